@@ -1,0 +1,1 @@
+//! The lab clock, which skips the time that a cluster spends waiting.

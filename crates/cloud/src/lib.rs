@@ -1,0 +1,1 @@
+//! The fake cloud and kubelet behind churnlab.

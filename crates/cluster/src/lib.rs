@@ -1,0 +1,1 @@
+//! Starts and stops the Kubernetes clusters that churnlab runs on.

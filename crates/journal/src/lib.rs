@@ -1,0 +1,1 @@
+//! The record of a churnlab run, and everything computed from it.

@@ -1,0 +1,1 @@
+//! Draws churnlab results for the terminal, the browser and CI.

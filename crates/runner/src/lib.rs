@@ -1,0 +1,1 @@
+//! Replays one churnlab plan on a fresh cluster.

@@ -1,0 +1,1 @@
+//! Reads churnlab scenarios and turns them into plans.

@@ -1,0 +1,1 @@
+//! Fetches, builds and caches the programs that churnlab runs.
