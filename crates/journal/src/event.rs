@@ -1,0 +1,260 @@
+//! The lines of `events.jsonl`. Stored runs must open forever: add fields with defaults, and never rename one.
+
+use std::collections::BTreeMap;
+
+use churnlab_scenario::{
+    Condition, Criteria, Figures, Flavor, Identity, Labels, Probe, Resources, Taint,
+};
+use serde::{Deserialize, Serialize};
+
+/// The version of the journal and the summary.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Lab milliseconds since the cluster began to boot. Time zero is the `began` event.
+    pub at: u64,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Event {
+    /// Always the first line.
+    Started(Box<Header>),
+    /// Time zero: the set-up is in place.
+    Began {
+        boot_seconds: f64,
+    },
+    Step {
+        text: String,
+    },
+    Phase {
+        name: String,
+    },
+    MeasureChurn,
+    /// The outcome of a step that judges: `expect`, `until`, `always`, `never` or `settle`.
+    Checked(Check),
+    /// A reading taken at the end, for the symptom and the final expectations.
+    Observed {
+        probe: Probe,
+        value: f64,
+    },
+    /// Something that the lab models, where reality has a real component.
+    Modelled {
+        what: String,
+    },
+    Notice {
+        message: String,
+    },
+    /// The run can no longer be trusted.
+    Invalid {
+        reason: String,
+    },
+    /// The steps are over, and metrics are taken here. Only `invalid` and `closed` may follow.
+    Ended {
+        wall_seconds: f64,
+    },
+    /// Every component was proven to work at the end. A journal without it is incomplete.
+    Closed,
+
+    /// What Karpenter is told has changed, by a step or by learning.
+    Catalog {
+        flavors: Vec<Flavor>,
+    },
+    Launched(Instance),
+    LaunchFailed {
+        claim: String,
+        pool: String,
+        reason: String,
+    },
+    Removed {
+        instance: String,
+        cause: RemovalCause,
+    },
+    Fault {
+        effect: String,
+        target: String,
+    },
+
+    // An object is journalled when it appears, and whenever what is kept of it changes.
+    Claim(ClaimState),
+    ClaimGone {
+        name: String,
+    },
+    Node(NodeState),
+    NodeGone {
+        name: String,
+    },
+    Pool(PoolState),
+    PoolGone {
+        name: String,
+    },
+    Pod(PodState),
+    PodGone {
+        uid: String,
+    },
+    Kubernetes(KubernetesEvent),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format: u32,
+    pub scenario: Identity,
+    pub variant: String,
+    pub description: Option<String>,
+    /// Counts from 1.
+    pub run: u32,
+    pub vars: BTreeMap<String, serde_json::Value>,
+    /// RFC 3339, the lab's time when `at` is zero.
+    pub started_at: String,
+    pub backend: String,
+    pub clock: String,
+    /// A release, or a label for a local checkout.
+    pub karpenter: String,
+    /// The other programs, by name: churnlab, kubernetes, kwok, etcd.
+    pub versions: BTreeMap<String, String>,
+    /// `lab` or `upstream-kwok`.
+    pub provider: String,
+    pub patches: Vec<String>,
+    pub advertise: String,
+    pub flavors: Vec<Flavor>,
+    pub criteria: Criteria,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    /// Such as `until (loop.yaml:31)`.
+    pub step: String,
+    pub held: bool,
+    /// What went wrong as a whole, such as a timeout.
+    pub detail: Option<String>,
+    /// The conditions, as last seen.
+    pub readings: Vec<Reading>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub condition: Condition,
+    pub observed: f64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Instance {
+    /// The provider id, as on the claim and the Node.
+    pub id: String,
+    pub claim: String,
+    pub pool: String,
+    pub flavor: String,
+    pub zone: String,
+    pub capacity_type: String,
+    pub price: f64,
+    pub actual: Figures,
+    /// Part of the starting layout: live, but not counted as a launch.
+    pub initial: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RemovalCause {
+    /// Karpenter asked; its claim says why.
+    Deleted,
+    Interrupted,
+    Vanished,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClaimState {
+    pub name: String,
+    pub pool: String,
+    pub instance: Option<String>,
+    pub node: Option<String>,
+    pub flavor: Option<String>,
+    pub requests: Resources,
+    /// `status.capacity` and `status.allocatable`.
+    pub status: Figures,
+    pub conditions: BTreeMap<String, ConditionState>,
+    pub expire_after_seconds: Option<f64>,
+    pub deleting: bool,
+    /// Part of the starting layout.
+    pub initial: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ConditionState {
+    /// `True`, `False` or `Unknown`.
+    pub status: String,
+    #[serde(default)]
+    pub reason: String,
+    #[serde(default)]
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NodeState {
+    pub name: String,
+    /// The provider id. A fixed node's matches no launch.
+    pub instance: Option<String>,
+    pub labels: Labels,
+    pub status: Figures,
+    pub ready: bool,
+    pub taints: Vec<Taint>,
+    pub deleting: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PoolState {
+    pub name: String,
+    pub ready: bool,
+    pub limits: Resources,
+    /// `status.resources`: what Karpenter believes that the pool holds.
+    pub reported: Resources,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PodState {
+    pub uid: String,
+    pub namespace: String,
+    pub name: String,
+    /// The workload as `Kind/name`, with a ReplicaSet traced to its Deployment. None for a bare pod.
+    pub owner: Option<String>,
+    pub requests: Resources,
+    pub node: Option<String>,
+    /// Created with `nodeName`, or with a selector on the host name.
+    pub pinned: bool,
+    pub phase: PodPhase,
+    /// `status.reason`, such as `OutOfcpu`.
+    pub reason: Option<String>,
+    /// The scheduler's message, while it finds no node.
+    pub unschedulable: Option<String>,
+    /// The reason of the `DisruptionTarget` condition, such as `EvictionByEvictionAPI` or `PreemptionByScheduler`.
+    pub disruption: Option<String>,
+    pub deleting: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum PodPhase {
+    #[default]
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KubernetesEvent {
+    /// What it is about.
+    pub kind: String,
+    pub namespace: Option<String>,
+    pub name: String,
+    pub reason: String,
+    pub message: String,
+    pub warning: bool,
+}

@@ -1,0 +1,181 @@
+//! One variant of a scenario after merging and substitution: all that a run needs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Criteria, Fault, Flavor, Labels, Resources, Step};
+
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    pub identity: Identity,
+    pub plans: Vec<Plan>,
+    /// Every file that was read, the scenario first.
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: String,
+    pub summary: String,
+    pub links: Vec<String>,
+    /// Of the parsed content of the scenario and its files, so the way they were saved does not matter.
+    pub hash: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub identity: Identity,
+    pub variant: String,
+    /// What the variant changes, in the author's words. For a cure, the change to make in the real cluster.
+    pub description: Option<String>,
+    pub vars: BTreeMap<String, Value>,
+    /// Seeds fault probabilities and boot jitter.
+    pub seed: u64,
+    pub karpenter: KarpenterPlan,
+    pub kubernetes: KubernetesPlan,
+    pub cloud: CloudPlan,
+    pub nodes: Vec<FixedNode>,
+    pub layout: Vec<StartingNode>,
+    pub pods: PodLife,
+    pub setup: Vec<Manifest>,
+    pub steps: Vec<Step>,
+    pub criteria: Criteria,
+    /// What was skipped or assumed while reading.
+    pub notices: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct KarpenterPlan {
+    /// A release such as `v1.14.1`, or `latest`. Never a path: only the command line may name a checkout.
+    pub version: String,
+    pub feature_gates: BTreeMap<String, bool>,
+    /// Flags by name, without the dashes.
+    pub settings: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct KubernetesPlan {
+    /// `1.34` or `1.34.3`; none means the pinned default.
+    pub version: Option<String>,
+    /// The name of a shipped kind configuration.
+    pub kind_config: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CloudPlan {
+    pub provider: Provider,
+    /// The rule's name, for reports. `flavors` already has it applied.
+    pub advertise: String,
+    pub flavors: Vec<Flavor>,
+    /// Replaces `flavors` for a pool whose node class changes the figures.
+    pub pool_flavors: BTreeMap<String, Vec<Flavor>>,
+    pub learns: Learning,
+    pub pick: Pick,
+    pub boot: Duration,
+    /// A seeded share of this is added to each boot.
+    pub boot_jitter: Duration,
+    pub ready: Duration,
+    /// The most true capacity that the account may hold at once.
+    pub quota: Resources,
+    /// A second launch for the same claim returns the first instance.
+    pub idempotent: bool,
+    /// Armed before time zero.
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Provider {
+    Lab,
+    UpstreamKwok { capacity_fix: bool },
+}
+
+/// Which advertised figures the provider corrects once it has seen a real Node of the flavor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Learning {
+    Nothing,
+    Capacity,
+    Allocatable,
+}
+
+/// How a launch chooses among the compatible offerings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pick {
+    Cheapest,
+    FirstByName,
+}
+
+/// A node that Karpenter does not own.
+#[derive(Debug, Clone, PartialEq)]
+pub struct FixedNode {
+    pub name: String,
+    pub flavor: Flavor,
+    pub labels: Labels,
+    pub taints: Vec<Taint>,
+}
+
+/// A node that Karpenter owns at time zero.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StartingNode {
+    pub pool: String,
+    pub flavor: String,
+    pub zone: Option<String>,
+    pub capacity_type: Option<String>,
+    /// How many pods of each `setup` workload start here.
+    pub pods: Vec<(ObjectRef, u32)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Taint {
+    pub key: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    pub effect: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct PodLife {
+    pub default: PodBehaviour,
+    /// The first rule that matches a pod wins.
+    pub rules: Vec<PodRule>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PodRule {
+    /// The workload that owns the pod, or the pod itself. Its name may end in `*`.
+    pub of: Option<ObjectRef>,
+    pub labels: Labels,
+    pub behaviour: PodBehaviour,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct PodBehaviour {
+    /// From bound to Running.
+    pub startup: Duration,
+    /// From Running to finished, for a pod whose restart policy lets it finish. None runs forever.
+    pub run: Option<Duration>,
+    /// It finishes as Failed.
+    pub fails: bool,
+    /// From deletion to gone, cut short by the pod's grace period.
+    pub shutdown: Duration,
+}
+
+/// An object as the API server will get it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Manifest {
+    pub object: Value,
+    /// File and line, for errors.
+    pub origin: String,
+}
+
+/// Written `Kind/name` or `Kind/namespace/name`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ObjectRef {
+    pub kind: String,
+    /// None means any namespace.
+    pub namespace: Option<String>,
+    pub name: String,
+}

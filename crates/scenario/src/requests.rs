@@ -1,0 +1,49 @@
+//! How much of a node a pod takes, by the rules that the scheduler and the kubelet share.
+
+use k8s_openapi::api::core::v1::{PodSpec, ResourceRequirements};
+
+use crate::{Resources, add_resources, resources_from_api};
+
+/// The pod's effective requests: containers and sidecars, the init peak, pod-level requests and overhead.
+pub fn pod_requests(spec: &PodSpec) -> Resources {
+    let mut sidecars = Resources::new();
+    let mut init_peak = Resources::new();
+    for container in spec.init_containers.iter().flatten() {
+        let mut in_use = sidecars.clone();
+        add_resources(&mut in_use, &requests_or_limits(container.resources.as_ref()));
+        raise(&mut init_peak, &in_use);
+        if container.restart_policy.as_deref() == Some("Always") {
+            sidecars = in_use;
+        }
+    }
+    let mut total = sidecars;
+    for container in &spec.containers {
+        add_resources(&mut total, &requests_or_limits(container.resources.as_ref()));
+    }
+    raise(&mut total, &init_peak);
+    if let Some(pod_level) = &spec.resources {
+        // A pod-level limit stands in for a request only where no container asks for that resource.
+        for (name, limit) in resources_from_api(pod_level.limits.as_ref()) {
+            total.entry(name).or_insert(limit);
+        }
+        total.extend(resources_from_api(pod_level.requests.as_ref()));
+    }
+    add_resources(&mut total, &resources_from_api(spec.overhead.as_ref()));
+    total
+}
+
+/// The API server defaults a missing request to its limit; a template has not been through that yet.
+fn requests_or_limits(resources: Option<&ResourceRequirements>) -> Resources {
+    let mut requests =
+        resources_from_api(resources.and_then(|resources| resources.limits.as_ref()));
+    requests
+        .extend(resources_from_api(resources.and_then(|resources| resources.requests.as_ref())));
+    requests
+}
+
+fn raise(floor: &mut Resources, to: &Resources) {
+    for (name, quantity) in to {
+        let current = floor.entry(name.clone()).or_default();
+        *current = (*current).max(*quantity);
+    }
+}
