@@ -1,0 +1,213 @@
+//! Conditions, steps and faults as one short line each.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::{
+    Action, Condition, Effect, Fault, FieldTest, Labels, Metric, ObjectRef, Op, Operand, PinRule,
+    Probe, Selection, Subject, Unit, format_duration,
+};
+
+impl Op {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+        }
+    }
+}
+
+impl Display for Op {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(self.symbol())
+    }
+}
+
+impl Subject {
+    pub fn unit(&self) -> Unit {
+        match self {
+            Self::Metric(name) => Metric::find(name).map_or(Unit::Count, |metric| metric.unit),
+            Self::Symptom | Self::Probe(_) => Unit::Count,
+        }
+    }
+
+    /// An observed value, as people read it.
+    pub fn format(&self, value: f64) -> String {
+        match self {
+            Self::Symptom if value == 0.0 => "absent".to_owned(),
+            Self::Symptom => "present".to_owned(),
+            _ => self.unit().format(value),
+        }
+    }
+}
+
+impl Condition {
+    /// The condition without its subject: `>= 8`, `2Gi`, `present`, `< variants.baseline`.
+    pub fn expected(&self) -> String {
+        let operand = match &self.operand {
+            Operand::Number(value) => self.subject.format(*value),
+            Operand::Variant(name) => format!("variants.{name}"),
+        };
+        if self.op == Op::Equal { operand } else { format!("{} {operand}", self.op) }
+    }
+}
+
+impl Display for Condition {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let plain = self.op == Op::Equal && self.subject != Subject::Symptom;
+        write!(f, "{} {}{}", self.subject, if plain { "== " } else { "" }, self.expected())
+    }
+}
+
+impl Display for Subject {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Metric(name) => f.write_str(name),
+            Self::Symptom => f.write_str("symptom"),
+            Self::Probe(probe) => probe.fmt(f),
+        }
+    }
+}
+
+/// Distinct probes read differently, so this also serves as a probe's key.
+impl Display for Probe {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Objects { selection, fields } if fields.is_empty() => {
+                write!(f, "objects({selection})")
+            }
+            Self::Objects { selection, fields } => {
+                write!(f, "objects({selection} where {})", join(fields, ", "))
+            }
+            Self::Events { reason, kind, message } => {
+                let parts = [
+                    reason.clone(),
+                    kind.as_ref().map(|kind| format!("on {kind}")),
+                    message.as_ref().map(|message| format!("/{message}/")),
+                ];
+                write!(f, "events({})", join(parts.iter().flatten(), " "))
+            }
+            Self::Log { pattern } => write!(f, "log(/{pattern}/)"),
+            Self::Prometheus { name, labels } => write!(f, "{name}{}", braces(labels)),
+        }
+    }
+}
+
+impl Display for FieldTest {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.path, self.op, self.value)
+    }
+}
+
+impl Display for Selection {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let name = self.name.as_deref().or(self.namespace.as_ref().map(|_| "*"));
+        let parts = [Some(self.kind.as_str()), self.namespace.as_deref(), name];
+        write!(f, "{}{}", join(parts.iter().flatten(), "/"), braces(&self.labels))
+    }
+}
+
+impl Display for ObjectRef {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{}/{namespace}/{}", self.kind, self.name),
+            None => write!(f, "{}/{}", self.kind, self.name),
+        }
+    }
+}
+
+impl Effect {
+    /// The word for it in a scenario.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::LaunchError => "launch-error",
+            Self::InsufficientCapacity { .. } => "insufficient-capacity",
+            Self::Quota(_) => "quota",
+            Self::SlowLaunch(_) => "slow-launch",
+            Self::SlowDelete(_) => "slow-delete",
+            Self::CatalogError => "catalog-error",
+            Self::OmitLabels(_) => "omit-labels",
+            Self::NeverJoins => "never-joins",
+            Self::Taint { .. } => "taint",
+            Self::LateResource { .. } => "late-resource",
+            Self::Drift => "drift",
+            Self::Interrupt { .. } => "interrupt",
+            Self::Vanish => "vanish",
+            Self::NotReady => "not-ready",
+        }
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let scope = &self.scope;
+        let lists = [&scope.pools, &scope.flavors, &scope.zones, &scope.capacity_types];
+        let names: Vec<_> = lists.into_iter().flatten().collect();
+        f.write_str(self.effect.name())?;
+        if names.is_empty() { Ok(()) } else { write!(f, " in {}", first_few(&names)) }
+    }
+}
+
+impl Action {
+    pub fn describe(&self) -> String {
+        let all = |conditions: &[Condition]| join(conditions, " and ");
+        match self {
+            Self::Apply(manifests) => {
+                let names: Vec<_> = manifests.iter().map(|manifest| manifest.reference()).collect();
+                format!("apply {}", first_few(&names))
+            }
+            Self::Wait(duration) => format!("wait {}", format_duration(*duration)),
+            Self::Expect(conditions) => format!("expect {}", all(conditions)),
+            Self::Scale { target, replicas } => format!("scale {target} to {replicas}"),
+            Self::Patch { targets, .. } => format!("patch {targets}"),
+            Self::Delete { targets, count: None } => format!("delete {targets}"),
+            Self::Delete { targets, count: Some(count) } => format!("delete {count} of {targets}"),
+            Self::Until { conditions, .. } => format!("until {}", all(conditions)),
+            Self::Always { conditions, period } => {
+                format!("always {} for {}", all(conditions), format_duration(*period))
+            }
+            Self::Never { conditions, period } => {
+                format!("never {} for {}", all(conditions), format_duration(*period))
+            }
+            Self::Settle { quiet, .. } => format!("settle for {}", format_duration(*quiet)),
+            Self::Repeat(rounds) => format!("repeat {} times", rounds.len()),
+            Self::Phase(name) => format!("phase {name}"),
+            Self::MeasureChurn => "measure churn from here".to_owned(),
+            Self::Restart { mid_launch: None, .. } => "restart Karpenter".to_owned(),
+            Self::Restart { .. } => "restart Karpenter in mid-launch".to_owned(),
+            Self::Cloud(_) => "change the cloud".to_owned(),
+            Self::Fault(fault) => format!("fault {fault}"),
+            Self::Pin(pin) => {
+                let place = match pin.rule {
+                    PinRule::Any => "any node",
+                    PinRule::Allocatable => "a node with enough allocatable",
+                    PinRule::Free => "a node with enough free",
+                    PinRule::Scheduler => "the scheduler's choice",
+                };
+                format!("pin {} to {place}", pin.pod.reference())
+            }
+        }
+    }
+}
+
+fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+fn first_few(items: &[impl Display]) -> String {
+    match items.len() {
+        0 => "nothing".to_owned(),
+        1..=3 => join(items, ", "),
+        count => format!("{} and {} more", join(&items[..2], ", "), count - 2),
+    }
+}
+
+fn braces(labels: &Labels) -> String {
+    if labels.is_empty() {
+        return String::new();
+    }
+    format!("{{{}}}", join(labels.iter().map(|(key, value)| format!("{key}={value}")), ","))
+}
