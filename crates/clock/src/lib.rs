@@ -1,1 +1,236 @@
 //! The lab clock, which skips the time that a cluster spends waiting.
+//!
+//! Lab time is real time plus the time skipped so far. Work takes real time: the clock jumps only while every watched
+//! thread sleeps, and never past a deadline of the lab's own. `docs/clock.md` has the whole design.
+
+mod driver;
+#[cfg_attr(not(fast_forward), path = "no_fast_forward.rs")]
+mod fast_forward;
+mod pace;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use tokio::sync::oneshot;
+
+use fast_forward::FastForward;
+use pace::Pace;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("fast-forward needs Linux with glibc, on x86-64 or arm64")]
+    Unsupported,
+    #[error("cannot {step}")]
+    System { step: &'static str, source: std::io::Error },
+    #[error("the clock of {} does not follow the lab's", .0.join(" and "))]
+    NotFollowing(Vec<String>),
+}
+
+/// How a program takes part in fast-forward.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Its timers make decisions, so it is woken after every jump.
+    Controller,
+    /// It acts on requests, which wake it anyway. It is woken for its own housekeeping less often.
+    Server,
+    /// It stays on real time, but the clock still waits for its work.
+    RealTime,
+}
+
+/// Whether idle time is skipped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Skipping {
+    Off,
+    /// In short steps, for programs that are starting up and poll one another.
+    Gentle,
+    Full,
+}
+
+#[derive(Clone)]
+pub struct Clock(Arc<Handle>);
+
+/// Stops the driver when the last [`Clock`] goes.
+struct Handle(Arc<Shared>);
+
+struct Shared {
+    origin: Instant,
+    origin_timestamp: Timestamp,
+    fast_forward: Option<FastForward>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+/// A deadline, and a serial number that tells equal deadlines apart.
+type SleeperKey = (Duration, u64);
+
+struct State {
+    sleepers: BTreeMap<SleeperKey, oneshot::Sender<()>>,
+    next_serial: u64,
+    skipping: Skipping,
+    pace: Pace,
+    closed: bool,
+}
+
+impl Clock {
+    /// A clock that never skips.
+    pub fn real() -> Self {
+        Self::start(None)
+    }
+
+    /// A clock that can skip. The calling thread counts as part of the cluster: it must do all of the lab's work for it.
+    pub fn fast() -> Result<Self, Error> {
+        Ok(Self::start(Some(FastForward::new()?)))
+    }
+
+    fn start(fast_forward: Option<FastForward>) -> Self {
+        let state = State {
+            sleepers: BTreeMap::new(),
+            next_serial: 0,
+            skipping: Skipping::Off,
+            pace: Pace::default(),
+            closed: false,
+        };
+        let shared = Arc::new(Shared {
+            origin: Instant::now(),
+            origin_timestamp: Timestamp::now(),
+            fast_forward,
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        });
+        let driven = shared.clone();
+        std::thread::spawn(move || driver::drive(&driven));
+        Self(Arc::new(Handle(shared)))
+    }
+
+    fn shared(&self) -> &Shared {
+        &self.0.0
+    }
+
+    pub fn is_fast(&self) -> bool {
+        self.shared().fast_forward.is_some()
+    }
+
+    /// Lab time since the clock was made.
+    pub fn now(&self) -> Duration {
+        self.shared().now()
+    }
+
+    /// The date and time, as the cluster sees them.
+    pub fn timestamp(&self) -> Timestamp {
+        self.origin() + self.now()
+    }
+
+    /// The date and time when [`Clock::now`] was zero.
+    pub fn origin(&self) -> Timestamp {
+        self.shared().origin_timestamp
+    }
+
+    pub async fn sleep(&self, duration: Duration) {
+        self.sleep_until(self.now().saturating_add(duration)).await;
+    }
+
+    pub async fn sleep_until(&self, deadline: Duration) {
+        if deadline <= self.now() {
+            return;
+        }
+        let (alarm, rung) = oneshot::channel();
+        let _sleeper = Sleeper::register(self.shared(), deadline, alarm);
+        // The sender outlives this future unless it has been used.
+        let _ = rung.await;
+    }
+
+    /// Has no effect on a real clock.
+    pub fn set_skipping(&self, skipping: Skipping) {
+        self.shared().state().skipping = skipping;
+        self.shared().changed.notify_one();
+    }
+
+    /// Something changed in the cluster, so short timers are likely: the next jumps are small.
+    pub fn note_activity(&self) {
+        self.shared().state().pace.restart();
+    }
+
+    /// The variables that put a Go program of this name on the clock. Call [`Clock::watch`] once it runs.
+    pub fn environment(&self, name: &str, role: Role) -> Vec<(&'static str, String)> {
+        match &self.shared().fast_forward {
+            Some(fast_forward) if role != Role::RealTime => fast_forward.environment(name),
+            _ => Vec::new(),
+        }
+    }
+
+    /// From now on the clock jumps only while this process is idle.
+    pub fn watch(&self, name: &str, role: Role, pid: u32) -> Result<(), Error> {
+        self.shared()
+            .fast_forward
+            .as_ref()
+            .map_or(Ok(()), |fast_forward| fast_forward.watch(name, role, pid))
+    }
+
+    pub fn unwatch(&self, name: &str) {
+        if let Some(fast_forward) = &self.shared().fast_forward {
+            fast_forward.unwatch(name);
+        }
+    }
+
+    /// Skips a moment, and checks that every watched program then reads the new time. Skipping must be on.
+    pub async fn prove(&self) -> Result<(), Error> {
+        const PATIENCE: Duration = Duration::from_secs(3);
+        let Some(fast_forward) = &self.shared().fast_forward else { return Ok(()) };
+        let before = fast_forward.skipped();
+        loop {
+            let lagging = fast_forward.not_past(before);
+            if lagging.is_empty() {
+                return Ok(());
+            }
+            if fast_forward.skipped() > before + PATIENCE {
+                return Err(Error::NotFollowing(lagging));
+            }
+            self.sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
+impl Shared {
+    fn now(&self) -> Duration {
+        self.origin.elapsed()
+            + self.fast_forward.as_ref().map_or(Duration::ZERO, FastForward::skipped)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.0.state().closed = true;
+        self.0.changed.notify_one();
+    }
+}
+
+/// Withdraws its deadline when the sleep is cancelled, so that it no longer limits jumps.
+struct Sleeper<'a> {
+    shared: &'a Shared,
+    key: SleeperKey,
+}
+
+impl<'a> Sleeper<'a> {
+    fn register(shared: &'a Shared, deadline: Duration, alarm: oneshot::Sender<()>) -> Self {
+        let mut state = shared.state();
+        state.next_serial += 1;
+        let key = (deadline, state.next_serial);
+        state.sleepers.insert(key, alarm);
+        if state.sleepers.first_key_value().is_some_and(|(first, _)| *first == key) {
+            shared.changed.notify_one();
+        }
+        Self { shared, key }
+    }
+}
+
+impl Drop for Sleeper<'_> {
+    fn drop(&mut self) {
+        self.shared.state().sleepers.remove(&self.key);
+    }
+}

@@ -1,0 +1,53 @@
+//! The thread that wakes the lab's sleepers, and moves the clock while the cluster is idle.
+
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use crate::{Shared, Skipping, State};
+
+const SHORTEST_PAUSE: Duration = Duration::from_micros(40);
+const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+
+pub(crate) fn drive(shared: &Shared) {
+    let mut pause = SHORTEST_PAUSE;
+    loop {
+        // Looked at before taking the lock: a lab thread that waited for the lock would look idle.
+        let sleepers_before = shared.state().next_serial;
+        let idle = shared.fast_forward.as_ref().filter(|fast_forward| fast_forward.is_idle());
+        let mut state = shared.state();
+        if state.closed {
+            return;
+        }
+        let now = shared.now();
+        let woke_lab = wake_due(&mut state, now);
+        let until_deadline =
+            state.sleepers.first_key_value().map(|((deadline, _), _)| *deadline - now);
+        let skipping = if shared.fast_forward.is_some() { state.skipping } else { Skipping::Off };
+
+        let wait = match (until_deadline, idle) {
+            (None, _) => Duration::from_secs(3600),
+            (Some(until_deadline), _) if skipping == Skipping::Off => until_deadline,
+            (Some(until_deadline), Some(fast_forward))
+                if !woke_lab && state.next_serial == sleepers_before =>
+            {
+                fast_forward.jump(&state.pace.next(skipping, until_deadline));
+                wake_due(&mut state, shared.now());
+                pause = SHORTEST_PAUSE;
+                pause
+            }
+            (Some(_), _) => {
+                pause = (pause + pause / 4).min(LONGEST_PAUSE);
+                pause
+            }
+        };
+        drop(shared.changed.wait_timeout(state, wait).unwrap_or_else(PoisonError::into_inner));
+    }
+}
+
+fn wake_due(state: &mut State, now: Duration) -> bool {
+    let mut woke = false;
+    while let Some(first) = state.sleepers.first_entry().filter(|first| first.key().0 <= now) {
+        woke |= first.remove().send(()).is_ok();
+    }
+    woke
+}

@@ -1,0 +1,74 @@
+//! Fast-forward on real processes.
+#![cfg(fast_forward)]
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use churnlab_clock::{Clock, Error, Role, Skipping};
+
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn start(clock: &Clock, command: &mut Command, role: Role) -> Running {
+    let child =
+        command.envs(clock.environment("program", role)).stdout(Stdio::piped()).spawn().unwrap();
+    clock.watch("program", role, child.id()).unwrap();
+    clock.set_skipping(Skipping::Full);
+    Running(child)
+}
+
+#[tokio::test]
+async fn a_go_timer_fires_on_lab_time() {
+    let folder = tempfile::tempdir().unwrap();
+    let sleeper = folder.path().join("sleeper");
+    let mut build = Command::new("go");
+    build.env("CGO_ENABLED", "0").args([
+        "build",
+        "-buildmode=pie",
+        "-trimpath",
+        "-gcflags=all=-dwarf=false",
+        "-o",
+    ]);
+    assert!(build.arg(&sleeper).arg("tests/sleeper/main.go").status().unwrap().success());
+
+    let clock = Clock::fast().unwrap();
+    let mut program = start(&clock, &mut Command::new(sleeper), Role::Controller);
+    let mut lines = BufReader::new(program.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "started");
+    let started = clock.timestamp().as_second();
+    clock.prove().await.unwrap();
+    clock.sleep(Duration::from_secs(3700)).await;
+
+    let report: Vec<i64> =
+        lines.next().unwrap().split(' ').map(|number| number.parse().unwrap()).collect();
+    assert!((3600..=3602).contains(&report[0]), "slept {} s", report[0]);
+    assert!(
+        (3598..=3602).contains(&(report[1] - started)),
+        "its date moved by {} s",
+        report[1] - started
+    );
+}
+
+#[tokio::test]
+async fn a_program_that_ignores_the_clock_is_found_out() {
+    let clock = Clock::fast().unwrap();
+    let _program = start(&clock, Command::new("sleep").arg("600"), Role::Controller);
+    assert!(matches!(clock.prove().await, Err(Error::NotFollowing(names)) if names == ["program"]));
+}
+
+#[tokio::test]
+async fn no_time_is_skipped_while_a_program_works() {
+    let clock = Clock::fast().unwrap();
+    let _program =
+        start(&clock, Command::new("sh").args(["-c", "while :; do :; done"]), Role::RealTime);
+    clock.sleep(Duration::from_millis(300)).await;
+    let ahead = clock.timestamp().duration_since(jiff::Timestamp::now());
+    assert!(ahead.as_millis() < 10, "the clock is {ahead:?} ahead");
+}
