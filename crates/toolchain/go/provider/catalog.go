@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+	"sigs.k8s.io/karpenter/pkg/utils/resources"
+)
+
+type figures struct {
+	Capacity    corev1.ResourceList `json:"capacity"`
+	Allocatable corev1.ResourceList `json:"allocatable"`
+}
+
+type offering struct {
+	Zone         string  `json:"zone"`
+	CapacityType string  `json:"capacityType"`
+	Price        float64 `json:"price"`
+	Hidden       bool    `json:"hidden,omitempty"`
+}
+
+type flavor struct {
+	Name      string            `json:"name"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Figures   figures           `json:"figures"`
+	Offerings []offering        `json:"offerings"`
+}
+
+// catalog keeps each pool's instance types until the cloud says that they have changed.
+type catalog struct {
+	cloud     *connection
+	labelKeys []string
+	pools     sync.Map // name to edition
+}
+
+type edition struct {
+	generation uint64
+	types      []*cloudprovider.InstanceType
+}
+
+func (c *catalog) instanceTypes(ctx context.Context, pool string) ([]*cloudprovider.InstanceType, error) {
+	stored, _ := c.pools.Load(pool)
+	known, _ := stored.(edition)
+	current, err := call[struct {
+		Generation uint64   `json:"generation"`
+		Flavors    []flavor `json:"flavors"`
+	}](ctx, c.cloud, "catalog", fields{"pool": pool, "known": known.generation})
+	if err != nil {
+		return nil, err
+	}
+	if current.Generation != known.generation {
+		known = edition{current.Generation, lo.Map(current.Flavors, c.instanceType)}
+		c.pools.Store(pool, known)
+	}
+	// Karpenter sorts the slice in place.
+	return slices.Clone(known.types), nil
+}
+
+func (c *catalog) instanceType(f flavor, _ int) *cloudprovider.InstanceType {
+	requirements := scheduling.NewRequirements(
+		in(corev1.LabelInstanceTypeStable, f.Name),
+		in(corev1.LabelTopologyZone, lo.Map(f.Offerings, func(o offering, _ int) string { return o.Zone })...),
+		in(v1.CapacityTypeLabelKey, lo.Map(f.Offerings, func(o offering, _ int) string { return o.CapacityType })...),
+	)
+	for _, key := range c.labelKeys {
+		if value, ok := f.Labels[key]; ok {
+			requirements.Add(in(key, value))
+		} else if !requirements.Has(key) {
+			// An instance type that is silent about a well-known label matches any value of it.
+			requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+		}
+	}
+	var offerings cloudprovider.Offerings
+	for _, o := range f.Offerings {
+		offerings = appendOffering(offerings, cloudprovider.Offering{
+			Requirements: scheduling.NewRequirements(in(corev1.LabelTopologyZone, o.Zone), in(v1.CapacityTypeLabelKey, o.CapacityType)),
+			Price:        o.Price,
+			Available:    !o.Hidden,
+		})
+	}
+	reserved := resources.Subtract(f.Figures.Capacity, f.Figures.Allocatable)
+	return &cloudprovider.InstanceType{
+		Name:         f.Name,
+		Requirements: requirements,
+		Offerings:    offerings,
+		Capacity:     f.Figures.Capacity,
+		Overhead:     &cloudprovider.InstanceTypeOverhead{KubeReserved: reserved},
+	}
+}
+
+func in(key string, values ...string) *scheduling.Requirement {
+	return scheduling.NewRequirement(key, corev1.NodeSelectorOpIn, values...)
+}

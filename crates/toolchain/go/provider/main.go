@@ -1,0 +1,93 @@
+// Command provider is Karpenter, linked against churnlab's fake cloud. docs/cloud.md describes the protocol.
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	kwok "sigs.k8s.io/karpenter/kwok/cloudprovider"
+	v1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/operator"
+)
+
+// settings is what the cloud says about itself.
+type settings struct {
+	Upstream    bool     `json:"upstream"`
+	CapacityFix bool     `json:"capacityFix"`
+	LabelKeys   []string `json:"labelKeys"`
+}
+
+func main() {
+	// Karpenter would listen on every interface, and has no setting for the address.
+	ctrl.NewManager = func(config *rest.Config, options manager.Options) (manager.Manager, error) {
+		options.Metrics.BindAddress, options.HealthProbeBindAddress = "0", "0"
+		return manager.New(config, options)
+	}
+	ctx, op := operator.NewOperator()
+	if path := os.Getenv("CHURNLAB_METRICS"); path != "" {
+		must(op.Add(metricsServer(path)), "adding the metrics server")
+	}
+
+	cloud, err := dial(os.Getenv("CHURNLAB_CLOUD"))
+	must(err, "connecting to the cloud named by CHURNLAB_CLOUD")
+	config, err := call[settings](ctx, cloud, "settings", nil)
+	must(err, "reading the cloud's settings")
+	v1.WellKnownLabels.Insert(config.LabelKeys...)
+
+	shared := base{
+		CloudProvider: kwok.NewCloudProvider(ctx, op.GetClient(), nil),
+		cloud:         cloud,
+		catalog:       &catalog{cloud: cloud, labelKeys: config.LabelKeys},
+	}
+	var provider cloudprovider.CloudProvider = labProvider{base: shared, overlaid: withOverlays(op, shared)}
+	if config.Upstream {
+		provider = upstreamProvider{base: shared, client: op.GetClient(), capacityFix: config.CapacityFix}
+	}
+	run(ctx, op, provider)
+}
+
+// base is upstream's kwok provider, for its node class and repair policies, with the cloud's instance types.
+type base struct {
+	cloudprovider.CloudProvider
+	cloud   *connection
+	catalog *catalog
+}
+
+func (b base) GetInstanceTypes(ctx context.Context, pool *v1.NodePool) ([]*cloudprovider.InstanceType, error) {
+	if pool == nil {
+		return b.catalog.instanceTypes(ctx, "")
+	}
+	return b.catalog.instanceTypes(ctx, pool.Name)
+}
+
+// metricsServer starts with the controllers, so an answer on its socket also means that the caches are filled.
+func metricsServer(path string) manager.RunnableFunc {
+	return func(context.Context) error {
+		// A killed Karpenter leaves its socket behind.
+		if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSocket != 0 {
+			_ = os.Remove(path)
+		}
+		listener, err := net.Listen("unix", path)
+		if err != nil {
+			return fmt.Errorf("listening for metrics requests, %w", err)
+		}
+		return http.Serve(listener, promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	}
+}
+
+func must(err error, step string) {
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", step, err)
+		os.Exit(1)
+	}
+}
