@@ -11,6 +11,7 @@ const PT_DYNAMIC: u32 = 2;
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
+const DT_VERDEF: usize = 0x6fff_fffc;
 const GLOBAL_FUNCTION: u8 = 0x12;
 /// More than the size of either clock function's library.
 const CODE_MARGIN: usize = 1 << 20;
@@ -20,9 +21,11 @@ const CODE_MARGIN: usize = 1 << 20;
 struct Image {
     header: Header,
     segments: [Segment; 2],
-    dynamic: [[usize; 2]; 4],
+    dynamic: [[usize; 2]; 5],
     symbols: [Symbol; 2],
     hash: [u32; 5],
+    /// One empty definition: Go insists on the table, and then takes the symbol as unversioned.
+    versions: [u32; 5],
 }
 
 #[derive(Default)]
@@ -78,6 +81,7 @@ pub(crate) fn stand_in(function: usize, real_function: usize) -> usize {
         [DT_HASH, from_base(at + offset_of!(Image, hash))],
         [DT_SYMTAB, from_base(at + offset_of!(Image, symbols))],
         [DT_STRTAB, from_base(SYMBOL.as_ptr() as usize)],
+        [DT_VERDEF, from_base(at + offset_of!(Image, versions))],
         [0, 0],
     ];
     image.symbols[1] = Symbol { info: GLOBAL_FUNCTION, section: 1, value: from_base(function), ..Symbol::default() };
