@@ -1,0 +1,108 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+
+/// Why a program could not be provided. A build's whole output is in the log that the error names.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("`{text}` is not a Karpenter release; give one such as v1.14.1, or `latest`")]
+    NotARelease { text: String },
+
+    #[error("`{text}` is neither a folder nor a Karpenter release such as v1.14.1 or `latest`")]
+    NotASource { text: String },
+
+    #[error("{} is not a checkout of sigs.k8s.io/karpenter: {reason}", path.display())]
+    NotACheckout { path: PathBuf, reason: String },
+
+    #[error("Karpenter {version} is too old; the lab runs v1.2.0 and newer")]
+    TooOld { version: String },
+
+    #[error(
+        "Karpenter v{version} was not found; the nearest release that the lab knows is v{nearest}"
+    )]
+    UnknownRelease { version: Version, nearest: Version },
+
+    #[error("Karpenter {version} has no feature gate `{name}`; {hint}")]
+    UnknownFeatureGate { version: String, name: String, hint: String },
+
+    #[error("Karpenter {version} has no setting `{name}`; {hint}")]
+    UnknownSetting { version: String, name: String, hint: String },
+
+    #[error(
+        "`{text}` is not a Kubernetes version that the lab runs; give one of {minors}, or a patch such as 1.34.3"
+    )]
+    UnknownKubernetes { text: String, minors: String },
+
+    #[error("CHURNLAB_KUBERNETES_SOURCE is `{value}`; it must be `go` or `conda`")]
+    UnknownKubernetesSource { value: String },
+
+    #[error("cannot download {what}: {reason} (full output: {})", log.display())]
+    Unavailable { what: String, reason: String, log: PathBuf },
+
+    #[error("{module} has the checksum {actual}, but the lab pins {expected}; check GOPROXY")]
+    ChecksumMismatch { module: String, expected: String, actual: String },
+
+    #[error("{what} does not compile: {reason} (full output: {})", log.display())]
+    DoesNotCompile { what: String, reason: String, log: PathBuf },
+
+    #[error("cannot build {what}: {reason} (full output: {})", log.display())]
+    BuildFailed { what: String, reason: String, log: PathBuf },
+
+    #[error(
+        "building {what} needs Go, and `go` is not on PATH; install Go 1.21 or newer from https://go.dev/dl/"
+    )]
+    GoMissing { what: String },
+
+    #[error(
+        "the installed Go ({found}) is too old; install Go 1.21 or newer from https://go.dev/dl/"
+    )]
+    GoTooOld { found: String },
+
+    #[error(
+        "CHURNLAB_KUBERNETES_SOURCE is `conda`, but none of micromamba, mamba and conda is on PATH"
+    )]
+    CondaMissing,
+
+    #[error("cannot tell where to cache programs; set CHURNLAB_CACHE or HOME")]
+    NoCacheFolder,
+
+    #[error("{what} is not in the cache {}, which cannot be written; set CHURNLAB_CACHE to a folder that can", root.display())]
+    CacheNotWritable { what: String, root: PathBuf, source: io::Error },
+
+    #[error("cannot {action} {}", path.display())]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+
+    #[error("the build was interrupted")]
+    Cancelled,
+}
+
+impl Error {
+    /// Whether the user asked for something that does not exist, as opposed to the lab failing to get it.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(
+            self,
+            Self::NotARelease { .. }
+                | Self::NotASource { .. }
+                | Self::NotACheckout { .. }
+                | Self::TooOld { .. }
+                | Self::UnknownRelease { .. }
+                | Self::UnknownFeatureGate { .. }
+                | Self::UnknownSetting { .. }
+                | Self::UnknownKubernetes { .. }
+                | Self::UnknownKubernetesSource { .. }
+        )
+    }
+}
+
+/// Names the step and the file in an I/O error.
+pub(crate) trait IoContext<T> {
+    fn cannot(self, action: &'static str, path: &Path) -> Result<T, Error>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn cannot(self, action: &'static str, path: &Path) -> Result<T, Error> {
+        self.map_err(|source| Error::Io { action, path: path.to_owned(), source })
+    }
+}

@@ -1,0 +1,207 @@
+//! Downloading and building Go modules with the user's `go`.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Deserialize;
+
+use crate::error::{Error, IoContext};
+use crate::go_mod::{GoMod, Replacement, go_version};
+use crate::job::{self, Job, Outcome};
+
+/// Fast-forward preloads a library, so it needs a PIE. The rest saves time and space.
+const BUILD_FLAGS: [&str; 4] =
+    ["-mod=mod", "-buildmode=pie", "-trimpath", "-gcflags=all=-dwarf=false"];
+
+/// The first Go that can download another.
+const OLDEST_GO: Version = Version::new(1, 21, 0);
+
+/// Used for a module that the installed Go is too old for.
+const FALLBACK_GO: Version = Version::new(1, 27, 3);
+
+/// A fingerprint of `inputs` and of how Go programs are built.
+pub(crate) fn recipe<'a>(inputs: impl IntoIterator<Item = &'a [u8]>) -> String {
+    crate::cache::fingerprint(inputs.into_iter().chain(BUILD_FLAGS.map(str::as_bytes)))
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Module<'a> {
+    pub path: &'a str,
+    pub version: &'a str,
+    /// The `h1:` checksum. Without one, Go's checksum database vouches for the module.
+    pub sum: Option<&'a str>,
+}
+
+/// A program to build against one module.
+#[derive(Default)]
+pub(crate) struct Target<'a> {
+    /// The file name in the cache entry.
+    pub name: &'a str,
+    /// An import path, or `.` for the files in the job's work folder.
+    pub package: &'a str,
+    pub tag: Option<&'a str>,
+    /// String variables for the linker to set, as `package.Name=value`.
+    pub variables: Vec<String>,
+    pub replacements: Vec<Replacement>,
+}
+
+pub(crate) struct Go<'a> {
+    job: &'a Job<'a>,
+    program: PathBuf,
+    installed: Installed,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Installed {
+    #[serde(rename = "GOVERSION")]
+    version: String,
+    #[serde(rename = "GOHOSTOS")]
+    os: String,
+    #[serde(rename = "GOHOSTARCH")]
+    arch: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Download {
+    dir: Option<PathBuf>,
+    sum: Option<String>,
+    error: Option<String>,
+}
+
+impl<'a> Go<'a> {
+    pub(crate) fn find(job: &'a Job<'a>) -> Result<Self, Error> {
+        let program =
+            job::find_on_path("go").ok_or_else(|| Error::GoMissing { what: job.what.clone() })?;
+        let mut go = Self { job, program, installed: Installed::default() };
+        let outcome = go.run("local", ["env", "-json", "GOVERSION", "GOHOSTOS", "GOHOSTARCH"])?;
+        go.installed = serde_json::from_str(&outcome.stdout)
+            .map_err(|_| job.failed(summary(&outcome.stderr)))?;
+        if go_version(&go.installed.version).is_none_or(|version| version < OLDEST_GO) {
+            return Err(Error::GoTooOld { found: go.installed.version });
+        }
+        Ok(go)
+    }
+
+    /// The module's source, in Go's module cache.
+    pub(crate) fn download(&self, module: Module) -> Result<PathBuf, Error> {
+        let name = format!("{}@{}", module.path, module.version);
+        // Without a go.mod of its own here, Go would use one in a folder above the cache.
+        job::write(&self.job.work().join("go.mod"), "module churnlab/build\n")?;
+        let outcome = self.run("local", ["mod", "download", "-json", &name])?;
+        match serde_json::from_str(&outcome.stdout) {
+            // A module that needs a newer Go comes with an error, but is downloaded all the same.
+            Ok(Download { dir: Some(folder), sum: Some(actual), .. }) => match module.sum {
+                Some(expected) if expected != actual => Err(Error::ChecksumMismatch {
+                    module: name,
+                    expected: expected.to_owned(),
+                    actual,
+                }),
+                _ => Ok(folder),
+            },
+            Ok(Download { error: Some(error), .. }) => Err(self.job.unavailable(summary(&error))),
+            _ => Err(self.job.unavailable(summary(&outcome.stderr))),
+        }
+    }
+
+    /// Builds `target` with the dependency versions, checksums and language defaults of the module in `source`.
+    pub(crate) fn build(
+        &self,
+        source: &Path,
+        version: &str,
+        target: &Target,
+    ) -> Result<PathBuf, Error> {
+        let go_mod = GoMod::read(source)?;
+        job::write(
+            &self.job.work().join("go.mod"),
+            go_mod.dependent(version, &target.replacements),
+        )?;
+        let sums = source.join("go.sum");
+        job::write(&self.job.work().join("go.sum"), fs::read(&sums).cannot("read", &sums)?)?;
+
+        let program = self.job.output().join(target.name);
+        let variables: String =
+            target.variables.iter().map(|variable| format!(" -X {variable}")).collect();
+        let mut arguments: Vec<OsString> = vec!["build".into()];
+        arguments.extend(BUILD_FLAGS.map(OsString::from));
+        arguments.push(format!("-ldflags=-s -w{variables}").into());
+        arguments.extend(target.tag.map(|tag| format!("-tags={tag}").into()));
+        arguments.extend(["-o".into(), program.clone().into(), target.package.into()]);
+
+        let outcome = self.run(&toolchain_for(&self.installed.version, &go_mod.go), arguments)?;
+        if outcome.success { Ok(program) } else { Err(build_error(self.job, &outcome.stderr)) }
+    }
+
+    /// Keeps the user's proxy and cache settings, and overrides those that change what is built.
+    fn run(
+        &self,
+        toolchain: &str,
+        arguments: impl IntoIterator<Item = impl Into<OsString>>,
+    ) -> Result<Outcome, Error> {
+        let command = duct::cmd(&self.program, arguments)
+            .env("GOTOOLCHAIN", toolchain)
+            .env("CGO_ENABLED", "0")
+            .env("GO111MODULE", "on")
+            .env("GOWORK", "off")
+            // An empty value would let `go env -w` settings through.
+            .env("GOFLAGS", "-buildvcs=false")
+            .env("GOOS", &self.installed.os)
+            .env("GOARCH", &self.installed.arch)
+            .env("GOTMPDIR", self.job.temp())
+            .env_remove("GOEXPERIMENT");
+        self.job.run(&command)
+    }
+}
+
+/// The GOTOOLCHAIN for a module whose `go` line is `required`.
+fn toolchain_for(installed: &str, required: &str) -> String {
+    match go_version(required) {
+        Some(required) if go_version(installed).is_none_or(|installed| installed < required) => {
+            format!("go{}", required.max(FALLBACK_GO))
+        }
+        _ => "local".to_owned(),
+    }
+}
+
+/// Tells faulty source from a failed download and from trouble with the machine, as bisection must.
+fn build_error(job: &Job, stderr: &str) -> Error {
+    const MACHINE: [&str; 4] =
+        ["no space left on device", "signal: killed", "out of memory", "permission denied"];
+    const DOWNLOAD: [&str; 5] =
+        ["reading http", "Get \"http", "GOPROXY=off", "go: download go", "verifying "];
+    const SOURCE: [&str; 2] = [".go:", "go.mod:"];
+    let line_with =
+        |signs: &[&str]| stderr.lines().find(|line| signs.iter().any(|sign| line.contains(sign)));
+
+    if let Some(line) = line_with(&MACHINE) {
+        job.failed(summary(line))
+    } else if let Some(line) = line_with(&DOWNLOAD) {
+        job.unavailable(summary(line))
+    } else if let Some(line) = line_with(&SOURCE) {
+        Error::DoesNotCompile {
+            what: job.what.clone(),
+            reason: summary(line),
+            log: job.log.clone(),
+        }
+    } else {
+        job.failed(summary(stderr))
+    }
+}
+
+/// The first line of Go's output that is not progress, cut to a readable length.
+fn summary(output: &str) -> String {
+    let is_news = |line: &&str| {
+        !line.is_empty() && !line.starts_with("go: downloading") && !line.starts_with('#')
+    };
+    output
+        .lines()
+        .map(str::trim)
+        .find(is_news)
+        .unwrap_or("go gave no reason")
+        .chars()
+        .take(300)
+        .collect()
+}

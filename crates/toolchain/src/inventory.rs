@@ -1,0 +1,137 @@
+//! Listing and pruning the cache.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Serialize;
+
+use crate::cache::{Cache, remove};
+use crate::error::{Error, IoContext};
+use crate::manifest::{self, Manifest, files_under};
+use crate::{karpenter, kubernetes, stock};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct CacheEntry {
+    pub tool: String,
+    pub version: String,
+    pub state: EntryState,
+    pub bytes: u64,
+    pub path: PathBuf,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EntryState {
+    Ready,
+    /// Built from one state of a local checkout.
+    Checkout,
+    /// Built by another version of churnlab, in a way that this one does not use.
+    Stale,
+    Damaged,
+}
+
+impl EntryState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::Checkout => "checkout",
+            Self::Stale => "stale",
+            Self::Damaged => "damaged",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Prune {
+    /// Every entry that is not [`EntryState::Ready`].
+    Unneeded,
+    All,
+}
+
+#[derive(Debug, Default)]
+pub struct Pruned {
+    pub removed: Vec<CacheEntry>,
+    /// Left in place, because a running lab needs them.
+    pub in_use: Vec<CacheEntry>,
+}
+
+pub(crate) fn list(cache: &Cache) -> Result<Vec<CacheEntry>, Error> {
+    let mut entries: Vec<_> =
+        made_by_lab(cache, &cache.entries())?.iter().map(|name| describe(cache, name)).collect();
+    entries.sort_by_key(|entry| (entry.tool.clone(), release(&entry.version), entry.path.clone()));
+    Ok(entries)
+}
+
+pub(crate) fn prune(cache: &Cache, what: Prune) -> Result<Pruned, Error> {
+    let try_lock = |name: &str| cache.try_lock(name).cannot("write to", cache.root());
+    let mut pruned = Pruned::default();
+    for entry in list(cache)?
+        .into_iter()
+        .filter(|entry| what == Prune::All || entry.state != EntryState::Ready)
+    {
+        let name = entry.path.file_name().unwrap_or_default().to_string_lossy();
+        let building = try_lock(&name)?;
+        let claim = File::open(entry.path.join(manifest::FILE_NAME));
+        let running = claim
+            .as_ref()
+            .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)));
+        if building.is_none() || running {
+            pruned.in_use.push(entry);
+        } else {
+            remove(&entry.path)?;
+            remove(&cache.log(&name))?;
+            pruned.removed.push(entry);
+        }
+    }
+    for name in made_by_lab(cache, &cache.scratch())? {
+        if let Some(_abandoned) = try_lock(&name)? {
+            remove(&cache.scratch().join(name))?;
+        }
+    }
+    Ok(pruned)
+}
+
+/// The names in `folder` that are the lab's. CHURNLAB_CACHE may be a folder that holds other things.
+fn made_by_lab(cache: &Cache, folder: &Path) -> Result<Vec<String>, Error> {
+    let children = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        result => result.cannot("read", folder)?,
+    };
+    let names = children.flatten().filter_map(|child| child.file_name().into_string().ok());
+    Ok(names
+        .filter(|name| cache.log(name).exists() || Manifest::read(&folder.join(name)).is_ok())
+        .collect())
+}
+
+fn describe(cache: &Cache, name: &str) -> CacheEntry {
+    let path = cache.entries().join(name);
+    let (tool, version) = match Manifest::read(&path) {
+        Ok(manifest) => (manifest.tool, manifest.version),
+        Err(_) => (name.to_owned(), String::new()),
+    };
+    let state = match release(&version) {
+        _ if Manifest::damage(&path).is_some() => EntryState::Damaged,
+        None => EntryState::Checkout,
+        Some(release) if is_current(name, &release) => EntryState::Ready,
+        Some(_) => EntryState::Stale,
+    };
+    let files = files_under(&path, &|_| true).unwrap_or_default();
+    let bytes = files
+        .iter()
+        .filter_map(|file| path.join(file).metadata().ok())
+        .map(|metadata| metadata.len())
+        .sum();
+    CacheEntry { tool, version, state, bytes, path }
+}
+
+fn release(version: &str) -> Option<Version> {
+    Version::parse(version.strip_prefix('v')?).ok()
+}
+
+fn is_current(folder_name: &str, release: &Version) -> bool {
+    let stock = stock::ALL.iter().map(stock::StockProgram::key);
+    let mut keys = stock.chain(kubernetes::keys(release)).chain([karpenter::release_key(release)]);
+    keys.any(|key| key.folder_name() == folder_name)
+}

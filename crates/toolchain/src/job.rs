@@ -1,0 +1,163 @@
+//! One build: its scratch folder, its log, and the only place where this crate starts processes.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::cache::remove;
+use crate::error::{Error, IoContext};
+use crate::manifest::is_executable;
+
+/// How soon a wait notices that it was cancelled.
+pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+pub(crate) struct Job<'a> {
+    pub what: String,
+    pub log: PathBuf,
+    scratch: PathBuf,
+    cancelled: &'a AtomicBool,
+}
+
+pub(crate) struct Outcome {
+    pub success: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn start(
+        what: String,
+        scratch: PathBuf,
+        log: PathBuf,
+        cancelled: &'a AtomicBool,
+    ) -> Result<Self, Error> {
+        remove(&scratch)?;
+        let job = Self { what, log, scratch, cancelled };
+        for folder in [job.output(), job.work(), job.temp()] {
+            fs::create_dir_all(&folder).cannot("create", &folder)?;
+        }
+        write(&job.log, "")?;
+        Ok(job)
+    }
+
+    /// The folder that becomes the cache entry.
+    pub(crate) fn output(&self) -> PathBuf {
+        self.scratch.join("output")
+    }
+
+    /// The folder that commands run in.
+    pub(crate) fn work(&self) -> PathBuf {
+        self.scratch.join("work")
+    }
+
+    /// For commands' temporary files, which they cannot remove when they are killed.
+    pub(crate) fn temp(&self) -> PathBuf {
+        self.scratch.join("temp")
+    }
+
+    /// Runs a command to its end, and logs it with its output.
+    pub(crate) fn run(&self, command: &duct::Expression) -> Result<Outcome, Error> {
+        let group = ProcessGroup::start().cannot("run", Path::new(SHELL))?;
+        let group_id = group.id();
+        let handle = command
+            .dir(self.work())
+            .stdin_null()
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .before_spawn(move |command| {
+                command.process_group(group_id);
+                Ok(())
+            })
+            .start()
+            .map_err(|error| self.failed(format!("a command did not start: {error}")))?;
+        let output = loop {
+            if self.cancelled.load(Ordering::Relaxed) {
+                drop(group);
+                let _ = handle.wait();
+                return Err(Error::Cancelled);
+            }
+            if let Some(output) = handle
+                .wait_timeout(POLL_INTERVAL)
+                .map_err(|error| self.failed(error.to_string()))?
+            {
+                break output;
+            }
+        };
+
+        let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        let mut log = File::options().append(true).open(&self.log).cannot("write", &self.log)?;
+        writeln!(log, "$ {command:?}\n{stdout}{stderr}{}\n", output.status)
+            .cannot("write", &self.log)?;
+        Ok(Outcome { success: output.status.success(), stdout, stderr })
+    }
+
+    pub(crate) fn failed(&self, reason: impl Into<String>) -> Error {
+        Error::BuildFailed { what: self.what.clone(), reason: reason.into(), log: self.log.clone() }
+    }
+
+    pub(crate) fn unavailable(&self, reason: impl Into<String>) -> Error {
+        Error::Unavailable { what: self.what.clone(), reason: reason.into(), log: self.log.clone() }
+    }
+}
+
+impl Drop for Job<'_> {
+    fn drop(&mut self) {
+        // What stays is removed by the next build of this entry, or by pruning.
+        let _ = remove(&self.scratch);
+    }
+}
+
+const SHELL: &str = "/bin/sh";
+
+/// A process group that dies with this value or this process, even by SIGKILL: its leader waits for
+/// a pipe from us to close, then kills the group. That reaches the compilers that `go` starts, too.
+struct ProcessGroup {
+    leader: Child,
+}
+
+impl ProcessGroup {
+    fn start() -> std::io::Result<Self> {
+        let leader = Command::new(SHELL)
+            .args(["-c", "read -r line; kill -s KILL 0"])
+            .env_clear()
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Self { leader })
+    }
+
+    fn id(&self) -> i32 {
+        self.leader.id().cast_signed()
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        // Waiting closes the pipe first.
+        let _ = self.leader.wait();
+    }
+}
+
+pub(crate) fn find_on_path(program: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .filter_map(|folder| std::path::absolute(folder.join(program)).ok())
+        .find(|path| {
+            path.metadata().is_ok_and(|metadata| metadata.is_file() && is_executable(&metadata))
+        })
+}
+
+/// Writes a file, making the folders above it.
+pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).cannot("create", folder)?;
+    }
+    fs::write(path, content).cannot("write", path)
+}
