@@ -63,6 +63,11 @@ pub enum Event {
     Catalog {
         flavors: Vec<Flavor>,
     },
+    /// What Karpenter is told for one pool, whose node class changes the figures.
+    PoolCatalog {
+        pool: String,
+        flavors: Vec<Flavor>,
+    },
     Launched(Instance),
     LaunchFailed {
         claim: String,
@@ -248,7 +253,7 @@ pub enum PodPhase {
     Failed,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct KubernetesEvent {
     /// What it is about.
     pub kind: String,

@@ -1,0 +1,120 @@
+//! `batch.json`: which runs a run folder should hold, and how they are judged.
+
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Batch {
+    /// Set when this folder holds only a share of `planned`.
+    pub shard: Option<Shard>,
+    /// The folder of every run over all shards, in the order of the report. See [`Batch::run_name`].
+    pub planned: Vec<String>,
+    pub expect: ExpectMode,
+    /// The labels of the `--karpenter` values, in order, as in each journal's header.
+    pub karpenter: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Counts from 1.
+    pub index: u32,
+    pub count: u32,
+}
+
+/// What decides the verdict of a valid run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExpectMode {
+    /// The scenario's own expectations and checking steps.
+    #[default]
+    File,
+    None,
+    Symptom,
+    NoSymptom,
+}
+
+impl Batch {
+    pub const FILE: &str = "batch.json";
+
+    /// `<variant>/<n>`, or `<variant>@<karpenter>/<n>` when several builds of Karpenter are compared.
+    pub fn run_name(&self, variant: &str, karpenter: &str, run: u32) -> String {
+        if self.karpenter.len() > 1 {
+            format!("{variant}@{karpenter}/{run}")
+        } else {
+            format!("{variant}/{run}")
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(Self::FILE);
+        match std::fs::read(&path) {
+            Ok(json) => {
+                serde_json::from_slice(&json).map_err(|source| Error::Malformed { path, source })
+            }
+            Err(source) => Err(Error::Read { path, source }),
+        }
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        let path = folder.join(Self::FILE);
+        serde_json::to_string_pretty(self)
+            .map_err(std::io::Error::from)
+            .and_then(|json| std::fs::write(&path, json + "\n"))
+            .map_err(|source| Error::Write { path, source })
+    }
+
+    /// Asking about the symptom asks about the last build; those before it are there for comparison.
+    pub(crate) fn mode_for(&self, karpenter: &str) -> ExpectMode {
+        let compared = self.karpenter.len() > 1 && self.karpenter.last().is_some_and(|last| last != karpenter);
+        match self.expect {
+            ExpectMode::Symptom | ExpectMode::NoSymptom if compared => ExpectMode::None,
+            mode => mode,
+        }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('/');
+        match parts.and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?))) {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected I/N with I from 1 to N, such as 2/4".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl ExpectMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::None => "none",
+            Self::Symptom => "symptom",
+            Self::NoSymptom => "no-symptom",
+        }
+    }
+}
+
+impl FromStr for ExpectMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        [Self::File, Self::None, Self::Symptom, Self::NoSymptom]
+            .into_iter()
+            .find(|mode| mode.name() == text)
+            .ok_or_else(|| "expected file, none, symptom or no-symptom".to_owned())
+    }
+}

@@ -1,0 +1,104 @@
+//! `events.jsonl` on disk: one entry a line.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::{Entry, Event, FORMAT};
+
+/// The journal's name in the folder of a run.
+pub const JOURNAL_FILE: &str = "events.jsonl";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot write {}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("cannot read {}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{} is not what churnlab writes there", path.display())]
+    Malformed { path: PathBuf, source: serde_json::Error },
+    #[error("{} does not begin with a `started` event", path.display())]
+    NoHeader { path: PathBuf },
+    #[error(
+        "{} has format {format}, and this churnlab reads up to format {FORMAT}: upgrade churnlab",
+        path.display()
+    )]
+    Newer { path: PathBuf, format: u32 },
+}
+
+/// Appends entries to a new journal.
+#[derive(Debug)]
+pub struct Writer {
+    path: PathBuf,
+    file: BufWriter<File>,
+}
+
+impl Writer {
+    /// Refuses to replace an existing file.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let path = path.to_owned();
+        match File::create_new(&path) {
+            Ok(file) => Ok(Self { path, file: BufWriter::new(file) }),
+            Err(source) => Err(Error::Write { path, source }),
+        }
+    }
+
+    /// Buffers the entry. The milestones of a run go to the file at once, so that a killed lab leaves them behind.
+    pub fn append(&mut self, entry: &Entry) -> Result<(), Error> {
+        serde_json::to_writer(&mut self.file, entry)
+            .map_err(io::Error::from)
+            .and_then(|()| self.file.write_all(b"\n"))
+            .map_err(|source| Error::Write { path: self.path.clone(), source })?;
+        match entry.event {
+            Event::Started(_) | Event::Step { .. } | Event::Invalid { .. } | Event::Closed => {
+                self.flush()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Call it last: dropping the writer flushes too, but cannot report a failure.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        self.file.flush().map_err(|source| Error::Write { path: self.path.clone(), source })
+    }
+}
+
+/// Hands each entry to `visit`, stopping at a line that cannot be read. Returns what is wrong with that line.
+pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<String>, Error> {
+    let failed = |source| Error::Read { path: path.to_owned(), source };
+    let file = BufReader::new(File::open(path).map_err(failed)?);
+    for (line, number) in file.split(b'\n').zip(1..) {
+        let line = line.map_err(failed)?;
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if number == 1 {
+            refuse_newer(path, line)?;
+        }
+        match serde_json::from_slice(line) {
+            Ok(entry) => visit(entry),
+            Err(_) if line.is_empty() => {}
+            Err(error) if error.is_eof() => {
+                return Ok(Some(format!("the journal is cut off in line {number}")));
+            }
+            Err(error) => {
+                return Ok(Some(format!("line {number} of the journal is damaged: {error}")));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Looks at the format number alone, since nothing else of a newer format can be relied on.
+fn refuse_newer(path: &Path, json: &[u8]) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    match serde_json::from_slice(json) {
+        Ok(Versioned { format }) if format > FORMAT => {
+            Err(Error::Newer { path: path.to_owned(), format })
+        }
+        _ => Ok(()),
+    }
+}

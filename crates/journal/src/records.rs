@@ -1,0 +1,131 @@
+//! What is remembered of each object over a run. Times are the journal's milliseconds.
+
+use crate::{ClaimState, Instance, NodeState, PodPhase, PodState, RemovalCause};
+
+pub(crate) const REMOVAL_REASONS: [&str; 7] =
+    ["empty", "underutilized", "drifted", "expired", "interrupted", "unregistered", "other"];
+
+/// Creation timestamps are cut to whole seconds, and the watch delivers a claim a little late.
+const EXPIRY_SLACK_SECONDS: f64 = 3.0;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Machine {
+    pub instance: Instance,
+    pub launched: u64,
+    pub removed: Option<(u64, RemovalCause)>,
+}
+
+impl Machine {
+    pub(crate) fn removed_at(&self) -> Option<u64> {
+        self.removed.map(|(at, _)| at)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Claim {
+    pub state: ClaimState,
+    pub created: u64,
+    pub registered: Option<u64>,
+    pub initialized: Option<u64>,
+    /// When Karpenter chose it for disruption. Forgotten if Karpenter changes its mind.
+    pub disrupted: Option<(u64, String)>,
+    pub deleting: Option<u64>,
+    pub gone: Option<u64>,
+}
+
+impl Claim {
+    pub(crate) fn update(&mut self, at: u64, state: &ClaimState) {
+        let holds = |name| state.conditions.get(name).filter(|found| found.status == "True");
+        if holds("Registered").is_some() {
+            self.registered.get_or_insert(at);
+        }
+        if holds("Initialized").is_some() {
+            self.initialized.get_or_insert(at);
+        }
+        match holds("DisruptionReason") {
+            Some(condition) => {
+                let since = self.disrupted.as_ref().map_or(at, |(since, _)| *since);
+                self.disrupted = Some((since, condition.reason.to_lowercase()));
+            }
+            None if !state.deleting => self.disrupted = None,
+            None => {}
+        }
+        if state.deleting {
+            self.deleting.get_or_insert(at);
+        }
+        self.state = state.clone();
+    }
+
+    pub(crate) fn had_expired(&self, at: u64) -> bool {
+        let age = seconds(at.saturating_sub(self.created));
+        self.state.expire_after_seconds.is_some_and(|limit| age + EXPIRY_SLACK_SECONDS >= limit)
+    }
+}
+
+/// Made by whichever is seen first: the Node, or a pod that runs on it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Node {
+    pub state: NodeState,
+    pub joined: Option<u64>,
+    /// When a workload pod first reached Running here.
+    pub used: Option<u64>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Pod {
+    pub state: PodState,
+    pub created: u64,
+    pub bound: Option<u64>,
+    pub started: Option<u64>,
+    pub finished: Option<u64>,
+    pub evicted: Option<u64>,
+    pub preempted: Option<u64>,
+    pub rejected: Option<u64>,
+    pub gone: Option<u64>,
+}
+
+impl Pod {
+    pub(crate) fn update(&mut self, at: u64, state: &PodState) {
+        let reason = state.reason.as_deref().unwrap_or_default();
+        let disruption = state.disruption.as_deref().unwrap_or_default();
+        let refused = reason.starts_with("OutOf")
+            || matches!(reason, "UnexpectedAdmissionError" | "NodeAffinity");
+        // A pod that the kubelet ends after its deletion is Succeeded without ever having run.
+        let ran = state.phase == PodPhase::Running
+            || state.phase == PodPhase::Succeeded && !state.deleting;
+        let marks = [
+            (&mut self.bound, state.node.is_some()),
+            (&mut self.started, ran),
+            (&mut self.finished, matches!(state.phase, PodPhase::Succeeded | PodPhase::Failed)),
+            (
+                &mut self.evicted,
+                matches!(disruption, "EvictionByEvictionAPI" | "DeletionByTaintManager"),
+            ),
+            (&mut self.preempted, disruption == "PreemptionByScheduler" || reason == "Preempting"),
+            (&mut self.rejected, state.phase == PodPhase::Failed && refused),
+        ];
+        for (mark, reached) in marks {
+            if reached {
+                mark.get_or_insert(at);
+            }
+        }
+        self.state = state.clone();
+    }
+
+    pub(crate) fn is_workload(&self) -> bool {
+        !self.state.owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/"))
+    }
+
+    pub(crate) fn is_pending(&self) -> bool {
+        self.is_workload() && self.gone.is_none() && self.state.phase == PodPhase::Pending
+    }
+
+    /// When it stopped waiting to run, for whatever reason.
+    pub(crate) fn waited_until(&self) -> Option<u64> {
+        self.started.or(self.finished).or(self.gone)
+    }
+}
+
+pub(crate) fn seconds(millis: u64) -> f64 {
+    millis as f64 / 1000.0
+}

@@ -1,0 +1,114 @@
+//! All that one journal says, before it is judged.
+
+use std::path::Path;
+
+use churnlab_scenario::{Operand, Probe, Subject};
+
+use crate::records::seconds;
+use crate::{Check, Entry, Error, Event, Header, Metrics, Tally, file};
+
+#[derive(Debug, Clone, Default)]
+pub struct Run {
+    pub header: Header,
+    pub(crate) metrics: Metrics,
+    /// Why the run cannot be trusted.
+    pub(crate) invalid: Vec<String>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) modelled: Vec<String>,
+    pub(crate) notices: Vec<String>,
+    pub(crate) boot_seconds: f64,
+    pub(crate) wall_seconds: f64,
+    pub(crate) tally: Tally,
+    observed: Vec<(Probe, f64)>,
+    started: bool,
+    began: bool,
+    ended: bool,
+    closed: bool,
+}
+
+impl Run {
+    /// A journal that is cut off or damaged after its header opens as an invalid run.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut run = Self::default();
+        let damage = file::read(path, |entry| run.apply(entry))?;
+        if !run.started {
+            return Err(Error::NoHeader { path: path.to_owned() });
+        }
+        run.invalid.extend(damage);
+        Ok(run.finish())
+    }
+
+    pub fn from_entries(entries: impl IntoIterator<Item = Entry>) -> Self {
+        let mut run = Self::default();
+        entries.into_iter().for_each(|entry| run.apply(entry));
+        run.finish()
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        self.invalid.is_empty()
+    }
+
+    pub(crate) fn lab_seconds(&self) -> f64 {
+        if self.began { seconds(self.tally.now - self.tally.zero) } else { 0.0 }
+    }
+
+    /// None if the scenario defines no symptom or the run is invalid: a broken lab shows no symptom either.
+    pub(crate) fn reproduced(&self) -> Option<bool> {
+        let symptom = &self.header.criteria.symptom;
+        if symptom.is_empty() || !self.is_valid() {
+            return None;
+        }
+        symptom.iter().try_fold(true, |all, condition| match (&condition.subject, &condition.operand) {
+            (Subject::Symptom, _) | (_, Operand::Variant(_)) => None,
+            (subject, Operand::Number(number)) => {
+                Some(condition.op.holds(self.value(subject)?, *number) && all)
+            }
+        })
+    }
+
+    /// At the end of the run.
+    pub(crate) fn value(&self, subject: &Subject) -> Option<f64> {
+        match subject {
+            Subject::Metric(name) => self.metrics.get(name),
+            Subject::Symptom => self.reproduced().map(f64::from),
+            Subject::Probe(probe) => {
+                let observed = self.observed.iter().rev().find(|(read, _)| read == probe);
+                observed.map(|(_, value)| *value).or_else(|| self.tally.count_events(probe))
+            }
+        }
+    }
+
+    fn apply(&mut self, entry: Entry) {
+        if !self.ended {
+            self.tally.apply(&entry);
+        }
+        match entry.event {
+            Event::Started(header) => (self.header, self.started) = (*header, true),
+            Event::Began { boot_seconds } => (self.boot_seconds, self.began) = (boot_seconds, true),
+            Event::Ended { wall_seconds } => (self.wall_seconds, self.ended) = (wall_seconds, true),
+            Event::Closed => self.closed = true,
+            Event::Checked(check) => self.checks.push(check),
+            Event::Observed { probe, value } => self.observed.push((probe, value)),
+            Event::Modelled { what } => push_new(&mut self.modelled, what),
+            Event::Notice { message } => push_new(&mut self.notices, message),
+            Event::Invalid { reason } => push_new(&mut self.invalid, reason),
+            _ => {}
+        }
+    }
+
+    fn finish(mut self) -> Self {
+        self.metrics = self.tally.metrics(self.tally.now);
+        if self.began && self.ended && self.closed {
+            self.invalid.extend(self.tally.doubts());
+        } else if self.invalid.is_empty() {
+            self.invalid.push("the journal is incomplete: the run was stopped early".to_owned());
+        }
+        self
+    }
+}
+
+fn push_new(list: &mut Vec<String>, text: String) {
+    if !list.contains(&text) {
+        list.push(text);
+    }
+}

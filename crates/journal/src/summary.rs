@@ -1,0 +1,146 @@
+//! `summary.json`. Other programs read it: add fields, and never rename one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::metrics::json_number;
+use crate::{ExpectMode, Metrics, Shard};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub format: u32,
+    pub scenario: String,
+    pub verdict: Verdict,
+    pub directory: String,
+    /// The scenario's own `summary`.
+    pub description: String,
+    pub links: Vec<String>,
+    pub hash: String,
+    pub expect: ExpectMode,
+    /// The builds of Karpenter that the command line named, in order.
+    pub karpenter: Vec<String>,
+    pub shard: Option<Shard>,
+    /// Planned runs that left no journal. In a shard, they are the other shards' runs.
+    pub missing: Vec<String>,
+    pub variants: Vec<VariantSummary>,
+}
+
+/// Ordered so that the worst is the greatest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Passed,
+    Failed,
+    Invalid,
+}
+
+/// The runs of one variant on one build of Karpenter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VariantSummary {
+    pub name: String,
+    pub verdict: Verdict,
+    /// The name, with `@<karpenter>` when several builds are compared.
+    pub label: String,
+    pub karpenter: String,
+    /// False when nothing was expected of it, so that it passes just by being valid.
+    pub judged: bool,
+    pub description: Option<String>,
+    pub vars: BTreeMap<String, serde_json::Value>,
+    pub provider: String,
+    pub patches: Vec<String>,
+    pub advertise: String,
+    /// The conditions that define the bug.
+    pub symptom: Vec<String>,
+    pub runs: Vec<RunSummary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSummary {
+    /// Counts from 1.
+    pub run: u32,
+    pub verdict: Verdict,
+    pub valid: bool,
+    /// None if the scenario defines no symptom, or the run is invalid.
+    pub reproduced: Option<bool>,
+    pub backend: String,
+    pub clock: String,
+    pub karpenter: String,
+    pub versions: BTreeMap<String, String>,
+    pub started_at: String,
+    pub boot_seconds: f64,
+    pub lab_seconds: f64,
+    pub wall_seconds: f64,
+    pub metrics: Metrics,
+    pub findings: Vec<Finding>,
+    /// What decided the verdict.
+    pub checks: Vec<Outcome>,
+    /// Why the run cannot be trusted.
+    pub invalid: Vec<String>,
+    pub modelled: Vec<String>,
+    pub notices: Vec<String>,
+}
+
+/// A diagnosis in plain words, with its evidence.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: String,
+    pub message: String,
+}
+
+/// One expectation, and how it fared in one run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The step that made the check. None for an expectation at the end.
+    pub step: Option<String>,
+    pub expected: String,
+    /// In words, with units.
+    pub observed: String,
+    /// The observed number, where the check has just one.
+    #[serde(serialize_with = "optional_number")]
+    pub value: Option<f64>,
+    /// None if it could not be checked, and `observed` says why.
+    pub held: Option<bool>,
+}
+
+fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    value.map(json_number).serialize(serializer)
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Invalid => "invalid",
+        }
+    }
+
+    pub fn exit_status(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Invalid => 3,
+        }
+    }
+}
+
+impl VariantSummary {
+    pub fn valid_runs(&self) -> impl Iterator<Item = &RunSummary> {
+        self.runs.iter().filter(|run| run.valid)
+    }
+
+    /// One metric over the valid runs.
+    pub fn sample(&self, metric: &str) -> Vec<f64> {
+        self.valid_runs().filter_map(|run| run.metrics.get(metric)).collect()
+    }
+
+    /// In how many runs the symptom was present, out of how many that could tell.
+    pub fn reproduced(&self) -> (usize, usize) {
+        let answers = || self.runs.iter().filter_map(|run| run.reproduced);
+        (answers().filter(|present| *present).count(), answers().count())
+    }
+}

@@ -1,0 +1,257 @@
+//! Follows a journal entry by entry, and remembers what became of every object.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use churnlab_scenario::{Flavor, Probe, Quantity, Resources, add_resources, amount};
+use regex::Regex;
+
+use crate::records::{Claim, Machine, Node, Pod, REMOVAL_REASONS};
+use crate::{
+    ClaimState, Entry, Event, Instance, KubernetesEvent, Metrics, NodeState, PodState, PoolState,
+    RemovalCause,
+};
+
+/// The running account of one journal. The watches and the cloud may report in any order relative to each other, so
+/// objects are linked only when a figure is asked for.
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    pub(crate) now: u64,
+    pub(crate) zero: u64,
+    pub(crate) churn_from: Option<u64>,
+    pub(crate) lab_provider: bool,
+    /// Every form in which each flavor has been advertised, oldest first.
+    pub(crate) flavors: BTreeMap<String, Vec<Flavor>>,
+    /// In launch order.
+    pub(crate) machines: Vec<Machine>,
+    pub(crate) claims: BTreeMap<String, Claim>,
+    pub(crate) nodes: HashMap<String, Node>,
+    pub(crate) pods: BTreeMap<String, Pod>,
+    pub(crate) pools: BTreeMap<String, PoolState>,
+    /// The number of live instances after each change.
+    pub(crate) live: Vec<(u64, u64)>,
+    pub(crate) excesses: Vec<Excess>,
+    pub(crate) phase: Option<(String, u64)>,
+    pub(crate) past_phases: Vec<(String, Metrics)>,
+    machine_by_id: HashMap<String, usize>,
+    machine_by_claim: HashMap<String, usize>,
+    node_by_instance: HashMap<String, String>,
+    pool_capacity: HashMap<String, Resources>,
+    events: HashSet<KubernetesEvent>,
+    /// From Events, for releases whose claims have no `DisruptionReason` condition.
+    announced_disruptions: HashMap<String, String>,
+    launched: u64,
+    pending: u64,
+}
+
+/// A moment at which a pool truly held more of a resource than its limit.
+#[derive(Debug, Clone)]
+pub(crate) struct Excess {
+    pub at: u64,
+    pub resource: String,
+    pub by: Quantity,
+}
+
+impl Tally {
+    pub fn apply(&mut self, entry: &Entry) {
+        // Entries are stamped by their sources, so a later line can be a moment older.
+        self.now = self.now.max(entry.at);
+        let at = self.now;
+        match &entry.event {
+            Event::Started(header) => {
+                self.lab_provider = header.provider == "lab";
+                self.advertise(&header.flavors);
+            }
+            Event::Catalog { flavors } | Event::PoolCatalog { flavors, .. } => {
+                self.advertise(flavors);
+            }
+            Event::Began { .. } => self.zero = at,
+            Event::MeasureChurn => self.churn_from = Some(at),
+            Event::Phase { name } => self.begin_phase(name),
+            Event::Launched(instance) => self.launch(instance),
+            Event::Removed { instance, cause } => self.remove(instance, *cause),
+            Event::Claim(state) => self.see_claim(state),
+            Event::ClaimGone { name } => {
+                if let Some(claim) = self.claims.get_mut(name) {
+                    claim.deleting.get_or_insert(at);
+                    claim.gone.get_or_insert(at);
+                }
+            }
+            Event::Node(state) => self.see_node(state),
+            Event::Pool(state) => {
+                self.pools.insert(state.name.clone(), state.clone());
+                self.note_excess(&state.name);
+            }
+            Event::PoolGone { name } => drop(self.pools.remove(name)),
+            Event::Pod(state) => self.see_pod(state),
+            Event::PodGone { uid } => {
+                if let Some(pod) = self.pods.get_mut(uid) {
+                    self.pending -= u64::from(pod.is_pending());
+                    pod.gone.get_or_insert(at);
+                }
+            }
+            Event::Kubernetes(event) => self.see_event(event),
+            _ => {}
+        }
+    }
+
+    /// `nodes.launched`, in constant time.
+    pub fn launched(&self) -> u64 {
+        self.launched
+    }
+
+    /// `pods.pending`, in constant time.
+    pub fn pending(&self) -> u64 {
+        self.pending
+    }
+
+    /// The value of a [`Probe::Events`]. None for any other probe, or a pattern that is no regular expression.
+    pub fn count_events(&self, probe: &Probe) -> Option<f64> {
+        let Probe::Events { reason, kind, message } = probe else { return None };
+        let message = message.as_deref().map(Regex::new).transpose().ok()?;
+        let matching = self.events.iter().filter(|event| {
+            reason.as_ref().is_none_or(|reason| *reason == event.reason)
+                && kind.as_ref().is_none_or(|kind| *kind == event.kind)
+                && message.as_ref().is_none_or(|pattern| pattern.is_match(&event.message))
+        });
+        Some(matching.count() as f64)
+    }
+
+    pub(crate) fn machine(&self, id: &str) -> Option<&Machine> {
+        self.machine_by_id.get(id).map(|index| &self.machines[*index])
+    }
+
+    pub(crate) fn machine_of(&self, claim: &Claim) -> Option<&Machine> {
+        let named = claim.state.instance.as_deref().and_then(|id| self.machine(id));
+        named.or_else(|| Some(&self.machines[*self.machine_by_claim.get(&claim.state.name)?]))
+    }
+
+    pub(crate) fn node_of(&self, machine: &Machine) -> Option<&Node> {
+        self.nodes.get(self.node_by_instance.get(&machine.instance.id)?)
+    }
+
+    pub(crate) fn is_wasted(&self, machine: &Machine) -> bool {
+        !machine.instance.initial && self.node_of(machine).is_some_and(|node| node.used.is_none())
+    }
+
+    /// One of [`REMOVAL_REASONS`], once the instance is removed.
+    pub(crate) fn removal_reason(&self, machine: &Machine) -> Option<&'static str> {
+        let (removed, cause) = machine.removed?;
+        let name = &machine.instance.claim;
+        let claim = match (cause, self.claims.get(name)) {
+            (RemovalCause::Interrupted, _) => return Some("interrupted"),
+            (RemovalCause::Vanished, _) | (_, None) => return Some("other"),
+            (RemovalCause::Deleted, Some(claim)) => claim,
+        };
+        let chosen = claim.disrupted.as_ref().map(|(_, reason)| reason);
+        let chosen = chosen.or(self.announced_disruptions.get(name));
+        let known = chosen.and_then(|chosen| REMOVAL_REASONS.into_iter().find(|r| r == chosen));
+        Some(match known {
+            Some(reason) => reason,
+            None if claim.had_expired(claim.deleting.unwrap_or(removed)) => "expired",
+            None if claim.registered.is_none() => "unregistered",
+            None => "other",
+        })
+    }
+
+    fn advertise(&mut self, flavors: &[Flavor]) {
+        for flavor in flavors {
+            let forms = self.flavors.entry(flavor.name.clone()).or_default();
+            if !forms.contains(flavor) {
+                forms.push(flavor.clone());
+            }
+        }
+    }
+
+    fn begin_phase(&mut self, name: &str) {
+        if let Some((ending, from)) = self.phase.replace((name.to_owned(), self.now)) {
+            self.past_phases.push((ending, self.closed_phase(from)));
+        }
+        // An excess that lasts into the new phase belongs to it too.
+        for pool in self.pools.keys().cloned().collect::<Vec<_>>() {
+            self.note_excess(&pool);
+        }
+    }
+
+    fn launch(&mut self, instance: &Instance) {
+        if self.machine_by_id.contains_key(&instance.id) {
+            return;
+        }
+        self.machine_by_id.insert(instance.id.clone(), self.machines.len());
+        self.machine_by_claim.insert(instance.claim.clone(), self.machines.len());
+        self.machines.push(Machine {
+            instance: instance.clone(),
+            launched: self.now,
+            removed: None,
+        });
+        self.launched += u64::from(!instance.initial);
+        self.live.push((self.now, self.live_now() + 1));
+        let held = self.pool_capacity.entry(instance.pool.clone()).or_default();
+        add_resources(held, &instance.actual.capacity);
+        self.note_excess(&instance.pool);
+    }
+
+    fn remove(&mut self, id: &str, cause: RemovalCause) {
+        let Some(index) = self.machine_by_id.get(id) else { return };
+        let machine = &mut self.machines[*index];
+        if machine.removed.is_some() {
+            return;
+        }
+        machine.removed = Some((self.now, cause));
+        for (resource, held) in self.pool_capacity.entry(machine.instance.pool.clone()).or_default()
+        {
+            *held = *held - amount(&machine.instance.actual.capacity, resource);
+        }
+        self.live.push((self.now, self.live_now() - 1));
+    }
+
+    pub(crate) fn live_now(&self) -> u64 {
+        self.live.last().map_or(0, |(_, live)| *live)
+    }
+
+    fn note_excess(&mut self, pool: &str) {
+        let (Some(state), Some(held)) = (self.pools.get(pool), self.pool_capacity.get(pool)) else {
+            return;
+        };
+        for (resource, limit) in &state.limits {
+            let by = amount(held, resource) - *limit;
+            if by > Quantity::ZERO {
+                self.excesses.push(Excess { at: self.now, resource: resource.clone(), by });
+            }
+        }
+    }
+
+    fn see_claim(&mut self, state: &ClaimState) {
+        let created = self.now;
+        let claim = self.claims.entry(state.name.clone());
+        claim.or_insert_with(|| Claim { created, ..Claim::default() }).update(created, state);
+    }
+
+    fn see_node(&mut self, state: &NodeState) {
+        if let Some(instance) = &state.instance {
+            self.node_by_instance.insert(instance.clone(), state.name.clone());
+        }
+        let node = self.nodes.entry(state.name.clone()).or_default();
+        node.joined.get_or_insert(self.now);
+        node.state = state.clone();
+    }
+
+    fn see_pod(&mut self, state: &PodState) {
+        let created = self.now;
+        let was_pending = self.pods.get(&state.uid).is_some_and(Pod::is_pending);
+        let pod = self.pods.entry(state.uid.clone());
+        let pod = pod.or_insert_with(|| Pod { created, ..Pod::default() });
+        pod.update(self.now, state);
+        self.pending = self.pending + u64::from(pod.is_pending()) - u64::from(was_pending);
+        if let (Some(node), Some(started), true) = (&state.node, pod.started, pod.is_workload()) {
+            self.nodes.entry(node.clone()).or_default().used.get_or_insert(started);
+        }
+    }
+
+    fn see_event(&mut self, event: &KubernetesEvent) {
+        if let Some(reason) = event.message.strip_prefix("Disrupting NodeClaim: ") {
+            let reason = reason.split('/').next().unwrap_or_default().to_lowercase();
+            self.announced_disruptions.insert(event.name.clone(), reason);
+        }
+        self.events.insert(event.clone());
+    }
+}
