@@ -71,7 +71,8 @@ impl Batch {
 
     /// Asking about the symptom asks about the last build; those before it are there for comparison.
     pub(crate) fn mode_for(&self, karpenter: &str) -> ExpectMode {
-        let compared = self.karpenter.len() > 1 && self.karpenter.last().is_some_and(|last| last != karpenter);
+        let compared =
+            self.karpenter.len() > 1 && self.karpenter.last().is_some_and(|last| last != karpenter);
         match self.expect {
             ExpectMode::Symptom | ExpectMode::NoSymptom if compared => ExpectMode::None,
             mode => mode,

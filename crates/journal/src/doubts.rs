@@ -23,13 +23,18 @@ impl Tally {
         let registered = || self.claims.values().filter(|c| c.registered.is_some_and(settled));
         let unseen_instances =
             registered().filter(|claim| self.machine_of(claim).is_none()).map(|claim| {
-                format!("NodeClaim {} registered, but the cloud has no instance for it", claim.state.name)
+                format!(
+                    "NodeClaim {} registered, but the cloud has no instance for it",
+                    claim.state.name
+                )
             });
         let unseen_nodes = registered().filter_map(|claim| {
             let node = claim.state.node.as_ref()?;
             let seen = self.nodes.get(node).is_some_and(|node| node.joined.is_some());
             let name = &claim.state.name;
-            (!seen).then(|| format!("NodeClaim {name} registered Node {node}, which the watch never saw"))
+            (!seen).then(|| {
+                format!("NodeClaim {name} registered Node {node}, which the watch never saw")
+            })
         });
         let wrong_figures = self.claims.values().filter_map(|claim| self.wrong_figures(claim));
         [first(unseen_claims), first(unseen_instances), first(unseen_nodes), first(wrong_figures)]

@@ -149,7 +149,8 @@ impl Tally {
         let changes = changes.chain(removed.iter().filter_map(|machine| machine.removed_at()));
         let changes = changes.filter(|at| *at >= mark).count() as f64;
         let hours = seconds(window.to.saturating_sub(window.from.max(mark))) / 3600.0;
-        metrics.set("nodes.churn_per_hour", if hours > 0.0 { rounded(changes / hours) } else { 0.0 });
+        metrics
+            .set("nodes.churn_per_hour", if hours > 0.0 { rounded(changes / hours) } else { 0.0 });
     }
 
     fn measure_pods(&self, window: &Window, metrics: &mut Metrics) {

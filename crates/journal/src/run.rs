@@ -58,10 +58,12 @@ impl Run {
         if symptom.is_empty() || !self.is_valid() {
             return None;
         }
-        symptom.iter().try_fold(true, |all, condition| match (&condition.subject, &condition.operand) {
-            (Subject::Symptom, _) | (_, Operand::Variant(_)) => None,
-            (subject, Operand::Number(number)) => {
-                Some(condition.op.holds(self.value(subject)?, *number) && all)
+        symptom.iter().try_fold(true, |all, condition| {
+            match (&condition.subject, &condition.operand) {
+                (Subject::Symptom, _) | (_, Operand::Variant(_)) => None,
+                (subject, Operand::Number(number)) => {
+                    Some(condition.op.holds(self.value(subject)?, *number) && all)
+                }
             }
         })
     }

@@ -1,0 +1,154 @@
+//! What every report says beside the table: failures, diagnosis and caveats.
+
+use churnlab_journal::{Outcome, RunSummary, Summary, VariantSummary};
+use churnlab_scenario::Unit;
+
+use crate::table::Tone;
+use crate::text::{counted, distinct};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Section {
+    pub title: &'static str,
+    pub tone: Tone,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Remark {
+    /// The variants that it is about. Empty when it is about all of them.
+    pub about: String,
+    pub text: String,
+}
+
+/// The sections that have something to say, gravest first.
+pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
+    let section = |title, tone, texts: &dyn Fn(&VariantSummary) -> Vec<String>| Section {
+        title,
+        tone,
+        remarks: gather(summary, texts),
+    };
+    let mut sections = vec![
+        section("Invalid", Tone::Bad, &|variant| invalid(summary, variant)),
+        section("Failed", Tone::Bad, &|variant| outcomes(variant, Some(false))),
+        section("Not checked", Tone::Warning, &|variant| outcomes(variant, None)),
+        section("Diagnosis", Tone::Warning, &findings),
+        section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
+        section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
+    ];
+    sections.retain(|section| !section.remarks.is_empty());
+    sections
+}
+
+/// Says each text once, naming the variants that share it.
+fn gather(summary: &Summary, texts: &dyn Fn(&VariantSummary) -> Vec<String>) -> Vec<Remark> {
+    let said: Vec<_> = summary.variants.iter().map(|v| (v.label.as_str(), texts(v))).collect();
+    let remark = |text: &String| {
+        let sharing = said.iter().filter(|(_, texts)| texts.contains(text));
+        let labels: Vec<_> = sharing.map(|(label, _)| *label).collect();
+        let about = if labels.len() == said.len() { String::new() } else { labels.join(", ") };
+        Remark { about, text: text.clone() }
+    };
+    distinct(said.iter().flat_map(|(_, texts)| texts)).into_iter().map(remark).collect()
+}
+
+fn texts(variant: &VariantSummary, of: fn(&RunSummary) -> &Vec<String>) -> Vec<String> {
+    variant.runs.iter().flat_map(of).cloned().collect()
+}
+
+fn invalid(summary: &Summary, variant: &VariantSummary) -> Vec<String> {
+    let single = variant.runs.len() == 1;
+    let reasons = variant.runs.iter().flat_map(|run| {
+        let number = if single { String::new() } else { format!("run {}: ", run.run) };
+        run.invalid.iter().map(move |reason| format!("{number}{reason}"))
+    });
+    reasons
+        .chain(lost_runs(summary, variant).map(|run| format!("run {run} left no journal")))
+        .collect()
+}
+
+/// The numbers of the variant's runs that should be in this folder and are not.
+pub(crate) fn lost_runs<'a>(
+    summary: &'a Summary,
+    variant: &'a VariantSummary,
+) -> impl Iterator<Item = &'a str> {
+    let missing = summary.missing.iter().filter(|_| summary.shard.is_none());
+    missing.filter_map(|name| name.strip_prefix(&variant.label)?.strip_prefix('/'))
+}
+
+/// One expectation over all the runs of a variant.
+pub(crate) struct Expectation<'a> {
+    pub outcomes: Vec<&'a Outcome>,
+}
+
+pub(crate) fn expectations(variant: &VariantSummary) -> Vec<Expectation<'_>> {
+    let all = || variant.runs.iter().flat_map(|run| &run.checks);
+    let group = |key| {
+        let outcomes = all().filter(|outcome| (&outcome.step, &outcome.expected) == key).collect();
+        Expectation { outcomes }
+    };
+    distinct(all().map(|outcome| (&outcome.step, &outcome.expected)))
+        .into_iter()
+        .map(group)
+        .collect()
+}
+
+impl Expectation<'_> {
+    pub(crate) fn count(&self, held: Option<bool>) -> usize {
+        self.outcomes.iter().filter(|outcome| outcome.held == held).count()
+    }
+
+    /// What was seen where the outcome was `held`.
+    pub(crate) fn observed(&self, held: Option<bool>) -> String {
+        let matching = self.outcomes.iter().filter(|outcome| outcome.held == held);
+        distinct(matching.map(|outcome| outcome.observed.as_str())).join("; ")
+    }
+}
+
+fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
+    let describe = |expectation: Expectation| {
+        let Outcome { step, expected, .. } = expectation.outcomes[0];
+        let step = step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+        let often = match (held, expectation.outcomes.len()) {
+            (None, _) | (_, 1) => String::new(),
+            (_, all) => format!(" (held {} of {all} times)", expectation.count(Some(true))),
+        };
+        format!("{step}expected {expected}, observed {}{often}", expectation.observed(held))
+    };
+    expectations(variant).into_iter().filter(|e| e.count(held) > 0).map(describe).collect()
+}
+
+/// With repeats, each kind is told as the first run that has it tells it.
+pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
+    let runs: Vec<_> = variant.valid_runs().collect();
+    let kinds = distinct(runs.iter().flat_map(|run| &run.findings).map(|finding| &finding.kind));
+    let mut texts = Vec::new();
+    for kind in kinds {
+        let having: Vec<_> =
+            runs.iter().filter(|run| run.findings.iter().any(|f| f.kind == *kind)).collect();
+        let often = match runs.len() {
+            1 => String::new(),
+            all => format!(" (Run {}; found in {} of {all} runs.)", having[0].run, having.len()),
+        };
+        let first = having[0].findings.iter().filter(|finding| finding.kind == *kind);
+        texts.extend(first.map(|finding| format!("{}{often}", finding.message)));
+    }
+    texts
+}
+
+/// What made the result, on one line.
+pub(crate) fn provenance(summary: &Summary) -> String {
+    let runs: Vec<_> = summary.variants.iter().flat_map(|variant| &variant.runs).collect();
+    let all = |of: fn(&RunSummary) -> &str| distinct(runs.iter().map(|run| of(run))).join(", ");
+    let shard = summary.shard.map(|shard| format!(" in shard {shard}")).unwrap_or_default();
+    if runs.is_empty() {
+        return format!("no runs{shard}");
+    }
+    format!(
+        "{}{shard}, {} of lab time; Karpenter {}, {} back end, {} clock",
+        counted(runs.len(), "run"),
+        Unit::Seconds.format(runs.iter().map(|run| run.lab_seconds).sum()),
+        all(|run| &run.karpenter),
+        all(|run| &run.backend),
+        all(|run| &run.clock),
+    )
+}

@@ -1,0 +1,136 @@
+//! The table that puts variants side by side, before it is drawn in any one medium.
+
+use churnlab_journal::stats::Spread;
+use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_scenario::{Metric, Unit};
+
+use crate::text::distinct;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Plain,
+    Faint,
+    Good,
+    Warning,
+    Bad,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Cell {
+    pub text: String,
+    pub tone: Tone,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Row {
+    pub label: String,
+    /// A part of the row above.
+    pub nested: bool,
+    /// One per variant.
+    pub cells: Vec<Cell>,
+}
+
+/// Label, metric, and whether the row is shown even when it is zero throughout.
+const METRIC_ROWS: &[(&str, &str, bool)] = &[
+    ("nodes launched", "nodes.launched", true),
+    ("nodes wasted", "nodes.wasted", true),
+    ("nodes removed", "nodes.removed", false),
+    ("pods running", "pods.running", true),
+    ("pods pending", "pods.pending", true),
+    ("pods succeeded", "pods.succeeded", false),
+    ("pods evicted", "pods.evicted", false),
+    ("pods rejected", "pods.rejected", false),
+    ("cpu claimed", "cpu.claimed", true),
+    ("cpu actual", "cpu.actual", true),
+    ("cpu over limit", "cpu.over_limit", false),
+    ("memory claimed", "memory.claimed", true),
+    ("memory actual", "memory.actual", true),
+    ("memory gap", "memory.gap", false),
+    ("cost", "cost.total", true),
+];
+
+pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
+    let variants = &summary.variants;
+    let row = |label: &str, nested, cell: &dyn Fn(&VariantSummary) -> Cell| Row {
+        label: label.to_owned(),
+        nested,
+        cells: variants.iter().map(cell).collect(),
+    };
+    let runs = variants.iter().flat_map(VariantSummary::valid_runs);
+    let nonzero = runs.flat_map(|run| run.metrics.iter()).filter(|(_, value)| *value != 0.0);
+    let nonzero = distinct(nonzero.map(|(name, _)| name));
+
+    let mut rows = Vec::new();
+    if distinct(variants.iter().map(|variant| &variant.karpenter)).len() > 1 {
+        rows.push(row("karpenter", false, &|variant| Cell::new(&variant.karpenter, Tone::Plain)));
+    }
+    for (label, metric, always) in METRIC_ROWS {
+        if *always || nonzero.contains(metric) {
+            rows.push(row(label, false, &|variant| metric_cell(variant, metric)));
+        }
+        for name in &nonzero {
+            let part = match *metric {
+                "nodes.launched" => Metric::flavor_of(name),
+                "nodes.removed" => name.strip_prefix("nodes.removed."),
+                _ => None,
+            };
+            rows.extend(part.map(|part| row(part, true, &|variant| metric_cell(variant, name))));
+        }
+    }
+    if variants.iter().any(|variant| !variant.symptom.is_empty()) {
+        rows.push(row("symptom", false, &symptom_cell));
+    }
+    rows.push(row("verdict", false, &verdict_cell));
+    rows
+}
+
+impl Cell {
+    fn new(text: impl Into<String>, tone: Tone) -> Self {
+        Self { text: text.into(), tone }
+    }
+
+    fn unknown() -> Self {
+        Self::new("-", Tone::Faint)
+    }
+}
+
+pub(crate) fn unit(metric: &str) -> Unit {
+    Metric::find(metric).map_or(Unit::Count, |metric| metric.unit)
+}
+
+/// The median, with the range if the runs differ.
+pub(crate) fn spread_text(unit: Unit, spread: Spread) -> String {
+    let [median, min, max] =
+        [spread.median, spread.min, spread.max].map(|value| unit.format(value));
+    if min == max { median } else { format!("{median} ({min}..{max})") }
+}
+
+pub(crate) fn metric_cell(variant: &VariantSummary, metric: &str) -> Cell {
+    Spread::of(&variant.sample(metric)).map_or_else(Cell::unknown, |spread| {
+        let tone = if spread.max == 0.0 { Tone::Faint } else { Tone::Plain };
+        Cell::new(spread_text(unit(metric), spread), tone)
+    })
+}
+
+pub(crate) fn symptom_cell(variant: &VariantSummary) -> Cell {
+    match variant.reproduced() {
+        (_, 0) => Cell::unknown(),
+        (0, 1) => Cell::new("absent", Tone::Plain),
+        (1, 1) => Cell::new("present", Tone::Warning),
+        (0, runs) => Cell::new(format!("0 of {runs}"), Tone::Plain),
+        (present, runs) => Cell::new(format!("{present} of {runs}"), Tone::Warning),
+    }
+}
+
+pub(crate) fn verdict_cell(variant: &VariantSummary) -> Cell {
+    match variant.verdict {
+        Verdict::Passed if !variant.judged => Cell::new("unjudged", Tone::Faint),
+        verdict => Cell::new(verdict.name(), Tone::of(verdict)),
+    }
+}
+
+impl Tone {
+    pub(crate) fn of(verdict: Verdict) -> Self {
+        if verdict == Verdict::Passed { Self::Good } else { Self::Bad }
+    }
+}

@@ -1,0 +1,172 @@
+//! A summary as text for a terminal.
+
+use churnlab_journal::{ExpectMode, Summary};
+use console::{Alignment, Style, measure_text_width, pad_str};
+
+use crate::remarks::{self, Section};
+use crate::table::{self, Row, Tone};
+use crate::text::printable;
+
+const GAP: usize = 2;
+
+/// The variants side by side, then what failed and why. Lines keep within `width` where words allow.
+pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
+    let mut page = Page::new(width, colour);
+    page.heading(&summary.scenario, Tone::Plain);
+    page.paragraph("", &summary.description);
+    if !summary.variants.is_empty() {
+        let names: Vec<_> = summary.variants.iter().map(|variant| variant.name.clone()).collect();
+        page.table(&names, &table::rows(summary));
+    }
+    page.sections(&remarks::sections(summary));
+
+    let verdict = page.style(Tone::of(summary.verdict)).bold().apply_to(summary.verdict.name());
+    let mode = match summary.expect {
+        ExpectMode::File => String::new(),
+        mode => format!(" (--expect {})", mode.name()),
+    };
+    page.text += &format!("\n{verdict}{mode}: {}\n", printable(&remarks::provenance(summary)));
+    page.text += &format!("report: {}/report.html\n", printable(&summary.directory));
+    page.text
+}
+
+pub(crate) struct Page {
+    pub text: String,
+    width: usize,
+    colour: bool,
+}
+
+impl Page {
+    pub(crate) fn new(width: usize, colour: bool) -> Self {
+        Self { text: String::new(), width: width.max(40), colour }
+    }
+
+    fn style(&self, tone: Tone) -> Style {
+        let style = Style::new().force_styling(self.colour);
+        match tone {
+            Tone::Plain => style,
+            Tone::Faint => style.dim(),
+            Tone::Good => style.green(),
+            Tone::Warning => style.yellow(),
+            Tone::Bad => style.red(),
+        }
+    }
+
+    pub(crate) fn heading(&mut self, title: &str, tone: Tone) {
+        let gap = if self.text.is_empty() { "" } else { "\n" };
+        self.text += &format!("{gap}{}\n", self.style(tone).bold().apply_to(printable(title)));
+    }
+
+    /// Lines after the first are indented to the end of `bullet`.
+    pub(crate) fn paragraph(&mut self, bullet: &str, text: &str) {
+        let text = printable(text);
+        let lines = fill(text.split_inclusive(' '), self.width - bullet.len());
+        for (index, line) in lines.iter().enumerate() {
+            let lead = if index == 0 { bullet } else { "" };
+            self.text += &format!("{lead:0$}{1}\n", bullet.len(), line.trim_end());
+        }
+    }
+
+    pub(crate) fn sections(&mut self, sections: &[Section]) {
+        for section in sections {
+            self.heading(section.title, section.tone);
+            for remark in &section.remarks {
+                let colon = if remark.about.is_empty() { "" } else { ": " };
+                self.paragraph("  - ", &format!("{}{colon}{}", remark.about, remark.text));
+            }
+        }
+    }
+
+    /// Long headings are folded first; columns that still do not fit continue in a table below.
+    pub(crate) fn table(&mut self, headings: &[String], rows: &[Row]) {
+        let label =
+            |row: &Row| format!("{}{}", if row.nested { "  " } else { "" }, printable(&row.label));
+        let labels: Vec<_> = rows.iter().map(label).collect();
+        let label_width = widest(&labels);
+        let room = self.width.saturating_sub(label_width);
+        let layout = |fold| -> Vec<Column> {
+            let column =
+                |(index, heading): (usize, &String)| Column::new(index, heading, rows, fold);
+            headings.iter().enumerate().map(column).collect()
+        };
+        let mut layouts = (6..=widest(headings).max(6)).rev().map(layout);
+        let fitting = layouts.find(|all| all.iter().map(|c| c.width + GAP).sum::<usize>() <= room);
+        let mut columns = &fitting.unwrap_or_else(|| layout(12))[..];
+        while !columns.is_empty() {
+            let mut used = 0;
+            let fits = |column: &&Column| {
+                used += column.width + GAP;
+                used <= room
+            };
+            let (band, rest) = columns.split_at(columns.iter().take_while(fits).count().max(1));
+            self.band(&labels, rows, band);
+            columns = rest;
+        }
+    }
+
+    fn band(&mut self, labels: &[String], rows: &[Row], columns: &[Column]) {
+        let height = columns.iter().map(|column| column.heading.len()).max().unwrap_or(0);
+        let right = |text: &str, column: &Column, style: Style| {
+            let padding = (column.width + GAP).saturating_sub(measure_text_width(text));
+            format!("{:padding$}{}", "", style.apply_to(text))
+        };
+        let left = |text| pad_str(text, widest(labels), Alignment::Left, None).into_owned();
+        self.text.push('\n');
+        for line in 0..height {
+            let cells = columns.iter().map(|column| {
+                let index = (line + column.heading.len()).checked_sub(height);
+                right(
+                    index.map_or("", |i| &column.heading[i]),
+                    column,
+                    self.style(Tone::Plain).bold(),
+                )
+            });
+            let line = left("") + &cells.collect::<String>();
+            self.text += &format!("{}\n", line.trim_end());
+        }
+        for (label, row) in labels.iter().zip(rows) {
+            let cells = columns.iter().map(|column| {
+                let cell = &row.cells[column.index];
+                right(&printable(&cell.text), column, self.style(cell.tone))
+            });
+            let line = left(label) + &cells.collect::<String>();
+            self.text += &format!("{line}\n");
+        }
+    }
+}
+
+struct Column {
+    index: usize,
+    heading: Vec<String>,
+    width: usize,
+}
+
+impl Column {
+    fn new(index: usize, heading: &str, rows: &[Row], fold: usize) -> Self {
+        let cells: Vec<_> = rows.iter().map(|row| printable(&row.cells[index].text)).collect();
+        let heading = printable(heading);
+        let heading =
+            fill(heading.split_inclusive(['-', '_', '.', '+', '@']), fold.max(widest(&cells)));
+        Self { index, width: widest(&cells).max(widest(&heading)), heading }
+    }
+}
+
+fn widest(texts: &[String]) -> usize {
+    texts.iter().map(|text| measure_text_width(text)).max().unwrap_or(0)
+}
+
+/// Packs pieces into lines of at most `width`, never cutting one.
+fn fill<'a>(pieces: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for piece in pieces {
+        match lines.last_mut() {
+            Some(line)
+                if measure_text_width(line) + measure_text_width(piece.trim_end()) <= width =>
+            {
+                line.push_str(piece);
+            }
+            _ => lines.push(piece.to_owned()),
+        }
+    }
+    lines
+}
