@@ -54,12 +54,22 @@ impl Key {
     }
 }
 
+/// A file lock, which ends with this value or the process.
+pub(crate) struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that another thread is starting shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}
+
 pub(crate) struct Cache {
     root: PathBuf,
     progress: Box<dyn Fn(Progress) + Send + Sync>,
     cancelled: AtomicBool,
     /// Shared locks on the manifests of the entries handed out, which keep pruning away.
-    in_use: Mutex<HashMap<PathBuf, File>>,
+    in_use: Mutex<HashMap<PathBuf, Lock>>,
 }
 
 impl Cache {
@@ -98,9 +108,9 @@ impl Cache {
     /// The folder of an intact entry. This needs no write access.
     pub(crate) fn find(&self, key: &Key) -> Option<PathBuf> {
         let folder = self.entries().join(key.folder_name());
-        let claim = File::open(folder.join(manifest::FILE_NAME)).ok()?;
+        let claim = Lock(File::open(folder.join(manifest::FILE_NAME)).ok()?);
         // A file system without locks can still serve a complete cache.
-        let _ = claim.lock_shared();
+        let _ = claim.0.lock_shared();
         if Manifest::damage(&folder).is_some() {
             return None;
         }
@@ -145,19 +155,19 @@ impl Cache {
         self.find(key).ok_or_else(|| job.failed("the result changed as soon as it was stored"))
     }
 
-    /// The right to build or remove an entry, unless another holds it. It ends with the file or the process.
-    pub(crate) fn try_lock(&self, folder_name: &str) -> io::Result<Option<File>> {
+    /// The right to build or remove an entry, unless another holds it.
+    pub(crate) fn try_lock(&self, folder_name: &str) -> io::Result<Option<Lock>> {
         let locks = self.root.join("locks");
         fs::create_dir_all(&locks)?;
         let file = File::create(locks.join(folder_name))?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
+            Ok(()) => Ok(Some(Lock(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error),
         }
     }
 
-    fn wait_for_turn(&self, key: &Key) -> Result<File, Error> {
+    fn wait_for_turn(&self, key: &Key) -> Result<Lock, Error> {
         let mut announced = false;
         while !self.cancelled.load(Ordering::Relaxed) {
             match self.try_lock(&key.folder_name()) {
@@ -187,3 +197,6 @@ pub(crate) fn remove(path: &Path) -> Result<(), Error> {
         result => result.cannot("remove", path),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -205,3 +205,6 @@ fn summary(output: &str) -> String {
         .take(300)
         .collect()
 }
+
+#[cfg(test)]
+mod tests;

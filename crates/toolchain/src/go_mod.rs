@@ -80,3 +80,23 @@ pub(crate) fn go_version(text: &str) -> Option<Version> {
     let mut numbers = digits.split('.').map_while(|number| number.parse().ok());
     Some(Version::new(numbers.next()?, numbers.next()?, numbers.next().unwrap_or(0)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dependent_module_keeps_the_go_line_and_the_replacements() {
+        let parsed = GoMod::parse(
+            "// go 1.1\r\nmodule \"a.io/m\"\r\n\r\ngo 1.24.6 // why\r\nrequire (\r\n\tgo v9\r\n)\r\n\
+             replace (\r\n\tb.io/b => ../b // local\r\n)\r\nreplace c.io/c v1.0.0 => d.io/d v1.2.3\r\n",
+        );
+        assert_eq!(
+            parsed.dependent("v1.0.0", &parsed.replacements),
+            "module churnlab/build\n\ngo 1.24.6\n\nrequire a.io/m v1.0.0\n\n\
+             replace b.io/b => ../b\nreplace c.io/c v1.0.0 => d.io/d v1.2.3\n"
+        );
+        let folders: Vec<_> = parsed.replacements.iter().map(Replacement::folder).collect();
+        assert_eq!(folders, [Some(Path::new("../b")), None]);
+    }
+}

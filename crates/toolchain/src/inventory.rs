@@ -135,3 +135,74 @@ fn is_current(folder_name: &str, release: &Version) -> bool {
     let mut keys = stock.chain(kubernetes::keys(release)).chain([karpenter::release_key(release)]);
     keys.any(|key| key.folder_name() == folder_name)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::cache::Key;
+    use crate::job::write;
+
+    fn open(root: &Path) -> Cache {
+        Cache::new(root, Box::new(drop)).unwrap()
+    }
+
+    fn add(cache: &Cache, key: &Key) -> PathBuf {
+        cache
+            .ensure(key, Duration::ZERO, |job| write(&job.output().join("program"), "code"))
+            .unwrap()
+    }
+
+    fn states(entries: &[CacheEntry]) -> Vec<String> {
+        entries.iter().map(|entry| format!("{} {}", entry.tool, entry.state.name())).collect()
+    }
+
+    #[test]
+    fn pruning_keeps_what_this_version_uses_and_what_is_not_the_labs() {
+        let root = tempfile::tempdir().unwrap();
+        let earlier = open(root.path());
+        add(&earlier, &stock::ETCD.key());
+        add(&earlier, &Key { recipe: "older".into(), ..stock::KIND.key() });
+        add(
+            &earlier,
+            &Key { tool: "karpenter", version: "branch@0123".into(), recipe: String::new() },
+        );
+        write(&add(&earlier, &stock::KWOK.key()).join("program"), "cut").unwrap();
+        let abandoned = earlier.scratch().join(stock::ETCD.key().folder_name());
+        let foreign = [earlier.entries().join("hammer/notes"), earlier.scratch().join("notes")];
+        for file in foreign.iter().chain([&abandoned.join("work/half")]) {
+            write(file, "").unwrap();
+        }
+        drop(earlier);
+
+        let cache = open(root.path());
+        let pruned = prune(&cache, Prune::Unneeded).unwrap();
+        assert_eq!(states(&pruned.removed), ["karpenter checkout", "kind stale", "kwok damaged"]);
+        assert_eq!(states(&list(&cache).unwrap()), ["etcd ready"]);
+        assert!(!abandoned.exists());
+
+        assert_eq!(states(&prune(&cache, Prune::All).unwrap().removed), ["etcd ready"]);
+        assert!(foreign.iter().all(|file| file.exists()));
+    }
+
+    #[test]
+    fn pruning_spares_what_another_lab_is_using_or_building() {
+        let root = tempfile::tempdir().unwrap();
+        let (running, pruning) = (open(root.path()), open(root.path()));
+        add(&running, &stock::ETCD.key());
+        running
+            .ensure(&stock::KWOK.key(), Duration::ZERO, |job| {
+                assert_eq!(states(&prune(&pruning, Prune::All)?.in_use), ["etcd ready"]);
+                assert!(job.work().exists());
+                Ok(())
+            })
+            .unwrap();
+
+        drop(running);
+        assert_eq!(
+            states(&prune(&pruning, Prune::All).unwrap().removed),
+            ["etcd ready", "kwok ready"]
+        );
+    }
+}

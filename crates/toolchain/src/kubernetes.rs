@@ -247,3 +247,26 @@ fn version_variables(version: &Version) -> Vec<String> {
         .flat_map(|package| values.iter().map(move |value| format!("{package}.{value}")))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_minor_version_stands_for_its_pinned_patch() {
+        for (text, expected) in [
+            (None, "1.34.3"),
+            (Some("1.30"), "1.30.3"),
+            (Some("v1.33"), "1.33.4"),
+            (Some("v1.34.0"), "1.34.0"),
+        ] {
+            assert_eq!(kubernetes_version(text).unwrap().to_string(), expected);
+        }
+        for text in ["", "1", "1.3", "1.99", "1.29.4", "2.34.0", "latest", "1.34.3/.."] {
+            assert!(
+                matches!(kubernetes_version(Some(text)), Err(Error::UnknownKubernetes { .. })),
+                "{text}"
+            );
+        }
+    }
+}

@@ -1,4 +1,4 @@
-// The Kubernetes control plane as one program, which links in a third of the time and space of three.
+// The Kubernetes control plane as one program, so that the code its components share is linked once.
 // The first argument names the component to run.
 package main
 

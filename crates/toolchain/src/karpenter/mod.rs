@@ -37,7 +37,7 @@ const CRD_FOLDER: &str = "crds";
 const CRD_SOURCES: [&str; 2] = ["pkg/apis/crds", "kwok/apis/crds"];
 const ESTIMATE: Duration = Duration::from_mins(3);
 
-static GO_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/go");
+static PROVIDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/go/provider");
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Karpenter {
@@ -92,10 +92,9 @@ fn key(version: String) -> Key {
 }
 
 fn provider_files() -> impl Iterator<Item = (&'static OsStr, &'static File<'static>)> {
-    let files = GO_SOURCES.get_dir("provider").into_iter().flat_map(Dir::files);
-    files.filter_map(|file| Some((file.path().file_name()?, file))).filter(|(name, _)| {
-        name.as_bytes().ends_with(b".go") && !name.as_bytes().ends_with(b"_test.go")
-    })
+    PROVIDER.files().filter_map(|file| Some((file.path().file_name()?, file))).filter(
+        |(name, _)| name.as_bytes().ends_with(b".go") && !name.as_bytes().ends_with(b"_test.go"),
+    )
 }
 
 fn ensure_release(cache: &Cache, version: &Version) -> Result<(PathBuf, String), Error> {
@@ -162,3 +161,6 @@ fn collect(job: &Job, source: &Path, program: &Path) -> Result<(), Error> {
     }
     job::write(&job.output().join(HELP_FILE), help)
 }
+
+#[cfg(test)]
+mod tests;
