@@ -68,8 +68,12 @@ impl Checkout {
                     reason: format!("it has no {name}"),
                 })
         };
-        Era::of_source(&text(Era::CONTROLLERS_FILE)?, &text(Era::TYPES_FILE)?)
-            .ok_or_else(|| Error::TooOld { version: format!("in {}", self.root.display()) })
+        Era::of_source(
+            &text(Era::CONTROLLERS_FILE)?,
+            &text(Era::TYPES_FILE)?,
+            &text(Era::CLUSTER_FILE)?,
+        )
+        .ok_or_else(|| Error::TooOld { version: format!("in {}", self.root.display()) })
     }
 
     /// Gives the copy's folder, and the `replace` lines for a module in `work` that depends on it.

@@ -8,12 +8,15 @@ pub(super) enum Era {
     V1_2,
     V1_3,
     V1_7,
+    /// Commits on the way to v1.15. No release is in it.
+    EarlyV1_15,
     V1_15,
 }
 
 impl Era {
     pub(super) const CONTROLLERS_FILE: &str = "pkg/controllers/controllers.go";
     pub(super) const TYPES_FILE: &str = "pkg/cloudprovider/types.go";
+    pub(super) const CLUSTER_FILE: &str = "pkg/controllers/state/cluster.go";
 
     pub(super) fn of_release(version: &Version) -> Result<Self, Error> {
         match (version.major, version.minor) {
@@ -26,11 +29,15 @@ impl Era {
     }
 
     /// Judges by the API changes that begin each era, since a branch's tags say little about its code.
-    pub(super) fn of_source(controllers: &str, types: &str) -> Option<Self> {
+    pub(super) fn of_source(controllers: &str, types: &str, cluster: &str) -> Option<Self> {
         let (_, function) = controllers.split_once("func NewControllers(")?;
         let (parameters, _) = function.split_once('{')?;
         if parameters.contains("prediction.Store") {
-            Some(Self::V1_15)
+            Some(if cluster.contains("WithRepairPolicyMatcher") {
+                Self::V1_15
+            } else {
+                Self::EarlyV1_15
+            })
         } else if parameters.contains("InstanceTypeStore") {
             Some(Self::V1_7)
         } else if types.contains("type Offerings []*Offering") {
@@ -45,6 +52,7 @@ impl Era {
             Self::V1_2 => "karpenter_v1_2",
             Self::V1_3 => "karpenter_v1_3",
             Self::V1_7 => "karpenter_v1_7",
+            Self::EarlyV1_15 => "karpenter_v1_15_early",
             Self::V1_15 => "karpenter_v1_15",
         }
     }

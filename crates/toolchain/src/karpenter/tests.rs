@@ -28,6 +28,7 @@ fn checkout_in(parent: &Path) -> PathBuf {
     .unwrap();
     write(&root.join(Era::CONTROLLERS_FILE), controllers("cluster *state.Cluster")).unwrap();
     write(&root.join(Era::TYPES_FILE), OFFERING_POINTERS).unwrap();
+    write(&root.join(Era::CLUSTER_FILE), "").unwrap();
     write(&parent.join("library/go.mod"), "module a.io/library\n").unwrap();
     root
 }
@@ -99,9 +100,17 @@ fn a_checkout_gets_the_era_of_the_releases_that_it_resembles() {
     ] {
         for release in releases {
             let era = Era::of_release(&release.parse().unwrap()).ok();
-            assert_eq!(Era::of_source(&controllers(parameters), types), era, "{release}");
+            assert_eq!(
+                Era::of_source(&controllers(parameters), types, "func WithRepairPolicyMatcher("),
+                era,
+                "{release}"
+            );
         }
     }
+    assert_eq!(
+        Era::of_source(&controllers("guesses *prediction.Store"), OFFERING_POINTERS, ""),
+        Some(Era::EarlyV1_15)
+    );
 }
 
 #[test]
@@ -133,6 +142,8 @@ fn a_checkout_is_copied_as_it_was_read_with_its_local_replacements() {
     let root = checkout_in(parent.path());
     let checkout = Checkout::read(&root).unwrap();
     write(&root.join(Era::TYPES_FILE), "saved during the build").unwrap();
+
+    assert_eq!(checkout.era().unwrap(), Era::V1_3);
 
     let work = parent.path().join("work");
     let (copy, replacements) = checkout.copy_into(&work).unwrap();
