@@ -18,14 +18,14 @@ use crate::{Program, Progress};
 pub const DEFAULT_KUBERNETES: Version = Version::new(1, 34, 3);
 
 /// The patch that each minor version stands for, with its module's checksum.
-const PINS: [(Version, Option<&str>); 7] = [
-    (Version::new(1, 30, 3), None),
-    (Version::new(1, 31, 4), None),
-    (Version::new(1, 32, 2), Some("h1:mShetlA102UpjRVSGzB+5vjJwy8oPy8FMWrkTH5f37o=")),
-    (Version::new(1, 33, 4), None),
-    (DEFAULT_KUBERNETES, Some("h1:0TfljWbhEF5DBks+WFMSrvKfxBLo4vnZuqORjLMiyT4=")),
-    (Version::new(1, 35, 4), None),
-    (Version::new(1, 36, 1), None),
+const PINS: [(Version, &str); 7] = [
+    (Version::new(1, 30, 3), "h1:A0qoXI1YQNzrQZiff33y5zWxYHFT/HeZRK98/sRDJI0="),
+    (Version::new(1, 31, 4), "h1:VQDX52gTQnq8C/jCo48AQuDsWbWMh9XXxhQRDYjgakw="),
+    (Version::new(1, 32, 2), "h1:mShetlA102UpjRVSGzB+5vjJwy8oPy8FMWrkTH5f37o="),
+    (Version::new(1, 33, 4), "h1:T1d5FLUYm3/KyUeV7YJhKTR980zHCHb7K2xhCSo3lE8="),
+    (DEFAULT_KUBERNETES, "h1:0TfljWbhEF5DBks+WFMSrvKfxBLo4vnZuqORjLMiyT4="),
+    (Version::new(1, 35, 4), "h1:o/8dBC/pHVpYoGV4OAIytAlNPZbdYVTXJHoYvXC4qzM="),
+    (Version::new(1, 36, 1), "h1:Mt7NKigaZ2KmOmCLhX81lGlH9JU5wjXnYhXnxAun9XA="),
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -204,7 +204,7 @@ impl<const N: usize> Bundle<N> {
     fn build(&self, job: &Job, version: &Version) -> Result<(), Error> {
         let go = Go::find(job)?;
         let tag = format!("v{version}");
-        let sum = PINS.iter().find(|(pin, _)| pin == version).and_then(|(_, sum)| *sum);
+        let sum = PINS.iter().find(|(pin, _)| pin == version).map(|(_, sum)| *sum);
         let source = go.download(Module { path: "k8s.io/kubernetes", version: &tag, sum })?;
         if let Some(main) = self.dispatcher {
             job::write(&job.work().join("main.go"), main)?;
