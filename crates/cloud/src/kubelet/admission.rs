@@ -1,0 +1,118 @@
+//! Whether the kubelet lets a bound pod run. It follows `pkg/kubelet/lifecycle/predicate.go` of Kubernetes 1.34.
+
+use churnlab_scenario::{Labels, Quantity, Resources, amount, pod_requests, resources_from_api};
+use k8s_openapi::api::core::v1::{Node, Pod, Taint};
+
+use super::placement::Placement;
+use super::preemption::{self, Rank};
+
+/// The kubelet checks these first, in this order, and reports the first that is short.
+const NATIVE_RESOURCES: [&str; 4] = ["pods", "cpu", "memory", "ephemeral-storage"];
+
+#[derive(Debug, Default)]
+pub(super) struct NodeFacts {
+    pub(super) name: String,
+    pub(super) labels: Labels,
+    pub(super) taints: Vec<Taint>,
+    allocatable: Resources,
+}
+
+/// What a pod asks of its node.
+#[derive(Debug)]
+pub(super) struct Demand {
+    /// Includes one of `pods`.
+    pub(super) requests: Resources,
+    pub(super) rank: Rank,
+    placement: Placement,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Rejection {
+    pub(super) reason: String,
+    pub(super) message: String,
+}
+
+impl NodeFacts {
+    pub(super) fn of(node: &Node) -> Self {
+        let allocatable = node.status.as_ref().and_then(|status| status.allocatable.as_ref());
+        Self {
+            name: node.metadata.name.clone().unwrap_or_default(),
+            labels: node.metadata.labels.clone().unwrap_or_default(),
+            taints: node.spec.as_ref().and_then(|spec| spec.taints.clone()).unwrap_or_default(),
+            allocatable: resources_from_api(allocatable),
+        }
+    }
+}
+
+impl Demand {
+    pub(super) fn of(pod: &Pod) -> Self {
+        let mut requests = pod.spec.as_ref().map(pod_requests).unwrap_or_default();
+        requests.insert("pods".to_owned(), Quantity::from_units(1));
+        Self { requests, rank: Rank::of(pod), placement: Placement::of(pod) }
+    }
+}
+
+/// On success, the positions in `others` of the pods that must be preempted first.
+pub(super) fn admit(
+    pod: &Demand,
+    node: &NodeFacts,
+    others: &[&Demand],
+) -> Result<Vec<usize>, Rejection> {
+    pod.placement.check_os(node)?;
+    let shortages = shortages(pod, node, others);
+    if let Some(first) = shortages.first().filter(|_| !pod.rank.is_critical()) {
+        return Err(first.rejection());
+    }
+    pod.placement.check(node, others.iter().map(|other| &other.placement))?;
+    if shortages.is_empty() {
+        return Ok(Vec::new());
+    }
+    let missing =
+        shortages.iter().map(|it| (it.name.to_owned(), it.requested + it.used - it.capacity));
+    preemption::victims(pod, others, &missing.collect()).ok_or_else(|| Rejection {
+        reason: "UnexpectedAdmissionError".to_owned(),
+        message: "no set of running pods found to reclaim resources".to_owned(),
+    })
+}
+
+struct Shortage<'a> {
+    name: &'a str,
+    requested: Quantity,
+    used: Quantity,
+    capacity: Quantity,
+}
+
+fn shortages<'a>(pod: &'a Demand, node: &NodeFacts, others: &[&Demand]) -> Vec<Shortage<'a>> {
+    // An extended resource that the Node does not list is taken to be the cluster's, not the node's.
+    let checked = |name: &&str| {
+        let extended = name.contains('/') && !name.contains("kubernetes.io/");
+        !NATIVE_RESOURCES.contains(name) && (!extended || node.allocatable.contains_key(*name))
+    };
+    let names =
+        NATIVE_RESOURCES.into_iter().chain(pod.requests.keys().map(String::as_str).filter(checked));
+    names
+        .map(|name| (name, amount(&pod.requests, name)))
+        .filter(|(_, requested)| *requested > Quantity::ZERO)
+        .map(|(name, requested)| Shortage {
+            name,
+            requested,
+            used: others.iter().map(|other| amount(&other.requests, name)).sum(),
+            capacity: amount(&node.allocatable, name),
+        })
+        .filter(|it| it.requested + it.used > it.capacity)
+        .collect()
+}
+
+impl Shortage<'_> {
+    fn rejection(&self) -> Rejection {
+        let name = self.name;
+        let [requested, used, capacity] = [self.requested, self.used, self.capacity]
+            .map(|it| if name == "cpu" { it.millis() } else { (it.millis() + 999) / 1000 });
+        Rejection {
+            reason: format!("OutOf{name}"),
+            message: format!(
+                "Node didn't have enough resource: {name}, requested: {requested}, used: {used}, capacity: {capacity}"
+            ),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The kubelet's checks that are not about room: operating system, node affinity, host ports and NoExecute taints.
+
+use churnlab_scenario::Labels;
+use k8s_openapi::api::core::v1::{
+    Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, Taint, Toleration,
+};
+
+use super::admission::{NodeFacts, Rejection};
+
+const OS_LABEL: &str = "kubernetes.io/os";
+const ANY_ADDRESS: &str = "0.0.0.0";
+
+#[derive(Debug, Default)]
+pub(super) struct Placement {
+    os_label: Option<String>,
+    os_field: Option<String>,
+    selector: Labels,
+    /// One of them must match.
+    terms: Option<Vec<NodeSelectorTerm>>,
+    ports: Vec<HostPort>,
+    tolerations: Vec<Toleration>,
+}
+
+#[derive(Debug)]
+struct HostPort {
+    address: String,
+    protocol: String,
+    port: i32,
+}
+
+impl Placement {
+    pub(super) fn of(pod: &Pod) -> Self {
+        let Some(spec) = &pod.spec else { return Self::default() };
+        let affinity = spec.affinity.as_ref().and_then(|it| it.node_affinity.as_ref());
+        let required =
+            affinity.and_then(|it| it.required_during_scheduling_ignored_during_execution.as_ref());
+        let is_sidecar = |it: &&Container| it.restart_policy.as_deref() == Some("Always");
+        let lasting =
+            spec.init_containers.iter().flatten().filter(is_sidecar).chain(&spec.containers);
+        let ports = lasting.flat_map(|it| it.ports.iter().flatten()).filter_map(|port| {
+            Some(HostPort {
+                port: port.host_port.filter(|port| *port > 0)?,
+                address: port.host_ip.as_deref().unwrap_or(ANY_ADDRESS).to_owned(),
+                protocol: port.protocol.as_deref().unwrap_or("TCP").to_owned(),
+            })
+        });
+        Self {
+            os_label: pod.metadata.labels.as_ref().and_then(|labels| labels.get(OS_LABEL)).cloned(),
+            os_field: spec.os.as_ref().map(|os| os.name.clone()),
+            selector: spec.node_selector.clone().unwrap_or_default(),
+            terms: required.map(|selector| selector.node_selector_terms.clone()),
+            ports: ports.collect(),
+            tolerations: spec.tolerations.clone().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn check_os(&self, node: &NodeFacts) -> Result<(), Rejection> {
+        let os = node.labels.get(OS_LABEL).map_or("linux", String::as_str);
+        let (reason, what) = if self.os_label.as_ref().is_some_and(|wanted| wanted != os) {
+            (
+                "PodOSSelectorNodeLabelDoesNotMatch",
+                "`kubernetes.io/os` label doesn't match node label",
+            )
+        } else if self.os_field.as_ref().is_some_and(|wanted| wanted != os) {
+            ("PodOSNotSupported", "OS field doesn't match node OS")
+        } else {
+            return Ok(());
+        };
+        Err(Rejection {
+            reason: reason.to_owned(),
+            message: format!("Failed to admit pod as the {what}"),
+        })
+    }
+
+    pub(super) fn check<'a>(
+        &self,
+        node: &NodeFacts,
+        others: impl Iterator<Item = &'a Self>,
+    ) -> Result<(), Rejection> {
+        let mut taken = others.flat_map(|other| &other.ports);
+        let mut evicting = node.taints.iter().filter(|taint| taint.effect == "NoExecute");
+        let (predicate, problem) = if !self.selects(node) {
+            ("NodeAffinity", "didn't match Pod's node affinity/selector")
+        } else if taken.any(|taken| self.ports.iter().any(|wanted| wanted.clashes_with(taken))) {
+            ("NodePorts", "didn't have free ports for the requested pod ports")
+        } else if evicting.any(|taint| !self.tolerations.iter().any(|it| tolerates(it, taint))) {
+            ("TaintToleration", "had taints that the pod didn't tolerate")
+        } else {
+            return Ok(());
+        };
+        let message = format!("Predicate {predicate} failed: node(s) {problem}");
+        Err(Rejection { reason: predicate.to_owned(), message })
+    }
+
+    fn selects(&self, node: &NodeFacts) -> bool {
+        self.selector.iter().all(|(key, value)| node.labels.get(key) == Some(value))
+            && self.terms.as_ref().is_none_or(|terms| terms.iter().any(|it| term_matches(it, node)))
+    }
+}
+
+impl HostPort {
+    fn clashes_with(&self, other: &Self) -> bool {
+        (self.port, &self.protocol) == (other.port, &other.protocol)
+            && (self.address == other.address
+                || self.address == ANY_ADDRESS
+                || other.address == ANY_ADDRESS)
+    }
+}
+
+/// An empty term matches nothing. The name is the only field that a term can select.
+fn term_matches(term: &NodeSelectorTerm, node: &NodeFacts) -> bool {
+    let labels =
+        term.match_expressions.iter().flatten().map(|it| holds(it, node.labels.get(&it.key)));
+    let fields = term.match_fields.iter().flatten().map(|it| holds(it, Some(&node.name)));
+    labels.chain(fields).reduce(|all, next| all && next).unwrap_or(false)
+}
+
+fn holds(requirement: &NodeSelectorRequirement, value: Option<&String>) -> bool {
+    let values = requirement.values.as_deref().unwrap_or_default();
+    let number = |text: Option<&String>| text?.parse::<i64>().ok();
+    let numbers = number(value).zip(number(values.first()));
+    match requirement.operator.as_str() {
+        "In" => value.is_some_and(|value| values.contains(value)),
+        "NotIn" => !value.is_some_and(|value| values.contains(value)),
+        "Exists" => value.is_some(),
+        "DoesNotExist" => value.is_none(),
+        "Gt" => numbers.is_some_and(|(value, bound)| value > bound),
+        "Lt" => numbers.is_some_and(|(value, bound)| value < bound),
+        _ => false,
+    }
+}
+
+fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
+    fn text(field: &Option<String>) -> &str {
+        field.as_deref().unwrap_or_default()
+    }
+    ["", &taint.effect].contains(&text(&toleration.effect))
+        && ["", &taint.key].contains(&text(&toleration.key))
+        && (text(&toleration.operator) == "Exists" || text(&toleration.value) == text(&taint.value))
+}

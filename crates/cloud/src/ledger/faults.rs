@@ -1,0 +1,78 @@
+//! Armed faults, and whether one strikes at an opportunity.
+
+use std::fmt;
+use std::time::Duration;
+
+use churnlab_journal::{Event, Instance};
+use churnlab_scenario::{Fault, Scope};
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+
+/// What a fault may strike. A listing of the catalog has only a pool.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Target<'a> {
+    pub(super) pool: &'a str,
+    pub(super) flavor: &'a str,
+    pub(super) zone: &'a str,
+    pub(super) capacity_type: &'a str,
+}
+
+impl<'a> Target<'a> {
+    pub(super) fn of(instance: &'a Instance) -> Self {
+        let Instance { pool, flavor, zone, capacity_type, .. } = instance;
+        Self { pool, flavor, zone, capacity_type }
+    }
+
+    pub(super) fn is_in(self, scope: &Scope) -> bool {
+        let admits = |list: &[String], value| list.is_empty() || list.iter().any(|v| v == value);
+        admits(&scope.pools, self.pool)
+            && admits(&scope.flavors, self.flavor)
+            && admits(&scope.zones, self.zone)
+            && admits(&scope.capacity_types, self.capacity_type)
+    }
+}
+
+impl fmt::Display for Target<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { pool, flavor, zone, capacity_type } = self;
+        match *flavor {
+            "" => write!(f, "pool {pool}"),
+            _ => write!(f, "{capacity_type} {flavor} in {zone}"),
+        }
+    }
+}
+
+pub(super) struct Armed {
+    pub(super) fault: Fault,
+    pub(super) since: Duration,
+    /// It had an opportunity, whatever the dice said.
+    pub(super) matched: bool,
+    strikes: u32,
+    dice: ChaCha8Rng,
+}
+
+impl Armed {
+    /// Each fault has a `stream` of its own, so that adding one leaves the luck of the others alone.
+    pub(super) fn new(fault: &Fault, now: Duration, seed: u64, stream: u64) -> Self {
+        let mut dice = ChaCha8Rng::seed_from_u64(seed);
+        dice.set_stream(stream);
+        Self { fault: fault.clone(), since: now, matched: false, strikes: 0, dice }
+    }
+
+    pub(super) fn covers(&self, target: Target<'_>, now: Duration) -> bool {
+        target.is_in(&self.fault.scope)
+            && self.fault.period.is_none_or(|period| now < self.since.saturating_add(period))
+    }
+
+    /// Takes an opportunity, and returns the journal's entry if the fault strikes.
+    pub(super) fn roll(&mut self, victim: &str) -> Option<Event> {
+        self.matched = true;
+        let strikes = self.fault.count.is_none_or(|count| self.strikes < count)
+            && self.fault.probability.is_none_or(|chance| self.dice.random::<f64>() < chance);
+        self.strikes = self.strikes.saturating_add(u32::from(strikes));
+        strikes.then(|| Event::Fault {
+            effect: self.fault.effect.name().to_owned(),
+            target: victim.to_owned(),
+        })
+    }
+}

@@ -1,0 +1,352 @@
+//! A launch: the choice of offering, what may refuse it, and the Node that will come of it.
+
+use std::time::Duration;
+
+use churnlab_journal::{Event, Instance};
+use churnlab_scenario::{
+    Effect, Fault, Figures, FixedNode, Flavor, Labels, Pick, Quantity, Resources, Scope, Taint,
+    amount,
+};
+use rand::RngExt;
+
+use super::faults::Target;
+use super::{Ledger, Machine};
+use crate::LAYOUT_ANNOTATION;
+use crate::protocol::{Claim, Description, ListedFlavor, Refusal, UpstreamLaunch};
+
+const HOSTNAME: &str = "kubernetes.io/hostname";
+const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
+const ZONE: &str = "topology.kubernetes.io/zone";
+const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
+
+#[derive(Debug)]
+pub(crate) struct Launch {
+    pub(crate) description: Description,
+    /// Until Karpenter gets its answer. The boot starts then.
+    pub(crate) delay: Duration,
+    pub(crate) boot: Duration,
+    /// None if it never joins.
+    pub(crate) node: Option<NewNode>,
+    pub(crate) overlay_added_resources: bool,
+}
+
+/// A Node as it joins.
+#[derive(Debug)]
+pub(crate) struct NewNode {
+    pub(crate) name: String,
+    pub(crate) labels: Labels,
+    pub(crate) taints: Vec<Taint>,
+    pub(crate) figures: Figures,
+}
+
+/// What happens to a Node, timed from when it joins.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct NodeLife {
+    pub(crate) ready: Duration,
+    /// The keys of the taints that lift at Ready.
+    pub(crate) startup_taints: Vec<String>,
+    pub(crate) timed_taints: Vec<(Duration, String)>,
+    pub(crate) late_resources: Vec<(Duration, Figures)>,
+}
+
+impl NewNode {
+    pub(crate) fn fixed(fixed: &FixedNode) -> Self {
+        let flavor = &fixed.flavor;
+        let mut labels = flavor.labels.clone();
+        labels.insert(HOSTNAME.to_owned(), fixed.name.clone());
+        labels.insert(INSTANCE_TYPE.to_owned(), flavor.name.clone());
+        labels.extend(flavor.offerings.first().map(|first| (ZONE.to_owned(), first.zone.clone())));
+        labels.extend(fixed.labels.clone());
+        let (name, taints) = (fixed.name.clone(), fixed.taints.clone());
+        Self { name, labels, taints, figures: flavor.actual.clone() }
+    }
+}
+
+impl Ledger {
+    /// The instance that this claim already has, if launches are idempotent.
+    pub(crate) fn repeated_launch(&self, claim: &Claim) -> Option<Description> {
+        if !self.plan.idempotent {
+            return None;
+        }
+        let earlier = self.machines.values().find(|machine| machine.claim_uid == claim.uid)?;
+        Some(earlier.description.clone())
+    }
+
+    pub(crate) fn launch(
+        &mut self,
+        claim: &Claim,
+        candidates: &[ListedFlavor],
+        now: Duration,
+    ) -> Result<Launch, Refusal> {
+        self.try_launch(claim, candidates, now).inspect_err(|refusal| {
+            self.events.push(Event::LaunchFailed {
+                claim: claim.name.clone(),
+                pool: claim.pool.clone(),
+                reason: refusal.to_string(),
+            });
+        })
+    }
+
+    /// Books a launch that upstream's provider has made, and returns its boot time.
+    pub(crate) fn record_upstream(&mut self, launch: &UpstreamLaunch) -> Result<Duration, Refusal> {
+        let UpstreamLaunch { claim, instance: id, flavor, zone, capacity_type } = launch;
+        let target = Target { pool: &claim.pool, flavor, zone, capacity_type };
+        let mut machine = self.machine(claim, target)?;
+        machine.instance.id.clone_from(id);
+        let boot = self.boot_time(&machine.instance);
+        self.book(machine);
+        Ok(boot)
+    }
+
+    fn try_launch(
+        &mut self,
+        claim: &Claim,
+        candidates: &[ListedFlavor],
+        now: Duration,
+    ) -> Result<Launch, Refusal> {
+        let (listed, target) = self.choose(&claim.pool, candidates, now).ok_or_else(|| {
+            Refusal::InsufficientCapacity("no offering that suits the claim is available".into())
+        })?;
+        let mut machine = self.machine(claim, target)?;
+        let added = self.added_by_overlay(listed, target)?;
+        machine.instance.actual.capacity.extend(added.clone());
+        machine.instance.actual.allocatable.extend(added.clone());
+        if !machine.instance.initial {
+            self.obstruct(&machine.instance, now)?;
+        }
+
+        let mut labels = claim.labels.clone();
+        labels.extend(self.flavor(target)?.labels.clone());
+        labels.insert(INSTANCE_TYPE.to_owned(), target.flavor.to_owned());
+        labels.insert(ZONE.to_owned(), target.zone.to_owned());
+        labels.insert(CAPACITY_TYPE.to_owned(), target.capacity_type.to_owned());
+        let node = self.new_node(claim, &machine.instance, labels.clone());
+        machine.node = Some(node.name.clone());
+        let id = machine.instance.id.clone();
+        let mut launch = Launch {
+            description: Description { id, labels, figures: listed.figures.clone() },
+            delay: Duration::ZERO,
+            boot: self.boot_time(&machine.instance),
+            node: Some(node),
+            overlay_added_resources: !added.is_empty(),
+        };
+        if !machine.instance.initial {
+            let applying = |fault: &Fault| spoils(&fault.effect, &launch, &machine.instance);
+            for effect in self.strike(target, &claim.name, now, applying) {
+                spoil(effect, &mut launch, &mut machine.life);
+            }
+        }
+        machine.description = launch.description.clone();
+        self.book(machine);
+        Ok(launch)
+    }
+
+    fn choose<'a>(
+        &self,
+        pool: &'a str,
+        candidates: &'a [ListedFlavor],
+        now: Duration,
+    ) -> Option<(&'a ListedFlavor, Target<'a>)> {
+        let options = candidates.iter().flat_map(|listed| {
+            listed.offerings.iter().map(move |offering| {
+                let (zone, capacity_type) = (&offering.zone, &offering.capacity_type);
+                (listed, Target { pool, flavor: &listed.name, zone, capacity_type }, offering.price)
+            })
+        });
+        let available = options.filter(|(_, target, _)| !self.catalog.hides(*target, now));
+        let best = available.min_by(|(_, a, a_price), (_, b, b_price)| {
+            let (by_price, by_name) = (a_price.total_cmp(b_price), a.flavor.cmp(b.flavor));
+            let by_rule = match self.plan.pick {
+                Pick::Cheapest => by_price.then(by_name),
+                Pick::FirstByName => by_name.then(by_price),
+            };
+            by_rule.then((a.zone, a.capacity_type).cmp(&(b.zone, b.capacity_type)))
+        });
+        best.map(|(listed, target, _)| (listed, target))
+    }
+
+    fn flavor(&self, target: Target<'_>) -> Result<&Flavor, Refusal> {
+        let mut flavors = self.catalog.flavors(target.pool).iter();
+        flavors.find(|flavor| flavor.name == target.flavor).ok_or_else(|| withdrawn(target))
+    }
+
+    fn added_by_overlay(
+        &self,
+        listed: &ListedFlavor,
+        target: Target<'_>,
+    ) -> Result<Resources, Refusal> {
+        let Flavor { actual, advertised, .. } = self.flavor(target)?;
+        let mut added = listed.figures.capacity.clone();
+        added.retain(|name, _| {
+            !actual.capacity.contains_key(name) && !advertised.capacity.contains_key(name)
+        });
+        Ok(added)
+    }
+
+    /// The machine that the claim would get. It is billed at the catalog's price, whatever an overlay says.
+    fn machine(&self, claim: &Claim, target: Target<'_>) -> Result<Machine, Refusal> {
+        let flavor = self.flavor(target)?;
+        let offering = flavor
+            .offerings
+            .iter()
+            .find(|it| it.zone == target.zone && it.capacity_type == target.capacity_type)
+            .ok_or_else(|| withdrawn(target))?;
+        let (serial, initial) =
+            (self.launches + 1, claim.annotations.contains_key(LAYOUT_ANNOTATION));
+        Ok(Machine {
+            serial,
+            instance: Instance {
+                id: format!("churnlab://i-{serial:05}"),
+                claim: claim.name.clone(),
+                pool: claim.pool.clone(),
+                flavor: flavor.name.clone(),
+                zone: offering.zone.clone(),
+                capacity_type: offering.capacity_type.clone(),
+                price: offering.price,
+                actual: flavor.actual.clone(),
+                initial,
+            },
+            claim_uid: claim.uid.clone(),
+            life: NodeLife {
+                ready: if initial { Duration::ZERO } else { self.plan.ready },
+                startup_taints: claim.startup_taints.iter().map(|it| it.key.clone()).collect(),
+                ..NodeLife::default()
+            },
+            ..Machine::default()
+        })
+    }
+
+    fn book(&mut self, machine: Machine) {
+        self.launches = machine.serial;
+        self.events.push(Event::Launched(machine.instance.clone()));
+        self.machines.insert(machine.instance.id.clone(), machine);
+    }
+
+    fn boot_time(&mut self, instance: &Instance) -> Duration {
+        if instance.initial {
+            return Duration::ZERO;
+        }
+        self.plan.boot.saturating_add(self.plan.boot_jitter.mul_f64(self.jitter.random()))
+    }
+
+    fn new_node(&mut self, claim: &Claim, instance: &Instance, mut labels: Labels) -> NewNode {
+        let launches = self.launches_by_claim.entry(claim.name.clone()).or_default();
+        *launches += 1;
+        let name = match *launches {
+            1 => claim.name.clone(),
+            nth => format!("{}-{nth}", claim.name),
+        };
+        labels.insert(HOSTNAME.to_owned(), name.clone());
+        let unregistered = Taint {
+            key: "karpenter.sh/unregistered".to_owned(),
+            value: None,
+            effect: "NoExecute".to_owned(),
+        };
+        let mut node = NewNode { name, labels, taints: vec![], figures: instance.actual.clone() };
+        for taint in claim.taints.iter().chain(&claim.startup_taints).chain([&unregistered]) {
+            add_taint(&mut node, taint.clone());
+        }
+        node
+    }
+
+    /// Lets each thing that can refuse a launch have its turn.
+    fn obstruct(&mut self, instance: &Instance, now: Duration) -> Result<(), Refusal> {
+        let target = Target::of(instance);
+        let failing = |fault: &Fault| (fault.effect == Effect::LaunchError).then_some(());
+        if !self.strike(target, &instance.claim, now, failing).is_empty() {
+            return Err(Refusal::Failed(format!("injected fault: cannot launch {target}")));
+        }
+        if let Some(resource) = self.exceeded_quota(instance, now) {
+            let reason = format!("launching {target} would exceed the quota of {resource}");
+            return Err(Refusal::InsufficientCapacity(reason));
+        }
+        let shortages = self.strike(target, &instance.claim, now, |fault| match fault.effect {
+            Effect::InsufficientCapacity { hide } => Some((hide, fault.scope.clone())),
+            _ => None,
+        });
+        if shortages.is_empty() {
+            return Ok(());
+        }
+        for (hiding, mut scope) in shortages {
+            let Some(hiding) = hiding else { continue };
+            if !hiding.whole_scope {
+                scope.flavors = vec![instance.flavor.clone()];
+                scope.zones = vec![instance.zone.clone()];
+                scope.capacity_types = vec![instance.capacity_type.clone()];
+            }
+            self.catalog.hide(scope, now.saturating_add(hiding.period));
+        }
+        Err(Refusal::InsufficientCapacity(format!("injected fault: no capacity for {target}")))
+    }
+
+    fn exceeded_quota(&mut self, instance: &Instance, now: Duration) -> Option<String> {
+        let exceeded = |quota: &Resources, scope: &Scope, besides: &Resources| {
+            let over = quota.iter().find(|(name, limit)| {
+                let live = self.machines.values().map(|machine| &machine.instance);
+                let counted = live.filter(|other| Target::of(other).is_in(scope));
+                let held: Quantity = counted.map(|it| amount(&it.actual.capacity, name)).sum();
+                let more = amount(&instance.actual.capacity, name);
+                more > Quantity::ZERO && held + amount(besides, name) + more > **limit
+            });
+            over.map(|(name, limit)| format!("{limit} {name}"))
+        };
+        let account = exceeded(&self.plan.quota, &Scope::default(), &self.fixed_capacity);
+        account.or_else(|| {
+            let covering = self.armed.iter_mut().filter(|it| it.covers(Target::of(instance), now));
+            covering.into_iter().find_map(|armed| {
+                let Effect::Quota(quota) = &armed.fault.effect else { return None };
+                armed.matched = true;
+                let resource = exceeded(quota, &armed.fault.scope, &Resources::new())?;
+                self.events.push(armed.roll(&instance.claim)?);
+                Some(resource)
+            })
+        })
+    }
+}
+
+fn withdrawn(target: Target<'_>) -> Refusal {
+    Refusal::InsufficientCapacity(format!("{target} is no longer on offer"))
+}
+
+/// The effect, if it would change a launch that goes ahead.
+fn spoils(effect: &Effect, launch: &Launch, instance: &Instance) -> Option<Effect> {
+    let applies = match effect {
+        Effect::SlowLaunch(_) | Effect::NeverJoins | Effect::Taint { .. } => true,
+        Effect::OmitLabels(keys) => {
+            keys.iter().any(|it| launch.description.labels.contains_key(it))
+        }
+        Effect::LateResource { name, .. } => instance.actual.capacity.contains_key(name),
+        _ => false,
+    };
+    applies.then(|| effect.clone())
+}
+
+fn spoil(effect: Effect, launch: &mut Launch, life: &mut NodeLife) {
+    match (effect, &mut launch.node) {
+        (Effect::SlowLaunch(delay), _) => launch.delay = launch.delay.max(delay),
+        (Effect::OmitLabels(keys), _) => {
+            launch.description.labels.retain(|key, _| !keys.contains(key));
+        }
+        (Effect::NeverJoins, node) => *node = None,
+        (Effect::Taint { taint, lifts_after }, Some(node)) => {
+            life.startup_taints.retain(|key| *key != taint.key);
+            life.timed_taints.extend(lifts_after.map(|time| (time, taint.key.clone())));
+            add_taint(node, taint);
+        }
+        (Effect::LateResource { name, appears_after }, Some(node)) => {
+            let late = Figures {
+                capacity: node.figures.capacity.remove_entry(&name).into_iter().collect(),
+                allocatable: node.figures.allocatable.remove_entry(&name).into_iter().collect(),
+            };
+            life.late_resources.extend(appears_after.map(|time| (time, late)));
+        }
+        _ => {}
+    }
+}
+
+/// The API server refuses two taints of one key and effect.
+fn add_taint(node: &mut NewNode, taint: Taint) {
+    if !node.taints.iter().any(|it| it.key == taint.key && it.effect == taint.effect) {
+        node.taints.push(taint);
+    }
+}

@@ -1,0 +1,113 @@
+//! What the tasks of one cloud share.
+
+use std::collections::BTreeSet;
+use std::error::Error as _;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use churnlab_clock::Clock;
+use churnlab_journal::Event;
+use churnlab_scenario::{FixedNode, PodLife};
+use tokio::sync::oneshot;
+use tokio::task::{AbortHandle, JoinSet};
+
+use crate::api::Api;
+use crate::kubelet::Kubelets;
+use crate::ledger::Ledger;
+use crate::{Error, Setup};
+
+/// The locks nest in the order of their fields, and none is held across an await.
+pub(crate) struct World {
+    pub(crate) api: Api,
+    pub(crate) clock: Clock,
+    pub(crate) pod_life: PodLife,
+    pub(crate) fixed_nodes: Vec<FixedNode>,
+    pub(crate) provider_calls: AtomicU64,
+    emit: Arc<dyn Fn(Event) + Send + Sync>,
+    kubelets: Mutex<Kubelets>,
+    ledger: Mutex<Ledger>,
+    interceptor: Mutex<Option<oneshot::Sender<()>>>,
+    modelled: Mutex<BTreeSet<&'static str>>,
+    tasks: Mutex<JoinSet<()>>,
+}
+
+impl World {
+    pub(crate) fn new(Setup { plan, client, clock, emit, .. }: Setup<'_>) -> Self {
+        Self {
+            api: Api::new(client, clock.clone()),
+            clock,
+            pod_life: plan.pods.clone(),
+            fixed_nodes: plan.nodes.clone(),
+            provider_calls: AtomicU64::new(0),
+            emit,
+            kubelets: Mutex::default(),
+            ledger: Mutex::new(Ledger::for_plan(plan)),
+            interceptor: Mutex::default(),
+            modelled: Mutex::default(),
+            tasks: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn kubelets(&self) -> MutexGuard<'_, Kubelets> {
+        lock(&self.kubelets)
+    }
+
+    /// Works on the ledger at the current lab time, and journals what came of it.
+    pub(crate) fn ledger<T>(&self, work: impl FnOnce(&mut Ledger, Duration) -> T) -> T {
+        let mut ledger = lock(&self.ledger);
+        let result = work(&mut ledger, self.clock.now());
+        let events = ledger.take_events();
+        drop(ledger);
+        events.into_iter().for_each(&*self.emit);
+        result
+    }
+
+    /// Tells the report, once, that a model stood in for a real component.
+    pub(crate) fn modelled(&self, what: &'static str) {
+        if lock(&self.modelled).insert(what) {
+            (self.emit)(Event::Modelled { what: what.to_owned() });
+        }
+    }
+
+    pub(crate) fn invalidate(&self, reason: String) {
+        (self.emit)(Event::Invalid { reason });
+    }
+
+    pub(crate) fn set_interceptor(&self, launched: oneshot::Sender<()>) {
+        *lock(&self.interceptor) = Some(launched);
+    }
+
+    /// Whether someone was waiting for this launch, and wants its reply withheld.
+    pub(crate) fn intercepts(&self) -> bool {
+        lock(&self.interceptor).take().is_some_and(|launched| launched.send(()).is_ok())
+    }
+
+    /// A task that fails makes the run invalid.
+    pub(crate) fn spawn(
+        &self,
+        task: impl Future<Output = Result<(), Error>> + Send + 'static,
+    ) -> AbortHandle {
+        let mut tasks = lock(&self.tasks);
+        while let Some(ended) = tasks.try_join_next() {
+            if ended.is_err_and(|error| error.is_panic()) {
+                self.invalidate("a task of the fake cloud panicked".to_owned());
+            }
+        }
+        let emit = self.emit.clone();
+        tasks.spawn(async move {
+            if let Err(error) = task.await {
+                let cause = error.source().map(|cause| format!(": {cause}")).unwrap_or_default();
+                emit(Event::Invalid { reason: format!("the fake cloud failed: {error}{cause}") });
+            }
+        })
+    }
+
+    pub(crate) fn stop(&self) {
+        lock(&self.tasks).abort_all();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
