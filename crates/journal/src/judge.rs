@@ -4,7 +4,7 @@ use churnlab_scenario::{Condition, Op, Operand, Subject};
 
 use crate::{
     Batch, Check, ExpectMode, FORMAT, Outcome, Run, RunSummary, Summary, VariantSummary, Verdict,
-    stats,
+    findings, stats,
 };
 
 impl Summary {
@@ -123,7 +123,7 @@ impl Judge<'_> {
             lab_seconds: run.lab_seconds(),
             wall_seconds: run.wall_seconds,
             metrics: run.metrics.clone(),
-            findings: Vec::new(),
+            findings: if run.is_valid() { findings::diagnose(&run.tally) } else { Vec::new() },
             checks,
             invalid: run.invalid.clone(),
             modelled: run.modelled.clone(),

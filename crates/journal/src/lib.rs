@@ -7,6 +7,7 @@ mod batch;
 mod doubts;
 mod event;
 mod file;
+mod findings;
 mod judge;
 mod metrics;
 mod records;
@@ -14,6 +15,7 @@ mod run;
 pub mod stats;
 mod summary;
 mod tally;
+pub mod timeline;
 
 pub use batch::{Batch, ExpectMode, Shard};
 pub use event::*;

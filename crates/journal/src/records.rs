@@ -1,5 +1,7 @@
 //! What is remembered of each object over a run. Times are the journal's milliseconds.
 
+use churnlab_scenario::{Quantity, Resources};
+
 use crate::{ClaimState, Instance, NodeState, PodPhase, PodState, RemovalCause};
 
 pub(crate) const REMOVAL_REASONS: [&str; 7] =
@@ -16,6 +18,13 @@ pub(crate) struct Machine {
 }
 
 impl Machine {
+    /// What it truly counts for against its pool's limits.
+    pub(crate) fn footprint(&self) -> Resources {
+        let mut footprint = self.instance.actual.capacity.clone();
+        footprint.insert("nodes".to_owned(), Quantity::from_units(1));
+        footprint
+    }
+
     pub(crate) fn removed_at(&self) -> Option<u64> {
         self.removed.map(|(at, _)| at)
     }
@@ -29,6 +38,8 @@ pub(crate) struct Claim {
     pub initialized: Option<u64>,
     /// When Karpenter chose it for disruption. Forgotten if Karpenter changes its mind.
     pub disrupted: Option<(u64, String)>,
+    /// When it was first marked as drifted, and the reason given.
+    pub drifted: Option<(u64, String)>,
     pub deleting: Option<u64>,
     pub gone: Option<u64>,
 }
@@ -42,6 +53,9 @@ impl Claim {
         if holds("Initialized").is_some() {
             self.initialized.get_or_insert(at);
         }
+        if let Some(condition) = holds("Drifted") {
+            self.drifted.get_or_insert_with(|| (at, condition.reason.clone()));
+        }
         match holds("DisruptionReason") {
             Some(condition) => {
                 let since = self.disrupted.as_ref().map_or(at, |(since, _)| *since);
@@ -54,6 +68,11 @@ impl Claim {
             self.deleting.get_or_insert(at);
         }
         self.state = state.clone();
+    }
+
+    /// When it set out on its way to removal.
+    pub(crate) fn leaving(&self) -> Option<u64> {
+        self.disrupted.as_ref().map(|(at, _)| *at).or(self.deleting)
     }
 
     pub(crate) fn had_expired(&self, at: u64) -> bool {
@@ -118,6 +137,17 @@ impl Pod {
 
     pub(crate) fn is_pending(&self) -> bool {
         self.is_workload() && self.gone.is_none() && self.state.phase == PodPhase::Pending
+    }
+
+    /// Its workload's name, or its own.
+    pub(crate) fn workload(&self) -> &str {
+        let owner = self.state.owner.as_deref().and_then(|owner| owner.rsplit('/').next());
+        owner.unwrap_or(&self.state.name)
+    }
+
+    /// When it stopped taking room on its node.
+    pub(crate) fn ended(&self) -> Option<u64> {
+        self.finished.or(self.gone)
     }
 
     /// When it stopped waiting to run, for whatever reason.

@@ -19,6 +19,8 @@ pub struct Run {
     pub(crate) boot_seconds: f64,
     pub(crate) wall_seconds: f64,
     pub(crate) tally: Tally,
+    /// The entries that tell the story but that no record keeps.
+    pub(crate) remarks: Vec<Entry>,
     observed: Vec<(Probe, f64)>,
     started: bool,
     began: bool,
@@ -88,6 +90,11 @@ impl Run {
             Event::Started(header) => (self.header, self.started) = (*header, true),
             Event::Began { boot_seconds } => (self.boot_seconds, self.began) = (boot_seconds, true),
             Event::Ended { wall_seconds } => (self.wall_seconds, self.ended) = (wall_seconds, true),
+            Event::Step { .. }
+            | Event::Phase { .. }
+            | Event::Fault { .. }
+            | Event::LaunchFailed { .. }
+            | Event::Kubernetes(_) => self.remarks.push(entry),
             Event::Closed => self.closed = true,
             Event::Checked(check) => self.checks.push(check),
             Event::Observed { probe, value } => self.observed.push((probe, value)),

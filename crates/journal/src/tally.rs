@@ -30,6 +30,8 @@ pub struct Tally {
     /// The number of live instances after each change.
     pub(crate) live: Vec<(u64, u64)>,
     pub(crate) excesses: Vec<Excess>,
+    /// The cloud's reason for each launch that it refused.
+    pub(crate) refusals: Vec<String>,
     pub(crate) phase: Option<(String, u64)>,
     pub(crate) past_phases: Vec<(String, Metrics)>,
     machine_by_id: HashMap<String, usize>,
@@ -47,7 +49,9 @@ pub struct Tally {
 #[derive(Debug, Clone)]
 pub(crate) struct Excess {
     pub at: u64,
+    pub pool: String,
     pub resource: String,
+    pub limit: Quantity,
     pub by: Quantity,
 }
 
@@ -68,6 +72,7 @@ impl Tally {
             Event::MeasureChurn => self.churn_from = Some(at),
             Event::Phase { name } => self.begin_phase(name),
             Event::Launched(instance) => self.launch(instance),
+            Event::LaunchFailed { reason, .. } => self.refusals.push(reason.clone()),
             Event::Removed { instance, cause } => self.remove(instance, *cause),
             Event::Claim(state) => self.see_claim(state),
             Event::ClaimGone { name } => {
@@ -129,6 +134,21 @@ impl Tally {
         self.nodes.get(self.node_by_instance.get(&machine.instance.id)?)
     }
 
+    pub(crate) fn claim_of(&self, machine: &Machine) -> Option<&Claim> {
+        self.claims.get(&machine.instance.claim)
+    }
+
+    /// Every pod that was ever bound to each node, by the node's name.
+    pub(crate) fn pods_by_node(&self) -> HashMap<&str, Vec<&Pod>> {
+        let mut by_node: HashMap<_, Vec<_>> = HashMap::new();
+        for pod in self.pods.values() {
+            if let Some(node) = &pod.state.node {
+                by_node.entry(node.as_str()).or_default().push(pod);
+            }
+        }
+        by_node
+    }
+
     pub(crate) fn is_wasted(&self, machine: &Machine) -> bool {
         !machine.instance.initial && self.node_of(machine).is_some_and(|node| node.used.is_none())
     }
@@ -178,15 +198,12 @@ impl Tally {
         }
         self.machine_by_id.insert(instance.id.clone(), self.machines.len());
         self.machine_by_claim.insert(instance.claim.clone(), self.machines.len());
-        self.machines.push(Machine {
-            instance: instance.clone(),
-            launched: self.now,
-            removed: None,
-        });
+        let machine = Machine { instance: instance.clone(), launched: self.now, removed: None };
         self.launched += u64::from(!instance.initial);
         self.live.push((self.now, self.live_now() + 1));
         let held = self.pool_capacity.entry(instance.pool.clone()).or_default();
-        add_resources(held, &instance.actual.capacity);
+        add_resources(held, &machine.footprint());
+        self.machines.push(machine);
         self.note_excess(&instance.pool);
     }
 
@@ -199,7 +216,7 @@ impl Tally {
         machine.removed = Some((self.now, cause));
         for (resource, held) in self.pool_capacity.entry(machine.instance.pool.clone()).or_default()
         {
-            *held = *held - amount(&machine.instance.actual.capacity, resource);
+            *held = *held - amount(&machine.footprint(), resource);
         }
         self.live.push((self.now, self.live_now() - 1));
     }
@@ -215,7 +232,8 @@ impl Tally {
         for (resource, limit) in &state.limits {
             let by = amount(held, resource) - *limit;
             if by > Quantity::ZERO {
-                self.excesses.push(Excess { at: self.now, resource: resource.clone(), by });
+                let (pool, resource) = (pool.to_owned(), resource.clone());
+                self.excesses.push(Excess { at: self.now, pool, resource, limit: *limit, by });
             }
         }
     }
