@@ -8,7 +8,7 @@ use crate::metrics::rounded;
 use crate::records::{Claim, Machine, Pod, seconds};
 use crate::{Entry, Event, Instance, Run, Tally};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Timeline {
     pub end: f64,
     /// In the order of creation. A claim that got several instances has a lane for each.
@@ -24,7 +24,7 @@ pub struct Timeline {
 }
 
 /// The life of one NodeClaim.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Lane {
     pub claim: String,
     pub pool: String,

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use churnlab_journal::{Batch, JOURNAL_FILE, Run, Summary};
 
+use crate::{claims_csv, html, junit, markdown};
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -15,6 +17,10 @@ pub enum Error {
     Write { path: PathBuf, source: io::Error },
     #[error("{} is not a run folder: it has no {}", path.display(), Batch::FILE)]
     NotARunFolder { path: PathBuf },
+    #[error("`{}` names no stored run; `churnlab results list` shows those there are", name.display())]
+    NoRuns { name: PathBuf },
+    #[error("{} holds runs of {count} scenarios; name one of them", name.display())]
+    SeveralScenarios { name: PathBuf, count: usize },
 }
 
 /// Judges the runs below `folder` as its `batch.json` says, and writes every report into it.
@@ -31,6 +37,9 @@ pub struct RunFolder {
 }
 
 impl RunFolder {
+    /// The scenario as it ran, needing no other file.
+    pub const SCENARIO_FILE: &str = "scenario.yaml";
+
     pub fn open(path: &Path) -> Result<Self, Error> {
         let names = run_names(path)?;
         if !path.join(Batch::FILE).is_file() {
@@ -49,24 +58,41 @@ impl RunFolder {
         Ok(Self { path: path.to_owned(), batch, runs })
     }
 
+    /// Judges the runs again, writing nothing.
     pub fn summary(&self) -> Summary {
-        let mut summary = Summary::judge(&self.batch, self.path.display().to_string(), &self.runs);
-        if self.runs.is_empty() {
-            let parent = self.path.parent().and_then(Path::file_name).unwrap_or_default();
-            summary.scenario = parent.to_string_lossy().into_owned();
-        }
-        summary
+        let summary = Summary::judge(&self.batch, self.path.display().to_string(), &self.runs);
+        Summary { scenario: self.scenario(), ..summary }
     }
 
+    /// A shard may have got no runs, and then only its place tells.
+    pub(crate) fn scenario(&self) -> String {
+        match self.runs.first() {
+            Some((_, run)) => run.header.scenario.name.clone(),
+            None => self
+                .path
+                .parent()
+                .and_then(Path::file_name)
+                .unwrap_or_default()
+                .display()
+                .to_string(),
+        }
+    }
+
+    /// Judges the runs again, and replaces the summary and the reports.
     pub fn publish(&self) -> Result<Summary, Error> {
         let summary = self.summary();
+        write(&self.path.join("report.html"), html::render(&summary, &self.runs))?;
+        write(&self.path.join("report.md"), Ok(markdown::render(&summary)))?;
+        write(&self.path.join("junit.xml"), junit::render(&summary))?;
+        write(&self.path.join("nodeclaims.csv"), claims_csv::render(&self.runs))?;
+        // Last, so that whoever finds it also finds the rest.
         write_json(&self.path.join("summary.json"), &summary)?;
         Ok(summary)
     }
 }
 
 /// The `<label>/<n>` folders that hold a journal, sorted.
-pub(crate) fn run_names(path: &Path) -> Result<Vec<String>, Error> {
+fn run_names(path: &Path) -> Result<Vec<String>, Error> {
     let mut names = Vec::new();
     for label in subfolders(path)? {
         let runs = subfolders(&path.join(&label))?.into_iter().map(|n| format!("{label}/{n}"));

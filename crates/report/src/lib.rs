@@ -1,9 +1,19 @@
-//! Draws churnlab results for the terminal, the browser and CI.
+//! Draws churnlab results for the terminal, the browser and CI, and works with stored ones.
 
+pub mod baseline;
+mod claims_csv;
+mod difference;
 mod folder;
+mod html;
+mod junit;
+mod markdown;
+mod merge;
 mod remarks;
+pub mod store;
 mod table;
 pub mod terminal;
 mod text;
 
+pub use difference::Comparison;
 pub use folder::{Error, RunFolder, publish};
+pub use merge::{MergeError, merge};

@@ -1,8 +1,9 @@
 //! What every report says beside the table: failures, diagnosis and caveats.
 
-use churnlab_journal::{Outcome, RunSummary, Summary, VariantSummary};
+use churnlab_journal::{Outcome, RunSummary, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Unit;
 
+use crate::difference;
 use crate::table::Tone;
 use crate::text::{counted, distinct};
 
@@ -32,6 +33,7 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         section("Failed", Tone::Bad, &|variant| outcomes(variant, Some(false))),
         section("Not checked", Tone::Warning, &|variant| outcomes(variant, None)),
         section("Diagnosis", Tone::Warning, &findings),
+        Section { title: "Differences", tone: Tone::Plain, remarks: difference::remarks(summary) },
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
@@ -55,7 +57,7 @@ fn texts(variant: &VariantSummary, of: fn(&RunSummary) -> &Vec<String>) -> Vec<S
     variant.runs.iter().flat_map(of).cloned().collect()
 }
 
-fn invalid(summary: &Summary, variant: &VariantSummary) -> Vec<String> {
+pub(crate) fn invalid(summary: &Summary, variant: &VariantSummary) -> Vec<String> {
     let single = variant.runs.len() == 1;
     let reasons = variant.runs.iter().flat_map(|run| {
         let number = if single { String::new() } else { format!("run {}: ", run.run) };
@@ -104,7 +106,7 @@ impl Expectation<'_> {
     }
 }
 
-fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
+pub(crate) fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
     let describe = |expectation: Expectation| {
         let Outcome { step, expected, .. } = expectation.outcomes[0];
         let step = step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
@@ -133,6 +135,29 @@ pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
         texts.extend(first.map(|finding| format!("{}{often}", finding.message)));
     }
     texts
+}
+
+/// The verdict explained. A pass often means that a bug was reproduced as expected, which needs saying.
+pub(crate) fn headline(summary: &Summary) -> String {
+    let variants = &summary.variants;
+    let verdict = match summary.verdict {
+        Verdict::Invalid => "A run cannot be trusted, so this neither passed nor failed.",
+        Verdict::Failed => "An expectation did not hold.",
+        Verdict::Passed if variants.iter().any(|v| v.judged) => "Every expectation held.",
+        Verdict::Passed => "Nothing was expected.",
+    };
+    let decided = variants.iter().filter(|variant| variant.reproduced().1 > 0).count();
+    let showing = variants.iter().filter(|variant| variant.reproduced().0 > 0);
+    let showing: Vec<_> = showing.map(|variant| variant.label.as_str()).collect();
+    match (showing.len(), decided) {
+        (_, 0) => verdict.to_owned(),
+        (0, _) => format!("{verdict} The symptom did not appear."),
+        (count, _) => format!(
+            "{verdict} The symptom appeared in {count} of {}: {}.",
+            counted(decided, "variant"),
+            showing.join(", ")
+        ),
+    }
 }
 
 /// What made the result, on one line.

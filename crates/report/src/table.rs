@@ -85,7 +85,7 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
 }
 
 impl Cell {
-    fn new(text: impl Into<String>, tone: Tone) -> Self {
+    pub(crate) fn new(text: impl Into<String>, tone: Tone) -> Self {
         Self { text: text.into(), tone }
     }
 

@@ -1,0 +1,198 @@
+//! Baselines: what a scenario measured once, and the ranges that later runs must keep to.
+
+mod check;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use churnlab_journal::stats::Spread;
+use churnlab_journal::{FORMAT, Summary, VariantSummary, Verdict};
+use churnlab_scenario::Metric;
+use serde::{Deserialize, Serialize};
+
+pub use check::{Checked, Status, check, markdown, render};
+
+/// Counts, which may vary with timing. Each `flavor.*` count is gated too.
+const COUNTS: [&str; 9] = [
+    "nodeclaims.created",
+    "nodes.launched",
+    "nodes.removed",
+    "nodes.wasted",
+    "nodes.peak",
+    "pods.running",
+    "pods.pending",
+    "pods.evicted",
+    "pods.rejected",
+];
+
+/// Figures that follow from the flavors alone.
+const EXACT: [&str; 2] = ["cpu.gap", "memory.gap"];
+
+/// How far a count may stray, as a share of itself or of the variant's launches, whichever is more.
+const TOLERANCE: f64 = 0.2;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Folder(#[from] crate::Error),
+    #[error("{} is not a baseline", path.display())]
+    Malformed { path: PathBuf, source: serde_json::Error },
+    #[error("{} has format {format}, and this churnlab reads up to format {FORMAT}: upgrade churnlab", path.display())]
+    Newer { path: PathBuf, format: u32 },
+    #[error(
+        "{directory} is one shard of a run; join the shards with `churnlab results merge` first"
+    )]
+    Shard { directory: String },
+    #[error("{directory} cannot be a baseline: {reason}")]
+    Unfit { directory: String, reason: &'static str },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    format: u32,
+    scenario: String,
+    hash: String,
+    variants: BTreeMap<String, Expected>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Expected {
+    karpenter: String,
+    runs: usize,
+    /// None if there is no symptom, or it came and went.
+    reproduced: Option<bool>,
+    /// A flavor that is not listed may not be launched.
+    allowed: BTreeMap<String, Allowed>,
+}
+
+/// Written `3` or `8..12`, both ends included.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+struct Allowed {
+    low: f64,
+    high: f64,
+}
+
+impl Baseline {
+    /// Refuses a result that did not pass, or that compares builds of Karpenter.
+    pub fn measure(summary: &Summary) -> Result<Self, Error> {
+        refuse_shard(summary)?;
+        let reason = match summary.verdict {
+            Verdict::Invalid => "a run in it is invalid",
+            Verdict::Failed => "an expectation failed",
+            Verdict::Passed if summary.karpenter.len() > 1 => {
+                "it compares several builds of Karpenter"
+            }
+            Verdict::Passed => {
+                let variants =
+                    summary.variants.iter().map(|v| (v.name.clone(), Expected::measure(v)));
+                let (scenario, hash) = (summary.scenario.clone(), summary.hash.clone());
+                return Ok(Self { format: FORMAT, scenario, hash, variants: variants.collect() });
+            }
+        };
+        Err(Error::Unfit { directory: summary.directory.clone(), reason })
+    }
+
+    /// Returns the file. Variants that were not run keep their figures, as long as the scenario is unchanged.
+    pub fn save(mut self, folder: &Path) -> Result<PathBuf, Error> {
+        let old = match Self::load(folder, &self.scenario) {
+            Err(Error::Malformed { .. }) => None,
+            other => other?,
+        };
+        for (name, kept) in
+            old.filter(|old| old.hash == self.hash).into_iter().flat_map(|old| old.variants)
+        {
+            self.variants.entry(name).or_insert(kept);
+        }
+        let path = file(folder, &self.scenario);
+        crate::folder::write_json(&path, &self)?;
+        Ok(path)
+    }
+
+    fn load(folder: &Path, scenario: &str) -> Result<Option<Self>, Error> {
+        let path = file(folder, scenario);
+        let text = match std::fs::read_to_string(&path) {
+            Ok(text) => text,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(source) => return Err(crate::Error::Read { path, source }.into()),
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        let loose: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
+        match u32::deserialize(&loose["format"]) {
+            Ok(format) if format > FORMAT => Err(Error::Newer { path, format }),
+            _ => serde_json::from_str(text)
+                .map(Some)
+                .map_err(|source| Error::Malformed { path, source }),
+        }
+    }
+}
+
+fn file(folder: &Path, scenario: &str) -> PathBuf {
+    folder.join(format!("{}.json", scenario.replace(['/', '\\'], "-")))
+}
+
+fn refuse_shard(summary: &Summary) -> Result<(), Error> {
+    match summary.shard {
+        Some(_) if !summary.missing.is_empty() => {
+            Err(Error::Shard { directory: summary.directory.clone() })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn launched_flavors(variant: &VariantSummary) -> impl Iterator<Item = &str> {
+    let metrics = variant.valid_runs().flat_map(|run| run.metrics.iter());
+    metrics
+        .filter(|(name, count)| *count > 0.0 && Metric::flavor_of(name).is_some())
+        .map(|(name, _)| name)
+}
+
+impl Expected {
+    fn measure(variant: &VariantSummary) -> Self {
+        let spread = |metric| Spread::of(&variant.sample(metric));
+        let launches = spread("nodes.launched").map_or(0.0, |spread| spread.median);
+        let gated = COUNTS.into_iter().chain(EXACT).chain(launched_flavors(variant));
+        let allowed = gated.filter_map(|metric| {
+            let Spread { median, min, max } = spread(metric)?;
+            let slack = if EXACT.contains(&metric) {
+                0.0
+            } else {
+                (TOLERANCE * median.max(launches)).round()
+            };
+            Some((metric.to_owned(), Allowed { low: (min - slack).max(0.0), high: max + slack }))
+        });
+        let reproduced = match variant.reproduced() {
+            (_, 0) => None,
+            (present, runs) => (present == 0 || present == runs).then_some(present > 0),
+        };
+        let (karpenter, runs) = (variant.karpenter.clone(), variant.runs.len());
+        Self { karpenter, runs, reproduced, allowed: allowed.collect() }
+    }
+}
+
+impl fmt::Display for Allowed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { low, high } = self;
+        if low == high { write!(f, "{low}") } else { write!(f, "{low}..{high}") }
+    }
+}
+
+impl From<Allowed> for String {
+    fn from(allowed: Allowed) -> Self {
+        allowed.to_string()
+    }
+}
+
+impl TryFrom<String> for Allowed {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (low, high) = text.split_once("..").unwrap_or((&text, &text));
+        match (low.trim().parse(), high.trim().parse()) {
+            (Ok(low), Ok(high)) if low <= high => Ok(Self { low, high }),
+            _ => Err(format!("`{text}` is not a number or a range such as 8..12")),
+        }
+    }
+}

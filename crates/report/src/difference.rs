@@ -1,0 +1,180 @@
+//! Whether two sets of runs differ by more than their noise.
+
+use churnlab_journal::stats::{Shift, Spread};
+use churnlab_journal::{Summary, VariantSummary};
+use churnlab_scenario::{METRICS, Metric};
+use serde::Serialize;
+
+use crate::remarks::{Remark, provenance};
+use crate::table::{self, Cell, Row, Tone};
+use crate::terminal::Page;
+use crate::text::{counted, distinct};
+
+/// Counts only: durations are too noisy to tell variants apart.
+const HEADLINE_METRICS: [&str; 2] = ["nodes.launched", "nodes.removed"];
+
+/// For repeated runs: each variant against the first, or each build of Karpenter against the first build.
+pub(crate) fn remarks(summary: &Summary) -> Vec<Remark> {
+    let variants = &summary.variants;
+    let remark = |variant: &VariantSummary| {
+        let several_builds = summary.karpenter.len() > 1;
+        let base = variants.iter().find(|base| !several_builds || base.name == variant.name)?;
+        if base.label == variant.label || base.runs.len().max(variant.runs.len()) < 2 {
+            return None;
+        }
+        let changes = HEADLINE_METRICS.iter().filter_map(|metric| {
+            Some(format!(
+                "{metric} {}",
+                describe(metric, &base.sample(metric), &variant.sample(metric))?
+            ))
+        });
+        let changes =
+            Some(changes.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())?;
+        Some(Remark { about: format!("{} against {}", variant.label, base.label), text: changes })
+    };
+    variants.iter().filter_map(remark).collect()
+}
+
+fn describe(metric: &str, from: &[f64], to: &[f64]) -> Option<String> {
+    let shift = Shift::between(from, to)?;
+    let signed = |value: f64| {
+        let sign = if value > 0.0 {
+            "+"
+        } else if value < 0.0 {
+            "-"
+        } else {
+            ""
+        };
+        format!("{sign}{}", table::unit(metric).format(value.abs()))
+    };
+    let unsure = format!("cannot tell with {}", counted(from.len().min(to.len()), "run"));
+    let certainty = match shift.interval {
+        None => unsure,
+        Some((low, high)) => {
+            let interval = format!("95% interval {} to {}", signed(low), signed(high));
+            if shift.is_clear() || low == high { interval } else { format!("{interval}, {unsure}") }
+        }
+    };
+    Some(format!("{} ({certainty})", signed(shift.estimate)))
+}
+
+/// Two stored results, variant by variant.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    a: Side,
+    b: Side,
+    /// Both were made from the same scenario content.
+    same_scenario: bool,
+    variants: Vec<VariantComparison>,
+    /// Variants with a valid run on one side at most.
+    unmatched: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Side {
+    directory: String,
+    #[serde(skip)]
+    provenance: String,
+}
+
+#[derive(Debug, Serialize)]
+struct VariantComparison {
+    name: String,
+    /// The metrics whose medians differ.
+    changes: Vec<Change>,
+    #[serde(skip)]
+    rows: Vec<Row>,
+}
+
+#[derive(Debug, Serialize)]
+struct Change {
+    metric: String,
+    a: f64,
+    b: f64,
+    estimate: f64,
+    interval: Option<(f64, f64)>,
+}
+
+impl Comparison {
+    pub fn new(a: &Summary, b: &Summary) -> Self {
+        let (mut variants, mut unmatched) = (Vec::new(), Vec::new());
+        for label in distinct(a.variants.iter().chain(&b.variants).map(|variant| &variant.label)) {
+            let [old, new] = [a, b].map(|side| {
+                side.variants.iter().find(|v| v.label == *label && v.valid_runs().next().is_some())
+            });
+            match old.zip(new) {
+                Some((old, new)) => variants.push(VariantComparison::new(old, new)),
+                None => unmatched.push(label.clone()),
+            }
+        }
+        let side =
+            |of: &Summary| Side { directory: of.directory.clone(), provenance: provenance(of) };
+        Self { a: side(a), b: side(b), same_scenario: a.hash == b.hash, variants, unmatched }
+    }
+
+    /// No variant has a valid run on both sides.
+    pub fn is_empty(&self) -> bool {
+        self.variants.is_empty()
+    }
+
+    pub fn render(&self, width: usize, colour: bool) -> String {
+        let mut page = Page::new(width, colour);
+        page.paragraph("A: ", &format!("{} ({})", self.a.directory, self.a.provenance));
+        page.paragraph("B: ", &format!("{} ({})", self.b.directory, self.b.provenance));
+        if !self.same_scenario {
+            page.paragraph("", "The two were made from different scenario content.");
+        }
+        for variant in &self.variants {
+            page.heading(&variant.name, Tone::Plain);
+            if variant.rows.is_empty() {
+                page.paragraph("  ", "no difference");
+            } else {
+                page.table(&["A", "B", "change"].map(String::from), &variant.rows);
+            }
+        }
+        if !self.unmatched.is_empty() {
+            page.heading("Without a valid run on both sides", Tone::Warning);
+            page.paragraph("  ", &self.unmatched.join(", "));
+        }
+        page.text
+    }
+}
+
+impl VariantComparison {
+    fn new(a: &VariantSummary, b: &VariantSummary) -> Self {
+        let row = |label: &str, cells| Row { label: label.to_owned(), nested: true, cells };
+        let mut rows = Vec::new();
+        for (label, cell) in
+            [("symptom", table::symptom_cell as fn(_) -> _), ("verdict", table::verdict_cell)]
+        {
+            if cell(a).text != cell(b).text {
+                rows.push(row(label, vec![cell(a), cell(b), Cell::new("", Tone::Plain)]));
+            }
+        }
+        let measured = a.runs.iter().chain(&b.runs).flat_map(|run| run.metrics.iter());
+        let flavors =
+            measured.map(|(name, _)| name).filter(|name| Metric::flavor_of(name).is_some());
+        let mut changes = Vec::new();
+        for metric in distinct(METRICS.iter().map(|metric| metric.name).chain(flavors)) {
+            // A flavor that one side does not offer was launched no times there.
+            let [from, to] = [a, b].map(|side| -> Vec<f64> {
+                side.valid_runs().map(|run| run.metrics.get(metric).unwrap_or(0.0)).collect()
+            });
+            let (Some(old), Some(new), Some(Shift { estimate, interval })) =
+                (Spread::of(&from), Spread::of(&to), Shift::between(&from, &to))
+            else {
+                continue;
+            };
+            let unit = table::unit(metric);
+            if unit.format(old.median) != unit.format(new.median) {
+                let change = describe(metric, &from, &to).unwrap_or_default();
+                let cells = [table::spread_text(unit, old), table::spread_text(unit, new), change];
+                rows.push(row(metric, cells.map(|text| Cell::new(text, Tone::Plain)).into()));
+                let metric = metric.to_owned();
+                changes.push(Change { metric, a: old.median, b: new.median, estimate, interval });
+            }
+        }
+        Self { name: a.label.clone(), changes, rows }
+    }
+}

@@ -1,0 +1,230 @@
+//! `report.html`: one offline file. Everything is drawn here; its script only adds hovering, filtering and the theme.
+
+mod chart;
+mod flavors;
+
+use std::io;
+
+use askama::Template;
+use churnlab_journal::timeline::{LogLine, Stage, Timeline};
+use churnlab_journal::{Run, Summary, VariantSummary};
+use churnlab_scenario::{METRICS, Metric};
+
+use crate::remarks::{self, Section};
+use crate::table::{self, Cell, Row, Tone};
+use crate::text::{distinct, printable};
+use chart::{Axis, Chart};
+use flavors::FlavorRow;
+
+/// Of each drawn run. Beyond this a browser slows down, and the journal is the better tool.
+const MOST_LOG_LINES: usize = 1500;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    summary: &'a Summary,
+    headline: String,
+    symptoms: Vec<String>,
+    sections: Vec<Section>,
+    variants: Vec<Variant<'a>>,
+    rows: Vec<Row>,
+    all_metrics: Vec<Row>,
+    axis: Axis,
+    facts: Vec<(String, String)>,
+}
+
+struct Variant<'a> {
+    summary: &'a VariantSummary,
+    /// What sets it apart from the other variants.
+    traits: Vec<String>,
+    /// The flavors that it launched, such as `10 c3-4`.
+    launches: String,
+    symptom: Cell,
+    verdict: Cell,
+    expectations: Vec<ExpectationRow>,
+    /// The number of the run that is drawn.
+    drawn: Option<u32>,
+    chart: Chart,
+    flavors: Vec<FlavorRow>,
+    log: Vec<LogLine>,
+    omitted_lines: usize,
+}
+
+struct ExpectationRow {
+    step: String,
+    expected: String,
+    observed: String,
+    result: Cell,
+}
+
+pub(crate) fn render(summary: &Summary, runs: &[(String, Run)]) -> io::Result<String> {
+    let drawn: Vec<_> =
+        summary.variants.iter().map(|variant| most_telling(variant, runs)).collect();
+    let timelines: Vec<_> =
+        drawn.iter().map(|run| run.map(Run::timeline).unwrap_or_default()).collect();
+    let axis = Axis::covering(&timelines);
+    let traits: Vec<_> = summary.variants.iter().zip(&timelines).map(traits).collect();
+    let shared = |text: &String| traits.len() > 1 && traits.iter().all(|own| own.contains(text));
+
+    let variants =
+        summary.variants.iter().zip(timelines).enumerate().map(|(index, (variant, timeline))| {
+            Variant {
+                summary: variant,
+                traits: traits[index].iter().filter(|text| !shared(text)).cloned().collect(),
+                launches: launches(variant),
+                symptom: table::symptom_cell(variant),
+                verdict: table::verdict_cell(variant),
+                expectations: expectations(variant),
+                drawn: drawn[index].map(|run| run.header.run),
+                chart: Chart::new(&timeline, &axis),
+                flavors: flavors::rows(&timeline.lanes),
+                omitted_lines: timeline.log.len().saturating_sub(MOST_LOG_LINES),
+                log: abridged(timeline.log),
+            }
+        });
+    let symptoms = summary.variants.iter().map(|variant| variant.symptom.join(" and "));
+    let page = Page {
+        summary,
+        headline: remarks::headline(summary),
+        symptoms: distinct(symptoms.filter(|symptom| !symptom.is_empty())),
+        sections: remarks::sections(summary),
+        variants: variants.collect(),
+        rows: table::rows(summary),
+        all_metrics: all_metrics(summary),
+        facts: facts(summary),
+        axis,
+    };
+    page.render().map_err(io::Error::other)
+}
+
+/// Of repeated runs, the first with the worst verdict, preferring one that shows the symptom.
+fn most_telling<'a>(variant: &VariantSummary, runs: &'a [(String, Run)]) -> Option<&'a Run> {
+    let chosen = variant.runs.iter().rev().max_by_key(|run| (run.verdict, run.reproduced))?;
+    let name = format!("{}/{}", variant.label, chosen.run);
+    runs.iter().find(|(known, _)| *known == name).map(|(_, run)| run)
+}
+
+fn traits((variant, timeline): (&VariantSummary, &Timeline)) -> Vec<String> {
+    if variant.runs.is_empty() {
+        return Vec::new();
+    }
+    let mut traits = vec![
+        format!("Karpenter {}", variant.karpenter),
+        format!("provider: {}", variant.provider),
+        format!("advertise: {}", variant.advertise),
+    ];
+    traits.extend(variant.patches.iter().map(|patch| format!("patch: {patch}")));
+    traits.extend(variant.vars.iter().map(|(name, value)| {
+        format!("{name} = {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    }));
+    traits.extend(timeline.daemon_sets.iter().map(|name| format!("DaemonSet {name}")));
+    traits
+}
+
+fn launches(variant: &VariantSummary) -> String {
+    let metrics = variant.valid_runs().flat_map(|run| run.metrics.iter());
+    let used = distinct(metrics.filter(|(_, value)| *value > 0.0).map(|(name, _)| name));
+    let counts = used.into_iter().filter_map(|name| {
+        let flavor = Metric::flavor_of(name)?;
+        Some(format!("{} × {flavor}", table::metric_cell(variant, name).text))
+    });
+    match counts.collect::<Vec<_>>() {
+        counts if counts.is_empty() => table::metric_cell(variant, "nodes.launched").text,
+        counts => counts.join(", "),
+    }
+}
+
+fn expectations(variant: &VariantSummary) -> Vec<ExpectationRow> {
+    let row = |expectation: &remarks::Expectation| {
+        let (first, all) = (expectation.outcomes[0], expectation.outcomes.len());
+        let held = expectation.count(Some(true));
+        let result = match (expectation.count(Some(false)), all) {
+            (0, _) if held == 0 => Cell::new("not checked", Tone::Warning),
+            (0, 1) => Cell::new("held", Tone::Good),
+            (_, 1) => Cell::new("failed", Tone::Bad),
+            (0, _) => Cell::new(format!("held {held} of {all}"), Tone::Good),
+            _ => Cell::new(format!("held {held} of {all}"), Tone::Bad),
+        };
+        ExpectationRow {
+            step: first.step.clone().unwrap_or_else(|| "at the end".to_owned()),
+            expected: first.expected.clone(),
+            observed: distinct(expectation.outcomes.iter().map(|o| o.observed.as_str())).join("; "),
+            result,
+        }
+    };
+    remarks::expectations(variant).iter().map(row).collect()
+}
+
+/// Kubernetes Events are dropped first, routine ones before warnings, and late lines before early ones.
+fn abridged(mut log: Vec<LogLine>) -> Vec<LogLine> {
+    log.sort_by_key(|line| (line.source != "step", line.source == "event", !line.warning));
+    log.truncate(MOST_LOG_LINES);
+    log.sort_by(|a, b| a.at.total_cmp(&b.at));
+    log
+}
+
+fn all_metrics(summary: &Summary) -> Vec<Row> {
+    let runs = summary.variants.iter().flat_map(VariantSummary::valid_runs);
+    let nonzero = runs.flat_map(|run| run.metrics.iter()).filter(|(_, value)| *value != 0.0);
+    let names = METRICS.iter().map(|metric| metric.name).chain(nonzero.map(|(name, _)| name));
+    let row = |name: &str| Row {
+        label: name.to_owned(),
+        nested: false,
+        cells: summary.variants.iter().map(|variant| table::metric_cell(variant, name)).collect(),
+    };
+    distinct(names).into_iter().map(row).collect()
+}
+
+fn facts(summary: &Summary) -> Vec<(String, String)> {
+    let runs = || summary.variants.iter().flat_map(|variant| &variant.runs);
+    let mut facts = vec![("runs".to_owned(), remarks::provenance(summary))];
+    facts.extend(
+        runs().map(|run| &run.started_at).min().map(|at| ("started".to_owned(), at.clone())),
+    );
+    let versions = distinct(runs().flat_map(|run| &run.versions));
+    facts.extend(versions.into_iter().map(|(name, version)| (name.clone(), version.clone())));
+    facts.push(("judged by".to_owned(), format!("--expect {}", summary.expect.name())));
+    facts.push(("scenario hash".to_owned(), summary.hash.clone()));
+    facts
+}
+
+impl Variant<'_> {
+    fn metric(&self, name: &str) -> Cell {
+        table::metric_cell(self.summary, name)
+    }
+}
+
+impl Page<'_> {
+    /// Pieces of the text, each with whether it stood in backticks.
+    fn pieces(&self, text: &str) -> Vec<(bool, String)> {
+        let text = printable(text);
+        if text.matches('`').count() % 2 == 1 {
+            return vec![(false, text)];
+        }
+        text.split('`')
+            .enumerate()
+            .map(|(index, piece)| (index % 2 == 1, piece.to_owned()))
+            .collect()
+    }
+
+    /// Any other scheme could run code, so it is shown as text.
+    fn is_web_address(&self, link: &str) -> bool {
+        link.starts_with("https://") || link.starts_with("http://")
+    }
+
+    fn meaning(&self, metric: &str) -> &'static str {
+        Metric::find(metric).map_or("", |metric| metric.meaning)
+    }
+}
+
+impl Tone {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Plain => "plain",
+            Self::Faint => "faint",
+            Self::Good => "good",
+            Self::Warning => "warning",
+            Self::Bad => "bad",
+        }
+    }
+}

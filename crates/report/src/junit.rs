@@ -1,0 +1,62 @@
+//! `junit.xml`: the scenario is a suite, and each run is a test case.
+
+use std::io;
+use std::time::Duration;
+
+use churnlab_journal::{RunSummary, Summary, Verdict};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use crate::remarks::lost_runs;
+use crate::text::printable;
+
+pub(crate) fn render(summary: &Summary) -> io::Result<String> {
+    let mut suite = TestSuite::new(printable(&summary.scenario));
+    for variant in &summary.variants {
+        let named = |number: &str, status| {
+            let mut case = TestCase::new(printable(&format!("{}/{number}", variant.label)), status);
+            case.set_classname(printable(&summary.scenario));
+            case
+        };
+        for run in &variant.runs {
+            let mut case = named(&run.run.to_string(), status(run));
+            case.set_time(Duration::try_from_secs_f64(run.wall_seconds).unwrap_or_default());
+            let unchecked = outcomes(run, None).map(|text| format!("not checked: {text}"));
+            let findings = run.findings.iter().map(|f| format!("{}: {}", f.kind, f.message));
+            case.set_system_out(lines(unchecked.chain(findings)));
+            suite.add_test_case(case);
+        }
+        for number in lost_runs(summary, variant) {
+            let reason = ["the run left no journal".to_owned()];
+            suite.add_test_case(named(number, problem(NonSuccessKind::Error, reason)));
+        }
+    }
+    let mut report = Report::new("churnlab");
+    report.add_test_suite(suite);
+    report.to_string().map_err(io::Error::other)
+}
+
+fn status(run: &RunSummary) -> TestCaseStatus {
+    match run.verdict {
+        Verdict::Passed => TestCaseStatus::success(),
+        Verdict::Failed => problem(NonSuccessKind::Failure, outcomes(run, Some(false))),
+        Verdict::Invalid => problem(NonSuccessKind::Error, run.invalid.iter().cloned()),
+    }
+}
+
+fn problem(kind: NonSuccessKind, reasons: impl IntoIterator<Item = String>) -> TestCaseStatus {
+    let reasons = lines(reasons);
+    let mut status = TestCaseStatus::non_success(kind);
+    status.set_message(reasons.lines().next().unwrap_or_default()).set_description(reasons);
+    status
+}
+
+fn outcomes(run: &RunSummary, held: Option<bool>) -> impl Iterator<Item = String> {
+    run.checks.iter().filter(move |check| check.held == held).map(|check| {
+        let step = check.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+        format!("{step}expected {}, observed {}", check.expected, check.observed)
+    })
+}
+
+fn lines(texts: impl IntoIterator<Item = String>) -> String {
+    texts.into_iter().map(|text| printable(&text)).collect::<Vec<_>>().join("\n")
+}

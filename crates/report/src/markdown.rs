@@ -1,0 +1,104 @@
+//! `report.md`, for a pull request or a job summary.
+
+use churnlab_journal::Summary;
+
+use crate::remarks::{self, Section};
+use crate::table::{self, Tone};
+use crate::text::printable;
+
+pub(crate) fn render(summary: &Summary) -> String {
+    let mut blocks = vec![
+        format!("## {}: {}", escape(&summary.scenario), summary.verdict.name()),
+        escape(&summary.description),
+        escape(&remarks::headline(summary)),
+        table(summary),
+    ];
+    blocks.extend(remarks::sections(summary).iter().map(section));
+    blocks.push(format!("{}.", escape(&remarks::provenance(summary))));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n") + "\n"
+}
+
+pub(crate) fn table(summary: &Summary) -> String {
+    let variants = &summary.variants;
+    if variants.is_empty() {
+        return String::new();
+    }
+    let line = |label: String, cells: Vec<String>| format!("| {label} | {} |", cells.join(" | "));
+    let mut lines = vec![
+        line(String::new(), variants.iter().map(|variant| escape(&variant.name)).collect()),
+        line("---".to_owned(), vec!["--:".to_owned(); variants.len()]),
+    ];
+    for row in table::rows(summary) {
+        let cells = row.cells.iter().map(|cell| match cell.tone {
+            Tone::Warning | Tone::Bad => format!("**{}**", escape(&cell.text)),
+            _ if cell.text == "-" => cell.text.clone(),
+            _ => escape(&cell.text),
+        });
+        let indent = if row.nested { "&emsp;" } else { "" };
+        lines.push(line(format!("{indent}{}", escape(&row.label)), cells.collect()));
+    }
+    lines.join("\n")
+}
+
+fn section(section: &Section) -> String {
+    let items = section.remarks.iter().map(|remark| match remark.about.as_str() {
+        "" => format!("- {}", escape(&remark.text)),
+        about => format!("- **{}:** {}", escape(about), escape(&remark.text)),
+    });
+    format!("### {}\n\n{}", section.title, items.collect::<Vec<_>>().join("\n"))
+}
+
+/// One line that renders as the text itself. Only a plain name in backticks is left to become a code span.
+pub(crate) fn escape(text: &str) -> String {
+    let text = printable(text);
+    let mut rest = text.trim();
+    let mut escaped = String::new();
+    while let Some(c) = rest.chars().next() {
+        if let Some(span) = code_span(rest) {
+            escaped += span;
+            rest = &rest[span.len()..];
+            continue;
+        }
+        rest = &rest[c.len_utf8()..];
+        let opens_list = matches!(c, '.' | ')')
+            && escaped.bytes().all(|byte| byte.is_ascii_digit())
+            && (rest.is_empty() || rest.starts_with(' '));
+        match c {
+            // GitHub finds mentions and issue numbers after it has undone escapes, but not across a word joiner.
+            '@' => escaped += "@&#8288;",
+            '#' => escaped += "\\#&#8288;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
+                escaped.extend(['\\', c])
+            }
+            '-' | '+' | '=' if escaped.is_empty() => escaped.extend(['\\', c]),
+            _ if opens_list => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+fn code_span(text: &str) -> Option<&str> {
+    let (name, after) = text.strip_prefix('`')?.split_once('`')?;
+    let plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-./".contains(c));
+    (plain && !name.is_empty() && !after.starts_with('`')).then(|| &text[..name.len() + 2])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_stays_text() {
+        for (text, expected) in [
+            ("the pod `worker` needs 1.5 CPU", "the pod `worker` needs 1.5 CPU"),
+            ("a|b\n# c", "a\\|b \\#&#8288; c"),
+            ("<img src=x> ![a](b)", "\\<img src=x\\> !\\[a\\](b)"),
+            ("`<b>` ``x``", "\\`\\<b\\>\\` \\`\\`x\\`\\`"),
+            ("- @team", "\\- @&#8288;team"),
+            ("1. one", "1\\. one"),
+            ("6.6", "6.6"),
+        ] {
+            assert_eq!(super::escape(text), expected);
+        }
+    }
+}
