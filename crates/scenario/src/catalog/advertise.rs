@@ -1,0 +1,85 @@
+//! What a provider tells Karpenter about a flavor.
+
+use super::reserve::{MI, Reserve, mebibytes};
+use crate::grammar::Word;
+use crate::{Figures, Learning, Quantity, amount};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Advertise {
+    Listed,
+    Actual,
+    RawCapacity,
+    OvhProvider01,
+    OvhProvider02,
+    Learned,
+    LearnedAllocatable,
+}
+
+/// A flavor's size as sold.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Nominal {
+    pub(crate) vcpu: u32,
+    pub(crate) memory_gb: u32,
+}
+
+impl Advertise {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::WORDS.iter().find(|(word, _)| *word == name).map(|(_, rule)| *rule)
+    }
+
+    pub(crate) fn learns(self) -> Learning {
+        match self {
+            Self::Learned => Learning::Capacity,
+            Self::LearnedAllocatable => Learning::Allocatable,
+            _ => Learning::Nothing,
+        }
+    }
+
+    /// None if the rule needs a nominal size and there is none.
+    pub(crate) fn apply(
+        self,
+        actual: &Figures,
+        listed: Option<Figures>,
+        nominal: Option<Nominal>,
+    ) -> Option<Figures> {
+        let raw =
+            Figures { capacity: actual.capacity.clone(), allocatable: actual.capacity.clone() };
+        match self {
+            Self::Listed => Some(listed.unwrap_or_else(|| actual.clone())),
+            Self::Actual => Some(actual.clone()),
+            Self::RawCapacity => Some(raw),
+            Self::Learned | Self::LearnedAllocatable => Some(listed.unwrap_or(raw)),
+            Self::OvhProvider01 | Self::OvhProvider02 => Some(self.ovh_provider(actual, nominal?)),
+        }
+    }
+
+    fn ovh_provider(self, actual: &Figures, nominal: Nominal) -> Figures {
+        let memory = i64::from(nominal.memory_gb) * 1024 * self.share_of_nominal() / 1000;
+        let mut told = actual.clone();
+        told.capacity.insert("cpu".to_owned(), Quantity::from_units(nominal.vcpu.into()));
+        told.capacity.insert("memory".to_owned(), mebibytes(memory));
+        let (cpu_overhead, memory_overhead) = match self {
+            Self::OvhProvider01 => (Quantity::from_millis(100), mebibytes(100)),
+            _ => (Reserve::Ovh.cpu(&told.capacity), Reserve::Ovh.memory(&told.capacity)),
+        };
+        for (name, overhead) in [("cpu", cpu_overhead), ("memory", memory_overhead)] {
+            let left = amount(&told.capacity, name) - overhead;
+            told.allocatable.insert(name.to_owned(), left.max(Quantity::ZERO));
+        }
+        told
+    }
+
+    /// Thousandths of the nominal memory that the provider takes for capacity.
+    fn share_of_nominal(self) -> i64 {
+        if self == Self::OvhProvider02 { 945 } else { 1000 }
+    }
+
+    /// The nominal size from which this rule made these figures, if it uses one.
+    pub(crate) fn nominal_behind(self, told: &Figures) -> Option<Nominal> {
+        let gigabytes = amount(&told.capacity, "memory").as_f64() / MI as f64 / 1024.0;
+        matches!(self, Self::OvhProvider01 | Self::OvhProvider02).then(|| Nominal {
+            vcpu: amount(&told.capacity, "cpu").as_f64() as u32,
+            memory_gb: (gigabytes * 1000.0 / self.share_of_nominal() as f64).round() as u32,
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads one flavor and fills in its defaults.
+
+use super::advertise::{Advertise, Nominal};
+use super::reserve::{Reserve, mebibytes};
+use crate::error::Result;
+use crate::grammar::{self, Architecture, CapacityType, Word};
+use crate::tree::Node;
+use crate::{Figures, Flavor, Labels, Offering, Quantity, Resources, amount};
+
+pub(crate) const DEFAULT_ZONE: &str = "zone-a";
+
+/// `zones` are for a flavor that names none.
+pub(crate) fn read_flavor(node: &Node, zones: &[String], rule: Advertise) -> Result<Flavor> {
+    node.check(&grammar::FLAVOR)?;
+    if let Some(from) = node.get("from") {
+        return Err(from.error("`from` is for a scenario's flavors, not a catalog's"));
+    }
+    let name = node.need("name")?.name()?;
+    let actual = actual(node)?;
+    let listed = node.read("advertised", |block| advertised(block, &actual))?;
+    let advertised =
+        rule.apply(&actual, listed, node.read("nominal", nominal)?).ok_or_else(|| {
+            node.error(format!("`advertise: {}` needs the size of `{name}` as sold", rule.word()))
+                .help("add nominal: {vcpu: ..., memoryGB: ...}")
+        })?;
+    Ok(Flavor {
+        name,
+        labels: labels(node)?,
+        actual,
+        advertised,
+        offerings: offerings(node, zones)?,
+        estimated: node.read("estimated", Node::flag)?.unwrap_or(false),
+    })
+}
+
+fn actual(node: &Node) -> Result<Figures> {
+    let written = node.need("capacity")?;
+    let mut capacity = sizes(written)?;
+    written.need("cpu")?;
+    written.need("memory")?;
+    capacity.entry("pods".to_owned()).or_insert(Quantity::from_units(110));
+    let reserve = node.read("reserve", Node::word::<Reserve>)?;
+    let defaults = reserve.map_or_else(|| capacity.clone(), |rule| rule.allocatable(&capacity));
+    Ok(Figures { allocatable: allocatable(node, &capacity, defaults)?, capacity })
+}
+
+fn advertised(block: &Node, actual: &Figures) -> Result<Figures> {
+    block.check(&grammar::FIGURES)?;
+    let mut capacity = actual.capacity.clone();
+    capacity.extend(block.read("capacity", sizes)?.unwrap_or_default());
+    let mut defaults = capacity.clone();
+    for (name, default) in &mut defaults {
+        *default = actual.allocatable.get(name).map_or(*default, |real| *real.min(default));
+    }
+    Ok(Figures { allocatable: allocatable(block, &capacity, defaults)?, capacity })
+}
+
+fn allocatable(parent: &Node, capacity: &Resources, mut defaults: Resources) -> Result<Resources> {
+    let Some(written) = parent.get("allocatable") else { return Ok(defaults) };
+    for (name, quantity) in sizes(written)? {
+        let most = amount(capacity, &name);
+        if quantity > most {
+            let message =
+                format!("allocatable {name} of {quantity} is above its capacity of {most}");
+            return Err(written.need(&name)?.error(message));
+        }
+        defaults.insert(name, quantity);
+    }
+    Ok(defaults)
+}
+
+fn sizes(node: &Node) -> Result<Resources> {
+    let resources = node.resources()?;
+    for name in ["memory", "ephemeral-storage"] {
+        let size = amount(&resources, name);
+        if size > Quantity::ZERO && size < mebibytes(1) {
+            let error = node.need(name)?.error(format!("this {name} is {} bytes", size.as_f64()));
+            return Err(error.help("give it a unit, such as Mi or Gi"));
+        }
+    }
+    Ok(resources)
+}
+
+fn nominal(node: &Node) -> Result<Nominal> {
+    node.check(&grammar::NOMINAL)?;
+    Ok(Nominal {
+        vcpu: node.need("vcpu")?.positive()?,
+        memory_gb: node.need("memoryGB")?.positive()?,
+    })
+}
+
+fn labels(node: &Node) -> Result<Labels> {
+    const ARCH: &str = "kubernetes.io/arch";
+    let mut labels = node.read("labels", Node::labels)?.unwrap_or_default();
+    if let Some(architecture) = node.read("arch", Node::word::<Architecture>)? {
+        labels.insert(ARCH.to_owned(), architecture.word().to_owned());
+    }
+    for (key, default) in [(ARCH, "amd64"), ("kubernetes.io/os", "linux")] {
+        labels.entry(key.to_owned()).or_insert_with(|| default.to_owned());
+    }
+    Ok(labels)
+}
+
+fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
+    let own_zones = node.each("zones", Node::name)?;
+    let zones = if own_zones.is_empty() { default_zones } else { &own_zones };
+    let mut offerings: Vec<Offering> = Vec::new();
+    let mut add = |zones: &[String], capacity_type: CapacityType, price: &Node| {
+        for zone in zones {
+            let capacity_type = capacity_type.word().to_owned();
+            if offerings
+                .iter()
+                .any(|seen| seen.zone == *zone && seen.capacity_type == capacity_type)
+            {
+                return Err(price.error(format!("{capacity_type} in {zone} is offered twice")));
+            }
+            offerings.push(Offering { zone: zone.clone(), capacity_type, price: price.number()? });
+        }
+        Ok(())
+    };
+    if node.items_of("offerings").is_empty() {
+        add(zones, CapacityType::OnDemand, node.need("price")?)?;
+    }
+    for offering in node.items_of("offerings") {
+        offering.check(&grammar::OFFERING)?;
+        let zone = offering.read("zone", Node::name)?.map(|zone| vec![zone]);
+        let capacity_type = offering.read("capacityType", Node::word)?;
+        let price = offering.need("price").or_else(|missing| node.get("price").ok_or(missing))?;
+        add(
+            zone.as_deref().unwrap_or(zones),
+            capacity_type.unwrap_or(CapacityType::OnDemand),
+            price,
+        )?;
+    }
+    if let Some(price) = node.get("spotPrice") {
+        add(zones, CapacityType::Spot, price)?;
+    }
+    Ok(offerings)
+}

@@ -1,0 +1,122 @@
+//! What is wrong with a file, and where.
+
+use std::fmt::{self, Display, Formatter};
+use std::io;
+use std::path::Path;
+
+/// Bad input. It prints as the place, the cause, the line of text, and any advice.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    message: String,
+    place: Option<Place>,
+    notes: Vec<String>,
+    source: Option<io::Error>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Place {
+    pub(crate) file: String,
+    pub(crate) line: usize,
+    /// Counted from zero, in characters.
+    pub(crate) column: usize,
+    pub(crate) key: String,
+    pub(crate) text: String,
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>, place: Option<Place>) -> Self {
+        Self(Box::new(Details { message: message.into(), place, notes: Vec::new(), source: None }))
+    }
+
+    pub(crate) fn unreadable(path: &Path, source: io::Error) -> Self {
+        Self::new(format!("cannot read {}", path.display()), None).caused_by(source)
+    }
+
+    pub(crate) fn caused_by(mut self, source: io::Error) -> Self {
+        self.0.source = Some(source);
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Display) -> Self {
+        self.0.notes.push(format!("help: {help}"));
+        self
+    }
+
+    pub(crate) fn note(mut self, note: impl Display) -> Self {
+        self.0.notes.push(format!("note: {note}"));
+        self
+    }
+
+    /// Offers the nearest valid name, or else all of them when they are few.
+    pub(crate) fn suggest<S: AsRef<str>>(
+        self,
+        given: &str,
+        valid: impl IntoIterator<Item = S>,
+    ) -> Self {
+        let mut names: Vec<String> = Vec::new();
+        for name in valid.into_iter().take(5000) {
+            if !names.iter().any(|seen| seen == name.as_ref()) {
+                names.push(name.as_ref().to_owned());
+            }
+        }
+        match nearest(given, names.iter().map(String::as_str)) {
+            Some(name) => self.help(format!("did you mean `{name}`?")),
+            None if (1..=24).contains(&names.len()) => {
+                self.help(format!("the choices are {}", names.join(", ")))
+            }
+            None => self,
+        }
+    }
+}
+
+/// The valid name that `given` is most likely a slip for.
+pub(crate) fn nearest<'a>(
+    given: &str,
+    valid: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let given: String = given.to_lowercase().chars().take(100).collect();
+    valid
+        .into_iter()
+        .map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name))
+        .filter(|(distance, name)| *distance <= (given.len().max(name.len()) / 3).max(1))
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Details { message, place, notes, source } = &*self.0;
+        if let Some(place) = place {
+            write!(f, "{}:{}:{}: ", printable(&place.file), place.line, place.column + 1)?;
+            if !place.key.is_empty() {
+                write!(f, "{}: ", printable(&place.key))?;
+            }
+        }
+        f.write_str(&printable(message))?;
+        if let Some(source) = source {
+            write!(f, ": {source}")?;
+        }
+        if let Some(place) = place.as_ref().filter(|place| !place.text.trim().is_empty()) {
+            // A minified file is one long line, so show only the part near the column.
+            let skipped = place.column.saturating_sub(100);
+            let text: String = place.text.chars().skip(skipped).take(160).collect();
+            let number = place.line.to_string();
+            write!(f, "\n {number} | {}", printable(text.trim_end()))?;
+            write!(f, "\n {:1$} | ", "", number.len())?;
+            write!(f, "{:1$}^", "", place.column - skipped)?;
+        }
+        notes.iter().try_for_each(|note| write!(f, "\n{}", printable(note)))
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Keeps a file's control characters away from the terminal.
+fn printable(text: &str) -> String {
+    text.chars().take(600).map(|c| if c.is_control() { ' ' } else { c }).collect()
+}

@@ -1,0 +1,92 @@
+//! How long and how large a run of a plan can be.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::{Action, Manifest, Plan, Step};
+
+impl Plan {
+    /// The longest that the steps can take in lab time, with every timeout running out.
+    pub fn duration(&self) -> Duration {
+        end_of(&self.steps, Duration::ZERO)
+    }
+
+    /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
+    pub fn expected_pods(&self) -> u64 {
+        let mut largest = BTreeMap::new();
+        let mut raise = |kind: &str, name: &str, pods: u64| {
+            let most = largest.entry((kind.to_owned(), name.to_owned())).or_default();
+            *most = pods.max(*most);
+        };
+        for manifest in self.manifests() {
+            raise(
+                manifest.kind(),
+                &format!("{}/{}", manifest.namespace(), manifest.name()),
+                pods_of(manifest),
+            );
+        }
+        for step in self.all_steps() {
+            if let Action::Scale { target, replicas } = &step.action {
+                let namespace = target.namespace.as_deref().unwrap_or("default");
+                raise(&target.kind, &format!("{namespace}/{}", target.name), (*replicas).into());
+            }
+        }
+        largest.into_values().fold(0, u64::saturating_add)
+    }
+
+    /// Every step in order, each `repeat` followed by the steps of its rounds.
+    pub fn all_steps(&self) -> Vec<&Step> {
+        let mut all = Vec::new();
+        collect(&self.steps, &mut all);
+        all
+    }
+
+    /// Every manifest of the setup and the steps, in order.
+    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
+        let applied = self.all_steps().into_iter().flat_map(|step| match &step.action {
+            Action::Apply(manifests) => manifests.as_slice(),
+            Action::Pin(pin) => std::slice::from_ref(&pin.pod),
+            _ => &[],
+        });
+        self.setup.iter().chain(applied)
+    }
+}
+
+fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
+    for step in steps {
+        all.push(step);
+        if let Action::Repeat(rounds) = &step.action {
+            rounds.iter().for_each(|round| collect(&round.steps, all));
+        }
+    }
+}
+
+fn end_of(steps: &[Step], start: Duration) -> Duration {
+    steps.iter().fold(start, |now, step| match &step.action {
+        Action::Wait(length)
+        | Action::Until { timeout: length, .. }
+        | Action::Settle { timeout: length, .. }
+        | Action::Always { period: length, .. }
+        | Action::Never { period: length, .. } => now.saturating_add(*length),
+        Action::Restart { down, mid_launch } => {
+            now.saturating_add(*down + mid_launch.unwrap_or_default())
+        }
+        Action::Repeat(rounds) => rounds.iter().fold(now, |end, round| {
+            end_of(&round.steps, end.max(now.saturating_add(round.offset)))
+        }),
+        _ => now,
+    })
+}
+
+fn pods_of(manifest: &Manifest) -> u64 {
+    let spec = &manifest.object["spec"];
+    match manifest.kind() {
+        "Pod" => 1,
+        "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController" => {
+            spec["replicas"].as_u64().unwrap_or(1)
+        }
+        "Job" => spec["parallelism"].as_u64().unwrap_or(1),
+        "CronJob" => spec["jobTemplate"]["spec"]["parallelism"].as_u64().unwrap_or(1),
+        _ => 0,
+    }
+}

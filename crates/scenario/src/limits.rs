@@ -1,0 +1,16 @@
+//! The most that a scenario may hold. `docs/scenarios.md` states the same figures.
+
+use std::time::Duration;
+
+pub(crate) const FILE_BYTES: usize = 32 << 20;
+pub(crate) const NESTING: usize = 64;
+/// Values that aliases may add to one document.
+pub(crate) const ALIASED_VALUES: usize = 200_000;
+/// Values in one document, and in all variants together once repeats are unrolled.
+pub(crate) const VALUES: usize = 5_000_000;
+pub(crate) const VARIABLE_BYTES: usize = 4096;
+pub(crate) const VARIANTS: usize = 256;
+pub(crate) const ROUNDS: u32 = 10_000;
+pub(crate) const STARTING_NODES: usize = 5_000;
+pub(crate) const FOLDER_DEPTH: usize = 16;
+pub(crate) const LAB_TIME: Duration = Duration::from_secs(30 * 24 * 3600);

@@ -1,0 +1,202 @@
+//! The `cloud` section, and the step that changes it.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::library::Library;
+use super::plan::{Mention, Reader};
+use super::references::glob;
+use super::require;
+use crate::catalog::{Advertise, DEFAULT_ZONE, name_of, read_flavor};
+use crate::error::{Error, Result};
+use crate::grammar::{self, ProviderPatch, Word};
+use crate::tree::{At, Lists, Node};
+use crate::{Catalog, CloudPlan, Flavor, Learning, Pick, Provider};
+
+pub(super) struct Cloud {
+    /// As written, merged and with variables replaced.
+    pub(super) node: Node,
+    pub(super) shelf: Shelf,
+    /// Without its faults.
+    pub(super) plan: CloudPlan,
+}
+
+/// What turns a flavor's name or description into a flavor.
+pub(super) struct Shelf {
+    catalog: Option<Rc<Catalog>>,
+    zones: Vec<String>,
+}
+
+impl Cloud {
+    pub(super) fn read(library: &mut Library, node: Node) -> Result<Self> {
+        node.check(&grammar::CLOUD)?;
+        let mut zones = node.each("zones", Node::name)?;
+        if zones.is_empty() {
+            zones.push(DEFAULT_ZONE.to_owned());
+        }
+        let shelf = Shelf { catalog: node.read("catalog", |name| library.catalog(name))?, zones };
+        let rule = node.read("advertise", Node::word)?.unwrap_or(Advertise::Listed);
+        let flavors = shelf.select(node.get("flavors").map(Node::items), rule)?;
+        if flavors.is_empty() {
+            let error = node.get("flavors").unwrap_or(&node).error("the cloud offers no flavor");
+            return Err(
+                error.help("set `cloud.catalog`, or list whole flavors under `cloud.flavors`")
+            );
+        }
+        let mut pool_flavors = BTreeMap::new();
+        for pool in node.read("pools", Node::entries)?.into_iter().flatten() {
+            pool_flavors.insert(pool.key.clone(), shelf.select(Some(pool.value.items()), rule)?);
+        }
+        let seconds = |key, default| {
+            Ok::<_, Error>(node.read(key, Node::duration)?.unwrap_or(Duration::from_secs(default)))
+        };
+        let plan = CloudPlan {
+            provider: provider(&node)?,
+            advertise: rule.word().to_owned(),
+            flavors,
+            pool_flavors,
+            learns: rule.learns(),
+            pick: node.read("pick", Node::word)?.unwrap_or(Pick::Cheapest),
+            boot: seconds("boot", 30)?,
+            boot_jitter: seconds("bootJitter", 0)?,
+            ready: seconds("ready", 2)?,
+            quota: node.read("quota", Node::resources)?.unwrap_or_default(),
+            idempotent: node.read("idempotent", Node::flag)?.unwrap_or(true),
+            faults: Vec::new(),
+        };
+        let cloud = Self { node, shelf, plan };
+        library.spend(cloud.flavors().count() * 30, &cloud.node.at)?;
+        cloud.check_upstream()?;
+        Ok(cloud)
+    }
+
+    /// Every flavor on offer to any pool.
+    pub(super) fn flavors(&self) -> impl Iterator<Item = &Flavor> {
+        self.plan.flavors.iter().chain(self.plan.pool_flavors.values().flatten())
+    }
+
+    /// Fails if upstream's provider runs, as it launches without asking the cloud.
+    pub(super) fn require_lab(&self, what: &str, at: &At) -> Result<()> {
+        if self.plan.provider == Provider::Lab {
+            return Ok(());
+        }
+        Err(at
+            .error(format!("`provider: upstream-kwok` cannot honour {what}"))
+            .help("use `provider: lab`"))
+    }
+
+    fn check_upstream(&self) -> Result<()> {
+        let plan = &self.plan;
+        let misleads = plan.flavors.iter().any(|flavor| flavor.advertised != flavor.actual);
+        let demands = [
+            ("advertise", plan.learns != Learning::Nothing, "learning"),
+            ("advertise", misleads, "advertised figures that differ from the actual ones"),
+            ("pick", plan.pick != Pick::Cheapest, "`pick`"),
+            ("quota", !plan.quota.is_empty(), "a quota"),
+            ("pools", !plan.pool_flavors.is_empty(), "flavors by pool"),
+            ("bootJitter", !plan.boot_jitter.is_zero(), "boot jitter"),
+            ("idempotent", !plan.idempotent, "`idempotent`"),
+        ];
+        for (key, _, what) in demands.into_iter().filter(|(_, is_made, _)| *is_made) {
+            let written = self.node.get(key).or(self.node.get("flavors"));
+            self.require_lab(what, &written.unwrap_or(&self.node).at)?;
+        }
+        Ok(())
+    }
+}
+
+fn provider(node: &Node) -> Result<Provider> {
+    let patches = node.each("patches", Node::word::<ProviderPatch>)?;
+    match node.read("provider", Node::word)?.unwrap_or(Provider::Lab) {
+        Provider::Lab if !patches.is_empty() => {
+            Err(node.need("patches")?.error("`patches` needs `provider: upstream-kwok`"))
+        }
+        Provider::Lab => Ok(Provider::Lab),
+        Provider::UpstreamKwok { .. } => Ok(Provider::UpstreamKwok {
+            capacity_fix: patches.contains(&ProviderPatch::CapacityFix),
+        }),
+    }
+}
+
+impl Shelf {
+    fn entries(&self) -> &[Node] {
+        self.catalog.as_ref().map_or(&[], |catalog| &catalog.entries)
+    }
+
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.entries().iter().map(name_of).collect()
+    }
+
+    /// A whole flavor takes the place of the catalog's of that name.
+    fn select(&self, items: Option<&[Node]>, rule: Advertise) -> Result<Vec<Flavor>> {
+        let items = items.unwrap_or(self.entries());
+        let mut flavors: Vec<Flavor> = Vec::new();
+        let mut whole = Vec::new();
+        let names = self.names();
+        for item in items {
+            if item.is_map() {
+                let flavor = self.whole(item, rule)?;
+                if whole.contains(&flavor.name) {
+                    return Err(item.error(format!("flavor `{}` is listed twice", flavor.name)));
+                }
+                whole.push(flavor.name.clone());
+                flavors.retain(|seen| seen.name != flavor.name);
+                flavors.push(flavor);
+                continue;
+            }
+            if self.catalog.is_none() {
+                return Err(item.error("a flavor's name alone needs `cloud.catalog`"));
+            }
+            for index in glob(item, "flavor of the catalog", &names)? {
+                if !flavors.iter().any(|seen| seen.name == names[index]) {
+                    flavors.push(read_flavor(&self.entries()[index], &self.zones, rule)?);
+                }
+            }
+        }
+        Ok(flavors)
+    }
+
+    pub(super) fn whole(&self, item: &Node, rule: Advertise) -> Result<Flavor> {
+        let Some(from) = item.get("from") else { return read_flavor(item, &self.zones, rule) };
+        let mut merged = self.entry(from)?.clone();
+        merged.merge(item, Lists::Replace);
+        merged.remove("from");
+        read_flavor(&Node { at: item.at.clone(), ..merged }, &self.zones, rule)
+    }
+
+    pub(super) fn entry(&self, name: &Node) -> Result<&Node> {
+        let (text, names) = (name.str()?, self.names());
+        require(&name.at, "flavor of the catalog named", text, &names)?;
+        Ok(&self.entries()[names.iter().position(|known| *known == text).unwrap_or_default()])
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Records the names that the cloud, as it now is, offers and relies on.
+    pub(super) fn note_cloud(&mut self) -> Result<()> {
+        self.flavors.extend(self.cloud.flavors().map(|flavor| flavor.name.clone()));
+        for pool in self.cloud.node.read("pools", Node::entries)?.into_iter().flatten() {
+            self.mentions.push((Mention::Pool(pool.key.clone()), pool.at.clone()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn change_cloud(&mut self, change: &Node) -> Result<CloudPlan> {
+        self.cloud.require_lab("a change of the cloud in mid-run", &change.at)?;
+        for entry in change.entries()? {
+            match entry.key.as_str() {
+                "provider" | "patches" => {
+                    return Err(entry.at.error("this cannot change in mid-run"));
+                }
+                "faults" => return Err(entry.at.error("in mid-run, use a `fault` step")),
+                _ => {}
+            }
+        }
+        let mut node = self.cloud.node.clone();
+        node.merge(change, Lists::Replace);
+        self.cloud = Cloud::read(self.library, node)?;
+        self.note_cloud()?;
+        Ok(self.cloud.plan.clone())
+    }
+}

@@ -1,0 +1,147 @@
+//! The files of one scenario: each is read once, however many variants use it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+use crate::files::documents_under;
+use crate::tree::{At, Node, Source, parse};
+use crate::{Catalog, Files, limits};
+
+pub(super) struct Library<'a> {
+    files: &'a dyn Files,
+    scenario: &'a Path,
+    paths: Vec<PathBuf>,
+    documents: BTreeMap<PathBuf, Rc<[Node]>>,
+    catalogs: BTreeMap<String, Rc<Catalog>>,
+    digest: Sha256,
+    /// How many values the plans hold so far.
+    pub(super) values: usize,
+    pub(super) used_variables: BTreeSet<String>,
+}
+
+impl<'a> Library<'a> {
+    pub(super) fn new(files: &'a dyn Files, scenario: &'a Path) -> Self {
+        Self {
+            files,
+            scenario,
+            paths: Vec::new(),
+            documents: BTreeMap::new(),
+            catalogs: BTreeMap::new(),
+            digest: Sha256::new(),
+            values: 0,
+            used_variables: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn scenario(&mut self) -> Result<Node> {
+        let path = self.scenario;
+        let bytes = self.files.read(path).map_err(|error| Error::unreadable(path, error))?;
+        let source = self.decode(path, &bytes)?;
+        let mut documents = parse(&source)?;
+        self.absorb(&documents);
+        if let Some(second) = documents.get(1) {
+            let error = second.error("a scenario file holds one document");
+            return Err(error.help("put manifests under `setup` or `apply`, or in another file"));
+        }
+        let document = documents.pop();
+        let document =
+            document.ok_or_else(|| At::new(&source, 1, 0, "").error("the file is empty"))?;
+        if document.is_map() { Ok(document) } else { Err(document.expected("a scenario")) }
+    }
+
+    /// The documents of the file, or of each file in the folder, that `name` points to.
+    pub(super) fn manifests(&mut self, name: &Node) -> Result<Vec<Rc<[Node]>>> {
+        let path = self.locate(name)?;
+        let listed = documents_under(self.files, &path).map_err(|error| {
+            name.error(format!("cannot read {}", path.display())).caused_by(error)
+        })?;
+        let mut found = Vec::new();
+        for path in listed.unwrap_or_else(|| vec![path]) {
+            if !self.documents.contains_key(&path) {
+                let documents = parse(&self.open(&path, name)?)?;
+                self.absorb(&documents);
+                self.documents.insert(path.clone(), documents.into());
+            }
+            found.push(self.documents[&path].clone());
+        }
+        Ok(found)
+    }
+
+    pub(super) fn catalog(&mut self, name: &Node) -> Result<Rc<Catalog>> {
+        let text = name.str()?;
+        if !self.catalogs.contains_key(text) {
+            let catalog = match Catalog::built_in(text) {
+                Some(built_in) => built_in?,
+                None => {
+                    let source = self
+                        .open(&self.locate(name)?, name)
+                        .map_err(|error| error.suggest(text, Catalog::built_in_names()))?;
+                    Catalog::parse(&source)?
+                }
+            };
+            self.absorb(&catalog.entries);
+            self.catalogs.insert(text.to_owned(), catalog.into());
+        }
+        Ok(self.catalogs[text].clone())
+    }
+
+    /// Counts values against the limit on a scenario's size.
+    pub(super) fn spend(&mut self, values: usize, at: &At) -> Result<()> {
+        self.values += values;
+        if self.values > limits::VALUES { Err(too_large(at)) } else { Ok(()) }
+    }
+
+    pub(super) fn hash(&self) -> String {
+        self.digest.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    pub(super) fn into_paths(self) -> Vec<PathBuf> {
+        self.paths
+    }
+
+    fn locate(&self, name: &Node) -> Result<PathBuf> {
+        match name.str()? {
+            "" => Err(name.expected("a path")),
+            text => {
+                Ok(self.scenario.parent().unwrap_or(Path::new("")).join(text.replace('\\', "/")))
+            }
+        }
+    }
+
+    fn open(&mut self, path: &Path, name: &Node) -> Result<Rc<Source>> {
+        let bytes = self.files.read(path).map_err(|cause| {
+            let error = name.error(format!("cannot read {}", path.display())).caused_by(cause);
+            let siblings = path.parent().and_then(|folder| self.files.list(folder).ok()?);
+            let siblings = siblings.unwrap_or_default();
+            let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
+            let given = path.file_name().unwrap_or_default().to_string_lossy();
+            match crate::error::nearest(&given, names).filter(|near| *near != given) {
+                Some(near) => error.help(format!("did you mean `{near}`?")),
+                None => error,
+            }
+        })?;
+        self.decode(path, &bytes)
+    }
+
+    fn decode(&mut self, path: &Path, bytes: &[u8]) -> Result<Rc<Source>> {
+        self.paths.push(path.to_owned());
+        Source::decode(&path.to_string_lossy(), bytes)
+    }
+
+    fn absorb(&mut self, documents: &[Node]) {
+        for document in documents {
+            let mut value = document.to_json();
+            value.sort_all_objects();
+            self.digest.update(value.to_string());
+        }
+    }
+}
+
+pub(super) fn too_large(at: &At) -> Error {
+    at.error(format!("the scenario expands past the limit of {} values", limits::VALUES))
+        .help("use fewer variants or rounds, or smaller manifests")
+}

@@ -1,0 +1,203 @@
+//! Gathers manifests from files and inline objects, and applies a variant's `patch` and `omit`.
+
+use std::collections::BTreeSet;
+
+use super::kinds::{self, Use};
+use super::normalise;
+use super::plan::Reader;
+use super::references::object_ref;
+use super::variants::Variant;
+use super::vars::Vars;
+use crate::error::Result;
+use crate::tree::{At, Content, Lists, Node};
+use crate::{Manifest, ObjectRef};
+
+/// One entry of `patch`, or of `omit` if it has no change.
+pub(super) struct Edit {
+    target: ObjectRef,
+    change: Option<Node>,
+    at: At,
+    has_matched: bool,
+}
+
+pub(super) fn edits(variant: &Variant, vars: &mut Vars) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    let mut add = |name: Node, change| -> Result<()> {
+        edits.push(Edit { target: object_ref(&name)?, change, at: name.at, has_matched: false });
+        Ok(())
+    };
+    for section in variant.all("patch") {
+        for entry in section.entries()? {
+            add(vars.resolve(&entry.key_node())?, Some(patch_body(&entry.value)?.clone()))?;
+        }
+    }
+    for name in variant.all("omit").into_iter().flat_map(Node::items) {
+        add(vars.resolve(name)?, None)?;
+    }
+    Ok(edits)
+}
+
+pub(super) fn patch_body(patch: &Node) -> Result<&Node> {
+    if patch.entries()?.len() == 0 {
+        return Err(patch.error("this patch changes nothing"));
+    }
+    match patch.entries()?.find(|entry| entry.key == "apiVersion" || entry.key == "kind") {
+        Some(entry) => Err(entry.at.error("a patch cannot change what an object is")),
+        None => Ok(patch),
+    }
+}
+
+impl Reader<'_, '_> {
+    /// A path, an object, or a list of these.
+    pub(super) fn manifests(&mut self, node: &Node) -> Result<Vec<Manifest>> {
+        let mut manifests = Vec::new();
+        for item in node.items() {
+            if item.as_str().is_none() {
+                self.objects(item, &mut manifests)?;
+                continue;
+            }
+            let path = self.vars.resolve(item)?;
+            let files = self.library.manifests(&path)?;
+            let (objects, others): (Vec<_>, Vec<_>) =
+                files.iter().flat_map(|file| file.iter()).partition(|document| {
+                    document
+                        .items()
+                        .iter()
+                        .any(|item| item.get("kind").or(item.get("apiVersion")).is_some())
+                });
+            if objects.is_empty() {
+                return Err(path.error(format!("`{}` holds no Kubernetes object", path.str()?)));
+            }
+            for other in others {
+                if other.get("metadata").is_some() {
+                    other.need("kind")?;
+                }
+                self.notice(format!(
+                    "{}: skipped, as it is not a Kubernetes object",
+                    other.at.origin()
+                ));
+            }
+            objects.into_iter().try_for_each(|object| self.objects(object, &mut manifests))?;
+        }
+        Ok(manifests)
+    }
+
+    fn objects(&mut self, node: &Node, manifests: &mut Vec<Manifest>) -> Result<()> {
+        let is_list =
+            node.get("kind").and_then(Node::as_str).is_some_and(|kind| kind.ends_with("List"));
+        let items = match &node.content {
+            Content::List(items) => items,
+            Content::Map(_) if is_list => node.items_of("items"),
+            Content::Map(_) => {
+                manifests.extend(self.object(node)?);
+                return Ok(());
+            }
+            _ => return Err(node.expected("a Kubernetes object")),
+        };
+        items.iter().try_for_each(|item| self.objects(item, manifests))
+    }
+
+    fn object(&mut self, written: &Node) -> Result<Option<Manifest>> {
+        let usage = kinds::classify(written)?;
+        let kind = written.need("kind")?.str()?;
+        if let Some(reason) = usage.objection() {
+            let name = written.find(&["metadata", "name"]).and_then(Node::as_str);
+            let name = name.map(|name| format!("/{name}")).unwrap_or_default();
+            self.notice(format!("{}: skipped {kind}{name}: {reason}", written.at.origin()));
+            return Ok(None);
+        }
+        self.library.spend(written.weight(), &written.at)?;
+        let mut object = written.clone();
+        normalise::drop_server_fields(&mut object);
+        normalise::use_lab_node_class(&mut object, kind);
+        let mut object = self.vars.resolve(&object)?;
+        if !self.edit(&mut object, kind)? {
+            return Ok(None);
+        }
+        normalise::use_lab_node_class(&mut object, kind);
+        normalise::retype(&mut object, "", "")?;
+        identity(&object)?;
+        if usage == Use::ClusterWide {
+            object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));
+        } else if object.find(&["metadata", "namespace"]).is_none() {
+            object.set(&["metadata", "namespace"], Node::text_at(&written.at, "default"));
+        }
+        let manifest = Manifest { object: object.to_json(), origin: written.at.origin() };
+        self.applied.insert(manifest.reference());
+        Ok(Some(manifest))
+    }
+
+    /// Patches the object, and tells whether it is kept.
+    fn edit(&mut self, object: &mut Node, kind: &str) -> Result<bool> {
+        let (namespace, name) = identity(object)?;
+        let mut is_kept = true;
+        for edit in
+            self.edits.iter_mut().filter(|edit| edit.target.matches(kind, &namespace, &name))
+        {
+            edit.has_matched = true;
+            match &edit.change {
+                Some(change) => {
+                    self.library.spend(change.weight(), &change.at)?;
+                    object.merge(&self.vars.resolve(change)?, Lists::MergeByName);
+                }
+                None => is_kept = false,
+            }
+        }
+        Ok(is_kept)
+    }
+
+    pub(super) fn check_edits(&self) -> Result<()> {
+        match self.edits.iter().find(|edit| !edit.has_matched) {
+            Some(edit) => require_object(&BTreeSet::new(), &self.applied, &edit.target, &edit.at),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails unless a manifest read so far makes the target, or a controller may.
+    pub(super) fn require_target(&self, target: &ObjectRef, at: &At) -> Result<()> {
+        if kinds::is_generated(&target.kind) { Ok(()) } else { self.require_manifest(target, at) }
+    }
+
+    pub(super) fn require_manifest(&self, target: &ObjectRef, at: &At) -> Result<()> {
+        require_object(&self.applied, &self.applied, target, at)
+    }
+}
+
+fn require_object(
+    among: &BTreeSet<ObjectRef>,
+    suggestions: &BTreeSet<ObjectRef>,
+    target: &ObjectRef,
+    at: &At,
+) -> Result<()> {
+    let matches = |known: &ObjectRef| {
+        target.matches(&known.kind, known.namespace.as_deref().unwrap_or("default"), &known.name)
+    };
+    if among.iter().any(matches) {
+        return Ok(());
+    }
+    let names = suggestions.iter().map(|known| match target.namespace {
+        Some(_) => known.to_string(),
+        None => format!("{}/{}", known.kind, known.name),
+    });
+    Err(at.error(format!("`{target}` matches no manifest")).suggest(&target.to_string(), names))
+}
+
+/// The namespace and the name, which end up in the path of a request.
+fn identity(object: &Node) -> Result<(String, String)> {
+    let metadata = object.need("metadata")?;
+    let name = metadata.need("name").map_err(|error| match metadata.get("generateName") {
+        Some(_) => error.help("an apply needs a name; in a `repeat`, end it with ${INDEX}"),
+        None => error,
+    })?;
+    let segment = |node: &Node| match node.str()? {
+        text if text.is_empty()
+            || text.starts_with('.')
+            || text.contains(['/', '%', '?', '#', ' ']) =>
+        {
+            Err(node.expected("the name of an object"))
+        }
+        text => Ok(text.to_owned()),
+    };
+    let namespace = metadata.read("namespace", segment)?;
+    Ok((namespace.unwrap_or_else(|| "default".to_owned()), segment(name)?))
+}

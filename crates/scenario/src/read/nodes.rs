@@ -1,0 +1,164 @@
+//! The `nodes`, `layout` and `pods` sections.
+
+use std::time::Duration;
+
+use super::plan::{Mention, Reader};
+use super::references::object_ref;
+use super::require;
+use crate::catalog::Advertise;
+use crate::error::Result;
+use crate::grammar::{self, TaintEffect, Word};
+use crate::tree::Node;
+use crate::{FixedNode, Flavor, PodBehaviour, PodLife, PodRule, StartingNode, Taint, limits};
+
+impl Reader<'_, '_> {
+    pub(super) fn fixed_nodes(&self, written: &[Node]) -> Result<Vec<FixedNode>> {
+        let mut nodes: Vec<FixedNode> = Vec::new();
+        for node in written {
+            node.check(&grammar::NODE)?;
+            let name = node.need("name")?.name()?;
+            if name.contains(|c: char| c.is_ascii_uppercase() || c == '_') {
+                return Err(node.need("name")?.expected("a name in lower case, without `_`"));
+            }
+            if nodes.iter().any(|seen| seen.name == name) {
+                return Err(node.error(format!("two nodes are named `{name}`")));
+            }
+            check_count(nodes.len() + 1, node)?;
+            nodes.push(FixedNode {
+                name,
+                flavor: self.fixed_flavor(node.need("flavor")?)?,
+                labels: node.read("labels", Node::labels)?.unwrap_or_default(),
+                taints: node.each("taints", taint)?,
+            });
+        }
+        Ok(nodes)
+    }
+
+    /// A whole flavor, an offered one, or any other of the catalog's.
+    fn fixed_flavor(&self, written: &Node) -> Result<Flavor> {
+        let shelf = &self.cloud.shelf;
+        let Some(name) = written.as_str() else { return shelf.whole(written, Advertise::Actual) };
+        if let Some(offered) = self.cloud.flavors().find(|flavor| flavor.name == name) {
+            return Ok(Flavor { advertised: offered.actual.clone(), ..offered.clone() });
+        }
+        let mut names = shelf.names();
+        names.extend(self.flavors.iter().map(String::as_str));
+        require(&written.at, "flavor", name, &names)?;
+        shelf.whole(shelf.entry(written)?, Advertise::Actual)
+    }
+
+    pub(super) fn layout(&self, written: &[Node]) -> Result<Vec<StartingNode>> {
+        let mut layout = Vec::new();
+        for node in written {
+            node.check(&grammar::STARTING_NODE)?;
+            let count = node.read("count", Node::whole::<u32>)?.unwrap_or(1) as usize;
+            check_count(layout.len() + count, node)?;
+            layout.extend(std::iter::repeat_n(self.starting_node(node)?, count));
+        }
+        Ok(layout)
+    }
+
+    fn starting_node(&self, node: &Node) -> Result<StartingNode> {
+        let (pool, flavor) = (node.need("pool")?, node.need("flavor")?);
+        require(&pool.at, "NodePool in `setup` named", pool.str()?, &self.pools())?;
+        let cloud = &self.cloud.plan;
+        let offered = cloud.pool_flavors.get(pool.str()?).unwrap_or(&cloud.flavors);
+        let names: Vec<_> = offered.iter().map(|flavor| &flavor.name).collect();
+        require(&flavor.at, "offered flavor", flavor.str()?, &names)?;
+        let named = offered.iter().filter(|offered| flavor.as_str() == Some(&offered.name));
+        let offerings: Vec<_> = named.flat_map(|flavor| &flavor.offerings).collect();
+        let among = |key, noun, known: Vec<&String>| {
+            node.read(key, |item| require(&item.at, noun, item.str()?, &known).and(item.text()))
+        };
+        let zone = among(
+            "zone",
+            "offering in zone",
+            offerings.iter().map(|offering| &offering.zone).collect(),
+        )?;
+        let in_zone = offerings
+            .iter()
+            .filter(|offering| zone.as_ref().is_none_or(|zone| *zone == offering.zone));
+        let capacity_types = in_zone.map(|offering| &offering.capacity_type).collect();
+        let capacity_type = among("capacityType", "offering of capacity type", capacity_types)?;
+        let mut pods = Vec::new();
+        for entry in node.read("pods", Node::entries)?.into_iter().flatten() {
+            let workload = object_ref(&entry.key_node())?;
+            self.require_manifest(&workload, &entry.at)?;
+            pods.push((workload, entry.value.whole()?));
+        }
+        Ok(StartingNode { pool: pool.text()?, flavor: flavor.text()?, zone, capacity_type, pods })
+    }
+
+    pub(super) fn pod_life(&mut self, node: &Node) -> Result<PodLife> {
+        node.check(&grammar::PODS)?;
+        let usual = PodBehaviour { startup: Duration::from_secs(2), ..PodBehaviour::default() };
+        let default = behaviour(node, &usual)?;
+        let rules = node.each("rules", |rule| {
+            rule.check(&grammar::POD_RULE)?;
+            let of = rule.read("of", object_ref)?;
+            let labels = rule.read("labels", Node::labels)?.unwrap_or_default();
+            match &of {
+                Some(target) => {
+                    self.mentions
+                        .push((Mention::Workload(target.clone()), rule.need("of")?.at.clone()));
+                }
+                None if labels.is_empty() => {
+                    return Err(rule.error("a rule needs `of` or `labels`"));
+                }
+                None => {}
+            }
+            Ok(PodRule { of, labels, behaviour: behaviour(rule, &default)? })
+        })?;
+        Ok(PodLife { default, rules })
+    }
+}
+
+fn behaviour(node: &Node, base: &PodBehaviour) -> Result<PodBehaviour> {
+    let run = |run: &Node| {
+        if run.as_str() == Some("forever") { Ok(None) } else { run.duration().map(Some) }
+    };
+    let behaviour = PodBehaviour {
+        startup: node.read("startup", Node::duration)?.unwrap_or(base.startup),
+        run: node.read("run", run)?.unwrap_or(base.run),
+        fails: node.read("fails", Node::flag)?.unwrap_or(base.fails),
+        shutdown: node.read("shutdown", Node::duration)?.unwrap_or(base.shutdown),
+    };
+    match node.get("fails") {
+        Some(fails) if behaviour.fails && behaviour.run.is_none() => {
+            Err(fails.error("a pod that runs forever cannot fail").help("say when, with `run`"))
+        }
+        _ => Ok(PodBehaviour { fails: behaviour.fails && behaviour.run.is_some(), ..behaviour }),
+    }
+}
+
+/// `key`, `key=value:Effect` as kubectl takes it, or a map.
+pub(super) fn taint(node: &Node) -> Result<Taint> {
+    let (key, value, effect) = match node.as_str() {
+        Some(text) => {
+            let (pair, effect) = text.split_once(':').unwrap_or((text, "NoSchedule"));
+            let (key, value) =
+                pair.split_once('=').map_or((pair, None), |(key, value)| (key, Some(value)));
+            (key, value, Node::text_at(&node.at, effect).word()?)
+        }
+        None => {
+            node.check(&grammar::TAINT)?;
+            let effect = node.read("effect", Node::word)?.unwrap_or(TaintEffect::NoSchedule);
+            (node.need("key")?.str()?, node.read("value", Node::str)?, effect)
+        }
+    };
+    if key.is_empty() {
+        return Err(node.expected("a taint such as key=value:NoSchedule"));
+    }
+    Ok(Taint {
+        key: key.to_owned(),
+        value: value.map(str::to_owned),
+        effect: effect.word().to_owned(),
+    })
+}
+
+fn check_count(count: usize, node: &Node) -> Result<()> {
+    if count > limits::STARTING_NODES {
+        return Err(node.error(format!("over the limit of {} nodes", limits::STARTING_NODES)));
+    }
+    Ok(())
+}

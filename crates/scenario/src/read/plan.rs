@@ -1,0 +1,179 @@
+//! Reads one variant, section by section.
+
+use std::collections::BTreeSet;
+
+use super::cloud::Cloud;
+use super::conditions::Setting;
+use super::library::Library;
+use super::manifests::{self, Edit};
+use super::variants::Variant;
+use super::vars::Vars;
+use super::{Overrides, require, versions};
+use crate::error::Result;
+use crate::tree::{At, Node};
+use crate::{Criteria, Identity, ObjectRef, Operand, Plan, format_duration, limits};
+
+/// What has been read of one variant so far.
+pub(super) struct Reader<'a, 'f> {
+    pub(super) library: &'a mut Library<'f>,
+    pub(super) variants: &'a [&'a str],
+    pub(super) vars: Vars,
+    pub(super) seed: u64,
+    /// How many `repeat` steps have drawn random arrivals.
+    pub(super) draws: u64,
+    pub(super) cloud: Cloud,
+    pub(super) edits: Vec<Edit>,
+    pub(super) applied: BTreeSet<ObjectRef>,
+    pub(super) flavors: BTreeSet<String>,
+    pub(super) phases: Vec<String>,
+    pub(super) has_symptom: bool,
+    /// Names that a later step may still bring into being.
+    pub(super) mentions: Vec<(Mention, At)>,
+    notices: Vec<String>,
+}
+
+pub(super) enum Mention {
+    Pool(String),
+    Flavor(String),
+    Workload(ObjectRef),
+}
+
+pub(super) fn read(
+    library: &mut Library,
+    variant: &Variant,
+    variants: &[&str],
+    overrides: &Overrides,
+) -> Result<Plan> {
+    let mut vars = Vars::read(&variant.merged("vars"), overrides)?;
+    let seed = variant.all("seed").pop().map(|seed| vars.resolve(seed)?.whole()).transpose()?;
+    let cloud = Cloud::read(library, vars.resolve(&variant.merged("cloud"))?)?;
+    let mut reader = Reader {
+        library,
+        variants,
+        edits: manifests::edits(variant, &mut vars)?,
+        vars,
+        seed: seed.unwrap_or(0),
+        draws: 0,
+        flavors: BTreeSet::new(),
+        cloud,
+        applied: BTreeSet::new(),
+        phases: Vec::new(),
+        has_symptom: false,
+        mentions: Vec::new(),
+        notices: Vec::new(),
+    };
+    let plan = reader.plan(variant)?;
+    reader.check_edits()?;
+    reader.check_mentions()?;
+    reader.check_variables(variant)?;
+    reader.library.used_variables.append(&mut reader.vars.used);
+    Ok(plan)
+}
+
+impl Reader<'_, '_> {
+    fn plan(&mut self, variant: &Variant) -> Result<Plan> {
+        let descriptions =
+            variant.all("description").into_iter().map(|text| Ok(text.str()?.trim()));
+        let descriptions = descriptions.collect::<Result<Vec<_>>>()?;
+        let mut section = |key| self.vars.resolve(&variant.merged(key));
+        let karpenter = versions::karpenter(&section("karpenter")?)?;
+        let kubernetes = versions::kubernetes(&section("kubernetes")?)?;
+        let (pods, symptom) = (section("pods")?, section("symptom")?);
+        self.has_symptom =
+            symptom.items().iter().any(|item| item.entries().is_ok_and(|map| map.len() > 0));
+
+        let mut cloud = self.cloud.plan.clone();
+        self.note_cloud()?;
+        cloud.faults = self.armed_faults()?;
+        let mut setup = Vec::new();
+        for manifests in variant.all("setup") {
+            setup.extend(self.manifests(manifests)?);
+        }
+        let (nodes, layout) = (self.last(variant, "nodes")?, self.last(variant, "layout")?);
+        let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
+        let timeline = variant.all("steps").pop();
+        let steps = self.steps(timeline.map_or(&[], Node::items))?;
+        let plan = Plan {
+            identity: Identity::default(),
+            variant: variant.name.clone(),
+            description: (!descriptions.is_empty()).then(|| descriptions.join(" ")),
+            vars: self.vars.values(),
+            seed: self.seed,
+            karpenter,
+            kubernetes,
+            cloud,
+            nodes,
+            layout,
+            pods: self.pod_life(&pods)?,
+            setup,
+            steps,
+            criteria: self.criteria(variant, &symptom)?,
+            notices: std::mem::take(&mut self.notices),
+        };
+        match timeline {
+            Some(timeline) if plan.duration() > limits::LAB_TIME => {
+                let (length, limit) =
+                    (format_duration(plan.duration()), format_duration(limits::LAB_TIME));
+                Err(timeline
+                    .error(format!("these steps may take {length}, over the limit of {limit}")))
+            }
+            _ => Ok(plan),
+        }
+    }
+
+    /// The items of a list that each layer replaces.
+    fn last(&mut self, variant: &Variant, key: &str) -> Result<Vec<Node>> {
+        let items = variant.all(key).pop().map_or(&[][..], Node::items);
+        items.iter().map(|item| self.vars.resolve(item)).collect()
+    }
+
+    fn criteria(&mut self, variant: &Variant, symptom: &Node) -> Result<Criteria> {
+        let symptom = self.conditions(symptom, Setting::Symptom)?;
+        let mut expect = Vec::new();
+        let itself = Operand::Variant(variant.name.clone());
+        for (depth, layer) in variant.layers.iter().enumerate() {
+            let Some(written) = layer.get("expect") else { continue };
+            let written = self.vars.resolve(written)?;
+            let mut conditions = self.conditions(&written, Setting::End)?;
+            if depth > 0 && conditions.iter().any(|condition| condition.operand == itself) {
+                return Err(written.error("this compares the variant with itself"));
+            }
+            // What every variant must be, next to the baseline, says nothing of the baseline.
+            conditions.retain(|condition| condition.operand != itself);
+            expect.extend(conditions);
+        }
+        Ok(Criteria { symptom, expect })
+    }
+
+    pub(super) fn notice(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    pub(super) fn pools(&self) -> Vec<&str> {
+        let pools = self.applied.iter().filter(|object| object.kind == "NodePool");
+        pools.map(|pool| pool.name.as_str()).collect()
+    }
+
+    fn check_mentions(&self) -> Result<()> {
+        let (pools, flavors) = (self.pools(), Vec::from_iter(&self.flavors));
+        self.mentions.iter().try_for_each(|(mention, at)| match mention {
+            Mention::Pool(name) => require(at, "NodePool", name, &pools),
+            Mention::Flavor(name) => require(at, "offered flavor", name, &flavors),
+            Mention::Workload(target) => self.require_target(target, at),
+        })
+    }
+
+    /// A variant's variable that is new and unused is a misspelt override.
+    fn check_variables(&self, variant: &Variant) -> Result<()> {
+        let declared = variant.layers[0].read("vars", Node::entries)?.into_iter().flatten();
+        let known: Vec<_> = declared.map(|entry| &entry.key).chain(&self.vars.used).collect();
+        for layer in &variant.layers[1..] {
+            for entry in layer.read("vars", Node::entries)?.into_iter().flatten() {
+                require(&entry.at, "variable", &entry.key, &known)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,68 @@
+//! The ways that a scenario points at things: `Kind/name`, selections and globs.
+
+use globset::Glob;
+
+use super::kinds;
+use crate::error::Result;
+use crate::tree::Node;
+use crate::{ObjectRef, Selection};
+
+/// `Kind/name` or `Kind/namespace/name`.
+pub(super) fn object_ref(node: &Node) -> Result<ObjectRef> {
+    let Selection { kind, namespace, name, .. } = named(node)?;
+    let name = name.or_else(|| node.as_str()?.ends_with("/*").then(|| "*".to_owned()));
+    Ok(ObjectRef { kind, namespace, name: name.ok_or_else(|| node.expected("Kind/name"))? })
+}
+
+/// A reference that may stop at the kind, or a map with `of` and `labels`.
+pub(super) fn selection(node: &Node) -> Result<Selection> {
+    if !node.is_map() {
+        return named(node);
+    }
+    let labels = node.read("labels", Node::labels)?.unwrap_or_default();
+    Ok(Selection { labels, ..named(node.need("of")?)? })
+}
+
+fn named(node: &Node) -> Result<Selection> {
+    let parts: Vec<_> = node.str()?.split('/').collect();
+    let (kind, namespace, name) = match parts[..] {
+        _ if parts.contains(&"") => return Err(node.expected("Kind/name")),
+        [kind] => (kind, None, "*"),
+        [kind, name] => (kind, None, name),
+        [kind, namespace, name] => (kind, Some(namespace), name),
+        _ => return Err(node.expected("Kind/name or Kind/namespace/name")),
+    };
+    kinds::check_usable(kind, &node.at)?;
+    // These end up in the path of a request.
+    let is_plain = |part: &str| {
+        !part.starts_with('.')
+            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c))
+    };
+    if !is_plain(name.strip_suffix('*').unwrap_or(name)) || !namespace.is_none_or(is_plain) {
+        return Err(node.expected("Kind/name, where only the name's end may be `*`"));
+    }
+    Ok(Selection {
+        kind: kind.to_owned(),
+        namespace: namespace.map(str::to_owned),
+        name: (name != "*").then(|| name.to_owned()),
+        labels: Default::default(),
+    })
+}
+
+/// The positions of the names that a name or glob matches, of which there must be one.
+pub(super) fn glob(pattern: &Node, noun: &str, names: &[&str]) -> Result<Vec<usize>> {
+    let text = pattern.str()?;
+    if let Some(exact) = names.iter().position(|name| *name == text) {
+        return Ok(vec![exact]);
+    }
+    if text.len() > 256 {
+        return Err(pattern.error("a glob has at most 256 characters"));
+    }
+    let matcher =
+        Glob::new(text).map_err(|error| pattern.error(error.to_string()))?.compile_matcher();
+    let found: Vec<_> = (0..names.len()).filter(|index| matcher.is_match(names[*index])).collect();
+    if found.is_empty() {
+        return Err(pattern.error(format!("no {noun} matches `{text}`")).suggest(text, names));
+    }
+    Ok(found)
+}

@@ -1,0 +1,97 @@
+//! Multiplies `variants` by `matrix`, and merges each one's overrides over the scenario.
+
+use std::collections::BTreeSet;
+
+use super::references::glob;
+use crate::error::Result;
+use crate::tree::{Lists, Node};
+use crate::{grammar, limits};
+
+#[derive(Clone)]
+pub(super) struct Variant<'a> {
+    pub(super) name: String,
+    /// The scenario, and then each set of overrides in turn.
+    pub(super) layers: Vec<&'a Node>,
+}
+
+impl<'a> Variant<'a> {
+    /// A section that accumulates, such as `setup`: what each layer gives.
+    pub(super) fn all(&self, key: &str) -> Vec<&'a Node> {
+        self.layers.iter().filter_map(|layer| layer.get(key)).collect()
+    }
+
+    /// A section that merges, such as `cloud`. Empty if no layer has it.
+    pub(super) fn merged(&self, key: &str) -> Node {
+        let mut merged = Node::map_at(&self.layers[0].at);
+        for (index, section) in self.all(key).into_iter().enumerate() {
+            if index == 0 {
+                merged = section.clone();
+            } else {
+                merged.merge(section, Lists::Replace);
+            }
+        }
+        merged
+    }
+}
+
+pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
+    let mut axes: Vec<_> =
+        document.get("variants").filter(|list| !list.items().is_empty()).into_iter().collect();
+    if let Some(matrix) = document.get("matrix") {
+        axes.extend(matrix.entries()?.map(|axis| &axis.value));
+    }
+    let mut variants = vec![Variant { name: String::new(), layers: vec![document] }];
+    for axis in axes {
+        variants = multiply(&variants, axis)?;
+    }
+    let mut seen = BTreeSet::new();
+    for variant in &mut variants {
+        let Some(written) = variant.layers[1..].last() else {
+            variant.name = "default".to_owned();
+            continue;
+        };
+        let at = &written.need("name")?.at;
+        let name = Node::text_at(at, &variant.name).name()?.to_lowercase();
+        if [".json", ".html", ".md", ".xml"].iter().any(|extension| name.ends_with(extension)) {
+            return Err(at.error(format!("`{name}` would clash with a file in the results folder")));
+        }
+        // Some file systems take names that differ in case for one folder.
+        if !seen.insert(name) {
+            return Err(at.error(format!("two variants are named `{}`", variant.name)));
+        }
+    }
+    for cell in document.read("cells", Node::entries)?.into_iter().flatten() {
+        cell.value.check(&grammar::CELL)?;
+        let names: Vec<_> = variants.iter().map(|variant| variant.name.as_str()).collect();
+        for index in glob(&cell.key_node(), "variant", &names)? {
+            variants[index].layers.push(&cell.value);
+        }
+    }
+    Ok(variants)
+}
+
+fn multiply<'a>(variants: &[Variant<'a>], axis: &'a Node) -> Result<Vec<Variant<'a>>> {
+    let count = variants.len() * axis.items().len();
+    if count == 0 {
+        return Err(axis.expected("at least one entry"));
+    }
+    if count > limits::VARIANTS {
+        return Err(
+            axis.error(format!("{count} variants are over the limit of {}", limits::VARIANTS))
+        );
+    }
+    let mut product = Vec::new();
+    for variant in variants {
+        for overrides in axis.items() {
+            overrides.check(&grammar::VARIANT)?;
+            let mut next = variant.clone();
+            if !next.name.is_empty() {
+                next.name.push('-');
+            }
+            next.name += &overrides.need("name")?.name()?;
+            next.layers.push(overrides);
+            product.push(next);
+        }
+    }
+    Ok(product)
+}

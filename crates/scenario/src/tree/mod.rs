@@ -1,0 +1,219 @@
+//! YAML as a tree in which every value knows where it was written, through merging and substitution.
+
+mod merge;
+mod parse;
+mod scalar;
+mod typed;
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::error::{Error, Place, Result};
+pub(crate) use merge::Lists;
+pub(crate) use parse::{parse, parse_streaming};
+pub(crate) use scalar::{Scalar, Type};
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+impl Source {
+    /// Decodes UTF-8, or UTF-16 with a byte-order mark.
+    pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Rc<Self>> {
+        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let source = Rc::new(Self { name: name.to_owned(), text: text.into_owned() });
+        let is_bad = |c: char| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER);
+        if !malformed && !source.text.contains('\0') {
+            return Ok(source);
+        }
+        let mut lines = source.text.lines().enumerate();
+        let (line, column) = lines
+            .find_map(|(line, text)| Some((line, text.chars().position(is_bad)?)))
+            .unwrap_or_default();
+        let message = format!("this is not {} text", encoding.name());
+        Err(At::new(&source, line + 1, column, "").error(message).help("save the file as UTF-8"))
+    }
+}
+
+/// Where a value was written.
+#[derive(Debug, Clone)]
+pub(crate) struct At {
+    source: Rc<Source>,
+    line: usize,
+    column: usize,
+    key: Rc<str>,
+    /// Where its variables got their values.
+    via: Option<Rc<str>>,
+}
+
+impl At {
+    pub(crate) fn new(source: &Rc<Source>, line: usize, column: usize, key: &str) -> Self {
+        Self { source: source.clone(), line, column, key: key.into(), via: None }
+    }
+
+    pub(crate) fn via(&self, note: &str) -> Self {
+        Self { via: Some(note.into()), ..self.clone() }
+    }
+
+    pub(crate) fn origin(&self) -> String {
+        format!("{}:{}", self.source.name, self.line)
+    }
+
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        let text = self.source.text.lines().nth(self.line.saturating_sub(1));
+        let place = Place {
+            file: self.source.name.clone(),
+            line: self.line,
+            column: self.column,
+            key: self.key.to_string(),
+            text: text.unwrap_or_default().to_owned(),
+        };
+        let error = Error::new(message, Some(place));
+        match &self.via {
+            Some(note) => error.note(note),
+            None => error,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Node {
+    pub(crate) at: At,
+    pub(crate) content: Content,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Content {
+    Null,
+    Scalar(Scalar),
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
+    pub(crate) key: String,
+    pub(crate) at: At,
+    pub(crate) value: Node,
+}
+
+impl Entry {
+    /// The key as a value, to be read like one.
+    pub(crate) fn key_node(&self) -> Node {
+        Node::text_at(&self.at, &self.key)
+    }
+}
+
+impl Node {
+    pub(crate) fn text_at(at: &At, text: &str) -> Self {
+        Self { at: at.clone(), content: Content::Scalar(Scalar::text(text)) }
+    }
+
+    pub(crate) fn map_at(at: &At) -> Self {
+        Self { at: at.clone(), content: Content::Map(Vec::new()) }
+    }
+
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        self.at.error(message)
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.content, Content::Null)
+    }
+
+    pub(crate) fn is_map(&self) -> bool {
+        matches!(self.content, Content::Map(_))
+    }
+
+    /// A scalar as it was written.
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar(scalar) => Some(&scalar.text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
+        let Content::Map(entries) = &self.content else { return None };
+        entries.iter().find(|entry| entry.key == key && !entry.value.is_null())
+    }
+
+    /// A key with no value counts as absent.
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Content::Map(entries) = &mut self.content else { return None };
+        entries.iter_mut().find(|entry| entry.key == key).map(|entry| &mut entry.value)
+    }
+
+    pub(crate) fn find(&self, path: &[&str]) -> Option<&Self> {
+        path.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    pub(crate) fn find_mut(&mut self, path: &[&str]) -> Option<&mut Self> {
+        path.iter().try_fold(self, |node, key| node.get_mut(key))
+    }
+
+    pub(crate) fn remove(&mut self, key: &str) -> Option<Self> {
+        let Content::Map(entries) = &mut self.content else { return None };
+        let index = entries.iter().position(|entry| entry.key == key)?;
+        Some(entries.remove(index).value).filter(|value| !value.is_null())
+    }
+
+    /// Sets a nested key, making maps on the way.
+    pub(crate) fn set(&mut self, path: &[&str], value: Self) {
+        let Some((key, rest)) = path.split_first() else { return *self = value };
+        if self.is_null() {
+            self.content = Content::Map(Vec::new());
+        }
+        let Content::Map(entries) = &mut self.content else { return };
+        let index = entries.iter().position(|entry| entry.key == *key).unwrap_or_else(|| {
+            let (key, at) = ((*key).to_owned(), value.at.clone());
+            entries.push(Entry { key, value: Self::map_at(&at), at });
+            entries.len() - 1
+        });
+        entries[index].value.set(rest, value);
+    }
+
+    /// The items of a list, or the value alone where a list of one may be written bare.
+    pub(crate) fn items(&self) -> &[Self] {
+        match &self.content {
+            Content::Null => &[],
+            Content::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// The items under a key, none if it is absent.
+    pub(crate) fn items_of(&self, key: &str) -> &[Self] {
+        self.get(key).map_or(&[], Self::items)
+    }
+
+    /// How many values it holds, a long text counting as several.
+    pub(crate) fn weight(&self) -> usize {
+        1 + match &self.content {
+            Content::Null => 0,
+            Content::Scalar(scalar) => scalar.text.len() / 128,
+            Content::List(items) => items.iter().map(Self::weight).sum(),
+            Content::Map(entries) => {
+                entries.iter().map(|entry| entry.key.len() / 128 + entry.value.weight()).sum()
+            }
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        match &self.content {
+            Content::Null => Value::Null,
+            Content::Scalar(scalar) => scalar.to_json(),
+            Content::List(items) => items.iter().map(Self::to_json).collect(),
+            Content::Map(entries) => {
+                entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json())).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Builds trees from the YAML parser's events, within the limits on size.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+
+use super::{At, Content, Entry, Node, Scalar, Source};
+use crate::error::{Error, Result};
+use crate::limits;
+
+/// The documents of a YAML or JSON file, empty ones left out.
+pub(crate) fn parse(source: &Rc<Source>) -> Result<Vec<Node>> {
+    let mut documents = Vec::new();
+    Builder::new(source, false, &mut |document| documents.push(document)).run()?;
+    Ok(documents)
+}
+
+/// Hands over each of a document's `items` as it is read, and then what is left of the document.
+pub(crate) fn parse_streaming(source: &Rc<Source>, sink: &mut dyn FnMut(Node)) -> Result<()> {
+    Builder::new(source, true, sink).run()
+}
+
+struct Builder<'a> {
+    source: &'a Rc<Source>,
+    events: Parser<'a, StrInput<'a>>,
+    streams_items: bool,
+    sink: &'a mut dyn FnMut(Node),
+    anchors: HashMap<usize, Node>,
+    values: usize,
+    aliased: usize,
+}
+
+impl<'a> Builder<'a> {
+    fn new(source: &'a Rc<Source>, streams_items: bool, sink: &'a mut dyn FnMut(Node)) -> Self {
+        let events = Parser::new_from_str(&source.text);
+        Self { source, events, streams_items, sink, anchors: HashMap::new(), values: 0, aliased: 0 }
+    }
+
+    fn run(mut self) -> Result<()> {
+        while let Some(next) = self.events.next() {
+            let (event, span) = next.map_err(|error| self.syntax_error(&error))?;
+            if event.is_node() {
+                (self.values, self.aliased) = (0, 0);
+                let document = self.node(event, span, "", 0)?;
+                if !document.is_null() {
+                    (self.sink)(document);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The start of the next child, or none at the end of the list or map.
+    fn child(&mut self) -> Result<Option<(Event<'a>, Span)>> {
+        while let Some(next) = self.events.next() {
+            match next.map_err(|error| self.syntax_error(&error))? {
+                (Event::SequenceEnd { .. } | Event::MappingEnd { .. }, _) => break,
+                (event, span) if event.is_node() => return Ok(Some((event, span))),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, path: &str, depth: usize) -> Result<Node> {
+        let at = At::new(self.source, span.start.line(), span.start.col(), path);
+        self.values += 1;
+        if depth > limits::NESTING {
+            return Err(too_deep(&at));
+        }
+        if self.values > limits::VALUES {
+            return Err(at.error(format!("over the limit of {} values", limits::VALUES)));
+        }
+        let (content, anchor) = match event {
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                (scalar(&value, style, tag.as_deref(), &at)?, anchor_id)
+            }
+            Event::SequenceStart { anchor_id, .. } => (self.list(path, depth)?, anchor_id),
+            Event::MappingStart { anchor_id, .. } => (self.map(path, depth)?, anchor_id),
+            Event::Alias { anchor_id, .. } => return self.alias(anchor_id, &at, depth),
+            _ => return Err(at.error("this alias has no anchor")),
+        };
+        let node = Node { at, content };
+        if anchor != 0 {
+            self.anchors.insert(anchor, node.clone());
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize, at: &At, depth: usize) -> Result<Node> {
+        let node =
+            self.anchors.get(&anchor).ok_or_else(|| at.error("this alias contains itself"))?;
+        self.aliased += node.weight();
+        if self.aliased > limits::ALIASED_VALUES {
+            let limit = limits::ALIASED_VALUES;
+            return Err(at.error(format!("aliases expand past the limit of {limit} values")));
+        }
+        if depth + height(node) > limits::NESTING {
+            return Err(too_deep(at));
+        }
+        Ok(node.clone())
+    }
+
+    fn list(&mut self, path: &str, depth: usize) -> Result<Content> {
+        let streams = self.streams_items && depth == 1 && path == "items";
+        let mut items = Vec::new();
+        for index in 0usize.. {
+            let Some((event, span)) = self.child()? else { break };
+            let item = self.node(event, span, &format!("{path}[{index}]"), depth + 1)?;
+            if streams {
+                self.values = 0;
+                (self.sink)(item);
+            } else {
+                items.push(item);
+            }
+        }
+        Ok(Content::List(items))
+    }
+
+    fn map(&mut self, path: &str, depth: usize) -> Result<Content> {
+        let (mut entries, mut inherited) = (Vec::new(), Vec::new());
+        let mut seen = HashSet::new();
+        while let Some((event, span)) = self.child()? {
+            let name = self.node(event, span, path, depth + 1)?;
+            let Some(key) = name.as_str().map(str::to_owned) else {
+                return Err(with_template_help(
+                    name.error("a key must be text"),
+                    self.line(&name.at),
+                ));
+            };
+            let short: String = key.chars().take(80).collect();
+            let path = if path.is_empty() { short } else { format!("{path}.{short}") };
+            let at = At { key: path.as_str().into(), ..name.at };
+            let (event, span) = self.child()?.ok_or_else(|| at.error("this key has no value"))?;
+            let value = self.node(event, span, &path, depth + 1)?;
+            if key == "<<" {
+                for parent in value.items() {
+                    inherited.extend(parent.entries()?.cloned());
+                }
+            } else if seen.insert(key.clone()) {
+                entries.push(Entry { key, at, value });
+            } else {
+                return Err(at.error(format!("`{key}` is given twice")));
+            }
+        }
+        inherited.retain(|entry| seen.insert(entry.key.clone()));
+        inherited.extend(entries);
+        Ok(Content::Map(inherited))
+    }
+
+    fn line(&self, at: &At) -> &str {
+        self.source.text.lines().nth(at.line.saturating_sub(1)).unwrap_or_default()
+    }
+
+    fn syntax_error(&self, error: &ScanError) -> Error {
+        let at = At::new(self.source, error.marker().line(), error.marker().col(), "");
+        with_template_help(at.error(format!("invalid YAML: {}", error.info())), self.line(&at))
+    }
+}
+
+fn with_template_help(error: Error, line: &str) -> Error {
+    if line.contains("${") {
+        error.help("inside {...} or [...], a value with a variable needs quotes: \"${NAME}\"")
+    } else if line.contains("{{") {
+        error.help("this looks like a template: render it first, as with `helm template`")
+    } else if line.contains(": >") || line.contains(": !=") {
+        error.help("a comparison needs quotes: \">= 8\"")
+    } else {
+        error
+    }
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>, at: &At) -> Result<Content> {
+    if let Some(tag) = tag.filter(|tag| tag.is_custom()) {
+        let error = at.error(format!("the tag `{}` means nothing here", tag.original()));
+        return Err(error.help("quote a value that starts with `!`"));
+    }
+    if !matches!(style, ScalarStyle::Plain { .. })
+        || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"))
+    {
+        return Ok(Content::Scalar(Scalar::text(text)));
+    }
+    Ok(match text {
+        "" | "~" | "null" | "Null" | "NULL" => Content::Null,
+        _ => Content::Scalar(Scalar::plain(text)),
+    })
+}
+
+fn height(node: &Node) -> usize {
+    let tallest = match &node.content {
+        Content::List(items) => items.iter().map(height).max(),
+        Content::Map(entries) => entries.iter().map(|entry| height(&entry.value)).max(),
+        _ => None,
+    };
+    tallest.map_or(0, |tallest| tallest + 1)
+}
+
+fn too_deep(at: &At) -> Error {
+    At { key: "".into(), ..at.clone() }
+        .error(format!("nested past the limit of {} levels", limits::NESTING))
+}

@@ -1,0 +1,54 @@
+//! A scalar keeps its text beside its type, so that `1.30` is still a version.
+
+use serde_json::{Number, Value};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Scalar {
+    pub(crate) text: String,
+    pub(crate) of: Type,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Type {
+    Text,
+    Flag,
+    Number,
+}
+
+impl Scalar {
+    pub(crate) fn text(text: &str) -> Self {
+        Self { text: text.to_owned(), of: Type::Text }
+    }
+
+    /// Types an unquoted scalar. `no` and `on` are text, as in YAML 1.2.
+    pub(crate) fn plain(text: &str) -> Self {
+        let of = match text {
+            "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Type::Flag,
+            _ if number(text).is_some() => Type::Number,
+            _ => Type::Text,
+        };
+        Self { text: text.to_owned(), of }
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        match self.of {
+            Type::Text => self.text.clone().into(),
+            Type::Flag => self.text.eq_ignore_ascii_case("true").into(),
+            Type::Number => number(&self.text).map_or(Value::Null, Value::Number),
+        }
+    }
+}
+
+/// `0644` is octal, as kubectl reads it.
+fn number(text: &str) -> Option<Number> {
+    let octal = text.strip_prefix("0o").or_else(|| text.strip_prefix('0'));
+    let whole = match (text.strip_prefix("0x"), octal) {
+        (Some(digits), _) => i64::from_str_radix(digits, 16).ok(),
+        (_, Some(digits)) if !digits.starts_with(['-', '+']) => i64::from_str_radix(digits, 8).ok(),
+        _ => None,
+    };
+    match whole.or_else(|| text.parse().ok()) {
+        Some(whole) => Some(whole.into()),
+        None => Number::from_f64(text.parse().ok()?),
+    }
+}

@@ -1,0 +1,167 @@
+//! Reads values as the types that plans hold, with an error at the value when it is not one.
+
+use std::time::Duration;
+
+use super::{Content, Entry, Node};
+use crate::error::{Error, Result};
+use crate::grammar::{Record, Word};
+use crate::{Labels, Quantity, Resources, parse_duration};
+
+const RESOURCES: [&str; 4] = ["cpu", "memory", "pods", "ephemeral-storage"];
+
+impl Node {
+    pub(crate) fn expected(&self, wanted: &str) -> Error {
+        let found = match &self.content {
+            Content::Null => "nothing".to_owned(),
+            Content::Scalar(scalar) => format!("`{}`", scalar.text),
+            Content::List(_) => "a list".to_owned(),
+            Content::Map(_) => "a map".to_owned(),
+        };
+        self.error(format!("expected {wanted}, found {found}"))
+    }
+
+    pub(crate) fn entries(&self) -> Result<std::slice::Iter<'_, Entry>> {
+        match &self.content {
+            Content::Null => Ok([].iter()),
+            Content::Map(entries) => Ok(entries.iter()),
+            _ => Err(self.expected("a map")),
+        }
+    }
+
+    /// Checks that this is a map with no key but the record's.
+    pub(crate) fn check(&self, record: &Record) -> Result<()> {
+        match self.entries()?.find(|entry| !record.names().any(|name| name == entry.key)) {
+            Some(Entry { key, at, .. }) => {
+                Err(at.error(format!("unknown key `{key}`")).suggest(key, record.names()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn need(&self, key: &str) -> Result<&Self> {
+        self.get(key).ok_or_else(|| self.error(format!("`{key}` is missing")))
+    }
+
+    pub(crate) fn read<'a, T>(
+        &'a self,
+        key: &str,
+        read: impl FnOnce(&'a Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// Reads each item under a key.
+    pub(crate) fn each<'a, T>(
+        &'a self,
+        key: &str,
+        read: impl FnMut(&'a Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.items_of(key).iter().map(read).collect()
+    }
+
+    pub(crate) fn str(&self) -> Result<&str> {
+        self.as_str().ok_or_else(|| self.expected("text"))
+    }
+
+    pub(crate) fn text(&self) -> Result<String> {
+        self.str().map(str::to_owned)
+    }
+
+    /// A name that is safe as a folder, a label value and a word in a command.
+    pub(crate) fn name(&self) -> Result<String> {
+        let name = self.str()?;
+        let is_edge = |c: char| c.is_ascii_alphanumeric();
+        let is_safe = name.len() <= 63
+            && name.starts_with(is_edge)
+            && name.ends_with(is_edge)
+            && name.chars().all(|c| is_edge(c) || "-_.".contains(c));
+        if !is_safe {
+            return Err(self.error(format!("`{name}` cannot be a name")).help(
+                "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
+            ));
+        }
+        Ok(name.to_owned())
+    }
+
+    pub(crate) fn word<W: Word>(&self) -> Result<W> {
+        let given = self.str()?;
+        let found = W::WORDS.iter().find(|(word, _)| *word == given);
+        found.map(|(_, meaning)| *meaning).ok_or_else(|| {
+            self.error(format!("unknown {} `{given}`", W::NOUN)).suggest(given, W::words())
+        })
+    }
+
+    pub(crate) fn flag(&self) -> Result<bool> {
+        match self.as_str().map(str::to_lowercase).as_deref() {
+            Some("true" | "yes" | "on") => Ok(true),
+            Some("false" | "no" | "off") => Ok(false),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    pub(crate) fn whole<T: std::str::FromStr>(&self) -> Result<T> {
+        let digits = self.as_str().map(|text| text.strip_suffix(".0").unwrap_or(text));
+        let parsed = digits.and_then(|text| text.parse().ok());
+        parsed.ok_or_else(|| self.expected("a whole number, zero or more"))
+    }
+
+    pub(crate) fn positive(&self) -> Result<u32> {
+        self.whole().ok().filter(|count| *count > 0).ok_or_else(|| self.expected("1 or more"))
+    }
+
+    pub(crate) fn number(&self) -> Result<f64> {
+        let parsed = self.as_str().and_then(|text| text.parse::<f64>().ok());
+        parsed
+            .filter(|number| number.is_finite() && *number >= 0.0)
+            .ok_or_else(|| self.expected("a number, zero or more"))
+    }
+
+    pub(crate) fn duration(&self) -> Result<Duration> {
+        let text = self.as_str().ok_or_else(|| self.expected("a duration"))?;
+        parse_duration(text).map_err(|error| self.error(error.to_string()))
+    }
+
+    /// An amount of this resource, refusing the spellings that seldom mean what they say.
+    pub(crate) fn quantity(&self, resource: &str) -> Result<Quantity> {
+        let text = self.as_str().ok_or_else(|| self.expected("a quantity"))?.trim();
+        let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let (number, prefix) = (number.trim(), unit.to_uppercase().chars().next());
+        let quantity = text.parse::<Quantity>().map_err(|error| {
+            let error = self.error(error.to_string());
+            match prefix.filter(|prefix| "MGT".contains(*prefix) && unit.len() <= 3) {
+                Some(prefix) if resource != "cpu" => error.help(format!(
+                    "write {number}{prefix}i for powers of 1024, or {number}{prefix} for powers of 1000"
+                )),
+                _ => error,
+            }
+        })?;
+        let is_bytes = matches!(resource, "memory" | "ephemeral-storage");
+        if is_bytes && unit == "m" && quantity > Quantity::ZERO && quantity.as_f64() < 1e6 {
+            let error = self.error(format!("`{text}` means thousandths of a byte"));
+            return Err(error.help(format!("write {number}Mi or {number}M")));
+        }
+        if quantity < Quantity::ZERO {
+            return Err(self.expected("zero or more"));
+        }
+        Ok(quantity)
+    }
+
+    pub(crate) fn resources(&self) -> Result<Resources> {
+        let read = |Entry { key, at, value }: &Entry| {
+            if !is_resource(key) {
+                let error = at.error(format!("unknown resource `{key}`")).suggest(key, RESOURCES);
+                return Err(error.note("an extended resource has a domain, as in nvidia.com/gpu"));
+            }
+            Ok((key.clone(), value.quantity(key)?))
+        };
+        self.entries()?.filter(|entry| !entry.value.is_null()).map(read).collect()
+    }
+
+    pub(crate) fn labels(&self) -> Result<Labels> {
+        self.entries()?.map(|entry| Ok((entry.key.clone(), entry.value.text()?))).collect()
+    }
+}
+
+fn is_resource(name: &str) -> bool {
+    RESOURCES.contains(&name) || name.contains('/') || name.starts_with("hugepages-")
+}
