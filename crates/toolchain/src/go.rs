@@ -68,6 +68,7 @@ struct Installed {
 #[serde(rename_all = "PascalCase")]
 struct Download {
     dir: Option<PathBuf>,
+    go_mod: Option<PathBuf>,
     sum: Option<String>,
     error: Option<String>,
 }
@@ -91,9 +92,16 @@ impl<'a> Go<'a> {
         let name = format!("{}@{}", module.path, module.version);
         // Without a go.mod of its own here, Go would use one in a folder above the cache.
         job::write(&self.job.work().join("go.mod"), "module churnlab/build\n")?;
-        let outcome = self.run("local", ["mod", "download", "-json", &name])?;
+        let arguments = ["mod", "download", "-json", &name];
+        let mut outcome = self.run("local", arguments)?;
+        // Go does not unpack a module that needs a newer Go, but it does fetch the go.mod that says which.
+        if let Ok(Download { dir: None, go_mod: Some(path), .. }) =
+            serde_json::from_str(&outcome.stdout)
+        {
+            let required = GoMod::parse(&fs::read_to_string(&path).cannot("read", &path)?).go;
+            outcome = self.run(&toolchain_for(&self.installed.version, &required), arguments)?;
+        }
         match serde_json::from_str(&outcome.stdout) {
-            // A module that needs a newer Go comes with an error, but is downloaded all the same.
             Ok(Download { dir: Some(folder), sum: Some(actual), .. }) => match module.sum {
                 Some(expected) if expected != actual => Err(Error::ChecksumMismatch {
                     module: name,
