@@ -1,0 +1,103 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "23 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  run:
+    name: ${{ matrix.karpenter }}, shard ${{ matrix.shard }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        karpenter: [pinned, latest]
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: ${{ matrix.karpenter }}-${{ matrix.shard }}
+      # Status 1 is left to the baseline check, which can tell a regression from a bug that upstream has fixed.
+      - name: Run the scenarios
+        env:
+          KARPENTER: ${{ matrix.karpenter }}
+          SHARD: ${{ matrix.shard }}/4
+        run: |
+          flags=(--shard "$SHARD" --out "$RUNNER_TEMP/shard")
+          if [ "$KARPENTER" != pinned ]; then flags+=(--karpenter "$KARPENTER"); fi
+          cargo xtask scenario run scenarios scenarios/upstream "${flags[@]}" || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: shard-${{ matrix.karpenter }}-${{ matrix.shard }}
+          path: ${{ runner.temp }}/shard
+          if-no-files-found: error
+          retention-days: 3
+
+  check:
+    name: ${{ matrix.karpenter }}, against the baselines
+    needs: run
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        karpenter: [pinned, latest]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: none
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-${{ matrix.karpenter }}-*
+          path: ${{ runner.temp }}/shards
+      - name: Merge the shards
+        run: cargo xtask results merge "$RUNNER_TEMP/shards"
+      - name: Check the baselines
+        run: cargo xtask baseline check --markdown "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results-${{ matrix.karpenter }}
+          path: results
+
+  # kind runs in real time, hence the many shards.
+  kind:
+    name: kind, shard ${{ matrix.shard }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 350
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4, 5, 6, 7, 8]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: kind
+      - name: Run the founding scenarios
+        env:
+          SHARD: ${{ matrix.shard }}/8
+        run: cargo xtask scenario run --backend kind --jobs 2 --shard "$SHARD"
+      - name: Add the reports to the summary
+        if: ${{ !cancelled() }}
+        run: cat results/*/*/report.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: kind-${{ matrix.shard }}
+          path: results

@@ -1,0 +1,8 @@
+//! Scripted journals, and what must be computed from them.
+
+mod files;
+mod findings;
+mod metrics;
+mod script;
+mod stats;
+mod verdicts;

@@ -1,0 +1,207 @@
+use churnlab_journal::timeline::Stage;
+use churnlab_journal::{Event, KubernetesEvent, PodPhase, RemovalCause, Tally};
+use churnlab_scenario::{METRICS, Probe};
+
+use crate::script::Script;
+
+const GI: f64 = (1u64 << 30) as f64;
+
+#[track_caller]
+fn check(script: &Script, expected: &[(&str, f64)]) {
+    let metrics = script.summary().metrics;
+    for (name, value) in expected {
+        assert_eq!(metrics.get(name), Some(*value), "{name}");
+    }
+}
+
+#[test]
+fn an_idle_run_has_every_metric_as_an_integer_zero() {
+    let json = serde_json::to_value(Script::new().summary().metrics).unwrap();
+    let mut expected: Vec<_> = METRICS.iter().map(|metric| metric.name).collect();
+    expected.extend(["flavor.large.launched", "flavor.small.launched"]);
+    expected.sort_unstable();
+    let json = json.as_object().unwrap();
+    assert_eq!(json.keys().collect::<Vec<_>>(), expected);
+    assert!(json.values().all(|value| value.as_u64() == Some(0)), "{json:?}");
+}
+
+#[test]
+fn a_wasted_node_and_a_used_one() {
+    let mut script = Script::new();
+    script.limit("cpu=5").create("web", "Deployment/web", "cpu=600m");
+    script
+        .boot("a", "small", "cpu=600m")
+        .create("agent", "DaemonSet/agent", "")
+        .start("agent", "a");
+    script.boot("b", "large", "cpu=600m").start("web", "b");
+    script
+        .wait(39)
+        .mark("a", "DisruptionReason", "Empty")
+        .remove("a", RemovalCause::Deleted)
+        .wait(79);
+    check(
+        &script,
+        &[
+            ("nodeclaims.created", 2.0),
+            ("nodeclaims.deleted", 1.0),
+            ("nodes.launched", 2.0),
+            ("nodes.live", 1.0),
+            ("nodes.peak", 2.0),
+            ("nodes.wasted", 1.0),
+            ("nodes.removed.empty", 1.0),
+            ("nodes.lifetime_median", 100.0),
+            ("nodes.churn_per_hour", 60.0),
+            ("flavor.small.launched", 1.0),
+            ("pods.running", 1.0),
+            ("pods.wait_max", 62.0),
+            ("cpu.requested", 0.6),
+            ("cpu.claimed", 4.0),
+            ("cpu.actual", 4.0),
+            ("cpu.over_limit", 1.0),
+            ("memory.gap", 2.0 * GI),
+            ("cost.total", 0.248),
+            ("cost.wasted", 0.1),
+        ],
+    );
+}
+
+#[test]
+fn each_removal_has_its_reason() {
+    type Before = fn(&mut Script) -> &mut Script;
+    let deleted = RemovalCause::Deleted;
+    let cases: [(&str, RemovalCause, Before); 9] = [
+        ("underutilized", deleted, |s| {
+            s.register("a").mark("a", "DisruptionReason", "Underutilized")
+        }),
+        ("drifted", deleted, |s| s.register("a").mark("a", "DisruptionReason", "Drifted")),
+        ("expired", deleted, |s| {
+            s.register("a").claim("a", |c| c.expire_after_seconds = Some(60.0)).wait(59)
+        }),
+        ("other", deleted, |s| {
+            s.register("a").claim("a", |c| c.expire_after_seconds = Some(600.0)).wait(59)
+        }),
+        ("unregistered", deleted, |s| s.wait(900)),
+        ("interrupted", RemovalCause::Interrupted, |s| s.register("a")),
+        ("other", RemovalCause::Vanished, |s| s.register("a")),
+        // Karpenter changed its mind, and somebody else deleted the claim.
+        ("other", deleted, |s| {
+            s.register("a").mark("a", "DisruptionReason", "Empty");
+            s.claim("a", |claim| drop(claim.conditions.remove("DisruptionReason")))
+        }),
+        ("empty", deleted, |s| {
+            s.register("a").push(event("DisruptionTerminating", "Disrupting NodeClaim: Empty"))
+        }),
+    ];
+    for (reason, cause, before) in cases {
+        let mut script = Script::new();
+        before(script.launch("a", "large", "")).remove("a", cause);
+        check(&script, &[("nodes.removed", 1.0), (&format!("nodes.removed.{reason}"), 1.0)]);
+    }
+}
+
+fn event(reason: &str, message: &str) -> Event {
+    let [kind, name, reason, message] = ["NodeClaim", "a", reason, message].map(str::to_owned);
+    Event::Kubernetes(KubernetesEvent { kind, name, reason, message, ..Default::default() })
+}
+
+#[test]
+fn the_starting_layout_is_live_but_not_launched() {
+    let mut script = Script::new();
+    script.claim("a", |claim| claim.initial = true).boot("a", "large", "");
+    let zeros = ["nodeclaims.created", "nodes.launched", "nodes.wasted", "flavor.large.launched"];
+    check(&script, &zeros.map(|name| (name, 0.0)));
+    check(&script, &[("nodes.live", 1.0), ("cpu.actual", 4.0)]);
+}
+
+#[test]
+fn the_order_between_sources_does_not_matter() {
+    let mut script = Script::new();
+    script
+        .create("web", "Deployment/web", "")
+        .launch("a", "small", "cpu=1")
+        .register("a")
+        .start("web", "a");
+    let expected = script.summary().metrics;
+    // Reverses the sources, and keeps the order within each.
+    script.entries[2..].sort_by_key(|entry| match entry.event {
+        Event::Pod(_) => 0,
+        Event::Node(_) => 1,
+        Event::Claim(_) => 2,
+        _ => 3,
+    });
+    assert_eq!(script.summary().metrics, expected);
+}
+
+#[test]
+fn phases_and_the_churn_mark_leave_out_what_came_before() {
+    let phase = |name: &str| Event::Phase { name: name.to_owned() };
+    let mut script = Script::new();
+    script.push(phase("up")).boot("a", "large", "").boot("b", "large", "");
+    script.push(phase("steady")).push(Event::MeasureChurn).wait(100);
+    script.remove("a", RemovalCause::Deleted).wait(260);
+    check(
+        &script,
+        &[
+            ("phase.up.nodes.launched", 2.0),
+            ("phase.up.nodes.removed", 0.0),
+            ("phase.up.nodes.live", 2.0),
+            ("phase.steady.nodes.launched", 0.0),
+            ("phase.steady.nodes.peak", 2.0),
+            ("phase.steady.nodes.live", 1.0),
+            ("phase.steady.cost.total", 0.46),
+            ("nodes.churn_per_hour", 10.0),
+        ],
+    );
+}
+
+#[test]
+fn pods_are_counted_by_their_fate() {
+    let mut script = Script::new();
+    for name in ["waits", "evicted", "preempted", "rejected", "done"] {
+        script.create(name, "Job/batch", "");
+    }
+    script.create("agent", "DaemonSet/agent", "").start("evicted", "a").evict("evicted");
+    script
+        .start("preempted", "a")
+        .pod("preempted", |p| p.disruption = Some("PreemptionByScheduler".into()));
+    script.pod("rejected", |p| (p.phase, p.reason) = (PodPhase::Failed, Some("OutOfcpu".into())));
+    script.pod("done", |pod| pod.phase = PodPhase::Succeeded).wait(7);
+    for name in ["pending", "running", "evicted", "preempted", "rejected", "failed", "succeeded"] {
+        check(&script, &[(&format!("pods.{name}"), 1.0), ("pods.wait_max", 7.0)]);
+    }
+    let mut tally = Tally::default();
+    script.entries.iter().for_each(|entry| tally.apply(entry));
+    assert_eq!(tally.pending(), 1);
+}
+
+#[test]
+fn events_are_counted_once_each() {
+    let mut script = Script::new();
+    script.push(event("Blocked", "by a budget")).push(event("Blocked", "by a budget"));
+    script.push(event("Blocked", "by a pod")).push(event("Launched", "by a pod"));
+    let mut tally = Tally::default();
+    script.entries.iter().for_each(|entry| tally.apply(entry));
+    for (message, count) in [(None, Some(2.0)), (Some("b.dget$"), Some(1.0)), (Some("("), None)] {
+        let (reason, message) = (Some("Blocked".to_owned()), message.map(str::to_owned));
+        assert_eq!(tally.count_events(&Probe::Events { reason, kind: None, message }), count);
+    }
+}
+
+#[test]
+fn a_lane_passes_through_every_stage() {
+    let mut script = Script::new();
+    script.launch("a", "large", "").wait(10).register("a").wait(10).mark("a", "Initialized", "");
+    script.create("web", "Deployment/web", "").start("web", "a").wait(10).evict("web").wait(10);
+    script
+        .claim("a", |claim| claim.deleting = true)
+        .wait(10)
+        .remove("a", RemovalCause::Deleted)
+        .wait(10);
+    let timeline = script.run().timeline();
+    let spans: Vec<_> = timeline.lanes[0].spans.iter().map(|span| (span.stage, span.to)).collect();
+    assert_eq!(
+        spans,
+        Stage::ALL.into_iter().zip([10.0, 20.0, 30.0, 40.0, 50.0]).collect::<Vec<_>>()
+    );
+    assert_eq!(timeline.cost.last(), Some(&(60.0, 0.05)));
+}
