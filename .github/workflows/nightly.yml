@@ -63,8 +63,9 @@ jobs:
         with:
           pattern: shard-${{ matrix.karpenter }}-*
           path: ${{ runner.temp }}/shards
+      # Failed and invalid runs are left to the baseline check. A gap between the shards, status 2, is not.
       - name: Merge the shards
-        run: cargo xtask results merge "$RUNNER_TEMP/shards"
+        run: cargo xtask results merge "$RUNNER_TEMP/shards" || [ $? -ne 2 ]
       - name: Check the baselines
         run: cargo xtask baseline check --markdown "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@v4
