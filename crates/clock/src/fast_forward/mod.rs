@@ -44,6 +44,8 @@ struct Program {
     role: Role,
     slot: Option<usize>,
     process: Watched,
+    /// By the last jump.
+    woken: bool,
 }
 
 fn failed(step: &'static str) -> impl Fn(io::Error) -> Error {
@@ -98,7 +100,7 @@ impl FastForward {
         let process = Watched::process(pid).map_err(failed("read thread states from /proc"))?;
         let mut members = self.members();
         let slot = members.enrolled.iter().position(|known| known == name);
-        members.programs.push(Program { name: name.to_owned(), role, slot, process });
+        members.programs.push(Program { name: name.to_owned(), role, slot, process, woken: false });
         Ok(())
     }
 
@@ -114,17 +116,17 @@ impl FastForward {
     }
 
     pub(crate) fn jump(&self, jump: &Jump) {
-        self.page.skipped.fetch_add(jump.length.as_nanos() as u64, Release);
-        let members = self.members();
-        let woken = members
-            .programs
-            .iter()
-            .filter(|program| program.role == Role::Controller || jump.wakes_servers);
-        for slot in woken.filter_map(|program| program.slot) {
-            let alarm = &self.page.slots[slot].alarm;
-            alarm.fetch_add(1, Release);
-            // It fails only for a bad address.
-            let _ = futex::wake(alarm, futex::Flags::empty(), 1);
+        let before = self.page.skipped.fetch_add(jump.length.as_nanos() as u64, Release);
+        for program in &mut self.members().programs {
+            let Some(slot) = program.slot.map(|slot| &self.page.slots[slot]) else { continue };
+            // A server that read the clock without being woken had a request, which may now wait for a timer.
+            let was_called = !program.woken && slot.seen.load(Acquire) == before;
+            program.woken = program.role == Role::Controller || jump.wakes_servers || was_called;
+            if program.woken {
+                slot.alarm.fetch_add(1, Release);
+                // It fails only for a bad address.
+                let _ = futex::wake(&slot.alarm, futex::Flags::empty(), 1);
+            }
         }
     }
 
