@@ -1,1 +1,107 @@
 //! Starts and stops the Kubernetes clusters that churnlab runs on.
+//!
+//! A cluster is a control plane, plus kwok and Karpenter as children of the lab. Everything stops when it is dropped.
+
+mod client;
+mod credentials;
+mod error;
+mod fleet;
+mod karpenter;
+mod kwok;
+mod needs;
+mod processes;
+mod wait;
+mod workdir;
+
+use std::path::{Path, PathBuf};
+
+use churnlab_clock::Clock;
+use churnlab_toolchain::{Kubernetes, Program};
+
+pub use error::Error;
+pub use karpenter::KarpenterLaunch;
+pub use kwok::CANARY_LABEL;
+pub use needs::Needs;
+pub use wait::{Poll, wait_for};
+
+use fleet::Fleet;
+use workdir::WorkDir;
+
+/// Where the control plane comes from.
+#[derive(Debug, Clone)]
+pub enum ControlPlane {
+    Processes { etcd: Program, kubernetes: Kubernetes },
+}
+
+impl ControlPlane {
+    /// The back end's name in results.
+    pub fn backend(&self) -> &'static str {
+        match self {
+            Self::Processes { .. } => "process",
+        }
+    }
+
+    /// Of the programs that make it up, by name.
+    pub fn versions(&self) -> Vec<(String, String)> {
+        match self {
+            Self::Processes { etcd, kubernetes } => {
+                vec![
+                    ("etcd".into(), etcd.version.clone()),
+                    ("kubernetes".into(), kubernetes.version.to_string()),
+                ]
+            }
+        }
+    }
+}
+
+pub struct Spec<'a> {
+    pub control_plane: &'a ControlPlane,
+    pub kwok: &'a Program,
+    /// kwok's Stages, as YAML.
+    pub stages: &'a str,
+    pub needs: Needs,
+    /// The folder for each component's log.
+    pub logs: &'a Path,
+}
+
+pub struct Cluster {
+    // Dropped in this order: the programs stop before their files go.
+    fleet: Fleet,
+    dir: WorkDir,
+    client: kube::Client,
+}
+
+impl Cluster {
+    /// Returns once the API server is ready. The other components are then still starting.
+    ///
+    /// The calling thread must outlive the cluster: its children are killed when it ends.
+    pub async fn start(spec: Spec<'_>, clock: &Clock) -> Result<Self, Error> {
+        let dir = WorkDir::create()?;
+        let fleet = Fleet::new(dir.path(), spec.logs, clock.clone(), spec.needs.clone());
+        let client = match spec.control_plane {
+            ControlPlane::Processes { etcd, kubernetes } => {
+                processes::start(&fleet, &dir, etcd, kubernetes, &spec.needs, clock).await?
+            }
+        };
+        kwok::start(&fleet, &dir, spec.kwok, spec.stages)?;
+        Ok(Self { fleet, dir, client })
+    }
+
+    pub fn client(&self) -> kube::Client {
+        self.client.clone()
+    }
+
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.dir.kubeconfig()
+    }
+
+    /// Where Karpenter's provider looks for the cloud.
+    pub fn cloud_socket(&self) -> PathBuf {
+        self.dir.path().join("cloud.sock")
+    }
+
+    /// Fails if a component has exited or been frozen.
+    pub fn check(&self) -> Result<(), Error> {
+        self.fleet.check()
+    }
+}

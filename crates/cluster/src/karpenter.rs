@@ -1,0 +1,92 @@
+//! Karpenter, with the lab's provider linked in.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+use churnlab_clock::Role;
+use churnlab_toolchain::Program;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+
+use crate::fleet::Component;
+use crate::{Cluster, Error};
+
+const NAME: &str = "karpenter";
+
+pub struct KarpenterLaunch<'a> {
+    pub program: &'a Program,
+    pub feature_gates: &'a BTreeMap<String, bool>,
+    /// Flags by name, without the dashes.
+    pub settings: &'a BTreeMap<String, String>,
+}
+
+impl KarpenterLaunch<'_> {
+    fn args(&self) -> Vec<String> {
+        // A later flag wins, so a scenario may lower the log level.
+        let mut args = vec!["--log-level=debug".to_owned()];
+        args.extend(self.settings.iter().map(|(flag, value)| format!("--{flag}={value}")));
+        if !self.feature_gates.is_empty() {
+            let gates: Vec<_> =
+                self.feature_gates.iter().map(|(gate, on)| format!("{gate}={on}")).collect();
+            args.push(format!("--feature-gates={}", gates.join(",")));
+        }
+        args.push("--disable-leader-election".to_owned());
+        args
+    }
+}
+
+impl Cluster {
+    /// Its CRDs must be served, and the cloud must be listening.
+    pub fn start_karpenter(&self, launch: &KarpenterLaunch<'_>) -> Result<(), Error> {
+        // A killed Karpenter leaves its socket behind.
+        let _ = std::fs::remove_file(self.metrics_socket());
+        let environment = vec![
+            ("KUBECONFIG", self.kubeconfig().into()),
+            ("SYSTEM_NAMESPACE", "kube-system".into()),
+            ("CHURNLAB_CLOUD", self.cloud_socket().into()),
+            ("CHURNLAB_METRICS", self.metrics_socket().into()),
+        ];
+        let (program, args) = (launch.program, launch.args());
+        self.fleet.start(Component {
+            name: NAME,
+            program,
+            args,
+            environment,
+            role: Role::Controller,
+            small_heap_mib: 96,
+        })
+    }
+
+    pub fn kill_karpenter(&self) {
+        self.fleet.kill(NAME);
+    }
+
+    /// It spans restarts.
+    pub fn karpenter_log(&self) -> PathBuf {
+        self.fleet.log(NAME)
+    }
+
+    /// In Prometheus's text format. Karpenter answers once its caches are filled.
+    pub async fn karpenter_metrics(&self) -> Result<String, Error> {
+        let fetch = async {
+            let mut socket = UnixStream::connect(self.metrics_socket()).await?;
+            // HTTP/1.0 ends the body by closing, so there is nothing to decode.
+            socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await?;
+            let mut response = String::new();
+            socket.read_to_string(&mut response).await?;
+            match response.split_once("\r\n\r\n") {
+                Some((head, body)) if head.split(' ').nth(1) == Some("200") => Ok(body.to_owned()),
+                _ => Err(io::Error::other(format!(
+                    "it answered {:?}",
+                    response.lines().next().unwrap_or_default()
+                ))),
+            }
+        };
+        fetch.await.map_err(Error::Metrics)
+    }
+
+    fn metrics_socket(&self) -> PathBuf {
+        self.dir.path().join("metrics.sock")
+    }
+}

@@ -1,0 +1,50 @@
+//! kwok, which writes the status of fake Nodes and their pods.
+
+use churnlab_clock::Role;
+use churnlab_toolchain::Program;
+
+use crate::Error;
+use crate::fleet::{Component, Fleet};
+use crate::workdir::WorkDir;
+
+/// kwok sets the phase of a Node with this label to `Running`, which shows that it works.
+pub const CANARY_LABEL: &str = "churnlab.dev/canary";
+
+pub(crate) fn start(
+    fleet: &Fleet,
+    dir: &WorkDir,
+    program: &Program,
+    stages: &str,
+) -> Result<(), Error> {
+    let canary = serde_json::json!({
+        "apiVersion": "kwok.x-k8s.io/v1alpha1",
+        "kind": "Stage",
+        "metadata": {"name": "canary"},
+        "spec": {
+            "resourceRef": {"apiGroup": "v1", "kind": "Node"},
+            "selector": {
+                "matchLabels": {CANARY_LABEL: "true"},
+                "matchExpressions": [{"key": ".status.phase", "operator": "NotIn", "values": ["Running"]}],
+            },
+            "next": {"statusTemplate": "phase: Running"},
+        },
+    });
+    dir.write("stages.yaml", &format!("{stages}\n---\n{canary}\n"))?;
+    let args = [
+        "--kubeconfig=kubeconfig",
+        "--config=stages.yaml",
+        "--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake",
+        "--node-lease-duration-seconds=0",
+        "--cidr=10.0.0.0/12",
+        "--v=WARN",
+    ];
+    let args = args.map(String::from).into();
+    fleet.start(Component {
+        name: "kwok",
+        program,
+        args,
+        environment: Vec::new(),
+        role: Role::Server,
+        small_heap_mib: 48,
+    })
+}

@@ -1,0 +1,135 @@
+//! Trims the control plane to what a scenario uses. Idle controllers and API groups cost time at boot and at every jump.
+
+use std::collections::BTreeSet;
+
+#[derive(Debug, Clone, Default)]
+pub struct Needs {
+    /// The kinds that the scenario mentions. None means that anything may come, as when a person takes over.
+    pub kinds: Option<BTreeSet<String>>,
+    /// Roughly how many pods there will be.
+    pub pods: u64,
+}
+
+const ALWAYS_ON: &[&str] = &[
+    "daemonset-controller",
+    "garbage-collector-controller",
+    "node-lifecycle-controller",
+    "pod-garbage-collector-controller",
+    "replicaset-controller",
+    "taint-eviction-controller",
+];
+
+const VOLUME_CONTROLLERS: &[&str] = &[
+    "ephemeral-volume-controller",
+    "persistentvolume-attach-detach-controller",
+    "persistentvolume-binder-controller",
+    "persistentvolume-protection-controller",
+    "persistentvolumeclaim-protection-controller",
+];
+
+/// What each kind adds. A kind that is not listed turns everything on.
+const CONTROLLERS_BY_KIND: &[(&[&str], &[&str])] = &[
+    (
+        &[
+            "ConfigMap",
+            "DaemonSet",
+            "Event",
+            "LimitRange",
+            "Node",
+            "Pod",
+            "PriorityClass",
+            "ReplicaSet",
+            "Secret",
+        ],
+        &[],
+    ),
+    (&["KWOKNodeClass", "NodeClaim", "NodeOverlay", "NodePool"], &[]),
+    (&["Deployment"], &["deployment-controller"]),
+    (&["CronJob"], &["cronjob-controller"]),
+    (&["CronJob", "Job"], &["job-controller", "ttl-after-finished-controller"]),
+    (&["Namespace"], &["namespace-controller"]),
+    (&["PodDisruptionBudget"], &["disruption-controller"]),
+    (&["StatefulSet"], &["statefulset-controller"]),
+    (
+        &["PersistentVolume", "PersistentVolumeClaim", "StatefulSet", "StorageClass"],
+        VOLUME_CONTROLLERS,
+    ),
+];
+
+/// No listed kind, controller or admission plugin uses these.
+const SPARE_API_GROUPS: &[&str] = &[
+    "authentication.k8s.io/v1",
+    "authorization.k8s.io/v1",
+    "autoscaling/v1",
+    "autoscaling/v2",
+    "certificates.k8s.io/v1",
+    "flowcontrol.apiserver.k8s.io/v1",
+    "rbac.authorization.k8s.io/v1",
+];
+
+/// Up to here, a cluster's heaps stay well inside the fixed limits of [`Needs::go_runtime`].
+const FEW_PODS: u64 = 200;
+
+impl Needs {
+    fn only_listed_kinds(&self) -> Option<&BTreeSet<String>> {
+        let listed = |kind: &String| {
+            CONTROLLERS_BY_KIND.iter().any(|(kinds, _)| kinds.contains(&kind.as_str()))
+        };
+        self.kinds.as_ref().filter(|kinds| kinds.iter().all(listed))
+    }
+
+    /// The controller manager's `--controllers`.
+    pub(crate) fn controllers(&self) -> String {
+        let Some(used) = self.only_listed_kinds() else { return "*".to_owned() };
+        let added = CONTROLLERS_BY_KIND
+            .iter()
+            .filter(|(kinds, _)| kinds.iter().any(|kind| used.contains(*kind)));
+        let names: BTreeSet<&str> =
+            added.flat_map(|(_, names)| *names).chain(ALWAYS_ON).copied().collect();
+        Vec::from_iter(names).join(",")
+    }
+
+    pub(crate) fn spare_api_groups(&self) -> &'static [&'static str] {
+        if self.only_listed_kinds().is_some() { SPARE_API_GROUPS } else { &[] }
+    }
+
+    /// Go collects garbage every two minutes of lab time unless `GOGC` is off, which would take most of a quiet run.
+    /// A small cluster therefore collects at a fixed heap size instead.
+    pub(crate) fn go_runtime(&self, small_heap_mib: u32) -> Vec<(&'static str, String)> {
+        if self.kinds.is_some() && self.pods <= FEW_PODS {
+            vec![
+                ("GOGC", "off".into()),
+                ("GOMEMLIMIT", format!("{small_heap_mib}MiB")),
+                ("GOMAXPROCS", "1".into()),
+            ]
+        } else {
+            vec![("GOGC", "300".into())]
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn using(kinds: &[&str]) -> Needs {
+        Needs { kinds: Some(kinds.iter().map(|kind| kind.to_string()).collect()), pods: 1 }
+    }
+
+    #[test]
+    fn a_kind_brings_its_controllers() {
+        let controllers = using(&["NodePool", "CronJob"]).controllers();
+        assert!(
+            controllers.contains("cronjob-controller") && controllers.contains(",job-controller")
+        );
+        assert!(!controllers.contains("statefulset"));
+    }
+
+    #[test]
+    fn an_unlisted_kind_gets_the_whole_control_plane() {
+        for needs in [using(&["Deployment", "HorizontalPodAutoscaler"]), Needs::default()] {
+            assert_eq!(needs.controllers(), "*");
+            assert!(needs.spare_api_groups().is_empty());
+        }
+    }
+}
