@@ -46,7 +46,7 @@ impl Run {
         run.finish()
     }
 
-    pub(crate) fn is_valid(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.invalid.is_empty()
     }
 

@@ -1,1 +1,109 @@
-//! Replays one churnlab plan on a fresh cluster.
+//! Replays one plan on a fresh cluster, and writes what happens to a journal. It judges nothing but the plan's own checks.
+
+mod api;
+mod checks;
+mod error;
+mod health;
+mod lab;
+mod layout;
+mod log;
+mod needs;
+mod observe;
+mod pin;
+mod probes;
+mod recorder;
+mod setup;
+mod steps;
+mod watch;
+mod watchdog;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use churnlab_clock::Clock;
+use churnlab_cluster::ControlPlane;
+use churnlab_scenario::Plan;
+use churnlab_toolchain::{Karpenter, Program};
+use tokio_util::sync::CancellationToken;
+
+pub use error::{Error, error_chain};
+
+pub struct RunSpec<'a> {
+    pub plan: &'a Plan,
+    /// Counts from 1. It varies the plan's seed, so that repeats sample different luck.
+    pub run: u32,
+    pub tools: &'a Tools,
+    pub clock: ClockChoice,
+    pub limits: Limits,
+    /// Gets the journal and the logs. Anything already in it is replaced.
+    pub folder: &'a Path,
+    /// Keep the cluster running at real pace afterwards, until `stop`.
+    pub keep: bool,
+    pub stop: CancellationToken,
+}
+
+#[derive(Clone)]
+pub struct Tools {
+    pub control_plane: ControlPlane,
+    pub kwok: Program,
+    pub karpenter: Karpenter,
+    /// What the results call this Karpenter.
+    pub karpenter_label: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClockChoice {
+    Auto,
+    Fast,
+    Real,
+}
+
+/// Where a runaway run is stopped.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub live_nodes: u64,
+    /// Of the run's folder.
+    pub disk_bytes: u64,
+    pub wall_time: Duration,
+}
+
+/// What a run tells its caller while it goes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum News {
+    /// Several times a second. Lab time is None until time zero.
+    Progress {
+        lab_time: Option<Duration>,
+        launched: u64,
+        pending: u64,
+    },
+    RealTime {
+        why: String,
+    },
+    /// The journal is complete, and the cluster stays up.
+    Kept {
+        kubeconfig: PathBuf,
+    },
+}
+
+/// Blocks until the run is over and its cluster is gone. After an error, the journal says why the run is invalid.
+pub fn run(spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<(), Error> {
+    if spec.clock == ClockChoice::Real {
+        return run_on(Clock::real(), spec, tell);
+    }
+    match Clock::fast().map_err(Error::Clock).and_then(|clock| run_on(clock, spec, tell)) {
+        Err(Error::Clock(error)) if spec.clock == ClockChoice::Auto => {
+            tell(News::RealTime { why: error_chain(&error) });
+            run_on(Clock::real(), spec, tell)
+        }
+        outcome => outcome,
+    }
+}
+
+/// All of the lab's work for a run happens on this one thread, so the clock can tell when there is none.
+fn run_on(clock: Clock, spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<(), Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(Error::Runtime)?;
+    runtime.block_on(lab::run(spec, clock, tell))
+}

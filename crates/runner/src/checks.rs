@@ -1,0 +1,155 @@
+//! The steps that judge. One that fails is journalled and the run goes on, so the end state is still recorded.
+
+use std::time::Duration;
+
+use churnlab_journal::{Check, Event, Reading};
+use churnlab_scenario::{Condition, Operand, Subject, format_duration};
+
+use crate::Error;
+use crate::lab::Lab;
+
+/// Changes come in bursts, and one look serves a whole burst.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+/// Some figures move with time alone, and probes are not watched.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+fn all_hold(readings: &[Reading]) -> bool {
+    readings.iter().all(|Reading { condition, observed }| match condition.operand {
+        Operand::Number(expected) => condition.op.holds(*observed, expected),
+        Operand::Variant(_) => false,
+    })
+}
+
+impl Lab<'_> {
+    async fn read(&self, conditions: &[Condition], origin: &str) -> Result<Vec<Reading>, Error> {
+        let metrics = self.log.metrics();
+        let mut readings = Vec::new();
+        for condition in conditions {
+            let observed = match &condition.subject {
+                Subject::Metric(name) => metrics.get(name).ok_or_else(|| {
+                    Error::unusable(origin, format!("{name} has no value at this step"))
+                })?,
+                Subject::Symptom => f64::from(all_hold(
+                    &Box::pin(self.read(&self.plan.criteria.symptom, origin)).await?,
+                )),
+                Subject::Probe(probe) => self.probe(probe, origin).await?,
+            };
+            readings.push(Reading { condition: condition.clone(), observed });
+        }
+        Ok(readings)
+    }
+
+    /// Reads until the conditions' truth is `wanted`, or the time is up. Returns the last readings.
+    async fn look_for(
+        &self,
+        wanted: bool,
+        conditions: &[Condition],
+        time: Duration,
+        origin: &str,
+    ) -> Result<Vec<Reading>, Error> {
+        let deadline = self.clock.now() + time;
+        self.recorder.catch_up().await?;
+        loop {
+            let now = self.clock.now();
+            let readings = self.read(conditions, origin).await?;
+            if all_hold(&readings) == wanted || now >= deadline {
+                return Ok(readings);
+            }
+            tokio::select! {
+                () = self.log.changed() => self.clock.sleep_until(deadline.min(now + SHORTEST_PAUSE)).await,
+                () = self.clock.sleep_until(deadline.min(self.clock.now() + LONGEST_PAUSE)) => {}
+            }
+        }
+    }
+
+    fn record_check(
+        &self,
+        step: &str,
+        origin: &str,
+        failure: Option<String>,
+        readings: Vec<Reading>,
+    ) {
+        let check = Check {
+            step: format!("{step} ({origin})"),
+            held: failure.is_none(),
+            detail: failure,
+            readings,
+        };
+        self.log.record(Event::Checked(check));
+    }
+
+    pub(crate) async fn expect(&self, conditions: &[Condition], origin: &str) -> Result<(), Error> {
+        let readings = self.look_for(true, conditions, Duration::ZERO, origin).await?;
+        self.record_check(
+            "expect",
+            origin,
+            (!all_hold(&readings)).then(|| "did not hold".into()),
+            readings,
+        );
+        Ok(())
+    }
+
+    pub(crate) async fn until(
+        &self,
+        conditions: &[Condition],
+        timeout: Duration,
+        origin: &str,
+    ) -> Result<(), Error> {
+        let readings = self.look_for(true, conditions, timeout, origin).await?;
+        let failure =
+            (!all_hold(&readings)).then(|| format!("timed out after {}", format_duration(timeout)));
+        self.record_check("until", origin, failure, readings);
+        Ok(())
+    }
+
+    /// `always` and `never`. The step takes its whole period either way, so that variants keep one timeline.
+    pub(crate) async fn throughout(
+        &self,
+        truth: bool,
+        conditions: &[Condition],
+        period: Duration,
+        origin: &str,
+    ) -> Result<(), Error> {
+        let start = self.clock.now();
+        let readings = self.look_for(!truth, conditions, period, origin).await?;
+        let (step, outcome) =
+            if truth { ("always", "stopped holding") } else { ("never", "happened") };
+        let after = format_duration(Duration::from_secs((self.clock.now() - start).as_secs()));
+        self.record_check(
+            step,
+            origin,
+            (all_hold(&readings) != truth).then(|| format!("{outcome} after {after}")),
+            readings,
+        );
+        self.clock.sleep_until(start + period).await;
+        Ok(())
+    }
+
+    pub(crate) async fn settle(&self, quiet: Duration, timeout: Duration, origin: &str) {
+        let start = self.clock.now();
+        let calm_at = || self.log.last_churn().max(start) + quiet;
+        while self.clock.now() < calm_at().min(start + timeout) {
+            self.clock.sleep_until(calm_at().min(start + timeout)).await;
+        }
+        let failure = (self.clock.now() < calm_at()).then(|| {
+            let ago = Duration::from_secs((self.clock.now() - self.log.last_churn()).as_secs());
+            format!(
+                "timed out after {}; a claim, node or pod changed {} before",
+                format_duration(timeout),
+                format_duration(ago)
+            )
+        });
+        self.record_check("settle", origin, failure, Vec::new());
+    }
+
+    /// Journals what the symptom and the final expectations cannot compute from the other events.
+    pub(crate) async fn observe_probes(&self) -> Result<(), Error> {
+        for condition in self.plan.criteria.symptom.iter().chain(&self.plan.criteria.expect) {
+            if let Subject::Probe(probe) = &condition.subject {
+                let value = self.probe(probe, &condition.subject.to_string()).await?;
+                self.log.record(Event::Observed { probe: probe.clone(), value });
+            }
+        }
+        Ok(())
+    }
+}

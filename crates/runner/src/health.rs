@@ -1,0 +1,116 @@
+//! A broken lab and a cured bug both launch no nodes. These checks tell them apart.
+
+use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
+use futures::future::try_join_all;
+use serde_json::{Value, json};
+
+use crate::Error;
+use crate::api::{Found, LAB, every, own};
+use crate::lab::Lab;
+use crate::recorder::Seen;
+use crate::setup::node_class_ref;
+
+pub(crate) const CANARY_PREFIX: &str = "churnlab-canary-";
+const WORKLOADS: [&str; 5] =
+    ["DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"];
+
+/// One object for each component to act on. None can buy a node: Karpenter launches nothing for a DaemonSet's pod, and the
+/// pool has no room.
+fn canaries(name: &str) -> [Value; 3] {
+    let labels = json!({CANARY_LABEL: "true"});
+    let taints = json!([{"key": CANARY_LABEL, "effect": "NoSchedule"}]);
+    [
+        json!({
+            "apiVersion": "v1", "kind": "Node",
+            "metadata": {"name": name, "labels": labels, "annotations": {"kwok.x-k8s.io/node": "fake"}},
+            "spec": {"taints": taints},
+        }),
+        json!({
+            "apiVersion": "apps/v1", "kind": "DaemonSet",
+            "metadata": {"name": name, "namespace": "kube-public"},
+            "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {
+                "nodeSelector": labels,
+                "tolerations": [{"operator": "Exists"}],
+                "containers": [{"name": "canary", "image": "pause"}],
+            }}},
+        }),
+        json!({
+            "apiVersion": "karpenter.sh/v1", "kind": "NodePool",
+            "metadata": {"name": name},
+            "spec": {"limits": {"cpu": 0}, "template": {"spec": {"nodeClassRef": node_class_ref(), "requirements": [], "taints": taints}}},
+        }),
+    ]
+}
+
+/// The first component that has not yet acted on its canary.
+fn silent_component(seen: &Seen, name: &str) -> Option<&'static str> {
+    let canary = |kind: &str| {
+        let mut canaries = seen.canaries.iter();
+        canaries
+            .find(|((its_kind, its_name), _)| *its_kind == kind && its_name.starts_with(name))
+            .map(|(_, object)| object)
+    };
+    let has = |kind, pointer| canary(kind).and_then(|object| object.pointer(pointer)).is_some();
+    let signs = [
+        ("kwok", canary("Node").is_some_and(|node| node["status"]["phase"] == "Running")),
+        ("the controller manager", has("Pod", "/metadata")),
+        ("the scheduler", has("Pod", "/status/conditions/0")),
+        ("Karpenter", has("NodePool", "/metadata/annotations/karpenter.sh~1nodepool-hash")),
+    ];
+    signs.into_iter().find(|(_, acted)| !acted).map(|(component, _)| component)
+}
+
+fn wants_pods(workload: &Value) -> bool {
+    let (spec, status) = (&workload["spec"], &workload["status"]);
+    let wanted = [&spec["replicas"], &spec["parallelism"], &status["desiredNumberScheduled"]];
+    spec["suspend"] != true
+        && wanted.iter().any(|count| count.as_u64().is_some_and(|count| count > 0))
+}
+
+impl Lab<'_> {
+    /// Proves that each component does its job, as seen through the recorder's own watches.
+    pub(crate) async fn check_components(&self, round: &str) -> Result<(), Error> {
+        let name = format!("{CANARY_PREFIX}{round}");
+        let manifests = canaries(&name).map(own);
+        let created = try_join_all(manifests.iter().map(|canary| self.api.apply(canary))).await?;
+        let silent = |seen: &Seen| {
+            silent_component(seen, &name).map(|component| format!("no sign of {component}"))
+        };
+        self.recorder.wait_for("every component to show that it works", silent).await?;
+        try_join_all(created.iter().map(|canary| self.api.delete(canary, LAB))).await.map(drop)
+    }
+
+    /// A workload that never got a pod, or a fault that never struck, makes a calm run meaningless.
+    pub(crate) async fn check_nothing_was_idle(&self) -> Result<(), Error> {
+        let selections = WORKLOADS.map(every);
+        let workloads =
+            try_join_all(selections.iter().map(|kind| self.api.select(kind, LAB))).await?;
+        for workload in workloads.iter().flatten() {
+            if wants_pods(&workload.object) && !workload.name().starts_with(CANARY_PREFIX) {
+                self.check_had_a_pod(workload).await?;
+            }
+        }
+        match self.cloud.unused_faults().as_slice() {
+            [] => Ok(()),
+            unused => Err(Error::Invalid(format!("a fault never struck: {}", unused.join("; ")))),
+        }
+    }
+
+    /// It waits, because the last step may have only just applied the workload.
+    async fn check_had_a_pod(&self, workload: &Found) -> Result<(), Error> {
+        let uid = workload.object["metadata"]["uid"].as_str().unwrap_or_default();
+        let name =
+            format!("{}/{}", workload.object["kind"].as_str().unwrap_or_default(), workload.name());
+        wait_for(&format!("the first pod of {name}"), self.clock, async || {
+            let seen = self.recorder.seen();
+            match seen.failed_creations.get(uid) {
+                _ if seen.pod_owners.contains(uid) => Ok(Poll::Ready(())),
+                Some(why) => {
+                    Err(Error::Invalid(format!("the pods of {name} were never created: {why}")))
+                }
+                None => Ok(Poll::NotYet("none".to_owned())),
+            }
+        })
+        .await
+    }
+}

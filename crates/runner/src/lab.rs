@@ -1,0 +1,203 @@
+//! The life of one run: boot, set-up, steps, and the proof that the lab still worked at the end.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::Instant;
+
+use churnlab_clock::{Clock, Skipping};
+use churnlab_cloud::{Cloud, STAGES};
+use churnlab_cluster::{Cluster, KarpenterLaunch};
+use churnlab_journal::{Event, FORMAT, Header};
+use churnlab_scenario::{Plan, Provider};
+
+use crate::api::Api;
+use crate::log::Log;
+use crate::probes::ProbeMemory;
+use crate::recorder::Recorder;
+use crate::{Error, News, RunSpec, error_chain, needs, setup, watchdog};
+
+/// Everything that a step can act on.
+pub(crate) struct Lab<'a> {
+    pub(crate) spec: &'a RunSpec<'a>,
+    pub(crate) plan: &'a Plan,
+    pub(crate) clock: &'a Clock,
+    pub(crate) log: &'a Log,
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) api: Api,
+    pub(crate) cloud: Cloud,
+    pub(crate) recorder: Recorder,
+    pub(crate) probe_memory: ProbeMemory,
+}
+
+pub(crate) async fn run(
+    spec: &RunSpec<'_>,
+    clock: Clock,
+    tell: &dyn Fn(News),
+) -> Result<(), Error> {
+    match fs::remove_dir_all(spec.folder) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => fs::create_dir_all(spec.folder),
+    }
+    .map_err(Error::file("make", spec.folder))?;
+    let log = Log::create(spec.folder, clock.clone())?;
+    log.record(Event::Started(Box::new(header(spec, &clock))));
+    for message in &spec.plan.notices {
+        log.record(Event::Notice { message: message.clone() });
+    }
+    let outcome = run_on_cluster(spec, &clock, &log, tell).await;
+    if let Err(error) = &outcome {
+        log.record(Event::Invalid { reason: error_chain(error) });
+        // The first failure is the one to report.
+        let _ = log.flush();
+    }
+    outcome
+}
+
+async fn run_on_cluster(
+    spec: &RunSpec<'_>,
+    clock: &Clock,
+    log: &Log,
+    tell: &dyn Fn(News),
+) -> Result<(), Error> {
+    let started = Instant::now();
+    tell(log.progress());
+    let cluster_spec = churnlab_cluster::Spec {
+        control_plane: &spec.tools.control_plane,
+        kwok: &spec.tools.kwok,
+        stages: STAGES,
+        needs: needs::of(spec.plan, spec.keep),
+        logs: spec.folder,
+    };
+    let cluster = spec
+        .stop
+        .run_until_cancelled(Cluster::start(cluster_spec, clock))
+        .await
+        .ok_or(Error::Interrupted)??;
+    clock.set_skipping(Skipping::Gentle);
+
+    let plan =
+        &Plan { seed: spec.plan.seed.wrapping_add(u64::from(spec.run) - 1), ..spec.plan.clone() };
+    let journal = log.clone();
+    let cloud = Cloud::start(churnlab_cloud::Setup {
+        plan,
+        client: cluster.client(),
+        clock: clock.clone(),
+        socket: &cluster.cloud_socket(),
+        emit: Arc::new(move |event| journal.record(event)),
+    })?;
+    let recorder = Recorder::new(&cluster.client(), log.clone(), cloud.clone(), clock.clone());
+    let api = Api::new(cluster.client(), clock.clone());
+    let lab = Lab {
+        spec,
+        plan,
+        clock,
+        log,
+        cluster: &cluster,
+        api,
+        cloud,
+        recorder,
+        probe_memory: ProbeMemory::default(),
+    };
+
+    let supervised = async {
+        tokio::select! {
+            biased;
+            () = spec.stop.cancelled() => Err(Error::Interrupted),
+            Err(alarm) = watchdog::guard(&lab, tell) => Err(alarm),
+            outcome = lab.play(started, tell) => outcome,
+        }
+    };
+    let outcome = async {
+        setup::install_definitions(&lab).await?;
+        let mut recording = std::pin::pin!(lab.recorder.record());
+        tokio::select! {
+            biased;
+            outcome = supervised => outcome?,
+            Err(broken) = &mut recording => return Err(broken),
+        }
+        if spec.keep {
+            clock.set_skipping(Skipping::Off);
+            tell(News::Kept { kubeconfig: cluster.kubeconfig() });
+            // The journal is closed, but the fake kubelet still needs the watches.
+            if let Some(Err(broken)) = spec.stop.run_until_cancelled(recording).await {
+                tracing::warn!("{broken}");
+            }
+        }
+        Ok(())
+    };
+    match outcome.await {
+        Err(error) => Err(watchdog::root_cause(&lab, error).await),
+        Ok(()) => Ok(()),
+    }
+}
+
+impl Lab<'_> {
+    async fn play(&self, started: Instant, tell: &dyn Fn(News)) -> Result<(), Error> {
+        setup::prepare(self).await?;
+        self.log.record(Event::Began { boot_seconds: started.elapsed().as_secs_f64() });
+        self.cloud.begin();
+        let began = Instant::now();
+        self.clock.set_skipping(Skipping::Full);
+        self.run_steps(&self.plan.steps).await?;
+
+        self.recorder.catch_up().await?;
+        self.observe_probes().await?;
+        self.log.record(Event::Ended { wall_seconds: began.elapsed().as_secs_f64() });
+        self.clock.set_skipping(Skipping::Gentle);
+        self.save_objects()?;
+        tell(self.log.progress());
+
+        self.check_components("end").await?;
+        self.check_nothing_was_idle().await?;
+        self.cluster.check()?;
+        self.log.flush()?;
+        self.log.record(Event::Closed);
+        self.log.flush()
+    }
+
+    pub(crate) fn start_karpenter(&self) -> Result<(), Error> {
+        let (program, plan) = (&self.spec.tools.karpenter.program, &self.plan.karpenter);
+        let launch = KarpenterLaunch {
+            program,
+            feature_gates: &plan.feature_gates,
+            settings: &plan.settings,
+        };
+        Ok(self.cluster.start_karpenter(&launch)?)
+    }
+
+    fn save_objects(&self) -> Result<(), Error> {
+        let path = self.spec.folder.join("objects.json");
+        let json = serde_json::to_vec(&Vec::from_iter(self.recorder.seen().objects.values()));
+        json.map_err(Into::into)
+            .and_then(|json| fs::write(&path, json))
+            .map_err(Error::file("write", &path))
+    }
+}
+
+fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
+    let (plan, tools) = (spec.plan, spec.tools);
+    let mut versions = BTreeMap::from_iter(tools.control_plane.versions());
+    versions.insert("churnlab".into(), env!("CARGO_PKG_VERSION").into());
+    versions.insert("kwok".into(), tools.kwok.version.clone());
+    let is_patched = plan.cloud.provider == Provider::UpstreamKwok { capacity_fix: true };
+    Header {
+        format: FORMAT,
+        scenario: plan.identity.clone(),
+        variant: plan.variant.clone(),
+        description: plan.description.clone(),
+        run: spec.run,
+        vars: plan.vars.clone(),
+        started_at: clock.origin().to_string(),
+        backend: tools.control_plane.backend().to_owned(),
+        clock: if clock.is_fast() { "fast" } else { "real" }.into(),
+        karpenter: tools.karpenter_label.clone(),
+        versions,
+        provider: if plan.cloud.provider == Provider::Lab { "lab" } else { "upstream-kwok" }.into(),
+        patches: is_patched.then(|| "pr-3206".to_owned()).into_iter().collect(),
+        advertise: plan.cloud.advertise.clone(),
+        flavors: plan.cloud.flavors.clone(),
+        criteria: plan.criteria.clone(),
+    }
+}

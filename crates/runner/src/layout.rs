@@ -1,0 +1,194 @@
+//! The starting layout: nodes that Karpenter owns at time zero, each with the pods that the scenario puts there.
+
+use churnlab_cloud::LAYOUT_ANNOTATION;
+use churnlab_cluster::{Poll, wait_for};
+use churnlab_journal::{Event, NodeState, PodPhase, PodState};
+use churnlab_scenario::{Manifest, ObjectRef, Selection, StartingNode};
+use serde_json::{Value, json};
+
+use crate::Error;
+use crate::api::{Found, LAB, every, named};
+use crate::lab::Lab;
+use crate::observe::{FLAVOR_LABEL, POOL_LABEL};
+use crate::recorder::Seen;
+
+const ORIGIN: &str = "layout";
+const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
+
+/// The claim that Karpenter would make from this pool, narrowed to one flavor.
+fn claim_for(node: &StartingNode, pool: &Value) -> Value {
+    let template = &pool["spec"]["template"];
+    let (mut metadata, mut spec) = (template["metadata"].clone(), template["spec"].clone());
+    metadata["generateName"] = json!(format!("{}-", node.pool));
+    metadata["labels"][POOL_LABEL] = json!(node.pool);
+    metadata["labels"]["karpenter.kwok.sh/kwoknodeclass"] = json!("default");
+    for key in ["karpenter.sh/nodepool-hash", "karpenter.sh/nodepool-hash-version"] {
+        metadata["annotations"][key] = pool["metadata"]["annotations"][key].clone();
+    }
+    metadata["annotations"][LAYOUT_ANNOTATION] = json!("true");
+    // Or Karpenter might remove the node as empty before its pods arrive.
+    metadata["annotations"][DO_NOT_DISRUPT] = json!("true");
+    metadata["ownerReferences"] = json!([{
+        "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "name": node.pool, "uid": pool["metadata"]["uid"], "blockOwnerDeletion": true,
+    }]);
+
+    let mut requirements = spec["requirements"].as_array().cloned().unwrap_or_default();
+    let narrowed = [
+        (FLAVOR_LABEL, Some(&node.flavor)),
+        ("topology.kubernetes.io/zone", node.zone.as_ref()),
+        ("karpenter.sh/capacity-type", node.capacity_type.as_ref()),
+    ];
+    for (key, value) in narrowed.into_iter().filter(|(_, value)| value.is_some()) {
+        requirements.retain(|requirement| requirement["key"] != key);
+        requirements.push(json!({"key": key, "operator": "In", "values": [value]}));
+    }
+    spec["requirements"] = json!(requirements);
+    json!({"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "metadata": metadata, "spec": spec})
+}
+
+/// Ready, and no longer carrying a taint for having been otherwise.
+fn is_usable(node: &NodeState) -> bool {
+    node.ready && !node.taints.iter().any(|taint| taint.key.starts_with("node.kubernetes.io/"))
+}
+
+fn belongs_to(pod: &PodState, workload: &ObjectRef) -> bool {
+    let (kind, name) =
+        pod.owner.as_deref().and_then(|owner| owner.split_once('/')).unwrap_or(("Pod", &pod.name));
+    workload.matches(kind, &pod.namespace, name)
+}
+
+impl Lab<'_> {
+    /// Karpenter launches the nodes, so they are its own in every respect. The lab only binds the pods, while the nodes are
+    /// cordoned against the scheduler and Karpenter is stopped.
+    pub(crate) async fn lay_out(&self, workloads: Vec<&Manifest>) -> Result<(), Error> {
+        self.log.record(Event::Modelled {
+            what: "The starting layout's pods were placed by the scenario, not the scheduler."
+                .into(),
+        });
+        let mut claims = Vec::new();
+        for node in &self.plan.layout {
+            let pool =
+                self.api.select_some(&named("NodePool", &node.pool), ORIGIN).await?.remove(0);
+            claims.push(
+                self.api
+                    .apply(&Manifest {
+                        object: claim_for(node, &pool.object),
+                        origin: ORIGIN.into(),
+                    })
+                    .await?,
+            );
+        }
+        self.recorder.catch_up().await?;
+        let mut nodes = Vec::new();
+        for (claim, wanted) in claims.iter().zip(&self.plan.layout) {
+            nodes.push(self.initialized_node(claim, wanted).await?);
+        }
+
+        self.cluster.kill_karpenter();
+        let all_nodes = self.api.select(&every("Node"), LAB).await?;
+        self.patch_all(&all_nodes, json!({"spec": {"unschedulable": true}})).await?;
+        self.apply_all(workloads).await?;
+        let mut placed = Vec::new();
+        for (node, wanted) in nodes.iter().zip(&self.plan.layout) {
+            for (workload, count) in &wanted.pods {
+                for _ in 0..*count {
+                    placed.push(self.place_pod(workload, node, &placed).await?);
+                }
+            }
+        }
+        self.patch_all(&all_nodes, json!({"spec": {"unschedulable": null}})).await?;
+        self.recorder.catch_up().await?;
+        self.wait_until_running(&nodes, &placed).await?;
+
+        let disruptable = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: null}}});
+        self.patch_all(claims.iter().chain(&all_nodes), disruptable).await?;
+        self.resume_karpenter().await
+    }
+
+    async fn patch_all(
+        &self,
+        targets: impl IntoIterator<Item = &Found>,
+        patch: Value,
+    ) -> Result<(), Error> {
+        for target in targets {
+            self.api.patch(target, &patch, LAB).await?;
+        }
+        Ok(())
+    }
+
+    async fn initialized_node(
+        &self,
+        claim: &Found,
+        wanted: &StartingNode,
+    ) -> Result<String, Error> {
+        wait_for("a node of the starting layout", self.clock, async || {
+            let seen = self.recorder.seen();
+            let Some(claim) = seen.claims.get(claim.name()) else {
+                return Err(Error::unusable(
+                    ORIGIN,
+                    format!("the pool {} cannot launch such a {}", wanted.pool, wanted.flavor),
+                ));
+            };
+            let is_initialized = claim
+                .conditions
+                .get("Initialized")
+                .is_some_and(|condition| condition.status == "True");
+            let node = claim.node.clone().filter(|_| is_initialized);
+            Ok(node.map_or_else(
+                || Poll::NotYet(format!("{} is not initialized", claim.name)),
+                Poll::Ready,
+            ))
+        })
+        .await
+    }
+
+    /// Returns the pod's uid.
+    async fn place_pod(
+        &self,
+        workload: &ObjectRef,
+        node: &str,
+        placed: &[String],
+    ) -> Result<String, Error> {
+        let pod = wait_for(&format!("a pod of {workload} to place"), self.clock, async || {
+            let is_free = |pod: &&PodState| {
+                pod.node.is_none() && belongs_to(pod, workload) && !placed.contains(&pod.uid)
+            };
+            let pod = self
+                .recorder
+                .seen()
+                .pods
+                .values()
+                .filter(is_free)
+                .min_by_key(|pod| &pod.name)
+                .cloned();
+            Ok::<_, Error>(pod.map_or_else(|| Poll::NotYet("it has no more".into()), Poll::Ready))
+        })
+        .await?;
+        let selection = Selection { namespace: Some(pod.namespace), ..named("Pod", &pod.name) };
+        self.api.bind(&self.api.select_some(&selection, LAB).await?[0], node).await?;
+        Ok(pod.uid)
+    }
+
+    async fn wait_until_running(&self, nodes: &[String], placed: &[String]) -> Result<(), Error> {
+        let with_phase = |seen: &Seen, phase| {
+            placed
+                .iter()
+                .filter_map(|uid| seen.pods.get(uid))
+                .find(|pod| pod.phase == phase)
+                .cloned()
+        };
+        let amiss = |seen: &Seen| {
+            let node = nodes.iter().find(|name| !seen.nodes.get(*name).is_some_and(is_usable));
+            let pod = with_phase(seen, PodPhase::Pending).map(|pod| pod.name);
+            node.cloned().or(pod).map(|name| format!("{name} is not ready"))
+        };
+        self.recorder.wait_for("the starting layout", amiss).await?;
+        match with_phase(&self.recorder.seen(), PodPhase::Failed) {
+            Some(PodState { name, reason: Some(reason), .. }) => Err(Error::unusable(
+                ORIGIN,
+                format!("the pod {name} does not fit its node: {reason}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}

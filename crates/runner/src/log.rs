@@ -1,0 +1,124 @@
+//! The journal of the run in progress, and the running totals that steps consult.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use churnlab_clock::Clock;
+use churnlab_journal::{Entry, Event, JOURNAL_FILE, Metrics, Tally, Writer};
+use tokio::sync::Notify;
+
+use crate::{Error, News};
+
+#[derive(Clone)]
+pub(crate) struct Log(Arc<Shared>);
+
+struct Shared {
+    clock: Clock,
+    state: Mutex<State>,
+    changed: Notify,
+}
+
+struct State {
+    writer: Writer,
+    tally: Tally,
+    began: Option<Duration>,
+    ended: Option<Duration>,
+    last_churn: Duration,
+    live_instances: u64,
+    failure: Option<Error>,
+    invalid_reasons: Vec<String>,
+}
+
+impl Log {
+    pub(crate) fn create(folder: &Path, clock: Clock) -> Result<Self, Error> {
+        let state = State {
+            writer: Writer::create(&folder.join(JOURNAL_FILE))?,
+            tally: Tally::default(),
+            began: None,
+            ended: None,
+            last_churn: Duration::ZERO,
+            live_instances: 0,
+            failure: None,
+            invalid_reasons: Vec::new(),
+        };
+        Ok(Self(Arc::new(Shared { clock, state: Mutex::new(state), changed: Notify::new() })))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A failure to write is kept for [`Log::flush`], so that no caller has to handle it.
+    pub(crate) fn record(&self, event: Event) {
+        let now = self.0.clock.now();
+        let mut state = self.state();
+        match &event {
+            Event::Invalid { reason } if state.invalid_reasons.contains(reason) => return,
+            Event::Invalid { reason } => {
+                state.invalid_reasons.push(reason.clone());
+                state.failure.get_or_insert_with(|| Error::Invalid(reason.clone()));
+            }
+            Event::Closed => {}
+            _ if state.ended.is_some() => return,
+            Event::Began { .. } => state.began = Some(now),
+            Event::Ended { .. } => state.ended = Some(now),
+            Event::Launched(_) => state.live_instances += 1,
+            Event::Removed { .. } => state.live_instances = state.live_instances.saturating_sub(1),
+            Event::Claim(_)
+            | Event::ClaimGone { .. }
+            | Event::Node(_)
+            | Event::NodeGone { .. }
+            | Event::Pod(_)
+            | Event::PodGone { .. } => state.last_churn = now,
+            _ => {}
+        }
+        let entry = Entry { at: now.as_millis() as u64, event };
+        state.tally.apply(&entry);
+        if let Err(error) = state.writer.append(&entry) {
+            state.failure.get_or_insert(error.into());
+        }
+        self.0.clock.note_activity();
+        self.0.changed.notify_one();
+    }
+
+    /// Fails once anything has made the run invalid.
+    pub(crate) fn flush(&self) -> Result<(), Error> {
+        let mut state = self.state();
+        state.writer.flush()?;
+        state.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Returns at once if something was recorded since the last call.
+    pub(crate) async fn changed(&self) {
+        self.0.changed.notified().await;
+    }
+
+    pub(crate) fn metrics(&self) -> Metrics {
+        self.state().tally.metrics(self.0.clock.now().as_millis() as u64)
+    }
+
+    pub(crate) fn with_tally<T>(&self, read: impl FnOnce(&Tally) -> T) -> T {
+        read(&self.state().tally)
+    }
+
+    /// When a claim, a node or a pod last changed.
+    pub(crate) fn last_churn(&self) -> Duration {
+        self.state().last_churn
+    }
+
+    pub(crate) fn live_instances(&self) -> u64 {
+        self.state().live_instances
+    }
+
+    pub(crate) fn progress(&self) -> News {
+        let state = self.state();
+        let lab_time =
+            state.began.map(|began| state.ended.unwrap_or_else(|| self.0.clock.now()) - began);
+        News::Progress {
+            lab_time,
+            launched: state.tally.launched(),
+            pending: state.tally.pending(),
+        }
+    }
+}

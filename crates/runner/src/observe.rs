@@ -1,0 +1,145 @@
+//! What the journal keeps of each kind of object.
+
+use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
+use churnlab_journal::{
+    ClaimState, ConditionState, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
+};
+use churnlab_scenario::{
+    Figures, Resources, Taint, parse_duration, pod_requests, resources_from_api,
+};
+use k8s_openapi::api::core::v1::{Event, Node, Pod, PodCondition};
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde_json::Value;
+
+pub(crate) const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
+pub(crate) const FLAVOR_LABEL: &str = "node.kubernetes.io/instance-type";
+pub(crate) const POOL_LABEL: &str = "karpenter.sh/nodepool";
+
+fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// A custom resource may hold a quantity as a bare number.
+fn resources(list: &Value) -> Resources {
+    let quantity = |value: &Value| text(value).unwrap_or_else(|| value.to_string()).parse().ok();
+    list.as_object()
+        .into_iter()
+        .flatten()
+        .filter_map(|(name, value)| Some((name.clone(), quantity(value)?)))
+        .collect()
+}
+
+fn conditions(status: &Value) -> impl Iterator<Item = (String, ConditionState)> {
+    status["conditions"].as_array().into_iter().flatten().map(|condition| {
+        let field = |name: &str| text(&condition[name]).unwrap_or_default();
+        (
+            field("type"),
+            ConditionState {
+                status: field("status"),
+                reason: field("reason"),
+                message: field("message"),
+            },
+        )
+    })
+}
+
+pub(crate) fn claim(claim: &DynamicObject) -> ClaimState {
+    let (spec, status) = (&claim.data["spec"], &claim.data["status"]);
+    let expire_after = spec["expireAfter"].as_str().and_then(|text| parse_duration(text).ok());
+    ClaimState {
+        name: claim.name_any(),
+        pool: claim.labels().get(POOL_LABEL).cloned().unwrap_or_default(),
+        instance: text(&status["providerID"]),
+        node: text(&status["nodeName"]),
+        flavor: claim.labels().get(FLAVOR_LABEL).cloned(),
+        requests: resources(&spec["resources"]["requests"]),
+        status: Figures {
+            capacity: resources(&status["capacity"]),
+            allocatable: resources(&status["allocatable"]),
+        },
+        conditions: conditions(status).collect(),
+        expire_after_seconds: expire_after.map(|duration| duration.as_secs_f64()),
+        deleting: claim.metadata.deletion_timestamp.is_some(),
+        initial: claim.annotations().contains_key(LAYOUT_ANNOTATION),
+    }
+}
+
+pub(crate) fn pool(pool: &DynamicObject) -> PoolState {
+    let status = &pool.data["status"];
+    PoolState {
+        name: pool.name_any(),
+        ready: conditions(status)
+            .any(|(kind, condition)| kind == "Ready" && condition.status == "True"),
+        limits: resources(&pool.data["spec"]["limits"]),
+        reported: resources(&status["resources"]),
+    }
+}
+
+pub(crate) fn node(node: &Node) -> NodeState {
+    let (spec, status) = (node.spec.as_ref(), node.status.as_ref());
+    let taints = spec.and_then(|spec| spec.taints.clone()).unwrap_or_default();
+    let mut conditions = status.into_iter().flat_map(|status| status.conditions.iter().flatten());
+    NodeState {
+        name: node.name_any(),
+        instance: spec.and_then(|spec| spec.provider_id.clone()),
+        labels: node.labels().clone(),
+        status: Figures {
+            capacity: resources_from_api(status.and_then(|status| status.capacity.as_ref())),
+            allocatable: resources_from_api(status.and_then(|status| status.allocatable.as_ref())),
+        },
+        ready: conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True"),
+        taints: taints
+            .into_iter()
+            .map(|taint| Taint { key: taint.key, value: taint.value, effect: taint.effect })
+            .collect(),
+        deleting: node.metadata.deletion_timestamp.is_some(),
+    }
+}
+
+fn pod_condition<'a>(pod: &'a Pod, kind: &str, status: &str) -> Option<&'a PodCondition> {
+    let conditions = pod.status.as_ref()?.conditions.as_ref()?;
+    conditions.iter().find(|condition| condition.type_ == kind && condition.status == status)
+}
+
+/// Only its first form shows whether a pod was created with `nodeName`, so that is carried over from `earlier`.
+pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
+    let (spec, status) = (pod.spec.as_ref(), pod.status.as_ref());
+    let node = spec.and_then(|spec| spec.node_name.clone());
+    let selects_host = spec
+        .and_then(|spec| spec.node_selector.as_ref())
+        .is_some_and(|by| by.contains_key(HOSTNAME_LABEL));
+    PodState {
+        uid: pod.uid().unwrap_or_default(),
+        namespace: pod.namespace().unwrap_or_default(),
+        name: pod.name_any(),
+        owner: workload_of(pod),
+        requests: spec.map(pod_requests).unwrap_or_default(),
+        pinned: earlier.map_or(selects_host || node.is_some(), |earlier| earlier.pinned),
+        node,
+        phase: match status.and_then(|status| status.phase.as_deref()) {
+            Some("Running") => PodPhase::Running,
+            Some("Succeeded") => PodPhase::Succeeded,
+            Some("Failed") => PodPhase::Failed,
+            _ => PodPhase::Pending,
+        },
+        reason: status.and_then(|status| status.reason.clone()),
+        unschedulable: pod_condition(pod, "PodScheduled", "False")
+            .and_then(|condition| condition.message.clone()),
+        disruption: pod_condition(pod, "DisruptionTarget", "True")
+            .and_then(|condition| condition.reason.clone()),
+        deleting: pod.metadata.deletion_timestamp.is_some(),
+    }
+}
+
+pub(crate) fn event(event: &Event) -> KubernetesEvent {
+    let about = &event.involved_object;
+    KubernetesEvent {
+        kind: about.kind.clone().unwrap_or_default(),
+        namespace: about.namespace.clone(),
+        name: about.name.clone().unwrap_or_default(),
+        reason: event.reason.clone().unwrap_or_default(),
+        message: event.message.clone().unwrap_or_default(),
+        warning: event.type_.as_deref() == Some("Warning"),
+    }
+}

@@ -1,0 +1,74 @@
+//! Pins a pod to a node by a rule, as an installer such as Zarf does.
+
+use churnlab_journal::{Event, NodeState, PodPhase};
+use churnlab_scenario::{Pin, PinBy, PinRule, Quantity, Resources, amount, pod_requests};
+use k8s_openapi::api::core::v1::PodSpec;
+use serde_json::json;
+
+use crate::Error;
+use crate::lab::Lab;
+use crate::observe::HOSTNAME_LABEL;
+use crate::recorder::Seen;
+
+fn is_candidate(node: &NodeState) -> bool {
+    node.ready && node.taints.iter().all(|taint| taint.effect == "PreferNoSchedule")
+}
+
+fn passes(rule: PinRule, node: &NodeState, requests: &Resources, seen: &Seen) -> bool {
+    let running = || {
+        seen.pods
+            .values()
+            .filter(|pod| pod.phase == PodPhase::Running && pod.node.as_ref() == Some(&node.name))
+    };
+    let fits = |resource| {
+        let taken = match rule {
+            PinRule::Free => running().map(|pod| amount(&pod.requests, resource)).sum(),
+            _ => Quantity::ZERO,
+        };
+        amount(requests, resource) <= amount(&node.status.allocatable, resource) - taken
+    };
+    rule == PinRule::Any || ["cpu", "memory"].into_iter().all(fits)
+}
+
+impl Lab<'_> {
+    pub(crate) async fn pin(&self, pin: &Pin, origin: &str) -> Result<(), Error> {
+        let mut pod = pin.pod.clone();
+        if pin.rule != PinRule::Scheduler {
+            self.log.record(Event::Modelled { what: "The node of a pinned pod was chosen by the scenario's rule, not by a real installer.".into() });
+            self.recorder.catch_up().await?;
+            let Some(node) = self.choose_node(pin, origin)? else {
+                let message = format!(
+                    "{origin}: no node passed the rule, so the pod {} was not created.",
+                    pod.name()
+                );
+                self.log.record(Event::Notice { message });
+                return Ok(());
+            };
+            let spec = &mut pod.object["spec"];
+            match pin.by {
+                PinBy::NodeName => spec["nodeName"] = json!(node.name),
+                PinBy::Hostname => {
+                    spec["nodeSelector"][HOSTNAME_LABEL] = json!(node.labels.get(HOSTNAME_LABEL))
+                }
+            }
+        }
+        self.api.apply(&pod).await.map(drop)
+    }
+
+    /// A rule that turns every node down has done its job. Having no node to try it on is the scenario's mistake.
+    fn choose_node(&self, pin: &Pin, origin: &str) -> Result<Option<NodeState>, Error> {
+        let spec: PodSpec =
+            serde_json::from_value(pin.pod.object["spec"].clone()).map_err(|error| {
+                Error::unusable(origin, format!("the pod's spec cannot be read: {error}"))
+            })?;
+        let (requests, seen) = (pod_requests(&spec), self.recorder.seen());
+        let mut candidates = seen.nodes.values().filter(|node| is_candidate(node)).peekable();
+        if candidates.peek().is_none() {
+            return Err(Error::unusable(
+                origin,
+                "there is no Ready, untainted node to pin the pod to",
+            ));
+        }
+        Ok(candidates.find(|node| passes(pin.rule, node, &requests, &seen)).cloned())
+    }
+}

@@ -1,0 +1,86 @@
+//! From a bare control plane to time zero.
+
+use std::fs;
+
+use churnlab_cluster::{Poll, wait_for};
+use churnlab_scenario::Manifest;
+use futures::future::try_join_all;
+use serde_json::{Value, json};
+
+use crate::Error;
+use crate::api::own;
+use crate::lab::Lab;
+use crate::recorder::Seen;
+
+/// Applied last, so that their pods meet pools, priorities and DaemonSets that are already in place.
+const WORKLOADS: [&str; 7] =
+    ["CronJob", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"];
+
+pub(crate) fn node_class_ref() -> Value {
+    json!({"group": "karpenter.kwok.sh", "kind": "KWOKNodeClass", "name": "default"})
+}
+
+/// Karpenter and the recorder both need the release's CRDs before they start.
+pub(crate) async fn install_definitions(lab: &Lab<'_>) -> Result<(), Error> {
+    let install = async |path| {
+        let yaml = fs::read(path).map_err(Error::file("read", path))?;
+        let kind = lab.api.create_definition(yaml).await?;
+        wait_for(&format!("the kind {kind} to be served"), lab.clock, async || {
+            lab.cluster.check()?;
+            Ok::<_, Error>(if lab.api.serves(&kind).await? {
+                Poll::Ready(())
+            } else {
+                Poll::NotYet("it is not".into())
+            })
+        })
+        .await
+    };
+    try_join_all(lab.spec.tools.karpenter.crds.iter().map(install)).await.map(drop)
+}
+
+pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
+    lab.start_karpenter()?;
+    let node_class = json!({"apiVersion": "karpenter.kwok.sh/v1alpha1", "kind": "KWOKNodeClass", "metadata": {"name": "default"}, "spec": {}});
+    lab.api.apply(&own(node_class)).await?;
+    lab.check_components("start").await?;
+    lab.clock.prove().await.map_err(Error::Clock)?;
+
+    lab.cloud.add_fixed_nodes().await?;
+    let (workloads, groundwork): (Vec<_>, Vec<_>) =
+        lab.plan.setup.iter().partition(|it| WORKLOADS.contains(&it.kind()));
+    lab.apply_all(groundwork.iter().copied()).await?;
+    let pools: Vec<_> =
+        groundwork.iter().filter(|manifest| manifest.kind() == "NodePool").collect();
+    let pool_amiss = |seen: &Seen| pools.iter().find_map(|pool| pool_is_unjudged(seen, pool));
+    lab.recorder.wait_for("Karpenter to accept the pools", pool_amiss).await?;
+    for pool in pools {
+        if let Some(why) = refusal(&lab.recorder.seen(), pool) {
+            return Err(Error::unusable(
+                &pool.origin,
+                format!("Karpenter refused NodePool/{}: {why}", pool.name()),
+            ));
+        }
+    }
+
+    if lab.plan.layout.is_empty() {
+        lab.apply_all(workloads).await
+    } else {
+        lab.lay_out(workloads).await
+    }
+}
+
+fn pool_is_unjudged(seen: &Seen, pool: &Manifest) -> Option<String> {
+    let is_ready = seen.pools.get(pool.name()).is_some_and(|pool| pool.ready);
+    (!is_ready && refusal(seen, pool).is_none()).then(|| format!("{} is not Ready", pool.name()))
+}
+
+/// Why the pool failed the validation that its CRD cannot express.
+fn refusal(seen: &Seen, pool: &Manifest) -> Option<String> {
+    let conditions =
+        seen.objects.get(&("NodePool", pool.name().to_owned()))?["status"]["conditions"]
+            .as_array()?;
+    let validation = conditions
+        .iter()
+        .find(|it| it["type"] == "ValidationSucceeded" && it["status"] == "False")?;
+    Some(validation["message"].as_str().unwrap_or_default().to_owned())
+}

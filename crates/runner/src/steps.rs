@@ -1,0 +1,124 @@
+//! Carries out the timeline.
+
+use std::time::Duration;
+
+use churnlab_cluster::{Poll, wait_for};
+use churnlab_journal::Event;
+use churnlab_scenario::{Action, Manifest, Round, Selection, Step, format_duration};
+
+use crate::api::named;
+use crate::lab::Lab;
+use crate::{Error, error_chain};
+
+impl Lab<'_> {
+    pub(crate) async fn run_steps(&self, steps: &[Step]) -> Result<(), Error> {
+        for step in steps {
+            self.log.record(Event::Step { text: step.action.describe() });
+            self.run_step(step).await?;
+        }
+        Ok(())
+    }
+
+    async fn run_step(&self, Step { action, origin }: &Step) -> Result<(), Error> {
+        match action {
+            Action::Apply(manifests) => self.apply_all(manifests).await?,
+            Action::Wait(duration) => self.clock.sleep(*duration).await,
+            Action::Expect(conditions) => self.expect(conditions, origin).await?,
+            Action::Until { conditions, timeout } => {
+                self.until(conditions, *timeout, origin).await?
+            }
+            Action::Always { conditions, period } => {
+                self.throughout(true, conditions, *period, origin).await?
+            }
+            Action::Never { conditions, period } => {
+                self.throughout(false, conditions, *period, origin).await?
+            }
+            Action::Settle { quiet, timeout } => self.settle(*quiet, *timeout, origin).await,
+            Action::Scale { target, replicas } => {
+                let selection = Selection {
+                    namespace: target.namespace.clone(),
+                    ..named(&target.kind, &target.name)
+                };
+                for found in self.api.select_some(&selection, origin).await? {
+                    self.api.scale(&found, *replicas, origin).await?;
+                }
+            }
+            Action::Patch { targets, patch } => {
+                for found in self.api.select_some(targets, origin).await? {
+                    self.api.patch(&found, patch, origin).await?;
+                }
+            }
+            Action::Delete { targets, count } => {
+                let found = self.api.select_some(targets, origin).await?;
+                for found in found.iter().take(count.map_or(usize::MAX, |count| count as usize)) {
+                    self.api.delete(found, origin).await?;
+                }
+            }
+            Action::Repeat(rounds) => self.repeat(rounds).await?,
+            Action::Phase(name) => self.log.record(Event::Phase { name: name.clone() }),
+            Action::MeasureChurn => self.log.record(Event::MeasureChurn),
+            Action::Restart { down, mid_launch } => {
+                self.restart(*down, *mid_launch, origin).await?
+            }
+            Action::Cloud(cloud) => self.cloud.reconfigure(cloud),
+            Action::Fault(fault) => self.cloud.inject(fault)?,
+            Action::Pin(pin) => self.pin(pin, origin).await?,
+        }
+        Ok(())
+    }
+
+    /// In the order given, except that what pods depend on comes before whatever makes pods.
+    pub(crate) async fn apply_all(
+        &self,
+        manifests: impl IntoIterator<Item = &Manifest>,
+    ) -> Result<(), Error> {
+        const FIRST: [&str; 5] =
+            ["Namespace", "PriorityClass", "RuntimeClass", "LimitRange", "ResourceQuota"];
+        let mut manifests = Vec::from_iter(manifests);
+        manifests.sort_by_key(|manifest| {
+            FIRST.iter().position(|kind| *kind == manifest.kind()).unwrap_or(FIRST.len())
+        });
+        for manifest in manifests {
+            self.api.apply(manifest).await?;
+        }
+        Ok(())
+    }
+
+    async fn repeat(&self, rounds: &[Round]) -> Result<(), Error> {
+        let start = self.clock.now();
+        for round in rounds {
+            self.clock.sleep_until(start + round.offset).await;
+            Box::pin(self.run_steps(&round.steps)).await?;
+        }
+        Ok(())
+    }
+
+    async fn restart(
+        &self,
+        down: Duration,
+        mid_launch: Option<Duration>,
+        origin: &str,
+    ) -> Result<(), Error> {
+        if let Some(timeout) = mid_launch {
+            tokio::select! {
+                _ = self.cloud.intercept_launch() => {}
+                () = self.clock.sleep(timeout) => {
+                    return Err(Error::Invalid(format!("{origin}: no launch to interrupt came within {}", format_duration(timeout))));
+                }
+            }
+        }
+        self.cluster.kill_karpenter();
+        self.clock.sleep(down).await;
+        self.resume_karpenter().await
+    }
+
+    pub(crate) async fn resume_karpenter(&self) -> Result<(), Error> {
+        self.start_karpenter()?;
+        wait_for("Karpenter to start again", self.clock, async || {
+            self.clock.note_activity();
+            let metrics = self.cluster.karpenter_metrics().await;
+            Ok(metrics.map_or_else(|error| Poll::NotYet(error_chain(&error)), |_| Poll::Ready(())))
+        })
+        .await
+    }
+}

@@ -1,0 +1,271 @@
+//! A watch that loses nothing, or says so. kube's own watcher lists again after a gap, which would hide a short-lived object.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
+use std::pin::pin;
+
+use futures::TryStreamExt;
+use kube::api::{ObjectList, ObjectMeta, PartialObjectMeta, WatchEvent};
+use kube::{Client, Resource};
+use serde::de::DeserializeOwned;
+
+use crate::{Error, error_chain};
+
+const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+/// A watch that keeps ending with nothing to show is broken, not merely expiring.
+const MOST_BARREN_WATCHES: u32 = 5;
+
+pub(crate) enum Change<K> {
+    Seen(K),
+    Gone(K),
+}
+
+pub(crate) struct Watch {
+    client: Client,
+    prefix: &'static str,
+    resource: &'static str,
+    lifetime_seconds: u32,
+    position: RefCell<Position>,
+}
+
+/// Resource versions, which rise with every write.
+#[derive(Default)]
+struct Position {
+    latest: u64,
+    by_uid: HashMap<String, u64>,
+}
+
+/// What the API server held at one moment.
+pub(crate) struct Snapshot {
+    version: u64,
+    newest_object: u64,
+    uids: HashSet<String>,
+}
+
+fn version(text: Option<&String>) -> u64 {
+    text.and_then(|text| text.parse().ok()).unwrap_or_default()
+}
+
+impl Watch {
+    pub(crate) fn new(
+        client: &Client,
+        prefix: &'static str,
+        resource: &'static str,
+        lifetime_seconds: u32,
+    ) -> Self {
+        Self {
+            client: client.clone(),
+            prefix,
+            resource,
+            lifetime_seconds,
+            position: RefCell::default(),
+        }
+    }
+
+    fn broken(&self, cause: impl Into<String>) -> Error {
+        Error::Watch { resource: self.resource, cause: cause.into() }
+    }
+
+    fn request(&self, query: &str, accept: &str) -> http::Request<Vec<u8>> {
+        let request = http::Request::get(format!("{}/{}?{query}", self.prefix, self.resource));
+        request.header(http::header::ACCEPT, accept).body(Vec::new()).expect("the path is plain")
+    }
+
+    async fn list<K: DeserializeOwned + Clone>(
+        &self,
+        query: &str,
+        accept: &str,
+    ) -> Result<ObjectList<K>, Error> {
+        self.client
+            .request(self.request(query, accept))
+            .await
+            .map_err(|error| self.broken(error_chain(&error)))
+    }
+
+    fn note(&self, metadata: &ObjectMeta, exists: bool) {
+        let mut position = self.position.borrow_mut();
+        let (uid, version) =
+            (metadata.uid.clone().unwrap_or_default(), version(metadata.resource_version.as_ref()));
+        position.latest = position.latest.max(version);
+        if exists {
+            position.by_uid.insert(uid, version);
+        } else {
+            position.by_uid.remove(&uid);
+        }
+    }
+
+    /// Reports what exists, then every change, until the watch breaks.
+    pub(crate) async fn follow<K>(&self, report: impl Fn(Change<K>)) -> Result<Infallible, Error>
+    where
+        K: Resource + DeserializeOwned + Clone,
+    {
+        let list = self.list::<K>("", "application/json").await?;
+        self.position.borrow_mut().latest = version(list.metadata.resource_version.as_ref());
+        for object in list.items {
+            self.note(object.meta(), true);
+            report(Change::Seen(object));
+        }
+        let mut barren = 0;
+        while barren < MOST_BARREN_WATCHES {
+            barren = if self.follow_until_expiry(&report).await? { 0 } else { barren + 1 };
+        }
+        Err(self.broken("it keeps ending before its first event"))
+    }
+
+    /// Whether anything arrived.
+    async fn follow_until_expiry<K>(&self, report: &impl Fn(Change<K>)) -> Result<bool, Error>
+    where
+        K: Resource + DeserializeOwned + Clone,
+    {
+        let (from, lifetime) = (self.position.borrow().latest, self.lifetime_seconds);
+        let query = format!(
+            "watch=true&allowWatchBookmarks=true&resourceVersion={from}&timeoutSeconds={lifetime}"
+        );
+        let failed = |error: kube::Error| self.broken(error_chain(&error));
+        let mut events = pin!(
+            self.client
+                .request_events::<K>(self.request(&query, "application/json"))
+                .await
+                .map_err(failed)?
+        );
+        let mut fruitful = false;
+        while let Some(event) = events.try_next().await.map_err(failed)? {
+            fruitful = true;
+            match event {
+                WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+                    self.note(object.meta(), true);
+                    report(Change::Seen(object));
+                }
+                WatchEvent::Deleted(object) => {
+                    self.note(object.meta(), false);
+                    report(Change::Gone(object));
+                }
+                WatchEvent::Bookmark(bookmark) => {
+                    let latest = &mut self.position.borrow_mut().latest;
+                    *latest = version(Some(&bookmark.metadata.resource_version)).max(*latest);
+                }
+                WatchEvent::Error(status) => return Err(self.broken(status.message)),
+            }
+        }
+        Ok(fruitful)
+    }
+
+    pub(crate) async fn snapshot(&self) -> Result<Snapshot, Error> {
+        let list = self.list::<PartialObjectMeta>("", METADATA_ONLY).await?;
+        let versions =
+            list.items.iter().map(|object| version(object.metadata.resource_version.as_ref()));
+        Ok(Snapshot {
+            version: version(list.metadata.resource_version.as_ref()),
+            newest_object: versions.max().unwrap_or_default(),
+            uids: list.items.into_iter().filter_map(|object| object.metadata.uid).collect(),
+        })
+    }
+
+    /// Why the watch has not yet reported all that led to the snapshot, if it has not.
+    pub(crate) fn lag_behind(&self, snapshot: &Snapshot) -> Option<String> {
+        let position = self.position.borrow();
+        let missed_deletion = position
+            .by_uid
+            .iter()
+            .any(|(uid, version)| *version <= snapshot.version && !snapshot.uids.contains(uid));
+        (position.latest < snapshot.newest_object || missed_deletion).then(|| {
+            format!(
+                "the watch on {} is at version {} of {}",
+                self.resource, position.latest, snapshot.version
+            )
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use k8s_openapi::api::core::v1::Node;
+    use kube::client::Body;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn node(name: &str, version: u64) -> Value {
+        json!({"metadata": {"name": name, "uid": name, "resourceVersion": version.to_string()}})
+    }
+
+    fn list(version: u64, items: &[Value]) -> String {
+        json!({"metadata": {"resourceVersion": version.to_string()}, "items": items}).to_string()
+    }
+
+    fn event(kind: &str, object: Value) -> String {
+        format!("{}\n", json!({"type": kind, "object": object}))
+    }
+
+    fn expired() -> String {
+        event(
+            "ERROR",
+            json!({"status": "Failure", "code": 410, "reason": "Expired", "message": "too old resource version"}),
+        )
+    }
+
+    /// A watch on a server that gives these answers in turn, and the queries that it gets.
+    fn scripted(answers: Vec<String>) -> (Watch, Arc<Mutex<Vec<String>>>) {
+        let queries = Arc::new(Mutex::new(Vec::new()));
+        let (seen, mut answers) = (queries.clone(), answers.into_iter());
+        let server = tower::service_fn(move |request: http::Request<Body>| {
+            seen.lock().unwrap().push(request.uri().query().unwrap_or_default().to_owned());
+            let body = Body::from(answers.next().unwrap_or_default().into_bytes());
+            std::future::ready(Ok::<_, Infallible>(http::Response::new(body)))
+        });
+        (Watch::new(&Client::new(server, "default"), "/api/v1", "nodes", 60), queries)
+    }
+
+    async fn follow(watch: &Watch) -> (Vec<String>, String) {
+        let changes = RefCell::new(Vec::new());
+        let report = |change: Change<Node>| {
+            changes.borrow_mut().push(match change {
+                Change::Seen(node) => format!("+{}", node.metadata.name.unwrap()),
+                Change::Gone(node) => format!("-{}", node.metadata.name.unwrap()),
+            });
+        };
+        let Err(error) = watch.follow(report).await;
+        (changes.into_inner(), error.to_string())
+    }
+
+    #[tokio::test]
+    async fn an_expired_watch_resumes_where_it_was_and_a_gap_is_an_error() {
+        let first = event("ADDED", node("b", 11));
+        let (watch, queries) = scripted(vec![
+            list(10, &[node("a", 4)]),
+            first,
+            event("DELETED", node("b", 15)),
+            expired(),
+        ]);
+        let (changes, error) = follow(&watch).await;
+        assert_eq!(changes, ["+a", "+b", "-b"]);
+        assert_eq!(
+            error,
+            "the watch on nodes broke, so events may be lost: too old resource version"
+        );
+        for (query, from) in queries.lock().unwrap()[1..].iter().zip([10, 11, 15]) {
+            assert!(query.contains(&format!("resourceVersion={from}&")), "{query}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_watch_that_never_delivers_is_an_error() {
+        let (watch, _) = scripted(vec![list(10, &[])]);
+        assert!(follow(&watch).await.1.ends_with("it keeps ending before its first event"));
+    }
+
+    #[tokio::test]
+    async fn a_missed_creation_or_deletion_shows_against_a_snapshot() {
+        let later =
+            [list(20, &[node("a", 4)]), list(20, &[]), list(20, &[node("a", 4), node("b", 12)])];
+        let (watch, _) =
+            scripted([list(10, &[node("a", 4)]), expired()].into_iter().chain(later).collect());
+        follow(&watch).await;
+        for lags in [false, true, true] {
+            assert_eq!(watch.lag_behind(&watch.snapshot().await.unwrap()).is_some(), lags);
+        }
+    }
+}

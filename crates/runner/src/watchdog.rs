@@ -1,0 +1,75 @@
+//! Ends a run whose components have failed or that has run away, and reports its progress meanwhile.
+
+use std::convert::Infallible;
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use churnlab_scenario::{Quantity, format_duration};
+use tokio::time::{MissedTickBehavior, interval, timeout};
+
+use crate::lab::Lab;
+use crate::{Error, News};
+
+// The watchdog keeps real time: a frozen component stops the lab clock from skipping.
+const PERIOD: Duration = Duration::from_millis(100);
+const LONGEST_ABSENCE: Duration = Duration::from_secs(30);
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
+
+pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallible, Error> {
+    let (started, limits) = (Instant::now(), lab.spec.limits);
+    let mut ticks = interval(PERIOD);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    loop {
+        let last_tick = Instant::now();
+        ticks.tick().await;
+        lab.cluster.check()?;
+        lab.log.flush()?;
+        if last_tick.elapsed() > LONGEST_ABSENCE {
+            let absence = last_tick.elapsed().as_secs();
+            return Err(Error::Invalid(format!(
+                "the lab itself was frozen for {absence} s while its cluster ran on"
+            )));
+        }
+        if lab.log.live_instances() > limits.live_nodes {
+            return Err(Error::Limit {
+                limit: format!("{} live nodes", limits.live_nodes),
+                flag: "--max-nodes",
+            });
+        }
+        if size_of_files(lab.spec.folder) > limits.disk_bytes {
+            let size = Quantity::from_millis(i128::from(limits.disk_bytes) * 1000);
+            return Err(Error::Limit {
+                limit: format!("{size} bytes of journal and logs"),
+                flag: "--max-disk",
+            });
+        }
+        if started.elapsed() > limits.wall_time {
+            let limit = format!("{} of real time", format_duration(limits.wall_time));
+            return Err(Error::Limit { limit, flag: "--max-time" });
+        }
+        tell(lab.log.progress());
+    }
+}
+
+/// A dying component breaks its connections a moment before it can be seen to have exited. Its death is the better report.
+pub(crate) async fn root_cause(lab: &Lab<'_>, error: Error) -> Error {
+    if !matches!(error, Error::Api { .. } | Error::Watch { .. } | Error::Invalid(_)) {
+        return error;
+    }
+    let death = async {
+        let mut ticks = interval(PERIOD);
+        loop {
+            ticks.tick().await;
+            if let Err(death) = lab.cluster.check() {
+                return death;
+            }
+        }
+    };
+    timeout(TIME_TO_DIE, death).await.map_or(error, Error::from)
+}
+
+fn size_of_files(folder: &Path) -> u64 {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+}
