@@ -1,1 +1,23 @@
-fn main() {}
+//! `cargo xtask ARGS` is `churnlab ARGS` from a checkout, plus the repository's chores.
+
+mod lab;
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::Context;
+
+fn main() -> ExitCode {
+    let args: Vec<OsString> = env::args_os().skip(1).collect();
+    forward(&args).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(3)
+    })
+}
+
+/// Becomes churnlab, so that signals and the exit status pass straight through.
+fn forward(args: &[OsString]) -> anyhow::Result<ExitCode> {
+    Err(Command::new(lab::build()?).args(args).exec()).context("cannot start churnlab")
+}

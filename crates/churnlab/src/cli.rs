@@ -1,0 +1,60 @@
+//! The command tree. Each command's flags live with the command.
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::commands;
+use crate::output;
+use crate::status::Status;
+
+const EXAMPLES: &str = "\
+Examples:
+  churnlab scenario run                    Run the founding scenarios
+  churnlab scenario run ovh-spin-up-loop   Run a shipped scenario by name
+  churnlab scenario run my-bug.yaml        Run your own
+
+Exit status:
+  0 every expectation held    1 one did not    2 bad input
+  3 the lab failed, or a run was invalid       130 interrupted";
+
+/// Reproduce Karpenter bugs on a real control plane, with a fake cloud
+#[derive(Parser)]
+#[command(name = "churnlab", version = version(), after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run, write and inspect scenarios
+    #[command(subcommand)]
+    Scenario(ScenarioCommand),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+enum ScenarioCommand {
+    Run(Box<commands::run::Args>),
+}
+
+impl Cli {
+    pub(crate) fn run(self) -> anyhow::Result<Status> {
+        match self.command {
+            Command::Scenario(ScenarioCommand::Run(args)) => commands::run::run(*args),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "churnlab", &mut script);
+                output::print(&String::from_utf8_lossy(&script))?;
+                Ok(Status::Passed)
+            }
+        }
+    }
+}
+
+fn version() -> String {
+    let pins = churnlab_toolchain::pinned_versions()
+        .into_iter()
+        .map(|(tool, version)| format!("\n{tool} {version}"));
+    std::iter::once(env!("CARGO_PKG_VERSION").to_owned()).chain(pins).collect()
+}

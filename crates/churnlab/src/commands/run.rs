@@ -1,0 +1,100 @@
+//! `churnlab scenario run`.
+
+use std::path::PathBuf;
+
+use churnlab_journal::{ExpectMode, Shard};
+use churnlab_toolchain::KarpenterSource;
+
+use crate::output::{self, Format};
+use crate::session::{LabOptions, Report, Request, Session};
+use crate::sources::Selection;
+use crate::status::{Status, refuse};
+
+const EXAMPLES: &str = "\
+Examples:
+  churnlab scenario run ovh-spin-up-loop --variant baseline --set POD_MEMORY=3Gi
+  churnlab scenario run bug.yaml --karpenter v1.14.1 --karpenter ../karpenter --expect no-symptom
+  churnlab scenario run bug.yaml --variant baseline --keep
+  git bisect run churnlab scenario run ../bug.yaml --variant baseline --karpenter . --git-bisect";
+
+/// Run scenarios, each variant on a fresh cluster, and compare the variants
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Files, folders, or names of shipped scenarios [default: the founding scenarios]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// What decides the verdict; `no-symptom` asks whether a fix works
+    #[arg(long, value_name = "file|none|symptom|no-symptom", default_value = "file")]
+    expect: ExpectMode,
+    /// Use this release, or build this checkout; give it twice to compare two
+    #[arg(long, value_name = "VERSION|DIR")]
+    karpenter: Vec<String>,
+    /// Runs per variant
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: u32,
+    /// Do only this share of the runs; `results merge` joins the shares
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Continue the newest batch of the same runs, and keep those of them that finished
+    #[arg(long)]
+    resume: bool,
+    /// At the end, print how to reach the last run's cluster, and keep it at real pace until Ctrl-C
+    #[arg(long)]
+    keep: bool,
+    /// Exit as `git bisect run` expects: 1 with the symptom, 0 without, 125 if it cannot be told
+    #[arg(long, conflicts_with_all = ["expect", "shard", "keep", "resume"])]
+    git_bisect: bool,
+    /// `json` prints each scenario's summary on one line
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    lab: LabOptions,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
+    if args.git_bisect { Ok(git_bisect_status(run_scenarios(&args))) } else { run_scenarios(&args) }
+}
+
+fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
+    let scenarios = args.selection.load(&args.paths)?;
+    if args.git_bisect && scenarios.iter().map(|scenario| scenario.plans.len()).sum::<usize>() > 1 {
+        refuse!("--git-bisect asks about one variant of one scenario; choose it with --variant");
+    }
+    let request = Request {
+        scenarios,
+        karpenter: args
+            .karpenter
+            .iter()
+            .map(|text| text.parse::<KarpenterSource>())
+            .collect::<Result<_, _>>()?,
+        expect: if args.git_bisect { ExpectMode::NoSymptom } else { args.expect },
+        repeat: args.repeat,
+        shard: args.shard,
+        resume: args.resume,
+        keep: args.keep,
+    };
+    Session::open(&args.lab)?
+        .run(&request, |report: Report| output::print_summary(&report.summary, args.format))
+}
+
+fn git_bisect_status(outcome: anyhow::Result<Status>) -> Status {
+    let status = match outcome {
+        Ok(status) => status,
+        Err(error) => match (Status::report(&error), error.downcast_ref()) {
+            (_, Some(churnlab_toolchain::Error::DoesNotCompile { .. })) => {
+                return Status::BisectSkip;
+            }
+            (Status::Interrupted, _) => Status::Interrupted,
+            // Nothing ran, and no other commit would fare better.
+            _ => Status::BisectAbort,
+        },
+    };
+    match status {
+        Status::LabFailed => Status::BisectSkip,
+        Status::BadInput => Status::BisectAbort,
+        status => status,
+    }
+}

@@ -1,0 +1,65 @@
+//! Results go to stdout, and everything else to stderr.
+
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::Context;
+use churnlab_journal::Summary;
+use console::{Term, style};
+
+const WIDTH_OF_A_FILE: usize = 120;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// A reader that has gone away, as `head` does, is no error.
+pub(crate) fn print(text: &str) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
+
+/// On one line.
+pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    print(&(serde_json::to_string(value)? + "\n"))
+}
+
+pub(crate) fn print_summary(summary: &Summary, format: Format) -> anyhow::Result<()> {
+    match format {
+        Format::Json => print_json(summary),
+        Format::Text => print(
+            &(churnlab_report::terminal::render(summary, width(), console::colors_enabled())
+                + "\n"),
+        ),
+    }
+}
+
+pub(crate) fn width() -> usize {
+    Term::stdout().size_checked().map_or(WIDTH_OF_A_FILE, |(_, columns)| columns.into())
+}
+
+/// One line on stderr. There is nowhere to report a failure to write it.
+pub(crate) fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub(crate) fn error_line(message: &str) -> String {
+    format!("{} {}", style("error:").for_stderr().red().bold(), printable(message))
+}
+
+/// Keeps a user's text from steering the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// A word that a POSIX shell reads back as this text.
+pub(crate) fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty()
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-=:@".contains(c));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}

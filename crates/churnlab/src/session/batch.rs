@@ -1,0 +1,209 @@
+//! Lays a request out as runs, and gives each scenario its folder.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use churnlab_journal::{Batch, ExpectMode, JOURNAL_FILE, Run, Shard};
+use churnlab_report::RunFolder;
+use churnlab_runner::Tools;
+use churnlab_scenario::{Plan, Scenario};
+use churnlab_toolchain::Karpenter;
+
+use super::{Request, Session, tools};
+use crate::output;
+use crate::status::refuse;
+
+pub(super) struct Job<'a> {
+    /// An index into the folders.
+    pub(super) folder: usize,
+    pub(super) plan: &'a Plan,
+    pub(super) run: u32,
+    pub(super) tools: Tools,
+    pub(super) path: PathBuf,
+    pub(super) title: String,
+}
+
+pub(super) struct Folder {
+    pub(super) path: PathBuf,
+    pub(super) unfinished: usize,
+    /// Runs that ended on a mistake in the scenario.
+    pub(super) refused: usize,
+    /// Keeps another lab from resuming it.
+    _lock: File,
+}
+
+struct Planned<'a, 'b> {
+    scenario: usize,
+    plan: &'a Plan,
+    karpenter: Option<&'b Karpenter>,
+    run: u32,
+    name: String,
+}
+
+/// Checks and builds everything before it writes anything.
+pub(super) fn prepare<'a>(
+    session: &Session,
+    request: &'a Request,
+) -> anyhow::Result<(Vec<Folder>, Vec<Job<'a>>)> {
+    check_symptoms(request)?;
+    let builds = request
+        .karpenter
+        .iter()
+        .map(|source| session.toolchain.karpenter(source))
+        .collect::<Result<Vec<_>, _>>()?;
+    let labels: Vec<_> = builds.iter().map(tools::label).collect();
+    if let Some(twice) = labels
+        .iter()
+        .enumerate()
+        .find_map(|(index, label)| labels[..index].contains(label).then_some(label))
+    {
+        refuse!("--karpenter names {twice} twice");
+    }
+    let blank = Batch {
+        shard: request.shard,
+        planned: Vec::new(),
+        expect: request.expect,
+        karpenter: labels,
+    };
+    let planned = plan_runs(request, &builds, &blank);
+    let is_mine = share(&planned, request.shard);
+    let mine = planned.iter().zip(is_mine).filter_map(|(run, is_mine)| is_mine.then_some(run));
+    let equipped: Vec<_> = mine
+        .map(|run| Ok((run, session.tools(run.plan, run.karpenter)?)))
+        .collect::<anyhow::Result<_>>()?;
+
+    let (mut folders, mut jobs) = (Vec::new(), Vec::new());
+    for runs in equipped.chunk_by(|(a, _), (b, _)| a.scenario == b.scenario) {
+        let index = runs[0].0.scenario;
+        let scenario = &request.scenarios[index];
+        let names = planned.iter().filter(|run| run.scenario == index).map(|run| run.name.clone());
+        let batch = Batch { planned: names.collect(), ..blank.clone() };
+        let mut folder = open_folder(&session.options.out, scenario, &batch, request.resume)?;
+        for (Planned { plan, run, name, .. }, tools) in runs {
+            let path = folder.path.join(name);
+            if !Run::read(&path.join(JOURNAL_FILE)).is_ok_and(|earlier| earlier.is_valid()) {
+                let short_name =
+                    name.strip_suffix("/1").filter(|_| request.repeat == 1).unwrap_or(name);
+                let title = format!("{}/{short_name}", scenario.identity.name);
+                jobs.push(Job {
+                    folder: folders.len(),
+                    plan,
+                    run: *run,
+                    tools: tools.clone(),
+                    path,
+                    title,
+                });
+                folder.unfinished += 1;
+            }
+        }
+        folders.push(folder);
+    }
+    Ok((folders, jobs))
+}
+
+fn check_symptoms(request: &Request) -> anyhow::Result<()> {
+    let mut plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
+    if matches!(request.expect, ExpectMode::Symptom | ExpectMode::NoSymptom)
+        && let Some(plan) = plans.find(|plan| plan.criteria.symptom.is_empty())
+    {
+        refuse!("{} defines no `symptom`, so there is none to ask about", plan.identity.name);
+    }
+    Ok(())
+}
+
+fn plan_runs<'a, 'b>(
+    request: &'a Request,
+    builds: &'b [Karpenter],
+    batch: &Batch,
+) -> Vec<Planned<'a, 'b>> {
+    let builds: Vec<_> =
+        if builds.is_empty() { vec![None] } else { builds.iter().map(Some).collect() };
+    let mut planned = Vec::new();
+    for (scenario, Scenario { plans, .. }) in request.scenarios.iter().enumerate() {
+        for (plan, karpenter) in
+            plans.iter().flat_map(|plan| builds.iter().map(move |build| (plan, *build)))
+        {
+            let label = karpenter.map(tools::label).unwrap_or_default();
+            let name = |run| batch.run_name(&plan.variant, &label, run);
+            planned.extend((1..=request.repeat).map(|run| Planned {
+                scenario,
+                plan,
+                karpenter,
+                run,
+                name: name(run),
+            }));
+        }
+    }
+    planned
+}
+
+/// Deals the runs out like cards, longest first, so that shards get equal numbers and similar work.
+fn share(planned: &[Planned<'_, '_>], shard: Option<Shard>) -> Vec<bool> {
+    let Shard { index, count } = shard.unwrap_or(Shard { index: 1, count: 1 });
+    let mut order = Vec::from_iter(0..planned.len());
+    order.sort_by_cached_key(|run| Reverse(planned[*run].plan.duration()));
+    let mut is_mine = vec![false; planned.len()];
+    for run in order.into_iter().skip(index as usize - 1).step_by(count as usize) {
+        is_mine[run] = true;
+    }
+    is_mine
+}
+
+fn open_folder(
+    out: &Path,
+    scenario: &Scenario,
+    batch: &Batch,
+    resume: bool,
+) -> anyhow::Result<Folder> {
+    let parent = out.join(&scenario.identity.name);
+    let expanded = scenario.identity.hash.clone();
+    if resume {
+        match resumable(&parent, batch, &expanded) {
+            Some(folder) => return Ok(folder),
+            None => output::note(&format!(
+                "{} holds no batch of these runs to resume, so a new one starts.",
+                parent.display()
+            )),
+        }
+    }
+    let path = new_folder(&parent)
+        .with_context(|| format!("cannot make a folder in {}", parent.display()))?;
+    let folder = lock(path.clone()).with_context(|| format!("cannot lock {}", path.display()))?;
+    fs::write(path.join(RunFolder::SCENARIO_FILE), expanded)
+        .with_context(|| format!("cannot write in {}", path.display()))?;
+    batch.write(&path)?;
+    Ok(folder)
+}
+
+fn lock(path: PathBuf) -> std::io::Result<Folder> {
+    let lock = File::open(&path)?;
+    lock.try_lock()?;
+    Ok(Folder { path, unfinished: 0, refused: 0, _lock: lock })
+}
+
+fn resumable(parent: &Path, batch: &Batch, expanded: &str) -> Option<Folder> {
+    let mut earlier: Vec<_> =
+        fs::read_dir(parent).ok()?.flatten().map(|entry| entry.path()).collect();
+    earlier.sort();
+    earlier.retain(|path| {
+        Batch::read(path).is_ok_and(|its| its == *batch)
+            && fs::read_to_string(path.join(RunFolder::SCENARIO_FILE))
+                .is_ok_and(|its| its == expanded)
+    });
+    earlier.into_iter().rev().find_map(|path| lock(path).ok())
+}
+
+/// Named by the time in UTC, so that names sort by age. Creating it settles a tie between two labs.
+fn new_folder(parent: &Path) -> std::io::Result<PathBuf> {
+    fs::create_dir_all(parent)?;
+    loop {
+        let path = parent.join(jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f").to_string());
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            outcome => return outcome.map(|()| path),
+        }
+    }
+}

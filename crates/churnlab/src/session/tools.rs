@@ -1,0 +1,49 @@
+//! Gets the programs that a plan runs on.
+
+use anyhow::Context;
+use churnlab_cluster::ControlPlane;
+use churnlab_runner::Tools;
+use churnlab_scenario::Plan;
+use churnlab_toolchain::{Karpenter, KarpenterSource};
+
+use super::Session;
+use super::options::Backend;
+
+/// It becomes part of a folder's name.
+pub(super) fn label(karpenter: &Karpenter) -> String {
+    karpenter
+        .program
+        .version
+        .replace(|c: char| !c.is_ascii_alphanumeric() && !"._+-".contains(c), "-")
+}
+
+impl Session {
+    pub(super) fn tools(
+        &self,
+        plan: &Plan,
+        karpenter: Option<&Karpenter>,
+    ) -> anyhow::Result<Tools> {
+        let whose = || format!("{}/{}", plan.identity.name, plan.variant);
+        let karpenter = match karpenter {
+            Some(karpenter) => karpenter.clone(),
+            None => self.toolchain.karpenter(
+                &KarpenterSource::release(&plan.karpenter.version).with_context(whose)?,
+            )?,
+        };
+        karpenter
+            .check(&plan.karpenter.feature_gates, &plan.karpenter.settings)
+            .with_context(whose)?;
+        let control_plane = match self.options.backend {
+            Backend::Process => ControlPlane::Processes {
+                kubernetes: self.toolchain.kubernetes(plan.kubernetes.version.as_deref())?,
+                etcd: self.toolchain.etcd()?,
+            },
+        };
+        Ok(Tools {
+            control_plane,
+            kwok: self.toolchain.kwok()?,
+            karpenter_label: label(&karpenter),
+            karpenter,
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns the paths and names on a command line into scenarios.
+
+use std::path::{Path, PathBuf};
+
+use churnlab_scenario::{Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from};
+use include_dir::{Dir, DirEntry, include_dir};
+
+use crate::status::refuse;
+
+static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
+
+#[derive(clap::Args)]
+pub(crate) struct Selection {
+    /// Only this variant; repeatable
+    #[arg(long = "variant", value_name = "NAME")]
+    pub(crate) variants: Vec<String>,
+    /// Override a variable in every variant; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    pub(crate) set: Vec<(String, String)>,
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("expected NAME=VALUE")
+}
+
+pub(crate) fn shipped_files() -> MemoryFiles {
+    fn collect(folder: &'static Dir<'static>) -> Vec<(&'static Path, &'static [u8])> {
+        let files_in = |entry: &'static DirEntry<'static>| match entry {
+            DirEntry::Dir(folder) => collect(folder),
+            DirEntry::File(file) => vec![(file.path(), file.contents())],
+        };
+        folder.entries().iter().flat_map(files_in).collect()
+    }
+    collect(&SHIPPED).into_iter().collect()
+}
+
+/// The shipped scenarios that go by this name, or are in the folder of this name. The founding ones have no folder.
+fn shipped_paths(files: &MemoryFiles, name: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let all = discover_in(files, Path::new(""))?;
+    let goes_by = |path: &&PathBuf| {
+        path.parent() == Some(name)
+            || path.with_extension("") == name
+            || path.file_stem() == Some(name.as_os_str())
+    };
+    let found: Vec<_> = all.iter().filter(goes_by).cloned().collect();
+    if found.is_empty() {
+        let names = all.iter().filter_map(|path| path.file_stem()?.to_str());
+        refuse!(
+            "there is no file, folder or shipped scenario `{}`{}",
+            name.display(),
+            suggestion(&name.to_string_lossy(), names)
+        );
+    }
+    Ok(found)
+}
+
+fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let likeness = names.map(|name| (strsim::jaro_winkler(wrong, name), name));
+    let nearest =
+        likeness.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
+    nearest.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+impl Selection {
+    /// No paths means the founding scenarios. A file or folder wins over a shipped scenario of the same name.
+    pub(crate) fn load(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
+        let (shipped, founding) = (shipped_files(), [PathBuf::new()]);
+        let overrides = Overrides { set: self.set.clone() };
+        let mut scenarios: Vec<Scenario> = Vec::new();
+        for path in if paths.is_empty() { &founding } else { paths } {
+            let (files, found): (&dyn Files, _) = match path.metadata() {
+                Ok(metadata) if metadata.is_dir() => (&Disk, discover_in(&Disk, path)?),
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                    (&shipped, shipped_paths(&shipped, path)?)
+                }
+                _ => (&Disk, vec![path.clone()]),
+            };
+            if found.is_empty() {
+                refuse!("{} holds no scenario", path.display());
+            }
+            for path in found {
+                scenarios.push(load_from(files, &path, &overrides)?);
+            }
+        }
+        self.keep_chosen_variants(scenarios)
+    }
+
+    fn keep_chosen_variants(&self, mut scenarios: Vec<Scenario>) -> anyhow::Result<Vec<Scenario>> {
+        let names = || {
+            scenarios.iter().flat_map(|scenario| &scenario.plans).map(|plan| plan.variant.as_str())
+        };
+        if let Some(unknown) =
+            self.variants.iter().find(|wanted| !names().any(|name| name == *wanted))
+        {
+            let known = Vec::from_iter(names()).join(", ");
+            refuse!(
+                "there is no variant `{unknown}`{}\nThe variants are: {known}",
+                suggestion(unknown, names())
+            );
+        }
+        for scenario in &mut scenarios {
+            scenario
+                .plans
+                .retain(|plan| self.variants.is_empty() || self.variants.contains(&plan.variant));
+        }
+        scenarios.retain(|scenario| !scenario.plans.is_empty());
+        Ok(scenarios)
+    }
+}

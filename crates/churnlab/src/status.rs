@@ -1,0 +1,67 @@
+//! Exit statuses, and which errors lead to which.
+
+use std::process::ExitCode;
+
+use churnlab_journal::Verdict;
+
+use crate::output;
+
+/// Ordered so that the highest wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Passed = 0,
+    Failed = 1,
+    BadInput = 2,
+    LabFailed = 3,
+    /// Tells `git bisect run` that a commit cannot be tested.
+    BisectSkip = 125,
+    Interrupted = 130,
+    /// Tells `git bisect run` to stop.
+    BisectAbort = 255,
+}
+
+/// A mistake on the command line that clap cannot see.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct BadInput(pub(crate) String);
+
+/// Returns from the function with a [`BadInput`].
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::status::BadInput(format!($($message)*)).into())
+    };
+}
+pub(crate) use refuse;
+
+impl Status {
+    pub(crate) fn of(error: &anyhow::Error) -> Self {
+        match error.downcast_ref::<churnlab_toolchain::Error>() {
+            Some(churnlab_toolchain::Error::Cancelled) => Self::Interrupted,
+            Some(error) if error.is_bad_input() => Self::BadInput,
+            _ if error.is::<BadInput>() || error.is::<churnlab_scenario::Error>() => Self::BadInput,
+            _ => Self::LabFailed,
+        }
+    }
+
+    /// Prints the error, and returns its status.
+    pub(crate) fn report(error: &anyhow::Error) -> Self {
+        output::note(&output::error_line(&churnlab_runner::error_chain(error.as_ref())));
+        Self::of(error)
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Passed => Self::Passed,
+            Verdict::Failed => Self::Failed,
+            Verdict::Invalid => Self::LabFailed,
+        }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}

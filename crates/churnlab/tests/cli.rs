@@ -1,0 +1,106 @@
+//! The flags and exit statuses of `scenario run`.
+
+mod support;
+
+use std::process::Stdio;
+
+use support::{Lab, entries, list, scenario};
+
+#[test]
+fn a_failed_expectation_shows_expected_and_observed() {
+    let outcome = Lab::new()
+        .churnlab(&["scenario", "run", &scenario("one-pod.yaml"), "--set", "CPU=3000m"])
+        .exits(1);
+    let line = outcome.stdout.lines().find(|line| line.contains("nodes.launched")).unwrap();
+    assert!(line.contains("expected") && line.contains("observed 0"), "{}", outcome.stdout);
+    assert!(!outcome.stdout.contains('\x1b') && !outcome.stderr.contains('\x1b'));
+}
+
+#[test]
+fn the_symptom_can_decide_the_verdict() {
+    let (lab, file) = (Lab::new(), scenario("one-pod.yaml"));
+    lab.run(&[&file, "--set", "CPU=3000m", "--expect", "symptom"]).exits(0);
+    lab.run(&[&file, "--set", "CPU=3000m", "--git-bisect"]).exits(1);
+    lab.run(&[&file, "--git-bisect"]).exits(0);
+    lab.run(&[&file, "--git-bisect", "--max-nodes", "0", "--set", "WAIT=1h"]).exits(125);
+    lab.run(&["missing.yaml", "--git-bisect"]).exits(255);
+}
+
+#[test]
+fn the_real_clock_gives_the_same_answer() {
+    let run =
+        Lab::new().run(&[&scenario("one-pod.yaml"), "--clock", "real"]).exits(0).run_of("default");
+    assert_eq!(run["clock"], "real");
+    assert!(
+        (run["labSeconds"].as_f64().unwrap() - run["wallSeconds"].as_f64().unwrap()).abs() < 0.5,
+        "{run}"
+    );
+}
+
+#[test]
+fn shards_split_the_runs_between_them() {
+    let lab = Lab::new();
+    let runs_of = |shard| {
+        let summary = lab
+            .run(&[&scenario("one-pod.yaml"), "--repeat", "3", "--shard", shard])
+            .exits(0)
+            .summaries()
+            .remove(0);
+        list(&summary["variants"][0]["runs"])
+            .iter()
+            .map(|run| run["run"].as_u64().unwrap())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!((runs_of("1/2"), runs_of("2/2")), (vec![1, 3], vec![2]));
+}
+
+#[test]
+fn bad_input_is_refused_before_anything_is_written() {
+    let (lab, file) = (Lab::new(), scenario("one-pod.yaml"));
+    let text = std::fs::read_to_string(&file).unwrap();
+    lab.write(
+        "gate.yaml",
+        text.replace(
+            "{version: v1.14.1}",
+            "{version: v1.14.1, featureGates: {NodeOverlays: true}}",
+        ),
+    );
+    lab.write("no-symptom.yaml", text.replace("symptom: {pods.pending: \"> 0\"}", ""));
+    lab.write("empty/notes.txt", "");
+    let cases: [(&[&str], &str); 8] = [
+        (&["ovh-spinup-loop"], "did you mean `ovh-spin-up-loop`?"),
+        (&["empty"], "holds no scenario"),
+        (&[&file, "--variant", "defualt"], "did you mean `default`?"),
+        (&[&file, "--set", "CUP=1"], "CUP"),
+        (&[&file, "--karpenter", "v1.0.8"], "v1.0.8"),
+        (&[&file, "--karpenter", "v1.14.1", "--karpenter", "1.14.1"], "twice"),
+        (&["gate.yaml"], "NodeOverlay"),
+        (&["no-symptom.yaml", "--expect", "no-symptom"], "defines no `symptom`"),
+    ];
+    for (args, words) in cases {
+        assert_eq!(lab.run(args).exits(2).says(words).stdout, "");
+    }
+    assert!(entries(&lab.path("results")).is_empty());
+}
+
+#[test]
+fn a_missing_go_says_what_to_install() {
+    let lab = Lab::new();
+    let mut command = lab.run_command(&[&scenario("one-pod.yaml")]);
+    command.env("PATH", lab.path("tmp")).env("CHURNLAB_CACHE", lab.path("empty cache"));
+    lab.start(command).wait().exits(3).says("Go");
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let lab = Lab::new();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = lab
+        .command(&["completions", "bash"])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output()
+        .unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}

@@ -1,0 +1,85 @@
+//! The lab reaches only its own cluster, and only the lab's user reaches that.
+
+mod support;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use support::{Component, Lab, entries, scenario};
+
+#[test]
+fn no_kubeconfig_or_proxy_of_the_users_is_ever_used() {
+    let lab = Lab::new();
+    let decoy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = decoy.local_addr().unwrap();
+    let kubeconfig = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "decoy",
+        "contexts": [{"name": "decoy", "context": {"cluster": "decoy"}}],
+        "clusters": [{"name": "decoy", "cluster": {"server": format!("http://{address}")}}],
+    });
+    lab.write("home/.kube/config", kubeconfig.to_string());
+    lab.write("home/.kwok/kwok.yaml", "kwok would not start with this: [");
+
+    let mut command = lab.run_command(&[&scenario("one-pod.yaml")]);
+    command
+        .env("HOME", lab.path("home"))
+        .env("KUBECONFIG", lab.write("kubeconfig", kubeconfig.to_string()));
+    command
+        .env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+        .env("KUBERNETES_SERVICE_PORT", address.port().to_string());
+    command
+        .env("HTTPS_PROXY", format!("http://{address}"))
+        .env("KUBERNETES_MASTER", format!("http://{address}"));
+    lab.start(command).wait().exits(0);
+
+    decoy.set_nonblocking(true).unwrap();
+    assert_eq!(decoy.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+}
+
+/// As `/proc/net/tcp` writes them.
+fn listening_addresses(component: &Component) -> Vec<String> {
+    let open: Vec<_> = entries(format!("/proc/{}/fd", component.pid).as_ref())
+        .iter()
+        .flat_map(fs::read_link)
+        .collect();
+    let tables = ["tcp", "tcp6"]
+        .map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default())
+        .concat();
+    let sockets = tables.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+    let is_its_listener =
+        |row: &Vec<&str>| row[3] == "0A" && open.contains(&format!("socket:[{}]", row[9]).into());
+    sockets.filter(is_its_listener).map(|row| row[1].to_owned()).collect()
+}
+
+#[test]
+fn a_kept_cluster_answers_its_owner_and_nobody_else() {
+    let lab = Lab::new();
+    let mut running = lab.start(lab.run_command(&[&scenario("one-pod.yaml"), "--keep"]));
+    let line = running.kubectl_line();
+    let shell = |line: &str| {
+        let mut command = lab.program("sh");
+        command.env("HOME", lab.path("home")).args(["-c", line]);
+        lab.start(command).wait()
+    };
+    assert!(shell(&line).exits(0).stdout.contains("workers-"));
+
+    let listeners: Vec<_> = running.components().iter().flat_map(listening_addresses).collect();
+    assert!(matches!(&listeners[..], [only] if only.starts_with("0100007F:")), "{listeners:?}");
+    let private = lab.scratch().remove(0);
+    assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    let kubeconfig: Value =
+        serde_json::from_slice(&fs::read(private.join("kubeconfig")).unwrap()).unwrap();
+    let token = kubeconfig["users"][0]["user"]["token"].as_str().unwrap();
+    for file in entries(&lab.run_folders()[0].join("default/1")) {
+        assert!(!fs::read_to_string(&file).unwrap().contains(token), "{file:?}");
+    }
+    shell(&format!("{} --token wrong", line.trim_end())).exits(1).says("must be logged in");
+
+    running.signal(Signal::INT);
+    assert_eq!(running.wait().exits(0).summaries()[0]["verdict"], "passed");
+    assert!(lab.scratch().is_empty());
+}

@@ -1,0 +1,191 @@
+//! A broken lab never produces a pass, always says why, and leaves nothing running.
+
+mod support;
+
+use std::fs;
+
+use rustix::process::{Signal, kill_process};
+use support::{BINARY, Component, Lab, Outcome, Running, scenario, wait_for};
+
+const COMPONENTS: [&str; 6] =
+    ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok", "karpenter"];
+const FOREVER: &str = "WAIT=200h";
+
+/// A run that would pass whatever it measured, caught in the middle of its steps.
+fn start_long_run(lab: &Lab) -> (Running, Vec<Component>) {
+    let running = lab.start(lab.run_command(&[
+        &scenario("one-pod.yaml"),
+        "--set",
+        FOREVER,
+        "--expect",
+        "none",
+    ]));
+    lab.wait_for_event("default/1", "launched");
+    let components = running.components();
+    assert_eq!(components.len(), COMPONENTS.len(), "{components:?}");
+    (running, components)
+}
+
+#[track_caller]
+fn assert_invalid(outcome: &Outcome, reason: &str) {
+    let run = outcome.run_of("default");
+    assert_eq!(
+        (&run["valid"], &outcome.summaries()[0]["verdict"]),
+        (&false.into(), &"invalid".into())
+    );
+    assert!(run["invalid"].to_string().contains(reason), "{}", run["invalid"]);
+}
+
+fn signal_each_component(signal: Signal, expected: &str) {
+    for name in COMPONENTS {
+        let lab = Lab::new();
+        let (running, components) = start_long_run(&lab);
+        kill_process(
+            components.iter().find(|component| component.name == name).unwrap().pid,
+            signal,
+        )
+        .unwrap();
+        assert_invalid(&running.wait().exits(3), &format!("{name} {expected}"));
+        assert!(
+            components.iter().all(Component::is_gone) && lab.scratch().is_empty(),
+            "after {name}"
+        );
+    }
+}
+
+/// `one-pod.yaml` with one piece of text replaced.
+fn run_edited(from: &str, to: &str) -> Outcome {
+    let (lab, original) = (Lab::new(), fs::read_to_string(scenario("one-pod.yaml")).unwrap());
+    assert!(original.contains(from));
+    lab.write("edited.yaml", original.replace(from, to));
+    lab.run(&["edited.yaml", "--expect", "none"])
+}
+
+#[test]
+fn a_killed_component_makes_the_run_invalid() {
+    signal_each_component(Signal::KILL, "ended with signal: 9");
+}
+
+#[test]
+fn a_frozen_component_makes_the_run_invalid() {
+    signal_each_component(Signal::STOP, "was frozen");
+}
+
+#[test]
+fn a_manifest_that_the_api_server_refuses_is_bad_input() {
+    let outcome =
+        run_edited("metadata: {labels: {app: web}}", "metadata: {labels: {app: other}}").exits(2);
+    assert_invalid(&outcome.says("edited.yaml:19"), "the API server refused Deployment/web");
+    run_edited("requirements: []", "requirements: [], expireAfterr: 1h")
+        .exits(2)
+        .says("expireAfterr");
+}
+
+#[test]
+fn a_broken_watch_makes_the_run_invalid() {
+    let remove_the_watched_kind =
+        "  - delete: CustomResourceDefinition/nodeclaims.karpenter.sh\n  - wait: 1h\n  - apply:";
+    assert_invalid(
+        &run_edited("  - apply:", remove_the_watched_kind).exits(3),
+        "the watch on nodeclaims broke",
+    );
+}
+
+#[test]
+fn a_workload_whose_pods_are_never_created_makes_the_run_invalid() {
+    let outcome = run_edited(
+        "            containers:",
+        "            priorityClassName: missing\n            containers:",
+    );
+    assert_invalid(&outcome.exits(3), "were never created");
+}
+
+#[test]
+fn an_interrupted_lab_stops_everything() {
+    for signal in [Signal::INT, Signal::TERM] {
+        let lab = Lab::new();
+        let (running, components) = start_long_run(&lab);
+        running.signal(signal);
+        running.wait().exits(130).says("Interrupted");
+        assert!(components.iter().all(Component::is_gone) && lab.scratch().is_empty());
+    }
+}
+
+#[test]
+fn a_killed_lab_takes_its_cluster_with_it_and_its_journal_opens_as_incomplete() {
+    let lab = Lab::new();
+    let (running, components) = start_long_run(&lab);
+    running.signal(Signal::KILL);
+    wait_for("the components to die", || components.iter().all(Component::is_gone).then_some(()));
+
+    let summary = churnlab_report::publish(&lab.run_folders()[0]).unwrap();
+    let run = &summary.variants[0].runs[0];
+    assert!(!run.valid && run.invalid.concat().contains("incomplete"), "{:?}", run.invalid);
+    assert_eq!(run.metrics.get("nodes.launched"), Some(1.0));
+}
+
+#[test]
+fn an_interrupted_batch_resumes_and_keeps_its_finished_runs() {
+    let (lab, file) = (Lab::new(), scenario("one-pod.yaml"));
+    let args = [&file, "--repeat", "2", "--jobs", "1", "--resume"];
+    let running = lab.start(lab.run_command(&args));
+    lab.wait_for_event("default/2", "started");
+    running.signal(Signal::INT);
+    running.wait().exits(130);
+    let first_journal = || fs::read(lab.run_folders()[0].join("default/1/events.jsonl")).unwrap();
+    let before = first_journal();
+
+    let outcome = lab.run(&args).exits(0).says("Starting 1 run");
+    assert_eq!(support::list(&outcome.summaries()[0]["variants"][0]["runs"]).len(), 2);
+    assert!(lab.run_folders().len() == 1 && first_journal() == before);
+}
+
+#[test]
+fn a_runaway_run_stops_at_each_limit_and_keeps_its_results() {
+    for (flag, value) in [("--max-nodes", "0"), ("--max-disk", "1Ki"), ("--max-time", "1s")] {
+        let lab = Lab::new();
+        assert_invalid(
+            &lab.run(&[&scenario("one-pod.yaml"), "--set", FOREVER, flag, value]).exits(3),
+            flag,
+        );
+        assert!(lab.run_folders()[0].join("summary.json").is_file());
+    }
+}
+
+#[test]
+fn a_full_disk_is_named() {
+    let lab = Lab::new();
+    let with_small_disk = |script: &str| {
+        let mut command = lab.program("unshare");
+        let script = format!(
+            "mkdir -p results && mount -t tmpfs -o size=64k small results && exec {script}"
+        );
+        command.args([
+            "--map-root-user",
+            "--mount",
+            "sh",
+            "-c",
+            &script,
+            BINARY,
+            &scenario("one-pod.yaml"),
+        ]);
+        command
+    };
+    if !with_small_disk("true").status().is_ok_and(|status| status.success()) {
+        return eprintln!("skipped: this user cannot mount a small disk in a namespace of its own");
+    }
+    lab.start(with_small_disk(r#""$0" scenario run "$1" --set WAIT=1h"#))
+        .wait()
+        .exits(3)
+        .says("No space left on device");
+    assert!(lab.scratch().is_empty());
+}
+
+#[test]
+fn two_labs_share_a_cache_and_a_results_folder() {
+    let lab = Lab::new();
+    for running in [(); 2].map(|()| lab.start(lab.run_command(&[&scenario("one-pod.yaml")]))) {
+        running.wait().exits(0);
+    }
+    assert_eq!(lab.run_folders().len(), 2);
+}
