@@ -95,7 +95,6 @@ impl Cloud {
             ("pick", plan.pick != Pick::Cheapest, "`pick`"),
             ("quota", !plan.quota.is_empty(), "a quota"),
             ("pools", !plan.pool_flavors.is_empty(), "flavors by pool"),
-            ("bootJitter", !plan.boot_jitter.is_zero(), "boot jitter"),
             ("idempotent", !plan.idempotent, "`idempotent`"),
         ];
         for (key, _, what) in demands.into_iter().filter(|(_, is_made, _)| *is_made) {
@@ -183,7 +182,6 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn change_cloud(&mut self, change: &Node) -> Result<CloudPlan> {
-        self.cloud.require_lab("a change of the cloud in mid-run", &change.at)?;
         for entry in change.entries()? {
             match entry.key.as_str() {
                 "provider" | "patches" => {

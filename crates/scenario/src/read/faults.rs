@@ -30,14 +30,16 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn fault(&mut self, written: &Node) -> Result<Fault> {
-        self.cloud.require_lab("a fault", &written.at)?;
         let mut node = written.clone();
         if !node.is_map() {
             node = Node::map_at(&written.at);
             node.set(&["type"], written.clone());
         }
         node.check(&grammar::FAULT)?;
-        let kind = node.need("type")?.word()?;
+        let kind: FaultType = node.need("type")?.word()?;
+        if !matches!(kind, FaultType::CatalogError | FaultType::NotReady) {
+            self.cloud.require_lab(&format!("the fault `{}`", kind.word()), &written.at)?;
+        }
         if let Some(entry) = node.entries()?.find(|entry| !takes(kind, &entry.key)) {
             return Err(entry.at.error(format!(
                 "`{}` does not apply to `{}`",

@@ -1,14 +1,12 @@
 //! Gathers manifests from files and inline objects, and applies a variant's `patch` and `omit`.
 
-use std::collections::BTreeSet;
-
 use super::kinds::{self, Use};
 use super::normalise;
 use super::plan::Reader;
 use super::references::object_ref;
 use super::variants::Variant;
 use super::vars::Vars;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::tree::{At, Content, Lists, Node};
 use crate::{Manifest, ObjectRef};
 
@@ -148,7 +146,7 @@ impl Reader<'_, '_> {
 
     pub(super) fn check_edits(&self) -> Result<()> {
         match self.edits.iter().find(|edit| !edit.has_matched) {
-            Some(edit) => require_object(&BTreeSet::new(), &self.applied, &edit.target, &edit.at),
+            Some(edit) => Err(self.no_match(&edit.target, &edit.at)),
             None => Ok(()),
         }
     }
@@ -159,27 +157,23 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn require_manifest(&self, target: &ObjectRef, at: &At) -> Result<()> {
-        require_object(&self.applied, &self.applied, target, at)
+        let matches = |known: &ObjectRef| {
+            target.matches(
+                &known.kind,
+                known.namespace.as_deref().unwrap_or("default"),
+                &known.name,
+            )
+        };
+        if self.applied.iter().any(matches) { Ok(()) } else { Err(self.no_match(target, at)) }
     }
-}
 
-fn require_object(
-    among: &BTreeSet<ObjectRef>,
-    suggestions: &BTreeSet<ObjectRef>,
-    target: &ObjectRef,
-    at: &At,
-) -> Result<()> {
-    let matches = |known: &ObjectRef| {
-        target.matches(&known.kind, known.namespace.as_deref().unwrap_or("default"), &known.name)
-    };
-    if among.iter().any(matches) {
-        return Ok(());
+    fn no_match(&self, target: &ObjectRef, at: &At) -> Error {
+        let names = self.applied.iter().map(|known| match target.namespace {
+            Some(_) => known.to_string(),
+            None => format!("{}/{}", known.kind, known.name),
+        });
+        at.error(format!("`{target}` matches no manifest")).suggest(&target.to_string(), names)
     }
-    let names = suggestions.iter().map(|known| match target.namespace {
-        Some(_) => known.to_string(),
-        None => format!("{}/{}", known.kind, known.name),
-    });
-    Err(at.error(format!("`{target}` matches no manifest")).suggest(&target.to_string(), names))
 }
 
 /// The namespace and the name, which end up in the path of a request.

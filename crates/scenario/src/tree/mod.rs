@@ -58,8 +58,10 @@ impl At {
         Self { via: Some(note.into()), ..self.clone() }
     }
 
+    /// Without the folder, since origins end up in reports that people send.
     pub(crate) fn origin(&self) -> String {
-        format!("{}:{}", self.source.name, self.line)
+        let file = self.source.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        format!("{file}:{}", self.line)
     }
 
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {

@@ -1,0 +1,123 @@
+//! The cloud, its flavors and its faults in the words of a scenario.
+
+use serde_json::{Map, Value, json};
+
+use super::{present, record, time};
+use crate::catalog::Advertise;
+use crate::grammar::{ProviderPatch, Word};
+use crate::{CloudPlan, Effect, Fault, Flavor, Provider, Resources};
+
+pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
+    let rule = Advertise::named(&cloud.advertise).unwrap_or(Advertise::Listed);
+    let flavors = |all: &[Flavor]| all.iter().map(|one| flavor(one, Some(rule))).collect::<Value>();
+    let (provider, is_patched) = match cloud.provider {
+        Provider::Lab => (Provider::Lab, false),
+        Provider::UpstreamKwok { capacity_fix } => {
+            (Provider::UpstreamKwok { capacity_fix: false }, capacity_fix)
+        }
+    };
+    present([
+        ("provider", json!(provider.word())),
+        ("patches", json!(is_patched.then(|| [ProviderPatch::CapacityFix.word()]))),
+        ("advertise", json!(rule.word())),
+        ("pick", json!(cloud.pick.word())),
+        ("boot", time(cloud.boot)),
+        ("bootJitter", time(cloud.boot_jitter)),
+        ("ready", time(cloud.ready)),
+        ("quota", json!(cloud.quota)),
+        ("idempotent", json!(cloud.idempotent)),
+        ("flavors", flavors(&cloud.flavors)),
+        (
+            "pools",
+            cloud.pool_flavors.iter().map(|(pool, own)| (pool.clone(), flavors(own))).collect(),
+        ),
+        ("faults", cloud.faults.iter().map(fault).collect()),
+    ])
+}
+
+/// Written so that applying `rule` to it again gives the same advertised figures.
+pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
+    let Flavor { actual, advertised, .. } = flavor;
+    let is_listed = match rule {
+        Some(Advertise::Listed) => advertised != actual,
+        Some(Advertise::Learned | Advertise::LearnedAllocatable) => true,
+        _ => false,
+    };
+    let nominal = rule.and_then(|rule| rule.nominal_behind(advertised));
+    let reduced = actual
+        .allocatable
+        .iter()
+        .filter(|(name, amount)| actual.capacity.get(*name) != Some(amount));
+    let reduced: Resources = reduced.map(|(name, amount)| (name.clone(), *amount)).collect();
+    record([
+        ("name", json!(flavor.name)),
+        ("capacity", json!(actual.capacity)),
+        ("allocatable", json!(reduced)),
+        ("advertised", json!(is_listed.then_some(advertised))),
+        (
+            "nominal",
+            json!(nominal.map(|size| json!({"vcpu": size.vcpu, "memoryGB": size.memory_gb}))),
+        ),
+        ("offerings", json!(flavor.offerings)),
+        ("labels", json!(flavor.labels)),
+        ("estimated", json!(flavor.estimated.then_some(true))),
+    ])
+}
+
+/// The keys to merge over `before` to get `after`.
+pub(super) fn change(before: &CloudPlan, after: &CloudPlan) -> Value {
+    let without_faults =
+        |plan: &CloudPlan| cloud(&CloudPlan { faults: Vec::new(), ..plan.clone() });
+    difference(&without_faults(before), without_faults(after))
+}
+
+fn difference(before: &Map<String, Value>, after: Map<String, Value>) -> Value {
+    let removed = before.keys().filter(|key| !after.contains_key(*key));
+    let mut change: Map<_, _> = removed.map(|key| (key.clone(), Value::Null)).collect();
+    for (key, value) in after {
+        match (before.get(&key), value) {
+            (Some(old), new) if *old == new => None,
+            (Some(Value::Object(old)), Value::Object(new)) => {
+                change.insert(key, difference(old, new))
+            }
+            (_, new) => change.insert(key, new),
+        };
+    }
+    change.into()
+}
+
+pub(super) fn fault(fault: &Fault) -> Value {
+    let mut written = present([
+        ("type", json!(fault.effect.name())),
+        ("pool", json!(fault.scope.pools)),
+        ("flavor", json!(fault.scope.flavors)),
+        ("zone", json!(fault.scope.zones)),
+        ("capacityType", json!(fault.scope.capacity_types)),
+        ("count", json!(fault.count)),
+        ("for", fault.period.map(time).into()),
+        ("probability", json!(fault.probability)),
+    ]);
+    written.extend(match &fault.effect {
+        Effect::InsufficientCapacity { hide: Some(hiding) } => {
+            present([("hide", time(hiding.period)), ("hideAll", json!(hiding.whole_scope))])
+        }
+        Effect::Quota(limit) => present([("limit", json!(limit))]),
+        Effect::SlowLaunch(delay) | Effect::SlowDelete(delay) => present([("delay", time(*delay))]),
+        Effect::OmitLabels(keys) => present([("labels", json!(keys))]),
+        Effect::Taint { taint, lifts_after } => {
+            present([("taint", json!(taint)), ("lifts", lifts_after.map(time).into())])
+        }
+        Effect::LateResource { name, appears_after } => {
+            present([("resource", json!(name)), ("appears", appears_after.map(time).into())])
+        }
+        Effect::Interrupt { notice } => present([("notice", time(*notice))]),
+        Effect::InsufficientCapacity { hide: None }
+        | Effect::LaunchError
+        | Effect::CatalogError
+        | Effect::NeverJoins
+        | Effect::Drift
+        | Effect::Vanish
+        | Effect::NotReady => Map::new(),
+    });
+    written.into()
+}

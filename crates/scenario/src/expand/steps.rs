@@ -1,0 +1,72 @@
+//! The timeline in the words of a scenario.
+
+use serde_json::{Map, Value, json};
+
+use super::cloud::{change, fault};
+use super::conditions::{conditions, selection};
+use super::{manifests, record, time};
+use crate::grammar::Word;
+use crate::{Action, CloudPlan, Step};
+
+/// `cloud` is the cloud so far, which a `cloud` step is written against.
+pub(super) fn steps(all: &[Step], cloud: &mut CloudPlan) -> Value {
+    all.iter().map(|step| action(&step.action, cloud)).collect()
+}
+
+fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
+    match action {
+        Action::Apply(all) => json!({"apply": manifests(all)}),
+        Action::Wait(duration) => json!({"wait": time(*duration)}),
+        Action::Expect(all) => json!({"expect": conditions(all)}),
+        Action::Scale { target, replicas } => json!({"scale": {target.to_string(): replicas}}),
+        Action::Patch { targets, patch } => {
+            json!({"patch": with(selection(targets), "with", patch.clone())})
+        }
+        Action::Delete { targets, count } => {
+            json!({"delete": with(selection(targets), "count", json!(count))})
+        }
+        Action::Until { conditions: all, timeout } => {
+            json!({"until": with(conditions(all), "timeout", time(*timeout))})
+        }
+        Action::Always { conditions: all, period } => {
+            json!({"always": with(conditions(all), "for", time(*period))})
+        }
+        Action::Never { conditions: all, period } => {
+            json!({"never": with(conditions(all), "for", time(*period))})
+        }
+        Action::Settle { quiet, timeout } => {
+            json!({"settle": {"quiet": time(*quiet), "timeout": time(*timeout)}})
+        }
+        Action::Repeat(rounds) => {
+            let rounds = rounds.iter().map(
+                |round| json!({"at": time(round.offset), "steps": steps(&round.steps, cloud)}),
+            );
+            json!({"repeat": {"rounds": rounds.collect::<Value>()}})
+        }
+        Action::Phase(name) => json!({"phase": name}),
+        Action::MeasureChurn => json!({"measure": "churn"}),
+        Action::Restart { down, mid_launch } => {
+            let restart = record([
+                ("down", time(*down)),
+                ("midLaunch", json!(mid_launch.is_some())),
+                ("timeout", mid_launch.map(time).into()),
+            ]);
+            json!({"restart": restart})
+        }
+        Action::Cloud(next) => {
+            let before = std::mem::replace(cloud, (**next).clone());
+            json!({"cloud": change(&before, next)})
+        }
+        Action::Fault(armed) => json!({"fault": fault(armed)}),
+        Action::Pin(pin) => {
+            json!({"pin": {"pod": pin.pod.object, "rule": pin.rule.word(), "by": pin.by.word()}})
+        }
+    }
+}
+
+fn with(mut map: Map<String, Value>, key: &str, value: Value) -> Map<String, Value> {
+    if !value.is_null() {
+        map.insert(key.to_owned(), value);
+    }
+    map
+}

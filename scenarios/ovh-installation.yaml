@@ -1,0 +1,60 @@
+apiVersion: churnlab/v1
+kind: Scenario
+name: ovh-installation
+summary: >
+  The batch cluster on OVHcloud that the ghost DaemonSet was written for: its pool, quota and
+  agents, and two hours of Jobs, under each release's figures and with each kind of ghost.
+  The Jobs' pace and run time are assumed.
+
+karpenter: {version: v1.14.1}
+
+cloud:
+  catalog: ovh
+  # Up to 32 vCPU and 256 GB, without GPUs.
+  flavors: ["d2-*", "[bcr]2-*", "b3-{8,16,32,64,128}", "c3-{4,8,16,32,64}", "r3-{16,32,64,128,256}"]
+  boot: 2m
+  ready: 18s
+  quota: {cpu: 32}  # the account's 34, less the system node
+
+nodes:
+  - {name: system, flavor: d2-4}
+
+pods: {run: 8m}
+
+vars:
+  NODE_OVERHEAD_MI: 1840
+
+setup: [manifests/workers-pool.yaml, manifests/agents.yaml]
+
+steps:
+  - repeat:
+      times: 6
+      every: 20m
+      steps:
+        - apply: manifests/tasks.yaml
+  - wait: 20m
+
+symptom: {nodes.wasted: ">= 3"}
+
+matrix:
+  figures:
+    - name: provider-0.1
+      description: Provider 0.1.0 takes a flavor's nominal size, less 100Mi.
+      cloud: {advertise: ovh-provider-0.1}
+    - name: provider-0.2
+      description: Provider 0.2 estimates capacity and subtracts the true reserve.
+      cloud: {advertise: ovh-provider-0.2}
+    - name: patched
+      description: Make the provider advertise each flavor's true figures.
+      cloud: {advertise: actual}
+      expect: {symptom: absent, pods.pending: 0}
+  ghost:
+    - name: plain
+    - name: ghost
+      description: A ghost DaemonSet requests the reserve.
+      setup: [manifests/ghost.yaml]
+    - name: unscheduled-ghost
+      description: A ghost DaemonSet that is never scheduled requests the reserve.
+      setup: [manifests/ghost.yaml]
+      patch:
+        DaemonSet/ghost: {spec: {template: {spec: {schedulerName: never-scheduled}}}}
