@@ -60,7 +60,7 @@ load_images() {
     # Debian's client: the machine's own may be newer, and unable to build without a plug-in.
     /usr/bin/docker build --quiet --network none --tag "$CHURNLAB_IMAGE" --build-arg BASE_IMAGE=localhost/debian \
         --build-arg "PROGRAMS=$programs" --build-arg "BINARY=$binary" - <"$checkout/Dockerfile" >/dev/null
-    docker builder prune --force --keep-storage 2GB >/dev/null
+    /usr/bin/docker builder prune --force --keep-storage 2GB >/dev/null
 }
 
 forget() { docker images --quiet "$1" | xargs --no-run-if-empty docker rmi --force >/dev/null; }
