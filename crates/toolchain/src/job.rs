@@ -62,7 +62,7 @@ impl<'a> Job<'a> {
     /// Runs a command to its end, and logs it with its output.
     pub(crate) fn run(&self, command: &duct::Expression) -> Result<Outcome, Error> {
         let group = ProcessGroup::start().cannot("run", Path::new(SHELL))?;
-        let group_id = group.id();
+        let (group_id, log) = (group.id(), self.log.clone());
         let handle = command
             .dir(self.work())
             .stdin_null()
@@ -71,7 +71,9 @@ impl<'a> Job<'a> {
             .unchecked()
             .before_spawn(move |command| {
                 command.process_group(group_id);
-                Ok(())
+                let arguments: String =
+                    command.get_args().map(|argument| format!(" {argument:?}")).collect();
+                append(&log, &format!("$ {}{arguments}", command.get_program().display()))
             })
             .start()
             .map_err(|error| self.failed(format!("a command did not start: {error}")))?;
@@ -91,8 +93,7 @@ impl<'a> Job<'a> {
 
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        let mut log = File::options().append(true).open(&self.log).cannot("write", &self.log)?;
-        writeln!(log, "$ {command:?}\n{stdout}{stderr}{}\n", output.status)
+        append(&self.log, &format!("{stdout}{stderr}{}\n", output.status))
             .cannot("write", &self.log)?;
         Ok(Outcome { success: output.status.success(), stdout, stderr })
     }
@@ -111,6 +112,10 @@ impl Drop for Job<'_> {
         // What stays is removed by the next build of this entry, or by pruning.
         let _ = remove(&self.scratch);
     }
+}
+
+fn append(log: &Path, text: &str) -> std::io::Result<()> {
+    writeln!(File::options().append(true).open(log)?, "{text}")
 }
 
 const SHELL: &str = "/bin/sh";
