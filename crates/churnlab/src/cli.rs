@@ -29,6 +29,9 @@ enum Command {
     /// Run, write and inspect scenarios
     #[command(subcommand)]
     Scenario(ScenarioCommand),
+    /// List, fetch and prune the cached programs
+    #[command(subcommand)]
+    Tools(commands::tools::Command),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -42,6 +45,7 @@ impl Cli {
     pub(crate) fn run(self) -> anyhow::Result<Status> {
         match self.command {
             Command::Scenario(ScenarioCommand::Run(args)) => commands::run::run(*args),
+            Command::Tools(command) => commands::tools::run(command),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "churnlab", &mut script);

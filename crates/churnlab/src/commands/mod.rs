@@ -1,1 +1,2 @@
 pub(crate) mod run;
+pub(crate) mod tools;

@@ -1,0 +1,135 @@
+//! `churnlab tools`: the cache of programs, for CI and offline work.
+
+use anyhow::Result;
+use churnlab_toolchain::{CacheEntry, KarpenterSource, Prune, Toolchain, kubernetes_version};
+use indicatif::HumanBytes;
+
+use crate::output::{self, Format};
+use crate::status::Status;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Show the cached programs
+    List {
+        /// `json` prints an array of entries
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Fetch or build what a run needs, so that it can run offline
+    #[command(
+        after_help = "Example:\n  churnlab tools fetch --karpenter v1.14.1 --karpenter latest --kubernetes 1.33"
+    )]
+    Fetch(FetchArgs),
+    /// Remove damaged entries, builds of checkouts, and what other versions of churnlab left
+    Prune {
+        /// Remove everything that no running lab is using
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct FetchArgs {
+    /// A Karpenter release or checkout; repeatable
+    #[arg(long, value_name = "VERSION|DIR", default_value = "latest")]
+    karpenter: Vec<KarpenterSource>,
+    /// A Kubernetes version, such as 1.33, in place of the default one; repeatable
+    #[arg(long, value_name = "VERSION", value_parser = exact_kubernetes)]
+    kubernetes: Vec<String>,
+    /// Also kind, for the kind back end
+    #[arg(long)]
+    kind: bool,
+    /// Also kubectl
+    #[arg(long)]
+    kubectl: bool,
+    /// Also kwokctl
+    #[arg(long)]
+    kwokctl: bool,
+}
+
+fn exact_kubernetes(text: &str) -> Result<String, churnlab_toolchain::Error> {
+    Ok(kubernetes_version(Some(text))?.to_string())
+}
+
+pub(crate) fn run(command: Command) -> Result<Status> {
+    let toolchain = Toolchain::open(|progress| output::note(&progress.to_string()))?;
+    match command {
+        Command::List { format } => list(&toolchain, format)?,
+        Command::Fetch(arguments) => fetch(&toolchain, &arguments)?,
+        Command::Prune { all } => {
+            prune(&toolchain, if all { Prune::All } else { Prune::Unneeded })?
+        }
+    }
+    Ok(Status::Passed)
+}
+
+fn list(toolchain: &Toolchain, format: Format) -> Result<()> {
+    let entries = toolchain.list()?;
+    match format {
+        Format::Json => output::print_json(&entries),
+        Format::Text => output::print(&format!(
+            "{}{} in {}\n",
+            table(&entries),
+            total(&entries),
+            toolchain.root().display()
+        )),
+    }
+}
+
+fn fetch(toolchain: &Toolchain, arguments: &FetchArgs) -> Result<()> {
+    let ready =
+        |name: &str, version: String| output::print(&format!("{name} {version} is ready\n"));
+    // First, as it is the likeliest to be refused.
+    for source in &arguments.karpenter {
+        ready("karpenter", toolchain.karpenter(source)?.program.version)?;
+    }
+    if arguments.kubernetes.is_empty() {
+        ready("kubernetes", toolchain.kubernetes(None)?.version)?;
+    }
+    for version in &arguments.kubernetes {
+        ready("kubernetes", toolchain.kubernetes(Some(version))?.version)?;
+    }
+    ready("etcd", toolchain.etcd()?.version)?;
+    ready("kwok", toolchain.kwok()?.version)?;
+    if arguments.kind {
+        ready("kind", toolchain.kind()?.version)?;
+    }
+    if arguments.kubectl {
+        ready("kubectl", toolchain.kubectl()?.version)?;
+    }
+    if arguments.kwokctl {
+        ready("kwokctl", toolchain.kwokctl()?.version)?;
+    }
+    Ok(())
+}
+
+fn prune(toolchain: &Toolchain, what: Prune) -> Result<()> {
+    let pruned = toolchain.prune(what)?;
+    output::print(&format!("{}Removed {}\n", table(&pruned.removed), total(&pruned.removed)))?;
+    for entry in pruned.in_use {
+        output::print(&format!(
+            "Kept {} {}, which a running lab is using\n",
+            entry.tool, entry.version
+        ))?;
+    }
+    Ok(())
+}
+
+fn table(entries: &[CacheEntry]) -> String {
+    let tool_width = entries.iter().map(|entry| entry.tool.len()).max().unwrap_or(0);
+    let version_width = entries.iter().map(|entry| entry.version.len()).max().unwrap_or(0);
+    let row = |CacheEntry { tool, version, state, bytes, .. }: &CacheEntry| {
+        let (state, size) = (state.name(), HumanBytes(*bytes).to_string());
+        format!("{tool:tool_width$}  {version:version_width$}  {state:8}  {size:>10}\n")
+    };
+    entries.iter().map(row).collect()
+}
+
+fn total(entries: &[CacheEntry]) -> String {
+    let noun = if entries.len() == 1 { "entry" } else { "entries" };
+    format!(
+        "{} {noun} ({})",
+        entries.len(),
+        HumanBytes(entries.iter().map(|entry| entry.bytes).sum())
+    )
+}
