@@ -29,6 +29,9 @@ enum Command {
     /// Run, write and inspect scenarios
     #[command(subcommand)]
     Scenario(ScenarioCommand),
+    /// List and show catalogs of flavors
+    #[command(subcommand)]
+    Catalog(commands::catalog::Command),
     /// List, fetch and prune the cached programs
     #[command(subcommand)]
     Tools(commands::tools::Command),
@@ -39,6 +42,8 @@ enum Command {
 #[derive(Subcommand)]
 enum ScenarioCommand {
     Run(Box<commands::run::Args>),
+    #[command(flatten)]
+    Authoring(commands::authoring::Command),
 }
 
 impl Cli {
@@ -46,6 +51,10 @@ impl Cli {
         match self.command {
             Command::Scenario(ScenarioCommand::Run(args)) => commands::run::run(*args),
             Command::Tools(command) => commands::tools::run(command),
+            Command::Scenario(ScenarioCommand::Authoring(command)) => {
+                commands::authoring::run(command)
+            }
+            Command::Catalog(command) => commands::catalog::run(command),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "churnlab", &mut script);

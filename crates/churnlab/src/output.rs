@@ -39,6 +39,18 @@ pub(crate) fn print_summary(summary: &Summary, format: Format) -> anyhow::Result
     }
 }
 
+/// Rows of cells, each column as wide as its widest.
+pub(crate) fn print_columns<const N: usize>(rows: &[[String; N]]) -> anyhow::Result<()> {
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
+        printable(Vec::from_iter(cells).join("  ").trim_end()) + "\n"
+    };
+    print(&rows.iter().map(line).collect::<String>())
+}
+
 pub(crate) fn width() -> usize {
     Term::stdout().size_checked().map_or(WIDTH_OF_A_FILE, |(_, columns)| columns.into())
 }

@@ -36,6 +36,12 @@ pub(crate) fn shipped_files() -> MemoryFiles {
     collect(&SHIPPED).into_iter().collect()
 }
 
+pub(crate) fn every_shipped() -> anyhow::Result<Vec<Scenario>> {
+    let files = shipped_files();
+    let load = |path: &PathBuf| Ok(load_from(&files, path, &Overrides::default())?);
+    discover_in(&files, Path::new(""))?.iter().map(load).collect()
+}
+
 /// The shipped scenarios that go by this name, or are in the folder of this name. The founding ones have no folder.
 fn shipped_paths(files: &MemoryFiles, name: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let all = discover_in(files, Path::new(""))?;

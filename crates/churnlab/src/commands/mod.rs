@@ -1,2 +1,4 @@
+pub(crate) mod authoring;
+pub(crate) mod catalog;
 pub(crate) mod run;
 pub(crate) mod tools;

@@ -159,7 +159,7 @@ fn open_folder(
     resume: bool,
 ) -> anyhow::Result<Folder> {
     let parent = out.join(&scenario.identity.name);
-    let expanded = scenario.identity.hash.clone();
+    let expanded = churnlab_scenario::to_yaml(&scenario.expand());
     if resume {
         match resumable(&parent, batch, &expanded) {
             Some(folder) => return Ok(folder),

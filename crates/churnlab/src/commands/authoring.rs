@@ -1,0 +1,131 @@
+//! `churnlab scenario list`, `new`, `lint`, `expand` and `schema`: none of them starts a cluster.
+
+use std::fs::OpenOptions;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use churnlab_scenario::{Scenario, format_duration, json_schema, starter, to_yaml};
+use serde_json::json;
+
+use crate::output::{self, Format};
+use crate::sources::{Selection, every_shipped};
+use crate::status::{Status, refuse};
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// List scenarios, with their number of variants and their longest lab time
+    List {
+        /// Files, folders, or names of shipped scenarios [default: all that are shipped]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Write a small working scenario to start from
+    New {
+        /// The file to make; its name becomes the scenario's, and `.yaml` is added if missing
+        #[arg(value_name = "NAME")]
+        path: PathBuf,
+    },
+    /// Check scenarios as far as that is possible without a cluster
+    Lint {
+        /// Files, folders, or names of shipped scenarios
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Print a scenario after merging and substitution, as one self-contained file
+    Expand {
+        /// A file, or the name of a shipped scenario
+        path: PathBuf,
+        #[command(flatten)]
+        selection: Selection,
+        /// `text` is YAML
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// Print the JSON Schema of scenario files, for editors
+    Schema,
+}
+
+pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
+    match command {
+        Command::List { paths, format } => list(&paths, format)?,
+        Command::New { path } => new(&path)?,
+        Command::Lint { paths, selection } => lint(&selection.load(&paths)?)?,
+        Command::Expand { path, selection, format } => expand(&selection.load(&[path])?, format)?,
+        Command::Schema => output::print(&format!("{:#}\n", json_schema()))?,
+    }
+    Ok(Status::Passed)
+}
+
+fn list(paths: &[PathBuf], format: Format) -> anyhow::Result<()> {
+    let everything = Selection { variants: Vec::new(), set: Vec::new() };
+    let scenarios = if paths.is_empty() { every_shipped()? } else { everything.load(paths)? };
+    let mut rows = vec![["SCENARIO", "VARIANTS", "LAB TIME", "SUMMARY"].map(str::to_owned)];
+    for Scenario { identity, plans, .. } in &scenarios {
+        let longest = plans.iter().map(|plan| plan.duration()).max().unwrap_or_default();
+        if format == Format::Json {
+            output::print_json(&json!({
+                "name": identity.name,
+                "summary": identity.summary,
+                "links": identity.links,
+                "variants": Vec::from_iter(plans.iter().map(|plan| &plan.variant)),
+                "labSeconds": longest.as_secs_f64(),
+            }))?;
+        }
+        let summary = Vec::from_iter(identity.summary.split_whitespace()).join(" ");
+        let summary =
+            console::truncate_str(&summary, output::width().saturating_sub(56).max(40), "...");
+        rows.push([
+            identity.name.clone(),
+            plans.len().to_string(),
+            format_duration(longest),
+            summary.into(),
+        ]);
+    }
+    if format == Format::Text { output::print_columns(&rows) } else { Ok(()) }
+}
+
+fn new(given: &Path) -> anyhow::Result<()> {
+    let has_extension = given.extension().is_some_and(|found| found == "yaml" || found == "yml");
+    let path = if has_extension { given.to_owned() } else { given.with_added_extension("yaml") };
+    let text = starter(&path.file_stem().unwrap_or_default().to_string_lossy())?;
+    let mut file = match OpenOptions::new().write(true).create_new(true).open(&path) {
+        Ok(file) => file,
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            refuse!("{} already exists", path.display())
+        }
+        Err(error) => refuse!("cannot make {}: {error}", path.display()),
+    };
+    file.write_all(text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+    let word = output::shell_word(&path.to_string_lossy());
+    output::print(&output::printable(&format!(
+        "Wrote {word}. Try it: churnlab scenario run {word}\n"
+    )))
+}
+
+fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
+    for scenario in scenarios {
+        let notices = scenario.plans.iter().flat_map(|plan| &plan.notices);
+        for notice in std::collections::BTreeSet::from_iter(notices) {
+            output::note(&output::printable(&format!("note: {notice}")));
+        }
+        let (name, count) = (&scenario.identity.name, scenario.plans.len());
+        output::print(&format!(
+            "{name}: ok, {count} variant{}\n",
+            if count == 1 { "" } else { "s" }
+        ))?;
+    }
+    Ok(())
+}
+
+fn expand(scenarios: &[Scenario], format: Format) -> anyhow::Result<()> {
+    let [scenario] = scenarios else { refuse!("that is {} scenarios; name one", scenarios.len()) };
+    match format {
+        Format::Text => output::print(&to_yaml(&scenario.expand())),
+        Format::Json => output::print_json(&scenario.expand()),
+    }
+}
