@@ -1,0 +1,33 @@
+//! The commands that write and inspect scenarios and catalogs.
+
+mod support;
+
+use support::Lab;
+
+#[test]
+fn a_new_scenario_lints_expands_and_is_never_overwritten() {
+    let lab = Lab::new();
+    let path = lab.path("my-bug.yaml");
+    let path = path.to_str().unwrap();
+    lab.churnlab(&["scenario", "new", path]).exits(0);
+    lab.churnlab(&["scenario", "new", path]).exits(2).says("already exists");
+    assert_eq!(
+        lab.churnlab(&["scenario", "lint", path]).exits(0).stdout,
+        "my-bug: ok, 2 variants\n"
+    );
+    let expanded =
+        lab.churnlab(&["scenario", "expand", path, "--set", "POD_MEMORY=1234Mi"]).exits(0);
+    assert!(expanded.stdout.contains("memory: 1234Mi"), "{}", expanded.stdout);
+    lab.churnlab(&["scenario", "lint", path, "--set", "POD_MEMORY=2GB"]).exits(2).says("2Gi");
+}
+
+#[test]
+fn shipped_scenarios_and_catalogs_are_listed() {
+    let lab = Lab::new();
+    assert!(lab.churnlab(&["scenario", "list"]).exits(0).stdout.contains("ovh-spin-up-loop"));
+    assert!(lab.churnlab(&["catalog", "list"]).exits(0).stdout.contains("ovh"));
+    let shown = lab.churnlab(&["catalog", "show", "ovh", "--advertise", "raw-capacity"]).exits(0);
+    let row = shown.stdout.lines().find(|line| line.starts_with("c3-4 ")).unwrap();
+    let cells = Vec::from_iter(row.split_whitespace());
+    assert_eq!(cells[5..], ["3815Mi", "1975Mi", "1840Mi", "measured"]);
+}

@@ -1,0 +1,87 @@
+use churnlab_scenario::{Catalog, Error, Flavor, Quantity};
+
+use crate::plan;
+
+fn from_file(name: &str, text: &str) -> Result<Vec<Flavor>, Error> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, text).unwrap();
+    Catalog::open(path.to_str().unwrap())?.flavors("listed")
+}
+
+fn quantity(text: &str) -> Quantity {
+    text.parse().unwrap()
+}
+
+#[test]
+fn each_rule_advertises_the_known_figures() {
+    for (rule, name, told) in [
+        ("listed", "c3-4", "1975Mi"),
+        ("actual", "b3-8", "6054204Ki"),
+        ("raw-capacity", "c3-4", "3815Mi"),
+        ("learned", "c3-4", "3815Mi"),
+        ("ovh-provider-0.1", "c3-4", "3996Mi"),
+        ("ovh-provider-0.1", "b3-8", "8092Mi"),
+        ("ovh-provider-0.2", "c3-4", "2030Mi"),
+        ("ovh-provider-0.2", "b3-8", "5901Mi"),
+    ] {
+        let flavors = Catalog::open("ovh").unwrap().flavors(rule).unwrap();
+        let flavor = flavors.iter().find(|flavor| flavor.name == name).unwrap();
+        assert_eq!(flavor.advertised.allocatable["memory"], quantity(told), "{rule} {name}");
+        assert_eq!(flavor.actual.allocatable["cpu"], quantity("1840m"));
+    }
+}
+
+#[test]
+fn reserve_rules_give_the_published_figures() {
+    for (rule, cpu, memory) in
+        [("eks", "3920m", "14819Mi"), ("gke", "3920m", "13622Mi"), ("aks", "3860m", "14034Mi")]
+    {
+        let flavor =
+            format!("{{name: a, price: 1, reserve: {rule}, capacity: {{cpu: 4, memory: 16Gi}}}}");
+        let allocatable = plan(&format!("cloud: {{flavors: [{flavor}]}}"))
+            .cloud
+            .flavors
+            .remove(0)
+            .actual
+            .allocatable;
+        assert_eq!(
+            (allocatable["cpu"], allocatable["memory"]),
+            (quantity(cpu), quantity(memory)),
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn every_format_gives_the_same_flavor() {
+    let clean = from_file(
+        "c.yaml",
+        "- {name: s, price: 0.05, zones: [a], capacity: {cpu: 2, memory: 3.5Gi}}",
+    )
+    .unwrap();
+    let kwok = r#"[{"name": "s", "architecture": "amd64", "resources": {"cpu": "2", "memory": "3584Mi"}, "offerings":
+        [{"Price": 0.05, "Available": true, "Requirements": [{"key": "topology.kubernetes.io/zone", "values": ["a"]}]}]}]"#;
+    for (name, text) in [
+        ("c.csv", "name,price,cpu,memory,zones\ns,0.05,2,3.5Gi,a\n"),
+        (
+            "c.csv",
+            "\u{feff}Our flavors;;\r\n\r\nName;Price;CPU;Memory;Zones;\r\ns; 0,05;2;3,5Gi;a;\r\n;;;;\r\n",
+        ),
+        ("c.json", kwok),
+    ] {
+        assert_eq!(from_file(name, text).unwrap(), clean, "{text}");
+    }
+}
+
+#[test]
+fn an_ambiguous_cell_names_its_line_and_cause() {
+    for (memory, cause) in
+        [("3,815Mi", "decimals or thousands"), ("4", "give it a unit"), ("4 GB", "4Gi")]
+    {
+        let error = from_file("c.csv", &format!("name;price;cpu;memory\n\ns;1;2;{memory}\n"))
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains("c.csv:3:") && error.contains(cause), "{error}");
+    }
+}

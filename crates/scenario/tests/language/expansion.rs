@@ -1,0 +1,44 @@
+use churnlab_scenario::{Overrides, Scenario, discover, load, starter, to_yaml};
+use regex::Regex;
+
+use crate::{EVERYTHING, load_bytes, loaded, repository};
+
+/// Everything about the plans but where they were written.
+fn content(scenario: &Scenario) -> String {
+    let places = Regex::new(r#"(origin|hash): "[^"]*""#).unwrap();
+    let mut plans = scenario.plans.clone();
+    for plan in &mut plans {
+        plan.notices.clear();
+        plan.vars.retain(|name, _| scenario.plans.iter().all(|plan| plan.vars.contains_key(name)));
+    }
+    // Expansion groups conditions by key, so their order may change.
+    let mut lines =
+        Vec::from_iter(places.replace_all(&format!("{plans:#?}"), "").lines().map(str::to_owned));
+    lines.sort();
+    lines.join("\n")
+}
+
+#[test]
+fn an_expanded_scenario_loads_to_the_same_plans() {
+    let shipped = discover(&repository().join("scenarios")).unwrap();
+    assert!(shipped.len() >= 4);
+    let mut scenarios =
+        Vec::from_iter(shipped.iter().map(|path| loaded(load(path, &Overrides::default()))));
+    scenarios.push(loaded(load_bytes(EVERYTHING.as_bytes(), &[])));
+    scenarios.push(loaded(load_bytes(starter("new").unwrap().as_bytes(), &[])));
+    for scenario in scenarios {
+        let (expanded, name) = (scenario.expand(), &scenario.identity.name);
+        let again = loaded(load_bytes(to_yaml(&expanded).as_bytes(), &[]));
+        assert_eq!(again.files.len(), 1, "{name}");
+        assert_eq!(again.expand(), expanded, "{name}");
+        assert!(content(&again) == content(&scenario), "{name}");
+    }
+}
+
+#[test]
+fn one_plan_expands_without_its_comparisons_to_others() {
+    let plan = loaded(load_bytes(EVERYTHING.as_bytes(), &[])).plans.remove(1);
+    let again = loaded(load_bytes(plan.expand().to_string().as_bytes(), &[])).plans.remove(0);
+    assert_eq!(again.cloud.flavors, plan.cloud.flavors);
+    assert_eq!(again.criteria.expect, plan.criteria.expect[..1]);
+}

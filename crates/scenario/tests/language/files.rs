@@ -1,0 +1,71 @@
+use std::path::{Path, PathBuf};
+
+use churnlab_scenario::{MemoryFiles, discover_in, read_documents};
+use serde_json::json;
+
+use crate::{APP, EVERYTHING, load_bytes, loaded};
+
+fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
+    vec![
+        format!("\u{feff}{text}").into(),
+        text.replace('\n', "\r\n").into(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+        format!("---\n# nothing\n---\n{text}---\n").into(),
+    ]
+}
+
+#[test]
+fn the_way_a_file_was_saved_changes_nothing() {
+    let clean = loaded(load_bytes(EVERYTHING.as_bytes(), &[]));
+    for bytes in ways_to_save(EVERYTHING) {
+        let saved = loaded(load_bytes(&bytes, &[]));
+        assert_eq!((saved.expand(), &saved.identity), (clean.expand(), &clean.identity));
+    }
+    let objects = read_documents("app", APP.as_bytes()).unwrap();
+    assert_eq!(objects.len(), 2);
+    let list = json!({"items": objects, "kind": "List"});
+    let others = [
+        format!("{list:#}"),
+        churnlab_scenario::to_yaml(&list),
+        format!("{}\n{}", objects[0], objects[1]),
+    ];
+    for bytes in others.iter().map(|text| text.as_bytes().to_vec()).chain(ways_to_save(APP)) {
+        assert_eq!(read_documents("app", &bytes).unwrap(), objects);
+    }
+}
+
+#[test]
+fn scalars_and_merge_keys_read_as_kubernetes_users_expect() {
+    let text = "base: &base {a: no, b: 0644}\nmerged: {<<: *base, a: '1', c: 1.5, d: ~}";
+    let merged = &read_documents("x", text.as_bytes()).unwrap()[0]["merged"];
+    assert_eq!(*merged, json!({"a": "1", "b": 420, "c": 1.5, "d": null}));
+}
+
+#[test]
+fn a_cut_off_or_binary_file_names_the_cause() {
+    for (bytes, cause) in [
+        (&b"{\"items\": [{"[..], "invalid JSON"),
+        (b"a: [1,", "invalid YAML"),
+        (b"a: \xff", "UTF-8"),
+    ] {
+        let error = read_documents("x", bytes).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn discovery_finds_broken_scenarios_and_no_manifests() {
+    let files = MemoryFiles::from_iter([
+        ("a/good.yml", EVERYTHING),
+        ("a/b/broken.yaml", "apiVersion: churnlab/v1\nsteps: ["),
+        ("a/b/app.yaml", APP),
+        ("a/catalog.yaml", "apiVersion: churnlab/v1\nkind: Catalog"),
+        ("a/.hidden.yaml", EVERYTHING),
+    ]);
+    let found = discover_in(&files, Path::new("a")).unwrap();
+    assert_eq!(found, ["a/b/broken.yaml", "a/good.yml"].map(PathBuf::from));
+}

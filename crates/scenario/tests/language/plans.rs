@@ -1,0 +1,123 @@
+use std::time::Duration;
+
+use churnlab_scenario::{Action, Plan};
+use serde_json::json;
+
+use crate::{CLOUD, EVERYTHING, HEAD, load_body, load_bytes, loaded, plan};
+
+#[test]
+fn every_word_reads_as_what_it_says() {
+    let plan = loaded(load_bytes(EVERYTHING.as_bytes(), &[])).plans.remove(1);
+    let steps = plan.all_steps().into_iter().map(|step| step.action.describe());
+    let faults = plan.cloud.faults.iter().map(ToString::to_string);
+    let conditions =
+        plan.criteria.symptom.iter().chain(&plan.criteria.expect).map(ToString::to_string);
+    insta::assert_snapshot!(Vec::from_iter(steps.chain(faults).chain(conditions)).join("\n"));
+    assert_eq!(plan.kubernetes.version.as_deref(), Some("1.30"));
+    assert_eq!(plan.expected_pods(), 4 + 3);
+}
+
+#[test]
+fn variants_merge_maps_append_setup_and_replace_lists() {
+    let plan = plan(
+        "cloud: {catalog: ovh, flavors: [c3-4, b3-8], boot: 1m}
+setup: [app.yaml]
+expect: {nodes.live: 1}
+variants:
+  - name: a
+    cloud: {flavors: [d2-4], ready: 9s}
+    setup: [{apiVersion: v1, kind: Namespace, metadata: {name: extra}}]
+    expect: {nodes.live: 2}",
+    );
+    assert_eq!((plan.cloud.boot.as_secs(), plan.cloud.ready.as_secs()), (60, 9));
+    assert_eq!(Vec::from_iter(plan.cloud.flavors.iter().map(|flavor| &flavor.name)), ["d2-4"]);
+    assert_eq!(
+        Vec::from_iter(plan.setup.iter().map(|one| one.name())),
+        ["workers", "web", "extra"]
+    );
+    assert_eq!(plan.criteria.expect.len(), 2);
+}
+
+#[test]
+fn a_matrix_multiplies_and_cells_refine() {
+    let body = "variants: [{name: a}, {name: b}]\nmatrix: {size: [{name: s}, {name: l, seed: 1}]}\ncells: {'b-*': {seed: 2}}";
+    let plans = loaded(load_body(body)).plans;
+    let cells = Vec::from_iter(plans.iter().map(|plan| (plan.variant.as_str(), plan.seed)));
+    assert_eq!(cells, [("a-s", 0), ("a-l", 1), ("b-s", 2), ("b-l", 2)]);
+}
+
+#[test]
+fn a_patch_merges_containers_by_name_and_pools_get_the_lab_class() {
+    let plan = plan(
+        "setup: [app.yaml]
+patch: {Deployment/web: {spec: {replicas: null, template: {spec: {containers: [{name: proxy, image: new}]}}}}}",
+    );
+    let containers = json!([
+        {"name": "main", "image": "web", "args": ["echo ${HOME}"]},
+        {"name": "proxy", "image": "new"},
+    ]);
+    assert_eq!(
+        plan.setup[1].object["spec"],
+        json!({"template": {"spec": {"containers": containers}}})
+    );
+    assert_eq!(
+        plan.setup[0].object["spec"]["template"]["spec"]["nodeClassRef"]["kind"],
+        "KWOKNodeClass"
+    );
+}
+
+#[test]
+fn a_variable_keeps_its_type_except_where_kubernetes_wants_text() {
+    let text = format!(
+        "{HEAD}{CLOUD}vars: {{N: 1}}
+setup:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {{name: p, labels: {{n: '${{N}}'}}}}
+    spec: {{priority: '${{N}}', overhead: {{cpu: 0.5}}, containers: [{{env: [{{value: '${{N}}'}}]}}]}}"
+    );
+    let plan = loaded(load_bytes(text.as_bytes(), &[("N", "5")])).plans.remove(0);
+    let spec = json!({"priority": 5, "overhead": {"cpu": "0.5"}, "containers": [{"env": [{"value": "5"}]}]});
+    assert_eq!(plan.setup[0].object["spec"], spec);
+    assert_eq!(plan.setup[0].object["metadata"]["labels"]["n"], "5");
+    for (set, cause) in [(("N", "many"), "holds a number"), (("M", "1"), "no such variable")] {
+        let error = load_bytes(text.as_bytes(), &[set]).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn kinds_that_call_out_or_have_no_use_are_skipped() {
+    for (version, kind) in [
+        ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration"),
+        ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"),
+        ("apiregistration.k8s.io/v1", "APIService"),
+        ("apiextensions.k8s.io/v1", "CustomResourceDefinition"),
+        ("karpenter.k8s.aws/v1", "EC2NodeClass"),
+        ("serving.knative.dev/v1", "Service"),
+    ] {
+        let object = json!({"apiVersion": version, "kind": kind, "metadata": {"name": "${X}"}});
+        let plan = plan(&format!("setup: [{}]", json!({"kind": "List", "items": [object]})));
+        assert!(plan.setup.is_empty() && plan.notices[0].contains(kind), "{kind}");
+    }
+}
+
+fn offsets(plan: &Plan) -> Vec<Duration> {
+    let Action::Repeat(rounds) = &plan.steps[0].action else { panic!("not a repeat") };
+    rounds.iter().map(|round| round.offset).collect()
+}
+
+#[test]
+fn arrivals_are_paced_or_follow_the_seed() {
+    let paced = plan("steps: [repeat: {times: 3, every: 1m, steps: [wait: 10s]}]");
+    assert_eq!(offsets(&paced), [0, 60, 120].map(Duration::from_secs));
+    assert_eq!(paced.duration(), Duration::from_secs(130));
+    let random = |seed: u8| {
+        offsets(&plan(&format!(
+            "seed: {seed}\nsteps: [repeat: {{times: 1001, every: 10s, arrivals: random, steps: []}}]"
+        )))
+    };
+    assert_eq!(random(1), random(1));
+    assert_ne!(random(1), random(2));
+    assert!((9000..11000).contains(&random(1)[1000].as_secs()));
+}

@@ -1,0 +1,80 @@
+use churnlab_scenario::{METRICS, discover, json_schema, read_documents};
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::{EVERYTHING, repository};
+
+#[test]
+fn the_committed_schema_is_current() {
+    let committed =
+        std::fs::read_to_string(repository().join("docs/scenario.schema.json")).unwrap();
+    assert!(
+        committed == format!("{:#}\n", json_schema()),
+        "run `cargo xtask scenario schema > docs/scenario.schema.json`"
+    );
+}
+
+#[test]
+fn the_reference_names_every_key_and_metric() {
+    let read = |page| std::fs::read_to_string(repository().join("docs").join(page)).unwrap();
+    let pages = read("scenarios.md") + &read("catalogs.md");
+    let schema = json_schema();
+    let records = schema["definitions"].as_object().unwrap().values();
+    let keys =
+        records.filter_map(|record| record["properties"].as_object()).flat_map(|keys| keys.keys());
+    let names = keys.map(String::as_str).chain(METRICS.iter().map(|metric| metric.name));
+    let missing = Vec::from_iter(names.filter(|name| !pages.contains(name)));
+    assert!(missing.is_empty(), "{missing:?}");
+}
+
+#[test]
+fn the_schema_accepts_every_shipped_scenario_and_no_unknown_key() {
+    let schema = json_schema();
+    let shipped = discover(&repository().join("scenarios")).unwrap();
+    for bytes in shipped.iter().map(|path| std::fs::read(path).unwrap()).chain([EVERYTHING.into()])
+    {
+        let mut scenario = read_documents("scenario", &bytes).unwrap().remove(0);
+        assert!(accepts(&schema, &schema, &scenario), "{}", scenario["name"]);
+        scenario["steps"] = json!([{"wiat": "1m"}]);
+        assert!(!accepts(&schema, &schema, &scenario));
+    }
+}
+
+/// Validates with the few keywords that the schema uses.
+fn accepts(root: &Value, schema: &Value, value: &Value) -> bool {
+    let many = |rule: &Value| rule.as_array().cloned().unwrap_or_else(|| vec![rule.clone()]);
+    let matches = |pattern: &str, text| Regex::new(pattern).unwrap().is_match(text);
+    schema.as_object().unwrap().iter().all(|(keyword, rule)| match keyword.as_str() {
+        "$ref" => accepts(root, root.pointer(&rule.as_str().unwrap()[1..]).unwrap(), value),
+        "allOf" => many(rule).iter().all(|one| accepts(root, one, value)),
+        "anyOf" => many(rule).iter().any(|one| accepts(root, one, value)),
+        "enum" => many(rule).contains(value),
+        "type" => many(rule).iter().any(|name| has_type(value, name.as_str().unwrap())),
+        "required" => many(rule).iter().all(|key| value.get(key.as_str().unwrap()).is_some()),
+        "minimum" => value.as_f64().is_none_or(|number| Some(number) >= rule.as_f64()),
+        "pattern" => value.as_str().is_none_or(|text| matches(rule.as_str().unwrap(), text)),
+        "items" => value.as_array().into_iter().flatten().all(|item| accepts(root, rule, item)),
+        "additionalProperties" => value.as_object().into_iter().flatten().all(|(key, item)| {
+            let mut patterns = schema["patternProperties"].as_object().into_iter().flatten();
+            let own = schema["properties"].get(key);
+            let own = own.or_else(|| {
+                patterns.find(|(pattern, _)| matches(pattern, key)).map(|(_, own)| own)
+            });
+            own.or(rule.is_object().then_some(rule)).is_some_and(|own| accepts(root, own, item))
+        }),
+        "$schema" | "title" | "description" | "definitions" | "properties"
+        | "patternProperties" => true,
+        other => panic!("this test does not know the keyword {other}"),
+    })
+}
+
+fn has_type(value: &Value, name: &str) -> bool {
+    match value {
+        Value::Null => name == "null",
+        Value::Bool(_) => name == "boolean",
+        Value::Number(number) => name == "number" || (name == "integer" && !number.is_f64()),
+        Value::String(_) => name == "string",
+        Value::Array(_) => name == "array",
+        Value::Object(_) => name == "object",
+    }
+}
