@@ -108,7 +108,11 @@ impl Pod {
         let reason = state.reason.as_deref().unwrap_or_default();
         let disruption = state.disruption.as_deref().unwrap_or_default();
         let refused = reason.starts_with("OutOf")
-            || matches!(reason, "UnexpectedAdmissionError" | "NodeAffinity");
+            || reason.starts_with("PodOS")
+            || matches!(
+                reason,
+                "UnexpectedAdmissionError" | "NodeAffinity" | "NodePorts" | "TaintToleration"
+            );
         // A pod that the kubelet ends after its deletion is Succeeded without ever having run.
         let ran = state.phase == PodPhase::Running
             || state.phase == PodPhase::Succeeded && !state.deleting;
