@@ -33,7 +33,7 @@ jobs:
         run: |
           flags=(--shard "$SHARD" --out "$RUNNER_TEMP/shard")
           if [ "$KARPENTER" != pinned ]; then flags+=(--karpenter "$KARPENTER"); fi
-          cargo xtask scenario run scenarios scenarios/upstream "${flags[@]}" || [ $? -eq 1 ]
+          cargo xtask scenario run scenarios "${flags[@]}" || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:

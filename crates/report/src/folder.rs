@@ -7,6 +7,8 @@ use churnlab_journal::{Batch, JOURNAL_FILE, Run, Summary};
 
 use crate::{claims_csv, html, junit, markdown};
 
+const SUMMARY_FILE: &str = "summary.json";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -21,6 +23,13 @@ pub enum Error {
     NoRuns { name: PathBuf },
     #[error("{} holds runs of {count} scenarios; name one of them", name.display())]
     SeveralScenarios { name: PathBuf, count: usize },
+}
+
+impl Error {
+    /// Whether the fault lies with what was named, and not with writing.
+    pub fn is_bad_input(&self) -> bool {
+        !matches!(self, Self::Write { .. } | Self::Journal(churnlab_journal::Error::Write { .. }))
+    }
 }
 
 /// Judges the runs below `folder` as its `batch.json` says, and writes every report into it.
@@ -58,14 +67,23 @@ impl RunFolder {
         Ok(Self { path: path.to_owned(), batch, runs })
     }
 
+    /// The summary as it was last published, which is quick. A folder without a readable one is judged afresh.
+    pub fn stored_summary(path: &Path) -> Result<Summary, Error> {
+        let json = std::fs::read(path.join(SUMMARY_FILE)).unwrap_or_default();
+        match serde_json::from_slice::<Summary>(&json) {
+            Ok(summary) => Ok(Summary { directory: path.display().to_string(), ..summary }),
+            Err(_) => Ok(Self::open(path)?.summary()),
+        }
+    }
+
     /// Judges the runs again, writing nothing.
     pub fn summary(&self) -> Summary {
         let summary = Summary::judge(&self.batch, self.path.display().to_string(), &self.runs);
         Summary { scenario: self.scenario(), ..summary }
     }
 
-    /// A shard may have got no runs, and then only its place tells.
-    pub(crate) fn scenario(&self) -> String {
+    /// If no run left a journal, only the folder's place tells.
+    pub fn scenario(&self) -> String {
         match self.runs.first() {
             Some((_, run)) => run.header.scenario.name.clone(),
             None => self
@@ -86,7 +104,7 @@ impl RunFolder {
         write(&self.path.join("junit.xml"), junit::render(&summary))?;
         write(&self.path.join("nodeclaims.csv"), claims_csv::render(&self.runs))?;
         // Last, so that whoever finds it also finds the rest.
-        write_json(&self.path.join("summary.json"), &summary)?;
+        write_json(&self.path.join(SUMMARY_FILE), &summary)?;
         Ok(summary)
     }
 }

@@ -3,6 +3,7 @@
 pub mod baseline;
 mod claims_csv;
 mod difference;
+mod export;
 mod folder;
 mod html;
 mod junit;
@@ -15,5 +16,6 @@ pub mod terminal;
 mod text;
 
 pub use difference::Comparison;
+pub use export::{ExportError, export};
 pub use folder::{Error, RunFolder, publish};
 pub use merge::{MergeError, merge};

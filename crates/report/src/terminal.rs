@@ -30,6 +30,18 @@ pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
     page.text
 }
 
+/// One line per stored result.
+pub fn list(summaries: &[Summary], colour: bool) -> String {
+    let page = Page::new(0, colour);
+    let names: Vec<_> = summaries.iter().map(|summary| printable(&summary.directory)).collect();
+    let line = |(summary, name): (&Summary, &String)| {
+        let name = pad_str(name, widest(&names), Alignment::Left, None);
+        let verdict = page.style(Tone::of(summary.verdict)).apply_to(summary.verdict.name());
+        format!("{name}  {verdict:7}  {}\n", printable(&remarks::provenance(summary)))
+    };
+    summaries.iter().zip(&names).map(line).collect()
+}
+
 pub(crate) struct Page {
     pub text: String,
     width: usize,

@@ -103,11 +103,11 @@ fn compare(variant: &VariantSummary, expected: &Expected, edited: bool) -> (Stat
 }
 
 impl Status {
-    pub fn exit_status(self) -> u8 {
+    pub fn verdict(self) -> Verdict {
         match self {
-            Self::Unchanged | Self::NotRun | Self::FixedUpstream => 0,
-            Self::NoBaseline | Self::Regression => 1,
-            Self::BrokenLab => 3,
+            Self::Unchanged | Self::NotRun | Self::FixedUpstream => Verdict::Passed,
+            Self::NoBaseline | Self::Regression => Verdict::Failed,
+            Self::BrokenLab => Verdict::Invalid,
         }
     }
 
