@@ -1,6 +1,7 @@
 //! `cargo xtask ARGS` is `churnlab ARGS` from a checkout, plus the repository's chores.
 
 mod lab;
+mod nightly;
 
 use std::env;
 use std::ffi::OsString;
@@ -11,7 +12,11 @@ use anyhow::Context;
 
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();
-    forward(&args).unwrap_or_else(|error| {
+    let outcome = match args.first().and_then(|chore| chore.to_str()) {
+        Some("nightly") => nightly::run(&args[1..]),
+        _ => forward(&args),
+    };
+    outcome.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::from(3)
     })

@@ -35,8 +35,12 @@ enum Command {
     /// List, fetch and prune the cached programs
     #[command(subcommand)]
     Tools(commands::tools::Command),
+    Results(commands::results::Args),
+    Baseline(commands::baseline::Args),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]
@@ -55,6 +59,8 @@ impl Cli {
                 commands::authoring::run(command)
             }
             Command::Catalog(command) => commands::catalog::run(command),
+            Command::Results(args) => commands::results::run(args),
+            Command::Baseline(args) => commands::baseline::run(args),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "churnlab", &mut script);

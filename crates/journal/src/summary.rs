@@ -118,14 +118,6 @@ impl Verdict {
             Self::Invalid => "invalid",
         }
     }
-
-    pub fn exit_status(self) -> u8 {
-        match self {
-            Self::Passed => 0,
-            Self::Failed => 1,
-            Self::Invalid => 3,
-        }
-    }
 }
 
 impl VariantSummary {

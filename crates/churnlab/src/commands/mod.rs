@@ -1,4 +1,6 @@
 pub(crate) mod authoring;
+pub(crate) mod baseline;
 pub(crate) mod catalog;
+pub(crate) mod results;
 pub(crate) mod run;
 pub(crate) mod tools;

@@ -1,0 +1,100 @@
+//! `churnlab baseline`: nightly regression against committed figures.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use churnlab_journal::Summary;
+use churnlab_report::RunFolder;
+use churnlab_report::baseline::{self, Baseline};
+
+use super::results::Shelf;
+use crate::output::{self, Format};
+use crate::status::{Status, refuse};
+
+/// Record what stored runs measured, and hold later runs to it
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    /// The folder with a baseline per scenario
+    #[arg(long, global = true, value_name = "DIR", default_value = "results/baselines")]
+    baselines: PathBuf,
+    #[command(flatten)]
+    shelf: Shelf,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Write a baseline from each run, which must have passed
+    Update {
+        /// Run folders or scenario names [default: the newest run of each scenario]
+        #[arg(value_name = "RUN")]
+        runs: Vec<PathBuf>,
+    },
+    /// Exit 1 on a regression or a missing baseline, and 3 on a broken lab
+    Check {
+        /// Run folders or scenario names [default: the newest run of each scenario]
+        #[arg(value_name = "RUN")]
+        runs: Vec<PathBuf>,
+        /// Also append the outcome to this file, such as a job summary
+        #[arg(long, value_name = "FILE")]
+        markdown: Option<PathBuf>,
+    },
+}
+
+pub(crate) fn run(Args { command, baselines, shelf }: Args) -> anyhow::Result<Status> {
+    let (Command::Update { runs } | Command::Check { runs, .. }) = &command;
+    let summary = |path: &PathBuf| Ok(RunFolder::open(path)?.summary());
+    let summaries = shelf.newest(runs)?.iter().map(summary).collect::<anyhow::Result<Vec<_>>>()?;
+    match command {
+        Command::Update { .. } => update(&summaries, &baselines, shelf.format),
+        Command::Check { markdown, .. } => {
+            check(&summaries, &baselines, markdown.as_deref(), shelf.format)
+        }
+    }
+}
+
+/// Writes nothing unless every run is fit.
+fn update(summaries: &[Summary], folder: &Path, format: Format) -> anyhow::Result<Status> {
+    let measured = summaries.iter().map(|summary| refusing(Baseline::measure(summary)));
+    for baseline in measured.collect::<anyhow::Result<Vec<_>>>()? {
+        let path = refusing(baseline.save(folder))?.display().to_string();
+        match format {
+            Format::Json => output::print_json(&serde_json::json!({"file": path}))?,
+            Format::Text => output::print(&format!("{}\n", output::printable(&path)))?,
+        }
+    }
+    Ok(Status::Passed)
+}
+
+fn check(
+    summaries: &[Summary],
+    folder: &Path,
+    markdown: Option<&Path>,
+    format: Format,
+) -> anyhow::Result<Status> {
+    let checked = summaries.iter().map(|summary| refusing(baseline::check(summary, folder)));
+    let checked = checked.collect::<anyhow::Result<Vec<_>>>()?.concat();
+    match format {
+        Format::Json => checked.iter().try_for_each(output::print_json)?,
+        Format::Text => {
+            output::print(&baseline::render(&checked, output::width(), console::colors_enabled()))?
+        }
+    }
+    if let Some(path) = markdown {
+        let file = OpenOptions::new().create(true).append(true).open(path);
+        file.and_then(|mut file| writeln!(file, "{}", baseline::markdown(&checked)))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(checked.iter().map(|one| one.status.verdict().into()).max().unwrap_or(Status::Passed))
+}
+
+/// Anything but a failing disk is bad input.
+fn refusing<T>(outcome: Result<T, baseline::Error>) -> anyhow::Result<T> {
+    outcome.or_else(|error| match error {
+        baseline::Error::Folder(error) => Err(error.into()),
+        refusal => refuse!("{}", churnlab_runner::error_chain(&refusal)),
+    })
+}

@@ -1,0 +1,197 @@
+//! `churnlab results`: stored runs, without a cluster.
+
+use std::path::{Path, PathBuf};
+
+use churnlab_journal::{ExpectMode, Summary};
+use churnlab_report::{Comparison, ExportError, MergeError, RunFolder, store, terminal};
+
+use crate::output::{self, Format};
+use crate::status::{Status, refuse};
+
+const ABOUT_RUNS: &str = "\
+A RUN is a run folder, or a scenario's folder or name, which stands for its newest run. Paths inside --out may leave that
+folder off.";
+
+/// Read, compare, merge and export stored runs
+#[derive(clap::Args)]
+#[command(after_help = ABOUT_RUNS)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    shelf: Shelf,
+}
+
+/// Where stored runs are, and how to print about them.
+#[derive(clap::Args)]
+pub(super) struct Shelf {
+    /// The folder of results
+    #[arg(long, global = true, value_name = "DIR", default_value = "results")]
+    out: PathBuf,
+    /// `json` prints one line per result
+    #[arg(long, global = true, value_enum, default_value = "text")]
+    pub(super) format: Format,
+}
+
+#[derive(clap::Subcommand)]
+#[command(after_help = ABOUT_RUNS)]
+enum Command {
+    /// List the stored runs, oldest first within each scenario
+    List {
+        /// Only this scenario's
+        scenario: Option<String>,
+    },
+    /// Print a run's table and diagnosis
+    Show {
+        /// [default: the newest run of each scenario]
+        #[arg(value_name = "RUN")]
+        runs: Vec<PathBuf>,
+    },
+    /// Judge a run again from its journals, rewrite its reports, and exit as `scenario run` would
+    Report {
+        /// [default: the newest run of each scenario]
+        #[arg(value_name = "RUN")]
+        runs: Vec<PathBuf>,
+        /// What decides the verdict: file, none, symptom or no-symptom [default: as when it ran]
+        #[arg(long, value_name = "MODE")]
+        expect: Option<ExpectMode>,
+    },
+    /// Show what differs between two runs, variant by variant
+    Compare {
+        /// The earlier RUN
+        a: PathBuf,
+        /// The later RUN
+        b: PathBuf,
+    },
+    /// Join the shards of `scenario run --shard` into one run per scenario, and exit as `scenario run` would
+    Merge {
+        /// Run folders, or folders with run folders anywhere below
+        #[arg(value_name = "DIR", required = true)]
+        shards: Vec<PathBuf>,
+    },
+    /// Write the files for an upstream bug report; nothing is posted
+    Export {
+        run: PathBuf,
+        /// The variant whose objects and log go in [default: the first that shows the symptom]
+        #[arg(long, value_name = "NAME")]
+        variant: Option<String>,
+        /// A new or empty folder [default: <scenario>-bundle]
+        #[arg(long, value_name = "DIR")]
+        to: Option<PathBuf>,
+    },
+}
+
+pub(crate) fn run(Args { command, shelf }: Args) -> anyhow::Result<Status> {
+    match command {
+        Command::List { scenario } => list(&shelf, scenario.as_deref())?,
+        Command::Show { runs } => {
+            for path in shelf.newest(&runs)? {
+                output::print_summary(&RunFolder::open(&path)?.summary(), shelf.format)?;
+            }
+        }
+        Command::Report { runs, expect } => {
+            let publish = |path: &PathBuf| {
+                let mut folder = RunFolder::open(path)?;
+                folder.batch.expect = expect.unwrap_or(folder.batch.expect);
+                folder.publish()
+            };
+            return verdict(
+                &shelf,
+                &shelf.newest(&runs)?.iter().map(publish).collect::<Result<Vec<_>, _>>()?,
+            );
+        }
+        Command::Compare { a, b } => compare(&shelf, &a, &b)?,
+        Command::Merge { shards } => return verdict(&shelf, &merge(&shelf, &shards)?),
+        Command::Export { run, variant, to } => export(&shelf, &run, variant.as_deref(), to)?,
+    }
+    Ok(Status::Passed)
+}
+
+impl Shelf {
+    /// No names means the newest run of each scenario.
+    pub(super) fn newest(&self, names: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+        let names = if names.is_empty() { std::slice::from_ref(&self.out) } else { names };
+        let found = names.iter().map(|name| store::newest(&self.out, name));
+        Ok(found.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn open(&self, name: &Path) -> anyhow::Result<RunFolder> {
+        Ok(RunFolder::open(&store::one(&self.out, name)?)?)
+    }
+}
+
+fn verdict(shelf: &Shelf, summaries: &[Summary]) -> anyhow::Result<Status> {
+    summaries.iter().try_for_each(|summary| output::print_summary(summary, shelf.format))?;
+    Ok(summaries.iter().map(|summary| summary.verdict.into()).max().unwrap_or(Status::Passed))
+}
+
+fn list(shelf: &Shelf, scenario: Option<&str>) -> anyhow::Result<()> {
+    let folder = scenario.map_or_else(|| shelf.out.clone(), |name| shelf.out.join(name));
+    let paths = if folder.exists() { store::all(&folder)? } else { Vec::new() };
+    if paths.is_empty() {
+        output::note(&output::printable(&format!("{} holds no runs.", folder.display())));
+    }
+    let readable = paths.iter().filter_map(|path| {
+        RunFolder::stored_summary(path).map_err(|error| Status::report(&error.into())).ok()
+    });
+    let summaries: Vec<_> = readable.collect();
+    match shelf.format {
+        Format::Json => summaries.iter().try_for_each(output::print_json),
+        Format::Text => output::print(&terminal::list(&summaries, console::colors_enabled())),
+    }
+}
+
+fn compare(shelf: &Shelf, a: &Path, b: &Path) -> anyhow::Result<()> {
+    let comparison = Comparison::new(&shelf.open(a)?.summary(), &shelf.open(b)?.summary());
+    if comparison.is_empty() {
+        refuse!("no variant has a valid run in both {} and {}", a.display(), b.display());
+    }
+    match shelf.format {
+        Format::Json => output::print_json(&comparison),
+        Format::Text => {
+            output::print(&comparison.render(output::width(), console::colors_enabled()))
+        }
+    }
+}
+
+fn merge(shelf: &Shelf, places: &[PathBuf]) -> anyhow::Result<Vec<Summary>> {
+    let mut shards = Vec::new();
+    for place in places {
+        match store::all(place)? {
+            found if found.is_empty() => refuse!("{} holds no runs", place.display()),
+            found => shards.extend(found),
+        }
+    }
+    churnlab_report::merge(&shards, &shelf.out).or_else(|error| match error {
+        MergeError::Folder(error) => Err(error.into()),
+        refusal => refuse!("{refusal}"),
+    })
+}
+
+fn export(
+    shelf: &Shelf,
+    run: &Path,
+    variant: Option<&str>,
+    to: Option<PathBuf>,
+) -> anyhow::Result<()> {
+    let folder = shelf.open(run)?;
+    let to = to.unwrap_or_else(|| format!("{}-bundle", folder.scenario().replace('/', "-")).into());
+    let files = match churnlab_report::export(&folder, variant, &to) {
+        Ok(files) => files,
+        Err(ExportError::Folder(error)) => return Err(error.into()),
+        Err(ExportError::Scenario(error)) => return Err(error.into()),
+        Err(refusal) => refuse!("{refusal}"),
+    };
+    output::note(
+        "Read the files before you post them: only Secrets and obvious credentials were blanked.",
+    );
+    match shelf.format {
+        Format::Json => output::print_json(
+            &serde_json::json!({"directory": to.to_string_lossy(), "files": files}),
+        ),
+        Format::Text => {
+            let lines = files.iter().map(|file| format!("{}\n", to.join(file).display()));
+            output::print(&output::printable(&lines.collect::<String>()))
+        }
+    }
+}
