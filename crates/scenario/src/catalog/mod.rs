@@ -19,7 +19,10 @@ pub(crate) use advertise::Advertise;
 pub(crate) use flavor::{DEFAULT_ZONE, read_flavor};
 pub(crate) use reserve::Reserve;
 
-const BUILT_IN: [(&str, &str); 1] = [("ovh", include_str!("../../catalogs/ovh.yaml"))];
+const BUILT_IN: [(&str, &str); 2] = [
+    ("aws", include_str!("../../catalogs/aws.yaml")),
+    ("ovh", include_str!("../../catalogs/ovh.yaml")),
+];
 
 #[derive(Debug, Clone)]
 pub struct Catalog {

@@ -85,7 +85,7 @@ impl Reader<'_, '_> {
             return Err(error.suggest(name, fixed.map(str::to_owned).chain(flavors)));
         }
         if let Some(phase) = phase {
-            require(at, "phase, by this point, named", phase, &self.phases)?;
+            require(at, "earlier phase", phase, &self.phases)?;
         }
         if let Some(flavor) = Metric::flavor_of(name) {
             self.mentions.push((Mention::Flavor(flavor.to_owned()), at.clone()));

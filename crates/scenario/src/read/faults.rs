@@ -134,7 +134,7 @@ impl Reader<'_, '_> {
             offerings.iter().filter(|offering| zones.is_empty() || zones.contains(&offering.zone));
         let capacity_types = among(
             "capacityType",
-            "offering in this scope of capacity type",
+            "offering of capacity type",
             in_zones.map(|offering| &offering.capacity_type).collect(),
         )?;
         Ok(Scope { pools: node.each("pool", Node::text)?, flavors, zones, capacity_types })

@@ -85,9 +85,9 @@ pub(super) fn retype(node: &mut Node, key: &str, parent: &str) -> Result<()> {
             }
             Ok(())
         }
-        // A LimitRange's `limits` is a list, and holds no quantities directly.
+        // A LimitRange's `limits` and a ResourceClaim's `requests` are lists, not quantities.
         Content::List(items) => {
-            let key = if key == "limits" { "" } else { key };
+            let key = if matches!(key, "limits" | "requests") { "" } else { key };
             items.iter_mut().try_for_each(|item| retype(item, key, ""))
         }
         Content::Map(entries) => {

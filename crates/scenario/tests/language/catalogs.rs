@@ -33,6 +33,14 @@ fn each_rule_advertises_the_known_figures() {
 }
 
 #[test]
+fn an_aws_type_has_its_vendor_labels_and_the_eks_reserve() {
+    let flavor = plan("cloud: {catalog: aws, flavors: m5.large}").cloud.flavors.remove(0);
+    assert_eq!(flavor.labels["karpenter.k8s.aws/instance-family"], "m5");
+    let allocatable = ["cpu", "memory", "pods"].map(|name| flavor.actual.allocatable[name]);
+    assert_eq!(allocatable, ["1930m", "6903Mi", "29"].map(quantity));
+}
+
+#[test]
 fn reserve_rules_give_the_published_figures() {
     for (rule, cpu, memory) in
         [("eks", "3920m", "14819Mi"), ("gke", "3920m", "13622Mi"), ("aks", "3860m", "14034Mi")]

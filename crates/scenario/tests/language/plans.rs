@@ -102,6 +102,12 @@ fn kinds_that_call_out_or_have_no_use_are_skipped() {
     }
 }
 
+#[test]
+fn a_list_of_requests_is_not_taken_for_quantities() {
+    let claim = "{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: c}, spec: {devices: {requests: [{name: gpu}]}}}";
+    assert_eq!(plan(&format!("setup: [{claim}]")).setup.len(), 1);
+}
+
 fn offsets(plan: &Plan) -> Vec<Duration> {
     let Action::Repeat(rounds) = &plan.steps[0].action else { panic!("not a repeat") };
     rounds.iter().map(|round| round.offset).collect()
