@@ -39,7 +39,14 @@ type SignalSet = [u64; 16];
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: c_int) -> *mut c_void;
     fn dlsym(library: *mut c_void, name: *const c_char) -> Option<ClockGettime>;
-    fn mmap(at: *mut c_void, length: usize, protection: c_int, flags: c_int, fd: c_int, offset: i64) -> *mut c_void;
+    fn mmap(
+        at: *mut c_void,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        fd: c_int,
+        offset: i64,
+    ) -> *mut c_void;
     fn pthread_sigmask(how: c_int, set: *const SignalSet, old: *mut SignalSet) -> c_int;
     fn syscall(number: c_long, ...) -> c_long;
     fn write(fd: c_int, data: *const u64, length: usize) -> isize;
@@ -77,11 +84,14 @@ unsafe extern "C" fn install(_argc: c_int, _argv: *const usize, environment: *mu
             entry = entry.add(2);
         }
     }
+    let inherited = eventfds();
     // Go's signal handler must never run on a thread that Go did not make, so the thread inherits a full mask.
     let mut mask: SignalSet = [0; 16];
     // SAFETY: both sets have the size of glibc's `sigset_t`.
     unsafe { pthread_sigmask(SIG_SETMASK, &[u64::MAX; 16], &mut mask) };
-    let _ = thread::Builder::new().name("lab-clock".into()).spawn(|| relay_alarms(link.slot));
+    let _ = thread::Builder::new()
+        .name("lab-clock".into())
+        .spawn(move || relay_alarms(link.slot, &inherited));
     // SAFETY: as above.
     unsafe { pthread_sigmask(SIG_SETMASK, &mask, ptr::null_mut()) };
 }
@@ -92,13 +102,24 @@ fn connect() -> Option<Link> {
     // SAFETY: the lab sized the file for a `Page`, which is all atomics, and the mapping is never removed.
     // The vDSO's symbol has the signature of `clock_gettime`.
     unsafe {
-        let address = mmap(ptr::null_mut(), size_of::<Page>(), PROT_READ_WRITE, MAP_SHARED, file.as_raw_fd(), 0);
+        let address = mmap(
+            ptr::null_mut(),
+            size_of::<Page>(),
+            PROT_READ_WRITE,
+            MAP_SHARED,
+            file.as_raw_fd(),
+            0,
+        );
         let vdso = dlopen(c"linux-vdso.so.1".as_ptr(), RTLD_LAZY_NOLOAD);
         if address as isize == -1 || vdso.is_null() {
             return None;
         }
         let page = &*address.cast::<Page>();
-        Some(Link { page, slot: page.slots.get(slot)?, real_clock: dlsym(vdso, vdso::SYMBOL.as_ptr())? })
+        Some(Link {
+            page,
+            slot: page.slots.get(slot)?,
+            real_clock: dlsym(vdso, vdso::SYMBOL.as_ptr())?,
+        })
     }
 }
 
@@ -119,14 +140,18 @@ unsafe extern "C" fn lab_clock(clock: c_int, time: *mut Timespec) -> c_int {
     status
 }
 
-fn relay_alarms(slot: &Slot) {
+/// The first eventfd that a Go program makes is the one with which its poller wakes itself.
+fn relay_alarms(slot: &Slot, inherited: &[c_int]) {
     let mut poller = None;
     let mut relayed = slot.alarm.load(Acquire);
     loop {
         // SAFETY: the futex word is in the shared mapping, and there is no timeout.
-        unsafe { syscall(SYS_FUTEX, slot.alarm.as_ptr(), FUTEX_WAIT, relayed, ptr::null::<c_void>()) };
+        unsafe {
+            syscall(SYS_FUTEX, slot.alarm.as_ptr(), FUTEX_WAIT, relayed, ptr::null::<c_void>())
+        };
         relayed = slot.alarm.load(Acquire);
-        poller = poller.or_else(find_poller);
+        poller =
+            poller.or_else(|| eventfds().into_iter().filter(|fd| !inherited.contains(fd)).min());
         if let Some(poller) = poller {
             // SAFETY: an eventfd takes eight bytes, and Go never closes its poller's.
             unsafe { write(poller, &1, 8) };
@@ -134,11 +159,13 @@ fn relay_alarms(slot: &Slot) {
     }
 }
 
-/// Go's poller makes the program's first eventfd, in order to wake itself.
-fn find_poller() -> Option<c_int> {
-    let descriptors = fs::read_dir("/proc/self/fd").ok()?.flatten();
+fn eventfds() -> Vec<c_int> {
+    let descriptors = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
     descriptors
-        .filter(|entry| fs::read_link(entry.path()).is_ok_and(|target| target.as_os_str() == "anon_inode:[eventfd]"))
+        .filter(|entry| {
+            fs::read_link(entry.path())
+                .is_ok_and(|target| target.as_os_str() == "anon_inode:[eventfd]")
+        })
         .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .min()
+        .collect()
 }

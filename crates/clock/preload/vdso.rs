@@ -71,7 +71,8 @@ pub(crate) fn stand_in(function: usize, real_function: usize) -> usize {
     let base = function.min(real_function) - CODE_MARGIN;
     let from_base = |address: usize| address.wrapping_sub(base);
 
-    image.header = Header { segments_at: offset_of!(Image, segments), segment_count: 2, ..Header::default() };
+    image.header =
+        Header { segments_at: offset_of!(Image, segments), segment_count: 2, ..Header::default() };
     let memory_size = function.abs_diff(real_function) + 2 * CODE_MARGIN;
     image.segments = [
         Segment { kind: PT_LOAD, address: from_base(at), memory_size, ..Segment::default() },
@@ -84,7 +85,12 @@ pub(crate) fn stand_in(function: usize, real_function: usize) -> usize {
         [DT_VERDEF, from_base(at + offset_of!(Image, versions))],
         [0, 0],
     ];
-    image.symbols[1] = Symbol { info: GLOBAL_FUNCTION, section: 1, value: from_base(function), ..Symbol::default() };
+    image.symbols[1] = Symbol {
+        info: GLOBAL_FUNCTION,
+        section: 1,
+        value: from_base(function),
+        ..Symbol::default()
+    };
     // One bucket, whose chain holds symbol 1 alone.
     image.hash = [1, 2, 1, 0, 0];
     at

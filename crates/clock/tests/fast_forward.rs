@@ -38,6 +38,9 @@ async fn a_go_timer_fires_on_lab_time() {
     ]);
     assert!(build.arg(&sleeper).arg("tests/sleeper/main.go").status().unwrap().success());
 
+    // SAFETY: it only makes a descriptor. The program inherits it, and must not take it for its poller's.
+    #[allow(unsafe_code)]
+    let _inherited = unsafe { libc::eventfd(0, 0) };
     let clock = Clock::fast().unwrap();
     let mut program = start(&clock, &mut Command::new(sleeper), Role::Controller);
     let mut lines = BufReader::new(program.0.stdout.take().unwrap()).lines().map(Result::unwrap);
