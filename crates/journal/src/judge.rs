@@ -210,12 +210,13 @@ fn step_outcome(check: &Check) -> Outcome {
         (Some(detail), seen) if seen.is_empty() => detail.clone(),
         (Some(detail), seen) => format!("{seen} ({detail})"),
     };
+    let negation = if check.step.starts_with("never") { "never " } else { "" };
     Outcome {
         step: Some(check.step.clone()),
         expected: if expected.is_empty() {
             "it to finish".to_owned()
         } else {
-            expected.join(" and ")
+            negation.to_owned() + &expected.join(" and ")
         },
         observed,
         value: if let [only] = &check.readings[..] { Some(only.observed) } else { None },

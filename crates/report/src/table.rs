@@ -100,8 +100,10 @@ pub(crate) fn unit(metric: &str) -> Unit {
 
 /// The median, with the range if the runs differ.
 pub(crate) fn spread_text(unit: Unit, spread: Spread) -> String {
-    let [median, min, max] =
-        [spread.median, spread.min, spread.max].map(|value| unit.format(value));
+    // Costs keep their trailing zeros, so that they line up.
+    let shown =
+        |value| if unit == Unit::Money { format!("{value:.4}") } else { unit.format(value) };
+    let [median, min, max] = [spread.median, spread.min, spread.max].map(shown);
     if min == max { median } else { format!("{median} ({min}..{max})") }
 }
 

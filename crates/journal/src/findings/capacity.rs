@@ -34,8 +34,7 @@ fn under_reported(tally: &Tally, resource: &str) -> Option<Finding> {
     let from_requests =
         short.iter().all(|(c, _)| claimed(c) == amount(&c.state.requests, resource));
     let mut message = format!(
-        "NodeClaim `{}` reports a capacity of {}{}, and its {} instance has {}.",
-        claim.state.name,
+        "A NodeClaim reports a capacity of {}{}, and its {} instance has {}.",
         shown(claimed(claim)),
         if from_requests { ", which is just what its pods request" } else { "" },
         machine.instance.flavor,

@@ -2,7 +2,7 @@
 
 use churnlab_scenario::{Quantity, amount};
 
-use super::{counted, duration, finding, grouped, listed, requests, size};
+use super::{duration, finding, grouped, listed, requests, size, were};
 use crate::records::Pod;
 use crate::{Finding, Tally};
 
@@ -19,9 +19,9 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
             Some(pod) if rejected.len() == 1 => rejection(tally, pod)?,
             Some(pod) => {
                 format!(
-                    "{} The same befell {}.",
+                    "{} {} refused likewise.",
                     rejection(tally, pod)?,
-                    counted(rejected.len() - 1, "more pod")
+                    were(rejected.len() - 1, "other pinned pod")
                 )
             }
             None => pods.iter().find_map(|pod| stuck(tally, pod))?,

@@ -205,3 +205,15 @@ fn a_lane_passes_through_every_stage() {
     );
     assert_eq!(timeline.cost.last(), Some(&(60.0, 0.05)));
 }
+
+#[test]
+fn the_manual_names_every_metric() {
+    let manual = include_str!("../../../../docs/metrics.md");
+    for metric in METRICS {
+        assert!(
+            manual.contains(&format!("`{}`", metric.name)),
+            "add {} to docs/metrics.md",
+            metric.name
+        );
+    }
+}

@@ -50,9 +50,7 @@ pub fn export(
     let mut scenario =
         documents(&folder.path.join(RunFolder::SCENARIO_FILE))?.pop().unwrap_or_default();
     scrub::credentials(&mut scenario);
-    if !summary.karpenter.is_empty() && issue::is_release(&variant.karpenter) {
-        pin_release(&mut scenario, &variant.karpenter);
-    }
+    pin_releases(&mut scenario, &summary, variant);
     let scenario = to_yaml(&scenario);
     let plan = plan(&scenario, variant)?;
     let on_kwok = plan.cloud.provider != Provider::Lab;
@@ -111,13 +109,33 @@ fn plan(scenario: &str, variant: &VariantSummary) -> Result<Plan, ExportError> {
     found.ok_or_else(|| unknown(&variant.name, plans.iter().map(|plan| plan.variant.as_str())))
 }
 
-/// Does to the file what `--karpenter` did to the run.
-fn pin_release(scenario: &mut Value, release: &str) {
-    scenario["karpenter"]["version"] = release.into();
-    let variants = scenario.get_mut("variants").and_then(Value::as_array_mut).into_iter().flatten();
-    for version in variants.filter_map(|variant| variant.pointer_mut("/karpenter/version")) {
-        *version = release.into();
+/// Names the releases that ran, where the file says `latest` or `--karpenter` overrode it.
+fn pin_releases(scenario: &mut Value, summary: &Summary, chosen: &VariantSummary) {
+    let released =
+        || summary.variants.iter().filter(|variant| issue::is_release(&variant.karpenter));
+    let is_rival = |variant: &&VariantSummary| {
+        summary.karpenter.len() > 1 && variant.karpenter != chosen.karpenter
+    };
+    let ran: Vec<_> = released().filter(|variant| !is_rival(variant)).collect();
+    let Some(first) = ran.first() else { return };
+    if ran.iter().all(|variant| variant.karpenter == first.karpenter)
+        && ran.len() >= listed(scenario).count()
+    {
+        scenario["karpenter"]["version"] = first.karpenter.as_str().into();
     }
+    let shared = scenario["karpenter"]["version"].clone();
+    for written in listed(scenario) {
+        let Some(variant) = ran.iter().find(|variant| written["name"] == variant.name) else {
+            continue;
+        };
+        if *written.pointer("/karpenter/version").unwrap_or(&shared) != variant.karpenter {
+            written["karpenter"]["version"] = variant.karpenter.as_str().into();
+        }
+    }
+}
+
+fn listed(scenario: &mut Value) -> impl Iterator<Item = &mut Value> {
+    scenario.get_mut("variants").and_then(Value::as_array_mut).into_iter().flatten()
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {

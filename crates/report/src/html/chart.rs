@@ -112,7 +112,7 @@ impl Chart {
             points: outline(points, class != "cost", timeline.end, axis),
             top: if top > 0.0 { top } else { 1.0 },
             note: match class {
-                "cost" => Unit::Money.format(peak(points)),
+                "cost" => format!("{:.4}", peak(points)),
                 _ => format!("peak {}", peak(points)),
             },
         });

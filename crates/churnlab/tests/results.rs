@@ -1,0 +1,40 @@
+//! Stored runs from the command line, on a run of the real components.
+
+mod support;
+
+use std::fs;
+
+use support::{Lab, scenario};
+
+#[test]
+fn shards_are_merged_recorded_checked_and_exported() {
+    let (lab, file) = (Lab::new(), scenario("one-pod.yaml"));
+    let shard = |index| {
+        let (shard, out) = (format!("{index}/2"), format!("shards/{index}"));
+        lab.run(&[&file, "--repeat", "2", "--shard", &shard, "--out", &out]).exits(0);
+    };
+    lab.churnlab(&["results", "show"]).exits(2).says("names no stored run");
+    shard(1);
+    lab.churnlab(&["results", "merge", "shards"]).exits(2).says("no shard has these runs");
+    lab.churnlab(&["baseline", "update", "shards"]).exits(2).says("results merge");
+    shard(2);
+    let merged = lab.churnlab(&["results", "merge", "shards", "--format", "json"]).exits(0);
+    assert_eq!(
+        lab.churnlab(&["results", "list", "--format", "json"]).summaries(),
+        merged.summaries()
+    );
+
+    lab.churnlab(&["baseline", "check"]).exits(1);
+    lab.churnlab(&["baseline", "update"]).exits(0);
+    lab.churnlab(&["baseline", "check", "--markdown", "job.md"]).exits(0);
+    assert!(fs::read_to_string(lab.path("job.md")).unwrap().contains("1 unchanged"));
+
+    lab.churnlab(&["results", "export", "one-pod", "--to", "bundle"]).exits(0);
+    let elsewhere = Lab::new();
+    elsewhere.write("scenario.yaml", fs::read(lab.path("bundle/scenario.yaml")).unwrap());
+    let again = elsewhere.run(&["scenario.yaml"]).exits(0);
+    assert_eq!(
+        again.metric("default", "nodes.launched"),
+        merged.metric("default", "nodes.launched")
+    );
+}
