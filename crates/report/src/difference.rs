@@ -37,25 +37,25 @@ pub(crate) fn remarks(summary: &Summary) -> Vec<Remark> {
 
 fn describe(metric: &str, from: &[f64], to: &[f64]) -> Option<String> {
     let shift = Shift::between(from, to)?;
-    let signed = |value: f64| {
-        let sign = if value > 0.0 {
-            "+"
-        } else if value < 0.0 {
-            "-"
-        } else {
-            ""
-        };
-        format!("{sign}{}", table::unit(metric).format(value.abs()))
-    };
-    let unsure = format!("cannot tell with {}", counted(from.len().min(to.len()), "run"));
+    let unsure = cannot_tell(from.len(), to.len());
     let certainty = match shift.interval {
         None => unsure,
         Some((low, high)) => {
-            let interval = format!("95% interval {} to {}", signed(low), signed(high));
+            let interval =
+                format!("95% interval {} to {}", signed(metric, low), signed(metric, high));
             if shift.is_clear() || low == high { interval } else { format!("{interval}, {unsure}") }
         }
     };
-    Some(format!("{} ({certainty})", signed(shift.estimate)))
+    Some(format!("{} ({certainty})", signed(metric, shift.estimate)))
+}
+
+fn cannot_tell(runs: usize, other_runs: usize) -> String {
+    format!("cannot tell with {}", counted(runs.min(other_runs), "run"))
+}
+
+fn signed(metric: &str, value: f64) -> String {
+    let sign = if value < 0.0 { "-" } else { "+" };
+    format!("{sign}{}", table::unit(metric).format(value.abs()))
 }
 
 /// Two stored results, variant by variant.
@@ -85,6 +85,9 @@ struct VariantComparison {
     changes: Vec<Change>,
     #[serde(skip)]
     rows: Vec<Row>,
+    /// Said once, where there are too few runs for any interval.
+    #[serde(skip)]
+    caveat: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -131,6 +134,7 @@ impl Comparison {
                 page.paragraph("  ", "no difference");
             } else {
                 page.table(&["A", "B", "change"].map(String::from), &variant.rows);
+                page.paragraph("  ", variant.caveat.as_deref().unwrap_or_default());
             }
         }
         if !self.unmatched.is_empty() {
@@ -155,7 +159,7 @@ impl VariantComparison {
         let measured = a.runs.iter().chain(&b.runs).flat_map(|run| run.metrics.iter());
         let flavors =
             measured.map(|(name, _)| name).filter(|name| Metric::flavor_of(name).is_some());
-        let mut changes = Vec::new();
+        let (mut changes, mut caveat) = (Vec::new(), None);
         for metric in distinct(METRICS.iter().map(|metric| metric.name).chain(flavors)) {
             // A flavor that one side does not offer was launched no times there.
             let [from, to] = [a, b].map(|side| -> Vec<f64> {
@@ -168,13 +172,20 @@ impl VariantComparison {
             };
             let unit = table::unit(metric);
             if unit.format(old.median) != unit.format(new.median) {
-                let change = describe(metric, &from, &to).unwrap_or_default();
+                let change =
+                    interval.and_then(|_| describe(metric, &from, &to)).unwrap_or_else(|| {
+                        caveat = Some(format!(
+                            "Change or noise: {}.",
+                            cannot_tell(from.len(), to.len())
+                        ));
+                        signed(metric, estimate)
+                    });
                 let cells = [table::spread_text(unit, old), table::spread_text(unit, new), change];
                 rows.push(row(metric, cells.map(|text| Cell::new(text, Tone::Plain)).into()));
                 let metric = metric.to_owned();
                 changes.push(Change { metric, a: old.median, b: new.median, estimate, interval });
             }
         }
-        Self { name: a.label.clone(), changes, rows }
+        Self { name: a.label.clone(), changes, rows, caveat }
     }
 }

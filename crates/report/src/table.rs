@@ -61,7 +61,9 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
     let nonzero = distinct(nonzero.map(|(name, _)| name));
 
     let mut rows = Vec::new();
-    if distinct(variants.iter().map(|variant| &variant.karpenter)).len() > 1 {
+    if distinct(variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter)).len()
+        > 1
+    {
         rows.push(row("karpenter", false, &|variant| Cell::new(&variant.karpenter, Tone::Plain)));
     }
     for (label, metric, always) in METRIC_ROWS {

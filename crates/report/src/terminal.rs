@@ -7,8 +7,6 @@ use crate::remarks::{self, Section};
 use crate::table::{self, Row, Tone};
 use crate::text::printable;
 
-const GAP: usize = 2;
-
 /// The variants side by side, then what failed and why. Lines keep within `width` where words allow.
 pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
     let mut page = Page::new(width, colour);
@@ -89,25 +87,27 @@ impl Page {
         }
     }
 
-    /// Long headings are folded first; columns that still do not fit continue in a table below.
+    /// Long headings are folded first, then the gaps are narrowed; columns that still do not fit continue in a table below.
     pub(crate) fn table(&mut self, headings: &[String], rows: &[Row]) {
         let label =
             |row: &Row| format!("{}{}", if row.nested { "  " } else { "" }, printable(&row.label));
         let labels: Vec<_> = rows.iter().map(label).collect();
         let label_width = widest(&labels);
         let room = self.width.saturating_sub(label_width);
-        let layout = |fold| -> Vec<Column> {
+        let layout = |(gap, fold)| -> Vec<Column> {
             let column =
-                |(index, heading): (usize, &String)| Column::new(index, heading, rows, fold);
+                |(index, heading): (usize, &String)| Column::new(index, heading, rows, gap, fold);
             headings.iter().enumerate().map(column).collect()
         };
-        let mut layouts = (6..=widest(headings).max(6)).rev().map(layout);
-        let fitting = layouts.find(|all| all.iter().map(|c| c.width + GAP).sum::<usize>() <= room);
-        let mut columns = &fitting.unwrap_or_else(|| layout(12))[..];
+        let folds = |gap| (6..=widest(headings).max(6)).rev().map(move |fold| (gap, fold));
+        let mut layouts = folds(2).chain(folds(1)).map(layout);
+        let fitting =
+            layouts.find(|all| all.iter().map(|column| column.width).sum::<usize>() <= room);
+        let mut columns = &fitting.unwrap_or_else(|| layout((2, 12)))[..];
         while !columns.is_empty() {
             let mut used = 0;
             let fits = |column: &&Column| {
-                used += column.width + GAP;
+                used += column.width;
                 used <= room
             };
             let (band, rest) = columns.split_at(columns.iter().take_while(fits).count().max(1));
@@ -119,7 +119,7 @@ impl Page {
     fn band(&mut self, labels: &[String], rows: &[Row], columns: &[Column]) {
         let height = columns.iter().map(|column| column.heading.len()).max().unwrap_or(0);
         let right = |text: &str, column: &Column, style: Style| {
-            let padding = (column.width + GAP).saturating_sub(measure_text_width(text));
+            let padding = column.width.saturating_sub(measure_text_width(text));
             format!("{:padding$}{}", "", style.apply_to(text))
         };
         let left = |text| pad_str(text, widest(labels), Alignment::Left, None).into_owned();
@@ -142,7 +142,7 @@ impl Page {
                 right(&printable(&cell.text), column, self.style(cell.tone))
             });
             let line = left(label) + &cells.collect::<String>();
-            self.text += &format!("{line}\n");
+            self.text += &format!("{}\n", line.trim_end());
         }
     }
 }
@@ -150,16 +150,17 @@ impl Page {
 struct Column {
     index: usize,
     heading: Vec<String>,
+    /// With the gap before it.
     width: usize,
 }
 
 impl Column {
-    fn new(index: usize, heading: &str, rows: &[Row], fold: usize) -> Self {
+    fn new(index: usize, heading: &str, rows: &[Row], gap: usize, fold: usize) -> Self {
         let cells: Vec<_> = rows.iter().map(|row| printable(&row.cells[index].text)).collect();
         let heading = printable(heading);
         let heading =
             fill(heading.split_inclusive(['-', '_', '.', '+', '@']), fold.max(widest(&cells)));
-        Self { index, width: widest(&cells).max(widest(&heading)), heading }
+        Self { index, width: gap + widest(&cells).max(widest(&heading)), heading }
     }
 }
 

@@ -43,10 +43,8 @@ impl Issue<'_> {
     fn observed(&self) -> Vec<String> {
         let findings = self.run.findings.iter().map(|finding| finding.message.clone());
         let reproduced = match self.variant.reproduced() {
-            (_, 0) => String::new(),
-            (present, runs) => {
-                format!(" The symptom showed in {present} of its {runs} valid run(s).")
-            }
+            (_, 0 | 1) => String::new(),
+            (present, runs) => format!(" The symptom showed in {present} of its {runs} runs."),
         };
         vec![
             prose(&self.summary.description),
@@ -71,7 +69,7 @@ impl Issue<'_> {
             None => format!("`{}`", variant.label),
         }));
         let symptom = self.variant.symptom.join(" and ");
-        let controls = if healthy.is_empty() { "" } else { " It does not in these variants:" };
+        let controls = if healthy.is_empty() { "" } else { " These variants are free of it:" };
         vec![prose(&format!("The symptom, {symptom}, does not occur.{controls}")), healthy]
     }
 

@@ -7,17 +7,11 @@ use serde_json::{Value, json};
 const OVERHEAD: [(&str, Quantity); 2] =
     [("cpu", Quantity::from_millis(100)), ("memory", Quantity::from_units(10 << 20))];
 
-/// In the order in which they are applied. On upstream's provider, pools point at a node class that is included.
+/// In the order in which they are applied. On upstream's provider, the node class of the pools comes first.
 pub(super) fn manifests(plan: &Plan) -> Vec<Value> {
     let mut objects: Vec<_> = plan.manifests().map(|manifest| manifest.object.clone()).collect();
     if plan.cloud.provider == Provider::Lab {
         return objects;
-    }
-    let pools = objects.iter_mut().filter(|object| object["kind"] == "NodePool");
-    for spec in pools.filter_map(|pool| pool.pointer_mut("/spec/template/spec")?.as_object_mut()) {
-        let class =
-            json!({"group": "karpenter.kwok.sh", "kind": "KWOKNodeClass", "name": "default"});
-        spec.insert("nodeClassRef".to_owned(), class);
     }
     let class = json!({
         "apiVersion": "karpenter.kwok.sh/v1alpha1",
@@ -64,4 +58,34 @@ pub(super) fn differences(plan: &Plan) -> Vec<String> {
         })
     });
     differences.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use churnlab_scenario::{MemoryFiles, Overrides, Plan, load_from};
+
+    fn plan(cloud: &str, types: &str) -> Plan {
+        let scenario = format!(
+            "{{apiVersion: churnlab/v1, kind: Scenario, name: a, summary: a, steps: [wait: 1m], \
+             cloud: {{provider: upstream-kwok, {cloud}}}}}"
+        );
+        let files = MemoryFiles::from_iter([("a.yaml", scenario.as_str()), ("types.json", types)]);
+        load_from(&files, Path::new("a.yaml"), &Overrides::default()).unwrap().plans.remove(0)
+    }
+
+    #[test]
+    fn instance_types_keep_all_but_the_overhead() {
+        let flavor = "{name: m, price: 0.1, capacity: {cpu: 4, memory: 16Gi}, allocatable: {cpu: 3900m, memory: 15Gi}}";
+        let ours = plan(&format!("flavors: [{flavor}]"), "");
+        assert_eq!(super::differences(&ours), ["`m` has 16374Mi of allocatable memory, not 15Gi"]);
+
+        let theirs = plan("catalog: types.json", &super::instance_types(&ours).to_string());
+        let [ours, theirs] = [&ours, &theirs].map(|plan| &plan.cloud.flavors[0]);
+        assert_eq!(
+            (&ours.actual.capacity, &ours.offerings),
+            (&theirs.actual.capacity, &theirs.offerings)
+        );
+    }
 }
