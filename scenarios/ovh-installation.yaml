@@ -23,12 +23,13 @@ pods: {run: 8m}
 
 vars:
   NODE_OVERHEAD_MI: 1840
+  ROUNDS: 6  # of 20 minutes each
 
 setup: [manifests/workers-pool.yaml, manifests/agents.yaml]
 
 steps:
   - repeat:
-      times: 6
+      times: ${ROUNDS}
       every: 20m
       steps:
         - apply: manifests/tasks.yaml

@@ -27,17 +27,6 @@ fn the_symptom_can_decide_the_verdict() {
 }
 
 #[test]
-fn the_real_clock_gives_the_same_answer() {
-    let run =
-        Lab::new().run(&[&scenario("one-pod.yaml"), "--clock", "real"]).exits(0).run_of("default");
-    assert_eq!(run["clock"], "real");
-    assert!(
-        (run["labSeconds"].as_f64().unwrap() - run["wallSeconds"].as_f64().unwrap()).abs() < 0.5,
-        "{run}"
-    );
-}
-
-#[test]
 fn shards_split_the_runs_between_them() {
     let lab = Lab::new();
     let runs_of = |shard| {

@@ -5,8 +5,11 @@ use std::time::Duration;
 
 use crate::{Shared, Skipping, State};
 
-const SHORTEST_PAUSE: Duration = Duration::from_micros(40);
-const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+// Each look costs CPU that the cluster could use, so the first waits about as long as a quiet cluster takes to settle.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
+const LONGEST_PAUSE: Duration = Duration::from_millis(4);
+/// Holds gentle skipping to about ten times real pace: a new watch may wait for a real timer in etcd, and looks idle.
+const GENTLE_PAUSE: Duration = Duration::from_millis(5);
 
 pub(crate) fn drive(shared: &Shared) {
     let mut pause = SHORTEST_PAUSE;
@@ -33,10 +36,10 @@ pub(crate) fn drive(shared: &Shared) {
                 fast_forward.jump(&state.pace.next(skipping, until_deadline));
                 wake_due(&mut state, shared.now());
                 pause = SHORTEST_PAUSE;
-                pause
+                if skipping == Skipping::Gentle { GENTLE_PAUSE } else { pause }
             }
             (Some(_), _) => {
-                pause = (pause + pause / 4).min(LONGEST_PAUSE);
+                pause = (pause + pause / 3).min(LONGEST_PAUSE);
                 pause
             }
         };

@@ -56,16 +56,21 @@ const CONTROLLERS_BY_KIND: &[(&[&str], &[&str])] = &[
     ),
 ];
 
-/// No listed kind, controller or admission plugin uses these.
-const SPARE_API_GROUPS: &[&str] = &[
+/// No listed kind or controller uses these.
+const SPARE_APIS: &[&str] = &[
+    "admissionregistration.k8s.io/v1",
     "authentication.k8s.io/v1",
     "authorization.k8s.io/v1",
     "autoscaling/v1",
     "autoscaling/v2",
     "certificates.k8s.io/v1",
     "flowcontrol.apiserver.k8s.io/v1",
+    "networking.k8s.io/v1/ingressclasses",
+    "networking.k8s.io/v1/ingresses",
+    "networking.k8s.io/v1/networkpolicies",
     "rbac.authorization.k8s.io/v1",
 ];
+const PLUGINS_OF_SPARE_APIS: &str = "DefaultIngressClass,ValidatingAdmissionPolicy";
 
 /// Up to here, a cluster's heaps stay well inside the fixed limits of [`Needs::go_runtime`].
 const FEW_PODS: u64 = 200;
@@ -89,8 +94,12 @@ impl Needs {
         Vec::from_iter(names).join(",")
     }
 
-    pub(crate) fn spare_api_groups(&self) -> &'static [&'static str] {
-        if self.only_listed_kinds().is_some() { SPARE_API_GROUPS } else { &[] }
+    pub(crate) fn api_server_flags(&self) -> Vec<String> {
+        if self.only_listed_kinds().is_none() {
+            return Vec::new();
+        }
+        let apis = SPARE_APIS.iter().map(|api| format!("--runtime-config={api}=false"));
+        apis.chain([format!("--disable-admission-plugins={PLUGINS_OF_SPARE_APIS}")]).collect()
     }
 
     /// Go collects garbage every two minutes of lab time unless `GOGC` is off, which would take most of a quiet run.
@@ -129,7 +138,7 @@ mod tests {
     fn an_unlisted_kind_gets_the_whole_control_plane() {
         for needs in [using(&["Deployment", "HorizontalPodAutoscaler"]), Needs::default()] {
             assert_eq!(needs.controllers(), "*");
-            assert!(needs.spare_api_groups().is_empty());
+            assert!(needs.api_server_flags().is_empty());
         }
     }
 }

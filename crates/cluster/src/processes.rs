@@ -171,9 +171,13 @@ fn api_server<'a>(program: &'a Program, port: u16, needs: &Needs) -> Component<'
         "--feature-gates=APIServerIdentity=false",
     ];
     args.extend(fixed.map(String::from));
-    args.extend(
-        needs.spare_api_groups().iter().map(|group| format!("--runtime-config={group}=false")),
-    );
+    args.extend(needs.api_server_flags());
+    if program.version.starts_with("v1.34.") {
+        // Bookkeeping that reads every resource from etcd each few minutes. Other releases have other gates.
+        args.push(
+            "--feature-gates=SizeBasedListCostEstimate=false,DetectCacheInconsistency=false".into(),
+        );
+    }
     component(API_SERVER, program, args, Role::Server, 300)
 }
 

@@ -49,6 +49,10 @@ impl Watched {
         now.is_none() || std::mem::replace(&mut self.cpu_at_last_look, now) != now
     }
 
+    fn is_busy_as_before(&self) -> bool {
+        self.threads.first().and_then(read_stat).is_some_and(|stat| !stat.asleep)
+    }
+
     fn is_asleep(&mut self) -> bool {
         for index in 0..self.threads.len() {
             match read_stat(&self.threads[index]) {
@@ -73,6 +77,10 @@ impl Watched {
 /// to do so: equal times before and after make the reading a true snapshot. A thread that waits for a core counts as busy,
 /// which is why a loaded machine slows a run without changing it.
 pub(super) fn all_idle(everyone: &mut [&mut Watched]) -> bool {
+    // Most looks find work, and nearly always on a thread that was busy before.
+    if everyone.iter().any(|watched| watched.is_busy_as_before()) {
+        return false;
+    }
     for watched in everyone.iter_mut() {
         watched.has_run_since_last_look();
     }
