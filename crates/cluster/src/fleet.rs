@@ -28,7 +28,7 @@ pub(crate) struct Fleet {
     home: PathBuf,
     logs: PathBuf,
     clock: Clock,
-    needs: Needs,
+    pub(crate) needs: Needs,
     children: RefCell<Vec<(&'static str, Child)>>,
 }
 

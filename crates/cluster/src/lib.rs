@@ -87,6 +87,15 @@ impl Cluster {
         Ok(Self { fleet, dir, client })
     }
 
+    /// Call it once the CRDs are served: its garbage collector looks for new kinds only every 30 seconds.
+    pub fn start_controller_manager(&self, control_plane: &ControlPlane) -> Result<(), Error> {
+        match control_plane {
+            ControlPlane::Processes { kubernetes, .. } => self.fleet.start(
+                processes::controller_manager(&kubernetes.controller_manager, &self.fleet.needs),
+            ),
+        }
+    }
+
     pub fn client(&self) -> kube::Client {
         self.client.clone()
     }

@@ -37,7 +37,6 @@ pub(crate) async fn start(
     fleet.start(etcd_component(etcd))?;
     let client =
         start_api_server(fleet, dir, &kubernetes.api_server, needs, clock, free_port).await?;
-    fleet.start(controller_manager(&kubernetes.controller_manager, needs))?;
     fleet.start(component(
         "kube-scheduler",
         &kubernetes.scheduler,
@@ -181,7 +180,7 @@ fn api_server<'a>(program: &'a Program, port: u16, needs: &Needs) -> Component<'
     component(API_SERVER, program, args, Role::Server, 300)
 }
 
-fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> {
+pub(crate) fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> {
     let mut args = Vec::from(CLIENT_FLAGS.map(String::from));
     args.push(format!("--controllers={}", needs.controllers()));
     // Nodes send no heartbeats. One that fails is marked so by the lab.

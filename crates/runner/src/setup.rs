@@ -39,6 +39,7 @@ pub(crate) async fn install_definitions(lab: &Lab<'_>) -> Result<(), Error> {
 }
 
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
+    lab.cluster.start_controller_manager(&lab.spec.tools.control_plane)?;
     lab.start_karpenter()?;
     let node_class = json!({"apiVersion": "karpenter.kwok.sh/v1alpha1", "kind": "KWOKNodeClass", "metadata": {"name": "default"}, "spec": {}});
     lab.api.apply(&own(node_class)).await?;
