@@ -1,5 +1,5 @@
 # Two workers with real kubelets beside kwok's nodes. A pod goes there only if it tolerates the
-# taint churnlab.dev/real-node, and it can select the label of the same name.
+# taint churnlab.io/real-node, and it can select the label of the same name.
 kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
 nodes:

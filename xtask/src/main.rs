@@ -24,5 +24,7 @@ fn main() -> ExitCode {
 
 /// Becomes churnlab, so that signals and the exit status pass straight through.
 fn forward(args: &[OsString]) -> anyhow::Result<ExitCode> {
-    Err(Command::new(lab::build()?).args(args).exec()).context("cannot start churnlab")
+    // With the checkout, the container back end can build its image.
+    Err(Command::new(lab::build()?).args(args).env("CHURNLAB_CHECKOUT", lab::repository()).exec())
+        .context("cannot start churnlab")
 }

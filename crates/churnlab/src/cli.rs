@@ -37,6 +37,8 @@ enum Command {
     Tools(commands::tools::Command),
     Results(commands::results::Args),
     Baseline(commands::baseline::Args),
+    Doctor(commands::doctor::Args),
+    Clean(commands::clean::Args),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -61,6 +63,8 @@ impl Cli {
             Command::Catalog(command) => commands::catalog::run(command),
             Command::Results(args) => commands::results::run(args),
             Command::Baseline(args) => commands::baseline::run(args),
+            Command::Doctor(args) => commands::doctor::run(&args),
+            Command::Clean(args) => commands::clean::run(&args),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "churnlab", &mut script);

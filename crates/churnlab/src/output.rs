@@ -52,7 +52,12 @@ pub(crate) fn print_columns<const N: usize>(rows: &[[String; N]]) -> anyhow::Res
 }
 
 pub(crate) fn width() -> usize {
-    Term::stdout().size_checked().map_or(WIDTH_OF_A_FILE, |(_, columns)| columns.into())
+    let stated = || std::env::var("COLUMNS").ok()?.parse().ok();
+    Term::stdout()
+        .size_checked()
+        .map(|(_, columns)| columns.into())
+        .or_else(stated)
+        .unwrap_or(WIDTH_OF_A_FILE)
 }
 
 /// One line on stderr. There is nowhere to report a failure to write it.

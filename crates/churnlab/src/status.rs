@@ -42,6 +42,9 @@ impl Status {
             _ if error.downcast_ref().is_some_and(churnlab_report::Error::is_bad_input) => {
                 Self::BadInput
             }
+            _ if error.downcast_ref().is_some_and(churnlab_cluster::KindError::is_bad_input) => {
+                Self::BadInput
+            }
             _ => Self::LabFailed,
         }
     }

@@ -23,5 +23,7 @@ pub enum Error {
     #[error("cannot read Karpenter's metrics")]
     Metrics(#[source] io::Error),
     #[error(transparent)]
+    Kind(#[from] crate::KindError),
+    #[error(transparent)]
     Clock(#[from] churnlab_clock::Error),
 }

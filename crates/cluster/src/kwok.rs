@@ -15,6 +15,7 @@ pub(crate) fn start(
     dir: &WorkDir,
     program: &Program,
     stages: &str,
+    heartbeats: bool,
 ) -> Result<(), Error> {
     let canary = serde_json::json!({
         "apiVersion": "kwok.x-k8s.io/v1alpha1",
@@ -34,7 +35,11 @@ pub(crate) fn start(
         "--kubeconfig=kubeconfig",
         "--config=stages.yaml",
         "--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake",
-        "--node-lease-duration-seconds=0",
+        if heartbeats {
+            "--node-lease-duration-seconds=40"
+        } else {
+            "--node-lease-duration-seconds=0"
+        },
         "--cidr=10.0.0.0/12",
         "--v=WARN",
     ];

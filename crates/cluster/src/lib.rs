@@ -7,7 +7,12 @@ mod credentials;
 mod error;
 mod fleet;
 mod karpenter;
+mod kind;
+mod kind_config;
+mod kind_engine;
+mod kind_fence;
 mod kwok;
+mod lease;
 mod needs;
 mod processes;
 mod wait;
@@ -20,25 +25,31 @@ use churnlab_toolchain::{Kubernetes, Program};
 
 pub use error::Error;
 pub use karpenter::KarpenterLaunch;
+pub use kind::{Kind, KindError, NODE_IMAGE, delete_kind_cluster};
+pub use kind_config::KindConfig;
+pub use kind_engine::Engine;
+pub use kind_fence::{came_with_the_cluster, keep_off_real_nodes};
 pub use kwok::CANARY_LABEL;
+pub use lease::{Lease, Leased};
 pub use needs::Needs;
 pub use wait::{Poll, wait_for};
+pub use workdir::abandoned_folders;
 
 use fleet::Fleet;
+use kind::KindCluster;
 use workdir::WorkDir;
 
 /// Where the control plane comes from.
 #[derive(Debug, Clone)]
 pub enum ControlPlane {
     Processes { etcd: Program, kubernetes: Kubernetes },
+    Kind(Kind),
 }
 
 impl ControlPlane {
-    /// The back end's name in results.
-    pub fn backend(&self) -> &'static str {
-        match self {
-            Self::Processes { .. } => "process",
-        }
+    /// Whether it comes with real nodes, and pods of its own.
+    pub fn is_kind(&self) -> bool {
+        matches!(self, Self::Kind(_))
     }
 
     /// Of the programs that make it up, by name.
@@ -50,6 +61,11 @@ impl ControlPlane {
                     ("kubernetes".into(), kubernetes.version.to_string()),
                 ]
             }
+            Self::Kind(kind) => vec![
+                ("kind".into(), kind.program.version.clone()),
+                ("kubernetes".into(), kind.kubernetes.clone()),
+                ("nodeImage".into(), kind.node_image.clone()),
+            ],
         }
     }
 }
@@ -67,6 +83,7 @@ pub struct Spec<'a> {
 pub struct Cluster {
     // Dropped in this order: the programs stop before their files go.
     fleet: Fleet,
+    _kind: Option<KindCluster>,
     dir: WorkDir,
     client: kube::Client,
 }
@@ -78,13 +95,17 @@ impl Cluster {
     pub async fn start(spec: Spec<'_>, clock: &Clock) -> Result<Self, Error> {
         let dir = WorkDir::create()?;
         let fleet = Fleet::new(dir.path(), spec.logs, clock.clone(), spec.needs.clone());
-        let client = match spec.control_plane {
+        let (kind, client) = match spec.control_plane {
             ControlPlane::Processes { etcd, kubernetes } => {
-                processes::start(&fleet, &dir, etcd, kubernetes, &spec.needs, clock).await?
+                (None, processes::start(&fleet, &dir, etcd, kubernetes, &spec.needs, clock).await?)
+            }
+            ControlPlane::Kind(kind) => {
+                let (cluster, client) = kind.start(&dir, &fleet.log("kind"), clock).await?;
+                (Some(cluster), client)
             }
         };
-        kwok::start(&fleet, &dir, spec.kwok, spec.stages)?;
-        Ok(Self { fleet, dir, client })
+        kwok::start(&fleet, &dir, spec.kwok, spec.stages, kind.is_some())?;
+        Ok(Self { fleet, _kind: kind, dir, client })
     }
 
     /// Call it once the CRDs are served: its garbage collector looks for new kinds only every 30 seconds.

@@ -25,6 +25,19 @@ fn parent() -> PathBuf {
         .unwrap_or_else(|| "/tmp".into())
 }
 
+/// The folders of clusters whose lab has ended.
+pub fn abandoned_folders() -> Vec<PathBuf> {
+    let is_abandoned = |entry: &fs::DirEntry| {
+        entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && entry.file_type().is_ok_and(|kind| kind.is_dir())
+            // A folder with nothing but the lock may be one that is about to be locked.
+            && fs::read_dir(entry.path()).is_ok_and(|files| files.count() > 1)
+            && File::open(entry.path().join(OWNER_LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
+    };
+    let entries = fs::read_dir(parent()).into_iter().flatten().flatten();
+    entries.filter(is_abandoned).map(|entry| entry.path()).collect()
+}
+
 impl WorkDir {
     pub(crate) fn create() -> Result<Self, Error> {
         let parent = parent();

@@ -4,10 +4,13 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use churnlab_clock::Clock;
+use churnlab_cluster::{came_with_the_cluster, keep_off_real_nodes};
 use churnlab_scenario::{Manifest, Selection};
 use http::Method;
 use kube::Client;
+use kube::api::ObjectMeta;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -26,6 +29,7 @@ pub(crate) const LAB: &str = "the lab";
 pub(crate) struct Api {
     client: Client,
     clock: Clock,
+    has_real_nodes: bool,
     /// Each group's preferred version first.
     served: RefCell<Vec<Served>>,
     namespaces: RefCell<HashSet<String>>,
@@ -111,8 +115,14 @@ pub(crate) fn named(kind: &str, name: &str) -> Selection {
 }
 
 impl Api {
-    pub(crate) fn new(client: Client, clock: Clock) -> Self {
-        Self { client, clock, served: RefCell::default(), namespaces: RefCell::default() }
+    pub(crate) fn new(client: Client, clock: Clock, has_real_nodes: bool) -> Self {
+        Self {
+            client,
+            clock,
+            has_real_nodes,
+            served: RefCell::default(),
+            namespaces: RefCell::default(),
+        }
     }
 
     async fn request(
@@ -226,6 +236,9 @@ impl Api {
     /// Creates or updates the object, and its namespace if that is missing.
     pub(crate) async fn apply(&self, manifest: &Manifest) -> Result<Found, Error> {
         let Manifest { object, origin } = manifest;
+        let fenced =
+            (self.has_real_nodes && origin != LAB).then(|| keep_off_real_nodes(object.clone()));
+        let object = fenced.as_ref().unwrap_or(object);
         let served = self.served(object["apiVersion"].as_str(), manifest.kind(), origin).await?;
         let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
         if served.namespaced {
@@ -276,6 +289,12 @@ impl Api {
         let objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
         let mut found: Vec<_> = objects.into_iter().map(|object| served.found(object)).collect();
         found.retain(|found| selection.matches(&found.object));
+        if self.has_real_nodes {
+            found.retain(|found| {
+                !ObjectMeta::deserialize(&found.object["metadata"])
+                    .is_ok_and(|it| came_with_the_cluster(&it))
+            });
+        }
         found.sort_by_cached_key(|found| found.object["metadata"]["creationTimestamp"].to_string());
         Ok(found)
     }

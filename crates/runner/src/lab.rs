@@ -88,7 +88,7 @@ async fn run_on_cluster(
         emit: Arc::new(move |event| journal.record(event)),
     })?;
     let recorder = Recorder::new(&cluster.client(), log.clone(), cloud.clone(), clock.clone());
-    let api = Api::new(cluster.client(), clock.clone());
+    let api = Api::new(cluster.client(), clock.clone(), spec.tools.control_plane.is_kind());
     let lab = Lab {
         spec,
         plan,
@@ -190,7 +190,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         run: spec.run,
         vars: plan.vars.clone(),
         started_at: clock.origin().to_string(),
-        backend: tools.control_plane.backend().to_owned(),
+        backend: tools.backend.to_owned(),
         clock: if clock.is_fast() { "fast" } else { "real" }.into(),
         karpenter: tools.karpenter_label.clone(),
         versions,

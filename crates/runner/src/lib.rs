@@ -44,6 +44,8 @@ pub struct RunSpec<'a> {
 
 #[derive(Clone)]
 pub struct Tools {
+    /// What the results call the back end.
+    pub backend: &'static str,
     pub control_plane: ControlPlane,
     pub kwok: Program,
     pub karpenter: Karpenter,

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 
 use churnlab_clock::Clock;
 use churnlab_cloud::Cloud;
-use churnlab_cluster::{Poll, wait_for};
+use churnlab_cluster::{Poll, came_with_the_cluster, wait_for};
 use churnlab_journal::{ClaimState, Event, NodeState, PodState, PoolState};
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::{self as core, Node, Pod};
@@ -55,6 +55,8 @@ pub(crate) struct Seen {
     /// The last full form of each claim, Node and pool, by kind and name.
     pub(crate) objects: BTreeMap<(&'static str, String), Value>,
     event_uids: HashSet<String>,
+    /// The names of kind's own nodes and pods.
+    bystanders: HashSet<String>,
 }
 
 impl Recorder {
@@ -114,7 +116,7 @@ impl Recorder {
         .await
     }
 
-    /// Sets canaries aside. Of other objects it returns whether they still exist.
+    /// Sets canaries and kind's own objects aside. Of other objects it returns whether they still exist.
     fn sort<K: ResourceExt + Serialize>(
         &self,
         kind: &'static str,
@@ -125,6 +127,10 @@ impl Recorder {
             Change::Seen(object) => (object, true),
             Change::Gone(object) => (object, false),
         };
+        if came_with_the_cluster(object.meta()) {
+            self.seen.borrow_mut().bystanders.insert(object.name_any());
+            return None;
+        }
         object.meta_mut().managed_fields = None;
         let key = (kind, object.name_any());
         let is_canary = key.1.starts_with(CANARY_PREFIX);
@@ -213,6 +219,7 @@ impl Recorder {
             );
         }
         if !kept.name.starts_with(CANARY_PREFIX)
+            && !seen.bystanders.contains(&kept.name)
             && seen.event_uids.insert(event.uid().unwrap_or_default())
         {
             self.log.record(Event::Kubernetes(kept));

@@ -76,6 +76,9 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
         resume: args.resume,
         keep: args.keep,
     };
+    if args.lab.wants_container() {
+        return Session::run_in_container(&args.lab, &request);
+    }
     Session::open(&args.lab)?
         .run(&request, |report: Report| output::print_summary(&report.summary, args.format))
 }

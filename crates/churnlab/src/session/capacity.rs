@@ -13,8 +13,13 @@ const REAL_TIME_CLUSTERS_PER_CORE: usize = 4;
 
 pub(super) fn clusters(jobs: &[Job<'_>], clock: ClockChoice) -> usize {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let by_cores =
-        if clock == ClockChoice::Real { cores * REAL_TIME_CLUSTERS_PER_CORE } else { cores };
+    // Booting kind takes a core, and would stall the real-time runs beside it.
+    let is_kind = jobs.iter().any(|job| job.tools.control_plane.is_kind());
+    let by_cores = if clock == ClockChoice::Real && !is_kind {
+        cores * REAL_TIME_CLUSTERS_PER_CORE
+    } else {
+        cores
+    };
     let most_pods = jobs.iter().map(|job| job.plan.expected_pods()).max().unwrap_or_default();
     let by_memory = free_memory().map_or(2, |bytes| {
         bytes / CLUSTER_BYTES.saturating_add(most_pods.saturating_mul(POD_BYTES))

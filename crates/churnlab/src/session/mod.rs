@@ -2,13 +2,15 @@
 
 mod batch;
 mod capacity;
+mod container;
+mod kind;
 mod options;
 mod progress;
 mod signals;
 mod tools;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 
 use churnlab_journal::{ExpectMode, Shard, Summary, Verdict};
 use churnlab_runner::{News, RunSpec, error_chain};
@@ -16,10 +18,11 @@ use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Toolchain};
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use container::DEFAULT_IMAGE;
 pub(crate) use options::LabOptions;
 
 use crate::output::{self, shell_word};
-use crate::status::Status;
+use crate::status::{Status, refuse};
 use batch::{Folder, Job};
 use progress::Display;
 
@@ -44,6 +47,7 @@ pub(crate) struct Session {
     options: LabOptions,
     toolchain: Arc<Toolchain>,
     stop: CancellationToken,
+    node_image: OnceLock<kind::NodeImage>,
 }
 
 enum Message {
@@ -54,6 +58,16 @@ enum Message {
 impl Session {
     /// From here on, Ctrl-C stops clusters and builds in good order.
     pub(crate) fn open(options: &LabOptions) -> anyhow::Result<Self> {
+        if options.backend() == options::Backend::Container && options.wants_container() {
+            refuse!(
+                "only `scenario run` has the container back end; give this command to `docker run {DEFAULT_IMAGE}` yourself"
+            );
+        }
+        Self::listen(options)
+    }
+
+    fn listen(options: &LabOptions) -> anyhow::Result<Self> {
+        options.check()?;
         let toolchain = Arc::new(Toolchain::open(|progress| output::note(&progress.to_string()))?);
         let stop = CancellationToken::new();
         let (builds, runs) = (toolchain.clone(), stop.clone());
@@ -61,7 +75,7 @@ impl Session {
             runs.cancel();
             builds.cancel();
         })?;
-        Ok(Self { options: options.clone(), toolchain, stop })
+        Ok(Self { options: options.clone(), toolchain, stop, node_image: OnceLock::new() })
     }
 
     /// Hands over each scenario's report, in order, as soon as it is written. Returns the highest status.
@@ -70,7 +84,7 @@ impl Session {
         request: &Request,
         mut deliver: impl FnMut(Report) -> anyhow::Result<()>,
     ) -> anyhow::Result<Status> {
-        let (mut folders, jobs) = batch::prepare(self, request)?;
+        let (mut folders, jobs) = batch::prepare(self, request).map_err(container::advise)?;
         let kubectl = request.keep.then(|| self.toolchain.kubectl()).transpose()?;
         let workers = self
             .options
@@ -131,12 +145,13 @@ impl Session {
                         "The cluster of {} runs on at real pace until Ctrl-C. To reach it:",
                         jobs[*index].title
                     ));
-                    let (kubectl, kubeconfig) =
-                        (kubectl.path.to_string_lossy(), kubeconfig.to_string_lossy());
+                    let kubectl = match container::own_container() {
+                        Some(name) => format!("docker exec -i {} kubectl", shell_word(&name)),
+                        None => shell_word(&kubectl.path.to_string_lossy()),
+                    };
                     display.line(&format!(
-                        "  {} --kubeconfig {} get nodeclaims",
-                        shell_word(&kubectl),
-                        shell_word(&kubeconfig)
+                        "  {kubectl} --kubeconfig {} get nodeclaims",
+                        shell_word(&kubeconfig.to_string_lossy())
                     ));
                 }
             }

@@ -6,12 +6,24 @@ use std::time::Duration;
 use churnlab_runner::{ClockChoice, Limits};
 use churnlab_scenario::{Quantity, parse_duration};
 
+use super::container::own_container;
+use crate::status::refuse;
+
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Lab")]
 pub(crate) struct LabOptions {
-    /// Where the cluster runs
-    #[arg(long, value_enum, default_value = "process")]
-    pub(crate) backend: Backend,
+    /// Where the cluster runs [default: process on Linux, else container]
+    #[arg(long, value_enum)]
+    backend: Option<Backend>,
+    /// For the container back end: the lab's image [default: churnlab:<version>]
+    #[arg(long, value_name = "IMAGE", env = "CHURNLAB_IMAGE")]
+    pub(super) image: Option<String>,
+    /// For the kind back end: `default`, `workers` or a file, instead of the scenario's choice
+    #[arg(long, value_name = "NAME|FILE")]
+    pub(super) kind_config: Option<PathBuf>,
+    /// For the kind back end: the nodes' image [default: the pinned kindest/node]
+    #[arg(long, value_name = "IMAGE", env = "CHURNLAB_NODE_IMAGE")]
+    pub(super) node_image: Option<String>,
     /// `fast` skips the time in which nothing runs; `auto` does so where it can
     #[arg(long, value_enum, default_value = "auto")]
     clock: Clock,
@@ -34,7 +46,12 @@ pub(crate) struct LabOptions {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Backend {
+    /// The control plane as local processes
     Process,
+    /// A kind cluster, in real time
+    Kind,
+    /// The whole lab in an unprivileged container with no network
+    Container,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -45,8 +62,39 @@ enum Clock {
 }
 
 impl LabOptions {
+    /// Whether `scenario run` hands its work to a container.
+    pub(crate) fn wants_container(&self) -> bool {
+        let chosen = self
+            .backend
+            .map_or(!cfg!(target_os = "linux"), |backend| backend == Backend::Container);
+        chosen && own_container().is_none()
+    }
+
+    /// For the clusters that this very process starts.
+    pub(super) fn backend(&self) -> Backend {
+        if own_container().is_some() {
+            Backend::Container
+        } else {
+            self.backend.unwrap_or(Backend::Process)
+        }
+    }
+
+    pub(super) fn check(&self) -> anyhow::Result<()> {
+        let is_kind = self.backend() == Backend::Kind;
+        if is_kind && matches!(self.clock, Clock::Fast) {
+            refuse!(
+                "kind runs in real time; drop --clock fast, or use --backend process or container"
+            );
+        }
+        if !is_kind && self.kind_config.is_some() {
+            refuse!("--kind-config needs --backend kind");
+        }
+        Ok(())
+    }
+
     pub(super) fn clock(&self) -> ClockChoice {
         match self.clock {
+            Clock::Auto if self.backend() == Backend::Kind => ClockChoice::Real,
             Clock::Auto => ClockChoice::Auto,
             Clock::Fast => ClockChoice::Fast,
             Clock::Real => ClockChoice::Real,

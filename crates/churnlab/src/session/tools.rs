@@ -24,6 +24,12 @@ impl Session {
         karpenter: Option<&Karpenter>,
     ) -> anyhow::Result<Tools> {
         let whose = || format!("{}/{}", plan.identity.name, plan.variant);
+        // First, since a missing engine should not wait for a build.
+        let (backend, kind) = match self.options.backend() {
+            Backend::Process => ("process", None),
+            Backend::Kind => ("kind", Some(self.kind(plan)?)),
+            Backend::Container => ("container", None),
+        };
         let karpenter = match karpenter {
             Some(karpenter) => karpenter.clone(),
             None => self.toolchain.karpenter(
@@ -33,13 +39,15 @@ impl Session {
         karpenter
             .check(&plan.karpenter.feature_gates, &plan.karpenter.settings)
             .with_context(whose)?;
-        let control_plane = match self.options.backend {
-            Backend::Process => ControlPlane::Processes {
+        let control_plane = match kind {
+            Some(kind) => ControlPlane::Kind(kind),
+            None => ControlPlane::Processes {
                 kubernetes: self.toolchain.kubernetes(plan.kubernetes.version.as_deref())?,
                 etcd: self.toolchain.etcd()?,
             },
         };
         Ok(Tools {
+            backend,
             control_plane,
             kwok: self.toolchain.kwok()?,
             karpenter_label: label(&karpenter),

@@ -1,0 +1,204 @@
+//! A control plane in containers, made by kind.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use churnlab_clock::Clock;
+use churnlab_toolchain::Program;
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::kind_engine::PROVIDER_VARIABLE;
+use crate::workdir::WorkDir;
+use crate::{Engine, Error, KindConfig, Lease, Leased, client, kind_fence};
+
+/// Published with the pinned release of kind, for the lab's default Kubernetes.
+pub const NODE_IMAGE: &str = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
+
+/// Above kubeadm's own limits, whose messages say more.
+const CREATE_LIMIT: Duration = Duration::from_mins(15);
+const PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Debug, thiserror::Error)]
+pub enum KindError {
+    #[error(
+        "the kind back end needs {wanted} on PATH; install Docker or Podman, or use --backend process on Linux"
+    )]
+    NoEngine { wanted: String },
+    #[error(
+        "{engine} is installed but does not answer; start it, and check that `{engine} ps` works for you. It said: {answer}"
+    )]
+    EngineStopped { engine: Engine, answer: String },
+    #[error("{PROVIDER_VARIABLE} is `{0}`; the lab supports `docker` and `podman`")]
+    UnknownEngine(String),
+    #[error(
+        "{engine} lacks the node image {image} and cannot pull it; load it, or name another with --node-image. It said: {answer}"
+    )]
+    NoImage { engine: Engine, image: String, answer: String },
+    #[error(
+        "{image} does not work as a node image for kind; name another with --node-image. {engine} said: {answer}"
+    )]
+    NotANodeImage { engine: Engine, image: String, answer: String },
+    #[error(
+        "there is no kind configuration `{name}`; the lab ships {known}, and --kind-config also takes a file"
+    )]
+    UnknownConfig { name: String, known: String },
+    #[error("cannot use the kind configuration {name}: {reason}")]
+    BadConfig { name: String, reason: String },
+    #[error("cannot run kind ({})", program.display())]
+    Run { program: PathBuf, source: io::Error },
+    #[error("kind could not create the cluster: {reason} (full output: {})", log.display())]
+    Create { reason: String, log: PathBuf },
+    #[error("kind could not delete the cluster {name}: {reason}")]
+    Delete { name: String, reason: String },
+    #[error("cannot set kind's own nodes and pods apart")]
+    Fence(#[source] Box<kube::Error>),
+}
+
+impl KindError {
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::UnknownEngine(_) | Self::UnknownConfig { .. } | Self::BadConfig { .. })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Kind {
+    pub program: Program,
+    pub engine: Engine,
+    pub config: KindConfig,
+    pub node_image: String,
+    /// The version in that image.
+    pub kubernetes: String,
+    /// Where the cluster's [`Lease`] goes.
+    pub cache: PathBuf,
+}
+
+/// Deletes the cluster when dropped.
+pub(crate) struct KindCluster {
+    program: Program,
+    engine: Engine,
+    lease: Lease,
+    creating: Option<Child>,
+}
+
+impl Kind {
+    pub(crate) async fn start(
+        &self,
+        dir: &WorkDir,
+        log: &Path,
+        clock: &Clock,
+    ) -> Result<(KindCluster, kube::Client), Error> {
+        let lease = Lease::take(&self.cache, Leased::KindCluster(self.engine))?;
+        let mut cluster = KindCluster {
+            program: self.program.clone(),
+            engine: self.engine,
+            lease,
+            creating: None,
+        };
+
+        dir.write("kind.yaml", &self.config.text())?;
+        let open_log = || {
+            File::options()
+                .create(true)
+                .append(true)
+                .open(log)
+                .map_err(|source| Error::Write { path: log.to_owned(), source })
+        };
+        let mut create =
+            command(&self.program, self.engine, "create", &cluster.lease.name, &dir.kubeconfig());
+        create
+            .arg("--config")
+            .arg(dir.path().join("kind.yaml"))
+            .arg(format!("--image={}", self.node_image));
+        let cannot_run = |source| KindError::Run { program: self.program.path.clone(), source };
+        let child = cluster
+            .creating
+            .insert(create.stdout(open_log()?).stderr(open_log()?).spawn().map_err(cannot_run)?);
+
+        let failed = |reason| KindError::Create { reason, log: log.to_owned() };
+        let deadline = Instant::now() + CREATE_LIMIT;
+        let status = loop {
+            match child.try_wait().map_err(cannot_run)? {
+                Some(status) => break status,
+                None if Instant::now() < deadline => clock.sleep(PAUSE).await,
+                None => {
+                    return Err(failed(format!("it took over {} s", CREATE_LIMIT.as_secs())).into());
+                }
+            }
+        };
+        cluster.creating = None;
+        if !status.success() {
+            return Err(failed(complaint(&fs::read(log).unwrap_or_default())).into());
+        }
+
+        let kubeconfig = fs::read_to_string(dir.kubeconfig())
+            .map_err(|error| failed(format!("no kubeconfig: {error}")))?;
+        let client = client::connect(&kubeconfig).await?;
+        kind_fence::raise(&client, clock).await?;
+        Ok((cluster, client))
+    }
+}
+
+impl Drop for KindCluster {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.creating {
+            // With the engine's commands, which could otherwise add a node after the deletion.
+            let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+            let _ = child.wait();
+        }
+        match delete_kind_cluster(&self.program, self.engine, &self.lease) {
+            Ok(()) => self.lease.release(),
+            Err(error) => tracing::warn!("{error}; run `churnlab clean` to try again"),
+        }
+    }
+}
+
+/// Succeeds if the cluster is already gone.
+pub fn delete_kind_cluster(kind: &Program, engine: Engine, lease: &Lease) -> Result<(), Error> {
+    // kind edits a kubeconfig as it deletes, and would choose the user's.
+    let scratch = WorkDir::create()?;
+    let output = command(kind, engine, "delete", &lease.name, &scratch.kubeconfig()).output();
+    let output = output.map_err(|source| KindError::Run { program: kind.path.clone(), source })?;
+    if output.status.success() {
+        Ok(())
+    } else {
+        Err(KindError::Delete { name: lease.name.clone(), reason: complaint(&output.stderr) }
+            .into())
+    }
+}
+
+/// Unlike the cluster's components, kind keeps the user's environment, which says how to reach the engine.
+fn command(kind: &Program, engine: Engine, verb: &str, name: &str, kubeconfig: &Path) -> Command {
+    let mut command = Command::new(&kind.path);
+    command
+        .args(&kind.args)
+        .args([verb, "cluster", "--name", name, "--kubeconfig"])
+        .arg(kubeconfig);
+    command
+        .env(PROVIDER_VARIABLE, engine.to_string())
+        .env_remove("KUBECONFIG")
+        .stdin(Stdio::null())
+        .process_group(0);
+    command
+}
+
+fn complaint(output: &[u8]) -> String {
+    let text = String::from_utf8_lossy(output);
+    let from_error = text.find("ERROR: ").map_or(&*text, |start| &text[start + "ERROR: ".len()..]);
+    let words: Vec<_> = from_error.lines().take(3).flat_map(str::split_whitespace).collect();
+    words.join(" ").chars().take(400).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_node_image_has_the_default_kubernetes() {
+        assert!(
+            super::NODE_IMAGE
+                .contains(&format!(":v{}@sha256:", churnlab_toolchain::DEFAULT_KUBERNETES))
+        );
+    }
+}

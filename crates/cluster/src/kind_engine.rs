@@ -1,0 +1,105 @@
+//! The container engine that runs kind's nodes, reached through its own command, as kind does.
+
+use std::fmt;
+use std::io::ErrorKind;
+
+use crate::KindError;
+
+pub(crate) const PROVIDER_VARIABLE: &str = "KIND_EXPERIMENTAL_PROVIDER";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    Docker,
+    Podman,
+}
+
+impl Engine {
+    /// The one that `KIND_EXPERIMENTAL_PROVIDER` names, or else the first that answers.
+    pub fn find() -> Result<Self, KindError> {
+        let candidates: &[Self] =
+            match std::env::var(PROVIDER_VARIABLE).unwrap_or_default().as_str() {
+                "" => &[Self::Docker, Self::Podman],
+                "docker" => &[Self::Docker],
+                "podman" => &[Self::Podman],
+                other => return Err(KindError::UnknownEngine(other.to_owned())),
+            };
+        let mut stopped = None;
+        for &engine in candidates {
+            match engine.run(&["ps", "--quiet"]) {
+                Ok(_) => return Ok(engine),
+                Err(Refusal::NotInstalled) => {}
+                Err(Refusal::Said(answer)) => {
+                    _ = stopped.get_or_insert(KindError::EngineStopped { engine, answer })
+                }
+            }
+        }
+        let names: Vec<_> = candidates.iter().map(|engine| format!("`{engine}`")).collect();
+        Err(stopped.unwrap_or(KindError::NoEngine { wanted: names.join(" or ") }))
+    }
+
+    pub fn has_image(self, image: &str) -> bool {
+        self.run(&["image", "inspect", "--", image]).is_ok()
+    }
+
+    /// kind would pull it too, but only fails after several tries, and without advice.
+    pub fn pull(self, image: &str) -> Result<(), KindError> {
+        self.run(&["pull", "--quiet", "--", image]).map(drop).map_err(|refusal| {
+            KindError::NoImage {
+                engine: self,
+                image: image.to_owned(),
+                answer: refusal.into_answer(),
+            }
+        })
+    }
+
+    /// The version of Kubernetes in a node image, read as kind reads it.
+    pub fn kubernetes_in(self, image: &str) -> Result<String, KindError> {
+        let args =
+            ["run", "--rm", "--network=none", "--entrypoint=cat", "--", image, "/kind/version"];
+        self.run(&args).map_err(|refusal| KindError::NotANodeImage {
+            engine: self,
+            image: image.to_owned(),
+            answer: refusal.into_answer(),
+        })
+    }
+
+    fn run(self, args: &[&str]) -> Result<String, Refusal> {
+        let command =
+            duct::cmd(self.to_string(), args).stdin_null().stdout_capture().stderr_capture();
+        match command.unchecked().run() {
+            Ok(output) if output.status.success() => {
+                Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+            }
+            Ok(output) => {
+                let text = String::from_utf8_lossy(&output.stderr);
+                let last = text.lines().rfind(|line| !line.trim().is_empty());
+                Err(Refusal::Said(last.map_or_else(|| output.status.to_string(), str::to_owned)))
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => Err(Refusal::NotInstalled),
+            Err(error) => Err(Refusal::Said(error.to_string())),
+        }
+    }
+}
+
+enum Refusal {
+    NotInstalled,
+    Said(String),
+}
+
+impl Refusal {
+    fn into_answer(self) -> String {
+        match self {
+            Self::NotInstalled => "it is not installed".to_owned(),
+            Self::Said(answer) => answer,
+        }
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Docker => "docker",
+            Self::Podman => "podman",
+        })
+    }
+}
