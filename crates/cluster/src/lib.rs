@@ -114,6 +114,7 @@ impl Cluster {
             ControlPlane::Processes { kubernetes, .. } => self.fleet.start(
                 processes::controller_manager(&kubernetes.controller_manager, &self.fleet.needs),
             ),
+            ControlPlane::Kind(_) => Ok(()),
         }
     }
 
