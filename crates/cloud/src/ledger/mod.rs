@@ -200,7 +200,7 @@ impl Ledger {
     /// Returns the instances that the fault strikes right now.
     pub(crate) fn inject(&mut self, fault: &Fault, now: Duration) -> Result<Vec<Victim>, Error> {
         let (origin, effect) = (fault.origin.clone(), fault.effect.name());
-        if self.is_upstream() && !matches!(fault.effect, Effect::CatalogError | Effect::NotReady) {
+        if self.is_upstream() {
             return Err(Error::NotUpstream { origin, effect });
         }
         self.injected += 1;
