@@ -1,5 +1,7 @@
 //! `cargo xtask ARGS` is `churnlab ARGS` from a checkout, plus the repository's chores.
 
+mod bench;
+mod fidelity;
 mod lab;
 mod nightly;
 
@@ -13,6 +15,8 @@ use anyhow::Context;
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match args.first().and_then(|chore| chore.to_str()) {
+        Some("bench") => bench::run(&args[1..]),
+        Some("fidelity") => fidelity::run(&args[1..]),
         Some("nightly") => nightly::run(&args[1..]),
         _ => forward(&args),
     };

@@ -1,0 +1,115 @@
+//! `cargo xtask bench`: how fast the lab is, and how much memory it takes. It needs an otherwise idle Linux machine.
+
+mod kwokctl;
+mod usage;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use serde_json::Value;
+
+use crate::lab;
+use usage::Usage;
+
+const USAGE: &str = "\
+Usage: cargo xtask bench [ROW]...
+
+  boot loop quiet burst                 the default: each is the median of three runs
+  day pods-100 pods-1000 pods-10000     long and large runs, once each
+";
+
+const USUAL: [&str; 4] = ["boot", "loop", "quiet", "burst"];
+const LARGE: [&str; 4] = ["day", "pods-100", "pods-1000", "pods-10000"];
+
+struct Sample {
+    run: Value,
+    usage: Usage,
+}
+
+impl Sample {
+    fn number(&self, field: &str) -> f64 {
+        self.run[field].as_f64().unwrap_or(f64::NAN)
+    }
+}
+
+pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
+    let asked: Vec<_> = args.iter().map(|arg| arg.to_str().unwrap_or_default()).collect();
+    if asked.iter().any(|row| !USUAL.contains(row) && !LARGE.contains(row)) {
+        eprint!("{USAGE}");
+        return Ok(ExitCode::from(2));
+    }
+    let binary = lab::build()?;
+    let mut notes = Vec::new();
+    println!(
+        "| Row | Nodes | Lab time | Wall time | Speed | Peak memory | The lab's own memory | The lab's own CPU |"
+    );
+    println!("|---|---|---|---|---|---|---|---|");
+    for row in if asked.is_empty() { &USUAL[..] } else { &asked } {
+        if *row == "boot" {
+            notes.push(compare_boots(&binary)?);
+            continue;
+        }
+        let runs = if USUAL.contains(row) { 3 } else { 1 };
+        let samples = (0..runs).map(|_| measure(&binary, row)).collect::<anyhow::Result<_>>()?;
+        let sample = median_by(samples, |sample| sample.number("wallSeconds"));
+        let (lab, wall, usage) =
+            (sample.number("labSeconds"), sample.number("wallSeconds"), &sample.usage);
+        println!(
+            "| {row} | {} | {lab:.0} s | {wall:.1} s | {:.1}x | {:.2} GB | {:.0} MB | {:.1} s |",
+            sample.run["metrics"]["nodes.launched"],
+            lab / wall,
+            usage.peak_bytes as f64 / 1e9,
+            usage.own_peak_bytes as f64 / 1e6,
+            usage.own_cpu_seconds,
+        );
+    }
+    notes.iter().for_each(|note| println!("\n{note}"));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn measure(binary: &Path, row: &str) -> anyhow::Result<Sample> {
+    let (scenario, out) =
+        (lab::repository().join("xtask/bench/lab.yaml"), lab::repository().join("results/.bench"));
+    let command = duct::cmd!(
+        binary,
+        "scenario",
+        "run",
+        scenario,
+        "--variant",
+        row,
+        "--clock=fast",
+        "--format=json",
+        "--out",
+        out
+    );
+    let running = command.stdout_capture().unchecked().start().context("cannot start churnlab")?;
+    let usage = Usage::of(&running)?;
+    let output = running.into_output()?;
+    ensure!(
+        output.status.success(),
+        "the row `{row}` did not pass, so its time means nothing; see results/.bench"
+    );
+    let mut summary: Value = serde_json::from_slice(&output.stdout)?;
+    Ok(Sample { run: summary["variants"][0]["runs"][0].take(), usage })
+}
+
+/// The two take turns, so that they meet the same machine.
+fn compare_boots(binary: &Path) -> anyhow::Result<String> {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..3 {
+        ours.push(measure(binary, "boot")?.number("bootSeconds"));
+        theirs.push(kwokctl::seconds_to_first_judged_pod()?);
+    }
+    let [ours, theirs] = [ours, theirs].map(|times| median_by(times, |time| *time));
+    Ok(format!(
+        "Boot to a Ready NodePool: {ours:.2} s. kwokctl to its first judged pod: {theirs:.2} s. Ratio: {:.2}.",
+        ours / theirs
+    ))
+}
+
+fn median_by<T>(mut samples: Vec<T>, key: impl Fn(&T) -> f64) -> T {
+    samples.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    samples.swap_remove(samples.len() / 2)
+}

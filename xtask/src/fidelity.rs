@@ -1,0 +1,168 @@
+//! `cargo xtask fidelity`: runs scenarios fast and in real time, and shows how far the two agree.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::SystemTime;
+
+use anyhow::{Context, bail, ensure};
+use serde_json::Value;
+
+use crate::lab;
+
+const USAGE: &str = "\
+Usage: cargo xtask fidelity [--out DIR] [--jobs N] [ARGS]
+
+  --out DIR  where to keep the runs; those already there are not repeated
+  --jobs N   real-time clusters at once
+  ARGS       scenarios and flags for `scenario run` [default: the founding scenarios]
+
+Exits with 1 if a verdict or a symptom differs.
+";
+
+const COUNTS: [&str; 8] = [
+    "nodeclaims.created",
+    "nodes.launched",
+    "nodes.removed",
+    "nodes.wasted",
+    "pods.running",
+    "pods.pending",
+    "pods.succeeded",
+    "pods.rejected",
+];
+
+struct Run {
+    title: String,
+    summary: Value,
+    /// Seconds from time zero.
+    launches: Vec<f64>,
+    removals: Vec<f64>,
+}
+
+pub(crate) fn run(mut args: &[OsString]) -> anyhow::Result<ExitCode> {
+    let mut out = lab::repository()
+        .join(format!("results/.fidelity/{}", SystemTime::UNIX_EPOCH.elapsed()?.as_secs()));
+    let mut jobs: &[OsString] = &[];
+    loop {
+        match args {
+            [flag, folder, rest @ ..] if flag == "--out" => (out, args) = (folder.into(), rest),
+            [flag, _, rest @ ..] if flag == "--jobs" => (jobs, args) = (&args[..2], rest),
+            [flag, ..] if flag == "--help" || flag == "-h" => {
+                print!("{USAGE}");
+                return Ok(ExitCode::SUCCESS);
+            }
+            _ => break,
+        }
+    }
+    let binary = lab::build()?;
+    let fast = run_on(&binary, "fast", &out, args)?;
+    let real = run_on(&binary, "real", &out, &[args, jobs].concat())?;
+    ensure!(fast.len() == real.len(), "the two clocks made different numbers of runs");
+
+    println!(
+        "| Variant | Verdict and symptom | Counts, fast against real | Launches | Largest gap | Removals | Largest gap |"
+    );
+    println!("|---|---|---|---|---|---|---|");
+    let pairs = || fast.iter().zip(&real);
+    pairs().for_each(|(fast, real)| println!("{}", row(fast, real)));
+    let same_answers = pairs()
+        .filter(|(fast, real)| answer(fast) == answer(real) && fast.summary["valid"] == true)
+        .count();
+    let same_counts =
+        pairs().filter(|(fast, real)| differing_counts(fast, real).is_empty()).count();
+    println!(
+        "\nOf {} runs, {same_answers} have the same verdict and symptom, and {same_counts} the same counts.",
+        fast.len()
+    );
+    Ok(ExitCode::from(u8::from(same_answers < fast.len())))
+}
+
+fn run_on(binary: &Path, clock: &str, out: &Path, args: &[OsString]) -> anyhow::Result<Vec<Run>> {
+    let own = ["scenario", "run", "--format=json", "--resume", "--clock", clock, "--out"]
+        .map(OsString::from);
+    let args = own.into_iter().chain([out.join(clock).into()]).chain(args.iter().cloned());
+    let summaries = duct::cmd(binary, args).unchecked().read().context("cannot start churnlab")?;
+    let mut runs = Vec::new();
+    for line in summaries.lines() {
+        let summary: Value = serde_json::from_str(line)?;
+        for variant in list(&summary["variants"]) {
+            for run in list(&variant["runs"]) {
+                let (label, folder) =
+                    (text(&variant["label"]), PathBuf::from(text(&summary["directory"])));
+                let journal =
+                    read_journal(&folder.join(format!("{label}/{}/events.jsonl", run["run"])))?;
+                let title = format!("{}/{label}", text(&summary["scenario"]));
+                runs.push(Run {
+                    title,
+                    summary: run.clone(),
+                    launches: times(&journal, "launched"),
+                    removals: times(&journal, "removed"),
+                });
+            }
+        }
+    }
+    if runs.is_empty() {
+        bail!("nothing ran on the {clock} clock");
+    }
+    Ok(runs)
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn read_journal(path: &Path) -> anyhow::Result<Vec<Value>> {
+    let lines =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(lines.lines().map_while(|line| serde_json::from_str(line).ok()).collect())
+}
+
+fn times(journal: &[Value], event: &str) -> Vec<f64> {
+    let seconds_of = |event| {
+        journal
+            .iter()
+            .filter(move |entry| entry["event"] == event)
+            .filter_map(|entry| Some(entry["at"].as_f64()? / 1e3))
+    };
+    let zero = seconds_of("began").next().unwrap_or_default();
+    seconds_of(event).map(|at| at - zero).collect()
+}
+
+fn answer(run: &Run) -> String {
+    let symptom = run.summary["reproduced"]
+        .as_bool()
+        .map(|present| if present { ", present" } else { ", absent" });
+    format!("{}{}", text(&run.summary["verdict"]), symptom.unwrap_or_default())
+}
+
+fn differing_counts(fast: &Run, real: &Run) -> Vec<String> {
+    let both = COUNTS
+        .iter()
+        .map(|name| (name, &fast.summary["metrics"][name], &real.summary["metrics"][name]));
+    both.filter(|(_, fast, real)| fast != real)
+        .map(|(name, fast, real)| format!("{name} {fast} against {real}"))
+        .collect()
+}
+
+fn row(fast: &Run, real: &Run) -> String {
+    let answers = if answer(fast) == answer(real) {
+        answer(fast)
+    } else {
+        format!("**{} against {}**", answer(fast), answer(real))
+    };
+    let counts = Some(differing_counts(fast, real).join(", "))
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| "equal".into());
+    let timing = |fast: &[f64], real: &[f64]| {
+        let gap = fast.iter().zip(real).map(|(fast, real)| (fast - real).abs()).reduce(f64::max);
+        format!("{} | {}", real.len(), gap.map(|gap| format!("{gap:.1} s")).unwrap_or_default())
+    };
+    let (launches, removals) =
+        (timing(&fast.launches, &real.launches), timing(&fast.removals, &real.removals));
+    format!("| {} | {answers} | {counts} | {launches} | {removals} |", fast.title)
+}
