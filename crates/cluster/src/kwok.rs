@@ -8,7 +8,7 @@ use crate::fleet::{Component, Fleet};
 use crate::workdir::WorkDir;
 
 /// kwok sets the phase of a Node with this label to `Running`, which shows that it works.
-pub const CANARY_LABEL: &str = "churnlab.dev/canary";
+pub const CANARY_LABEL: &str = "churnlab.io/canary";
 
 pub(crate) fn start(
     fleet: &Fleet,
