@@ -19,16 +19,29 @@ const IMPURE: [&str; 6] = ["duct", "futures", "hyper-util", "kube", "rustix", "t
 
 #[test]
 fn crates_depend_only_on_lower_ones() {
-    let output = Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--format-version=1"]).output().unwrap();
+    let output = Command::new(env!("CARGO"))
+        .args(["metadata", "--no-deps", "--format-version=1"])
+        .output()
+        .unwrap();
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     let height = |name: &str| PURE.iter().chain(&ABOVE).position(|known| *known == name);
-    for package in metadata["packages"].as_array().unwrap().iter().filter(|package| package["name"] != "xtask") {
+    for package in
+        metadata["packages"].as_array().unwrap().iter().filter(|package| package["name"] != "xtask")
+    {
         let name = package["name"].as_str().unwrap();
         assert!(height(name).is_some(), "{name} has no layer");
-        for dependency in package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"].is_null()) {
+        for dependency in
+            package["dependencies"].as_array().unwrap().iter().filter(|it| it["kind"].is_null())
+        {
             let dependency = dependency["name"].as_str().unwrap();
-            assert!(height(dependency) < height(name), "{name} depends on {dependency}, which is above it");
-            assert!(!(PURE.contains(&name) && IMPURE.contains(&dependency)), "{name} is pure, but depends on {dependency}");
+            assert!(
+                height(dependency) < height(name),
+                "{name} depends on {dependency}, which is above it"
+            );
+            assert!(
+                !(PURE.contains(&name) && IMPURE.contains(&dependency)),
+                "{name} is pure, but depends on {dependency}"
+            );
         }
     }
 }

@@ -11,6 +11,7 @@ use std::ffi::{c_char, c_int, c_long, c_void};
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::{env, ptr, thread};
 
@@ -59,6 +60,8 @@ struct Link {
 }
 
 static LINK: OnceLock<Link> = OnceLock::new();
+static LATEST_DATE: AtomicU64 = AtomicU64::new(0);
+static LATEST_INSTANT: AtomicU64 = AtomicU64::new(0);
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -133,8 +136,12 @@ unsafe extern "C" fn lab_clock(clock: c_int, time: *mut Timespec) -> c_int {
         if link.slot.seen.load(Relaxed) != skipped {
             link.slot.seen.store(skipped, Relaxed);
         }
-        let nanos = time.nanos + skipped;
-        time.seconds += nanos / NANOS_PER_SECOND;
+        let real = time.seconds * NANOS_PER_SECOND + time.nanos;
+        let lab = (real + skipped).saturating_sub(link.page.withheld.load(Acquire));
+        // Time is withheld after it has passed, so the clock stands still for a moment. It must never go back.
+        let latest = if clock == CLOCK_REALTIME { &LATEST_DATE } else { &LATEST_INSTANT };
+        let nanos = latest.fetch_max(lab, Relaxed).max(lab);
+        time.seconds = nanos / NANOS_PER_SECOND;
         time.nanos = nanos % NANOS_PER_SECOND;
     }
     status

@@ -10,8 +10,9 @@ pub(crate) const SLOTS: usize = 16;
 
 #[repr(C)]
 pub(crate) struct Page {
-    /// Nanoseconds that lab time is ahead of real time. It only grows.
+    /// Lab time is real time, plus `skipped`, less `withheld`. Both are nanoseconds, and only grow.
     pub(crate) skipped: AtomicU64,
+    pub(crate) withheld: AtomicU64,
     pub(crate) slots: [Slot; SLOTS],
 }
 

@@ -1,8 +1,9 @@
 //! The thread that wakes the lab's sleepers, and moves the clock while the cluster is idle.
 
 use std::sync::PoisonError;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use crate::spell::Spell;
 use crate::{Shared, Skipping, State};
 
 // Each look costs CPU that the cluster could use, so the first waits about as long as a quiet cluster takes to settle.
@@ -13,6 +14,7 @@ const GENTLE_PAUSE: Duration = Duration::from_millis(5);
 
 pub(crate) fn drive(shared: &Shared) {
     let mut pause = SHORTEST_PAUSE;
+    let mut spell = Spell::default();
     loop {
         // Looked at before taking the lock: a lab thread that waited for the lock would look idle.
         let sleepers_before = shared.state().next_serial;
@@ -22,6 +24,13 @@ pub(crate) fn drive(shared: &Shared) {
             return;
         }
         let now = shared.now();
+        let is_working =
+            idle.is_none() && state.skipping == Skipping::Full && !state.sleepers.is_empty();
+        match shared.fast_forward.as_ref().filter(|_| is_working) {
+            Some(fast_forward) => fast_forward
+                .withhold(spell.starved(Instant::now(), || fast_forward.take_cpu_time())),
+            None => spell = Spell::default(),
+        }
         let woke_lab = wake_due(&mut state, now);
         let until_deadline =
             state.sleepers.first_key_value().map(|((deadline, _), _)| *deadline - now);
@@ -33,7 +42,10 @@ pub(crate) fn drive(shared: &Shared) {
             (Some(until_deadline), Some(fast_forward))
                 if !woke_lab && state.next_serial == sleepers_before =>
             {
-                fast_forward.jump(&state.pace.next(skipping, until_deadline));
+                let mut jump = state.pace.next(skipping, until_deadline);
+                // Timers were set by the time that was read, which is later while the clock stands still.
+                jump.length += now.saturating_sub(shared.reckoned());
+                fast_forward.jump(&jump);
                 wake_due(&mut state, shared.now());
                 pause = SHORTEST_PAUSE;
                 if skipping == Skipping::Gentle { GENTLE_PAUSE } else { pause }

@@ -1,14 +1,16 @@
 //! The lab clock, which skips the time that a cluster spends waiting.
 //!
-//! Lab time is real time plus the time skipped so far. Work takes real time: the clock jumps only while every watched
+//! Lab time is real time, plus idle time skipped, less time spent waiting for a core. The clock jumps only while every watched
 //! thread sleeps, and never past a deadline of the lab's own. `docs/clock.md` has the whole design.
 
 mod driver;
 #[cfg_attr(not(fast_forward), path = "no_fast_forward.rs")]
 mod fast_forward;
 mod pace;
+mod spell;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -58,6 +60,8 @@ struct Shared {
     origin: Instant,
     origin_timestamp: Timestamp,
     fast_forward: Option<FastForward>,
+    /// The most that `now` has returned, in nanoseconds.
+    latest: AtomicU64,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -96,6 +100,7 @@ impl Clock {
             origin: Instant::now(),
             origin_timestamp: Timestamp::now(),
             fast_forward,
+            latest: AtomicU64::new(0),
             state: Mutex::new(state),
             changed: Condvar::new(),
         });
@@ -193,9 +198,17 @@ impl Clock {
 }
 
 impl Shared {
+    /// Stands still where [`Shared::reckoned`] steps back.
     fn now(&self) -> Duration {
-        self.origin.elapsed()
-            + self.fast_forward.as_ref().map_or(Duration::ZERO, FastForward::skipped)
+        let reckoned = self.reckoned().as_nanos() as u64;
+        Duration::from_nanos(self.latest.fetch_max(reckoned, Ordering::Relaxed).max(reckoned))
+    }
+
+    fn reckoned(&self) -> Duration {
+        let real = self.origin.elapsed();
+        self.fast_forward
+            .as_ref()
+            .map_or(real, |fast| (real + fast.skipped()).saturating_sub(fast.withheld()))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

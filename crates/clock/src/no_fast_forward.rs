@@ -16,6 +16,18 @@ impl FastForward {
         match *self {}
     }
 
+    pub(crate) fn withheld(&self) -> Duration {
+        match *self {}
+    }
+
+    pub(crate) fn withhold(&self, _time: Duration) {
+        match *self {}
+    }
+
+    pub(crate) fn take_cpu_time(&self) -> Duration {
+        match *self {}
+    }
+
     pub(crate) fn environment(&self, _name: &str) -> Vec<(&'static str, String)> {
         match *self {}
     }

@@ -67,6 +67,16 @@ async fn a_program_that_ignores_the_clock_is_found_out() {
 }
 
 #[tokio::test]
+async fn time_in_which_a_program_cannot_run_is_mostly_withheld() {
+    let clock = Clock::fast().unwrap();
+    // A stopped process is not idle and gets no CPU, like one that waits for a core.
+    let _program = start(&clock, Command::new("sh").args(["-c", "kill -STOP $$"]), Role::RealTime);
+    clock.sleep(Duration::from_millis(100)).await;
+    let behind = jiff::Timestamp::now().duration_since(clock.timestamp());
+    assert!(behind.as_millis() > 100, "the clock is only {behind:?} behind");
+}
+
+#[tokio::test]
 async fn no_time_is_skipped_while_a_program_works() {
     let clock = Clock::fast().unwrap();
     let _program =

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use super::system::CpuClock;
 
@@ -15,6 +16,7 @@ pub(super) struct Watched {
     threads: Vec<File>,
     cpu: CpuClock,
     cpu_at_last_look: Option<i64>,
+    cpu_taken: i64,
 }
 
 impl Watched {
@@ -25,6 +27,7 @@ impl Watched {
             threads: Vec::new(),
             cpu: CpuClock::of_process(pid)?,
             cpu_at_last_look: None,
+            cpu_taken: 0,
         };
         process.list_threads()?;
         Ok(process)
@@ -32,7 +35,13 @@ impl Watched {
 
     pub(super) fn this_thread() -> io::Result<Self> {
         let threads = vec![File::open("/proc/thread-self/stat")?];
-        Ok(Self { tasks: None, threads, cpu: CpuClock::of_this_thread()?, cpu_at_last_look: None })
+        Ok(Self {
+            tasks: None,
+            threads,
+            cpu: CpuClock::of_this_thread()?,
+            cpu_at_last_look: None,
+            cpu_taken: 0,
+        })
     }
 
     fn list_threads(&mut self) -> io::Result<()> {
@@ -47,6 +56,11 @@ impl Watched {
     fn has_run_since_last_look(&mut self) -> bool {
         let now = self.cpu.nanos();
         now.is_none() || std::mem::replace(&mut self.cpu_at_last_look, now) != now
+    }
+
+    pub(super) fn take_cpu_time(&mut self) -> Duration {
+        let total = self.cpu.nanos().unwrap_or(self.cpu_taken);
+        Duration::from_nanos(total.abs_diff(std::mem::replace(&mut self.cpu_taken, total)))
     }
 
     fn is_busy_as_before(&self) -> bool {
@@ -74,8 +88,7 @@ impl Watched {
 }
 
 /// Thread states are read one by one, so a thread might wake another and fall asleep unseen. It would have used CPU time
-/// to do so: equal times before and after make the reading a true snapshot. A thread that waits for a core counts as busy,
-/// which is why a loaded machine slows a run without changing it.
+/// to do so: equal times before and after make the reading a true snapshot. A thread that waits for a core counts as busy.
 pub(super) fn all_idle(everyone: &mut [&mut Watched]) -> bool {
     // Most looks find work, and nearly always on a thread that was busy before.
     if everyone.iter().any(|watched| watched.is_busy_as_before()) {
@@ -84,8 +97,14 @@ pub(super) fn all_idle(everyone: &mut [&mut Watched]) -> bool {
     for watched in everyone.iter_mut() {
         watched.has_run_since_last_look();
     }
-    everyone.iter_mut().all(|watched| watched.is_asleep())
-        && !everyone.iter_mut().any(|watched| watched.has_run_since_last_look())
+    let idle = everyone.iter_mut().all(|watched| watched.is_asleep())
+        && !everyone.iter_mut().any(|watched| watched.has_run_since_last_look());
+    if idle {
+        for watched in everyone {
+            watched.cpu_taken = watched.cpu_at_last_look.unwrap_or(watched.cpu_taken);
+        }
+    }
+    idle
 }
 
 #[derive(Debug, PartialEq, Eq)]

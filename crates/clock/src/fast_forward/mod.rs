@@ -82,6 +82,25 @@ impl FastForward {
         Duration::from_nanos(self.page.skipped.load(Acquire))
     }
 
+    pub(crate) fn withheld(&self) -> Duration {
+        Duration::from_nanos(self.page.withheld.load(Acquire))
+    }
+
+    pub(crate) fn withhold(&self, time: Duration) {
+        self.page.withheld.fetch_add(time.as_nanos() as u64, Release);
+    }
+
+    /// The CPU time that the cluster and the lab's thread have had since the last call, or the last finding of idleness.
+    pub(crate) fn take_cpu_time(&self) -> Duration {
+        let Members { programs, lab, .. } = &mut *self.members();
+        programs
+            .iter_mut()
+            .map(|program| &mut program.process)
+            .chain([lab])
+            .map(Watched::take_cpu_time)
+            .sum()
+    }
+
     pub(crate) fn environment(&self, name: &str) -> Vec<(&'static str, String)> {
         let enrolled = &mut self.members().enrolled;
         let slot = enrolled.iter().position(|known| known == name).unwrap_or_else(|| {
