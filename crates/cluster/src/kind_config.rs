@@ -55,9 +55,10 @@ impl KindConfig {
             Value::Array(patches) => patches,
             _ => return Err(bad("kubeadmConfigPatches must be a list".to_owned())),
         };
+        let nodes = config["nodes"].as_array().into_iter().flatten();
+        let ours = like_the_process_back_end(nodes.filter(|node| node["role"] != "worker").count());
         // Later patches win, so the file's own come last.
-        config["kubeadmConfigPatches"] =
-            [like_the_process_back_end()].into_iter().chain(theirs).collect();
+        config["kubeadmConfigPatches"] = [ours].into_iter().chain(theirs).collect();
         Ok(Self(config))
     }
 
@@ -66,15 +67,22 @@ impl KindConfig {
     }
 }
 
-/// Pods may name accounts that do not exist, and no scenario can make the API server call out.
-fn like_the_process_back_end() -> Value {
+fn like_the_process_back_end(control_planes: usize) -> Value {
+    // Pods may name accounts that do not exist, and no scenario can make the API server call out.
     let off = "ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook";
-    // kwok sends heartbeats, but a Node that is slow to turn Ready has no condition to show for them.
-    let controllers = json!({"kube-api-qps": "500", "kube-api-burst": "1000", "node-startup-grace-period": "100000h"});
+    // A lone leader has no rival, but on a busy machine it would lose its lease and exit.
+    let elect = (control_planes > 1).to_string();
     let patch = json!({
         "kind": "ClusterConfiguration",
         "apiServer": {"extraArgs": {"disable-admission-plugins": off}},
-        "controllerManager": {"extraArgs": controllers},
+        "scheduler": {"extraArgs": {"leader-elect": elect}},
+        "controllerManager": {"extraArgs": {
+            "leader-elect": elect,
+            "kube-api-qps": "500",
+            "kube-api-burst": "1000",
+            // A scenario's Node may take any time to report its first condition.
+            "node-startup-grace-period": "100000h",
+        }},
     });
     patch.to_string().into()
 }
@@ -101,7 +109,7 @@ mod tests {
             let config = KindConfig::parse("file", content).unwrap();
             assert_eq!(
                 config.0["kubeadmConfigPatches"],
-                json!([like_the_process_back_end(), "mine"])
+                json!([like_the_process_back_end(1), "mine"])
             );
         }
     }
