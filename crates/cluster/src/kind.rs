@@ -100,6 +100,31 @@ impl Kind {
         };
 
         dir.write("kind.yaml", &self.config.text())?;
+        match self.create(&mut cluster, dir, log, clock).await {
+            // On Podman, the first clusters race to make the network that all share. The losers have made nothing yet.
+            Err(Error::Kind(KindError::Create { reason, .. }))
+                if reason.contains("failed to ensure podman network") =>
+            {
+                self.create(&mut cluster, dir, log, clock).await?;
+            }
+            outcome => outcome?,
+        }
+
+        let failed = |reason| KindError::Create { reason, log: log.to_owned() };
+        let kubeconfig = fs::read_to_string(dir.kubeconfig())
+            .map_err(|error| failed(format!("no kubeconfig: {error}")))?;
+        let client = client::connect(&kubeconfig).await?;
+        kind_fence::raise(&client, clock).await?;
+        Ok((cluster, client))
+    }
+
+    async fn create(
+        &self,
+        cluster: &mut KindCluster,
+        dir: &WorkDir,
+        log: &Path,
+        clock: &Clock,
+    ) -> Result<(), Error> {
         let open_log = || {
             File::options()
                 .create(true)
@@ -134,11 +159,7 @@ impl Kind {
             return Err(failed(complaint(&fs::read(log).unwrap_or_default())).into());
         }
 
-        let kubeconfig = fs::read_to_string(dir.kubeconfig())
-            .map_err(|error| failed(format!("no kubeconfig: {error}")))?;
-        let client = client::connect(&kubeconfig).await?;
-        kind_fence::raise(&client, clock).await?;
-        Ok((cluster, client))
+        Ok(())
     }
 }
 
@@ -187,7 +208,10 @@ fn command(kind: &Program, engine: Engine, verb: &str, name: &str, kubeconfig: &
 
 fn complaint(output: &[u8]) -> String {
     let text = String::from_utf8_lossy(output);
-    let from_error = text.find("ERROR: ").map_or(&*text, |start| &text[start + "ERROR: ".len()..]);
+    let from_error = text
+        .rfind("\nERROR: ")
+        .or_else(|| text.find("ERROR: "))
+        .map_or(&*text, |start| text[start..].trim_start().trim_start_matches("ERROR: "));
     let words: Vec<_> = from_error.lines().take(3).flat_map(str::split_whitespace).collect();
     words.join(" ").chars().take(400).collect()
 }
