@@ -4,9 +4,11 @@ mod catalogs;
 mod diagnostics;
 mod expansion;
 mod files;
+mod fuzz;
 mod matching;
 mod plans;
 mod properties;
+mod quantities;
 mod requests;
 mod schema;
 

@@ -1,0 +1,61 @@
+//! Keeps a busy machine out of lab time.
+
+use std::time::{Duration, Instant};
+
+/// Reading CPU clocks costs, and most spells of work are over sooner.
+const PERIOD: Duration = Duration::from_millis(5);
+/// Lab time keeps at least this share of real pace, so that waits end even if a program never runs again.
+const SLOWEST_PACE: u32 = 20;
+
+/// An unbroken stretch in which the cluster has work to do. It may take as much lab time as it got CPU time.
+#[derive(Default)]
+pub(crate) struct Spell {
+    last_look: Option<Instant>,
+    /// CPU time beyond real time, from using several cores or from clocks that lag by a tick.
+    credit: Duration,
+}
+
+impl Spell {
+    /// How much of the time since the last answer went on waiting for a core.
+    pub(crate) fn starved(
+        &mut self,
+        now: Instant,
+        take_cpu_time: impl FnOnce() -> Duration,
+    ) -> Duration {
+        let passed = now - *self.last_look.get_or_insert(now);
+        if passed < PERIOD {
+            return Duration::ZERO;
+        }
+        self.last_look = Some(now);
+        let earned = self.credit + take_cpu_time();
+        self.credit = earned.saturating_sub(passed).min(2 * PERIOD);
+        passed.saturating_sub(earned.max(passed / SLOWEST_PACE))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_takes_as_much_lab_time_as_it_got_cpu_time() {
+        let (start, mut spell) = (Instant::now(), Spell::default());
+        let millis = Duration::from_millis;
+        // When it looks, the CPU time since it last did, and what it withholds.
+        for (at, cpu, starved) in [
+            (0, 0, 0),
+            (1, 0, 0),
+            (100, 100, 0),
+            (200, 30, 70),
+            (300, 200, 0),
+            (400, 50, 40),
+            (500, 0, 95),
+        ] {
+            assert_eq!(
+                spell.starved(start + millis(at), || millis(cpu)),
+                millis(starved),
+                "at {at} ms"
+            );
+        }
+    }
+}
