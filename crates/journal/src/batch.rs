@@ -18,6 +18,8 @@ pub struct Batch {
     pub expect: ExpectMode,
     /// The labels of the `--karpenter` values, in order, as in each journal's header.
     pub karpenter: Vec<String>,
+    /// Every file that went into the scenario, named without any local folder.
+    pub sources: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

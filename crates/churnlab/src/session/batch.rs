@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
 use churnlab_journal::{Batch, ExpectMode, JOURNAL_FILE, Run, Shard};
@@ -64,9 +64,9 @@ pub(super) fn prepare<'a>(
     }
     let blank = Batch {
         shard: request.shard,
-        planned: Vec::new(),
         expect: request.expect,
         karpenter: labels,
+        ..Batch::default()
     };
     let planned = plan_runs(request, &builds, &blank);
     let is_mine = share(&planned, request.shard);
@@ -80,7 +80,11 @@ pub(super) fn prepare<'a>(
         let index = runs[0].0.scenario;
         let scenario = &request.scenarios[index];
         let names = planned.iter().filter(|run| run.scenario == index).map(|run| run.name.clone());
-        let batch = Batch { planned: names.collect(), ..blank.clone() };
+        let batch = Batch {
+            planned: names.collect(),
+            sources: source_names(&scenario.files),
+            ..blank.clone()
+        };
         let mut folder = open_folder(&session.options.out, scenario, &batch, request.resume)?;
         for (Planned { plan, run, name, .. }, tools) in runs {
             let path = folder.path.join(name);
@@ -102,6 +106,21 @@ pub(super) fn prepare<'a>(
         folders.push(folder);
     }
     Ok((folders, jobs))
+}
+
+/// A stranger's scenario may name any file, and whoever shares the results should see that it did.
+fn source_names(files: &[PathBuf]) -> Vec<String> {
+    let folder = files.first().and_then(|scenario| scenario.parent()).unwrap_or(Path::new(""));
+    let is_inside =
+        |path: &&Path| path.components().all(|part| matches!(part, Component::Normal(_)));
+    let name = |file: &PathBuf| match file.strip_prefix(folder).ok().filter(is_inside) {
+        Some(inside) => inside.display().to_string(),
+        None => format!(
+            "{} (from outside the scenario's folder)",
+            file.file_name().unwrap_or_default().display()
+        ),
+    };
+    files.iter().map(name).collect()
 }
 
 fn check_symptoms(request: &Request) -> anyhow::Result<()> {
@@ -205,5 +224,27 @@ fn new_folder(parent: &Path) -> std::io::Result<PathBuf> {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             outcome => return outcome.map(|()| path),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sources_are_named_without_local_folders() {
+        let files =
+            ["/home/a/bug.yaml", "/home/a/pods/web.yaml", "/home/a/../b/up.yaml", "/etc/far.yaml"]
+                .map(PathBuf::from);
+        let outside = |name| format!("{name} (from outside the scenario's folder)");
+        assert_eq!(
+            source_names(&files),
+            [
+                "bug.yaml".to_owned(),
+                "pods/web.yaml".to_owned(),
+                outside("up.yaml"),
+                outside("far.yaml")
+            ]
+        );
     }
 }

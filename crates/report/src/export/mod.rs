@@ -64,6 +64,7 @@ pub fn export(
     let mut files = vec![
         ("ISSUE.md", issue.render()),
         ("scenario.yaml", scenario),
+        ("sources.txt", folder.batch.sources.iter().map(|name| format!("{name}\n")).collect()),
         ("manifests.yaml", manifests),
         ("nodeclaims.yaml", of_kind("NodeClaim")),
         ("nodes.yaml", of_kind("Node")),
