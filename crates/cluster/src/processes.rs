@@ -131,8 +131,8 @@ fn etcd_component(program: &Program) -> Component<'_> {
         "--log-level=warn",
         "--enable-grpc-gateway=false",
         // A lone member elects itself after one timeout.
-        "--heartbeat-interval=10",
-        "--election-timeout=50",
+        "--heartbeat-interval=25",
+        "--election-timeout=125",
         // The API server's keep-alive pings follow lab time, so they come far more often than etcd allows.
         "--grpc-keepalive-min-time=1ms",
         // Bounds the log that Raft keeps in memory.

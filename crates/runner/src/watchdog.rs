@@ -12,7 +12,7 @@ use crate::lab::Lab;
 use crate::{Error, News};
 
 // The watchdog keeps real time: a frozen component stops the lab clock from skipping.
-const PERIOD: Duration = Duration::from_millis(100);
+const PERIOD: Duration = Duration::from_millis(200);
 const LONGEST_ABSENCE: Duration = Duration::from_secs(30);
 const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
