@@ -4,6 +4,7 @@ mod support;
 
 use std::fs;
 
+use churnlab_toolchain::Toolchain;
 use rustix::process::{Signal, kill_process};
 use support::{BINARY, Component, Lab, Outcome, Running, scenario, wait_for};
 
@@ -83,12 +84,18 @@ fn a_manifest_that_the_api_server_refuses_is_bad_input() {
 
 #[test]
 fn a_broken_watch_makes_the_run_invalid() {
-    let remove_the_watched_kind =
-        "  - delete: CustomResourceDefinition/nodeclaims.karpenter.sh\n  - wait: 1h\n  - apply:";
-    assert_invalid(
-        &run_edited("  - apply:", remove_the_watched_kind).exits(3),
-        "the watch on nodeclaims broke",
-    );
+    let kubectl = Toolchain::open_at(support::cache(), |_| {}).unwrap().kubectl().unwrap();
+    let lab = Lab::new();
+    let (running, _) = start_long_run(&lab);
+    // Every component lives on, but the kind that is watched goes away.
+    let mut delete = lab.program(kubectl.path.to_str().unwrap());
+    delete
+        .args(kubectl.args)
+        .env("HOME", lab.path("home"))
+        .env("KUBECONFIG", lab.scratch()[0].join("kubeconfig"));
+    delete.args(["delete", "crd", "nodepools.karpenter.sh", "--wait=false"]);
+    lab.start(delete).wait().exits(0);
+    assert_invalid(&running.wait().exits(3), "the watch on nodepools broke");
 }
 
 #[test]

@@ -28,6 +28,7 @@ pub fn cache() -> &'static Path {
         toolchain.kubernetes(None).unwrap();
         toolchain.etcd().unwrap();
         toolchain.kwok().unwrap();
+        toolchain.kubectl().unwrap();
         toolchain.root().to_owned()
     })
 }

@@ -1,6 +1,10 @@
+use std::collections::VecDeque;
+
 use churnlab_journal::timeline::Stage;
 use churnlab_journal::{Event, KubernetesEvent, PodPhase, RemovalCause, Tally};
 use churnlab_scenario::{METRICS, Probe};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use crate::script::Script;
 
@@ -215,5 +219,39 @@ fn the_manual_names_every_metric() {
             "add {} to docs/metrics.md",
             metric.name
         );
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// Each action launches a node, or removes the oldest, and then waits.
+    #[test]
+    fn counts_and_cost_follow_any_history(actions in proptest::collection::vec((any::<bool>(), 0u64..100), 0..40)) {
+        let (mut script, mut live) = (Script::new(), VecDeque::new());
+        let (mut launched, mut peak, mut node_seconds) = (0, 0, 0);
+        for (launches, seconds) in actions {
+            if launches {
+                launched += 1;
+                live.push_back(format!("node-{launched}"));
+                script.launch(live.back().unwrap(), "large", "cpu=100m");
+            } else if let Some(oldest) = live.pop_front() {
+                script.remove(&oldest, RemovalCause::Deleted);
+            }
+            script.wait(seconds);
+            (peak, node_seconds) = (peak.max(live.len()), node_seconds + seconds * live.len() as u64);
+        }
+        let removed = (launched - live.len()) as f64;
+        check(&script, &[
+            ("nodes.launched", launched as f64),
+            ("nodes.live", live.len() as f64),
+            ("nodes.peak", peak as f64),
+            ("nodes.removed", removed),
+            ("nodes.removed.unregistered", removed),
+            ("cpu.requested", live.len() as f64 / 10.0),
+            ("cpu.actual", live.len() as f64 * 4.0),
+        ]);
+        let cost = script.summary().metrics.get("cost.total").unwrap();
+        prop_assert!((cost - node_seconds as f64 * 0.001).abs() < 1e-6);
     }
 }
