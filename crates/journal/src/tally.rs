@@ -32,6 +32,8 @@ pub struct Tally {
     pub(crate) excesses: Vec<Excess>,
     /// The cloud's reason for each launch that it refused.
     pub(crate) refusals: Vec<String>,
+    /// The claims onto which Karpenter said it planned each pod, by name. It does not say so every time.
+    pub(crate) nominations: HashMap<String, Vec<String>>,
     pub(crate) phase: Option<(String, u64)>,
     pub(crate) past_phases: Vec<(String, Metrics)>,
     machine_by_id: HashMap<String, usize>,
@@ -269,6 +271,10 @@ impl Tally {
         if let Some(reason) = event.message.strip_prefix("Disrupting NodeClaim: ") {
             let reason = reason.split('/').next().unwrap_or_default().to_lowercase();
             self.announced_disruptions.insert(event.name.clone(), reason);
+        }
+        if let Some(places) = event.message.strip_prefix("Pod should schedule on: nodeclaim/") {
+            let claim = places.split(',').next().unwrap_or_default().to_owned();
+            self.nominations.entry(event.name.clone()).or_default().push(claim);
         }
         self.events.insert(event.clone());
     }

@@ -104,10 +104,17 @@ impl<'a> Launch<'a> {
             _ if got_later_node(pod) == Some(true) => true,
             _ => self.had_its_chance(pod.bound.or(pod.gone).unwrap_or(tally.now)),
         };
+        let planned_onto_its_like = |pod: &Pod| {
+            let claims = tally.nominations.get(&pod.state.name).into_iter().flatten();
+            let own = &self.claim.state;
+            claims
+                .filter_map(|name| tally.claims.get(name))
+                .any(|claim| claim.state.pool == own.pool && claim.state.flavor == own.flavor)
+        };
         let waiting = tally.pods.values().filter(|pod| self.was_waiting(pod));
         waiting
             .filter(|pod| requests([*pod], resource) <= self.planned(resource) && failed(pod))
-            .max_by_key(|pod| requests([*pod], resource))
+            .max_by_key(|pod| (planned_onto_its_like(pod), requests([*pod], resource)))
     }
 
     fn overestimated(&'a self, tally: &'a Tally) -> Option<Misfit<'a>> {

@@ -12,13 +12,8 @@ use crate::records::{Pod, seconds};
 use crate::{Finding, Tally};
 
 pub(crate) fn diagnose(tally: &Tally) -> Vec<Finding> {
-    let rules: [&dyn Fn(&Tally) -> Vec<Finding>; 5] = [
-        &fit::diagnose,
-        &capacity::diagnose,
-        &loops::diagnose,
-        &lifecycle::diagnose,
-        &pinned::diagnose,
-    ];
+    let rules =
+        [fit::diagnose, capacity::diagnose, loops::diagnose, lifecycle::diagnose, pinned::diagnose];
     rules.iter().flat_map(|rule| rule(tally)).collect()
 }
 

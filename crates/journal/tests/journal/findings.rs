@@ -1,6 +1,6 @@
 //! Each diagnosis beside a control that differs in the cause alone.
 
-use churnlab_journal::{Event, PodPhase, RemovalCause};
+use churnlab_journal::{Event, KubernetesEvent, PodPhase, RemovalCause};
 
 use crate::script::{Script, resources};
 
@@ -48,6 +48,26 @@ fn allocatable_overestimated() {
     let mut harmless = Script::new();
     harmless.create("web", "Deployment/web", "memory=1Gi").create("huge", "Job/huge", "memory=1Ti");
     check(harmless.boot("a", "small", "memory=1Gi").start("web", "a").wait(60), &[]);
+}
+
+#[test]
+fn of_equal_pods_the_one_that_karpenter_named_is_blamed() {
+    for name in ["first", "second"] {
+        let mut script = Script::new();
+        script.create("first", "Job/first", "memory=3Gi").create(
+            "second",
+            "Job/second",
+            "memory=3Gi",
+        );
+        let message = "Pod should schedule on: nodeclaim/a".to_owned();
+        script.push(Event::Kubernetes(KubernetesEvent {
+            name: name.to_owned(),
+            message,
+            ..Default::default()
+        }));
+        script.boot("a", "small", "memory=3Gi").wait(20);
+        check(&script, &[("allocatable-overestimated", &format!("for the pod `{name}`"))]);
+    }
 }
 
 #[test]

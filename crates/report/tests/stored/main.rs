@@ -3,6 +3,7 @@
 //! `format-1/` was written by the first release. Every later release must open it, so never regenerate it.
 
 mod baselines;
+mod browser;
 mod bundles;
 mod reports;
 mod shards;
