@@ -21,15 +21,19 @@ fn file(name: &str) -> String {
     format!("{}/tests/backends/{name}.yaml", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A lab beside the back end's engine, or else the reason for the skip, written past the capture of test output.
+/// Unlike `eprintln!`, this shows for a test that passes.
+fn show(line: &str) {
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
+}
+
+/// A lab beside the back end's engine, or else the reason for the skip.
 fn lab_for(backend: &str) -> Option<Lab> {
     if std::env::var("CHURNLAB_TEST_ENGINE").is_ok_and(|engine| engine == backend) {
         return Some(Lab::new());
     }
     let why = std::env::var("CHURNLAB_TEST_NO_ENGINE")
         .unwrap_or(format!("it needs `.ci/with-engine {backend}`"));
-    writeln!(std::io::stderr(), "SKIPPED {}: {why}", std::thread::current().name().unwrap())
-        .unwrap();
+    show(&format!("SKIPPED {}: {why}", std::thread::current().name().unwrap()));
     None
 }
 
@@ -52,13 +56,7 @@ fn gives_the_same_verdicts(lab: &Lab, backend: &str, clock: &str, jobs: &str) ->
             let run = &variant["runs"][0];
             assert_eq!((&run["backend"], &run["clock"]), (&json!(backend), &json!(clock)));
             found.push(json!([summary["scenario"], variant["name"], run["reproduced"]]));
-            writeln!(
-                std::io::stderr(),
-                "{backend}: {} {}",
-                variant["verdict"],
-                found.last().unwrap()
-            )
-            .unwrap();
+            show(&format!("{backend}: {} {}", variant["verdict"], found.last().unwrap()));
         }
     }
     assert_eq!(json!(found), json!(VARIANTS));

@@ -206,13 +206,12 @@ fn command(kind: &Program, engine: Engine, verb: &str, name: &str, kubeconfig: &
     command
 }
 
+/// kubeadm's own verdict if there is one, since kind puts a page of its log first.
 fn complaint(output: &[u8]) -> String {
     let text = String::from_utf8_lossy(output);
-    let from_error = text
-        .rfind("\nERROR: ")
-        .or_else(|| text.find("ERROR: "))
-        .map_or(&*text, |start| text[start..].trim_start().trim_start_matches("ERROR: "));
-    let words: Vec<_> = from_error.lines().take(3).flat_map(str::split_whitespace).collect();
+    let start = text.rfind("error execution phase").or_else(|| text.rfind("ERROR: ")).unwrap_or(0);
+    let lines = text[start..].trim_start_matches("ERROR: ").lines().take(3);
+    let words: Vec<_> = lines.flat_map(str::split_whitespace).collect();
     words.join(" ").chars().take(400).collect()
 }
 
