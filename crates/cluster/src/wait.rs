@@ -8,7 +8,8 @@ use crate::Error;
 
 /// In real time, and far above any healthy wait on a loaded machine.
 const LIMIT: Duration = Duration::from_secs(120);
-const PAUSE: Duration = Duration::from_millis(25);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 pub enum Poll<T> {
     Ready(T),
@@ -22,7 +23,8 @@ pub async fn wait_for<T, E: From<Error>>(
     clock: &Clock,
     mut ask: impl AsyncFnMut() -> Result<Poll<T>, E>,
 ) -> Result<T, E> {
-    let deadline = Instant::now() + LIMIT;
+    let started = Instant::now();
+    let deadline = started + LIMIT;
     let mut last_seen = "no answer".to_owned();
     while let Ok(answer) = tokio::time::timeout_at(deadline.into(), ask()).await {
         match answer? {
@@ -32,7 +34,8 @@ pub async fn wait_for<T, E: From<Error>>(
         if Instant::now() >= deadline {
             break;
         }
-        clock.sleep(PAUSE).await;
+        // A long wait means a busy machine, which asking often would only load further.
+        clock.sleep((started.elapsed() / 25).clamp(SHORTEST_PAUSE, LONGEST_PAUSE)).await;
     }
     Err(Error::TimedOut { what: what.to_owned(), limit: LIMIT, last_seen }.into())
 }

@@ -125,7 +125,7 @@ impl Api {
         }
     }
 
-    async fn request(
+    pub(crate) async fn request(
         &self,
         request: http::request::Builder,
         body: Vec<u8>,
@@ -134,7 +134,7 @@ impl Api {
         self.client.request(request.body(body).map_err(kube::Error::HttpError)?).await
     }
 
-    async fn read(&self, path: &str, accept: &str) -> Result<Value, Error> {
+    pub(crate) async fn read(&self, path: &str, accept: &str) -> Result<Value, Error> {
         let answer = self
             .request(http::Request::get(path).header(http::header::ACCEPT, accept), Vec::new())
             .await;
@@ -201,6 +201,10 @@ impl Api {
         Ok(known())
     }
 
+    pub(crate) async fn knows(&self, kind: &str) -> Result<bool, Error> {
+        Ok(self.look_up(None, kind).await?.is_some())
+    }
+
     async fn served(
         &self,
         api_version: Option<&str>,
@@ -211,26 +215,6 @@ impl Api {
             let version = api_version.map(|version| format!(" in {version}")).unwrap_or_default();
             Error::unusable(origin, format!("this cluster has no kind {kind}{version}"))
         })
-    }
-
-    /// A new kind is in discovery before its watch cache is ready, and until then its watches are turned away.
-    pub(crate) async fn serves(&self, kind: &str) -> Result<bool, Error> {
-        let Some(served) = self.look_up(None, kind).await? else { return Ok(false) };
-        Ok(self.read(&format!("{}?resourceVersion=0", served.collection(None)), JSON).await.is_ok())
-    }
-
-    /// Returns the kind that the CRD defines.
-    pub(crate) async fn create_definition(&self, yaml: Vec<u8>) -> Result<String, Error> {
-        let request =
-            http::Request::post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
-        let created = self
-            .request(request.header(http::header::CONTENT_TYPE, "application/yaml"), yaml)
-            .await;
-        let created = created.map_err(|source| Error::Api {
-            step: "install a CRD".into(),
-            source: Box::new(source),
-        })?;
-        Ok(created["spec"]["names"]["kind"].as_str().unwrap_or_default().to_owned())
     }
 
     /// Creates or updates the object, and its namespace if that is missing.

@@ -110,7 +110,10 @@ async fn run_on_cluster(
         }
     };
     let outcome = async {
-        setup::install_definitions(&lab).await?;
+        spec.stop
+            .run_until_cancelled(lab.install_definitions())
+            .await
+            .ok_or(Error::Interrupted)??;
         let mut recording = std::pin::pin!(lab.recorder.record());
         tokio::select! {
             biased;

@@ -1,10 +1,6 @@
 //! From a bare control plane to time zero.
 
-use std::fs;
-
-use churnlab_cluster::{Poll, wait_for};
 use churnlab_scenario::Manifest;
-use futures::future::try_join_all;
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -18,24 +14,6 @@ const WORKLOADS: [&str; 7] =
 
 pub(crate) fn node_class_ref() -> Value {
     json!({"group": "karpenter.kwok.sh", "kind": "KWOKNodeClass", "name": "default"})
-}
-
-/// Karpenter and the recorder both need the release's CRDs before they start.
-pub(crate) async fn install_definitions(lab: &Lab<'_>) -> Result<(), Error> {
-    let install = async |path| {
-        let yaml = fs::read(path).map_err(Error::file("read", path))?;
-        let kind = lab.api.create_definition(yaml).await?;
-        wait_for(&format!("the kind {kind} to be served"), lab.clock, async || {
-            lab.cluster.check()?;
-            Ok::<_, Error>(if lab.api.serves(&kind).await? {
-                Poll::Ready(())
-            } else {
-                Poll::NotYet("it is not".into())
-            })
-        })
-        .await
-    };
-    try_join_all(lab.spec.tools.karpenter.crds.iter().map(install)).await.map(drop)
 }
 
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {

@@ -11,8 +11,12 @@ const POD_BYTES: u64 = 600 << 10;
 /// A cluster on the real clock is nearly idle once it has booted.
 const REAL_TIME_CLUSTERS_PER_CORE: usize = 4;
 
+pub(super) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 pub(super) fn clusters(jobs: &[Job<'_>], clock: ClockChoice) -> usize {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let cores = cores();
     // Booting kind takes a core, and would stall the real-time runs beside it.
     let is_kind = jobs.iter().any(|job| job.tools.control_plane.is_kind());
     let by_cores = if clock == ClockChoice::Real && !is_kind {

@@ -9,6 +9,7 @@ mod progress;
 mod signals;
 mod tools;
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 
@@ -16,6 +17,7 @@ use churnlab_journal::{ExpectMode, Shard, Summary, Verdict};
 use churnlab_runner::{News, RunSpec, error_chain};
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Toolchain};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use container::DEFAULT_IMAGE;
@@ -47,6 +49,8 @@ pub(crate) struct Session {
     options: LabOptions,
     toolchain: Arc<Toolchain>,
     stop: CancellationToken,
+    /// Booting takes a whole core, so clusters take turns even where many may run at once.
+    boots: Semaphore,
     node_image: OnceLock<kind::NodeImage>,
 }
 
@@ -75,7 +79,13 @@ impl Session {
             runs.cancel();
             builds.cancel();
         })?;
-        Ok(Self { options: options.clone(), toolchain, stop, node_image: OnceLock::new() })
+        Ok(Self {
+            options: options.clone(),
+            toolchain,
+            stop,
+            boots: Semaphore::new(capacity::cores()),
+            node_image: OnceLock::new(),
+        })
     }
 
     /// Hands over each scenario's report, in order, as soon as it is written. Returns the highest status.
@@ -183,6 +193,8 @@ impl Session {
         sender: &mpsc::Sender<(usize, Message)>,
     ) {
         loop {
+            // Given up at time zero.
+            let booting = Cell::new(Some(futures::executor::block_on(self.boots.acquire())));
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(job) = jobs.get(index).filter(|_| !stop.is_cancelled()) else { return };
             let spec = RunSpec {
@@ -197,7 +209,13 @@ impl Session {
             };
             // Sending fails only once the receiver has given up, and it has then stopped the run.
             let send = |message| drop(sender.send((index, message)));
-            send(Message::Done(churnlab_runner::run(&spec, &|news| send(Message::News(news)))));
+            let tell = |news| {
+                if matches!(news, News::Progress { lab_time: Some(_), .. }) {
+                    booting.take();
+                }
+                send(Message::News(news));
+            };
+            send(Message::Done(churnlab_runner::run(&spec, &tell)));
         }
     }
 }

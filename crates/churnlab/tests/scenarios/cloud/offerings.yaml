@@ -38,21 +38,25 @@ setup:
       requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [ample]}]
       capacity: {example.com/fuse: "4"}
 
+# The scheduler would put a less choosy pod on whichever node is ready first, so those come one at a time.
 steps:
   - apply:
       - &pod
         apiVersion: v1
         kind: Pod
-        metadata: {name: any}
+        metadata: {name: arm}
         spec:
+          nodeSelector: {kubernetes.io/arch: arm64}
           containers: &main [{name: main, image: pause, resources: {requests: {cpu: 1500m}}}]
-      - {<<: *pod, metadata: {name: on-demand}, spec: {nodeSelector: {karpenter.sh/capacity-type: on-demand}, containers: *main}}
-      - {<<: *pod, metadata: {name: zonal}, spec: {nodeSelector: {topology.kubernetes.io/zone: zone-a}, containers: *main}}
-      - {<<: *pod, metadata: {name: arm}, spec: {nodeSelector: {kubernetes.io/arch: arm64}, containers: *main}}
       - {<<: *pod, metadata: {name: nvme}, spec: {nodeSelector: {example.com/disk: nvme}, containers: *main}}
       - {<<: *pod, metadata: {name: gpu}, spec: {containers: [{name: main, image: pause, resources: {limits: {cpu: 1500m, example.com/gpu: 1}}}]}}
       - {<<: *pod, metadata: {name: fuse}, spec: {containers: [{name: main, image: pause, resources: {limits: {cpu: 1500m, example.com/fuse: 1}}}]}}
-  - until: {pods.running: "${RUNNING}"}
+  - settle: 15s
+  - apply: {<<: *pod, metadata: {name: zonal}, spec: {nodeSelector: {topology.kubernetes.io/zone: zone-a}, containers: *main}}
+  - settle: 15s
+  - apply: {<<: *pod, metadata: {name: on-demand}, spec: {nodeSelector: {karpenter.sh/capacity-type: on-demand}, containers: *main}}
+  - settle: 15s
+  - apply: {<<: *pod, metadata: {name: any}, spec: {containers: *main}}
   - settle: 15s
 
 expect: {pods.running: "${RUNNING}", flavor.graviton.launched: 1, flavor.gpu.launched: 1, flavor.labelled.launched: 1}
