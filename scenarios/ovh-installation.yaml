@@ -19,7 +19,7 @@ cloud:
 nodes:
   - {name: system, flavor: d2-4}
 
-pods: {run: 8m}
+pods: {run: 4m}
 
 vars:
   NODE_OVERHEAD_MI: 1840
@@ -32,8 +32,12 @@ steps:
       times: ${ROUNDS}
       every: 20m
       steps:
-        - apply: manifests/tasks.yaml
-  - wait: 20m
+        - apply: manifests/tasks/default.yaml
+        - wait: 5m
+        - apply: manifests/tasks/light.yaml
+        - wait: 5m
+        - apply: manifests/tasks/heavy.yaml
+        - wait: 10m
 
 symptom: {nodes.wasted: ">= 3"}
 

@@ -1,0 +1,16 @@
+# A task that states no size.
+apiVersion: batch/v1
+kind: Job
+metadata: {name: "default-${INDEX}"}
+spec:
+  backoffLimit: 0
+  ttlSecondsAfterFinished: 300
+  template:
+    spec:
+      restartPolicy: Never
+      nodeSelector: {karpenter.sh/nodepool: workers}
+      containers:
+        - name: task
+          image: registry.k8s.io/pause:3.10
+          resources:
+            limits: {cpu: 100m, memory: 256M}
