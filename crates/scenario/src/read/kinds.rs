@@ -9,7 +9,7 @@ pub(super) enum Use {
     ClusterWide,
     /// The cluster makes these. Steps may look at them and change them.
     Observed,
-    NoUse,
+    Skipped,
     CallsOut,
 }
 
@@ -32,14 +32,14 @@ const KINDS: &[(&str, Use, &[&str])] = &[
     ("autoscaling.x-k8s.io", Use::Namespaced, &["CapacityBuffer"]),
     ("", Use::Namespaced, &["PodTemplate"]),
     ("", Use::Observed, &["Node"]),
-    ("", Use::NoUse, &["Endpoints", "Event", "Binding", "ComponentStatus"]),
-    ("apps", Use::NoUse, &["ControllerRevision"]),
-    ("policy", Use::NoUse, &["PodSecurityPolicy"]),
-    ("autoscaling", Use::NoUse, &["HorizontalPodAutoscaler"]),
-    ("extensions", Use::NoUse, &["Ingress"]),
-    ("storage.k8s.io", Use::NoUse, &["CSIStorageCapacity", "VolumeAttributesClass"]),
-    ("rbac.authorization.k8s.io", Use::NoUse, &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"]),
-    ("admissionregistration.k8s.io", Use::NoUse, &["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"]),
+    ("", Use::Skipped, &["Endpoints", "Event", "Binding", "ComponentStatus"]),
+    ("apps", Use::Skipped, &["ControllerRevision"]),
+    ("policy", Use::Skipped, &["PodSecurityPolicy"]),
+    ("autoscaling", Use::Skipped, &["HorizontalPodAutoscaler"]),
+    ("extensions", Use::Skipped, &["Ingress"]),
+    ("storage.k8s.io", Use::Skipped, &["CSIStorageCapacity", "VolumeAttributesClass"]),
+    ("rbac.authorization.k8s.io", Use::Skipped, &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"]),
+    ("admissionregistration.k8s.io", Use::Skipped, &["MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"]),
     ("admissionregistration.k8s.io", Use::CallsOut, &["ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"]),
     ("apiregistration.k8s.io", Use::CallsOut, &["APIService"]),
     ("apiextensions.k8s.io", Use::CallsOut, &["CustomResourceDefinition"]),
@@ -55,7 +55,7 @@ impl Use {
         match self {
             Self::Namespaced | Self::ClusterWide => None,
             Self::Observed => Some("the lab makes its own; see `nodes` and `layout`"),
-            Self::NoUse => Some("the lab has no use for this kind"),
+            Self::Skipped => Some("the lab has no use for this kind"),
             Self::CallsOut => Some("this kind can make the control plane call out"),
         }
     }
@@ -71,7 +71,7 @@ pub(super) fn classify(object: &Node) -> Result<Use> {
     }
     let is_built_in = !group.contains('.') || all().any(|known| known.0 == group);
     match all().find(|known| known.2 == name) {
-        _ if group == "churnlab" => Ok(Use::NoUse),
+        _ if group == "churnlab" => Ok(Use::Skipped),
         Some((home, ..)) if is_built_in || nearest(group, [home]).is_some() => {
             let home = if home.is_empty() { "the core group, v1" } else { home };
             Err(version.error(format!("a {name} belongs to {home}")))
@@ -80,14 +80,14 @@ pub(super) fn classify(object: &Node) -> Result<Use> {
             let error = kind.error(format!("unknown kind `{name}`"));
             Err(error.suggest(name, all().map(|known| known.2)))
         }
-        _ => Ok(Use::NoUse),
+        _ => Ok(Use::Skipped),
     }
 }
 
 /// Steps and conditions may name only the kinds that can be in the cluster.
 pub(super) fn check_usable(kind: &str, at: &At) -> Result<()> {
     match all().find(|known| known.2 == kind).map(|known| known.1) {
-        Some(usage @ (Use::NoUse | Use::CallsOut)) => {
+        Some(usage @ (Use::Skipped | Use::CallsOut)) => {
             let reason = usage.objection().unwrap_or_default();
             Err(at.error(format!("a {kind} never reaches the cluster: {reason}")))
         }
