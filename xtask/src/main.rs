@@ -1,6 +1,7 @@
 //! `cargo xtask ARGS` is `churnlab ARGS` from a checkout, plus the repository's chores.
 
 mod bench;
+mod corpus;
 mod fidelity;
 mod lab;
 mod nightly;
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
     let outcome = match args.first().and_then(|chore| chore.to_str()) {
         Some("bench") => bench::run(&args[1..]),
         Some("fidelity") => fidelity::run(&args[1..]),
+        Some("corpus") => corpus::run(&args[1..]),
         Some("nightly") => nightly::run(&args[1..]),
         _ => forward(&args),
     };

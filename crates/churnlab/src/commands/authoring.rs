@@ -72,6 +72,7 @@ fn list(paths: &[PathBuf], format: Format) -> anyhow::Result<()> {
                 "name": identity.name,
                 "summary": identity.summary,
                 "links": identity.links,
+                "hash": identity.hash,
                 "variants": Vec::from_iter(plans.iter().map(|plan| &plan.variant)),
                 "labSeconds": longest.as_secs_f64(),
             }))?;
