@@ -35,6 +35,7 @@ enum Command {
     /// List, fetch and prune the cached programs
     #[command(subcommand)]
     Tools(commands::tools::Command),
+    Bisect(Box<commands::bisect::Args>),
     Results(commands::results::Args),
     Baseline(commands::baseline::Args),
     Doctor(commands::doctor::Args),
@@ -61,6 +62,7 @@ impl Cli {
                 commands::authoring::run(command)
             }
             Command::Catalog(command) => commands::catalog::run(command),
+            Command::Bisect(args) => commands::bisect::run(&args),
             Command::Results(args) => commands::results::run(args),
             Command::Baseline(args) => commands::baseline::run(args),
             Command::Doctor(args) => commands::doctor::run(&args),

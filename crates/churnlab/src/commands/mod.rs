@@ -1,5 +1,7 @@
 pub(crate) mod authoring;
 pub(crate) mod baseline;
+pub(crate) mod bisect;
+mod bisect_search;
 pub(crate) mod catalog;
 pub(crate) mod clean;
 pub(crate) mod doctor;
