@@ -29,6 +29,10 @@ enum Command {
     /// Run, write and inspect scenarios
     #[command(subcommand)]
     Scenario(ScenarioCommand),
+    Import(commands::import::Args),
+    Check(commands::check::Args),
+    Sweep(Box<commands::sweep::Args>),
+    Shrink(Box<commands::shrink::Args>),
     /// List and show catalogs of flavors
     #[command(subcommand)]
     Catalog(commands::catalog::Command),
@@ -61,6 +65,10 @@ impl Cli {
             Command::Scenario(ScenarioCommand::Authoring(command)) => {
                 commands::authoring::run(command)
             }
+            Command::Import(args) => commands::import::run(args),
+            Command::Check(args) => commands::check::run(&args),
+            Command::Sweep(args) => commands::sweep::run(&args),
+            Command::Shrink(args) => commands::shrink::run(&args),
             Command::Catalog(command) => commands::catalog::run(command),
             Command::Bisect(args) => commands::bisect::run(&args),
             Command::Results(args) => commands::results::run(args),

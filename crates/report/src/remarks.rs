@@ -33,12 +33,23 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         section("Failed", Tone::Bad, &|variant| outcomes(variant, Some(false))),
         section("Not checked", Tone::Warning, &|variant| outcomes(variant, None)),
         section("Diagnosis", Tone::Warning, &findings),
+        section("Cures", Tone::Good, &|variant| cure(summary, variant).into_iter().collect()),
         Section { title: "Differences", tone: Tone::Plain, remarks: difference::remarks(summary) },
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
     sections.retain(|section| !section.remarks.is_empty());
     sections
+}
+
+/// The change that a variant makes, if it is rid of a symptom that the first variant shows with the same variables.
+fn cure(summary: &Summary, variant: &VariantSummary) -> Option<String> {
+    let first = summary.variants.iter().find(|other| other.karpenter == variant.karpenter)?;
+    let is_cured = matches!(variant.reproduced(), (0, 1..));
+    variant
+        .description
+        .clone()
+        .filter(|_| is_cured && first.reproduced().0 > 0 && first.vars == variant.vars)
 }
 
 /// Says each text once, naming the variants that share it.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
-use crate::tree::{Source, parse_streaming};
+use crate::tree::{Node, Source, parse_streaming};
 
 /// Every object in a file, with lists flattened. `name` is for errors.
 pub fn read_documents(name: &str, bytes: &[u8]) -> Result<Vec<Value>, Error> {
@@ -21,18 +21,19 @@ pub fn for_each_document(
     bytes: &[u8],
     mut visit: impl FnMut(Value),
 ) -> Result<(), Error> {
-    let source = Source::decode(name, bytes)?;
-    let invalid = |error| Error::new(format!("{name}: invalid JSON: {error}"), None);
-    if !source
-        .text
-        .trim_start()
-        .strip_prefix('{')
-        .is_some_and(|rest| rest.trim_start().starts_with('"'))
-    {
-        return parse_streaming(&source, &mut |node| flatten(node.to_json(), &mut visit));
+    let invalid = |error: serde_json::Error| {
+        let problem =
+            if error.is_eof() { "invalid JSON, as the file is cut off" } else { "invalid JSON" };
+        Error::new(format!("{name}: {problem}: {error}"), None)
+    };
+    // A dump can take most of the memory, so it is not copied.
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let opening = text.trim_start().strip_prefix('{').map(str::trim_start);
+    if malformed || !opening.is_some_and(|rest| rest.starts_with('"')) {
+        return yaml_documents(name, bytes, &mut visit);
     }
     // The YAML parser reads JSON too, but buffers a whole document to do so.
-    for document in serde_json::Deserializer::from_str(&source.text).into_iter::<&RawValue>() {
+    for document in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let document = document.map_err(invalid)?.get();
         let keys: BTreeMap<String, &RawValue> = serde_json::from_str(document).map_err(invalid)?;
         let items = keys.get("items").and_then(|items| serde_json::from_str(items.get()).ok());
@@ -42,6 +43,22 @@ pub fn for_each_document(
         {
             flatten(serde_json::from_str(object).map_err(invalid)?, &mut visit);
         }
+    }
+    Ok(())
+}
+
+fn yaml_documents(name: &str, bytes: &[u8], visit: &mut impl FnMut(Value)) -> Result<()> {
+    let mut is_cut_off = false;
+    parse_streaming(&Source::decode(name, bytes)?, &mut |node| {
+        // kubectl writes a list's kind after its items.
+        let is_list =
+            node.get("kind").and_then(Node::as_str).is_some_and(|it| it.ends_with("List"));
+        is_cut_off |= node.get("items").is_some() && node.get("apiVersion").is_some() && !is_list;
+        flatten(node.to_json(), visit);
+    })?;
+    if is_cut_off {
+        let message = format!("{name}: the file is cut off: no `kind: List` follows its items");
+        return Err(Error::new(message, None));
     }
     Ok(())
 }

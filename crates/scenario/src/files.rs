@@ -83,10 +83,7 @@ fn normal(path: &Path) -> PathBuf {
 }
 
 /// The YAML and JSON files under a folder in order of path, hidden ones aside. None if it is not a folder.
-pub(crate) fn documents_under(
-    files: &dyn Files,
-    folder: &Path,
-) -> io::Result<Option<Vec<PathBuf>>> {
+pub fn documents_under(files: &dyn Files, folder: &Path) -> io::Result<Option<Vec<PathBuf>>> {
     walk(files, folder, 0)
 }
 

@@ -29,7 +29,7 @@ pub use documents::{for_each_document, read_documents, to_yaml};
 pub use duration::*;
 pub use error::Error;
 pub use fault::*;
-pub use files::{Disk, Files, MemoryFiles};
+pub use files::{Disk, Files, MemoryFiles, documents_under};
 pub use flavor::*;
 pub use grammar::json_schema;
 pub use metrics::*;

@@ -1,6 +1,7 @@
 //! Lists of flavors: built in, or from a YAML, CSV or kwok file.
 
 mod advertise;
+mod aws;
 mod flavor;
 mod kwok;
 mod reserve;
@@ -16,6 +17,7 @@ use crate::grammar::{self, ApiVersion, CatalogKind, Word};
 use crate::tree::{At, Lists, Node, Source, parse};
 use crate::{Disk, Files, Flavor};
 pub(crate) use advertise::Advertise;
+pub(crate) use aws::{NodeClass, allow_for_vm};
 pub(crate) use flavor::{DEFAULT_ZONE, read_flavor};
 pub(crate) use reserve::Reserve;
 

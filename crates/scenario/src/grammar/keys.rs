@@ -77,6 +77,7 @@ pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
     Key("pools", Map(&Many(&A_FLAVOR)), "Flavors that replace these for one NodePool."),
     Key("zones", NAMES, "The zones of flavors that name none. Default: zone-a."),
     Key("advertise", OneOf(Advertise::words), "What Karpenter is told of each flavor. Default: listed."),
+    Key("vmMemoryOverheadPercent", Number, "The share of an AWS flavor's memory that `advertise: listed` leaves out."),
     Key("pick", OneOf(Pick::words), "Which compatible offering a launch takes. Default: cheapest."),
     Key("boot", Duration, "From launch until the Node exists. Default: 30s."),
     Key("bootJitter", Duration, "A seeded share of this is added to each boot."),

@@ -8,7 +8,7 @@ use super::library::Library;
 use super::plan::{Mention, Reader};
 use super::references::glob;
 use super::require;
-use crate::catalog::{Advertise, DEFAULT_ZONE, name_of, read_flavor};
+use crate::catalog::{Advertise, DEFAULT_ZONE, allow_for_vm, name_of, read_flavor};
 use crate::error::{Error, Result};
 use crate::grammar::{self, ProviderPatch, Word};
 use crate::tree::{At, Lists, Node};
@@ -37,16 +37,22 @@ impl Cloud {
         }
         let shelf = Shelf { catalog: node.read("catalog", |name| library.catalog(name))?, zones };
         let rule = node.read("advertise", Node::word)?.unwrap_or(Advertise::Listed);
-        let flavors = shelf.select(node.get("flavors").map(Node::items), rule)?;
+        let mut flavors = shelf.select(node.get("flavors").map(Node::items), rule)?;
         if flavors.is_empty() {
             let error = node.get("flavors").unwrap_or(&node).error("the cloud offers no flavor");
             return Err(
                 error.help("set `cloud.catalog`, or list whole flavors under `cloud.flavors`")
             );
         }
-        let mut pool_flavors = BTreeMap::new();
+        let mut pool_flavors: BTreeMap<_, Vec<Flavor>> = BTreeMap::new();
         for pool in node.read("pools", Node::entries)?.into_iter().flatten() {
             pool_flavors.insert(pool.key.clone(), shelf.select(Some(pool.value.items()), rule)?);
+        }
+        if let Some(share) = node.read("vmMemoryOverheadPercent", fraction)?
+            && rule == Advertise::Listed
+        {
+            let all = flavors.iter_mut().chain(pool_flavors.values_mut().flatten());
+            all.for_each(|flavor| allow_for_vm(flavor, share));
         }
         let seconds = |key, default| {
             Ok::<_, Error>(node.read(key, Node::duration)?.unwrap_or(Duration::from_secs(default)))
@@ -103,6 +109,11 @@ impl Cloud {
         }
         Ok(())
     }
+}
+
+fn fraction(node: &Node) -> Result<f64> {
+    let share = Some(node.number()?).filter(|share| (0.0..1.0).contains(share));
+    share.ok_or_else(|| node.expected("a share below 1, such as 0.075"))
 }
 
 fn provider(node: &Node) -> Result<Provider> {
@@ -194,6 +205,7 @@ impl Reader<'_, '_> {
         let mut node = self.cloud.node.clone();
         node.merge(change, Lists::Replace);
         self.cloud = Cloud::read(self.library, node)?;
+        self.apply_node_classes()?;
         self.note_cloud()?;
         Ok(self.cloud.plan.clone())
     }

@@ -1,11 +1,11 @@
 //! Gathers manifests from files and inline objects, and applies a variant's `patch` and `omit`.
 
 use super::kinds::{self, Use};
-use super::normalise;
 use super::plan::Reader;
 use super::references::object_ref;
 use super::variants::Variant;
 use super::vars::Vars;
+use super::{node_classes, normalise};
 use crate::error::{Error, Result};
 use crate::tree::{At, Content, Lists, Node};
 use crate::{Manifest, ObjectRef};
@@ -21,7 +21,15 @@ pub(super) struct Edit {
 pub(super) fn edits(variant: &Variant, vars: &mut Vars) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     let mut add = |name: Node, change| -> Result<()> {
-        edits.push(Edit { target: object_ref(&name)?, change, at: name.at, has_matched: false });
+        // No step can name a node class, but an edit can.
+        let class = name.str()?.split_once('/').filter(|(kind, _)| *kind == node_classes::KIND);
+        let target = match class {
+            Some((kind, class)) => {
+                ObjectRef { kind: kind.into(), namespace: None, name: class.into() }
+            }
+            None => object_ref(&name)?,
+        };
+        edits.push(Edit { target, change, at: name.at, has_matched: false });
         Ok(())
     };
     for section in variant.all("patch") {
@@ -77,6 +85,7 @@ impl Reader<'_, '_> {
             }
             objects.into_iter().try_for_each(|object| self.objects(object, &mut manifests))?;
         }
+        self.provide_volumes(&mut manifests);
         Ok(manifests)
     }
 
@@ -98,6 +107,9 @@ impl Reader<'_, '_> {
     fn object(&mut self, written: &Node) -> Result<Option<Manifest>> {
         let usage = kinds::classify(written)?;
         let kind = written.need("kind")?.str()?;
+        if kind == node_classes::KIND {
+            return self.node_class(written).map(|()| None);
+        }
         if let Some(reason) = usage.objection() {
             let name = written.find(&["metadata", "name"]).and_then(Node::as_str);
             let name = name.map(|name| format!("/{name}")).unwrap_or_default();
@@ -121,8 +133,28 @@ impl Reader<'_, '_> {
             object.set(&["metadata", "namespace"], Node::text_at(&written.at, "default"));
         }
         let manifest = Manifest { object: object.to_json(), origin: written.at.origin() };
+        if kind == "NodePool" {
+            self.note_class_of_pool(manifest.name(), written);
+        }
         self.applied.insert(manifest.reference());
         Ok(Some(manifest))
+    }
+
+    fn node_class(&mut self, written: &Node) -> Result<()> {
+        let mut object = Node::map_at(&written.at);
+        object.set(&["metadata"], written.need("metadata")?.clone());
+        for field in node_classes::FIELDS {
+            if let Some(value) = written.find(&["spec", field]) {
+                object.set(&["spec", field], self.vars.resolve(value)?);
+            }
+        }
+        if self.edit(&mut object, node_classes::KIND)? {
+            let (_, name) = identity(&object)?;
+            let origin = written.at.origin();
+            self.notice(format!("{origin}: of EC2NodeClass/{name}, only the kubelet's limits and the disk size count"));
+            self.add_node_class(name, &object)?;
+        }
+        Ok(())
     }
 
     /// Patches the object, and tells whether it is kept.
@@ -164,7 +196,11 @@ impl Reader<'_, '_> {
                 &known.name,
             )
         };
-        if self.applied.iter().any(matches) { Ok(()) } else { Err(self.no_match(target, at)) }
+        if self.applied.contains(target) || self.applied.iter().any(matches) {
+            Ok(())
+        } else {
+            Err(self.no_match(target, at))
+        }
     }
 
     fn no_match(&self, target: &ObjectRef, at: &At) -> Error {

@@ -6,6 +6,7 @@ mod faults;
 mod kinds;
 mod library;
 mod manifests;
+mod node_classes;
 mod nodes;
 mod normalise;
 mod plan;
@@ -15,6 +16,7 @@ mod steps;
 mod variants;
 mod vars;
 mod versions;
+mod volumes;
 
 use std::path::{Path, PathBuf};
 

@@ -6,12 +6,13 @@ use super::cloud::Cloud;
 use super::conditions::Setting;
 use super::library::Library;
 use super::manifests::{self, Edit};
+use super::node_classes::NodeClasses;
 use super::variants::Variant;
 use super::vars::Vars;
 use super::{Overrides, require, versions};
 use crate::error::Result;
 use crate::tree::{At, Node};
-use crate::{Criteria, Identity, ObjectRef, Operand, Plan, format_duration, limits};
+use crate::{CloudPlan, Criteria, Identity, ObjectRef, Operand, Plan, format_duration, limits};
 
 /// What has been read of one variant so far.
 pub(super) struct Reader<'a, 'f> {
@@ -22,6 +23,7 @@ pub(super) struct Reader<'a, 'f> {
     /// How many `repeat` steps have drawn random arrivals.
     pub(super) draws: u64,
     pub(super) cloud: Cloud,
+    pub(super) node_classes: NodeClasses,
     pub(super) edits: Vec<Edit>,
     pub(super) applied: BTreeSet<ObjectRef>,
     pub(super) flavors: BTreeSet<String>,
@@ -56,6 +58,7 @@ pub(super) fn read(
         draws: 0,
         flavors: BTreeSet::new(),
         cloud,
+        node_classes: NodeClasses::default(),
         applied: BTreeSet::new(),
         phases: Vec::new(),
         has_symptom: false,
@@ -82,13 +85,14 @@ impl Reader<'_, '_> {
         self.has_symptom =
             symptom.items().iter().any(|item| item.entries().is_ok_and(|map| map.len() > 0));
 
-        let mut cloud = self.cloud.plan.clone();
         self.note_cloud()?;
-        cloud.faults = self.armed_faults()?;
+        let faults = self.armed_faults()?;
         let mut setup = Vec::new();
         for manifests in variant.all("setup") {
             setup.extend(self.manifests(manifests)?);
         }
+        self.apply_node_classes()?;
+        let cloud = CloudPlan { faults, ..self.cloud.plan.clone() };
         let (nodes, layout) = (self.last(variant, "nodes")?, self.last(variant, "layout")?);
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
         let timeline = variant.all("steps").pop();
@@ -152,7 +156,8 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn pools(&self) -> Vec<&str> {
-        let pools = self.applied.iter().filter(|object| object.kind == "NodePool");
+        let first = ObjectRef { kind: "NodePool".to_owned(), namespace: None, name: String::new() };
+        let pools = self.applied.range(first..).take_while(|object| object.kind == "NodePool");
         pools.map(|pool| pool.name.as_str()).collect()
     }
 

@@ -93,3 +93,36 @@ fn an_ambiguous_cell_names_its_line_and_cause() {
         assert!(error.contains("c.csv:3:") && error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_node_class_and_the_vm_overhead_shape_a_pools_figures() {
+    let body = |overhead: &str, spec: &str| {
+        format!(
+            "cloud: {{catalog: aws, flavors: [m5.large]{overhead}}}
+setup:
+  - {{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {{name: own}}, spec: {spec}}}
+  - apiVersion: karpenter.sh/v1
+    kind: NodePool
+    metadata: {{name: pool}}
+    spec: {{template: {{spec: {{nodeClassRef: {{kind: EC2NodeClass, name: own}}}}}}}}"
+        )
+    };
+    let reserves = "{kubelet: {kubeReserved: {memory: 1Gi}, systemReserved: {memory: 53Mi}, evictionHard: {memory.available: 500Mi}}}";
+    for (overhead, spec, resource, actual, told) in [
+        ("", "{kubelet: {maxPods: 110}}", "memory", "6012Mi", "6012Mi"),
+        ("", "{kubelet: {maxPods: 110, podsPerCore: 10}}", "pods", "20", "20"),
+        ("", reserves, "memory", "6000Mi", "6000Mi"),
+        (
+            "",
+            "{blockDeviceMappings: [{ebs: {volumeSize: 100Gi}}]}",
+            "ephemeral-storage",
+            "89Gi",
+            "89Gi",
+        ),
+        (", vmMemoryOverheadPercent: 0", "{kubelet: {maxPods: 110}}", "memory", "6012Mi", "6627Mi"),
+    ] {
+        let flavor = plan(&body(overhead, spec)).cloud.pool_flavors["pool"][0].clone();
+        let figures = [&flavor.actual, &flavor.advertised].map(|it| it.allocatable[resource]);
+        assert_eq!(figures, [quantity(actual), quantity(told)], "{overhead} {spec}");
+    }
+}

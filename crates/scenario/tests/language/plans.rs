@@ -127,3 +127,17 @@ fn arrivals_are_paced_or_follow_the_seed() {
     assert_ne!(random(1), random(2));
     assert!((9000..11000).contains(&random(1)[1000].as_secs()));
 }
+
+#[test]
+fn volume_claims_get_volumes_unless_the_scenario_has_its_own() {
+    let set = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "db"},
+        "spec": {"replicas": 2, "volumeClaimTemplates": [{"metadata": {"name": "data"}}]}});
+    let own = json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "own"}});
+    let claimed = |setup| {
+        let setup = plan(&format!("setup: {setup}")).setup;
+        let names = setup.iter().filter_map(|it| it.object["spec"]["claimRef"]["name"].as_str());
+        Vec::from_iter(names).join(" ")
+    };
+    assert_eq!(claimed(json!([set])), "data-db-0 data-db-1");
+    assert_eq!(claimed(json!([set, own])), "");
+}

@@ -1,0 +1,117 @@
+//! `churnlab import`.
+
+mod folder;
+mod live;
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use churnlab_import::{Dump, Options, SCENARIO_FILE};
+use churnlab_scenario::{Catalog, Disk, documents_under};
+use clap::builder::PossibleValuesParser;
+
+use crate::output::{self, printable, shell_word};
+use crate::status::{BadInput, Status, refuse};
+
+const EXAMPLES: &str = "\
+Examples:
+  churnlab import --context prod --catalog aws --out prod
+  kubectl get -A -o json nodepools,nodeclaims,nodes,pods,deploy,rs,ds,sts,jobs,pc,pdb,limits,pv,pvc > dump.json
+  churnlab import -f dump.json --anonymize --out prod
+  helm template chart | churnlab import -f - pools/ --catalog ovh --advertise ovh-provider-0.1 --out chart";
+
+/// Turn your cluster, a dump of it, or its manifests into a scenario
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// YAML or JSON files, or folders of them; `-` is standard input
+    #[arg(short = 'f', long = "file", value_name = "PATH", num_args = 1.., required_unless_present = "context")]
+    files: Vec<PathBuf>,
+    /// Read the live cluster of this kubeconfig context, with list requests alone and never Secrets
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+    /// Where the context is [default: $KUBECONFIG, else ~/.kube/config]
+    #[arg(long, value_name = "FILE", requires = "context")]
+    kubeconfig: Option<PathBuf>,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Prices, and the flavors that are not running: a built-in name or a file
+    #[arg(long, value_name = "NAME|FILE")]
+    catalog: Option<String>,
+    /// What Karpenter is told of the catalog's flavors [default: the rule closest to the NodeClaims]
+    #[arg(long, value_name = "RULE", requires = "catalog",
+        value_parser = PossibleValuesParser::new(Catalog::advertise_rules()))]
+    advertise: Option<String>,
+    /// The scenario's name
+    #[arg(long, default_value = "imported")]
+    name: String,
+    /// Rename objects, namespaces, labels and taints, consistently
+    #[arg(long)]
+    anonymize: bool,
+    /// Start with every pod pending, and none of Karpenter's nodes
+    #[arg(long)]
+    no_layout: bool,
+    /// Overwrite files that exist
+    #[arg(long)]
+    force: bool,
+}
+
+pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
+    let options = Options {
+        name: args.name,
+        catalog: args.catalog.as_deref().map(Catalog::open).transpose()?,
+        advertise: args.advertise,
+        layout: !args.no_layout,
+    };
+    folder::check_free(&args.out, [SCENARIO_FILE], args.force)?;
+    let mut dump = Dump::new(args.anonymize);
+    if let Some(context) = &args.context {
+        live::read(context, args.kubeconfig.as_deref(), &mut dump)?;
+    }
+    for path in &args.files {
+        read(path, &mut dump)?;
+    }
+    let imported = dump.into_scenario(&options)?;
+    folder::write(&args.out, &imported.files, args.force)?;
+
+    let scenario = shell_word(&args.out.join(SCENARIO_FILE).to_string_lossy());
+    let notes: String = imported.notes.iter().map(|note| format!("- {note}\n")).collect();
+    output::print(&printable(&format!(
+        "Wrote {scenario} ({})\n\nAssumed:\n{notes}\nNext:\n  churnlab check {scenario}\n  churnlab scenario run {scenario}\n",
+        imported.contents
+    )))?;
+    Ok(Status::Passed)
+}
+
+fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
+    let unreadable = |path: &Path, error: io::Error| {
+        BadInput(format!("cannot read {}: {error}", path.display()))
+    };
+    if path == Path::new("-") {
+        let mut bytes = Vec::new();
+        io::stdin().lock().read_to_end(&mut bytes).map_err(|error| unreadable(path, error))?;
+        return read_whole("standard input", &bytes, dump);
+    }
+    match documents_under(&Disk, path).map_err(|error| unreadable(path, error))? {
+        None => read_whole(
+            &path.to_string_lossy(),
+            &fs::read(path).map_err(|error| unreadable(path, error))?,
+            dump,
+        ),
+        Some(files) if files.is_empty() => refuse!("{} holds no YAML or JSON file", path.display()),
+        Some(files) => files.iter().try_for_each(|file| {
+            let bytes = fs::read(file).map_err(|error| unreadable(file, error))?;
+            Ok(dump.read(&file.to_string_lossy(), &bytes)?)
+        }),
+    }
+}
+
+/// A file that was named and is empty is what a failed `kubectl` leaves behind.
+fn read_whole(name: &str, bytes: &[u8], dump: &mut Dump) -> anyhow::Result<()> {
+    if bytes.trim_ascii().is_empty() {
+        refuse!("{name} is empty");
+    }
+    Ok(dump.read(name, bytes)?)
+}

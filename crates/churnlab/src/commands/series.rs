@@ -1,0 +1,77 @@
+//! What `sweep` and `shrink` share: rounds of generated runs, kept in a folder of their own.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use churnlab_journal::{ExpectMode, Summary};
+use churnlab_scenario::{Plan, Scenario};
+use churnlab_toolchain::KarpenterSource;
+
+use crate::session::{LabOptions, Request, Session};
+use crate::sources::Selection;
+use crate::status::{Status, refuse};
+
+pub(super) struct Series {
+    session: Session,
+    karpenter: Option<KarpenterSource>,
+    pub(super) folder: PathBuf,
+    pub(super) runs: usize,
+    /// The highest status of any round.
+    pub(super) status: Status,
+    rounds: usize,
+}
+
+pub(super) fn load_one(selection: &Selection, path: &Path) -> anyhow::Result<Scenario> {
+    let mut scenarios = selection.load(&[path.to_owned()])?;
+    if scenarios.len() != 1 {
+        refuse!("that is {} scenarios; name one", scenarios.len());
+    }
+    Ok(scenarios.remove(0))
+}
+
+impl Series {
+    /// Writes under `<out>/<command>/`, apart from the scenario's own results.
+    pub(super) fn open(
+        command: &str,
+        scenario: &str,
+        lab: &LabOptions,
+        karpenter: Option<&str>,
+    ) -> anyhow::Result<Self> {
+        let karpenter = karpenter.map(str::parse::<KarpenterSource>).transpose()?;
+        let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f");
+        let mut lab = lab.clone();
+        lab.out = lab.out.join(command).join(format!("{scenario}-{now}"));
+        let session = Session::open(&lab)?;
+        fs::create_dir_all(&lab.out)
+            .with_context(|| format!("cannot make {}", lab.out.display()))?;
+        Ok(Self { session, karpenter, folder: lab.out, runs: 0, status: Status::Passed, rounds: 0 })
+    }
+
+    /// Runs each plan once. None if it was interrupted.
+    pub(super) fn round(&mut self, mut plans: Vec<Plan>) -> anyhow::Result<Option<Summary>> {
+        self.rounds += 1;
+        self.runs += plans.len();
+        for plan in &mut plans {
+            plan.identity.name = format!("round-{}", self.rounds);
+            plan.criteria.expect.clear();
+        }
+        let identity = plans.first().map(|plan| plan.identity.clone()).unwrap_or_default();
+        let request = Request {
+            scenarios: vec![Scenario { identity, plans, files: Vec::new() }],
+            karpenter: self.karpenter.iter().cloned().collect(),
+            expect: ExpectMode::None,
+            repeat: 1,
+            shard: None,
+            resume: false,
+            keep: false,
+        };
+        let mut summary = None;
+        let status = self.session.run(&request, |report| {
+            summary = Some(report.summary);
+            Ok(())
+        })?;
+        self.status = self.status.max(status);
+        Ok(summary.filter(|_| status != Status::Interrupted))
+    }
+}

@@ -1,0 +1,116 @@
+//! The pieces that a plan can lose.
+
+use std::collections::BTreeSet;
+use std::mem::discriminant;
+
+use churnlab_scenario::{Action, CloudPlan, Flavor, Manifest, ObjectRef, Plan, Step};
+
+/// In the order in which they are tried.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    StartingNode(usize),
+    FixedNode(usize),
+    /// Every version of it, in the setup and in steps.
+    Object(ObjectRef),
+    Flavor(String),
+    Fault(usize),
+    Step(usize),
+}
+
+impl Part {
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        discriminant(self) == discriminant(other)
+    }
+}
+
+pub(super) fn parts(plan: &Plan) -> Vec<Part> {
+    let flavors = plan.cloud.flavors.iter().chain(plan.cloud.pool_flavors.values().flatten());
+    // An `apply` goes with its last object.
+    let steps = plan.steps.iter().enumerate();
+    let steps = steps.filter(|(_, step)| !matches!(step.action, Action::Apply(_)));
+    let all: BTreeSet<_> = ((0..plan.layout.len()).map(Part::StartingNode))
+        .chain((0..plan.nodes.len()).map(Part::FixedNode))
+        .chain(plan.manifests().map(|manifest| Part::Object(manifest.reference())))
+        .chain(flavors.map(|flavor| Part::Flavor(flavor.name.clone())))
+        .chain((0..plan.cloud.faults.len()).map(Part::Fault))
+        .chain(steps.map(|(index, _)| Part::Step(index)))
+        .collect();
+    all.into_iter().collect()
+}
+
+/// What only refers to a removed part goes with it.
+pub(super) fn without(plan: &Plan, removed: &BTreeSet<Part>) -> Plan {
+    let mut plan = plan.clone();
+    drop_positions(&mut plan.layout, Part::StartingNode, removed);
+    drop_positions(&mut plan.nodes, Part::FixedNode, removed);
+    drop_positions(&mut plan.cloud.faults, Part::Fault, removed);
+    drop_positions(&mut plan.steps, Part::Step, removed);
+    plan.setup.retain(|manifest| is_kept(manifest, removed));
+    trim_steps(&mut plan.steps, removed);
+    trim_cloud(&mut plan.cloud, removed);
+
+    plan.layout.retain(|node| {
+        !removed.contains(&pool(&node.pool))
+            && !removed.contains(&Part::Flavor(node.flavor.clone()))
+    });
+    for node in &mut plan.layout {
+        node.pods.retain(|(workload, _)| !is_gone(workload, removed));
+    }
+    plan.pods.rules.retain(|rule| rule.of.as_ref().is_none_or(|of| !is_gone(of, removed)));
+    plan
+}
+
+fn drop_positions<T>(list: &mut Vec<T>, part: fn(usize) -> Part, removed: &BTreeSet<Part>) {
+    let mut positions = 0..;
+    list.retain(|_| positions.next().is_some_and(|index| !removed.contains(&part(index))));
+}
+
+fn pool(name: &str) -> Part {
+    Part::Object(ObjectRef { kind: "NodePool".to_owned(), namespace: None, name: name.to_owned() })
+}
+
+fn is_kept(manifest: &Manifest, removed: &BTreeSet<Part>) -> bool {
+    !removed.contains(&Part::Object(manifest.reference()))
+}
+
+/// A pattern may still match something else, so it stays.
+fn is_gone(target: &ObjectRef, removed: &BTreeSet<Part>) -> bool {
+    let is_it = |part: &Part| match part {
+        Part::Object(it) => (&it.kind, &it.name) == (&target.kind, &target.name),
+        _ => false,
+    };
+    match target.namespace {
+        Some(_) => removed.contains(&Part::Object(target.clone())),
+        None => removed.iter().any(is_it),
+    }
+}
+
+fn trim_steps(steps: &mut Vec<Step>, removed: &BTreeSet<Part>) {
+    steps.retain_mut(|step| match &mut step.action {
+        Action::Apply(manifests) => {
+            manifests.retain(|manifest| is_kept(manifest, removed));
+            !manifests.is_empty()
+        }
+        Action::Repeat(rounds) => {
+            rounds.iter_mut().for_each(|round| trim_steps(&mut round.steps, removed));
+            rounds.retain(|round| !round.steps.is_empty());
+            !rounds.is_empty()
+        }
+        Action::Cloud(cloud) => {
+            trim_cloud(cloud, removed);
+            true
+        }
+        Action::Pin(pin) => is_kept(&pin.pod, removed),
+        Action::Scale { target, .. } => !is_gone(target, removed),
+        _ => true,
+    });
+}
+
+fn trim_cloud(cloud: &mut CloudPlan, removed: &BTreeSet<Part>) {
+    let is_kept = |flavor: &Flavor| !removed.contains(&Part::Flavor(flavor.name.clone()));
+    cloud.flavors.retain(is_kept);
+    cloud.pool_flavors.retain(|name, flavors| {
+        flavors.retain(is_kept);
+        !flavors.is_empty() && !removed.contains(&pool(name))
+    });
+}

@@ -1,0 +1,78 @@
+use churnlab_explore::predict::Model;
+use churnlab_explore::predict::Outcome::{AtRisk, CrowdsOut, Loops};
+use serde_json::json;
+
+use crate::{ovh, plan_of, pool, workload};
+
+#[test]
+fn the_ovh_ranges_are_those_of_the_arithmetic() {
+    for (variant, range) in [
+        ("baseline", Some("1975Mi..3815Mi")),
+        ("ghost", Some("135Mi..1975Mi")),
+        ("unscheduled-ghost", None),
+        ("patched", None),
+    ] {
+        let gaps = Model::of(&ovh(variant, "1Gi")).unwrap().gaps();
+        let memory =
+            gaps.iter().find(|gap| gap.flavor == "c3-4").and_then(|gap| gap.ranges.get("memory"));
+        assert_eq!(
+            memory.map(|it| format!("{}..{}", it.above, it.up_to)).as_deref(),
+            range,
+            "{variant}"
+        );
+    }
+}
+
+#[test]
+fn each_setting_moves_the_outcome() {
+    let web = |replicas, memory, pod| workload("Deployment", "web", replicas, memory, pod);
+    let agent = |pod| workload("DaemonSet", "agent", 1, "1Gi", pod);
+    let (open, plain) = (|| pool(json!({})), || json!({}));
+    let tainted = || pool(json!({"taints": [{"key": "gpu", "effect": "NoSchedule"}]}));
+    let requiring = |key, operator, value| {
+        pool(json!({"requirements": [{"key": key, "operator": operator, "values": [value]}]}))
+    };
+    let tolerant = || json!({"tolerations": [{"operator": "Exists"}]});
+    let team = |name| json!({"nodeSelector": {"team": name}});
+    let limits = json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "usual"},
+        "spec": {"limits": [{"type": "Container", "default": {"memory": "3Gi"}}]}});
+    let flavor = "node.kubernetes.io/instance-type";
+    for (case, setup, outcomes) in [
+        ("at the lower edge", vec![open(), web(1, "2Gi", plain())], vec![]),
+        ("just above it", vec![open(), web(1, "2049Mi", plain())], vec![Loops]),
+        ("at the upper edge", vec![open(), web(1, "4Gi", plain())], vec![Loops]),
+        ("just above that", vec![open(), web(1, "4097Mi", plain())], vec![]),
+        ("two share a large node", vec![open(), web(2, "3Gi", plain())], vec![AtRisk]),
+        ("the last of many is alone", vec![open(), web(1001, "3Gi", plain())], vec![Loops]),
+        ("a LimitRange sizes it", vec![open(), limits, web(1, "", plain())], vec![Loops]),
+        ("a taint keeps it off", vec![tainted(), web(1, "3Gi", plain())], vec![]),
+        ("it tolerates the taint", vec![tainted(), web(1, "3Gi", tolerant())], vec![Loops]),
+        (
+            "the flavor is excluded",
+            vec![requiring(flavor, "NotIn", "small"), web(1, "3Gi", plain())],
+            vec![],
+        ),
+        (
+            "the pool sets its label",
+            vec![requiring("team", "In", "a"), web(1, "3Gi", team("a"))],
+            vec![Loops],
+        ),
+        ("the pool cannot", vec![requiring("team", "In", "a"), web(1, "3Gi", team("b"))], vec![]),
+        (
+            "a daemon is there first",
+            vec![open(), agent(tolerant()), web(1, "2Gi", plain())],
+            vec![Loops],
+        ),
+        (
+            "a daemon races it",
+            vec![open(), agent(plain()), web(1, "2Gi", plain())],
+            vec![CrowdsOut],
+        ),
+        ("a daemon runs elsewhere", vec![open(), agent(team("a")), web(1, "2Gi", plain())], vec![]),
+    ] {
+        let gaps = Model::of(&plan_of(setup)).unwrap().gaps();
+        let found: Vec<_> =
+            gaps.iter().flat_map(|gap| &gap.workloads).map(|it| it.outcome).collect();
+        assert_eq!(found, outcomes, "{case}");
+    }
+}

@@ -1,0 +1,64 @@
+//! Turns a dump of a cluster into a scenario. It reads and writes nothing itself.
+
+mod anonymize;
+mod dump;
+mod fleet;
+mod json;
+mod notes;
+mod placement;
+mod scenario;
+mod slim;
+mod volumes;
+mod workarounds;
+mod workloads;
+
+use churnlab_scenario::Catalog;
+
+pub use dump::Dump;
+pub use slim::{KINDS, Kind};
+
+pub const SCENARIO_FILE: &str = "scenario.yaml";
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub name: String,
+    /// Gives prices, and the flavors that are not running.
+    pub catalog: Option<Catalog>,
+    /// What Karpenter is told of flavors that have no NodeClaim. None takes the rule that best fits the claims.
+    pub advertise: Option<String>,
+    /// Start with the pods on the nodes that they are on.
+    pub layout: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Imported {
+    /// Relative paths and their text, [`SCENARIO_FILE`] last.
+    pub files: Vec<(String, String)>,
+    /// What was kept, in one line.
+    pub contents: String,
+    /// What was assumed or left out.
+    pub notes: Vec<String>,
+}
+
+/// All of these are mistakes in the input.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Syntax(#[from] churnlab_scenario::Error),
+    #[error("{file}: a {kind} has no {field}; is the file cut off?")]
+    Incomplete { file: String, kind: &'static str, field: &'static str },
+    #[error("the input is empty: it holds no Kubernetes object")]
+    Empty,
+    #[error("the input holds no NodePool; add `nodepools` to the kinds that you dump")]
+    NoPool,
+    #[error("NodePool/{name} is {version}, and the lab runs only karpenter.sh/v1")]
+    OldPool { name: String, version: String },
+    #[error(
+        "no Node or NodeClaim in the input shows a flavor of Karpenter's; dump `nodes,nodeclaims` too, or pass --catalog"
+    )]
+    NoFlavor,
+    #[error("the input makes no valid scenario: {0}")]
+    Unusable(churnlab_scenario::Error),
+    #[error(transparent)]
+    Pods(#[from] churnlab_explore::predict::Error),
+}

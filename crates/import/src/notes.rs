@@ -1,0 +1,43 @@
+//! What an import assumed or left out, each thing said once.
+
+use std::fmt::Display;
+
+const SHOWN: usize = 4;
+
+#[derive(Debug, Default)]
+pub(crate) struct Notes(Vec<(String, Vec<String>)>);
+
+impl Notes {
+    pub(crate) fn say(&mut self, sentence: impl Into<String>) {
+        self.0.push((sentence.into(), Vec::new()));
+    }
+
+    /// Adds a subject to the list that follows this sentence.
+    pub(crate) fn about(&mut self, sentence: &str, subject: impl Display) {
+        match self.0.iter_mut().find(|(said, _)| said == sentence) {
+            Some((_, subjects)) => subjects.push(subject.to_string()),
+            None => self.0.push((sentence.to_owned(), vec![subject.to_string()])),
+        }
+    }
+
+    pub(crate) fn lines(self) -> Vec<String> {
+        let line = |(sentence, mut subjects): (String, Vec<String>)| {
+            subjects.sort();
+            subjects.dedup();
+            let line = match subjects.len() {
+                0 => format!("{sentence}."),
+                _ => format!("{sentence}: {}.", listed(&subjects)),
+            };
+            // They also become comments, which a line break would end.
+            line.replace(|c: char| c.is_control() || (c.is_whitespace() && c != ' '), " ")
+        };
+        self.0.into_iter().map(line).collect()
+    }
+}
+
+pub(crate) fn listed(names: &[String]) -> String {
+    match names.len().saturating_sub(SHOWN) {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+    }
+}

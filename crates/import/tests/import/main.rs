@@ -1,0 +1,143 @@
+//! From a dump to the plans that its scenario loads as.
+
+use std::path::Path;
+
+use churnlab_explore::predict::{Model, Outcome};
+use churnlab_import::{Dump, Error, Imported, Options, SCENARIO_FILE};
+use churnlab_scenario::{Catalog, MemoryFiles, Overrides, Plan, load_from, read_documents};
+use serde_json::json;
+
+const DUMP: &str = include_str!("dump.yaml");
+
+fn import(text: &str, anonymize: bool, catalog: Option<&str>) -> Result<Imported, Error> {
+    let mut dump = Dump::new(anonymize);
+    dump.read("dump", text.as_bytes())?;
+    let catalog = catalog.map(|name| Catalog::open(name).unwrap());
+    dump.into_scenario(&Options { name: "test".into(), catalog, advertise: None, layout: true })
+}
+
+fn plans(imported: &Imported) -> Vec<Plan> {
+    let files = MemoryFiles::from_iter(imported.files.clone());
+    let scenario = load_from(&files, Path::new(SCENARIO_FILE), &Overrides::default());
+    scenario.unwrap_or_else(|error| panic!("{error}")).plans
+}
+
+fn baseline() -> Plan {
+    plans(&import(DUMP, false, Some("aws")).unwrap()).remove(0)
+}
+
+fn looping(plan: &Plan) -> usize {
+    Model::of(plan)
+        .unwrap()
+        .fates()
+        .iter()
+        .filter(|(_, fate)| fate.outcome == Outcome::Loops)
+        .count()
+}
+
+#[test]
+fn flavors_and_times_come_from_the_cluster() {
+    let cloud = baseline().cloud;
+    let flavor =
+        |name| cloud.pool_flavors["acme-general"].iter().find(|it| it.name == name).unwrap();
+    let (measured, filled_in) = (flavor("m5.large"), flavor("m5.xlarge"));
+    assert_eq!(measured.actual.allocatable["memory"].to_string(), "6600Mi");
+    assert_eq!(measured.advertised.allocatable["memory"].to_string(), "6782Mi");
+    assert_eq!((measured.offerings[0].price, measured.estimated), (0.096, false));
+    assert_eq!(
+        (filled_in.actual.capacity["pods"].to_string().as_str(), filled_in.estimated),
+        ("40", true)
+    );
+    assert_eq!((cloud.boot.as_secs(), cloud.ready.as_secs()), (20, 5));
+    assert!(cloud.flavors.iter().all(|it| it.name.starts_with("m5.")));
+}
+
+#[test]
+fn what_affects_scheduling_is_kept() {
+    let plan = baseline();
+    assert_eq!(
+        Vec::from_iter(plan.setup.iter().map(|it| it.reference().to_string())),
+        [
+            "PriorityClass/acme-high",
+            "NodePool/acme-general",
+            "PersistentVolume/acme.acme-data-acme-db-0",
+            "PersistentVolumeClaim/acme/acme-data-acme-db-0",
+            "DaemonSet/kube-system/acme-agent",
+            "Deployment/acme/acme-web",
+            "Pod/acme/acme-report",
+            "StatefulSet/acme/acme-db",
+        ]
+    );
+    assert_eq!(plan.setup[0].object["value"], 500);
+    assert!(
+        plan.setup[2]
+            .object
+            .to_string()
+            .contains(r#"topology.kubernetes.io/zone","operator":"In","values":["us-east-1a"]"#)
+    );
+    assert_eq!(
+        plan.setup[5].object["spec"]["template"]["spec"]["containers"][1]["name"],
+        "acme-proxy"
+    );
+    let [node] = &plan.layout[..] else { panic!("{:?}", plan.layout) };
+    assert_eq!((node.zone.as_deref(), node.pods.len()), (Some("us-east-1a"), 2));
+    assert_eq!(plan.nodes[0].taints[0].key, "CriticalAddonsOnly");
+}
+
+#[test]
+fn each_variant_is_predicted_to_cure_the_baseline() {
+    let plans = plans(&import(DUMP, false, Some("aws")).unwrap());
+    assert_eq!(
+        Vec::from_iter(plans.iter().map(|plan| (plan.variant.as_str(), looping(plan)))),
+        [
+            ("baseline", 1),
+            ("patched", 0),
+            ("ghost", 0),
+            ("unscheduled-ghost", 0),
+            ("other-flavors", 0),
+            ("vm-overhead", 0)
+        ]
+    );
+    assert!(plans[1].description.as_ref().unwrap().contains("182Mi less memory for m5.large"));
+}
+
+#[test]
+fn secrets_never_leave_and_names_leave_only_when_allowed() {
+    for anonymize in [false, true] {
+        let imported = import(DUMP, anonymize, Some("aws")).unwrap();
+        let everything = format!("{imported:?}");
+        assert!(!everything.contains("hunter"), "{everything}");
+        assert_eq!(everything.contains("acme"), !anonymize, "{everything}");
+        let plan = plans(&imported).remove(0);
+        assert_eq!((looping(&plan), plan.setup.len(), plan.layout[0].pods.len()), (1, 8, 2));
+    }
+}
+
+#[test]
+fn form_order_and_repeats_make_no_difference() {
+    let mut objects = read_documents("dump", DUMP.as_bytes()).unwrap();
+    objects.retain(|object| object["kind"] != "Secret");
+    let files = |objects| {
+        import(&json!({"kind": "List", "items": objects}).to_string(), false, None).unwrap().files
+    };
+    let twice = objects.iter().rev().chain(&objects).cloned().collect();
+    assert_eq!(files(objects), files(twice));
+}
+
+#[test]
+fn bad_input_names_its_cause() {
+    for (text, cause) in [
+        ("# nothing\n".to_owned(), "empty"),
+        (DUMP.replace("kind: NodePool", "kind: Other"), "no NodePool"),
+        (DUMP.replace("karpenter.sh/v1", "karpenter.sh/v1beta1"), "v1beta1"),
+        (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
+        (DUMP.replace("memory: 1Gi", "memory: 1GB").replace("pod-template-hash", "other"), "1GB"),
+        (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
+    ] {
+        let error = import(&text, false, None).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    for length in (200..DUMP.len() - 2).step_by(97) {
+        assert!(import(&DUMP[..length], false, None).is_err(), "cut at {length}");
+    }
+}
