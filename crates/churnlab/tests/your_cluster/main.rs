@@ -7,6 +7,7 @@ mod support;
 
 use std::fs;
 
+use churnlab_scenario::read_documents;
 use rustix::process::Signal;
 use serde_json::Value;
 use support::{Lab, list, scenario};
@@ -35,9 +36,8 @@ fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
     kept.wait();
     import(&["-f", "dump.yaml"], "dumped");
     for file in ["flavors.yaml", "manifests/pools.yaml", "manifests/workloads.yaml"] {
-        let [live, dumped] =
-            ["live", "dumped"].map(|out| fs::read_to_string(lab.path(out).join(file)).unwrap());
-        assert_eq!(live, dumped);
+        let read = |out| read_documents(file, &fs::read(lab.path(out).join(file)).unwrap()).unwrap();
+        assert_eq!(read("live"), read("dumped"));
     }
 
     let file = "dumped/scenario.yaml";

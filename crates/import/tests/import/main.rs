@@ -131,7 +131,7 @@ fn bad_input_names_its_cause() {
         (DUMP.replace("kind: NodePool", "kind: Other"), "no NodePool"),
         (DUMP.replace("karpenter.sh/v1", "karpenter.sh/v1beta1"), "v1beta1"),
         (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
-        (DUMP.replace("memory: 1Gi", "memory: 1GB").replace("pod-template-hash", "other"), "1GB"),
+        (DUMP.replace("memory: 1Gi", "memory: 1GB"), "1GB"),
         (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
     ] {
         let error = import(&text, false, None).unwrap_err().to_string();
