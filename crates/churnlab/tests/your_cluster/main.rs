@@ -36,7 +36,8 @@ fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
     kept.wait();
     import(&["-f", "dump.yaml"], "dumped");
     for file in ["flavors.yaml", "manifests/pools.yaml", "manifests/workloads.yaml"] {
-        let read = |out| read_documents(file, &fs::read(lab.path(out).join(file)).unwrap()).unwrap();
+        let read =
+            |out| read_documents(file, &fs::read(lab.path(out).join(file)).unwrap()).unwrap();
         assert_eq!(read("live"), read("dumped"));
     }
 

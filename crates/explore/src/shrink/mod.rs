@@ -45,7 +45,8 @@ pub fn alone(plan: &Plan) -> Plan {
 
 /// `plan` must be known to show the bug. Each candidate that `run` gets was read back from the text that would be written.
 pub fn shrink(plan: Plan, run: &mut dyn FnMut(Scenario) -> Trial) -> Shrunk {
-    let mut shrinker = Shrinker { best: plan, run, tried: HashSet::new() };
+    let tried = HashSet::from([to_yaml(&plan.expand())]);
+    let mut shrinker = Shrinker { best: plan, run, tried };
     let finished = shrinker.all_passes().is_ok();
     Shrunk { plan: shrinker.best, finished }
 }
@@ -97,7 +98,7 @@ impl Shrinker<'_> {
     /// A candidate that changes nothing, was tried before or is no valid scenario costs no run.
     fn attempt(&mut self, candidate: Plan) -> Result<bool, Stopped> {
         let text = to_yaml(&candidate.expand());
-        if text == to_yaml(&self.best.expand()) || !self.tried.insert(text.clone()) {
+        if !self.tried.insert(text.clone()) {
             return Ok(false);
         }
         let path = Path::new("shrunk.yaml");
