@@ -41,7 +41,16 @@ pub(crate) fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error
         "setup": files.iter().map(|(path, _)| path.as_str()).collect::<Value>(),
     });
     put(&mut document, "nodes", nodes.into());
-    let plan = read_back(&files, &fleet, &document)?;
+    let mut plan = read_back(&files, &fleet, &document)?;
+    let unseen = fleet.passed_over(&plan.cloud.flavors, &Model::of(&plan)?.flavors_by_pool());
+    for name in &unseen {
+        notes.about("These would have been launched before the running flavors, so they are taken not to be on offer", name);
+        fleet.flavors.remove(name);
+    }
+    for flavors in [&mut plan.cloud.flavors].into_iter().chain(plan.cloud.pool_flavors.values_mut())
+    {
+        flavors.retain(|flavor| !unseen.contains(&flavor.name));
+    }
     let model = Model::of(&plan)?;
     let (launchable, gaps) = (model.flavors_by_pool(), model.gaps());
     for (pool, _) in launchable.iter().filter(|(_, flavors)| flavors.is_empty()) {

@@ -125,7 +125,7 @@ fn check_agrees_with_a_real_run() {
 }
 
 #[test]
-#[ignore = "measures the figure in docs/your-cluster.md"]
+#[ignore = "takes eight clusters"]
 fn check_agrees_with_many_real_runs() {
     assert_eq!(Vec::from_iter((1..=8).flat_map(misses)), [""; 0]);
 }

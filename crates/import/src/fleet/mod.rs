@@ -3,6 +3,7 @@
 mod labels;
 mod measured;
 mod timing;
+mod unseen;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,6 +29,8 @@ pub(crate) struct Fleet {
     /// What a pool has in their place, where its nodes differ.
     pub(crate) by_pool: BTreeMap<String, Vec<Value>>,
     pub(crate) zones: BTreeSet<String>,
+    /// By flavor and pool.
+    running: BTreeSet<(String, String)>,
 }
 
 /// What all flavors are written with.
@@ -78,6 +81,10 @@ impl Fleet {
             flavors: BTreeMap::new(),
             by_pool: BTreeMap::new(),
             zones: zones.map(str::to_owned).collect(),
+            running: measured
+                .keys()
+                .map(|(name, pool)| (name.to_string(), pool.to_string()))
+                .collect(),
         };
         for ((name, pool), measured) in &measured {
             let flavor = writer.measured(name, measured);
