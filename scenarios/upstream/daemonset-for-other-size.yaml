@@ -11,7 +11,20 @@ links:
 
 karpenter: {version: v1.13.0}
 cloud: {catalog: parts/sizes.yaml, boot: 5s}
-setup: [parts/main-pool.yaml, parts/agent.yaml]
+setup:
+  - parts/main-pool.yaml
+  - parts/agent.yaml
+  # The fix needs some DaemonSet on every size, as real clusters have. Without one, v1.14.0 still buys
+  # a medium node in some runs: `addDaemonRequests` takes an empty overhead for one not yet set.
+  - apiVersion: apps/v1
+    kind: DaemonSet
+    metadata: {name: proxy}
+    spec:
+      selector: {matchLabels: {app: proxy}}
+      template:
+        metadata: {labels: {app: proxy}}
+        spec:
+          containers: [{name: main, image: "registry.k8s.io/pause:3.10", resources: {requests: {cpu: 100m}}}]
 patch:
   DaemonSet/agent: {spec: {template: {spec: {nodeSelector: {node.kubernetes.io/instance-type: large}}}}}
 
