@@ -1,7 +1,10 @@
 //! The lab's own connection to a cluster that it made.
 
 use std::error::Error as StdError;
+use std::time::Duration;
 
+use churnlab_clock::Clock;
+use hyper_util::client::legacy::Client;
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::rt::TokioExecutor;
 use kube::client::{Body, ConfigExt};
@@ -9,9 +12,13 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use crate::Error;
 
+/// The API server closes a connection that is idle for 90 seconds of lab time, and may get to it just as a request wakes it.
+/// hyper ages its connections by real time, so the lab retires them itself.
+const POOL_LIFETIME: Duration = Duration::from_secs(30);
+
 /// Unlike kube's stock client, this one takes no proxy from the environment and retries nothing. It also turns off
 /// Nagle's algorithm, under which a request can sit in the kernel while everything looks idle.
-pub(crate) async fn connect(kubeconfig: &str) -> Result<kube::Client, Error> {
+pub(crate) async fn connect(kubeconfig: &str, clock: &Clock) -> Result<kube::Client, Error> {
     let build = async {
         let kubeconfig = Kubeconfig::from_yaml(kubeconfig)?;
         let config =
@@ -19,9 +26,16 @@ pub(crate) async fn connect(kubeconfig: &str) -> Result<kube::Client, Error> {
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
-        let http: hyper_util::client::legacy::Client<_, Body> =
-            hyper_util::client::legacy::Client::builder(TokioExecutor::new())
-                .build(config.rustls_https_connector_with_connector(tcp)?);
+        let connector = config.rustls_https_connector_with_connector(tcp)?;
+        let new_pool =
+            move || Client::builder(TokioExecutor::new()).build::<_, Body>(connector.clone());
+        let (clock, mut made, mut pool) = (clock.clone(), clock.now(), new_pool());
+        let http = tower::service_fn(move |request| {
+            if clock.now() - made > POOL_LIFETIME {
+                (made, pool) = (clock.now(), new_pool());
+            }
+            pool.request(request)
+        });
         let service = tower::ServiceBuilder::new()
             .layer(config.base_uri_layer())
             .option_layer(config.auth_layer()?)

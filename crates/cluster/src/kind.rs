@@ -113,7 +113,7 @@ impl Kind {
         let failed = |reason| KindError::Create { reason, log: log.to_owned() };
         let kubeconfig = fs::read_to_string(dir.kubeconfig())
             .map_err(|error| failed(format!("no kubeconfig: {error}")))?;
-        let client = client::connect(&kubeconfig).await?;
+        let client = client::connect(&kubeconfig, clock).await?;
         kind_fence::raise(&client, clock).await?;
         Ok((cluster, client))
     }

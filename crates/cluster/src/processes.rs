@@ -70,7 +70,7 @@ async fn start_api_server(
         let kubeconfig = credentials.kubeconfig(port);
         dir.write("kubeconfig", &kubeconfig)?;
         fleet.start(api_server(program, port, needs))?;
-        let client = client::connect(&kubeconfig).await?;
+        let client = client::connect(&kubeconfig, clock).await?;
         match wait_until_ready(&client, fleet, clock).await {
             Err(Error::Exited { component: API_SERVER, last_words: Some(words), .. })
                 if words.contains("address already in use") && attempt < PORT_ATTEMPTS =>
