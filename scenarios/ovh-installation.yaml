@@ -39,7 +39,8 @@ steps:
         - apply: manifests/tasks/heavy.yaml
         - wait: 10m
 
-symptom: {nodes.wasted: ">= 3"}
+# A node is also wasted, harmlessly, when its task finds room elsewhere while it boots.
+symptom: {nodes.wasted: ">= 3", pods.wait_max: "> 5m"}
 
 matrix:
   figures:

@@ -2,21 +2,27 @@
 
 mod support;
 
-use support::Lab;
+use support::{Lab, Outcome};
 
 const MIB: f64 = 1024.0 * 1024.0;
 
+/// The nightly run has the other variants.
+fn run(scenario: &str, variants: &[&str]) -> Outcome {
+    let args: Vec<_> =
+        variants.iter().flat_map(|variant| ["--variant", variant]).chain([scenario]).collect();
+    Lab::new().run(&args).exits(0)
+}
+
 #[test]
 fn the_ovh_loop_is_moved_by_the_ghost_and_closed_by_true_figures() {
-    let outcome = Lab::new().run(&["ovh-spin-up-loop"]).exits(0);
-    for (variant, launches, reproduced) in [
+    let expected = [
         ("baseline", 10.0, true),
         ("ghost", 1.0, false),
         ("patched", 1.0, false),
-        ("small-pod", 1.0, false),
         ("small-pod-ghost", 10.0, true),
-        ("small-pod-patched", 1.0, false),
-    ] {
+    ];
+    let outcome = run("ovh-spin-up-loop", &expected.map(|(variant, ..)| variant));
+    for (variant, launches, reproduced) in expected {
         assert_eq!(outcome.metric(variant, "nodes.launched"), launches, "{variant}");
         assert_eq!(outcome.run_of(variant)["reproduced"], reproduced, "{variant}");
     }
@@ -27,7 +33,7 @@ fn the_ovh_loop_is_moved_by_the_ghost_and_closed_by_true_figures() {
 
 #[test]
 fn upstreams_provider_overruns_the_limit_until_it_is_patched() {
-    let outcome = Lab::new().run(&["kwok-claim-capacity"]).exits(0);
+    let outcome = run("kwok-claim-capacity", &["upstream", "patched"]);
     assert_eq!(outcome.metric("upstream", "cpu.claimed"), 6.6);
     assert_eq!(outcome.metric("upstream", "cpu.over_limit"), 34.0);
     assert_eq!(outcome.metric("patched", "cpu.claimed"), 8.0);
@@ -35,13 +41,17 @@ fn upstreams_provider_overruns_the_limit_until_it_is_patched() {
 }
 
 #[test]
-fn zarfs_injector_is_rejected_in_some_eras_and_runs_in_others() {
-    let outcome = Lab::new().run(&["zarf-injector"]).exits(0);
-    let summary = outcome.summaries().remove(0);
-    let runs: Vec<_> =
-        support::list(&summary["variants"]).iter().map(|variant| &variant["runs"][0]).collect();
-    assert!(
-        runs.iter().any(|run| run["reproduced"] == true && run["metrics"]["pods.rejected"] == 1)
-    );
-    assert!(runs.iter().any(|run| run["reproduced"] == false));
+fn each_of_zarfs_rules_fails_somewhere_and_the_scheduler_does_not() {
+    let expected = [
+        ("full-any", 0.0, true),
+        ("full-allocatable", 1.0, true),
+        ("full-free", 0.0, false),
+        ("starting-free", 1.0, true),
+        ("starting-scheduler", 0.0, false),
+    ];
+    let outcome = run("zarf-injector", &expected.map(|(variant, ..)| variant));
+    for (variant, rejected, reproduced) in expected {
+        assert_eq!(outcome.metric(variant, "pods.rejected"), rejected, "{variant}");
+        assert_eq!(outcome.run_of(variant)["reproduced"], reproduced, "{variant}");
+    }
 }
