@@ -275,7 +275,9 @@ mod kind {
         for journal in lab.run_folders().iter().map(|folder| folder.join("patched/1/events.jsonl"))
         {
             let journal = std::fs::read_to_string(journal).unwrap();
-            assert!(!journal.contains("kindnet") && !journal.contains("-control-plane"));
+            let is_kinds =
+                |line: &&str| line.contains("kindnet") || line.contains("-control-plane");
+            assert_eq!(journal.lines().find(is_kinds), None);
         }
         let logs = lab
             .run_folders()

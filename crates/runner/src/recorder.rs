@@ -55,8 +55,10 @@ pub(crate) struct Seen {
     /// The last full form of each claim, Node and pool, by kind and name.
     pub(crate) objects: BTreeMap<(&'static str, String), Value>,
     event_uids: HashSet<String>,
-    /// The names of kind's own nodes and pods.
-    bystanders: HashSet<String>,
+    /// The names of kind's own nodes, pods and workloads, with their namespaces.
+    bystanders: HashSet<(Option<String>, String)>,
+    /// Events before the set-up are about the cluster's own boot.
+    keeps_events: bool,
 }
 
 impl Recorder {
@@ -76,6 +78,10 @@ impl Recorder {
 
     pub(crate) fn seen(&self) -> Ref<'_, Seen> {
         self.seen.borrow()
+    }
+
+    pub(crate) fn start_keeping_events(&self) {
+        self.seen.borrow_mut().keeps_events = true;
     }
 
     /// Returns only when a watch breaks.
@@ -128,7 +134,9 @@ impl Recorder {
             Change::Gone(object) => (object, false),
         };
         if came_with_the_cluster(object.meta()) {
-            self.seen.borrow_mut().bystanders.insert(object.name_any());
+            let owners = object.owner_references().iter().map(|owner| owner.name.clone());
+            let names = owners.chain([object.name_any()]).map(|name| (object.namespace(), name));
+            self.seen.borrow_mut().bystanders.extend(names);
             return None;
         }
         object.meta_mut().managed_fields = None;
@@ -218,8 +226,13 @@ impl Recorder {
                 kept.message.clone(),
             );
         }
-        if !kept.name.starts_with(CANARY_PREFIX)
-            && !seen.bystanders.contains(&kept.name)
+        // By prefix, since an Event may arrive before the pod that it is about.
+        let is_about = |(namespace, name): &(Option<String>, String)| {
+            (namespace.is_none() || *namespace == kept.namespace) && kept.name.starts_with(name)
+        };
+        if seen.keeps_events
+            && !kept.name.starts_with(CANARY_PREFIX)
+            && !seen.bystanders.iter().any(is_about)
             && seen.event_uids.insert(event.uid().unwrap_or_default())
         {
             self.log.record(Event::Kubernetes(kept));

@@ -25,6 +25,7 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     lab.check_components("start").await?;
     lab.clock.prove().await.map_err(Error::Clock)?;
 
+    lab.recorder.start_keeping_events();
     lab.cloud.add_fixed_nodes().await?;
     let (workloads, groundwork): (Vec<_>, Vec<_>) =
         lab.plan.setup.iter().partition(|it| WORKLOADS.contains(&it.kind()));
