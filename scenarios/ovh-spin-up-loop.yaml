@@ -31,7 +31,7 @@ variants:
     description: The provider advertises all of a node's capacity as allocatable.
     expect: {symptom: present, nodes.launched: ">= 8", flavor.b3-8.launched: 0, pods.running: 0}
   - name: ghost
-    description: Add a DaemonSet that requests the 1840Mi that the kubelet reserves.
+    description: Add a DaemonSet that requests the 1840Mi that the kubelet reserves. It only moves the loop to smaller pods, as small-pod-ghost shows.
     setup: [manifests/ghost.yaml]
     expect: &one-b3-8 {symptom: absent, nodes.launched: 1, flavor.b3-8.launched: 1, pods.running: 1}
   - name: unscheduled-ghost
