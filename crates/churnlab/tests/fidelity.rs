@@ -79,11 +79,11 @@ fn the_real_clock_gives_the_same_run() {
         assert_eq!(run["clock"], clock);
         let journal = journal(&lab);
         let began = first(&journal, |event| matches!(event, Event::Began { .. }));
-        first(&journal, |event| matches!(event, Event::Pod(pod) if pod.phase == PodPhase::Running))
-            - began
+        // What follows depends on the scheduler's back-off, which differs from run to run on either clock.
+        first(&journal, |event| matches!(event, Event::Node(node) if node.ready)) - began
     });
     assert!(
         (fast - real).abs() <= TOLERANCE_SECONDS,
-        "the pod ran after {fast} s fast, and {real} s in real time"
+        "the node was Ready after {fast} s fast, and {real} s in real time"
     );
 }

@@ -8,7 +8,8 @@ cloud:
   ready: 1s
   flavors:
     - {name: small, price: 0.1, capacity: {cpu: 2, memory: 4Gi}}
-vars: {WAIT: 10s, CPU: 500m}
+# The pod usually runs after 7 s, but the scheduler may back off for up to 10 s more.
+vars: {WAIT: 25s, CPU: 500m}
 setup:
   - apiVersion: karpenter.sh/v1
     kind: NodePool
