@@ -76,7 +76,10 @@ fn a_frozen_component_makes_the_run_invalid() {
 fn a_manifest_that_the_api_server_refuses_is_bad_input() {
     let outcome =
         run_edited("metadata: {labels: {app: web}}", "metadata: {labels: {app: other}}").exits(2);
-    assert_invalid(&outcome.says("edited.yaml:19"), "the API server refused Deployment/web");
+    let text = fs::read_to_string(scenario("one-pod.yaml")).unwrap();
+    let line = 1 + text.lines().position(|line| line.contains("apiVersion: apps/v1")).unwrap();
+    let outcome = outcome.says(&format!("edited.yaml:{line}:"));
+    assert_invalid(&outcome, "the API server refused Deployment/web");
     run_edited("requirements: []", "requirements: [], expireAfterr: 1h")
         .exits(2)
         .says("expireAfterr");
