@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
 use churnlab_journal::Summary;
+pub(crate) use churnlab_text::printable;
 use console::{Term, style};
 
 const WIDTH_OF_A_FILE: usize = 120;
@@ -67,11 +68,6 @@ pub(crate) fn note(line: &str) {
 
 pub(crate) fn error_line(message: &str) -> String {
     format!("{} {}", style("error:").for_stderr().red().bold(), printable(message))
-}
-
-/// Keeps a user's text from steering the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 /// A word that a POSIX shell reads back as this text.

@@ -63,10 +63,8 @@ fn shipped_paths(files: &MemoryFiles, name: &Path) -> anyhow::Result<Vec<PathBuf
 }
 
 fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let likeness = names.map(|name| (strsim::jaro_winkler(wrong, name), name));
-    let nearest =
-        likeness.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0));
-    nearest.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+    let nearest = churnlab_text::nearest(wrong, names);
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 impl Selection {

@@ -4,8 +4,13 @@ use std::process::Command;
 
 use serde_json::Value;
 
-const PURE: [&str; 4] =
-    ["churnlab-scenario", "churnlab-journal", "churnlab-explore", "churnlab-import"];
+const PURE: [&str; 5] = [
+    "churnlab-text",
+    "churnlab-scenario",
+    "churnlab-journal",
+    "churnlab-explore",
+    "churnlab-import",
+];
 const ABOVE: [&str; 8] = [
     "churnlab-clock",
     "churnlab-toolchain",

@@ -5,8 +5,7 @@ use std::io;
 use churnlab_journal::timeline::Lane;
 use churnlab_journal::{Header, Run};
 use churnlab_scenario::Resources;
-
-use crate::text::printable;
+use churnlab_text::one_line;
 
 pub(crate) fn render(runs: &[(String, Run)]) -> io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
@@ -62,6 +61,6 @@ fn fields(header: &Header, lane: &Lane) -> Vec<(String, String)> {
 
 /// A leading apostrophe keeps a spreadsheet from reading the text as a formula.
 fn inert(text: &str) -> String {
-    let text = printable(text);
+    let text = one_line(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

@@ -3,12 +3,13 @@
 use churnlab_journal::stats::{Shift, Spread};
 use churnlab_journal::{Summary, VariantSummary};
 use churnlab_scenario::{METRICS, Metric};
+use churnlab_text::counted;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::remarks::{Remark, provenance};
 use crate::table::{self, Cell, Row, Tone};
 use crate::terminal::Page;
-use crate::text::{counted, distinct};
 
 /// Counts only: durations are too noisy to tell variants apart.
 const HEADLINE_METRICS: [&str; 2] = ["nodes.launched", "nodes.removed"];
@@ -22,14 +23,13 @@ pub(crate) fn remarks(summary: &Summary) -> Vec<Remark> {
         if base.label == variant.label || base.runs.len().max(variant.runs.len()) < 2 {
             return None;
         }
-        let changes = HEADLINE_METRICS.iter().filter_map(|metric| {
+        let mut changes = HEADLINE_METRICS.iter().filter_map(|metric| {
             Some(format!(
                 "{metric} {}",
                 describe(metric, &base.sample(metric), &variant.sample(metric))?
             ))
         });
-        let changes =
-            Some(changes.collect::<Vec<_>>().join("; ")).filter(|text| !text.is_empty())?;
+        let changes = Some(changes.join("; ")).filter(|text| !text.is_empty())?;
         Some(Remark { about: format!("{} against {}", variant.label, base.label), text: changes })
     };
     variants.iter().filter_map(remark).collect()
@@ -102,7 +102,7 @@ struct Change {
 impl Comparison {
     pub fn new(a: &Summary, b: &Summary) -> Self {
         let (mut variants, mut unmatched) = (Vec::new(), Vec::new());
-        for label in distinct(a.variants.iter().chain(&b.variants).map(|variant| &variant.label)) {
+        for label in a.variants.iter().chain(&b.variants).map(|variant| &variant.label).unique() {
             let [old, new] = [a, b].map(|side| {
                 side.variants.iter().find(|v| v.label == *label && v.valid_runs().next().is_some())
             });
@@ -160,7 +160,7 @@ impl VariantComparison {
         let flavors =
             measured.map(|(name, _)| name).filter(|name| Metric::flavor_of(name).is_some());
         let (mut changes, mut caveat) = (Vec::new(), None);
-        for metric in distinct(METRICS.iter().map(|metric| metric.name).chain(flavors)) {
+        for metric in METRICS.iter().map(|metric| metric.name).chain(flavors).unique() {
             // A flavor that one side does not offer was launched no times there.
             let [from, to] = [a, b].map(|side| -> Vec<f64> {
                 side.valid_runs().map(|run| run.metrics.get(metric).unwrap_or(0.0)).collect()

@@ -4,17 +4,18 @@ use std::io;
 use std::time::Duration;
 
 use churnlab_journal::{RunSummary, Summary, Verdict};
+use churnlab_text::one_line;
+use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::remarks::lost_runs;
-use crate::text::printable;
 
 pub(crate) fn render(summary: &Summary) -> io::Result<String> {
-    let mut suite = TestSuite::new(printable(&summary.scenario));
+    let mut suite = TestSuite::new(one_line(&summary.scenario));
     for variant in &summary.variants {
         let named = |number: &str, status| {
-            let mut case = TestCase::new(printable(&format!("{}/{number}", variant.label)), status);
-            case.set_classname(printable(&summary.scenario));
+            let mut case = TestCase::new(one_line(&format!("{}/{number}", variant.label)), status);
+            case.set_classname(one_line(&summary.scenario));
             case
         };
         for run in &variant.runs {
@@ -58,5 +59,5 @@ fn outcomes(run: &RunSummary, held: Option<bool>) -> impl Iterator<Item = String
 }
 
 fn lines(texts: impl IntoIterator<Item = String>) -> String {
-    texts.into_iter().map(|text| printable(&text)).collect::<Vec<_>>().join("\n")
+    texts.into_iter().map(|text| one_line(&text)).join("\n")
 }

@@ -13,7 +13,6 @@ mod remarks;
 pub mod store;
 mod table;
 pub mod terminal;
-mod text;
 
 pub use difference::Comparison;
 pub use export::{ExportError, export};

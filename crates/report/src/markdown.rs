@@ -1,10 +1,11 @@
 //! `report.md`, for a pull request or a job summary.
 
 use churnlab_journal::Summary;
+use churnlab_text::one_line;
+use itertools::Itertools;
 
 use crate::remarks::{self, Section};
 use crate::table::{self, Tone};
-use crate::text::printable;
 
 pub(crate) fn render(summary: &Summary) -> String {
     let mut blocks = vec![
@@ -42,16 +43,16 @@ pub(crate) fn table(summary: &Summary) -> String {
 }
 
 fn section(section: &Section) -> String {
-    let items = section.remarks.iter().map(|remark| match remark.about.as_str() {
+    let mut items = section.remarks.iter().map(|remark| match remark.about.as_str() {
         "" => format!("- {}", escape(&remark.text)),
         about => format!("- **{}:** {}", escape(about), escape(&remark.text)),
     });
-    format!("### {}\n\n{}", section.title, items.collect::<Vec<_>>().join("\n"))
+    format!("### {}\n\n{}", section.title, items.join("\n"))
 }
 
 /// One line that renders as the text itself. Only a plain name in backticks is left to become a code span.
 pub(crate) fn escape(text: &str) -> String {
-    let text = printable(text);
+    let text = one_line(text);
     let mut rest = text.trim();
     let mut escaped = String::new();
     while let Some(c) = rest.chars().next() {

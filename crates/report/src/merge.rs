@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use churnlab_journal::{Batch, Summary};
+use itertools::Itertools;
 
-use crate::text::distinct;
 use crate::{Error, RunFolder};
 
 #[derive(Debug, thiserror::Error)]
@@ -61,11 +61,11 @@ fn check(scenario: &str, shards: &[RunFolder]) -> Result<(), MergeError> {
             ("shard counts", ours.shard.map(|s| s.count) != theirs.shard.map(|s| s.count)),
             ("--expect modes", ours.expect != theirs.expect),
             ("--karpenter values", ours.karpenter != theirs.karpenter),
-            ("scenarios", distinct(headers().map(|header| &header.scenario.hash)).len() > 1),
+            ("scenarios", headers().map(|header| &header.scenario.hash).unique().count() > 1),
             (
                 "variables",
-                distinct(headers().map(|header| (&header.variant, &header.vars))).len()
-                    > distinct(headers().map(|header| &header.variant)).len(),
+                headers().map(|header| (&header.variant, &header.vars)).unique().count()
+                    > headers().map(|header| &header.variant).unique().count(),
             ),
         ];
         if let Some((what, _)) = mismatches.into_iter().find(|(_, differs)| *differs) {

@@ -2,10 +2,11 @@
 
 use churnlab_journal::{Outcome, RunSummary, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Unit;
+use churnlab_text::counted;
+use itertools::Itertools;
 
 use crate::difference;
 use crate::table::Tone;
-use crate::text::{counted, distinct};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Section {
@@ -61,7 +62,7 @@ fn gather(summary: &Summary, texts: &dyn Fn(&VariantSummary) -> Vec<String>) -> 
         let about = if labels.len() == said.len() { String::new() } else { labels.join(", ") };
         Remark { about, text: text.clone() }
     };
-    distinct(said.iter().flat_map(|(_, texts)| texts)).into_iter().map(remark).collect()
+    said.iter().flat_map(|(_, texts)| texts).unique().map(remark).collect()
 }
 
 fn texts(variant: &VariantSummary, of: fn(&RunSummary) -> &Vec<String>) -> Vec<String> {
@@ -99,10 +100,7 @@ pub(crate) fn expectations(variant: &VariantSummary) -> Vec<Expectation<'_>> {
         let outcomes = all().filter(|outcome| (&outcome.step, &outcome.expected) == key).collect();
         Expectation { outcomes }
     };
-    distinct(all().map(|outcome| (&outcome.step, &outcome.expected)))
-        .into_iter()
-        .map(group)
-        .collect()
+    all().map(|outcome| (&outcome.step, &outcome.expected)).unique().map(group).collect()
 }
 
 impl Expectation<'_> {
@@ -113,7 +111,7 @@ impl Expectation<'_> {
     /// What was seen where the outcome was `held`.
     pub(crate) fn observed(&self, held: Option<bool>) -> String {
         let matching = self.outcomes.iter().filter(|outcome| outcome.held == held);
-        distinct(matching.map(|outcome| outcome.observed.as_str())).join("; ")
+        matching.map(|outcome| outcome.observed.as_str()).unique().join("; ")
     }
 }
 
@@ -133,7 +131,12 @@ pub(crate) fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<Stri
 /// With repeats, each kind is told as the first run that has it tells it.
 pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
     let runs: Vec<_> = variant.valid_runs().collect();
-    let kinds = distinct(runs.iter().flat_map(|run| &run.findings).map(|finding| &finding.kind));
+    let kinds = runs
+        .iter()
+        .flat_map(|run| &run.findings)
+        .map(|finding| &finding.kind)
+        .unique()
+        .collect_vec();
     let mut texts = Vec::new();
     for kind in kinds {
         let having: Vec<_> =
@@ -174,7 +177,7 @@ pub(crate) fn headline(summary: &Summary) -> String {
 /// What made the result, on one line.
 pub(crate) fn provenance(summary: &Summary) -> String {
     let runs: Vec<_> = summary.variants.iter().flat_map(|variant| &variant.runs).collect();
-    let all = |of: fn(&RunSummary) -> &str| distinct(runs.iter().map(|run| of(run))).join(", ");
+    let all = |of: fn(&RunSummary) -> &str| runs.iter().map(|run| of(run)).unique().join(", ");
     let shard = summary.shard.map(|shard| format!(" in shard {shard}")).unwrap_or_default();
     if runs.is_empty() {
         return format!("no runs{shard}");

@@ -3,8 +3,7 @@
 use churnlab_journal::stats::Spread;
 use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{Metric, Unit};
-
-use crate::text::distinct;
+use itertools::Itertools;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -58,10 +57,10 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
     };
     let runs = variants.iter().flat_map(VariantSummary::valid_runs);
     let nonzero = runs.flat_map(|run| run.metrics.iter()).filter(|(_, value)| *value != 0.0);
-    let nonzero = distinct(nonzero.map(|(name, _)| name));
+    let nonzero = nonzero.map(|(name, _)| name).unique().collect_vec();
 
     let mut rows = Vec::new();
-    if distinct(variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter)).len()
+    if variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter).unique().count()
         > 1
     {
         rows.push(row("karpenter", false, &|variant| Cell::new(&variant.karpenter, Tone::Plain)));

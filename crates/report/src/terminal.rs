@@ -1,11 +1,11 @@
 //! A summary as text for a terminal.
 
 use churnlab_journal::{ExpectMode, Summary};
+use churnlab_text::one_line;
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use crate::remarks::{self, Section};
 use crate::table::{self, Row, Tone};
-use crate::text::printable;
 
 /// The variants side by side, then what failed and why. Lines keep within `width` where words allow.
 pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
@@ -23,19 +23,19 @@ pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
         ExpectMode::File => String::new(),
         mode => format!(" (--expect {})", mode.name()),
     };
-    page.text += &format!("\n{verdict}{mode}: {}\n", printable(&remarks::provenance(summary)));
-    page.text += &format!("report: {}/report.html\n", printable(&summary.directory));
+    page.text += &format!("\n{verdict}{mode}: {}\n", one_line(&remarks::provenance(summary)));
+    page.text += &format!("report: {}/report.html\n", one_line(&summary.directory));
     page.text
 }
 
 /// One line per stored result.
 pub fn list(summaries: &[Summary], colour: bool) -> String {
     let page = Page::new(0, colour);
-    let names: Vec<_> = summaries.iter().map(|summary| printable(&summary.directory)).collect();
+    let names: Vec<_> = summaries.iter().map(|summary| one_line(&summary.directory)).collect();
     let line = |(summary, name): (&Summary, &String)| {
         let name = pad_str(name, widest(&names), Alignment::Left, None);
         let verdict = page.style(Tone::of(summary.verdict)).apply_to(summary.verdict.name());
-        format!("{name}  {verdict:7}  {}\n", printable(&remarks::provenance(summary)))
+        format!("{name}  {verdict:7}  {}\n", one_line(&remarks::provenance(summary)))
     };
     summaries.iter().zip(&names).map(line).collect()
 }
@@ -64,12 +64,12 @@ impl Page {
 
     pub(crate) fn heading(&mut self, title: &str, tone: Tone) {
         let gap = if self.text.is_empty() { "" } else { "\n" };
-        self.text += &format!("{gap}{}\n", self.style(tone).bold().apply_to(printable(title)));
+        self.text += &format!("{gap}{}\n", self.style(tone).bold().apply_to(one_line(title)));
     }
 
     /// Lines after the first are indented to the end of `bullet`.
     pub(crate) fn paragraph(&mut self, bullet: &str, text: &str) {
-        let text = printable(text);
+        let text = one_line(text);
         let lines = fill(text.split_inclusive(' '), self.width - bullet.len());
         for (index, line) in lines.iter().enumerate() {
             let lead = if index == 0 { bullet } else { "" };
@@ -90,7 +90,7 @@ impl Page {
     /// Long headings are folded first, then the gaps are narrowed; columns that still do not fit continue in a table below.
     pub(crate) fn table(&mut self, headings: &[String], rows: &[Row]) {
         let label =
-            |row: &Row| format!("{}{}", if row.nested { "  " } else { "" }, printable(&row.label));
+            |row: &Row| format!("{}{}", if row.nested { "  " } else { "" }, one_line(&row.label));
         let labels: Vec<_> = rows.iter().map(label).collect();
         let label_width = widest(&labels);
         let room = self.width.saturating_sub(label_width);
@@ -139,7 +139,7 @@ impl Page {
         for (label, row) in labels.iter().zip(rows) {
             let cells = columns.iter().map(|column| {
                 let cell = &row.cells[column.index];
-                right(&printable(&cell.text), column, self.style(cell.tone))
+                right(&one_line(&cell.text), column, self.style(cell.tone))
             });
             let line = left(label) + &cells.collect::<String>();
             self.text += &format!("{}\n", line.trim_end());
@@ -156,8 +156,8 @@ struct Column {
 
 impl Column {
     fn new(index: usize, heading: &str, rows: &[Row], gap: usize, fold: usize) -> Self {
-        let cells: Vec<_> = rows.iter().map(|row| printable(&row.cells[index].text)).collect();
-        let heading = printable(heading);
+        let cells: Vec<_> = rows.iter().map(|row| one_line(&row.cells[index].text)).collect();
+        let heading = one_line(heading);
         let heading =
             fill(heading.split_inclusive(['-', '_', '.', '+', '@']), fold.max(widest(&cells)));
         Self { index, width: gap + widest(&cells).max(widest(&heading)), heading }

@@ -4,6 +4,9 @@ use std::fmt::{self, Display, Formatter};
 use std::io;
 use std::path::Path;
 
+use churnlab_text::{nearest, one_line};
+use itertools::Itertools;
+
 /// Bad input. It prints as the place, the cause, the line of text, and any advice.
 #[derive(Debug)]
 pub struct Error(Box<Details>);
@@ -58,13 +61,9 @@ impl Error {
         given: &str,
         valid: impl IntoIterator<Item = S>,
     ) -> Self {
-        let mut names: Vec<String> = Vec::new();
-        for name in valid.into_iter().take(5000) {
-            if !names.iter().any(|seen| seen == name.as_ref()) {
-                names.push(name.as_ref().to_owned());
-            }
-        }
-        match nearest(given, names.iter().map(String::as_str)) {
+        let valid = Vec::from_iter(valid.into_iter().take(5000));
+        let names = Vec::from_iter(valid.iter().map(S::as_ref).unique());
+        match nearest(given, names.iter().copied()) {
             Some(name) => self.help(format!("did you mean `{name}`?")),
             None if (1..=24).contains(&names.len()) => {
                 self.help(format!("the choices are {}", names.join(", ")))
@@ -74,30 +73,16 @@ impl Error {
     }
 }
 
-/// The valid name that `given` is most likely a slip for.
-pub(crate) fn nearest<'a>(
-    given: &str,
-    valid: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    let given: String = given.to_lowercase().chars().take(100).collect();
-    valid
-        .into_iter()
-        .map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name))
-        .filter(|(distance, name)| *distance <= (given.len().max(name.len()) / 3).max(1))
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, name)| name)
-}
-
 impl Display for Error {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Details { message, place, notes, source } = &*self.0;
         if let Some(place) = place {
-            write!(f, "{}:{}:{}: ", printable(&place.file), place.line, place.column + 1)?;
+            write!(f, "{}:{}:{}: ", abridged(&place.file), place.line, place.column + 1)?;
             if !place.key.is_empty() {
-                write!(f, "{}: ", printable(&place.key))?;
+                write!(f, "{}: ", abridged(&place.key))?;
             }
         }
-        f.write_str(&printable(message))?;
+        f.write_str(&abridged(message))?;
         if let Some(source) = source {
             write!(f, ": {source}")?;
         }
@@ -106,17 +91,17 @@ impl Display for Error {
             let skipped = place.column.saturating_sub(100);
             let text: String = place.text.chars().skip(skipped).take(160).collect();
             let number = place.line.to_string();
-            write!(f, "\n {number} | {}", printable(text.trim_end()))?;
+            write!(f, "\n {number} | {}", abridged(text.trim_end()))?;
             write!(f, "\n {:1$} | ", "", number.len())?;
             write!(f, "{:1$}^", "", place.column - skipped)?;
         }
-        notes.iter().try_for_each(|note| write!(f, "\n{}", printable(note)))
+        notes.iter().try_for_each(|note| write!(f, "\n{}", abridged(note)))
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Keeps a file's control characters away from the terminal.
-fn printable(text: &str) -> String {
-    text.chars().take(600).map(|c| if c.is_control() { ' ' } else { c }).collect()
+/// A message may quote a value of any length.
+fn abridged(text: &str) -> String {
+    one_line(text).chars().take(600).collect()
 }

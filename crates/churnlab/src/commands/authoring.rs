@@ -114,11 +114,8 @@ fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
         for notice in std::collections::BTreeSet::from_iter(notices) {
             output::note(&output::printable(&format!("note: {notice}")));
         }
-        let (name, count) = (&scenario.identity.name, scenario.plans.len());
-        output::print(&format!(
-            "{name}: ok, {count} variant{}\n",
-            if count == 1 { "" } else { "s" }
-        ))?;
+        let variants = churnlab_text::counted(scenario.plans.len(), "variant");
+        output::print(&format!("{}: ok, {variants}\n", scenario.identity.name))?;
     }
     Ok(())
 }

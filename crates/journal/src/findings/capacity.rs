@@ -1,8 +1,9 @@
 //! Claims that understate their instances, and pools that outgrow their limits.
 
 use churnlab_scenario::{Quantity, amount};
+use churnlab_text::counted;
 
-use super::{counted, finding, grouped, size};
+use super::{finding, grouped, size};
 use crate::records::{Claim, Machine};
 use crate::tally::Excess;
 use crate::{Finding, Tally};

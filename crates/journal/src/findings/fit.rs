@@ -29,7 +29,7 @@ struct Misfit<'a> {
     pod: &'a Pod,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Cause {
     Overestimated,
     DaemonSetMissed,

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{counted, duration, finding, listed, were};
+use churnlab_text::counted;
+
+use super::{duration, finding, listed, were};
 use crate::{Finding, Tally};
 
 // The shortest waits that count as a stall. A run that has shown slower successes gets twice the slowest.

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{counted, duration, finding, listed};
+use churnlab_text::counted;
+
+use super::{duration, finding, listed};
 use crate::records::{Claim, Pod};
 use crate::{Finding, Tally};
 

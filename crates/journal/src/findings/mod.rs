@@ -6,7 +6,13 @@ mod lifecycle;
 mod loops;
 mod pinned;
 
+use std::collections::BTreeSet;
+use std::hash::Hash;
+
 use churnlab_scenario::{Quantity, Unit};
+use churnlab_text::counted;
+use indexmap::IndexMap;
+use itertools::Itertools;
 
 use crate::records::{Pod, seconds};
 use crate::{Finding, Tally};
@@ -19,11 +25,6 @@ pub(crate) fn diagnose(tally: &Tally) -> Vec<Finding> {
 
 fn finding(kind: &str, message: String) -> Finding {
     Finding { kind: kind.to_owned(), message }
-}
-
-/// `1 node`, `3 nodes`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// `1 node was`, `3 nodes were`.
@@ -47,11 +48,11 @@ fn size(resource: &str, quantity: Quantity) -> String {
 /// The first few of the distinct names, in backticks.
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 3;
-    let names: std::collections::BTreeSet<_> = names.into_iter().collect();
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    let names: BTreeSet<_> = names.into_iter().collect();
+    let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).join(", ");
     match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }
 
@@ -64,17 +65,13 @@ fn requests<'a>(pods: impl IntoIterator<Item = &'a Pod>, resource: &str) -> Quan
 }
 
 /// Groups in the order in which their keys first appear.
-fn grouped<T, K: PartialEq>(
+fn grouped<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    let mut groups: IndexMap<K, Vec<T>> = IndexMap::new();
     for item in items {
-        let key = key(&item);
-        match groups.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, group)) => group.push(item),
-            None => groups.push((key, vec![item])),
-        }
+        groups.entry(key(&item)).or_default().push(item);
     }
-    groups.into_iter().map(|(_, group)| group).collect()
+    groups.into_values().collect()
 }

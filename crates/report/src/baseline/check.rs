@@ -4,6 +4,8 @@ use std::path::Path;
 
 use churnlab_journal::stats::median;
 use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_text::counted;
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Allowed, Baseline, Error, Expected, launched_flavors, refuse_shard};
@@ -11,7 +13,6 @@ use crate::markdown::escape;
 use crate::remarks;
 use crate::table::{self, Tone};
 use crate::terminal::Page;
-use crate::text::{counted, distinct};
 
 /// Ordered so that the worst is the greatest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -79,7 +80,7 @@ fn compare(variant: &VariantSummary, expected: &Expected, edited: bool) -> (Stat
         _ => {}
     }
     for metric in
-        distinct(expected.allowed.keys().map(String::as_str).chain(launched_flavors(variant)))
+        expected.allowed.keys().map(String::as_str).chain(launched_flavors(variant)).unique()
     {
         let Allowed { low, high } = expected.allowed.get(metric).copied().unwrap_or_default();
         let value = median(&variant.sample(metric)).unwrap_or(0.0);
@@ -131,12 +132,9 @@ fn noteworthy(all: &[Checked]) -> Vec<&Checked> {
 }
 
 fn totals(all: &[Checked]) -> String {
-    let mut statuses = distinct(all.iter().map(|one| one.status));
-    statuses.sort();
-    let counts = statuses.iter().map(|status| {
-        format!("{} {}", all.iter().filter(|one| one.status == *status).count(), status.look().0)
-    });
-    format!("{}: {}", counted(all.len(), "variant"), counts.collect::<Vec<_>>().join(", "))
+    let statuses = all.iter().map(|one| one.status).sorted().dedup_with_count();
+    let mut counts = statuses.map(|(count, status)| format!("{count} {}", status.look().0));
+    format!("{}: {}", counted(all.len(), "variant"), counts.join(", "))
 }
 
 pub fn render(all: &[Checked], width: usize, colour: bool) -> String {

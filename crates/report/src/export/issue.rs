@@ -2,6 +2,7 @@
 
 use churnlab_journal::{RunSummary, Summary, VariantSummary};
 use churnlab_scenario::{Plan, Provider};
+use itertools::Itertools;
 
 use super::{kwok, scrub};
 use crate::markdown::{self, escape};
@@ -37,7 +38,7 @@ impl Issue<'_> {
         let blocks = parts
             .into_iter()
             .flat_map(|(title, blocks)| [title.to_owned()].into_iter().chain(blocks));
-        blocks.filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+        blocks.filter(|block| !block.is_empty()).join("\n\n") + "\n"
     }
 
     fn observed(&self) -> Vec<String> {
@@ -82,12 +83,12 @@ impl Issue<'_> {
             command += " --backend kind";
         }
         let steps = self.plan.steps.iter().map(|step| step.action.describe());
-        let setup = self
+        let mut setup = self
             .plan
             .setup
             .iter()
             .map(|manifest| format!("{}/{}", manifest.kind(), manifest.name()));
-        let setup = Some(setup.collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty());
+        let setup = Some(setup.join(", ")).filter(|names| !names.is_empty());
         let mut blocks = vec![
             "churnlab runs the real control plane, scheduler and Karpenter, with kwok for the kubelet and a simulated \
              cloud. The attached `scenario.yaml` needs no other file:"

@@ -11,6 +11,7 @@ use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{
     MemoryFiles, Overrides, Plan, Provider, load_from, read_documents, to_yaml,
 };
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::folder::write;
@@ -94,11 +95,8 @@ fn choose<'a>(
     found.ok_or_else(|| unknown(wanted, variants.map(|variant| variant.label.as_str())))
 }
 
-fn unknown<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> ExportError {
-    ExportError::UnknownVariant {
-        wanted: wanted.to_owned(),
-        known: known.collect::<Vec<_>>().join(", "),
-    }
+fn unknown<'a>(wanted: &str, mut known: impl Iterator<Item = &'a str>) -> ExportError {
+    ExportError::UnknownVariant { wanted: wanted.to_owned(), known: known.join(", ") }
 }
 
 /// Loads from memory, which also proves that the bundle's scenario needs no other file.
@@ -155,5 +153,5 @@ fn yaml_stream(objects: impl IntoIterator<Item = Value>) -> String {
         scrub::credentials(&mut object);
         to_yaml(&object)
     };
-    objects.into_iter().map(document).collect::<Vec<_>>().join("---\n")
+    objects.into_iter().map(document).join("---\n")
 }

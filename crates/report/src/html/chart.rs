@@ -2,6 +2,7 @@
 
 use churnlab_journal::timeline::{Lane, Stage, Timeline};
 use churnlab_scenario::{Resources, Unit, amount};
+use itertools::Itertools;
 
 /// Shared by all variants, so that they can be compared by eye.
 pub(super) struct Axis {
@@ -143,7 +144,7 @@ fn outline(points: &[(f64, f64)], stepped: bool, end: f64, axis: &Axis) -> Strin
     outline.extend([(end, level), (end, 0.0)]);
     outline.dedup();
     let pair = |(at, value): &(f64, f64)| format!("{at:.1},{}", (value * 1e5).round() / 1e5);
-    outline.iter().map(pair).collect::<Vec<_>>().join(" ")
+    outline.iter().map(pair).join(" ")
 }
 
 fn shape(lane: &Lane, axis: &Axis) -> LaneShape {
@@ -168,11 +169,12 @@ fn detail(lane: &Lane) -> String {
         ("first pod", lane.used),
         ("removed", lane.removed),
     ];
-    let moments = moments.iter().filter_map(|(name, at)| Some(format!("{name} {}", clock((*at)?))));
+    let mut moments =
+        moments.iter().filter_map(|(name, at)| Some(format!("{name} {}", clock((*at)?))));
     let reason = lane.removal_reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
     let mut lines = vec![
         format!("{} in pool {}", lane.claim, lane.pool),
-        moments.collect::<Vec<_>>().join(", ") + &reason,
+        moments.join(", ") + &reason,
         format!("requested: {}", size(&lane.requests)),
     ];
     match &lane.instance {

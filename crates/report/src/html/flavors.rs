@@ -3,8 +3,7 @@
 use churnlab_journal::Instance;
 use churnlab_journal::timeline::Lane;
 use churnlab_scenario::{Quantity, Unit, amount};
-
-use crate::text::distinct;
+use itertools::Itertools;
 
 pub(super) struct FlavorRow {
     pub flavor: String,
@@ -42,7 +41,7 @@ pub(super) fn rows(lanes: &[Lane]) -> Vec<FlavorRow> {
         );
         FlavorRow { flavor: flavor.clone(), claims: own.len(), gauges: gauges.collect() }
     };
-    distinct(launched.iter().map(|(_, instance)| &instance.flavor)).into_iter().map(row).collect()
+    launched.iter().map(|(_, instance)| &instance.flavor).unique().map(row).collect()
 }
 
 fn gauge(lane: &Lane, instance: &Instance, resource: &str, unit: Unit) -> Gauge {

@@ -9,10 +9,11 @@ use askama::Template;
 use churnlab_journal::timeline::{LogLine, Stage, Timeline};
 use churnlab_journal::{Run, Summary, VariantSummary};
 use churnlab_scenario::{METRICS, Metric};
+use churnlab_text::one_line;
+use itertools::Itertools;
 
 use crate::remarks::{self, Section};
 use crate::table::{self, Cell, Row, Tone};
-use crate::text::{distinct, printable};
 use chart::{Axis, Chart};
 use flavors::FlavorRow;
 
@@ -86,7 +87,7 @@ pub(crate) fn render(summary: &Summary, runs: &[(String, Run)]) -> io::Result<St
     let page = Page {
         summary,
         headline: remarks::headline(summary),
-        symptoms: distinct(symptoms.filter(|symptom| !symptom.is_empty())),
+        symptoms: symptoms.filter(|symptom| !symptom.is_empty()).unique().collect_vec(),
         sections: remarks::sections(summary),
         variants: variants.collect(),
         rows: table::rows(summary),
@@ -123,7 +124,8 @@ fn traits((variant, timeline): (&VariantSummary, &Timeline)) -> Vec<String> {
 
 fn launches(variant: &VariantSummary) -> String {
     let metrics = variant.valid_runs().flat_map(|run| run.metrics.iter());
-    let used = distinct(metrics.filter(|(_, value)| *value > 0.0).map(|(name, _)| name));
+    let used =
+        metrics.filter(|(_, value)| *value > 0.0).map(|(name, _)| name).unique().collect_vec();
     let counts = used.into_iter().filter_map(|name| {
         let flavor = Metric::flavor_of(name)?;
         Some(format!("{} × {flavor}", table::metric_cell(variant, name).text))
@@ -148,7 +150,7 @@ fn expectations(variant: &VariantSummary) -> Vec<ExpectationRow> {
         ExpectationRow {
             step: first.step.clone().unwrap_or_else(|| "at the end".to_owned()),
             expected: first.expected.clone(),
-            observed: distinct(expectation.outcomes.iter().map(|o| o.observed.as_str())).join("; "),
+            observed: expectation.outcomes.iter().map(|o| o.observed.as_str()).unique().join("; "),
             result,
         }
     };
@@ -172,7 +174,7 @@ fn all_metrics(summary: &Summary) -> Vec<Row> {
         nested: false,
         cells: summary.variants.iter().map(|variant| table::metric_cell(variant, name)).collect(),
     };
-    distinct(names).into_iter().map(row).collect()
+    names.unique().map(row).collect()
 }
 
 fn facts(summary: &Summary) -> Vec<(String, String)> {
@@ -181,7 +183,7 @@ fn facts(summary: &Summary) -> Vec<(String, String)> {
     facts.extend(
         runs().map(|run| &run.started_at).min().map(|at| ("started".to_owned(), at.clone())),
     );
-    let versions = distinct(runs().flat_map(|run| &run.versions));
+    let versions = runs().flat_map(|run| &run.versions).unique().collect_vec();
     facts.extend(versions.into_iter().map(|(name, version)| (name.clone(), version.clone())));
     facts.push(("judged by".to_owned(), format!("--expect {}", summary.expect.name())));
     facts.push(("scenario hash".to_owned(), summary.hash.clone()));
@@ -197,7 +199,7 @@ impl Variant<'_> {
 impl Page<'_> {
     /// Pieces of the text, each with whether it stood in backticks.
     fn pieces(&self, text: &str) -> Vec<(bool, String)> {
-        let text = printable(text);
+        let text = one_line(text);
         if text.matches('`').count() % 2 == 1 {
             return vec![(false, text)];
         }

@@ -1,6 +1,8 @@
 //! Which kinds of object reach the cluster. Anything not listed as applied never does.
 
-use crate::error::{Result, nearest};
+use churnlab_text::nearest;
+
+use crate::error::Result;
 use crate::tree::{At, Node};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

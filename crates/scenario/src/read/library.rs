@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use churnlab_text::nearest;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
@@ -119,7 +120,7 @@ impl<'a> Library<'a> {
             let siblings = siblings.unwrap_or_default();
             let names = siblings.iter().filter_map(|sibling| sibling.file_name()?.to_str());
             let given = path.file_name().unwrap_or_default().to_string_lossy();
-            match crate::error::nearest(&given, names).filter(|near| *near != given) {
+            match nearest(&given, names).filter(|near| *near != given) {
                 Some(near) => error.help(format!("did you mean `{near}`?")),
                 None => error,
             }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use churnlab_text::nearest;
+
 use super::conditions::Setting;
 use super::manifests::patch_body;
 use super::normalise;
 use super::plan::Reader;
 use super::references::{object_ref, selection};
-use crate::error::{Result, nearest};
+use crate::error::Result;
 use crate::grammar::{self, Component, Measure};
 use crate::tree::{Entry, Node};
 use crate::{Action, Condition, ObjectRef, Pin, PinBy, PinRule, Selection, Step};

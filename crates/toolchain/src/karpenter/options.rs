@@ -56,13 +56,8 @@ impl Options {
 /// The nearest known name, or all of them if none is near.
 fn hint<'a>(name: &str, known: impl Iterator<Item = &'a String>) -> String {
     let known: Vec<&str> = known.map(String::as_str).collect();
-    // Helm values and environment variables spell the same names in other ways.
-    let plain = |name: &str| name.replace(['-', '_'], "").to_lowercase();
-    let distance = |candidate: &str| strsim::damerau_levenshtein(&plain(name), &plain(candidate));
-    match known.iter().min_by_key(|candidate| distance(candidate)) {
-        Some(nearest) if distance(nearest) <= name.len() / 3 => {
-            format!("did you mean `{nearest}`?")
-        }
-        _ => format!("it has {}", known.join(", ")),
+    match churnlab_text::nearest(name, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None => format!("it has {}", known.join(", ")),
     }
 }

@@ -1,0 +1,75 @@
+//! The wording that churnlab's messages share, and the cleaning of users' text.
+
+/// `1 node`, `3 nodes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The valid name that `given` is most likely a slip for, or the start of.
+pub fn nearest<'a>(given: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const SHORTEST_PREFIX: usize = 4;
+    const MOST_COMPARED: usize = 100;
+    // Flags, Helm values and environment variables spell one name in different ways.
+    let plain = |name: &str| -> String {
+        let letters = name.chars().filter(|c| !matches!(c, '-' | '_'));
+        letters.take(MOST_COMPARED).flat_map(char::to_lowercase).collect()
+    };
+    let given = plain(given);
+    let near = valid.into_iter().filter_map(|name| {
+        let candidate = plain(name);
+        let distance = strsim::osa_distance(&given, &candidate);
+        let is_slip = distance <= (given.len().max(candidate.len()) / 3).max(1);
+        let is_start = given.len() >= SHORTEST_PREFIX && candidate.starts_with(&given);
+        (is_slip || is_start).then_some((distance, name))
+    });
+    near.min_by_key(|(distance, _)| *distance).map(|(_, name)| name)
+}
+
+/// Makes control characters and direction overrides visible, so that they cannot act. Line breaks are kept.
+pub fn printable(text: &str) -> String {
+    let mut clean = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' => clean.push(c),
+            '\r' | '\t' => clean.push(' '),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => {
+                clean.extend(c.escape_unicode());
+            }
+            _ if c.is_control() => clean.extend(c.escape_unicode()),
+            _ => clean.push(c),
+        }
+    }
+    clean
+}
+
+/// As [`printable`], with a space for each line break.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_finds_its_name_and_a_stranger_none() {
+        let names = ["boot", "bootJitter", "batch-idle-duration", "zarf-injector"];
+        for (given, expected) in [
+            ("bot", Some("boot")),
+            ("obot", Some("boot")),
+            ("BATCH_IDLE_DURATION", Some("batch-idle-duration")),
+            ("zarf", Some("zarf-injector")),
+            ("za", None),
+            ("ready", None),
+        ] {
+            assert_eq!(nearest(given, names), expected, "{given}");
+        }
+    }
+
+    #[test]
+    fn text_cannot_steer_a_terminal() {
+        let text = "a\u{1b}[2J\tb\n\u{202e}é";
+        assert_eq!(printable(text), "a\\u{1b}[2J b\n\\u{202e}é");
+        assert_eq!(one_line(text), "a\\u{1b}[2J b \\u{202e}é");
+    }
+}
