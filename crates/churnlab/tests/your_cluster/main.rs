@@ -2,7 +2,7 @@
 
 mod agreement;
 mod input;
-#[path = "../support/mod.rs"]
+#[path = "../lab/support.rs"]
 mod support;
 
 use std::fs;

@@ -1,9 +1,7 @@
 //! `churnlab bisect`, on real releases.
 
-mod support;
-
+use crate::support::{Lab, list, scenario};
 use serde_json::json;
-use support::{Lab, list, scenario};
 
 #[test]
 fn the_fix_of_the_registered_daemonset_bug_is_found() {

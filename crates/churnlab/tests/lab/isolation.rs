@@ -1,15 +1,13 @@
 //! The lab reaches only its own cluster, and only the lab's user reaches that.
 
-mod support;
-
 use std::fs;
 use std::io::ErrorKind;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
+use crate::support::{Component, Lab, entries, scenario};
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use support::{Component, Lab, entries, scenario};
 
 #[test]
 fn no_kubeconfig_or_proxy_of_the_users_is_ever_used() {

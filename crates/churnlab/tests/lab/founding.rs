@@ -1,8 +1,6 @@
 //! The founding bugs and their cures, from the scenarios that the binary carries.
 
-mod support;
-
-use support::{Lab, Outcome};
+use crate::support::{Lab, Outcome};
 
 const MIB: f64 = 1024.0 * 1024.0;
 

@@ -1,8 +1,6 @@
 //! The commands that write and inspect scenarios and catalogs.
 
-mod support;
-
-use support::Lab;
+use crate::support::Lab;
 
 #[test]
 fn a_new_scenario_lints_expands_and_is_never_overwritten() {

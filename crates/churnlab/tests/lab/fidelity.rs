@@ -1,9 +1,7 @@
 //! Fast-forward gives the answers that real time gives. `cargo xtask fidelity` is the long form.
 
-mod support;
-
+use crate::support::{Lab, scenario};
 use churnlab_journal::{ClaimState, Entry, Event, PodPhase, PodState};
-use support::{Lab, scenario};
 
 const TOLERANCE_SECONDS: f64 = 2.0;
 

@@ -1,8 +1,6 @@
 //! Every step, on the real components. Faults are in `cloud.rs`, and `pin` is in `founding.rs`.
 
-mod support;
-
-use support::{Lab, list, scenario};
+use crate::support::{Lab, list, scenario};
 
 #[test]
 fn every_step_changes_the_outcome() {

@@ -1,8 +1,6 @@
 //! Every fault and behaviour of the fake cloud and kubelet, on the real components. Each scenario holds its own control.
 
-mod support;
-
-use support::{Lab, scenario};
+use crate::support::{Lab, scenario};
 
 fn passes(name: &str) {
     Lab::new().run(&[&scenario(&format!("cloud/{name}.yaml"))]).exits(0);

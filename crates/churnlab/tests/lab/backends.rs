@@ -1,13 +1,11 @@
 //! The same scenarios on every back end. The tests that need an engine run under `.ci/with-engine`.
 
-mod support;
-
 use std::io::Write;
 use std::process::Command;
 
+use crate::support::{Lab, Outcome, Running, list, wait_for};
 use rustix::process::Signal;
 use serde_json::{Value, json};
-use support::{Lab, Outcome, Running, list, wait_for};
 
 const VARIANTS: [(&str, &str, bool); 5] = [
     ("short-loop", "baseline", true),

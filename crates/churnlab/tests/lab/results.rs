@@ -1,10 +1,8 @@
 //! Stored runs from the command line, on a run of the real components.
 
-mod support;
-
 use std::fs;
 
-use support::{Lab, scenario};
+use crate::support::{Lab, scenario};
 
 #[test]
 fn shards_are_merged_recorded_checked_and_exported() {

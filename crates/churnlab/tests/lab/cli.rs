@@ -1,10 +1,8 @@
 //! The flags and exit statuses of `scenario run`.
 
-mod support;
-
 use std::process::Stdio;
 
-use support::{Lab, entries, list, scenario};
+use crate::support::{Lab, entries, list, scenario};
 
 #[test]
 fn a_failed_expectation_shows_expected_and_observed() {

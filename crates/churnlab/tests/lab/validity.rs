@@ -1,12 +1,10 @@
 //! A broken lab never produces a pass, always says why, and leaves nothing running.
 
-mod support;
-
 use std::fs;
 
+use crate::support::{BINARY, Component, Lab, Outcome, Running, scenario, wait_for};
 use churnlab_toolchain::Toolchain;
 use rustix::process::{Signal, kill_process};
-use support::{BINARY, Component, Lab, Outcome, Running, scenario, wait_for};
 
 const COMPONENTS: [&str; 6] =
     ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok", "karpenter"];
@@ -87,7 +85,7 @@ fn a_manifest_that_the_api_server_refuses_is_bad_input() {
 
 #[test]
 fn a_broken_watch_makes_the_run_invalid() {
-    let kubectl = Toolchain::open_at(support::cache(), |_| {}).unwrap().kubectl().unwrap();
+    let kubectl = Toolchain::open_at(crate::support::cache(), |_| {}).unwrap().kubectl().unwrap();
     let lab = Lab::new();
     let (running, _) = start_long_run(&lab);
     // Every component lives on, but the kind that is watched goes away.
@@ -146,7 +144,7 @@ fn an_interrupted_batch_resumes_and_keeps_its_finished_runs() {
     let before = first_journal();
 
     let outcome = lab.run(&args).exits(0).says("Starting 1 run");
-    assert_eq!(support::list(&outcome.summaries()[0]["variants"][0]["runs"]).len(), 2);
+    assert_eq!(crate::support::list(&outcome.summaries()[0]["variants"][0]["runs"]).len(), 2);
     assert!(lab.run_folders().len() == 1 && first_journal() == before);
 }
 

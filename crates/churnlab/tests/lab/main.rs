@@ -1,0 +1,16 @@
+//! The churnlab binary on the real components. One program, so that the tests share the cores.
+
+mod authoring;
+mod backends;
+mod bisect;
+mod cli;
+mod cloud;
+mod fidelity;
+mod founding;
+mod isolation;
+mod releases;
+mod results;
+mod steps;
+mod support;
+mod tools;
+mod validity;
