@@ -6,13 +6,17 @@ use std::time::{Duration, Instant};
 const PERIOD: Duration = Duration::from_millis(5);
 /// Lab time keeps at least this share of real pace, so that waits end even if a program never runs again.
 const SLOWEST_PACE: u32 = 20;
+/// Work that goes on for longer than this is a flood, which an idle machine would spread over its cores.
+const LONGEST_CHAIN: Duration = Duration::from_secs(1);
+const CORES_FOR_A_FLOOD: u32 = 2;
 
-/// An unbroken stretch in which the cluster has work to do. It may take as much lab time as it got CPU time.
+/// An unbroken stretch in which the cluster has work to do. It may take as much lab time as it would on two idle cores.
 #[derive(Default)]
 pub(crate) struct Spell {
     last_look: Option<Instant>,
     /// CPU time beyond real time, from using several cores or from clocks that lag by a tick.
     credit: Duration,
+    cpu_time: Duration,
 }
 
 impl Spell {
@@ -27,7 +31,10 @@ impl Spell {
             return Duration::ZERO;
         }
         self.last_look = Some(now);
-        let earned = self.credit + take_cpu_time();
+        let cores = if self.cpu_time < LONGEST_CHAIN { 1 } else { CORES_FOR_A_FLOOD };
+        let cpu_time = take_cpu_time();
+        self.cpu_time += cpu_time;
+        let earned = self.credit + cpu_time / cores;
         self.credit = earned.saturating_sub(passed).min(2 * PERIOD);
         passed.saturating_sub(earned.max(passed / SLOWEST_PACE))
     }
@@ -38,7 +45,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn work_takes_as_much_lab_time_as_it_got_cpu_time() {
+    fn work_takes_as_much_lab_time_as_on_two_idle_cores() {
         let (start, mut spell) = (Instant::now(), Spell::default());
         let millis = Duration::from_millis;
         // When it looks, the CPU time since it last did, and what it withholds.
@@ -50,6 +57,9 @@ mod tests {
             (300, 200, 0),
             (400, 50, 40),
             (500, 0, 95),
+            (1200, 700, 0),
+            (1300, 100, 50),
+            (1400, 200, 0),
         ] {
             assert_eq!(
                 spell.starved(start + millis(at), || millis(cpu)),
