@@ -30,10 +30,21 @@ pub(crate) fn start(
             "next": {"statusTemplate": "phase: Running"},
         },
     });
-    dir.write("stages.yaml", &format!("{stages}\n---\n{canary}\n"))?;
+    let configuration = serde_json::json!({
+        "apiVersion": "config.kwok.x-k8s.io/v1alpha1",
+        "kind": "KwokConfiguration",
+        "options": {
+            // It stands in for every kubelet, and with four workers it falls far behind a busy scheduler.
+            "podPlayStageParallelism": 16,
+            "nodePlayStageParallelism": 16,
+            // A paged list of each new Node's pods waits for etcd. This one comes from the API server's cache.
+            "enablePodsOnNodeSyncListPager": false,
+        },
+    });
+    dir.write("kwok.yaml", &format!("{stages}\n---\n{canary}\n---\n{configuration}\n"))?;
     let args = [
         "--kubeconfig=kubeconfig",
-        "--config=stages.yaml",
+        "--config=kwok.yaml",
         "--manage-nodes-with-annotation-selector=kwok.x-k8s.io/node=fake",
         if heartbeats {
             "--node-lease-duration-seconds=40"

@@ -8,9 +8,6 @@ mod error;
 mod fleet;
 mod karpenter;
 mod kind;
-mod kind_config;
-mod kind_engine;
-mod kind_fence;
 mod kwok;
 mod lease;
 mod needs;
@@ -25,10 +22,10 @@ use churnlab_toolchain::{Kubernetes, Program};
 
 pub use error::Error;
 pub use karpenter::KarpenterLaunch;
-pub use kind::{Kind, KindError, NODE_IMAGE, delete_kind_cluster};
-pub use kind_config::KindConfig;
-pub use kind_engine::Engine;
-pub use kind_fence::{came_with_the_cluster, keep_off_real_nodes};
+pub use kind::{
+    Engine, Kind, KindConfig, KindError, NODE_IMAGE, came_with_the_cluster, delete_kind_cluster,
+    keep_off_real_nodes,
+};
 pub use kwok::CANARY_LABEL;
 pub use lease::{Lease, Leased};
 pub use needs::Needs;
@@ -89,7 +86,7 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// Returns once the API server is ready. The other components are then still starting.
+    /// Returns once the API server takes requests. The other components are then still starting.
     ///
     /// The calling thread must outlive the cluster: its children are killed when it ends.
     pub async fn start(spec: Spec<'_>, clock: &Clock) -> Result<Self, Error> {
@@ -109,13 +106,20 @@ impl Cluster {
     }
 
     /// Call it once the CRDs are served: its garbage collector looks for new kinds only every 30 seconds.
-    pub fn start_controller_manager(&self, control_plane: &ControlPlane) -> Result<(), Error> {
-        match control_plane {
-            ControlPlane::Processes { kubernetes, .. } => self.fleet.start(
-                processes::controller_manager(&kubernetes.controller_manager, &self.fleet.needs),
-            ),
-            ControlPlane::Kind(_) => Ok(()),
-        }
+    /// It returns with the API server wholly ready.
+    pub async fn start_controller_manager(
+        &self,
+        control_plane: &ControlPlane,
+        clock: &Clock,
+    ) -> Result<(), Error> {
+        let ControlPlane::Processes { kubernetes, .. } = control_plane else { return Ok(()) };
+        processes::start_controller_manager(
+            &self.fleet,
+            &self.client,
+            &kubernetes.controller_manager,
+            clock,
+        )
+        .await
     }
 
     pub fn client(&self) -> kube::Client {

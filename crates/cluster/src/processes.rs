@@ -17,6 +17,9 @@ const API_SERVER: &str = "kube-apiserver";
 const ETCD_URL: &str = "unix://etcd:1";
 const ETCD_PEER_URL: &str = "unix://etcd:2";
 const PORT_ATTEMPTS: u32 = 5;
+const READY: &str = "/readyz";
+/// That hook sleeps for a second before it acts, which is time enough to install the CRDs.
+const SERVING: &str = "/readyz?exclude=poststarthook/scheduling/bootstrap-system-priority-classes";
 
 const CLIENT_FLAGS: [&str; 5] = [
     "--kubeconfig=kubeconfig",
@@ -71,7 +74,7 @@ async fn start_api_server(
         dir.write("kubeconfig", &kubeconfig)?;
         fleet.start(api_server(program, port, needs))?;
         let client = client::connect(&kubeconfig, clock).await?;
-        match wait_until_ready(&client, fleet, clock).await {
+        match wait_until(SERVING, &client, fleet, clock).await {
             Err(Error::Exited { component: API_SERVER, last_words: Some(words), .. })
                 if words.contains("address already in use") && attempt < PORT_ATTEMPTS =>
             {
@@ -83,14 +86,15 @@ async fn start_api_server(
     }
 }
 
-async fn wait_until_ready(
+async fn wait_until(
+    health_path: &str,
     client: &kube::Client,
     fleet: &Fleet,
     clock: &Clock,
 ) -> Result<(), Error> {
     let ready = wait_for("the API server", clock, async || {
         let request =
-            http::Request::get("/readyz").body(Vec::new()).expect("the request is constant");
+            http::Request::get(health_path).body(Vec::new()).expect("the request is constant");
         Ok(client
             .request_text(request)
             .await
@@ -180,7 +184,18 @@ fn api_server<'a>(program: &'a Program, port: u16, needs: &Needs) -> Component<'
     component(API_SERVER, program, args, Role::Server, 300)
 }
 
-pub(crate) fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> {
+/// Waits for the API server first, which the controller manager would do by asking only once a second.
+pub(crate) async fn start_controller_manager(
+    fleet: &Fleet,
+    client: &kube::Client,
+    program: &Program,
+    clock: &Clock,
+) -> Result<(), Error> {
+    wait_until(READY, client, fleet, clock).await?;
+    fleet.start(controller_manager(program, &fleet.needs))
+}
+
+fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> {
     let mut args = Vec::from(CLIENT_FLAGS.map(String::from));
     args.push(format!("--controllers={}", needs.controllers()));
     // Nodes send no heartbeats. One that fails is marked so by the lab.

@@ -12,6 +12,8 @@ use crate::lab::Lab;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 /// Some figures move with time alone, and probes are not watched.
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// A look goes through every pod, so without this the lab's work would grow with the square of their number.
+const PAUSE_PER_POD: Duration = Duration::from_millis(1);
 
 fn all_hold(readings: &[Reading]) -> bool {
     readings.iter().all(|Reading { condition, observed }| match condition.operand {
@@ -55,10 +57,12 @@ impl Lab<'_> {
             if all_hold(&readings) == wanted || now >= deadline {
                 return Ok(readings);
             }
+            let pause = SHORTEST_PAUSE.max(PAUSE_PER_POD * self.recorder.seen().pods.len() as u32);
             tokio::select! {
-                () = self.log.changed() => self.clock.sleep_until(deadline.min(now + SHORTEST_PAUSE)).await,
+                () = self.log.changed() => {}
                 () = self.clock.sleep_until(deadline.min(self.clock.now() + LONGEST_PAUSE)) => {}
             }
+            self.clock.sleep_until(deadline.min(now + pause)).await;
         }
     }
 

@@ -1,9 +1,11 @@
 //! The starting layout: nodes that Karpenter owns at time zero, each with the pods that the scenario puts there.
 
+use std::collections::BTreeSet;
+
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
-use churnlab_scenario::{Manifest, ObjectRef, Selection, StartingNode};
+use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -88,11 +90,11 @@ impl Lab<'_> {
         let all_nodes = self.api.select(&every("Node"), LAB).await?;
         self.patch_all(&all_nodes, json!({"spec": {"unschedulable": true}})).await?;
         self.apply_all(workloads).await?;
-        let mut placed = Vec::new();
+        let mut placed = BTreeSet::new();
         for (node, wanted) in nodes.iter().zip(&self.plan.layout) {
             for (workload, count) in &wanted.pods {
                 for _ in 0..*count {
-                    placed.push(self.place_pod(workload, node, &placed).await?);
+                    placed.insert(self.place_pod(workload, node, &placed).await?);
                 }
             }
         }
@@ -147,7 +149,7 @@ impl Lab<'_> {
         &self,
         workload: &ObjectRef,
         node: &str,
-        placed: &[String],
+        placed: &BTreeSet<String>,
     ) -> Result<String, Error> {
         let pod = wait_for(&format!("a pod of {workload} to place"), self.clock, async || {
             let is_free = |pod: &&PodState| {
@@ -164,12 +166,15 @@ impl Lab<'_> {
             Ok::<_, Error>(pod.map_or_else(|| Poll::NotYet("it has no more".into()), Poll::Ready))
         })
         .await?;
-        let selection = Selection { namespace: Some(pod.namespace), ..named("Pod", &pod.name) };
-        self.api.bind(&self.api.select_some(&selection, LAB).await?[0], node).await?;
+        self.api.bind(&pod.namespace, &pod.name, node).await?;
         Ok(pod.uid)
     }
 
-    async fn wait_until_running(&self, nodes: &[String], placed: &[String]) -> Result<(), Error> {
+    async fn wait_until_running(
+        &self,
+        nodes: &[String],
+        placed: &BTreeSet<String>,
+    ) -> Result<(), Error> {
         let with_phase = |seen: &Seen, phase| {
             placed
                 .iter()

@@ -2,12 +2,12 @@
 
 use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
-    ClaimState, ConditionState, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
+    ClaimState, ConditionState, Event, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
 use churnlab_scenario::{
     Figures, Resources, Taint, parse_duration, pod_requests, resources_from_api,
 };
-use k8s_openapi::api::core::v1::{Event, Node, Pod, PodCondition};
+use k8s_openapi::api::core::v1::{self as core, Node, Pod, PodCondition};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::Value;
@@ -15,6 +15,53 @@ use serde_json::Value;
 pub(crate) const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub(crate) const FLAVOR_LABEL: &str = "node.kubernetes.io/instance-type";
 pub(crate) const POOL_LABEL: &str = "karpenter.sh/nodepool";
+
+/// The state of an object whose whole life is journalled.
+pub(crate) trait Tracked: Clone + PartialEq {
+    fn changed(self) -> Event;
+    /// Pods go by uid, and the rest by name.
+    fn gone(key: String) -> Event;
+}
+
+impl Tracked for ClaimState {
+    fn changed(self) -> Event {
+        Event::Claim(self)
+    }
+
+    fn gone(name: String) -> Event {
+        Event::ClaimGone { name }
+    }
+}
+
+impl Tracked for PoolState {
+    fn changed(self) -> Event {
+        Event::Pool(self)
+    }
+
+    fn gone(name: String) -> Event {
+        Event::PoolGone { name }
+    }
+}
+
+impl Tracked for NodeState {
+    fn changed(self) -> Event {
+        Event::Node(self)
+    }
+
+    fn gone(name: String) -> Event {
+        Event::NodeGone { name }
+    }
+}
+
+impl Tracked for PodState {
+    fn changed(self) -> Event {
+        Event::Pod(self)
+    }
+
+    fn gone(uid: String) -> Event {
+        Event::PodGone { uid }
+    }
+}
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
@@ -132,7 +179,7 @@ pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
     }
 }
 
-pub(crate) fn event(event: &Event) -> KubernetesEvent {
+pub(crate) fn event(event: &core::Event) -> KubernetesEvent {
     let about = &event.involved_object;
     KubernetesEvent {
         kind: about.kind.clone().unwrap_or_default(),

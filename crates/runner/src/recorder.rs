@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use crate::health::CANARY_PREFIX;
 use crate::log::Log;
+use crate::observe::Tracked;
 use crate::watch::{Change, Watch};
 use crate::{Error, observe};
 
@@ -45,7 +46,7 @@ pub(crate) struct Seen {
     pub(crate) pools: BTreeMap<String, PoolState>,
     pub(crate) nodes: BTreeMap<String, NodeState>,
     /// By uid.
-    pub(crate) pods: HashMap<String, PodState>,
+    pub(crate) pods: BTreeMap<String, PodState>,
     /// The uid of everything that has ever had a pod.
     pub(crate) pod_owners: HashSet<String>,
     /// The last `FailedCreate` message, by the workload's uid.
@@ -153,51 +154,53 @@ impl Recorder {
         (!is_canary).then_some((object, exists))
     }
 
-    fn record_if_new<S: PartialEq + Clone>(
+    /// Journals the state if it is new, and then the object's end if it has ended.
+    fn track<S: Tracked>(
         &self,
-        earlier: Option<S>,
+        states: &mut BTreeMap<String, S>,
+        key: String,
         state: S,
-        event: fn(S) -> Event,
+        exists: bool,
     ) {
+        let earlier =
+            if exists { states.insert(key.clone(), state.clone()) } else { states.remove(&key) };
         if earlier.as_ref() != Some(&state) {
-            self.log.record(event(state));
+            self.log.record(state.changed());
+        }
+        if !exists {
+            self.log.record(S::gone(key));
         }
     }
 
     fn on_claim(&self, change: Change<DynamicObject>) {
         let Some((claim, exists)) = self.sort("NodeClaim", change) else { return };
-        let (name, state) = (claim.name_any(), observe::claim(&claim));
-        let claims = &mut self.seen.borrow_mut().claims;
-        self.record_if_new(claims.insert(name.clone(), state.clone()), state, Event::Claim);
-        if !exists {
-            claims.remove(&name);
-            self.log.record(Event::ClaimGone { name });
-        }
+        self.track(
+            &mut self.seen.borrow_mut().claims,
+            claim.name_any(),
+            observe::claim(&claim),
+            exists,
+        );
     }
 
     fn on_pool(&self, change: Change<DynamicObject>) {
         let Some((pool, exists)) = self.sort("NodePool", change) else { return };
-        let (name, state) = (pool.name_any(), observe::pool(&pool));
-        let pools = &mut self.seen.borrow_mut().pools;
-        self.record_if_new(pools.insert(name.clone(), state.clone()), state, Event::Pool);
-        if !exists {
-            pools.remove(&name);
-            self.log.record(Event::PoolGone { name });
-        }
+        self.track(
+            &mut self.seen.borrow_mut().pools,
+            pool.name_any(),
+            observe::pool(&pool),
+            exists,
+        );
     }
 
     fn on_node(&self, change: Change<Node>) {
         let Some((node, exists)) = self.sort("Node", change) else { return };
-        let (name, state) = (node.name_any(), observe::node(&node));
-        let nodes = &mut self.seen.borrow_mut().nodes;
-        self.record_if_new(nodes.insert(name.clone(), state.clone()), state, Event::Node);
-        if exists {
-            self.cloud.see_node(&node);
-        } else {
-            nodes.remove(&name);
-            self.log.record(Event::NodeGone { name });
-            self.cloud.forget_node(&node);
-        }
+        self.track(
+            &mut self.seen.borrow_mut().nodes,
+            node.name_any(),
+            observe::node(&node),
+            exists,
+        );
+        if exists { self.cloud.see_node(&node) } else { self.cloud.forget_node(&node) }
     }
 
     fn on_pod(&self, change: Change<Pod>) {
@@ -206,14 +209,8 @@ impl Recorder {
         let uid = pod.uid().unwrap_or_default();
         let state = observe::pod(&pod, pods.get(&uid));
         pod_owners.extend(pod.owner_references().iter().map(|owner| owner.uid.clone()));
-        self.record_if_new(pods.insert(uid.clone(), state.clone()), state, Event::Pod);
-        if exists {
-            self.cloud.see_pod(&pod);
-        } else {
-            pods.remove(&uid);
-            self.log.record(Event::PodGone { uid });
-            self.cloud.forget_pod(&pod);
-        }
+        self.track(pods, uid, state, exists);
+        if exists { self.cloud.see_pod(&pod) } else { self.cloud.forget_pod(&pod) }
     }
 
     /// A repeat of an Event only raises its count, and is not journalled.

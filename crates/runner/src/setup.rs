@@ -17,8 +17,8 @@ pub(crate) fn node_class_ref() -> Value {
 }
 
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
-    lab.cluster.start_controller_manager(&lab.spec.tools.control_plane)?;
     lab.start_karpenter()?;
+    lab.cluster.start_controller_manager(&lab.spec.tools.control_plane, lab.clock).await?;
     // No `spec`: the oldest releases do not have one.
     let node_class = json!({"apiVersion": "karpenter.kwok.sh/v1alpha1", "kind": "KWOKNodeClass", "metadata": {"name": "default"}});
     lab.api.apply(&own(node_class)).await?;

@@ -1,7 +1,11 @@
 //! A control plane in containers, made by kind.
 
+mod config;
+mod engine;
+mod error;
+mod fence;
+
 use std::fs::{self, File};
-use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -11,9 +15,14 @@ use churnlab_clock::Clock;
 use churnlab_toolchain::Program;
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use crate::kind_engine::PROVIDER_VARIABLE;
+pub use config::KindConfig;
+pub use engine::Engine;
+pub use error::KindError;
+pub use fence::{came_with_the_cluster, keep_off_real_nodes};
+
 use crate::workdir::WorkDir;
-use crate::{Engine, Error, KindConfig, Lease, Leased, client, kind_fence};
+use crate::{Error, Lease, Leased, client};
+use engine::PROVIDER_VARIABLE;
 
 /// Published with the pinned release of kind, for the lab's default Kubernetes.
 pub const NODE_IMAGE: &str = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
@@ -21,48 +30,6 @@ pub const NODE_IMAGE: &str = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eac
 /// Above kubeadm's own limits, whose messages say more.
 const CREATE_LIMIT: Duration = Duration::from_mins(15);
 const PAUSE: Duration = Duration::from_millis(100);
-
-#[derive(Debug, thiserror::Error)]
-pub enum KindError {
-    #[error(
-        "the kind back end needs {wanted} on PATH; install Docker or Podman, or use --backend process on Linux"
-    )]
-    NoEngine { wanted: String },
-    #[error(
-        "{engine} is installed but does not answer; start it, and check that `{engine} ps` works for you. It said: {answer}"
-    )]
-    EngineStopped { engine: Engine, answer: String },
-    #[error("{PROVIDER_VARIABLE} is `{0}`; the lab supports `docker` and `podman`")]
-    UnknownEngine(String),
-    #[error(
-        "{engine} lacks the node image {image} and cannot pull it; load it, or name another with --node-image. It said: {answer}"
-    )]
-    NoImage { engine: Engine, image: String, answer: String },
-    #[error(
-        "{image} does not work as a node image for kind; name another with --node-image. {engine} said: {answer}"
-    )]
-    NotANodeImage { engine: Engine, image: String, answer: String },
-    #[error(
-        "there is no kind configuration `{name}`; the lab ships {known}, and --kind-config also takes a file"
-    )]
-    UnknownConfig { name: String, known: String },
-    #[error("cannot use the kind configuration {name}: {reason}")]
-    BadConfig { name: String, reason: String },
-    #[error("cannot run kind ({})", program.display())]
-    Run { program: PathBuf, source: io::Error },
-    #[error("kind could not create the cluster: {reason} (full output: {})", log.display())]
-    Create { reason: String, log: PathBuf },
-    #[error("kind could not delete the cluster {name}: {reason}")]
-    Delete { name: String, reason: String },
-    #[error("cannot set kind's own nodes and pods apart")]
-    Fence(#[source] Box<kube::Error>),
-}
-
-impl KindError {
-    pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::UnknownEngine(_) | Self::UnknownConfig { .. } | Self::BadConfig { .. })
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Kind {
@@ -114,7 +81,7 @@ impl Kind {
         let kubeconfig = fs::read_to_string(dir.kubeconfig())
             .map_err(|error| failed(format!("no kubeconfig: {error}")))?;
         let client = client::connect(&kubeconfig, clock).await?;
-        kind_fence::raise(&client, clock).await?;
+        fence::raise(&client, clock).await?;
         Ok((cluster, client))
     }
 

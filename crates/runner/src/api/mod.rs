@@ -1,5 +1,7 @@
 //! Requests about objects of any kind. Manifests travel as plain JSON, so the API server sees every field that the user wrote.
 
+mod discovery;
+
 use std::cell::RefCell;
 use std::collections::HashSet;
 
@@ -11,15 +13,16 @@ use kube::Client;
 use kube::api::ObjectMeta;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Error;
+use discovery::Served;
 
 const APPLY: &str = "application/apply-patch+yaml";
-const JSON: &str = "application/json";
+pub(crate) const JSON: &str = "application/json";
 const MERGE: &str = "application/merge-patch+json";
 const STRATEGIC_MERGE: &str = "application/strategic-merge-patch+json";
-const DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const STRICT: &str = "fieldManager=churnlab&fieldValidation=Strict";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
@@ -35,14 +38,6 @@ pub(crate) struct Api {
     namespaces: RefCell<HashSet<String>>,
 }
 
-#[derive(Clone)]
-struct Served {
-    api_version: String,
-    kind: String,
-    plural: String,
-    namespaced: bool,
-}
-
 /// An object that exists.
 pub(crate) struct Found {
     pub(crate) object: Value,
@@ -56,28 +51,6 @@ struct Call<'a> {
     body: &'a Value,
     origin: &'a str,
     what: String,
-}
-
-impl Served {
-    fn collection(&self, namespace: Option<&str>) -> String {
-        let root = if self.api_version.contains('/') { "apis" } else { "api" };
-        let namespace = namespace
-            .filter(|_| self.namespaced)
-            .map(|name| format!("namespaces/{}/", escape(name)));
-        format!("/{root}/{}/{}{}", self.api_version, namespace.unwrap_or_default(), self.plural)
-    }
-
-    fn found(&self, mut object: Value) -> Found {
-        // The items of a list leave these out.
-        object["apiVersion"] = json!(self.api_version);
-        object["kind"] = json!(self.kind);
-        let path = format!(
-            "{}/{}",
-            self.collection(object["metadata"]["namespace"].as_str()),
-            escape(name_of(&object))
-        );
-        Found { object, path }
-    }
 }
 
 impl Found {
@@ -96,10 +69,6 @@ fn name_of(object: &Value) -> &str {
 
 fn describe(object: &Value) -> String {
     format!("{}/{}", object["kind"].as_str().unwrap_or_default(), name_of(object))
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 pub(crate) fn own(object: Value) -> Manifest {
@@ -125,16 +94,20 @@ impl Api {
         }
     }
 
-    pub(crate) async fn request(
+    pub(crate) async fn request<T: DeserializeOwned>(
         &self,
         request: http::request::Builder,
         body: Vec<u8>,
-    ) -> Result<Value, kube::Error> {
+    ) -> Result<T, kube::Error> {
         self.clock.note_activity();
         self.client.request(request.body(body).map_err(kube::Error::HttpError)?).await
     }
 
-    pub(crate) async fn read(&self, path: &str, accept: &str) -> Result<Value, Error> {
+    pub(crate) async fn read<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        accept: &str,
+    ) -> Result<T, Error> {
         let answer = self
             .request(http::Request::get(path).header(http::header::ACCEPT, accept), Vec::new())
             .await;
@@ -164,57 +137,6 @@ impl Api {
                 Err(Error::Api { step: format!("write {}", call.what), source: Box::new(source) })
             }
         }
-    }
-
-    async fn discover(&self) -> Result<(), Error> {
-        let (core, groups) =
-            tokio::try_join!(self.read("/api", DISCOVERY), self.read("/apis", DISCOVERY))?;
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let mut served = Vec::new();
-        for group in items(&core["items"]).chain(items(&groups["items"])) {
-            for version in items(&group["versions"]) {
-                let api_version = format!("{}/{}", name_of(group), text(&version["version"]));
-                served.extend(items(&version["resources"]).map(|resource| Served {
-                    api_version: api_version.trim_start_matches('/').to_owned(),
-                    kind: text(&resource["responseKind"]["kind"]),
-                    plural: text(&resource["resource"]),
-                    namespaced: resource["scope"] == "Namespaced",
-                }));
-            }
-        }
-        self.served.replace(served);
-        Ok(())
-    }
-
-    async fn look_up(
-        &self,
-        api_version: Option<&str>,
-        kind: &str,
-    ) -> Result<Option<Served>, Error> {
-        let is_it = |served: &&Served| {
-            served.kind == kind && api_version.is_none_or(|wanted| wanted == served.api_version)
-        };
-        let known = || self.served.borrow().iter().find(is_it).cloned();
-        if known().is_none() {
-            self.discover().await?;
-        }
-        Ok(known())
-    }
-
-    pub(crate) async fn knows(&self, kind: &str) -> Result<bool, Error> {
-        Ok(self.look_up(None, kind).await?.is_some())
-    }
-
-    async fn served(
-        &self,
-        api_version: Option<&str>,
-        kind: &str,
-        origin: &str,
-    ) -> Result<Served, Error> {
-        self.look_up(api_version, kind).await?.ok_or_else(|| {
-            let version = api_version.map(|version| format!(" in {version}")).unwrap_or_default();
-            Error::unusable(origin, format!("this cluster has no kind {kind}{version}"))
-        })
     }
 
     /// Creates or updates the object, and its namespace if that is missing.
@@ -269,7 +191,8 @@ impl Api {
         origin: &str,
     ) -> Result<Vec<Found>, Error> {
         let served = self.served(None, &selection.kind, origin).await?;
-        let mut list = self.read(&served.collection(selection.namespace.as_deref()), JSON).await?;
+        let mut list: Value =
+            self.read(&served.collection(selection.namespace.as_deref()), JSON).await?;
         let objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
         let mut found: Vec<_> = objects.into_iter().map(|object| served.found(object)).collect();
         found.retain(|found| selection.matches(&found.object));
@@ -336,9 +259,10 @@ impl Api {
         .map(drop)
     }
 
-    pub(crate) async fn bind(&self, pod: &Found, node: &str) -> Result<(), Error> {
-        let body = &json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": pod.name()}, "target": {"name": node}});
-        let (path, what) = (format!("{}/binding", pod.path), describe(body));
+    pub(crate) async fn bind(&self, namespace: &str, pod: &str, node: &str) -> Result<(), Error> {
+        let body = &json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": pod}, "target": {"name": node}});
+        let path = format!("/api/v1/namespaces/{}/pods/{}/binding", escape(namespace), escape(pod));
+        let what = describe(body);
         self.write(
             Call { method: Method::POST, path, content_type: JSON, body, origin: LAB, what },
             &[],
