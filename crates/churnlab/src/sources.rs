@@ -91,6 +91,13 @@ impl Selection {
         self.keep_chosen_variants(scenarios)
     }
 
+    pub(crate) fn load_one(&self, path: &Path) -> anyhow::Result<Scenario> {
+        let Ok([scenario]) = <[_; 1]>::try_from(self.load(&[path.to_owned()])?) else {
+            refuse!("{} holds several scenarios; name one", path.display());
+        };
+        Ok(scenario)
+    }
+
     fn keep_chosen_variants(&self, mut scenarios: Vec<Scenario>) -> anyhow::Result<Vec<Scenario>> {
         let names = || {
             scenarios.iter().flat_map(|scenario| &scenario.plans).map(|plan| plan.variant.as_str())

@@ -1,7 +1,6 @@
 pub(crate) mod authoring;
 pub(crate) mod baseline;
 pub(crate) mod bisect;
-mod bisect_search;
 pub(crate) mod catalog;
 pub(crate) mod check;
 pub(crate) mod clean;

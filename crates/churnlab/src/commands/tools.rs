@@ -67,12 +67,10 @@ fn list(toolchain: &Toolchain, format: Format) -> Result<()> {
     let entries = toolchain.list()?;
     match format {
         Format::Json => output::print_json(&entries),
-        Format::Text => output::print(&format!(
-            "{}{} in {}\n",
-            table(&entries),
-            total(&entries),
-            toolchain.root().display()
-        )),
+        Format::Text => {
+            print_entries(&entries)?;
+            output::print(&format!("{} in {}\n", total(&entries), toolchain.root().display()))
+        }
     }
 }
 
@@ -105,7 +103,8 @@ fn fetch(toolchain: &Toolchain, arguments: &FetchArgs) -> Result<()> {
 
 fn prune(toolchain: &Toolchain, what: Prune) -> Result<()> {
     let pruned = toolchain.prune(what)?;
-    output::print(&format!("{}Removed {}\n", table(&pruned.removed), total(&pruned.removed)))?;
+    print_entries(&pruned.removed)?;
+    output::print(&format!("Removed {}\n", total(&pruned.removed)))?;
     for entry in pruned.in_use {
         output::print(&format!(
             "Kept {} {}, which a running lab is using\n",
@@ -115,14 +114,11 @@ fn prune(toolchain: &Toolchain, what: Prune) -> Result<()> {
     Ok(())
 }
 
-fn table(entries: &[CacheEntry]) -> String {
-    let tool_width = entries.iter().map(|entry| entry.tool.len()).max().unwrap_or(0);
-    let version_width = entries.iter().map(|entry| entry.version.len()).max().unwrap_or(0);
+fn print_entries(entries: &[CacheEntry]) -> Result<()> {
     let row = |CacheEntry { tool, version, state, bytes, .. }: &CacheEntry| {
-        let (state, size) = (state.name(), HumanBytes(*bytes).to_string());
-        format!("{tool:tool_width$}  {version:version_width$}  {state:8}  {size:>10}\n")
+        [tool.clone(), version.clone(), state.name().to_owned(), HumanBytes(*bytes).to_string()]
     };
-    entries.iter().map(row).collect()
+    output::print_columns(&Vec::from_iter(entries.iter().map(row)))
 }
 
 fn total(entries: &[CacheEntry]) -> String {

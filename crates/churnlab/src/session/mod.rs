@@ -3,6 +3,7 @@
 mod batch;
 mod capacity;
 mod container;
+mod dispatcher;
 mod kind;
 mod options;
 mod progress;
@@ -13,8 +14,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 
-use churnlab_journal::{ExpectMode, Shard, Summary, Verdict};
-use churnlab_runner::{News, RunSpec, error_chain};
+use churnlab_journal::{ExpectMode, Shard, Summary};
+use churnlab_runner::{News, RunSpec};
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Toolchain};
 use tokio::sync::Semaphore;
@@ -23,9 +24,10 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use container::DEFAULT_IMAGE;
 pub(crate) use options::LabOptions;
 
-use crate::output::{self, shell_word};
+use crate::output;
 use crate::status::{Status, refuse};
-use batch::{Folder, Job};
+use batch::Job;
+use dispatcher::{Dispatcher, Message};
 use progress::Display;
 
 pub(crate) struct Request {
@@ -52,11 +54,6 @@ pub(crate) struct Session {
     /// Booting takes a whole core, so clusters take turns even where many may run at once.
     boots: Semaphore,
     node_image: OnceLock<kind::NodeImage>,
-}
-
-enum Message {
-    News(News),
-    Done(Result<(), churnlab_runner::Error>),
 }
 
 impl Session {
@@ -94,25 +91,13 @@ impl Session {
         request: &Request,
         mut deliver: impl FnMut(Report) -> anyhow::Result<()>,
     ) -> anyhow::Result<Status> {
-        let (mut folders, jobs) = batch::prepare(self, request).map_err(container::advise)?;
+        let (folders, jobs) = batch::prepare(self, request).map_err(container::advise)?;
         let kubectl = request.keep.then(|| self.toolchain.kubectl()).transpose()?;
-        let workers = self
-            .options
-            .jobs
-            .map_or_else(|| capacity::clusters(&jobs, self.options.clock()), usize::from);
-        let mut display = Display::new(&jobs, workers, self.options.clock());
-        let (mut status, mut delivered, mut kept) = (Status::Passed, 0, None);
-        let mut deliver_finished = |folders: &[Folder], display: &Display, all: bool| {
-            while let Some(folder) =
-                folders.get(delivered).filter(|folder| all || folder.unfinished == 0)
-            {
-                delivered += 1;
-                let report = folder.publish()?;
-                status = status.max(report.status);
-                display.suspend(|| deliver(report))?;
-            }
-            anyhow::Ok(())
-        };
+        let clock = self.options.clock();
+        let workers =
+            self.options.jobs.map_or_else(|| capacity::clusters(&jobs, clock), usize::from);
+        let display = Display::new(&jobs, workers, clock);
+        let mut dispatcher = Dispatcher::new(&jobs, folders, display, kubectl, &mut deliver);
 
         let (next, stop) = (AtomicUsize::new(0), self.stop.child_token());
         std::thread::scope(|scope| {
@@ -124,64 +109,9 @@ impl Session {
                 scope.spawn(move || self.work(jobs, next, request.keep, stop, &sender));
             }
             drop(sender);
-            for (index, message) in messages {
-                let (job, is_kept) =
-                    (&jobs[index], kept.as_ref().is_some_and(|(kept, _)| *kept == index));
-                match message {
-                    Message::News(News::Kept { kubeconfig }) => kept = Some((index, kubeconfig)),
-                    Message::News(news) => {
-                        display.update(index, job, news);
-                        continue;
-                    }
-                    Message::Done(_) if is_kept => continue,
-                    Message::Done(Err(churnlab_runner::Error::Interrupted)) => continue,
-                    Message::Done(Err(error)) => {
-                        display.line(&output::error_line(&format!(
-                            "{}: {}",
-                            job.title,
-                            error_chain(&error)
-                        )));
-                        folders[job.folder].refused += usize::from(error.is_bad_input());
-                    }
-                    Message::Done(Ok(())) => {}
-                }
-                display.finish(index, job);
-                folders[job.folder].unfinished -= 1;
-                deliver_finished(&folders, &display, false)?;
-                if let (Some((index, kubeconfig)), Some(kubectl)) = (&kept, &kubectl)
-                    && folders.iter().all(|folder| folder.unfinished == 0)
-                {
-                    display.line(&format!(
-                        "The cluster of {} runs on at real pace until Ctrl-C. To reach it:",
-                        jobs[*index].title
-                    ));
-                    let kubectl = match container::own_container() {
-                        Some(name) => format!("docker exec -i {} kubectl", shell_word(&name)),
-                        None => shell_word(&kubectl.path.to_string_lossy()),
-                    };
-                    display.line(&format!(
-                        "  {kubectl} --kubeconfig {} get nodeclaims",
-                        shell_word(&kubeconfig.to_string_lossy())
-                    ));
-                }
-            }
-            anyhow::Ok(())
+            messages.into_iter().try_for_each(|(job, message)| dispatcher.handle(job, message))
         })?;
-
-        let interrupted = folders.iter().any(|folder| folder.unfinished > 0);
-        if interrupted {
-            // Finished runs keep their reports, but a half-done batch is not presented as a result.
-            folders
-                .iter()
-                .filter(|folder| folder.unfinished > 0)
-                .try_for_each(|folder| folder.publish().map(drop))?;
-            display.line(
-                "Interrupted. The runs that finished are kept; add --resume to go on from them.",
-            );
-            return Ok(Status::Interrupted);
-        }
-        deliver_finished(&folders, &display, true)?;
-        Ok(status)
+        dispatcher.finish()
     }
 
     fn work(
@@ -217,19 +147,5 @@ impl Session {
             };
             send(Message::Done(churnlab_runner::run(&spec, &tell)));
         }
-    }
-}
-
-impl Folder {
-    fn publish(&self) -> anyhow::Result<Report> {
-        let summary = churnlab_report::publish(&self.path)?;
-        let runs = summary.variants.iter().flat_map(|variant| &variant.runs);
-        // A run that its scenario spoiled is invalid too, but the lab did not fail.
-        let only_refusals = self.refused > 0
-            && runs.filter(|run| run.verdict == Verdict::Invalid).count() <= self.refused;
-        Ok(Report {
-            status: if only_refusals { Status::BadInput } else { summary.verdict.into() },
-            summary,
-        })
     }
 }

@@ -1,18 +1,20 @@
 //! `churnlab bisect`.
 
+mod answer;
+mod search;
+
 use std::path::PathBuf;
 
-use churnlab_journal::{ExpectMode, Summary};
+use churnlab_journal::ExpectMode;
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::{Error as ToolError, KarpenterSource, Version, karpenter_releases};
-use serde::Serialize;
-use serde_json::json;
 
-use super::bisect_search::{self as search, Change, State};
 use crate::output::{self, Format};
 use crate::session::{LabOptions, Request, Session};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
+use answer::{Answer, Probe};
+use search::State;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,19 +51,6 @@ pub(crate) struct Args {
     format: Format,
     #[command(flatten)]
     lab: LabOptions,
-}
-
-/// What one release said.
-#[derive(Serialize)]
-struct Probe {
-    #[serde(skip)]
-    index: usize,
-    karpenter: String,
-    /// None if the release was skipped.
-    reproduced: Option<bool>,
-    /// Why it was.
-    skipped: Option<String>,
-    directory: Option<String>,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
@@ -109,10 +98,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 }
 
 fn one_variant(args: &Args) -> anyhow::Result<Scenario> {
-    let Ok([scenario]) = <[_; 1]>::try_from(args.selection.load(std::slice::from_ref(&args.path))?)
-    else {
-        refuse!("{} holds several scenarios; name one", args.path.display());
-    };
+    let scenario = args.selection.load_one(&args.path)?;
     let [plan] = scenario.plans.as_slice() else {
         let names = Vec::from_iter(scenario.plans.iter().map(|plan| plan.variant.as_str()));
         refuse!("bisect asks about one variant; choose with --variant: {}", names.join(", "));
@@ -150,125 +136,5 @@ fn reason_to_skip(error: anyhow::Error, is_newest: bool) -> anyhow::Result<Strin
             Ok(cause.to_string())
         }
         _ => Err(error),
-    }
-}
-
-impl Probe {
-    fn new(index: usize, source: &KarpenterSource) -> Self {
-        let karpenter = source.to_string();
-        Self { index, karpenter, reproduced: None, skipped: None, directory: None }
-    }
-
-    fn read(&mut self, summary: &Summary) {
-        let runs = || summary.variants.iter().flat_map(|variant| &variant.runs);
-        self.directory = Some(summary.directory.clone());
-        self.reproduced = runs().filter_map(|run| run.reproduced).max();
-        if self.reproduced.is_none() {
-            let why = runs().find_map(|run| run.invalid.first());
-            let why = why.map_or("it ended before the symptom was checked", String::as_str);
-            self.skipped = Some(format!("the run is invalid: {why}"));
-        }
-    }
-
-    fn words(&self) -> String {
-        match self.reproduced {
-            Some(present) => format!("symptom {}", presence(present)),
-            None => format!("skipped: {}", self.skipped.as_deref().unwrap_or_default()),
-        }
-    }
-}
-
-fn presence(present: bool) -> &'static str {
-    if present { "present" } else { "absent" }
-}
-
-fn direction(change: &Change) -> &'static str {
-    if change.appears { "appears" } else { "disappears" }
-}
-
-struct Answer {
-    releases: Vec<Version>,
-    states: Vec<State>,
-    /// In the order that they were made.
-    probes: Vec<Probe>,
-}
-
-impl Answer {
-    fn name(&self, index: usize) -> String {
-        format!("v{}", self.releases[index])
-    }
-
-    fn skipped_within(&self, change: &Change) -> Vec<String> {
-        (change.before + 1..change.after).map(|index| self.name(index)).collect()
-    }
-
-    fn status(&self) -> Status {
-        if search::known(&self.states).len() < 2 {
-            Status::LabFailed
-        } else if search::changes(&self.states).is_empty() {
-            Status::Failed
-        } else {
-            Status::Passed
-        }
-    }
-
-    fn json(&self, scenario: &Scenario) -> serde_json::Value {
-        let describe = |change: &Change| {
-            json!({
-                "change": direction(change),
-                "before": self.name(change.before),
-                "after": self.name(change.after),
-                "skipped": self.skipped_within(change),
-            })
-        };
-        let changes = Vec::from_iter(search::changes(&self.states).iter().map(describe));
-        let first = |key: &str| changes.first().map(|change| &change[key]);
-        json!({
-            "scenario": scenario.identity.name,
-            "variant": scenario.plans[0].variant,
-            "change": first("change"),
-            "before": first("before"),
-            "after": first("after"),
-            "changes": changes,
-            "probes": self.probes,
-        })
-    }
-
-    fn print(&self) -> anyhow::Result<()> {
-        let mut probes = Vec::from_iter(&self.probes);
-        probes.sort_by_key(|probe| probe.index);
-        let rows = probes.iter().map(|probe| [probe.karpenter.clone(), probe.words()]);
-        output::print_columns(&Vec::from_iter(rows))?;
-        let changes = search::changes(&self.states);
-        let mut lines = Vec::from_iter(changes.iter().map(|change| self.sentence(change)));
-        if lines.is_empty() {
-            lines.push(self.no_change());
-        }
-        output::print(&format!("\n{}\n", lines.join("\n")))
-    }
-
-    fn sentence(&self, change: &Change) -> String {
-        let (before, after) = (self.name(change.before), self.name(change.after));
-        let (direction, skipped) = (direction(change), self.skipped_within(change));
-        if skipped.is_empty() {
-            format!("The symptom {direction} in {after}, the release after {before}.")
-        } else {
-            let skipped = skipped.join(", ");
-            format!("The symptom {direction} after {before} and by {after}. Skipped: {skipped}.")
-        }
-    }
-
-    fn no_change(&self) -> String {
-        let [(oldest, present), .., (newest, _)] = search::known(&self.states)[..] else {
-            return "Fewer than two releases could be tried, so nothing can be said.".to_owned();
-        };
-        let (presence, oldest, newest) = (presence(present), self.name(oldest), self.name(newest));
-        if self.states.contains(&State::Untried) {
-            format!(
-                "The symptom is {presence} in both {oldest} and {newest}; --all tries those between."
-            )
-        } else {
-            format!("The symptom is {presence} in every release tried, from {oldest} to {newest}.")
-        }
     }
 }

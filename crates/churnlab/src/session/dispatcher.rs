@@ -1,0 +1,149 @@
+//! Takes the workers' messages, and turns them into progress, reports and one status.
+
+use std::path::{Path, PathBuf};
+
+use churnlab_journal::Verdict;
+use churnlab_runner::{Error, News, error_chain};
+use churnlab_toolchain::Program;
+
+use super::Report;
+use super::batch::{Folder, Job};
+use super::container::own_container;
+use super::progress::Display;
+use crate::output::{self, shell_word};
+use crate::status::Status;
+
+pub(super) enum Message {
+    News(News),
+    Done(Result<(), Error>),
+}
+
+type Deliver<'a> = &'a mut dyn FnMut(Report) -> anyhow::Result<()>;
+
+pub(super) struct Dispatcher<'a> {
+    jobs: &'a [Job<'a>],
+    folders: Vec<Folder>,
+    display: Display,
+    kubectl: Option<Program>,
+    deliver: Deliver<'a>,
+    /// How many folders' reports have been handed over.
+    delivered: usize,
+    status: Status,
+    /// The job whose cluster stays up, and its kubeconfig.
+    kept: Option<(usize, PathBuf)>,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub(super) fn new(
+        jobs: &'a [Job<'a>],
+        folders: Vec<Folder>,
+        display: Display,
+        kubectl: Option<Program>,
+        deliver: Deliver<'a>,
+    ) -> Self {
+        Self {
+            jobs,
+            folders,
+            display,
+            kubectl,
+            deliver,
+            delivered: 0,
+            status: Status::Passed,
+            kept: None,
+        }
+    }
+
+    pub(super) fn handle(&mut self, index: usize, message: Message) -> anyhow::Result<()> {
+        let job = &self.jobs[index];
+        let is_kept = self.kept.as_ref().is_some_and(|(kept, _)| *kept == index);
+        match message {
+            Message::News(News::Kept { kubeconfig }) => {
+                self.kept = Some((index, kubeconfig));
+                self.complete(index)
+            }
+            Message::News(news) => {
+                self.display.update(index, job, news);
+                Ok(())
+            }
+            Message::Done(_) if is_kept => Ok(()),
+            Message::Done(Err(Error::Interrupted)) => Ok(()),
+            Message::Done(Err(error)) => {
+                let message = format!("{}: {}", job.title, error_chain(&error));
+                self.display.line(&output::error_line(&message));
+                self.folders[job.folder].refused += usize::from(error.is_bad_input());
+                self.complete(index)
+            }
+            Message::Done(Ok(())) => self.complete(index),
+        }
+    }
+
+    /// To be called once every worker has ended.
+    pub(super) fn finish(mut self) -> anyhow::Result<Status> {
+        if self.is_complete() {
+            self.deliver_finished()?;
+            return Ok(self.status);
+        }
+        // Finished runs keep their reports, but a half-done batch is not presented as a result.
+        for folder in &self.folders[self.delivered..] {
+            folder.publish()?;
+        }
+        self.display
+            .line("Interrupted. The runs that finished are kept; add --resume to go on from them.");
+        Ok(Status::Interrupted)
+    }
+
+    fn is_complete(&self) -> bool {
+        self.folders.iter().all(|folder| folder.unfinished == 0)
+    }
+
+    fn complete(&mut self, index: usize) -> anyhow::Result<()> {
+        let job = &self.jobs[index];
+        self.display.finish(index, job);
+        self.folders[job.folder].unfinished -= 1;
+        self.deliver_finished()?;
+        if let (Some((kept, kubeconfig)), Some(kubectl)) = (&self.kept, &self.kubectl)
+            && self.is_complete()
+        {
+            let title = &self.jobs[*kept].title;
+            self.display.line(&format!(
+                "The cluster of {title} runs on at real pace until Ctrl-C. To reach it:"
+            ));
+            self.display.line(&format!("  {}", kubectl_line(kubectl, kubeconfig)));
+        }
+        Ok(())
+    }
+
+    fn deliver_finished(&mut self) -> anyhow::Result<()> {
+        while let Some(folder) =
+            self.folders.get(self.delivered).filter(|folder| folder.unfinished == 0)
+        {
+            self.delivered += 1;
+            let report = folder.publish()?;
+            self.status = self.status.max(report.status);
+            self.display.suspend(|| (self.deliver)(report))?;
+        }
+        Ok(())
+    }
+}
+
+fn kubectl_line(kubectl: &Program, kubeconfig: &Path) -> String {
+    let kubectl = match own_container() {
+        Some(name) => format!("docker exec -i {} kubectl", shell_word(&name)),
+        None => shell_word(&kubectl.path.to_string_lossy()),
+    };
+    format!("{kubectl} --kubeconfig {} get nodeclaims", shell_word(&kubeconfig.to_string_lossy()))
+}
+
+impl Folder {
+    fn publish(&self) -> anyhow::Result<Report> {
+        let summary = churnlab_report::publish(&self.path)?;
+        let runs = summary.variants.iter().flat_map(|variant| &variant.runs);
+        // A run that its scenario spoiled is invalid too, but the lab did not fail.
+        let only_refusals = self.refused > 0
+            && runs.filter(|run| run.verdict == Verdict::Invalid).count() <= self.refused;
+        Ok(Report {
+            status: if only_refusals { Status::BadInput } else { summary.verdict.into() },
+            summary,
+        })
+    }
+}
