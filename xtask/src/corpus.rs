@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use serde_json::Value;
+use serde::Deserialize;
 
 use crate::lab;
+use crate::summary::{Summary, Variant};
 
 const USAGE: &str = "\
 Usage: cargo xtask corpus [DIR]
@@ -28,6 +29,16 @@ measured, and says nothing of others; [bisect](bisect.md) tries those. `cargo xt
 | Scenario | Report | Symptom | Present | Absent |
 |---|---|---|---|---|
 ";
+
+/// A line of `scenario list --format json`.
+#[derive(Deserialize)]
+struct Scenario {
+    name: String,
+    hash: String,
+    summary: String,
+    links: Vec<String>,
+    variants: Vec<String>,
+}
 
 /// Whether the symptom was present, by variant and release.
 type Measured = BTreeMap<(String, Vec<u32>), bool>;
@@ -51,8 +62,8 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         .context("cannot list the corpus")?;
     let mut page = HEAD.to_owned();
     for line in listed.lines() {
-        let scenario: Value = serde_json::from_str(line)?;
-        let stored = summaries(&results.join(text(&scenario["name"])))?;
+        let scenario: Scenario = serde_json::from_str(line)?;
+        let stored = summaries(&results.join(&scenario.name))?;
         page += &row(&scenario, &measured(&scenario, &stored))?;
     }
     let path = lab::repository().join("docs/corpus.md");
@@ -60,16 +71,8 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
 /// Oldest first.
-fn summaries(folder: &Path) -> anyhow::Result<Vec<Value>> {
+fn summaries(folder: &Path) -> anyhow::Result<Vec<Summary>> {
     let runs = fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut paths = Vec::from_iter(runs.flatten().map(|run| run.path().join("summary.json")));
     paths.retain(|path| path.is_file());
@@ -82,21 +85,19 @@ fn summaries(folder: &Path) -> anyhow::Result<Vec<Value>> {
 }
 
 /// The newest valid result wins. Those of an edited scenario, or of a checkout, do not count.
-fn measured(scenario: &Value, summaries: &[Value]) -> Measured {
-    let answer = |variant: &Value| {
-        let numbers = text(&variant["karpenter"]).strip_prefix('v')?.split('.');
+fn measured(scenario: &Scenario, summaries: &[Summary]) -> Measured {
+    let answer = |variant: &Variant| {
+        let numbers = variant.karpenter.strip_prefix('v')?.split('.');
         let release = numbers.map(|number| number.parse().ok()).collect::<Option<_>>()?;
-        let runs = list(&variant["runs"]).iter();
-        let present = runs.filter_map(|run| run["reproduced"].as_bool()).max()?;
-        Some(((text(&variant["name"]).to_owned(), release), present))
+        let present = variant.runs.iter().filter_map(|run| run.reproduced).max()?;
+        Some(((variant.name.clone(), release), present))
     };
-    let current = summaries.iter().filter(|summary| summary["hash"] == scenario["hash"]);
-    current.flat_map(|summary| list(&summary["variants"])).filter_map(answer).collect()
+    let current = summaries.iter().filter(|summary| summary.hash == scenario.hash);
+    current.flat_map(|summary| &summary.variants).filter_map(answer).collect()
 }
 
-fn row(scenario: &Value, measured: &Measured) -> anyhow::Result<String> {
-    let name = text(&scenario["name"]);
-    let variants = Vec::from_iter(list(&scenario["variants"]).iter().map(text));
+fn row(scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
+    let Scenario { name, summary, links, variants, .. } = scenario;
     let is_measured = |variant: &str| measured.keys().any(|(its, _)| its == variant);
     if let Some(variant) = variants.iter().find(|variant| !is_measured(variant)) {
         bail!("{name}/{variant} has no valid result since it was last edited; run it first");
@@ -112,10 +113,10 @@ fn row(scenario: &Value, measured: &Measured) -> anyhow::Result<String> {
         });
         Vec::from_iter(lines).join("<br>")
     };
-    let symptom = Vec::from_iter(text(&scenario["summary"]).split_whitespace()).join(" ");
+    let symptom = Vec::from_iter(summary.split_whitespace()).join(" ");
     Ok(format!(
         "| [{name}](../scenarios/upstream/{name}.yaml) | {} | {} | {} | {} |\n",
-        link(text(&scenario["links"][0])),
+        links.first().map(|url| link(url)).unwrap_or_default(),
         symptom.replace('|', "\\|"),
         cell(true),
         cell(false)
@@ -135,16 +136,18 @@ fn link(url: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
+    use crate::summary::Run;
 
     #[test]
     fn a_row_holds_the_newest_valid_answer_of_each_release() {
-        let scenario = json!({
-            "name": "bug", "hash": "now", "summary": "It\nloops.", "variants": ["reported"],
-            "links": ["https://github.com/kubernetes-sigs/karpenter/issues/1"],
-        });
+        let scenario = Scenario {
+            name: "bug".into(),
+            hash: "now".into(),
+            summary: "It\nloops.".into(),
+            links: vec!["https://github.com/kubernetes-sigs/karpenter/issues/1".into()],
+            variants: vec!["reported".into()],
+        };
         let stored = [
             ("now", "v1.14.0", Some(true)),
             ("now", "v1.14.0", Some(false)),
@@ -155,8 +158,14 @@ mod tests {
             ("earlier", "v1.2.0", Some(true)),
         ]
         .map(|(hash, karpenter, reproduced)| {
-            let runs = json!([{"reproduced": reproduced}]);
-            json!({"hash": hash, "variants": [{"name": "reported", "karpenter": karpenter, "runs": runs}]})
+            let runs = vec![Run { reproduced, ..Run::default() }];
+            let variant = Variant {
+                name: "reported".into(),
+                karpenter: karpenter.into(),
+                runs,
+                ..Variant::default()
+            };
+            Summary { hash: hash.into(), variants: vec![variant], ..Summary::default() }
         });
         let written = row(&scenario, &measured(&scenario, &stored)).unwrap();
         let end = "| It loops. | `reported` v1.9.0, v1.13.0 | `reported` v1.14.0 |\n";

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::SystemTime;
 
 use anyhow::{Context, bail, ensure};
-use serde_json::Value;
+use serde::Deserialize;
 
 use crate::lab;
+use crate::summary::{self, Summary};
 
 const USAGE: &str = "\
 Usage: cargo xtask fidelity [--out DIR] [--jobs N] [ARGS]
@@ -34,10 +35,18 @@ const COUNTS: [&str; 8] = [
 
 struct Run {
     title: String,
-    summary: Value,
+    summary: summary::Run,
     /// Seconds from time zero.
     launches: Vec<f64>,
     removals: Vec<f64>,
+}
+
+/// A line of a journal.
+#[derive(Deserialize)]
+struct Entry {
+    /// In milliseconds.
+    at: f64,
+    event: String,
 }
 
 pub(crate) fn run(mut args: &[OsString]) -> anyhow::Result<ExitCode> {
@@ -66,9 +75,8 @@ pub(crate) fn run(mut args: &[OsString]) -> anyhow::Result<ExitCode> {
     println!("|---|---|---|---|---|---|---|");
     let pairs = || fast.iter().zip(&real);
     pairs().for_each(|(fast, real)| println!("{}", row(fast, real)));
-    let same_answers = pairs()
-        .filter(|(fast, real)| answer(fast) == answer(real) && fast.summary["valid"] == true)
-        .count();
+    let same_answers =
+        pairs().filter(|(fast, real)| answer(fast) == answer(real) && fast.summary.valid).count();
     let same_counts =
         pairs().filter(|(fast, real)| differing_counts(fast, real).is_empty()).count();
     println!(
@@ -85,17 +93,14 @@ fn run_on(binary: &Path, clock: &str, out: &Path, args: &[OsString]) -> anyhow::
     let summaries = duct::cmd(binary, args).unchecked().read().context("cannot start churnlab")?;
     let mut runs = Vec::new();
     for line in summaries.lines() {
-        let summary: Value = serde_json::from_str(line)?;
-        for variant in list(&summary["variants"]) {
-            for run in list(&variant["runs"]) {
-                let (label, folder) =
-                    (text(&variant["label"]), PathBuf::from(text(&summary["directory"])));
-                let journal =
-                    read_journal(&folder.join(format!("{label}/{}/events.jsonl", run["run"])))?;
-                let title = format!("{}/{label}", text(&summary["scenario"]));
+        let summary: Summary = serde_json::from_str(line)?;
+        for variant in summary.variants {
+            for run in variant.runs {
+                let folder = summary.directory.join(&variant.label).join(run.run.to_string());
+                let journal = read_journal(&folder.join("events.jsonl"))?;
                 runs.push(Run {
-                    title,
-                    summary: run.clone(),
+                    title: format!("{}/{}", summary.scenario, variant.label),
+                    summary: run,
                     launches: times(&journal, "launched"),
                     removals: times(&journal, "removed"),
                 });
@@ -108,42 +113,29 @@ fn run_on(binary: &Path, clock: &str, out: &Path, args: &[OsString]) -> anyhow::
     Ok(runs)
 }
 
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn read_journal(path: &Path) -> anyhow::Result<Vec<Value>> {
+fn read_journal(path: &Path) -> anyhow::Result<Vec<Entry>> {
     let lines =
         fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok(lines.lines().map_while(|line| serde_json::from_str(line).ok()).collect())
 }
 
-fn times(journal: &[Value], event: &str) -> Vec<f64> {
+fn times(journal: &[Entry], event: &str) -> Vec<f64> {
     let seconds_of = |event| {
-        journal
-            .iter()
-            .filter(move |entry| entry["event"] == event)
-            .filter_map(|entry| Some(entry["at"].as_f64()? / 1e3))
+        journal.iter().filter(move |entry| entry.event == event).map(|entry| entry.at / 1e3)
     };
     let zero = seconds_of("began").next().unwrap_or_default();
     seconds_of(event).map(|at| at - zero).collect()
 }
 
 fn answer(run: &Run) -> String {
-    let symptom = run.summary["reproduced"]
-        .as_bool()
-        .map(|present| if present { ", present" } else { ", absent" });
-    format!("{}{}", text(&run.summary["verdict"]), symptom.unwrap_or_default())
+    let symptom =
+        run.summary.reproduced.map(|present| if present { ", present" } else { ", absent" });
+    format!("{}{}", run.summary.verdict, symptom.unwrap_or_default())
 }
 
 fn differing_counts(fast: &Run, real: &Run) -> Vec<String> {
-    let both = COUNTS
-        .iter()
-        .map(|name| (name, &fast.summary["metrics"][name], &real.summary["metrics"][name]));
+    let both =
+        COUNTS.iter().map(|name| (name, fast.summary.metric(name), real.summary.metric(name)));
     both.filter(|(_, fast, real)| fast != real)
         .map(|(name, fast, real)| format!("{name} {fast} against {real}"))
         .collect()

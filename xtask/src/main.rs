@@ -5,6 +5,7 @@ mod corpus;
 mod fidelity;
 mod lab;
 mod nightly;
+mod summary;
 
 use std::env;
 use std::ffi::OsString;

@@ -8,9 +8,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
-use serde_json::Value;
 
 use crate::lab;
+use crate::summary::{Run, Summary};
 use usage::Usage;
 
 const USAGE: &str = "\
@@ -24,14 +24,8 @@ const USUAL: [&str; 4] = ["boot", "loop", "quiet", "burst"];
 const LARGE: [&str; 4] = ["day", "pods-100", "pods-1000", "pods-10000"];
 
 struct Sample {
-    run: Value,
+    run: Run,
     usage: Usage,
-}
-
-impl Sample {
-    fn number(&self, field: &str) -> f64 {
-        self.run[field].as_f64().unwrap_or(f64::NAN)
-    }
 }
 
 pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
@@ -43,9 +37,9 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let binary = lab::build()?;
     let mut notes = Vec::new();
     println!(
-        "| Row | Nodes | Lab time | Wall time | Speed | Peak memory | The lab's own memory | The lab's own CPU |"
+        "| Row | Nodes | Lab time | Wall time | Speed | Peak memory | etcd's file | The lab's own memory | The lab's own CPU |"
     );
-    println!("|---|---|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|---|");
     for row in if asked.is_empty() { &USUAL[..] } else { &asked } {
         if *row == "boot" {
             notes.push(compare_boots(&binary)?);
@@ -53,17 +47,22 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         }
         let runs = if USUAL.contains(row) { 3 } else { 1 };
         let samples = (0..runs).map(|_| measure(&binary, row)).collect::<anyhow::Result<_>>()?;
-        let sample = median_by(samples, |sample| sample.number("wallSeconds"));
-        let (lab, wall, usage) =
-            (sample.number("labSeconds"), sample.number("wallSeconds"), &sample.usage);
+        let sample = median_by(samples, |sample| sample.run.wall_seconds);
+        let (lab, wall, usage) = (sample.run.lab_seconds, sample.run.wall_seconds, &sample.usage);
         println!(
-            "| {row} | {} | {lab:.0} s | {wall:.1} s | {:.1}x | {:.2} GB | {:.0} MB | {:.1} s |",
-            sample.run["metrics"]["nodes.launched"],
+            "| {row} | {} | {lab:.0} s | {wall:.1} s | {:.1}x | {:.2} GB | {:.0} MB | {:.0} MB | {:.1} s |",
+            sample.run.metric("nodes.launched"),
             lab / wall,
             usage.peak_bytes as f64 / 1e9,
+            usage.etcd_file_bytes as f64 / 1e6,
             usage.own_peak_bytes as f64 / 1e6,
             usage.own_cpu_seconds,
         );
+        let shares = usage.cpu_seconds.iter().map(|(name, seconds)| format!("{name} {seconds:.1}"));
+        notes.push(format!(
+            "CPU seconds of `{row}`, boot included: {}.",
+            Vec::from_iter(shares).join(", ")
+        ));
     }
     notes.iter().for_each(|note| println!("\n{note}"));
     Ok(ExitCode::SUCCESS)
@@ -91,15 +90,16 @@ fn measure(binary: &Path, row: &str) -> anyhow::Result<Sample> {
         output.status.success(),
         "the row `{row}` did not pass, so its time means nothing; see results/.bench"
     );
-    let mut summary: Value = serde_json::from_slice(&output.stdout)?;
-    Ok(Sample { run: summary["variants"][0]["runs"][0].take(), usage })
+    let summary: Summary = serde_json::from_slice(&output.stdout)?;
+    let run = summary.variants.into_iter().flat_map(|variant| variant.runs).next();
+    Ok(Sample { run: run.context("churnlab reported no run")?, usage })
 }
 
 /// The two take turns, so that they meet the same machine.
 fn compare_boots(binary: &Path) -> anyhow::Result<String> {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for _ in 0..3 {
-        ours.push(measure(binary, "boot")?.number("bootSeconds"));
+        ours.push(measure(binary, "boot")?.run.boot_seconds);
         theirs.push(kwokctl::seconds_to_first_judged_pod()?);
     }
     let [ours, theirs] = [ours, theirs].map(|times| median_by(times, |time| *time));

@@ -1,9 +1,10 @@
 //! What a lab and its children take from the machine, sampled from `/proc`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
-const PERIOD: Duration = Duration::from_millis(100);
+const PERIOD: Duration = Duration::from_millis(250);
 /// Linux reports CPU time in these, whatever its own tick.
 const TICKS_PER_SECOND: f64 = 100.0;
 
@@ -13,6 +14,10 @@ pub(super) struct Usage {
     pub(super) peak_bytes: u64,
     pub(super) own_peak_bytes: u64,
     pub(super) own_cpu_seconds: f64,
+    /// By component.
+    pub(super) cpu_seconds: BTreeMap<String, f64>,
+    /// It grows only when compaction frees too little.
+    pub(super) etcd_file_bytes: u64,
 }
 
 impl Usage {
@@ -20,14 +25,23 @@ impl Usage {
     pub(super) fn of(running: &duct::Handle) -> std::io::Result<Self> {
         let (lab, mut usage) = (running.pids()[0], Self::default());
         while running.wait_timeout(PERIOD)?.is_none() {
-            let own = resident_bytes(lab).unwrap_or_default();
-            usage.own_peak_bytes = usage.own_peak_bytes.max(own);
-            usage.peak_bytes = usage
-                .peak_bytes
-                .max(own + children(lab).into_iter().filter_map(resident_bytes).sum::<u64>());
-            usage.own_cpu_seconds = cpu_seconds(lab).unwrap_or(usage.own_cpu_seconds);
+            usage.sample(lab);
         }
         Ok(usage)
+    }
+
+    fn sample(&mut self, lab: u32) {
+        let mut bytes = resident_bytes(lab).unwrap_or_default();
+        self.own_peak_bytes = self.own_peak_bytes.max(bytes);
+        self.own_cpu_seconds = cpu_seconds(lab).unwrap_or(self.own_cpu_seconds);
+        for child in children(lab) {
+            bytes += resident_bytes(child).unwrap_or_default();
+            self.cpu_seconds.extend(component_name(child).zip(cpu_seconds(child)));
+            if let Ok(file) = fs::metadata(format!("/proc/{child}/cwd/etcd-data/member/snap/db")) {
+                self.etcd_file_bytes = self.etcd_file_bytes.max(file.len());
+            }
+        }
+        self.peak_bytes = self.peak_bytes.max(bytes);
     }
 }
 
@@ -35,6 +49,12 @@ fn children(parent: u32) -> Vec<u32> {
     let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = processes.filter_map(|process| process.file_name().to_str()?.parse().ok());
     pids.filter(|pid| stat_field(*pid, 4) == Some(parent.into())).collect()
+}
+
+/// By its log, since the programs of a control plane built from source are one file.
+fn component_name(pid: u32) -> Option<String> {
+    let log = fs::read_link(format!("/proc/{pid}/fd/1")).ok()?;
+    Some(log.file_name()?.to_str()?.strip_suffix(".log")?.to_owned())
 }
 
 fn resident_bytes(pid: u32) -> Option<u64> {
