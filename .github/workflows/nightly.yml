@@ -74,6 +74,19 @@ jobs:
           name: results-${{ matrix.karpenter }}
           path: results
 
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+          fetch-depth: 0
+      - uses: ./.github/actions/setup
+        with:
+          tools: founding
+      - run: .ci/install
+
   # kind runs in real time, hence the many shards.
   kind:
     name: kind, shard ${{ matrix.shard }}
