@@ -13,7 +13,6 @@ mod world;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
@@ -37,8 +36,6 @@ pub enum Error {
     Listen { path: PathBuf, source: std::io::Error },
     #[error("{origin}: the `{effect}` fault matches no {wanted}")]
     NoMatch { origin: String, effect: &'static str, wanted: &'static str },
-    #[error("{origin}: upstream's kwok provider cannot suffer the `{effect}` fault")]
-    NotUpstream { origin: String, effect: &'static str },
     #[error("cannot {step}")]
     Api { step: String, source: Box<kube::Error> },
     #[error("the fixed node `{0}` did not become Ready")]
@@ -95,6 +92,7 @@ impl Cloud {
     }
 
     pub fn see_pod(&self, pod: &Pod) {
+        self.world().pod_rules.see(pod);
         self.world().kubelets().see_pod(self.world(), pod);
     }
 
@@ -125,6 +123,11 @@ impl Cloud {
         self.world().ledger(|ledger, _| ledger.unused_faults())
     }
 
+    /// Describes each pod rule that has governed no pod so far.
+    pub fn unused_pod_rules(&self) -> Vec<String> {
+        self.world().pod_rules.unused().collect()
+    }
+
     /// Resolves once the next instance exists. Karpenter never gets the reply to that launch, unless this is dropped first.
     pub fn intercept_launch(&self) -> impl Future<Output = ()> + use<> {
         let (launched, wait) = oneshot::channel();
@@ -134,10 +137,5 @@ impl Cloud {
                 std::future::pending().await
             }
         }
-    }
-
-    /// How many calls Karpenter has made. The count keeps rising while it is alive and has a NodePool.
-    pub fn provider_calls(&self) -> u64 {
-        self.world().provider_calls.load(Ordering::Relaxed)
     }
 }

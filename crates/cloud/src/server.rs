@@ -1,7 +1,6 @@
 //! Answers the Go provider on the private socket.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -39,7 +38,7 @@ async fn converse(world: Arc<World>, stream: UnixStream) -> Result<(), Error> {
                 break;
             }
         };
-        world.provider_calls.fetch_add(1, Ordering::Relaxed);
+
         let (answering, writer) = (world.clone(), writer.clone());
         world.spawn(async move {
             let reply = match answer(&answering, call).await {

@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::error::Error as _;
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
-use churnlab_scenario::{FixedNode, PodLife};
+use churnlab_scenario::FixedNode;
 use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::api::Api;
-use crate::kubelet::Kubelets;
+use crate::kubelet::{Kubelets, PodRules};
 use crate::ledger::Ledger;
 use crate::{Error, Setup};
 
@@ -21,9 +20,8 @@ use crate::{Error, Setup};
 pub(crate) struct World {
     pub(crate) api: Api,
     pub(crate) clock: Clock,
-    pub(crate) pod_life: PodLife,
+    pub(crate) pod_rules: PodRules,
     pub(crate) fixed_nodes: Vec<FixedNode>,
-    pub(crate) provider_calls: AtomicU64,
     emit: Arc<dyn Fn(Event) + Send + Sync>,
     kubelets: Mutex<Kubelets>,
     ledger: Mutex<Ledger>,
@@ -37,9 +35,8 @@ impl World {
         Self {
             api: Api::new(client, clock.clone()),
             clock,
-            pod_life: plan.pods.clone(),
+            pod_rules: PodRules::new(&plan.pods),
             fixed_nodes: plan.nodes.clone(),
-            provider_calls: AtomicU64::new(0),
             emit,
             kubelets: Mutex::default(),
             ledger: Mutex::new(Ledger::for_plan(plan)),

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, read_json};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,13 +54,7 @@ impl Batch {
     }
 
     pub fn read(folder: &Path) -> Result<Self, Error> {
-        let path = folder.join(Self::FILE);
-        match std::fs::read(&path) {
-            Ok(json) => {
-                serde_json::from_slice(&json).map_err(|source| Error::Malformed { path, source })
-            }
-            Err(source) => Err(Error::Read { path, source }),
-        }
+        read_json(&folder.join(Self::FILE))
     }
 
     pub fn write(&self, folder: &Path) -> Result<(), Error> {

@@ -10,7 +10,7 @@ const WATCH_LAG_MILLIS: u64 = 10_000;
 
 impl Tally {
     /// Why the run cannot be trusted, as far as the journal alone can prove. Empty for a sound run.
-    pub fn doubts(&self) -> Vec<String> {
+    pub(crate) fn doubts(&self) -> Vec<String> {
         let settled = |at: u64| at + WATCH_LAG_MILLIS <= self.now;
         let unseen_claims = self
             .machines

@@ -110,6 +110,9 @@ pub struct Header {
     pub scenario: Identity,
     pub variant: String,
     pub description: Option<String>,
+    /// Equal for variants that make the same change under other variables.
+    #[serde(default)]
+    pub change: String,
     /// Counts from 1.
     pub run: u32,
     pub vars: BTreeMap<String, serde_json::Value>,

@@ -1,15 +1,19 @@
-//! `events.jsonl` on disk: one entry a line.
+//! Stored results on disk: `events.jsonl`, with one entry a line, and the JSON files beside it.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::{DeserializeOwned, Error as _};
 
 use crate::{Entry, Event, FORMAT};
 
 /// The journal's name in the folder of a run.
 pub const JOURNAL_FILE: &str = "events.jsonl";
+
+/// In milliseconds: far past any run, and safe to add and multiply.
+const LATEST: u64 = 1 << 48;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -17,7 +21,7 @@ pub enum Error {
     Write { path: PathBuf, source: io::Error },
     #[error("cannot read {}", path.display())]
     Read { path: PathBuf, source: io::Error },
-    #[error("{} is not what churnlab writes there", path.display())]
+    #[error("cannot understand {}", path.display())]
     Malformed { path: PathBuf, source: serde_json::Error },
     #[error("{} does not begin with a `started` event", path.display())]
     NoHeader { path: PathBuf },
@@ -75,11 +79,15 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<S
         if number == 1 {
             refuse_newer(path, line)?;
         }
-        match serde_json::from_slice(line) {
+        match entry(line) {
             Ok(entry) => visit(entry),
             Err(_) if line.is_empty() => {}
             Err(error) if error.is_eof() => {
                 return Ok(Some(format!("the journal is cut off in line {number}")));
+            }
+            // A crash of the machine can leave zeros, which count as nothing written.
+            Err(source) if number == 1 && !line.starts_with(&[0]) => {
+                return Err(Error::Malformed { path: path.to_owned(), source });
             }
             Err(error) => {
                 return Ok(Some(format!("line {number} of the journal is damaged: {error}")));
@@ -87,6 +95,22 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<S
         }
     }
     Ok(None)
+}
+
+fn entry(line: &[u8]) -> serde_json::Result<Entry> {
+    match serde_json::from_slice(line)? {
+        Entry { at: LATEST.., .. } => Err(serde_json::Error::custom("its time is out of range")),
+        entry => Ok(entry),
+    }
+}
+
+/// Reads a JSON file of churnlab's, even one that an editor has saved with a byte-order mark or in UTF-16.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let bytes =
+        std::fs::read(path).map_err(|source| Error::Read { path: path.to_owned(), source })?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    refuse_newer(path, text.as_bytes())?;
+    serde_json::from_str(&text).map_err(|source| Error::Malformed { path: path.to_owned(), source })
 }
 
 /// Looks at the format number alone, since nothing else of a newer format can be relied on.

@@ -1,10 +1,11 @@
 //! Turns the runs of a batch into verdicts.
 
 use churnlab_scenario::{Condition, Op, Operand, Subject};
+use itertools::Itertools;
 
 use crate::{
-    Batch, Check, ExpectMode, FORMAT, Outcome, Run, RunSummary, Summary, VariantSummary, Verdict,
-    findings, stats,
+    Batch, Check, ExpectMode, FORMAT, Header, Outcome, Run, RunSummary, Summary, VariantSummary,
+    Verdict, findings, stats,
 };
 
 impl Summary {
@@ -14,14 +15,11 @@ impl Summary {
             .filter(|planned| !runs.iter().any(|(name, _)| name == *planned))
             .cloned()
             .collect();
-        let mut labels = Vec::new();
-        for name in batch.planned.iter().chain(runs.iter().map(|(name, _)| name)) {
-            if !labels.contains(&label(name)) {
-                labels.push(label(name));
-            }
-        }
+        let names = batch.planned.iter().chain(runs.iter().map(|(name, _)| name));
         let judge = Judge { batch, runs };
-        let variants: Vec<_> = (labels.into_iter())
+        let variants: Vec<_> = names
+            .map(|name| label(name))
+            .unique()
             .filter_map(|wanted| {
                 let lost =
                     batch.shard.is_none() && missing.iter().any(|name| label(name) == wanted);
@@ -66,7 +64,7 @@ impl Judge<'_> {
             None if lost_runs => {
                 let (variant, karpenter) = wanted.split_once('@').unwrap_or((wanted, ""));
                 let (variant, karpenter) = (variant.to_owned(), karpenter.to_owned());
-                crate::Header { variant, karpenter, ..Default::default() }
+                Header { variant, karpenter, ..Default::default() }
             }
             None => return None,
         };
@@ -79,6 +77,7 @@ impl Judge<'_> {
             karpenter: header.karpenter,
             judged: runs.iter().flat_map(|run| &run.checks).any(|check| check.held.is_some()),
             description: header.description.map(|text| text.trim().to_owned()),
+            change: header.change,
             vars: header.vars,
             provider: header.provider,
             patches: header.patches,
@@ -194,10 +193,11 @@ fn observation(run: &Run, subject: &Subject, value: f64) -> String {
     if *subject != Subject::Symptom {
         return subject.format(value);
     }
-    let figures = run.header.criteria.symptom.iter().filter_map(|Condition { subject, .. }| {
-        Some(format!("{subject} is {}", subject.format(run.value(subject)?)))
-    });
-    format!("{} ({})", subject.format(value), figures.collect::<Vec<_>>().join(", "))
+    let mut figures =
+        run.header.criteria.symptom.iter().filter_map(|Condition { subject, .. }| {
+            Some(format!("{subject} is {}", subject.format(run.value(subject)?)))
+        });
+    format!("{} ({})", subject.format(value), figures.join(", "))
 }
 
 fn step_outcome(check: &Check) -> Outcome {

@@ -19,7 +19,7 @@ pub mod timeline;
 
 pub use batch::{Batch, ExpectMode, Shard};
 pub use event::*;
-pub use file::{Error, JOURNAL_FILE, Writer};
+pub use file::{Error, JOURNAL_FILE, Writer, read_json};
 pub use metrics::Metrics;
 pub use run::Run;
 pub use summary::*;

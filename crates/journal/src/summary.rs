@@ -48,6 +48,9 @@ pub struct VariantSummary {
     /// False when nothing was expected of it, so that it passes just by being valid.
     pub judged: bool,
     pub description: Option<String>,
+    /// Equal for variants that make the same change under other variables. Empty if it is not known.
+    #[serde(default)]
+    pub change: String,
     pub vars: BTreeMap<String, serde_json::Value>,
     pub provider: String,
     pub patches: Vec<String>,

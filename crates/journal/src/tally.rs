@@ -216,9 +216,9 @@ impl Tally {
             return;
         }
         machine.removed = Some((self.now, cause));
-        for (resource, held) in self.pool_capacity.entry(machine.instance.pool.clone()).or_default()
-        {
-            *held = *held - amount(&machine.footprint(), resource);
+        let (freed, pool) = (machine.footprint(), machine.instance.pool.clone());
+        for (resource, held) in self.pool_capacity.entry(pool).or_default() {
+            *held = *held - amount(&freed, resource);
         }
         self.live.push((self.now, self.live_now() - 1));
     }

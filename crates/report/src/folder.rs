@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::{Batch, JOURNAL_FILE, Run, Summary};
+use churnlab_journal::{Batch, JOURNAL_FILE, Run, Summary, read_json};
 
 use crate::{claims_csv, html, junit, markdown};
 
@@ -69,8 +69,7 @@ impl RunFolder {
 
     /// The summary as it was last published, which is quick. A folder without a readable one is judged afresh.
     pub fn stored_summary(path: &Path) -> Result<Summary, Error> {
-        let json = std::fs::read(path.join(SUMMARY_FILE)).unwrap_or_default();
-        match serde_json::from_slice::<Summary>(&json) {
+        match read_json::<Summary>(&path.join(SUMMARY_FILE)) {
             Ok(summary) => Ok(Summary { directory: path.display().to_string(), ..summary }),
             Err(_) => Ok(Self::open(path)?.summary()),
         }

@@ -2,6 +2,8 @@
 
 pub mod baseline;
 mod claims_csv;
+mod comparison;
+mod cures;
 mod difference;
 mod export;
 mod folder;
@@ -14,7 +16,7 @@ pub mod store;
 mod table;
 pub mod terminal;
 
-pub use difference::Comparison;
+pub use comparison::Comparison;
 pub use export::{ExportError, export};
 pub use folder::{Error, RunFolder, publish};
 pub use merge::{MergeError, merge};

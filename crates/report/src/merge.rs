@@ -61,7 +61,7 @@ fn check(scenario: &str, shards: &[RunFolder]) -> Result<(), MergeError> {
             ("shard counts", ours.shard.map(|s| s.count) != theirs.shard.map(|s| s.count)),
             ("--expect modes", ours.expect != theirs.expect),
             ("--karpenter values", ours.karpenter != theirs.karpenter),
-            ("scenarios", headers().map(|header| &header.scenario.hash).unique().count() > 1),
+            ("scenarios", !headers().map(|header| &header.scenario.hash).all_equal()),
             (
                 "variables",
                 headers().map(|header| (&header.variant, &header.vars)).unique().count()

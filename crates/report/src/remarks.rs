@@ -3,10 +3,11 @@
 use churnlab_journal::{Outcome, RunSummary, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Unit;
 use churnlab_text::counted;
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::difference;
 use crate::table::Tone;
+use crate::{cures, difference};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Section {
@@ -34,23 +35,16 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         section("Failed", Tone::Bad, &|variant| outcomes(variant, Some(false))),
         section("Not checked", Tone::Warning, &|variant| outcomes(variant, None)),
         section("Diagnosis", Tone::Warning, &findings),
-        section("Cures", Tone::Good, &|variant| cure(summary, variant).into_iter().collect()),
+        section("Cures", Tone::Good, &|variant| Vec::from_iter(cures::full(summary, variant))),
+        section("Partial cures", Tone::Warning, &|variant| {
+            Vec::from_iter(cures::partial(summary, variant))
+        }),
         Section { title: "Differences", tone: Tone::Plain, remarks: difference::remarks(summary) },
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
     sections.retain(|section| !section.remarks.is_empty());
     sections
-}
-
-/// The change that a variant makes, if it is rid of a symptom that the first variant shows with the same variables.
-fn cure(summary: &Summary, variant: &VariantSummary) -> Option<String> {
-    let first = summary.variants.iter().find(|other| other.karpenter == variant.karpenter)?;
-    let is_cured = matches!(variant.reproduced(), (0, 1..));
-    variant
-        .description
-        .clone()
-        .filter(|_| is_cured && first.reproduced().0 > 0 && first.vars == variant.vars)
 }
 
 /// Says each text once, naming the variants that share it.
@@ -95,12 +89,11 @@ pub(crate) struct Expectation<'a> {
 }
 
 pub(crate) fn expectations(variant: &VariantSummary) -> Vec<Expectation<'_>> {
-    let all = || variant.runs.iter().flat_map(|run| &run.checks);
-    let group = |key| {
-        let outcomes = all().filter(|outcome| (&outcome.step, &outcome.expected) == key).collect();
-        Expectation { outcomes }
-    };
-    all().map(|outcome| (&outcome.step, &outcome.expected)).unique().map(group).collect()
+    let mut by_text: IndexMap<_, Vec<_>> = IndexMap::new();
+    for outcome in variant.runs.iter().flat_map(|run| &run.checks) {
+        by_text.entry((&outcome.step, &outcome.expected)).or_default().push(outcome);
+    }
+    by_text.into_values().map(|outcomes| Expectation { outcomes }).collect()
 }
 
 impl Expectation<'_> {
@@ -131,12 +124,7 @@ pub(crate) fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<Stri
 /// With repeats, each kind is told as the first run that has it tells it.
 pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
     let runs: Vec<_> = variant.valid_runs().collect();
-    let kinds = runs
-        .iter()
-        .flat_map(|run| &run.findings)
-        .map(|finding| &finding.kind)
-        .unique()
-        .collect_vec();
+    let kinds = runs.iter().flat_map(|run| &run.findings).map(|finding| &finding.kind).unique();
     let mut texts = Vec::new();
     for kind in kinds {
         let having: Vec<_> =

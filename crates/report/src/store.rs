@@ -31,7 +31,10 @@ pub fn all(path: &Path) -> Result<Vec<PathBuf>, Error> {
 /// folder, a scenario's folder or a whole results folder.
 pub fn newest(results: &Path, name: &Path) -> Result<Vec<PathBuf>, Error> {
     // Shells complete to the files inside a run folder, so those count as well.
-    let name = if name.is_file() { name.parent().unwrap_or(name) } else { name };
+    let name = match name.parent().filter(|_| name.is_file()) {
+        Some(folder) if folder.as_os_str().is_empty() => Path::new("."),
+        folder => folder.unwrap_or(name),
+    };
     for place in [name.to_owned(), results.join(name)].iter().filter(|place| place.is_dir()) {
         let mut found = all(place)?;
         found.reverse();

@@ -60,9 +60,7 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
     let nonzero = nonzero.map(|(name, _)| name).unique().collect_vec();
 
     let mut rows = Vec::new();
-    if variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter).unique().count()
-        > 1
-    {
+    if !variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter).all_equal() {
         rows.push(row("karpenter", false, &|variant| Cell::new(&variant.karpenter, Tone::Plain)));
     }
     for (label, metric, always) in METRIC_ROWS {
@@ -97,6 +95,11 @@ impl Cell {
 
 pub(crate) fn unit(metric: &str) -> Unit {
     Metric::find(metric).map_or(Unit::Count, |metric| metric.unit)
+}
+
+/// Such as `POD_MEMORY = 1500Mi`.
+pub(crate) fn variable((name, value): (&String, &serde_json::Value)) -> String {
+    format!("{name} = {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
 }
 
 /// The median, with the range if the runs differ.

@@ -147,6 +147,9 @@ impl Lab<'_> {
 
         self.recorder.catch_up().await?;
         self.observe_probes().await?;
+        for message in self.cloud.unused_pod_rules() {
+            self.log.record(Event::Notice { message });
+        }
         self.log.record(Event::Ended { wall_seconds: began.elapsed().as_secs_f64() });
         self.clock.set_skipping(Skipping::Gentle);
         self.save_objects()?;
@@ -190,6 +193,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         scenario: plan.identity.clone(),
         variant: plan.variant.clone(),
         description: plan.description.clone(),
+        change: plan.change.clone(),
         run: spec.run,
         vars: plan.vars.clone(),
         started_at: clock.origin().to_string(),

@@ -2,13 +2,15 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use itertools::Itertools;
+
 use crate::{
-    Action, Condition, Effect, Fault, FieldTest, Labels, Metric, ObjectRef, Op, Operand, PinRule,
-    Probe, Selection, Subject, Unit, format_duration,
+    Action, Condition, Fault, FieldTest, Labels, Metric, ObjectRef, Op, Operand, PinRule, Probe,
+    Selection, Subject, Unit, format_duration,
 };
 
 impl Op {
-    pub fn symbol(self) -> &'static str {
+    pub(crate) fn symbol(self) -> &'static str {
         match self {
             Self::Equal => "==",
             Self::NotEqual => "!=",
@@ -80,7 +82,7 @@ impl Display for Probe {
                 write!(f, "objects({selection})")
             }
             Self::Objects { selection, fields } => {
-                write!(f, "objects({selection} where {})", join(fields, ", "))
+                write!(f, "objects({selection} where {})", fields.iter().join(", "))
             }
             Self::Events { reason, kind, message } => {
                 let parts = [
@@ -88,7 +90,7 @@ impl Display for Probe {
                     kind.as_ref().map(|kind| format!("on {kind}")),
                     message.as_ref().map(|message| format!("/{message}/")),
                 ];
-                write!(f, "events({})", join(parts.iter().flatten(), " "))
+                write!(f, "events({})", parts.iter().flatten().join(" "))
             }
             Self::Log { pattern } => write!(f, "log(/{pattern}/)"),
             Self::Prometheus { name, labels } => write!(f, "{name}{}", braces(labels)),
@@ -106,7 +108,7 @@ impl Display for Selection {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let name = self.name.as_deref().or(self.namespace.as_ref().map(|_| "*"));
         let parts = [Some(self.kind.as_str()), self.namespace.as_deref(), name];
-        write!(f, "{}{}", join(parts.iter().flatten(), "/"), braces(&self.labels))
+        write!(f, "{}{}", parts.iter().flatten().join("/"), braces(&self.labels))
     }
 }
 
@@ -115,28 +117,6 @@ impl Display for ObjectRef {
         match &self.namespace {
             Some(namespace) => write!(f, "{}/{namespace}/{}", self.kind, self.name),
             None => write!(f, "{}/{}", self.kind, self.name),
-        }
-    }
-}
-
-impl Effect {
-    /// The word for it in a scenario.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::LaunchError => "launch-error",
-            Self::InsufficientCapacity { .. } => "insufficient-capacity",
-            Self::Quota(_) => "quota",
-            Self::SlowLaunch(_) => "slow-launch",
-            Self::SlowDelete(_) => "slow-delete",
-            Self::CatalogError => "catalog-error",
-            Self::OmitLabels(_) => "omit-labels",
-            Self::NeverJoins => "never-joins",
-            Self::Taint { .. } => "taint",
-            Self::LateResource { .. } => "late-resource",
-            Self::Drift => "drift",
-            Self::Interrupt { .. } => "interrupt",
-            Self::Vanish => "vanish",
-            Self::NotReady => "not-ready",
         }
     }
 }
@@ -153,7 +133,7 @@ impl Display for Fault {
 
 impl Action {
     pub fn describe(&self) -> String {
-        let all = |conditions: &[Condition]| join(conditions, " and ");
+        let all = |conditions: &[Condition]| conditions.iter().join(" and ");
         match self {
             Self::Apply(manifests) => {
                 let names: Vec<_> = manifests.iter().map(|manifest| manifest.reference()).collect();
@@ -193,15 +173,11 @@ impl Action {
     }
 }
 
-fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
-}
-
 fn first_few(items: &[impl Display]) -> String {
     match items.len() {
         0 => "nothing".to_owned(),
-        1..=3 => join(items, ", "),
-        count => format!("{} and {} more", join(&items[..2], ", "), count - 2),
+        1..=3 => items.iter().join(", "),
+        count => format!("{} and {} more", items[..2].iter().join(", "), count - 2),
     }
 }
 
@@ -209,5 +185,5 @@ fn braces(labels: &Labels) -> String {
     if labels.is_empty() {
         return String::new();
     }
-    format!("{{{}}}", join(labels.iter().map(|(key, value)| format!("{key}={value}")), ","))
+    format!("{{{}}}", labels.iter().map(|(key, value)| format!("{key}={value}")).join(","))
 }

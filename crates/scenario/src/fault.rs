@@ -67,3 +67,25 @@ pub struct Hiding {
     /// Hide every offering in the fault's scope, not just the one that failed.
     pub whole_scope: bool,
 }
+
+impl Effect {
+    /// The word for it in a scenario.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::LaunchError => "launch-error",
+            Self::InsufficientCapacity { .. } => "insufficient-capacity",
+            Self::Quota(_) => "quota",
+            Self::SlowLaunch(_) => "slow-launch",
+            Self::SlowDelete(_) => "slow-delete",
+            Self::CatalogError => "catalog-error",
+            Self::OmitLabels(_) => "omit-labels",
+            Self::NeverJoins => "never-joins",
+            Self::Taint { .. } => "taint",
+            Self::LateResource { .. } => "late-resource",
+            Self::Drift => "drift",
+            Self::Interrupt { .. } => "interrupt",
+            Self::Vanish => "vanish",
+            Self::NotReady => "not-ready",
+        }
+    }
+}

@@ -8,9 +8,17 @@ pub(crate) const NESTING: usize = 64;
 pub(crate) const ALIASED_VALUES: usize = 200_000;
 /// Values in one document, and in all variants together once repeats are unrolled.
 pub(crate) const VALUES: usize = 5_000_000;
+/// A long text counts as one more value for each stretch of this length.
+pub(crate) const BYTES_PER_VALUE: usize = 128;
 pub(crate) const VARIABLE_BYTES: usize = 4096;
+/// Text that variables may add to one variant.
+pub(crate) const SUBSTITUTED_BYTES: usize = 32 << 20;
+/// In a catalog, or in one list of a scenario.
+pub(crate) const FLAVORS: usize = 10_000;
+/// Of one flavor.
+pub(crate) const OFFERINGS: usize = 200;
 pub(crate) const VARIANTS: usize = 256;
-pub(crate) const ROUNDS: u32 = 10_000;
+pub(crate) const ROUNDS: u64 = 10_000;
 pub(crate) const STARTING_NODES: usize = 5_000;
 pub(crate) const FOLDER_DEPTH: usize = 16;
 pub(crate) const LAB_TIME: Duration = Duration::from_secs(30 * 24 * 3600);

@@ -65,7 +65,7 @@ pub const METRICS: &[Metric] = &[
 ];
 
 /// Stands for one metric per offered flavor.
-pub const FLAVOR_LAUNCHED: Metric =
+const FLAVOR_LAUNCHED: Metric =
     row("flavor.<name>.launched", Unit::Count, "launches of that flavor");
 
 impl Metric {
@@ -79,7 +79,7 @@ impl Metric {
     }
 
     /// The phase, if the name has one, and the rest. A phase's name has no dot.
-    pub fn split_phase(name: &str) -> (Option<&str>, &str) {
+    pub(crate) fn split_phase(name: &str) -> (Option<&str>, &str) {
         match name.strip_prefix("phase.").and_then(|rest| rest.split_once('.')) {
             Some((phase, metric)) => (Some(phase), metric),
             None => (None, name),

@@ -32,6 +32,8 @@ pub struct Plan {
     pub variant: String,
     /// What the variant changes, in the author's words. For a cure, the change to make in the real cluster.
     pub description: Option<String>,
+    /// A hash that is equal for variants that make the same change under other variables.
+    pub change: String,
     pub vars: BTreeMap<String, Value>,
     /// Seeds fault probabilities and boot jitter.
     pub seed: u64,
@@ -149,6 +151,8 @@ pub struct PodRule {
     pub of: Option<ObjectRef>,
     pub labels: Labels,
     pub behaviour: PodBehaviour,
+    /// File and line, for messages.
+    pub origin: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -16,6 +16,9 @@ pub struct Quantity(i128);
 /// Amounts by resource name, such as `cpu` or `nvidia.com/gpu`.
 pub type Resources = BTreeMap<String, Quantity>;
 
+/// What every Node has, in the order in which the kubelet checks them.
+pub const NATIVE_RESOURCES: [&str; 4] = ["pods", "cpu", "memory", "ephemeral-storage"];
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("`{0}` is not a quantity such as 500m, 2 or 4Gi")]
 pub struct QuantityError(String);

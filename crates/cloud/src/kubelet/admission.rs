@@ -1,13 +1,12 @@
 //! Whether the kubelet lets a bound pod run. It follows `pkg/kubelet/lifecycle/predicate.go` of Kubernetes 1.34.
 
-use churnlab_scenario::{Labels, Quantity, Resources, amount, pod_requests, resources_from_api};
+use churnlab_scenario::{
+    Labels, NATIVE_RESOURCES, Quantity, Resources, amount, pod_requests, resources_from_api,
+};
 use k8s_openapi::api::core::v1::{Node, Pod, Taint};
 
 use super::placement::Placement;
 use super::preemption::{self, Rank};
-
-/// The kubelet checks these first, in this order, and reports the first that is short.
-const NATIVE_RESOURCES: [&str; 4] = ["pods", "cpu", "memory", "ephemeral-storage"];
 
 #[derive(Debug, Default)]
 pub(super) struct NodeFacts {

@@ -5,6 +5,7 @@ mod node;
 mod placement;
 mod pod;
 mod preemption;
+mod rules;
 #[cfg(test)]
 mod tests;
 
@@ -19,7 +20,8 @@ use admission::NodeFacts;
 use node::NodeState;
 pub(crate) use node::{Readiness, manifest, takes_pods, until_reported_unready};
 use pod::Resident;
-pub use pod::workload_of;
+pub(crate) use rules::PodRules;
+pub use rules::workload_of;
 
 /// By node name.
 #[derive(Default)]

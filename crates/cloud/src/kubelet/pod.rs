@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use churnlab_scenario::{PodBehaviour, PodLife, PodRule};
+use churnlab_scenario::PodBehaviour;
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::json;
 use tokio::task::AbortHandle;
@@ -51,41 +51,6 @@ impl Drop for Task {
     }
 }
 
-/// The workload that a pod belongs to, as `Kind/name`. A ReplicaSet is traced to its Deployment.
-pub fn workload_of(pod: &Pod) -> Option<String> {
-    owner(pod).map(|(kind, name)| format!("{kind}/{name}"))
-}
-
-fn owner(pod: &Pod) -> Option<(&str, &str)> {
-    let owners = pod.metadata.owner_references.as_ref()?;
-    let owner = owners.iter().find(|owner| owner.controller == Some(true)).or(owners.first())?;
-    let hash = pod.metadata.labels.as_ref().and_then(|labels| labels.get("pod-template-hash"));
-    let deployment = hash
-        .filter(|_| owner.kind == "ReplicaSet")
-        .and_then(|hash| owner.name.strip_suffix(hash)?.strip_suffix('-'));
-    Some(deployment.map_or((&owner.kind, &owner.name), |name| ("Deployment", name)))
-}
-
-pub(super) fn behaviour_of(life: &PodLife, pod: &Pod) -> PodBehaviour {
-    let namespace = pod.metadata.namespace.as_deref().unwrap_or_default();
-    let labels = pod.metadata.labels.as_ref();
-    let itself = ("Pod", pod.metadata.name.as_deref().unwrap_or_default());
-    let applies = |rule: &&PodRule| {
-        let mut names = owner(pod).into_iter().chain([itself]);
-        rule.of
-            .as_ref()
-            .is_none_or(|of| names.any(|(kind, name)| of.matches(kind, namespace, name)))
-            && rule
-                .labels
-                .iter()
-                .all(|(key, value)| labels.and_then(|it| it.get(key)) == Some(value))
-    };
-    let chosen = life.rules.iter().find(applies).map_or(&life.default, |rule| &rule.behaviour);
-    let policy = pod.spec.as_ref().and_then(|spec| spec.restart_policy.as_deref());
-    let can_finish = matches!(policy, Some("Never" | "OnFailure"));
-    PodBehaviour { run: chosen.run.filter(|_| can_finish), ..chosen.clone() }
-}
-
 impl Kubelet {
     pub(super) fn see_pod(&mut self, world: &Arc<World>, pod: &Pod) {
         let Some(uid) = &pod.metadata.uid else { return };
@@ -96,7 +61,7 @@ impl Kubelet {
             arrival: self.arrivals,
             generation: pod.metadata.generation,
             demand: Demand::of(pod),
-            behaviour: behaviour_of(&world.pod_life, pod),
+            behaviour: world.pod_rules.behaviour_of(pod),
             stage: Stage::Waiting,
             task: None,
         });

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::admission::{Demand, NodeFacts, admit};
-use super::pod::{behaviour_of, workload_of};
+use super::rules::{PodRules, workload_of};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -82,17 +82,25 @@ fn the_first_matching_rule_wins_and_only_some_pods_can_finish() {
         of: Some(ObjectRef { kind: "Job".into(), namespace: None, name: name.into() }),
         labels: BTreeMap::new(),
         behaviour: running(seconds),
+        origin: format!("test.yaml:{seconds}"),
     };
     let labelled = PodRule { labels: [("tier".into(), "db".into())].into(), ..rule("*", 9) };
     let life =
         PodLife { default: running(1), rules: vec![labelled, rule("a-1", 2), rule("a-*", 3)] };
+    let rules = PodRules::new(&life);
     for (job, policy, expected) in [
         ("a-1", "Never", Some(2)),
         ("a-2", "OnFailure", Some(3)),
         ("b", "Never", Some(1)),
         ("a-1", "Always", None),
     ] {
-        let run = behaviour_of(&life, &owned_pod("Job", job, policy)).run;
-        assert_eq!(run, expected.map(Duration::from_secs), "{job} {policy}");
+        let pod = owned_pod("Job", job, policy);
+        rules.see(&pod);
+        assert_eq!(
+            rules.behaviour_of(&pod).run,
+            expected.map(Duration::from_secs),
+            "{job} {policy}"
+        );
     }
+    assert_eq!(Vec::from_iter(rules.unused()), ["test.yaml:9: this pod rule governed no pod"]);
 }

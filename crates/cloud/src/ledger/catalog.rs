@@ -62,7 +62,8 @@ impl Catalog {
     }
 
     fn shelf(&self, pool: &str) -> Shelf {
-        Some(Some(pool.to_owned())).filter(|own| self.shelves.contains_key(own)).flatten()
+        let own = Some(pool.to_owned());
+        if self.shelves.contains_key(&own) { own } else { None }
     }
 
     /// Notes a real Node, and says whether that changed what Karpenter is told.

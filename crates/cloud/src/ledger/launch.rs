@@ -1,12 +1,9 @@
-//! A launch: the choice of offering, what may refuse it, and the Node that will come of it.
+//! A launch: the choice of offering, and the Node that will come of it.
 
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance};
-use churnlab_scenario::{
-    Effect, Fault, Figures, FixedNode, Flavor, Labels, Pick, Quantity, Resources, Scope, Taint,
-    amount,
-};
+use churnlab_scenario::{Figures, FixedNode, Flavor, Labels, Pick, Resources, Taint};
 use rand::RngExt;
 
 use super::faults::Target;
@@ -131,10 +128,7 @@ impl Ledger {
             overlay_added_resources: !added.is_empty(),
         };
         if !machine.instance.initial {
-            let applying = |fault: &Fault| spoils(&fault.effect, &launch, &machine.instance);
-            for effect in self.strike(target, &claim.name, now, applying) {
-                spoil(effect, &mut launch, &mut machine.life);
-            }
+            self.spoil(&mut launch, &mut machine, now);
         }
         machine.description = launch.description.clone();
         self.book(machine);
@@ -248,104 +242,14 @@ impl Ledger {
         }
         node
     }
-
-    /// Lets each thing that can refuse a launch have its turn.
-    fn obstruct(&mut self, instance: &Instance, now: Duration) -> Result<(), Refusal> {
-        let target = Target::of(instance);
-        let failing = |fault: &Fault| (fault.effect == Effect::LaunchError).then_some(());
-        if !self.strike(target, &instance.claim, now, failing).is_empty() {
-            return Err(Refusal::Failed(format!("injected fault: cannot launch {target}")));
-        }
-        if let Some(resource) = self.exceeded_quota(instance, now) {
-            let reason = format!("launching {target} would exceed the quota of {resource}");
-            return Err(Refusal::InsufficientCapacity(reason));
-        }
-        let shortages = self.strike(target, &instance.claim, now, |fault| match fault.effect {
-            Effect::InsufficientCapacity { hide } => Some((hide, fault.scope.clone())),
-            _ => None,
-        });
-        if shortages.is_empty() {
-            return Ok(());
-        }
-        for (hiding, mut scope) in shortages {
-            let Some(hiding) = hiding else { continue };
-            if !hiding.whole_scope {
-                scope.flavors = vec![instance.flavor.clone()];
-                scope.zones = vec![instance.zone.clone()];
-                scope.capacity_types = vec![instance.capacity_type.clone()];
-            }
-            self.catalog.hide(scope, now.saturating_add(hiding.period));
-        }
-        Err(Refusal::InsufficientCapacity(format!("injected fault: no capacity for {target}")))
-    }
-
-    fn exceeded_quota(&mut self, instance: &Instance, now: Duration) -> Option<String> {
-        let exceeded = |quota: &Resources, scope: &Scope, besides: &Resources| {
-            let over = quota.iter().find(|(name, limit)| {
-                let live = self.machines.values().map(|machine| &machine.instance);
-                let counted = live.filter(|other| Target::of(other).is_in(scope));
-                let held: Quantity = counted.map(|it| amount(&it.actual.capacity, name)).sum();
-                let more = amount(&instance.actual.capacity, name);
-                more > Quantity::ZERO && held + amount(besides, name) + more > **limit
-            });
-            over.map(|(name, limit)| format!("{limit} {name}"))
-        };
-        let account = exceeded(&self.plan.quota, &Scope::default(), &self.fixed_capacity);
-        account.or_else(|| {
-            let covering = self.armed.iter_mut().filter(|it| it.covers(Target::of(instance), now));
-            covering.into_iter().find_map(|armed| {
-                let Effect::Quota(quota) = &armed.fault.effect else { return None };
-                armed.matched = true;
-                let resource = exceeded(quota, &armed.fault.scope, &Resources::new())?;
-                self.events.push(armed.roll(&instance.claim)?);
-                Some(resource)
-            })
-        })
-    }
 }
 
 fn withdrawn(target: Target<'_>) -> Refusal {
     Refusal::InsufficientCapacity(format!("{target} is no longer on offer"))
 }
 
-/// The effect, if it would change a launch that goes ahead.
-fn spoils(effect: &Effect, launch: &Launch, instance: &Instance) -> Option<Effect> {
-    let applies = match effect {
-        Effect::SlowLaunch(_) | Effect::NeverJoins | Effect::Taint { .. } => true,
-        Effect::OmitLabels(keys) => {
-            keys.iter().any(|it| launch.description.labels.contains_key(it))
-        }
-        Effect::LateResource { name, .. } => instance.actual.capacity.contains_key(name),
-        _ => false,
-    };
-    applies.then(|| effect.clone())
-}
-
-fn spoil(effect: Effect, launch: &mut Launch, life: &mut NodeLife) {
-    match (effect, &mut launch.node) {
-        (Effect::SlowLaunch(delay), _) => launch.delay = launch.delay.max(delay),
-        (Effect::OmitLabels(keys), _) => {
-            launch.description.labels.retain(|key, _| !keys.contains(key));
-        }
-        (Effect::NeverJoins, node) => *node = None,
-        (Effect::Taint { taint, lifts_after }, Some(node)) => {
-            life.startup_taints.retain(|key| *key != taint.key);
-            life.timed_taints.extend(lifts_after.map(|time| (time, taint.key.clone())));
-            add_taint(node, taint);
-        }
-        (Effect::LateResource { name, appears_after }, Some(node)) => {
-            let late = Figures {
-                capacity: node.figures.capacity.remove_entry(&name).into_iter().collect(),
-                allocatable: node.figures.allocatable.remove_entry(&name).into_iter().collect(),
-            };
-            life.late_resources.extend(appears_after.map(|time| (time, late)));
-        }
-        _ => {}
-    }
-}
-
 /// The API server refuses two taints of one key and effect.
-fn add_taint(node: &mut NewNode, taint: Taint) {
+pub(super) fn add_taint(node: &mut NewNode, taint: Taint) {
     if !node.taints.iter().any(|it| it.key == taint.key && it.effect == taint.effect) {
         node.taints.push(taint);
     }

@@ -3,6 +3,7 @@
 mod catalog;
 mod faults;
 mod launch;
+mod mishaps;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use churnlab_journal::{Event, Instance, RemovalCause};
 use churnlab_scenario::{
-    Action, CloudPlan, Effect, Fault, Plan, Provider, Resources, Step, add_resources,
+    Action, CloudPlan, Effect, Fault, Plan, Provider, Resources, add_resources,
 };
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
@@ -74,7 +75,12 @@ impl Ledger {
         for fixed in &plan.nodes {
             add_resources(&mut ledger.fixed_capacity, &fixed.flavor.actual.capacity);
         }
-        ledger.expect_labels_from(&plan.steps);
+        // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.
+        for step in plan.all_steps() {
+            if let Action::Cloud(later) = &step.action {
+                ledger.label_keys.extend(label_keys(later));
+            }
+        }
         ledger
     }
 
@@ -93,19 +99,6 @@ impl Ledger {
             injected: 0,
             seed,
             jitter: ChaCha8Rng::seed_from_u64(seed),
-        }
-    }
-
-    /// Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.
-    fn expect_labels_from(&mut self, steps: &[Step]) {
-        for step in steps {
-            match &step.action {
-                Action::Cloud(plan) => self.label_keys.extend(label_keys(plan)),
-                Action::Repeat(rounds) => {
-                    rounds.iter().for_each(|round| self.expect_labels_from(&round.steps));
-                }
-                _ => {}
-            }
         }
     }
 
@@ -200,9 +193,7 @@ impl Ledger {
     /// Returns the instances that the fault strikes right now.
     pub(crate) fn inject(&mut self, fault: &Fault, now: Duration) -> Result<Vec<Victim>, Error> {
         let (origin, effect) = (fault.origin.clone(), fault.effect.name());
-        if self.is_upstream() {
-            return Err(Error::NotUpstream { origin, effect });
-        }
+
         self.injected += 1;
         let mut armed = Armed::new(fault, now, self.seed, self.injected);
         let (wanted, eligible): (_, fn(&Machine) -> bool) = match fault.effect {

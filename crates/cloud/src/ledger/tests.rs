@@ -239,11 +239,3 @@ fn a_slow_deletion_starts_once() {
     ledger.remove(&id, RemovalCause::Deleted);
     assert_eq!(ledger.delete(&id, seconds(60)), Err(Refusal::no_instance(&id)));
 }
-
-#[test]
-fn upstream_mode_refuses_a_fault_that_it_cannot_honour() {
-    let provider = Provider::UpstreamKwok { capacity_fix: false };
-    let mut ledger = Ledger::new(&CloudPlan { provider, ..plan() }, 0);
-    let refused = ledger.inject(&fault(Effect::NeverJoins), seconds(0));
-    assert!(matches!(refused, Err(Error::NotUpstream { .. })));
-}

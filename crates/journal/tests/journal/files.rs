@@ -29,7 +29,10 @@ fn a_journal_reads_back_however_it_was_saved() {
 #[test]
 fn a_cut_or_damaged_journal_opens_as_invalid() {
     type Edit = fn(String) -> String;
-    let cases: [(&str, Edit); 3] = [
+    let cases: [(&str, Edit); 4] = [
+        ("out of range", |text| {
+            text.trim_end().to_owned() + &format!("\n{{\"at\":{},\"event\":\"closed\"}}", u64::MAX)
+        }),
         ("cut off in line", |text| text[..text.len() - 5].to_owned()),
         ("incomplete", |text| text.trim_end().rsplit_once('\n').unwrap().0.to_owned()),
         ("is damaged", |text| text.replace("\"ended\"", "\"ended\"!")),
@@ -46,4 +49,12 @@ fn other_files_are_refused() {
     let newer = reread(|_| r#"{"format": 2, "all": "else has changed"}"#.to_owned());
     assert!(matches!(newer, Err(Error::Newer { format: 2, .. })), "{newer:?}");
     assert!(matches!(reread(|_| String::new()), Err(Error::NoHeader { .. })));
+    assert!(matches!(reread(|text| format!("```\n{text}")), Err(Error::Malformed { .. })));
+}
+
+#[test]
+fn every_seed_of_the_fuzzer_passes_its_check() {
+    for seed in std::fs::read_dir("../../fuzz/seeds/journal").unwrap() {
+        crate::fuzz::check(&std::fs::read(seed.unwrap().path()).unwrap());
+    }
 }

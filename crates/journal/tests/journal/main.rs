@@ -2,6 +2,8 @@
 
 mod files;
 mod findings;
+#[path = "../../../../fuzz/checks/journal.rs"]
+mod fuzz;
 mod metrics;
 mod script;
 mod stats;

@@ -1,5 +1,6 @@
 use churnlab_journal::stats::{Shift, Spread};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 /// The intervals are the shifts for which SciPy 1.18's `mannwhitneyu` gives p > 0.05: exact, and asymptotic in the last
 /// case. The estimates are NumPy's median of the differences.
@@ -34,6 +35,8 @@ fn spread() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
     #[test]
     fn a_sample_never_differs_from_itself(counts in prop::collection::vec(0_u8..20, 1..70)) {
         let sample: Vec<_> = counts.into_iter().map(f64::from).collect();

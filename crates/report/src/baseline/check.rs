@@ -40,7 +40,7 @@ pub struct Checked {
 /// Against the scenario's file in the folder `baselines`.
 pub fn check(summary: &Summary, baselines: &Path) -> Result<Vec<Checked>, Error> {
     refuse_shard(summary)?;
-    let baseline = Baseline::load(baselines, &summary.scenario)?;
+    let baseline = Baseline::load(baselines, &summary.scenario).map_err(crate::Error::from)?;
     let edited = baseline.as_ref().is_some_and(|baseline| baseline.hash != summary.hash);
     let expected = baseline.map(|baseline| baseline.variants).unwrap_or_default();
     let checked = |variant: &str, (status, reasons)| Checked {

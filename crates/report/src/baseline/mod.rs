@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use churnlab_journal::stats::Spread;
-use churnlab_journal::{FORMAT, Summary, VariantSummary, Verdict};
-use churnlab_scenario::Metric;
-use serde::{Deserialize, Serialize};
+use churnlab_journal::{Error as ReadError, FORMAT, Summary, VariantSummary, Verdict, read_json};
+use churnlab_scenario::{METRICS, Metric};
+use churnlab_text::nearest;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::Value;
 
 pub use check::{Checked, Status, check, markdown, render};
 
@@ -36,10 +38,6 @@ const TOLERANCE: f64 = 0.2;
 pub enum Error {
     #[error(transparent)]
     Folder(#[from] crate::Error),
-    #[error("{} is not a baseline", path.display())]
-    Malformed { path: PathBuf, source: serde_json::Error },
-    #[error("{} has format {format}, and this churnlab reads up to format {FORMAT}: upgrade churnlab", path.display())]
-    Newer { path: PathBuf, format: u32 },
     #[error(
         "{directory} is one shard of a run; join the shards with `churnlab results merge` first"
     )]
@@ -64,12 +62,13 @@ struct Expected {
     /// None if there is no symptom, or it came and went.
     reproduced: Option<bool>,
     /// A flavor that is not listed may not be launched.
+    #[serde(deserialize_with = "by_metric")]
     allowed: BTreeMap<String, Allowed>,
 }
 
-/// Written `3` or `8..12`, both ends included.
+/// Written `3`, `"3"` or `"8..12"`, both ends included.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[serde(try_from = "Value", into = "String")]
 struct Allowed {
     low: f64,
     high: f64,
@@ -98,8 +97,8 @@ impl Baseline {
     /// Returns the file. Variants that were not run keep their figures, as long as the scenario is unchanged.
     pub fn save(mut self, folder: &Path) -> Result<PathBuf, Error> {
         let old = match Self::load(folder, &self.scenario) {
-            Err(Error::Malformed { .. }) => None,
-            other => other?,
+            Err(ReadError::Malformed { .. }) => None,
+            other => other.map_err(crate::Error::from)?,
         };
         for (name, kept) in
             old.filter(|old| old.hash == self.hash).into_iter().flat_map(|old| old.variants)
@@ -111,22 +110,25 @@ impl Baseline {
         Ok(path)
     }
 
-    fn load(folder: &Path, scenario: &str) -> Result<Option<Self>, Error> {
-        let path = file(folder, scenario);
-        let text = match std::fs::read_to_string(&path) {
-            Ok(text) => text,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            Err(source) => return Err(crate::Error::Read { path, source }.into()),
-        };
-        let text = text.trim_start_matches('\u{feff}');
-        let loose: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
-        match u32::deserialize(&loose["format"]) {
-            Ok(format) if format > FORMAT => Err(Error::Newer { path, format }),
-            _ => serde_json::from_str(text)
-                .map(Some)
-                .map_err(|source| Error::Malformed { path, source }),
+    fn load(folder: &Path, scenario: &str) -> Result<Option<Self>, ReadError> {
+        match read_json(&file(folder, scenario)) {
+            Err(ReadError::Read { source, .. }) if source.kind() == io::ErrorKind::NotFound => {
+                Ok(None)
+            }
+            read => read.map(Some),
         }
     }
+}
+
+/// Baselines are edited by hand, and a misspelt metric would read as zero for ever.
+fn by_metric<'de, D: Deserializer<'de>>(json: D) -> Result<BTreeMap<String, Allowed>, D::Error> {
+    let allowed = BTreeMap::<String, Allowed>::deserialize(json)?;
+    let Some(unknown) = allowed.keys().find(|name| Metric::find(name).is_none()) else {
+        return Ok(allowed);
+    };
+    let near = nearest(unknown, METRICS.iter().map(|metric| metric.name));
+    let hint = near.map(|name| format!(" (did you mean `{name}`?)")).unwrap_or_default();
+    Err(de::Error::custom(format!("unknown metric `{unknown}`{hint}")))
 }
 
 fn file(folder: &Path, scenario: &str) -> PathBuf {
@@ -185,10 +187,11 @@ impl From<Allowed> for String {
     }
 }
 
-impl TryFrom<String> for Allowed {
+impl TryFrom<Value> for Allowed {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(written: Value) -> Result<Self, String> {
+        let text = written.as_str().map_or_else(|| written.to_string(), str::to_owned);
         let (low, high) = text.split_once("..").unwrap_or((&text, &text));
         match (low.trim().parse(), high.trim().parse()) {
             (Ok(low), Ok(high)) if low <= high => Ok(Self { low, high }),

@@ -115,18 +115,15 @@ fn traits((variant, timeline): (&VariantSummary, &Timeline)) -> Vec<String> {
         format!("advertise: {}", variant.advertise),
     ];
     traits.extend(variant.patches.iter().map(|patch| format!("patch: {patch}")));
-    traits.extend(variant.vars.iter().map(|(name, value)| {
-        format!("{name} = {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-    }));
+    traits.extend(variant.vars.iter().map(table::variable));
     traits.extend(timeline.daemon_sets.iter().map(|name| format!("DaemonSet {name}")));
     traits
 }
 
 fn launches(variant: &VariantSummary) -> String {
     let metrics = variant.valid_runs().flat_map(|run| run.metrics.iter());
-    let used =
-        metrics.filter(|(_, value)| *value > 0.0).map(|(name, _)| name).unique().collect_vec();
-    let counts = used.into_iter().filter_map(|name| {
+    let used = metrics.filter(|(_, value)| *value > 0.0).map(|(name, _)| name).unique();
+    let counts = used.filter_map(|name| {
         let flavor = Metric::flavor_of(name)?;
         Some(format!("{} × {flavor}", table::metric_cell(variant, name).text))
     });
@@ -183,8 +180,8 @@ fn facts(summary: &Summary) -> Vec<(String, String)> {
     facts.extend(
         runs().map(|run| &run.started_at).min().map(|at| ("started".to_owned(), at.clone())),
     );
-    let versions = runs().flat_map(|run| &run.versions).unique().collect_vec();
-    facts.extend(versions.into_iter().map(|(name, version)| (name.clone(), version.clone())));
+    let versions = runs().flat_map(|run| &run.versions).unique();
+    facts.extend(versions.map(|(name, version)| (name.clone(), version.clone())));
     facts.push(("judged by".to_owned(), format!("--expect {}", summary.expect.name())));
     facts.push(("scenario hash".to_owned(), summary.hash.clone()));
     facts

@@ -6,6 +6,7 @@ mod baselines;
 mod browser;
 mod bundles;
 mod reports;
+mod saving;
 mod shards;
 
 use std::fs;

@@ -130,3 +130,18 @@ fn a_name_stands_for_the_newest_run() {
     assert_eq!(store::one(results, &stored.path.join("batch.json")).unwrap(), stored.path);
     assert!(store::one(results, Path::new("other")).is_err());
 }
+
+#[test]
+fn a_change_that_loops_under_other_variables_is_only_a_partial_cure() {
+    let mut summary =
+        Stored::of(&[("loop/1", "loop"), ("ghost/1", "cured"), ("small/1", "loop")]).summary();
+    summary.variants[1].change = "ghost".into();
+    summary.variants[2].vars.insert("SIZE".into(), "1Gi".into());
+    let text = on_one_line(&summary);
+    assert!(text.contains("\nCures\n  - ghost: ") && !text.contains("Partial"), "{text}");
+
+    summary.variants[2].change = "ghost".into();
+    let text = on_one_line(&summary);
+    assert!(text.contains("\nPartial cures\n  - ghost: ") && !text.contains("Cures"), "{text}");
+    assert!(text.contains("the symptom shows in small (SIZE = 1Gi)."), "{text}");
+}

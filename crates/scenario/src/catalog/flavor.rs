@@ -5,7 +5,7 @@ use super::reserve::{Reserve, mebibytes};
 use crate::error::Result;
 use crate::grammar::{self, Architecture, CapacityType, Word};
 use crate::tree::Node;
-use crate::{Figures, Flavor, Labels, Offering, Quantity, Resources, amount};
+use crate::{Figures, Flavor, Labels, Offering, Quantity, Resources, amount, limits};
 
 pub(crate) const DEFAULT_ZONE: &str = "zone-a";
 
@@ -78,6 +78,11 @@ fn sizes(node: &Node) -> Result<Resources> {
             return Err(error.help("give it a unit, such as Mi or Gi"));
         }
     }
+    for (name, count) in &resources {
+        if (name == "pods" || name.contains('/')) && count.millis() % 1000 != 0 {
+            return Err(node.need(name)?.expected("a whole number, with no mark for thousands"));
+        }
+    }
     Ok(resources)
 }
 
@@ -96,7 +101,11 @@ fn labels(node: &Node) -> Result<Labels> {
         labels.insert(ARCH.to_owned(), architecture.word().to_owned());
     }
     for (key, default) in [(ARCH, "amd64"), ("kubernetes.io/os", "linux")] {
-        labels.entry(key.to_owned()).or_insert_with(|| default.to_owned());
+        let value = labels.entry(key.to_owned()).or_insert_with(|| default.to_owned());
+        if value.contains(char::is_uppercase) {
+            let written = node.find(&["labels", key]).unwrap_or(node);
+            return Err(written.expected(&format!("a name in lower case, such as {default}")));
+        }
     }
     Ok(labels)
 }
@@ -113,6 +122,11 @@ fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
                 .any(|seen| seen.zone == *zone && seen.capacity_type == capacity_type)
             {
                 return Err(price.error(format!("{capacity_type} in {zone} is offered twice")));
+            }
+            if offerings.len() == limits::OFFERINGS {
+                return Err(
+                    node.error(format!("over the limit of {} offerings", limits::OFFERINGS))
+                );
             }
             offerings.push(Offering { zone: zone.clone(), capacity_type, price: price.number()? });
         }

@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::tree::{Content, Node};
 
-pub(super) fn convert(instance_type: &Node) -> Result<Node> {
+/// None if no offering of it is available.
+pub(super) fn convert(instance_type: &Node) -> Result<Option<Node>> {
     let mut flavor = Node::map_at(&instance_type.at);
     flavor.set(&["name"], instance_type.need("name")?.clone());
     flavor.set(&["capacity"], instance_type.need("resources")?.clone());
@@ -22,8 +23,11 @@ pub(super) fn convert(instance_type: &Node) -> Result<Node> {
             offerings.push(offering(written));
         }
     }
+    if offerings.is_empty() {
+        return Ok(None);
+    }
     flavor.set(&["offerings"], Node { at: flavor.at.clone(), content: Content::List(offerings) });
-    Ok(flavor)
+    Ok(Some(flavor))
 }
 
 fn offering(written: &Node) -> Node {

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::files::has_extension;
 use crate::grammar::{self, ApiVersion, CatalogKind, Word};
 use crate::tree::{At, Lists, Node, Source, parse};
-use crate::{Disk, Files, Flavor};
+use crate::{Disk, Files, Flavor, limits};
 pub(crate) use advertise::Advertise;
 pub(crate) use aws::{NodeClass, allow_for_vm};
 pub(crate) use flavor::{DEFAULT_ZONE, read_flavor};
@@ -67,6 +67,7 @@ impl Catalog {
         if catalog.entries.is_empty() {
             return Err(At::new(source, 1, 0, "").error("this catalog has no flavors"));
         }
+        check_count(&catalog.entries)?;
         let mut names = BTreeSet::new();
         for entry in &catalog.entries {
             let name = read_flavor(entry, &[DEFAULT_ZONE.to_owned()], Advertise::Listed)?.name;
@@ -80,8 +81,10 @@ impl Catalog {
     fn add(&mut self, document: &Node) -> Result<()> {
         if document.get("flavors").or(document.get("kind")).is_none() {
             for entry in document.items() {
-                let is_kwok = entry.get("resources").is_some();
-                self.entries.push(if is_kwok { kwok::convert(entry)? } else { entry.clone() });
+                match entry.get("resources") {
+                    Some(_) => self.entries.extend(kwok::convert(entry)?),
+                    None => self.entries.push(entry.clone()),
+                }
             }
             return Ok(());
         }
@@ -89,6 +92,7 @@ impl Catalog {
         document.read("apiVersion", Node::word::<ApiVersion>)?;
         document.check(&grammar::CATALOG)?;
         self.summary = document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned();
+        check_count(document.items_of("flavors"))?;
         for entry in document.items_of("flavors") {
             let mut merged = document.get("defaults").unwrap_or(entry).clone();
             merged.merge(entry, Lists::Replace);
@@ -123,4 +127,11 @@ impl Catalog {
 
 pub(crate) fn name_of(entry: &Node) -> &str {
     entry.get("name").and_then(Node::as_str).unwrap_or_default()
+}
+
+pub(crate) fn check_count(flavors: &[Node]) -> Result<()> {
+    match flavors.get(limits::FLAVORS) {
+        Some(excess) => Err(excess.error(format!("over the limit of {} flavors", limits::FLAVORS))),
+        None => Ok(()),
+    }
 }

@@ -6,8 +6,9 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 
 use crate::error::Result;
 use crate::tree::{At, Content, Node, Source};
+use crate::{NATIVE_RESOURCES, limits};
 
-/// Columns that are a key of the flavor, and the paths that they fill.
+/// Columns that are a key of the flavor.
 const COLUMNS: [&str; 9] = [
     "name",
     "price",
@@ -22,112 +23,144 @@ const COLUMNS: [&str; 9] = [
 /// Columns whose name goes on with that of a resource or a label.
 const PREFIXES: [&str; 5] =
     ["capacity", "allocatable", "advertised.capacity", "advertised.allocatable", "labels"];
-const RESOURCES: [&str; 4] = ["cpu", "memory", "pods", "ephemeral-storage"];
+/// Columns for people, as is any whose heading starts with `#`. Any other unknown heading may be a slip.
+const REMARKS: [&str; 7] =
+    ["note", "notes", "comment", "comments", "remark", "remarks", "description"];
+
+#[derive(PartialEq)]
+enum Column<'a> {
+    Unnamed,
+    Remarks,
+    /// The keys that it fills, outermost first.
+    Path(Vec<&'a str>),
+}
 
 pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
-    let at = |row: &StringRecord, key: &str| {
-        // A record's position is that of any blank lines before it.
-        let start = row.position().map_or(0, |position| position.byte() as usize);
-        let blank = source.text[start..].len()
-            - source.text[start..].trim_start_matches(['\r', '\n']).len();
-        let skipped = source.text[start..start + blank].matches('\n').count();
-        let line = row.position().map_or(1, |position| position.line() as usize);
-        At::new(source, line + skipped, 0, key)
+    let Some((header, rows)) =
+        b",;\t|".iter().find_map(|delimiter| split(&source.text, *delimiter))
+    else {
+        let error = At::new(source, 1, 0, "").error("no row has the headings `name` and `price`");
+        return Err(error.help("a catalog needs the columns name, price, cpu and memory"));
     };
-    let (header, rows) = (*b",;\t|")
-        .into_iter()
-        .find_map(|delimiter| split(&source.text, delimiter))
-        .ok_or_else(|| {
-            At::new(source, 1, 0, "")
-                .error("no row has the headings `name` and `price`")
-                .help("a catalog needs the columns name, price, cpu and memory")
-        })?;
-    let mut paths = Vec::new();
-    for heading in &header {
-        let path = path(heading, &at(&header, ""))?;
-        if !path.is_empty() && paths.contains(&path) {
-            return Err(at(&header, "").error(format!("the column `{heading}` is given twice")));
-        }
-        paths.push(path);
-    }
+    let columns = columns(&header, &place(source, &header, ""))?;
+    let has_decimal_commas =
+        rows.iter().flat_map(|row| columns.iter().zip(row)).any(|(column, cell)| {
+            matches!(column, Column::Path(path) if holds_numbers(path)) && cell.contains(',')
+        });
     let mut flavors = Vec::new();
-    for row in rows.iter().filter(|row| **row != header) {
-        let mut flavor = Node::map_at(&at(row, ""));
+    for row in &rows {
+        let mut flavor = Node::map_at(&place(source, row, ""));
         for (index, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let Some(path) = paths.get(index).filter(|path| !path.is_empty()) else {
-                let error = flavor.error(format!("`{cell}` is in a column with no heading"));
-                return Err(error.help("quote a cell that holds the separator"));
-            };
-            flavor.set(path, value(path, cell, &at(row, &header[index]))?);
+            match columns.get(index) {
+                Some(Column::Path(path)) => {
+                    let at = place(source, row, &header[index]);
+                    flavor.set(path, value(path, cell, has_decimal_commas, &at)?);
+                }
+                Some(Column::Remarks) => {}
+                Some(Column::Unnamed) | None => {
+                    let error = flavor.error(format!("`{cell}` is in a column with no heading"));
+                    return Err(error.help("quote a cell that holds the separator"));
+                }
+            }
         }
         flavors.push(flavor);
     }
     Ok(flavors)
 }
 
-/// The header, which may come after a title, and the rows below it that hold anything.
+/// The header, which may come after a title, and the rows below it that hold a flavor.
 fn split(text: &str, delimiter: u8) -> Option<(StringRecord, Vec<StringRecord>)> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
     let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
     let has = |row: &StringRecord, name| row.iter().any(|cell| cell.eq_ignore_ascii_case(name));
     let header = rows.find(|row| has(row, "name") && has(row, "price"))?;
-    let is_data = |row: &StringRecord| !row.as_slice().is_empty() && !row[0].starts_with('#');
-    Some((header, rows.filter(is_data).collect()))
+    let is_data = |row: &StringRecord| {
+        !row.as_slice().is_empty() && !row[0].starts_with('#') && *row != header
+    };
+    // One past the limit is enough to be refused.
+    let rows = rows.filter(is_data).take(limits::FLAVORS + 1).collect();
+    Some((header, rows))
 }
 
-fn path<'a>(heading: &'a str, at: &At) -> Result<Vec<&'a str>> {
+/// A record's own position is that of any blank lines before it.
+fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
+    let (line, start) =
+        row.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
+    let breaks = source.text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte));
+    At::new(source, line + breaks.filter(|byte| *byte == b'\n').count(), 0, heading)
+}
+
+fn columns<'a>(header: &'a StringRecord, at: &At) -> Result<Vec<Column<'a>>> {
+    let mut columns = Vec::new();
+    for heading in header {
+        let column = column(heading, at)?;
+        if matches!(column, Column::Path(_)) && columns.contains(&column) {
+            return Err(at.error(format!("the column `{heading}` is given twice")));
+        }
+        columns.push(column);
+    }
+    Ok(columns)
+}
+
+fn column<'a>(heading: &'a str, at: &At) -> Result<Column<'a>> {
     let known = |names: &[&'static str], given: &str| {
         names.iter().copied().find(|name| name.eq_ignore_ascii_case(given))
     };
     if heading.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Column::Unnamed);
+    }
+    if heading.starts_with('#') || known(&REMARKS, heading).is_some() {
+        return Ok(Column::Remarks);
     }
     if let Some(column) = known(&COLUMNS, heading) {
-        return Ok(column.split('.').collect());
+        return Ok(Column::Path(column.split('.').collect()));
     }
     for (dot, _) in heading.match_indices('.') {
         if let Some(prefix) = known(&PREFIXES, &heading[..dot]) {
             let name = &heading[dot + 1..];
-            return Ok(prefix
-                .split('.')
-                .chain([known(&RESOURCES, name).unwrap_or(name)])
-                .collect());
+            let name = known(&NATIVE_RESOURCES, name).unwrap_or(name);
+            return Ok(Column::Path(prefix.split('.').chain([name]).collect()));
         }
     }
-    match known(&RESOURCES, heading).or(heading.contains('/').then_some(heading)) {
-        Some(resource) => Ok(vec!["capacity", resource]),
-        None => {
-            let examples = ["allocatable.cpu", "allocatable.memory"];
-            let error = at.error(format!("unknown column `{heading}`"));
-            Err(error.suggest(heading, COLUMNS.iter().chain(&RESOURCES).chain(&examples)))
-        }
+    if let Some(resource) =
+        known(&NATIVE_RESOURCES, heading).or(heading.contains('/').then_some(heading))
+    {
+        return Ok(Column::Path(vec!["capacity", resource]));
     }
+    let choices =
+        COLUMNS.iter().chain(&NATIVE_RESOURCES).chain(&["allocatable.cpu", "allocatable.memory"]);
+    let error = at.error(format!("unknown column `{heading}`")).suggest(heading, choices);
+    Err(error.note("a column whose heading starts with `#` is left out"))
 }
 
-fn value(path: &[&str], cell: &str, at: &At) -> Result<Node> {
-    match path[0] {
-        "zones" => {
-            let zones = cell.split([' ', ',', ';']).filter(|zone| !zone.is_empty());
-            let content = Content::List(zones.map(|zone| Node::text_at(at, zone)).collect());
-            Ok(Node { at: at.clone(), content })
-        }
-        "name" | "labels" => Ok(Node::text_at(at, cell)),
-        _ => Ok(Node::text_at(
-            at,
-            &with_decimal_point(cell, matches!(path[0], "price" | "spotPrice"), at)?,
-        )),
-    }
+fn holds_numbers(path: &[&str]) -> bool {
+    !matches!(path[0], "name" | "labels" | "zones")
 }
 
-/// No price per hour reaches a thousand, but `3,815Mi` could be read two ways.
-fn with_decimal_point(cell: &str, is_price: bool, at: &At) -> Result<String> {
-    if let Some((whole, rest)) = cell.split_once(',').filter(|_| !is_price) {
-        let digits = rest.chars().take_while(char::is_ascii_digit).count();
-        if digits == 3 && whole != "0" {
-            let error = at.error(format!("the comma in `{cell}` could mark decimals or thousands"));
-            return Err(error.help(format!("write {whole}{rest} or {whole}.{rest}")));
-        }
+fn value(path: &[&str], cell: &str, has_decimal_commas: bool, at: &At) -> Result<Node> {
+    if path == ["zones"] {
+        let zones = cell.split([' ', ',', ';']).filter(|zone| !zone.is_empty());
+        let content = Content::List(zones.map(|zone| Node::text_at(at, zone)).collect());
+        return Ok(Node { at: at.clone(), content });
     }
-    Ok(if cell.contains('.') { cell.to_owned() } else { cell.replacen(',', ".", 1) })
+    if !holds_numbers(path) {
+        return Ok(Node::text_at(at, cell));
+    }
+    // No price per hour reaches a thousand.
+    if has_decimal_commas && !matches!(path, ["price" | "spotPrice"]) {
+        refuse_thousands(cell, at)?;
+    }
+    Ok(Node::text_at(at, &cell.replacen(',', ".", 1)))
+}
+
+/// `3,815Mi` could be read two ways, and so could `3.815Mi` in a file that writes `0,05`.
+fn refuse_thousands(cell: &str, at: &At) -> Result<()> {
+    let Some((whole, rest)) = cell.split_once([',', '.']) else { return Ok(()) };
+    if whole == "0" || rest.chars().take_while(char::is_ascii_digit).count() != 3 {
+        return Ok(());
+    }
+    let (digits, unit) = rest.split_at(3);
+    let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));
+    Err(error.help(format!("write {whole}{rest} or {whole}.{digits}0{unit}")))
 }

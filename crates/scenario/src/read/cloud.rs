@@ -1,18 +1,16 @@
 //! The `cloud` section, and the step that changes it.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::time::Duration;
 
 use super::library::Library;
 use super::plan::{Mention, Reader};
-use super::references::glob;
-use super::require;
-use crate::catalog::{Advertise, DEFAULT_ZONE, allow_for_vm, name_of, read_flavor};
+use super::shelf::Shelf;
+use crate::catalog::{Advertise, allow_for_vm};
 use crate::error::{Error, Result};
 use crate::grammar::{self, ProviderPatch, Word};
 use crate::tree::{At, Lists, Node};
-use crate::{Catalog, CloudPlan, Flavor, Learning, Pick, Provider};
+use crate::{CloudPlan, Flavor, Learning, Pick, Provider};
 
 pub(super) struct Cloud {
     /// As written, merged and with variables replaced.
@@ -22,20 +20,10 @@ pub(super) struct Cloud {
     pub(super) plan: CloudPlan,
 }
 
-/// What turns a flavor's name or description into a flavor.
-pub(super) struct Shelf {
-    catalog: Option<Rc<Catalog>>,
-    zones: Vec<String>,
-}
-
 impl Cloud {
     pub(super) fn read(library: &mut Library, node: Node) -> Result<Self> {
         node.check(&grammar::CLOUD)?;
-        let mut zones = node.each("zones", Node::name)?;
-        if zones.is_empty() {
-            zones.push(DEFAULT_ZONE.to_owned());
-        }
-        let shelf = Shelf { catalog: node.read("catalog", |name| library.catalog(name))?, zones };
+        let shelf = Shelf::read(library, &node)?;
         let rule = node.read("advertise", Node::word)?.unwrap_or(Advertise::Listed);
         let mut flavors = shelf.select(node.get("flavors").map(Node::items), rule)?;
         if flavors.is_empty() {
@@ -44,9 +32,15 @@ impl Cloud {
                 error.help("set `cloud.catalog`, or list whole flavors under `cloud.flavors`")
             );
         }
+        library.spend(weight(&flavors), &node.at)?;
         let mut pool_flavors: BTreeMap<_, Vec<Flavor>> = BTreeMap::new();
         for pool in node.read("pools", Node::entries)?.into_iter().flatten() {
-            pool_flavors.insert(pool.key.clone(), shelf.select(Some(pool.value.items()), rule)?);
+            let own = shelf.select(Some(pool.value.items()), rule)?;
+            if own.is_empty() {
+                return Err(pool.at.error("this pool is offered no flavor"));
+            }
+            library.spend(weight(&own), &pool.at)?;
+            pool_flavors.insert(pool.key.clone(), own);
         }
         if let Some(share) = node.read("vmMemoryOverheadPercent", fraction)?
             && rule == Advertise::Listed
@@ -72,7 +66,6 @@ impl Cloud {
             faults: Vec::new(),
         };
         let cloud = Self { node, shelf, plan };
-        library.spend(cloud.flavors().count() * 30, &cloud.node.at)?;
         cloud.check_upstream()?;
         Ok(cloud)
     }
@@ -111,6 +104,11 @@ impl Cloud {
     }
 }
 
+/// Roughly how many values these flavors hold.
+fn weight(flavors: &[Flavor]) -> usize {
+    flavors.iter().map(|flavor| 20 + flavor.labels.len() + flavor.offerings.len()).sum()
+}
+
 fn fraction(node: &Node) -> Result<f64> {
     let share = Some(node.number()?).filter(|share| (0.0..1.0).contains(share));
     share.ok_or_else(|| node.expected("a share below 1, such as 0.075"))
@@ -126,59 +124,6 @@ fn provider(node: &Node) -> Result<Provider> {
         Provider::UpstreamKwok { .. } => Ok(Provider::UpstreamKwok {
             capacity_fix: patches.contains(&ProviderPatch::CapacityFix),
         }),
-    }
-}
-
-impl Shelf {
-    fn entries(&self) -> &[Node] {
-        self.catalog.as_ref().map_or(&[], |catalog| &catalog.entries)
-    }
-
-    pub(super) fn names(&self) -> Vec<&str> {
-        self.entries().iter().map(name_of).collect()
-    }
-
-    /// A whole flavor takes the place of the catalog's of that name.
-    fn select(&self, items: Option<&[Node]>, rule: Advertise) -> Result<Vec<Flavor>> {
-        let items = items.unwrap_or(self.entries());
-        let mut flavors: Vec<Flavor> = Vec::new();
-        let mut whole = Vec::new();
-        let names = self.names();
-        for item in items {
-            if item.is_map() {
-                let flavor = self.whole(item, rule)?;
-                if whole.contains(&flavor.name) {
-                    return Err(item.error(format!("flavor `{}` is listed twice", flavor.name)));
-                }
-                whole.push(flavor.name.clone());
-                flavors.retain(|seen| seen.name != flavor.name);
-                flavors.push(flavor);
-                continue;
-            }
-            if self.catalog.is_none() {
-                return Err(item.error("a flavor's name alone needs `cloud.catalog`"));
-            }
-            for index in glob(item, "flavor of the catalog", &names)? {
-                if !flavors.iter().any(|seen| seen.name == names[index]) {
-                    flavors.push(read_flavor(&self.entries()[index], &self.zones, rule)?);
-                }
-            }
-        }
-        Ok(flavors)
-    }
-
-    pub(super) fn whole(&self, item: &Node, rule: Advertise) -> Result<Flavor> {
-        let Some(from) = item.get("from") else { return read_flavor(item, &self.zones, rule) };
-        let mut merged = self.entry(from)?.clone();
-        merged.merge(item, Lists::Replace);
-        merged.remove("from");
-        read_flavor(&Node { at: item.at.clone(), ..merged }, &self.zones, rule)
-    }
-
-    pub(super) fn entry(&self, name: &Node) -> Result<&Node> {
-        let (text, names) = (name.str()?, self.names());
-        require(&name.at, "flavor of the catalog named", text, &names)?;
-        Ok(&self.entries()[names.iter().position(|known| *known == text).unwrap_or_default()])
     }
 }
 

@@ -1,8 +1,7 @@
 //! Conditions on metrics, objects, Events, the log and Karpenter's own metrics.
 
 use super::plan::{Mention, Reader};
-use super::references::selection;
-use super::require;
+use super::references::{require, selection};
 use crate::error::Result;
 use crate::grammar::{self, Presence};
 use crate::matching::path_segments;
@@ -180,7 +179,7 @@ fn log(item: &Node) -> Result<Probe> {
 
 fn prometheus(item: &Node) -> Result<Probe> {
     item.check(&grammar::PROMETHEUS)?;
-    let labels = item.read("labels", Node::labels)?.unwrap_or_default();
+    let labels = item.read("labels", Node::texts_by_key)?.unwrap_or_default();
     Ok(Probe::Prometheus { name: item.need("name")?.text()?, labels })
 }
 

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::nodes::taint;
 use super::plan::{Mention, Reader};
-use super::references::glob;
-use super::require;
+use super::references::{glob, require, require_offering};
 use crate::error::Result;
 use crate::grammar::{self, FaultType, Word};
 use crate::tree::Node;
@@ -37,9 +36,7 @@ impl Reader<'_, '_> {
         }
         node.check(&grammar::FAULT)?;
         let kind: FaultType = node.need("type")?.word()?;
-        if !matches!(kind, FaultType::CatalogError | FaultType::NotReady) {
-            self.cloud.require_lab(&format!("the fault `{}`", kind.word()), &written.at)?;
-        }
+        self.cloud.require_lab(&format!("the fault `{}`", kind.word()), &written.at)?;
         if let Some(entry) = node.entries()?.find(|entry| !takes(kind, &entry.key)) {
             return Err(entry.at.error(format!(
                 "`{}` does not apply to `{}`",
@@ -121,23 +118,14 @@ impl Reader<'_, '_> {
             .cloud
             .flavors()
             .filter(|flavor| flavors.is_empty() || !all_on_offer || flavors.contains(&flavor.name));
-        let offerings: Vec<_> = in_scope.flat_map(|flavor| &flavor.offerings).collect();
-        let among = |key, noun, known: Vec<&String>| {
-            node.each(key, |item| require(&item.at, noun, item.str()?, &known).and(item.text()))
-        };
-        let zones = among(
-            "zone",
-            "offering in zone",
-            offerings.iter().map(|offering| &offering.zone).collect(),
-        )?;
-        let in_zones =
-            offerings.iter().filter(|offering| zones.is_empty() || zones.contains(&offering.zone));
-        let capacity_types = among(
-            "capacityType",
-            "offering of capacity type",
-            in_zones.map(|offering| &offering.capacity_type).collect(),
-        )?;
-        Ok(Scope { pools: node.each("pool", Node::text)?, flavors, zones, capacity_types })
+        require_offering(node, in_scope.flat_map(|flavor| &flavor.offerings).collect())?;
+        let names = |key| node.each(key, Node::text);
+        Ok(Scope {
+            pools: names("pool")?,
+            flavors,
+            zones: names("zone")?,
+            capacity_types: names("capacityType")?,
+        })
     }
 }
 

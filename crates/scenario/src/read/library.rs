@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use churnlab_text::nearest;
-use sha2::{Digest, Sha256};
 
+use super::fingerprint::Fingerprint;
 use crate::error::{Error, Result};
 use crate::files::documents_under;
 use crate::tree::{At, Node, Source, parse};
@@ -18,7 +18,7 @@ pub(super) struct Library<'a> {
     paths: Vec<PathBuf>,
     documents: BTreeMap<PathBuf, Rc<[Node]>>,
     catalogs: BTreeMap<String, Rc<Catalog>>,
-    digest: Sha256,
+    fingerprint: Fingerprint,
     /// How many values the plans hold so far.
     pub(super) values: usize,
     pub(super) used_variables: BTreeSet<String>,
@@ -32,7 +32,7 @@ impl<'a> Library<'a> {
             paths: Vec::new(),
             documents: BTreeMap::new(),
             catalogs: BTreeMap::new(),
-            digest: Sha256::new(),
+            fingerprint: Fingerprint::default(),
             values: 0,
             used_variables: BTreeSet::new(),
         }
@@ -92,12 +92,12 @@ impl<'a> Library<'a> {
 
     /// Counts values against the limit on a scenario's size.
     pub(super) fn spend(&mut self, values: usize, at: &At) -> Result<()> {
-        self.values += values;
+        self.values = self.values.saturating_add(values);
         if self.values > limits::VALUES { Err(too_large(at)) } else { Ok(()) }
     }
 
     pub(super) fn hash(&self) -> String {
-        self.digest.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        self.fingerprint.hex()
     }
 
     pub(super) fn into_paths(self) -> Vec<PathBuf> {
@@ -134,11 +134,7 @@ impl<'a> Library<'a> {
     }
 
     fn absorb(&mut self, documents: &[Node]) {
-        for document in documents {
-            let mut value = document.to_json();
-            value.sort_all_objects();
-            self.digest.update(value.to_string());
-        }
+        documents.iter().for_each(|document| self.fingerprint.add(document.to_json()));
     }
 }
 

@@ -1,57 +1,11 @@
-//! Gathers manifests from files and inline objects, and applies a variant's `patch` and `omit`.
+//! Gathers manifests from files and inline objects.
 
 use super::kinds::{self, Use};
 use super::plan::Reader;
-use super::references::object_ref;
-use super::variants::Variant;
-use super::vars::Vars;
 use super::{node_classes, normalise};
 use crate::error::{Error, Result};
-use crate::tree::{At, Content, Lists, Node};
+use crate::tree::{At, Content, Node};
 use crate::{Manifest, ObjectRef};
-
-/// One entry of `patch`, or of `omit` if it has no change.
-pub(super) struct Edit {
-    target: ObjectRef,
-    change: Option<Node>,
-    at: At,
-    has_matched: bool,
-}
-
-pub(super) fn edits(variant: &Variant, vars: &mut Vars) -> Result<Vec<Edit>> {
-    let mut edits = Vec::new();
-    let mut add = |name: Node, change| -> Result<()> {
-        // No step can name a node class, but an edit can.
-        let class = name.str()?.split_once('/').filter(|(kind, _)| *kind == node_classes::KIND);
-        let target = match class {
-            Some((kind, class)) => {
-                ObjectRef { kind: kind.into(), namespace: None, name: class.into() }
-            }
-            None => object_ref(&name)?,
-        };
-        edits.push(Edit { target, change, at: name.at, has_matched: false });
-        Ok(())
-    };
-    for section in variant.all("patch") {
-        for entry in section.entries()? {
-            add(vars.resolve(&entry.key_node())?, Some(patch_body(&entry.value)?.clone()))?;
-        }
-    }
-    for name in variant.all("omit").into_iter().flat_map(Node::items) {
-        add(vars.resolve(name)?, None)?;
-    }
-    Ok(edits)
-}
-
-pub(super) fn patch_body(patch: &Node) -> Result<&Node> {
-    if patch.entries()?.len() == 0 {
-        return Err(patch.error("this patch changes nothing"));
-    }
-    match patch.entries()?.find(|entry| entry.key == "apiVersion" || entry.key == "kind") {
-        Some(entry) => Err(entry.at.error("a patch cannot change what an object is")),
-        None => Ok(patch),
-    }
-}
 
 impl Reader<'_, '_> {
     /// A path, an object, or a list of these.
@@ -85,7 +39,7 @@ impl Reader<'_, '_> {
             }
             objects.into_iter().try_for_each(|object| self.objects(object, &mut manifests))?;
         }
-        self.provide_volumes(&mut manifests);
+        self.provide_volumes(&mut manifests, &node.at)?;
         Ok(manifests)
     }
 
@@ -157,32 +111,6 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// Patches the object, and tells whether it is kept.
-    fn edit(&mut self, object: &mut Node, kind: &str) -> Result<bool> {
-        let (namespace, name) = identity(object)?;
-        let mut is_kept = true;
-        for edit in
-            self.edits.iter_mut().filter(|edit| edit.target.matches(kind, &namespace, &name))
-        {
-            edit.has_matched = true;
-            match &edit.change {
-                Some(change) => {
-                    self.library.spend(change.weight(), &change.at)?;
-                    object.merge(&self.vars.resolve(change)?, Lists::MergeByName);
-                }
-                None => is_kept = false,
-            }
-        }
-        Ok(is_kept)
-    }
-
-    pub(super) fn check_edits(&self) -> Result<()> {
-        match self.edits.iter().find(|edit| !edit.has_matched) {
-            Some(edit) => Err(self.no_match(&edit.target, &edit.at)),
-            None => Ok(()),
-        }
-    }
-
     /// Fails unless a manifest read so far makes the target, or a controller may.
     pub(super) fn require_target(&self, target: &ObjectRef, at: &At) -> Result<()> {
         if kinds::is_generated(&target.kind) { Ok(()) } else { self.require_manifest(target, at) }
@@ -203,7 +131,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn no_match(&self, target: &ObjectRef, at: &At) -> Error {
+    pub(super) fn no_match(&self, target: &ObjectRef, at: &At) -> Error {
         let names = self.applied.iter().map(|known| match target.namespace {
             Some(_) => known.to_string(),
             None => format!("{}/{}", known.kind, known.name),
@@ -213,7 +141,7 @@ impl Reader<'_, '_> {
 }
 
 /// The namespace and the name, which end up in the path of a request.
-fn identity(object: &Node) -> Result<(String, String)> {
+pub(super) fn identity(object: &Node) -> Result<(String, String)> {
     let metadata = object.need("metadata")?;
     let name = metadata.need("name").map_err(|error| match metadata.get("generateName") {
         Some(_) => error.help("an apply needs a name; in a `repeat`, end it with ${INDEX}"),

@@ -2,7 +2,10 @@
 
 mod cloud;
 mod conditions;
+mod discover;
+mod edits;
 mod faults;
+mod fingerprint;
 mod kinds;
 mod library;
 mod manifests;
@@ -10,21 +13,23 @@ mod node_classes;
 mod nodes;
 mod normalise;
 mod plan;
+mod pods;
 mod references;
 mod repeat;
+mod shelf;
 mod steps;
 mod variants;
 mod vars;
 mod versions;
 mod volumes;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::files::documents_under;
+use crate::error::Error;
 use crate::grammar::{self, ApiVersion, ScenarioKind};
-use crate::tree::{At, Node, Source, parse};
+use crate::tree::Node;
 use crate::{Disk, Files, Identity, Scenario, limits};
+pub use discover::{discover, discover_in};
 use library::Library;
 pub(crate) use vars::escape;
 
@@ -72,52 +77,4 @@ pub fn load_from(files: &dyn Files, path: &Path, overrides: &Overrides) -> Resul
         plan.identity = identity.clone();
     }
     Ok(Scenario { identity, plans, files: library.into_paths() })
-}
-
-/// The scenario files under a folder, in order of path. Manifests and catalogs are left out.
-pub fn discover(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    discover_in(&Disk, folder)
-}
-
-/// A path that is not a folder is returned as it is.
-pub fn discover_in(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let found = documents_under(files, folder).map_err(|error| Error::unreadable(folder, error))?;
-    let Some(candidates) = found else { return Ok(vec![folder.to_owned()]) };
-    let mut scenarios = Vec::new();
-    for path in candidates {
-        match files.read(&path) {
-            Ok(bytes) if is_scenario(&bytes) => scenarios.push(path),
-            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                return Err(Error::unreadable(&path, error));
-            }
-            _ => {}
-        }
-    }
-    Ok(scenarios)
-}
-
-/// A broken scenario counts too, so that its error is reported and it is not passed over.
-fn is_scenario(bytes: &[u8]) -> bool {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
-    if !text.contains("churnlab/") && !text.contains("Scenario") {
-        return false;
-    }
-    let Ok(documents) = Source::decode("", bytes).and_then(|source| parse(&source)) else {
-        return text.contains("churnlab/v") || text.contains("kind: Scenario");
-    };
-    documents.iter().any(|document| {
-        let field = |key| document.get(key).and_then(Node::as_str);
-        match field("apiVersion") {
-            Some(version) if version.starts_with("churnlab") => field("kind") != Some("Catalog"),
-            _ => field("kind") == Some("Scenario") && document.get("metadata").is_none(),
-        }
-    })
-}
-
-/// Fails unless `name` is among the `known` names of its sort.
-fn require<S: AsRef<str>>(at: &At, noun: &str, name: &str, known: &[S]) -> Result<()> {
-    if known.iter().any(|known| known.as_ref() == name) {
-        return Ok(());
-    }
-    Err(at.error(format!("there is no {noun} `{name}`")).suggest(name, known))
 }

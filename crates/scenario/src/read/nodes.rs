@@ -1,18 +1,18 @@
-//! The `nodes`, `layout` and `pods` sections.
+//! The `nodes` and `layout` sections.
 
-use std::time::Duration;
-
-use super::plan::{Mention, Reader};
-use super::references::object_ref;
-use super::require;
+use super::plan::Reader;
+use super::references::{object_ref, require, require_offering};
 use crate::catalog::Advertise;
 use crate::error::Result;
 use crate::grammar::{self, TaintEffect, Word};
 use crate::tree::Node;
-use crate::{FixedNode, Flavor, PodBehaviour, PodLife, PodRule, StartingNode, Taint, limits};
+use crate::{FixedNode, Flavor, StartingNode, Taint, limits};
 
 impl Reader<'_, '_> {
     pub(super) fn fixed_nodes(&self, written: &[Node]) -> Result<Vec<FixedNode>> {
+        if let Some(last) = written.last() {
+            check_count(written.len(), last)?;
+        }
         let mut nodes: Vec<FixedNode> = Vec::new();
         for node in written {
             node.check(&grammar::NODE)?;
@@ -23,7 +23,7 @@ impl Reader<'_, '_> {
             if nodes.iter().any(|seen| seen.name == name) {
                 return Err(node.error(format!("two nodes are named `{name}`")));
             }
-            check_count(nodes.len() + 1, node)?;
+
             nodes.push(FixedNode {
                 name,
                 flavor: self.fixed_flavor(node.need("flavor")?)?,
@@ -66,20 +66,10 @@ impl Reader<'_, '_> {
         let names: Vec<_> = offered.iter().map(|flavor| &flavor.name).collect();
         require(&flavor.at, "offered flavor", flavor.str()?, &names)?;
         let named = offered.iter().filter(|offered| flavor.as_str() == Some(&offered.name));
-        let offerings: Vec<_> = named.flat_map(|flavor| &flavor.offerings).collect();
-        let among = |key, noun, known: Vec<&String>| {
-            node.read(key, |item| require(&item.at, noun, item.str()?, &known).and(item.text()))
-        };
-        let zone = among(
-            "zone",
-            "offering in zone",
-            offerings.iter().map(|offering| &offering.zone).collect(),
-        )?;
-        let in_zone = offerings
-            .iter()
-            .filter(|offering| zone.as_ref().is_none_or(|zone| *zone == offering.zone));
-        let capacity_types = in_zone.map(|offering| &offering.capacity_type).collect();
-        let capacity_type = among("capacityType", "offering of capacity type", capacity_types)?;
+        require_offering(node, named.flat_map(|flavor| &flavor.offerings).collect())?;
+        let (zone, capacity_type) =
+            (node.read("zone", Node::text)?, node.read("capacityType", Node::text)?);
+
         let mut pods = Vec::new();
         for entry in node.read("pods", Node::entries)?.into_iter().flatten() {
             let workload = object_ref(&entry.key_node())?;
@@ -87,47 +77,6 @@ impl Reader<'_, '_> {
             pods.push((workload, entry.value.whole()?));
         }
         Ok(StartingNode { pool: pool.text()?, flavor: flavor.text()?, zone, capacity_type, pods })
-    }
-
-    pub(super) fn pod_life(&mut self, node: &Node) -> Result<PodLife> {
-        node.check(&grammar::PODS)?;
-        let usual = PodBehaviour { startup: Duration::from_secs(2), ..PodBehaviour::default() };
-        let default = behaviour(node, &usual)?;
-        let rules = node.each("rules", |rule| {
-            rule.check(&grammar::POD_RULE)?;
-            let of = rule.read("of", object_ref)?;
-            let labels = rule.read("labels", Node::labels)?.unwrap_or_default();
-            match &of {
-                Some(target) => {
-                    self.mentions
-                        .push((Mention::Workload(target.clone()), rule.need("of")?.at.clone()));
-                }
-                None if labels.is_empty() => {
-                    return Err(rule.error("a rule needs `of` or `labels`"));
-                }
-                None => {}
-            }
-            Ok(PodRule { of, labels, behaviour: behaviour(rule, &default)? })
-        })?;
-        Ok(PodLife { default, rules })
-    }
-}
-
-fn behaviour(node: &Node, base: &PodBehaviour) -> Result<PodBehaviour> {
-    let run = |run: &Node| {
-        if run.as_str() == Some("forever") { Ok(None) } else { run.duration().map(Some) }
-    };
-    let behaviour = PodBehaviour {
-        startup: node.read("startup", Node::duration)?.unwrap_or(base.startup),
-        run: node.read("run", run)?.unwrap_or(base.run),
-        fails: node.read("fails", Node::flag)?.unwrap_or(base.fails),
-        shutdown: node.read("shutdown", Node::duration)?.unwrap_or(base.shutdown),
-    };
-    match node.get("fails") {
-        Some(fails) if behaviour.fails && behaviour.run.is_none() => {
-            Err(fails.error("a pod that runs forever cannot fail").help("say when, with `run`"))
-        }
-        _ => Ok(PodBehaviour { fails: behaviour.fails && behaviour.run.is_some(), ..behaviour }),
     }
 }
 

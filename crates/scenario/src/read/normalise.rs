@@ -1,7 +1,7 @@
 //! Makes a manifest, as people write or dump it, fit for a server-side apply in the lab.
 
 use crate::error::Result;
-use crate::tree::{Content, Node, Type};
+use crate::tree::{Content, Node, Scalar, Type};
 
 /// Kubernetes wants text for every scalar directly under these keys, even one that looks like a number.
 const TEXT_UNDER: [&str; 10] = [
@@ -25,6 +25,9 @@ const TEXT_IN_ITEMS: [(&str, &str); 5] = [
     ("startupTaints", "value"),
     ("budgets", "nodes"),
 ];
+/// Kubernetes wants a number for these keys of a `spec`, even one that a variable or an editor has quoted.
+const COUNT_KEYS: [&str; 3] = ["replicas", "parallelism", "completions"];
+
 const SERVER_FIELDS: [&str; 9] = [
     "uid",
     "resourceVersion",
@@ -74,14 +77,20 @@ pub(super) fn retype(node: &mut Node, key: &str, parent: &str) -> Result<()> {
     match &mut node.content {
         Content::Null => Ok(()),
         Content::Scalar(scalar) => {
-            // No field of Kubernetes holds a fraction: `cpu: 0.5` is a quantity.
-            let wants_text = scalar.to_json().is_f64()
-                || TEXT_UNDER.contains(&parent)
+            let wants_text = TEXT_UNDER.contains(&parent)
                 || TEXT_UNDER.contains(&key)
                 || TEXT_KEYS.contains(&key)
                 || TEXT_IN_ITEMS.contains(&(parent, key));
-            if wants_text {
-                scalar.of = Type::Text;
+            let wants_count = parent == "spec" && COUNT_KEYS.contains(&key);
+            let is_fraction = scalar.to_json().is_f64();
+            match scalar.text.strip_suffix(".0").unwrap_or(&scalar.text).parse::<u32>() {
+                _ if wants_text => scalar.of = Type::Text,
+                Ok(whole) if wants_count || is_fraction => {
+                    *scalar = Scalar::plain(&whole.to_string())
+                }
+                // No field of Kubernetes holds a fraction: `cpu: 0.5` is a quantity.
+                _ if is_fraction => scalar.of = Type::Text,
+                _ => {}
             }
             Ok(())
         }

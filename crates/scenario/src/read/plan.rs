@@ -1,18 +1,23 @@
 //! Reads one variant, section by section.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
 
 use super::cloud::Cloud;
 use super::conditions::Setting;
+use super::edits::{self, Edit};
 use super::library::Library;
-use super::manifests::{self, Edit};
 use super::node_classes::NodeClasses;
+use super::references::require;
 use super::variants::Variant;
 use super::vars::Vars;
-use super::{Overrides, require, versions};
+use super::{Overrides, versions};
 use crate::error::Result;
 use crate::tree::{At, Node};
-use crate::{CloudPlan, Criteria, Identity, ObjectRef, Operand, Plan, format_duration, limits};
+use crate::{
+    CloudPlan, Criteria, Identity, Manifest, ObjectRef, Operand, Plan, format_duration, limits,
+};
 
 /// What has been read of one variant so far.
 pub(super) struct Reader<'a, 'f> {
@@ -26,12 +31,14 @@ pub(super) struct Reader<'a, 'f> {
     pub(super) node_classes: NodeClasses,
     pub(super) edits: Vec<Edit>,
     pub(super) applied: BTreeSet<ObjectRef>,
+    /// The latest form of each, for the volumes that scaling it calls for.
+    pub(super) stateful_sets: BTreeMap<ObjectRef, Manifest>,
     pub(super) flavors: BTreeSet<String>,
     pub(super) phases: Vec<String>,
     pub(super) has_symptom: bool,
     /// Names that a later step may still bring into being.
     pub(super) mentions: Vec<(Mention, At)>,
-    notices: Vec<String>,
+    notices: IndexSet<String>,
 }
 
 pub(super) enum Mention {
@@ -52,7 +59,7 @@ pub(super) fn read(
     let mut reader = Reader {
         library,
         variants,
-        edits: manifests::edits(variant, &mut vars)?,
+        edits: edits::read(variant, &mut vars)?,
         vars,
         seed: seed.unwrap_or(0),
         draws: 0,
@@ -60,12 +67,16 @@ pub(super) fn read(
         cloud,
         node_classes: NodeClasses::default(),
         applied: BTreeSet::new(),
+        stateful_sets: BTreeMap::new(),
         phases: Vec::new(),
         has_symptom: false,
         mentions: Vec::new(),
-        notices: Vec::new(),
+        notices: IndexSet::new(),
     };
     let plan = reader.plan(variant)?;
+    reader
+        .library
+        .spend(reader.vars.added_bytes / limits::BYTES_PER_VALUE, &variant.layers[0].at)?;
     reader.check_edits()?;
     reader.check_mentions()?;
     reader.check_variables(variant)?;
@@ -101,6 +112,7 @@ impl Reader<'_, '_> {
             identity: Identity::default(),
             variant: variant.name.clone(),
             description: (!descriptions.is_empty()).then(|| descriptions.join(" ")),
+            change: variant.change(),
             vars: self.vars.values(),
             seed: self.seed,
             karpenter,
@@ -112,7 +124,7 @@ impl Reader<'_, '_> {
             setup,
             steps,
             criteria: self.criteria(variant, &symptom)?,
-            notices: std::mem::take(&mut self.notices),
+            notices: self.notices.drain(..).collect(),
         };
         match timeline {
             Some(timeline) if plan.duration() > limits::LAB_TIME => {
@@ -150,15 +162,18 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn notice(&mut self, notice: String) {
-        if !self.notices.contains(&notice) {
-            self.notices.push(notice);
-        }
+        self.notices.insert(notice);
+    }
+
+    /// The names of the objects of one kind that have been read so far.
+    pub(super) fn applied_of_kind(&self, kind: &'static str) -> impl Iterator<Item = &str> {
+        let first = ObjectRef { kind: kind.to_owned(), namespace: None, name: String::new() };
+        let objects = self.applied.range(first..).take_while(move |object| object.kind == kind);
+        objects.map(|object| object.name.as_str())
     }
 
     pub(super) fn pools(&self) -> Vec<&str> {
-        let first = ObjectRef { kind: "NodePool".to_owned(), namespace: None, name: String::new() };
-        let pools = self.applied.range(first..).take_while(|object| object.kind == "NodePool");
-        pools.map(|pool| pool.name.as_str()).collect()
+        self.applied_of_kind("NodePool").collect()
     }
 
     fn check_mentions(&self) -> Result<()> {

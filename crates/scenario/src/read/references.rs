@@ -1,11 +1,11 @@
 //! The ways that a scenario points at things: `Kind/name`, selections and globs.
 
-use globset::Glob;
+use globset::{Glob, GlobSet};
 
 use super::kinds;
 use crate::error::Result;
-use crate::tree::Node;
-use crate::{ObjectRef, Selection};
+use crate::tree::{At, Node};
+use crate::{ObjectRef, Offering, Selection};
 
 /// `Kind/name` or `Kind/namespace/name`.
 pub(super) fn object_ref(node: &Node) -> Result<ObjectRef> {
@@ -58,11 +58,31 @@ pub(super) fn glob(pattern: &Node, noun: &str, names: &[&str]) -> Result<Vec<usi
     if text.len() > 256 {
         return Err(pattern.error("a glob has at most 256 characters"));
     }
-    let matcher =
-        Glob::new(text).map_err(|error| pattern.error(error.to_string()))?.compile_matcher();
+    let matcher = Glob::new(text)
+        .and_then(|glob| GlobSet::new([glob]))
+        .map_err(|error| pattern.error(error.to_string()))?;
     let found: Vec<_> = (0..names.len()).filter(|index| matcher.is_match(names[*index])).collect();
     if found.is_empty() {
         return Err(pattern.error(format!("no {noun} matches `{text}`")).suggest(text, names));
     }
     Ok(found)
+}
+
+/// Fails unless `name` is among the `known` names of its sort.
+pub(super) fn require<S: AsRef<str>>(at: &At, noun: &str, name: &str, known: &[S]) -> Result<()> {
+    if known.iter().any(|known| known.as_ref() == name) {
+        return Ok(());
+    }
+    Err(at.error(format!("there is no {noun} `{name}`")).suggest(name, known))
+}
+
+/// Fails unless the `zone` and `capacityType` of this map name some of the offerings.
+pub(super) fn require_offering(node: &Node, mut offerings: Vec<&Offering>) -> Result<()> {
+    let zones = Vec::from_iter(offerings.iter().map(|offering| &offering.zone));
+    node.each("zone", |zone| require(&zone.at, "offering in zone", zone.str()?, &zones))?;
+    let chosen = node.each("zone", Node::text)?;
+    offerings.retain(|offering| chosen.is_empty() || chosen.contains(&offering.zone));
+    let types = Vec::from_iter(offerings.iter().map(|offering| &offering.capacity_type));
+    let check = |it: &Node| require(&it.at, "offering of capacity type", it.str()?, &types);
+    node.each("capacityType", check).map(drop)
 }

@@ -18,7 +18,7 @@ impl Reader<'_, '_> {
         if let Some(written) = node.get("rounds") {
             return match node.entries()?.find(|entry| entry.key != "rounds") {
                 Some(other) => Err(other.at.error("this cannot go with `rounds`")),
-                None => self.spelled_out(written.items()),
+                None => self.spelled_out(written),
             };
         }
         let steps = node.need("steps")?.items();
@@ -34,9 +34,10 @@ impl Reader<'_, '_> {
         Ok(rounds)
     }
 
-    fn spelled_out(&mut self, written: &[Node]) -> Result<Vec<Round>> {
+    fn spelled_out(&mut self, written: &Node) -> Result<Vec<Round>> {
+        check_count(written.items().len() as u64, written)?;
         let mut rounds: Vec<Round> = Vec::new();
-        for (round, index) in written.iter().zip(1..) {
+        for (round, index) in written.items().iter().zip(1..) {
             round.check(&grammar::ROUND)?;
             let offset = self.vars.resolve(round.need("at")?)?.duration()?;
             if rounds.last().is_some_and(|last| last.offset > offset) {
@@ -65,9 +66,7 @@ impl Reader<'_, '_> {
     fn offsets(&mut self, node: &Node) -> Result<Vec<Duration>> {
         let written = self.vars.resolve(node.need("times")?)?;
         let times = written.whole::<u64>()?;
-        if times > limits::ROUNDS.into() {
-            return Err(written.error(format!("over the limit of {} rounds", limits::ROUNDS)));
-        }
+        check_count(times, &written)?;
         let every = node.read("every", |every| self.vars.resolve(every)?.duration())?;
         let arrivals = node.read("arrivals", |word| self.vars.resolve(word)?.word())?;
         let mut random = None;
@@ -87,4 +86,11 @@ impl Reader<'_, '_> {
         };
         Ok((0..times).map(offset).collect())
     }
+}
+
+fn check_count(rounds: u64, node: &Node) -> Result<()> {
+    if rounds > limits::ROUNDS {
+        return Err(node.error(format!("over the limit of {} rounds", limits::ROUNDS)));
+    }
+    Ok(())
 }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use churnlab_text::nearest;
+use itertools::Itertools;
 
 use super::conditions::Setting;
-use super::manifests::patch_body;
+use super::edits::patch_body;
 use super::normalise;
 use super::plan::Reader;
 use super::references::{object_ref, selection};
@@ -59,10 +60,10 @@ impl Reader<'_, '_> {
         }
         let value = self.vars.resolve(value)?;
         let actions = match key.as_str() {
-            "scale" => value.entries()?.map(|entry| self.scale(entry)).collect(),
+            "scale" => value.entries()?.map(|entry| self.scale(entry)).flatten_ok().collect(),
             "patch" => self.patches(&value),
             "delete" => value.items().iter().map(|item| self.delete(item)).collect(),
-            _ => Ok(vec![self.action(key, value.clone())?]),
+            _ => return Ok(vec![self.action(key, value)?]),
         }?;
         if actions.is_empty() { Err(value.error("this names no object")) } else { Ok(actions) }
     }
@@ -102,7 +103,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn scale(&mut self, entry: &Entry) -> Result<Action> {
+    fn scale(&mut self, entry: &Entry) -> Result<Vec<Action>> {
         let name = self.vars.resolve(&entry.key_node())?;
         let target = object_ref(&name)?;
         if !SCALABLE.contains(&target.kind.as_str()) || target.name.ends_with('*') {
@@ -110,7 +111,10 @@ impl Reader<'_, '_> {
             return Err(error.help(format!("name one {}", SCALABLE.join(", "))));
         }
         self.require_target(&target, &name.at)?;
-        Ok(Action::Scale { target, replicas: entry.value.whole()? })
+        let replicas = entry.value.whole()?;
+        let volumes = self.volumes_to_scale(&target, replicas, &name.at)?;
+        let provide = (!volumes.is_empty()).then_some(Action::Apply(volumes));
+        Ok(provide.into_iter().chain([Action::Scale { target, replicas }]).collect())
     }
 
     fn patches(&mut self, node: &Node) -> Result<Vec<Action>> {

@@ -2,8 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
+use super::fingerprint::Fingerprint;
 use super::references::glob;
 use crate::error::Result;
+use crate::files::has_extension;
 use crate::tree::{Lists, Node};
 use crate::{grammar, limits};
 
@@ -18,6 +22,21 @@ impl<'a> Variant<'a> {
     /// A section that accumulates, such as `setup`: what each layer gives.
     pub(super) fn all(&self, key: &str) -> Vec<&'a Node> {
         self.layers.iter().filter_map(|layer| layer.get(key)).collect()
+    }
+
+    /// Equal for variants whose overrides differ in nothing but variables and what is said or expected of them.
+    pub(super) fn change(&self) -> String {
+        let mut fingerprint = Fingerprint::default();
+        for layer in &self.layers[1..] {
+            for key in grammar::VARIANT.names() {
+                let is_change =
+                    !matches!(key, "name" | "description" | "vars" | "symptom" | "expect");
+                if let Some(section) = layer.get(key).filter(|_| is_change) {
+                    fingerprint.add(json!({key: section.to_json()}));
+                }
+            }
+        }
+        fingerprint.hex()
     }
 
     /// A section that merges, such as `cloud`. Empty if no layer has it.
@@ -52,7 +71,7 @@ pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
         };
         let at = &written.need("name")?.at;
         let name = Node::text_at(at, &variant.name).name()?.to_lowercase();
-        if [".json", ".html", ".md", ".xml"].iter().any(|extension| name.ends_with(extension)) {
+        if has_extension(name.as_ref(), &["csv", "html", "json", "md", "xml", "yaml"]) {
             return Err(at.error(format!("`{name}` would clash with a file in the results folder")));
         }
         // Some file systems take names that differ in case for one folder.

@@ -23,6 +23,7 @@ pub(super) struct Variable {
 pub(super) struct Vars {
     declared: BTreeMap<String, Variable>,
     pub(super) used: BTreeSet<String>,
+    pub(super) added_bytes: usize,
 }
 
 impl Vars {
@@ -124,6 +125,7 @@ impl Vars {
                         result.of = value.of;
                     }
                     result.text += &value.text;
+                    self.added_bytes += value.text.len();
                     if notes.len() < 4 {
                         notes.push(format!("{name} is `{}`, from {origin}", value.text));
                     }
@@ -140,8 +142,11 @@ impl Vars {
                     return Err(error.help("for the text `${`, write `$${`"));
                 }
             }
-            if result.text.len() > limits::FILE_BYTES {
-                return Err(at.error("this value grows past the limit on a file's size"));
+            if self.added_bytes > limits::SUBSTITUTED_BYTES {
+                let limit = limits::SUBSTITUTED_BYTES >> 20;
+                return Err(
+                    at.error(format!("variables add more than the limit of {limit} MiB of text"))
+                );
             }
         }
         result.text += rest;

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::error::{Error, Place, Result};
+use crate::limits;
 pub(crate) use merge::Lists;
 pub(crate) use parse::{parse, parse_streaming};
 pub(crate) use scalar::{Scalar, Type};
@@ -21,6 +22,12 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// Counted from 1. Empty if there is none.
+    fn line(&self, number: usize) -> &str {
+        let mut lines = self.text.lines().flat_map(|line| line.split('\r'));
+        number.checked_sub(1).and_then(|index| lines.nth(index)).unwrap_or_default()
+    }
+
     /// Decodes UTF-8, or UTF-16 with a byte-order mark.
     pub(crate) fn decode(name: &str, bytes: &[u8]) -> Result<Rc<Self>> {
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -65,13 +72,12 @@ impl At {
     }
 
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
-        let text = self.source.text.lines().nth(self.line.saturating_sub(1));
         let place = Place {
             file: self.source.name.clone(),
             line: self.line,
             column: self.column,
             key: self.key.to_string(),
-            text: text.unwrap_or_default().to_owned(),
+            text: self.source.line(self.line).to_owned(),
         };
         let error = Error::new(message, Some(place));
         match &self.via {
@@ -200,11 +206,12 @@ impl Node {
     pub(crate) fn weight(&self) -> usize {
         1 + match &self.content {
             Content::Null => 0,
-            Content::Scalar(scalar) => scalar.text.len() / 128,
+            Content::Scalar(scalar) => scalar.text.len() / limits::BYTES_PER_VALUE,
             Content::List(items) => items.iter().map(Self::weight).sum(),
-            Content::Map(entries) => {
-                entries.iter().map(|entry| entry.key.len() / 128 + entry.value.weight()).sum()
-            }
+            Content::Map(entries) => entries
+                .iter()
+                .map(|entry| entry.key.len() / limits::BYTES_PER_VALUE + entry.value.weight())
+                .sum(),
         }
     }
 

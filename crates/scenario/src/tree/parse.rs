@@ -9,6 +9,8 @@ use super::{At, Content, Entry, Node, Scalar, Source};
 use crate::error::{Error, Result};
 use crate::limits;
 
+const NO_BREAK_SPACE: char = '\u{a0}';
+
 /// The documents of a YAML or JSON file, empty ones left out.
 pub(crate) fn parse(source: &Rc<Source>) -> Result<Vec<Node>> {
     let mut documents = Vec::new();
@@ -124,11 +126,11 @@ impl<'a> Builder<'a> {
         while let Some((event, span)) = self.child()? {
             let name = self.node(event, span, path, depth + 1)?;
             let Some(key) = name.as_str().map(str::to_owned) else {
-                return Err(with_template_help(
-                    name.error("a key must be text"),
-                    self.line(&name.at),
-                ));
+                return Err(explain(&name.at, "a key must be text".to_owned()));
             };
+            if key.contains(NO_BREAK_SPACE) {
+                return Err(explain(&name.at, "this key holds a no-break space".to_owned()));
+            }
             let short: String = key.chars().take(80).collect();
             let path = if path.is_empty() { short } else { format!("{path}.{short}") };
             let at = At { key: path.as_str().into(), ..name.at };
@@ -149,26 +151,36 @@ impl<'a> Builder<'a> {
         Ok(Content::Map(inherited))
     }
 
-    fn line(&self, at: &At) -> &str {
-        self.source.text.lines().nth(at.line.saturating_sub(1)).unwrap_or_default()
-    }
-
     fn syntax_error(&self, error: &ScanError) -> Error {
         let at = At::new(self.source, error.marker().line(), error.marker().col(), "");
-        with_template_help(at.error(format!("invalid YAML: {}", error.info())), self.line(&at))
+        explain(&at, format!("invalid YAML: {}", error.info()))
     }
 }
 
-fn with_template_help(error: Error, line: &str) -> Error {
-    if line.contains("${") {
-        error.help("inside {...} or [...], a value with a variable needs quotes: \"${NAME}\"")
+/// Adds the likely cause, which the parser may notice only on a later line.
+fn explain(at: &At, message: String) -> Error {
+    let line = at.source.line(at.line);
+    let near = [line, at.source.line(at.line.saturating_sub(1))];
+    let starts_with = |mark| {
+        let mut so_far = at.source.text.lines().take(at.line);
+        so_far.any(|line| line.starts_with(mark)) || line.trim_start().starts_with(mark)
+    };
+    let advice = if near.iter().any(|line| line.contains(NO_BREAK_SPACE)) {
+        "text that is copied from a web page can hold no-break spaces; replace them with plain ones"
+    } else if starts_with("```") {
+        "remove the Markdown fence around the text"
+    } else if starts_with("//") {
+        "a comment starts with `#`"
+    } else if line.contains("${") {
+        "inside {...} or [...], a value with a variable needs quotes: \"${NAME}\""
     } else if line.contains("{{") {
-        error.help("this looks like a template: render it first, as with `helm template`")
+        "this looks like a template: render it first, as with `helm template`"
     } else if line.contains(": >") || line.contains(": !=") {
-        error.help("a comparison needs quotes: \">= 8\"")
+        "a comparison needs quotes: \">= 8\""
     } else {
-        error
-    }
+        return at.error(message);
+    };
+    at.error(message).help(advice)
 }
 
 fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>, at: &At) -> Result<Content> {

@@ -43,8 +43,9 @@ impl Scalar {
 fn number(text: &str) -> Option<Number> {
     let octal = text.strip_prefix("0o").or_else(|| text.strip_prefix('0'));
     let whole = match (text.strip_prefix("0x"), octal) {
+        (Some(digits), _) | (_, Some(digits)) if digits.starts_with(['-', '+']) => None,
         (Some(digits), _) => i64::from_str_radix(digits, 16).ok(),
-        (_, Some(digits)) if !digits.starts_with(['-', '+']) => i64::from_str_radix(digits, 8).ok(),
+        (_, Some(digits)) => i64::from_str_radix(digits, 8).ok(),
         _ => None,
     };
     match whole.or_else(|| text.parse().ok()) {

@@ -5,9 +5,7 @@ use std::time::Duration;
 use super::{Content, Entry, Node};
 use crate::error::{Error, Result};
 use crate::grammar::{Record, Word};
-use crate::{Labels, Quantity, Resources, parse_duration};
-
-const RESOURCES: [&str; 4] = ["cpu", "memory", "pods", "ephemeral-storage"];
+use crate::{Labels, NATIVE_RESOURCES, Quantity, Resources, parse_duration};
 
 impl Node {
     pub(crate) fn expected(&self, wanted: &str) -> Error {
@@ -70,12 +68,7 @@ impl Node {
     /// A name that is safe as a folder, a label value and a word in a command.
     pub(crate) fn name(&self) -> Result<String> {
         let name = self.str()?;
-        let is_edge = |c: char| c.is_ascii_alphanumeric();
-        let is_safe = name.len() <= 63
-            && name.starts_with(is_edge)
-            && name.ends_with(is_edge)
-            && name.chars().all(|c| is_edge(c) || "-_.".contains(c));
-        if !is_safe {
+        if !is_name(name) {
             return Err(self.error(format!("`{name}` cannot be a name")).help(
                 "use up to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
             ));
@@ -149,19 +142,53 @@ impl Node {
     pub(crate) fn resources(&self) -> Result<Resources> {
         let read = |Entry { key, at, value }: &Entry| {
             if !is_resource(key) {
-                let error = at.error(format!("unknown resource `{key}`")).suggest(key, RESOURCES);
-                return Err(error.note("an extended resource has a domain, as in nvidia.com/gpu"));
+                let error =
+                    at.error(format!("unknown resource `{key}`")).suggest(key, NATIVE_RESOURCES);
+                return Err(error.note(
+                    "an extended resource has a domain in lower case, as in nvidia.com/gpu",
+                ));
             }
             Ok((key.clone(), value.quantity(key)?))
         };
         self.entries()?.filter(|entry| !entry.value.is_null()).map(read).collect()
     }
 
+    /// As the API server would accept them.
     pub(crate) fn labels(&self) -> Result<Labels> {
+        for Entry { key, at, value } in self.entries()? {
+            if !is_qualified_name(key) {
+                let error = at.error(format!("`{key}` cannot be a label's key"));
+                return Err(error
+                    .help("write it as tier or example.com/tier, with the domain in lower case"));
+            }
+            if !value.str()?.is_empty() {
+                value.name()?;
+            }
+        }
+        self.texts_by_key()
+    }
+
+    pub(crate) fn texts_by_key(&self) -> Result<Labels> {
         self.entries()?.map(|entry| Ok((entry.key.clone(), entry.value.text()?))).collect()
     }
 }
 
+fn is_name(name: &str) -> bool {
+    let is_edge = |c: char| c.is_ascii_alphanumeric();
+    name.len() <= 63
+        && name.starts_with(is_edge)
+        && name.ends_with(is_edge)
+        && name.chars().all(|c| is_edge(c) || "-_.".contains(c))
+}
+
+/// `name` or `domain/name`.
+fn is_qualified_name(key: &str) -> bool {
+    let Some((domain, name)) = key.split_once('/') else { return is_name(key) };
+    let is_plain = !domain.contains(|c: char| c.is_ascii_uppercase() || c == '_');
+    is_plain && domain.split('.').all(is_name) && is_name(name)
+}
+
 fn is_resource(name: &str) -> bool {
-    RESOURCES.contains(&name) || name.contains('/') || name.starts_with("hugepages-")
+    let is_extended = name.contains('/') && is_qualified_name(name);
+    NATIVE_RESOURCES.contains(&name) || is_extended || name.starts_with("hugepages-")
 }

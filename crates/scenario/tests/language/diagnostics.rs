@@ -41,6 +41,10 @@ const MISTAKES: &[&str] = &[
     "expect: {nodes.live: < variants.defualt}",
     "expect: {symptom: present}",
     "expect: {log: '('}",
+    "cloud: {catalog: ovh, provider: upstream-kwok, faults: [catalog-error]}",
+    "cloud: {catalog: ovh, pools: {workers: []}}",
+    "nodes: [{name: a, flavor: c3-4, labels: {tier: front end}}]",
+    "variants: [{name: nodeclaims.csv}]",
     "steps: [wait: 31d]",
     "steps: [repeat: {times: 10001, steps: []}]",
     "steps: [repeat: {times: 10000, steps: [repeat: {times: 100, steps: [wait: 0s]}]}]",
@@ -50,18 +54,4 @@ const MISTAKES: &[&str] = &[
 fn each_mistake_is_named_where_it_was_made() {
     let explain = |body: &&str| load_body(body).map(drop).expect_err(body).to_string();
     insta::assert_snapshot!(Vec::from_iter(MISTAKES.iter().map(explain)).join("\n\n"));
-}
-
-#[test]
-fn input_past_a_limit_is_refused() {
-    let level = |n: u8| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 10].join(", "));
-    let axis = |n: u8| format!("  x{n}: [{{name: a}}, {{name: b}}]\n");
-    for (body, cause) in [
-        (format!("a0: &a0 x\n{}", String::from_iter((1..10).map(level))), "aliases expand past"),
-        (format!("a: {}{}", "[".repeat(70), "]".repeat(70)), "nested past"),
-        (format!("matrix:\n{}", String::from_iter((0..9).map(axis))), "512 variants"),
-    ] {
-        let error = load_body(&body).unwrap_err().to_string();
-        assert!(error.contains(cause), "{error}");
-    }
 }

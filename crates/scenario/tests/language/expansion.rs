@@ -3,9 +3,9 @@ use regex::Regex;
 
 use crate::{EVERYTHING, load_bytes, loaded, repository};
 
-/// Everything about the plans but where they were written.
+/// Everything about the plans but where and how they were written.
 fn content(scenario: &Scenario) -> String {
-    let places = Regex::new(r#"(origin|hash): "[^"]*""#).unwrap();
+    let places = Regex::new(r#"(origin|hash|change): "[^"]*""#).unwrap();
     let mut plans = scenario.plans.clone();
     for plan in &mut plans {
         plan.notices.clear();

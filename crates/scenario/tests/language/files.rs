@@ -3,28 +3,11 @@ use std::path::{Path, PathBuf};
 use churnlab_scenario::{MemoryFiles, discover_in, read_documents};
 use serde_json::json;
 
-use crate::{APP, EVERYTHING, load_bytes, loaded};
-
-fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
-    let utf16 = |bytes: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
-    };
-    vec![
-        format!("\u{feff}{text}").into(),
-        text.replace('\n', "\r\n").into(),
-        utf16(u16::to_le_bytes),
-        utf16(u16::to_be_bytes),
-        format!("---\n# nothing\n---\n{text}---\n").into(),
-    ]
-}
+use crate::saving::ENCODINGS;
+use crate::{APP, EVERYTHING};
 
 #[test]
-fn the_way_a_file_was_saved_changes_nothing() {
-    let clean = loaded(load_bytes(EVERYTHING.as_bytes(), &[]));
-    for bytes in ways_to_save(EVERYTHING) {
-        let saved = loaded(load_bytes(&bytes, &[]));
-        assert_eq!((saved.expand(), &saved.identity), (clean.expand(), &clean.identity));
-    }
+fn objects_read_alike_from_documents_lists_and_streams() {
     let objects = read_documents("app", APP.as_bytes()).unwrap();
     assert_eq!(objects.len(), 2);
     let list = json!({"items": objects, "kind": "List"});
@@ -33,7 +16,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
         churnlab_scenario::to_yaml(&list),
         format!("{}\n{}", objects[0], objects[1]),
     ];
-    for bytes in others.iter().map(|text| text.as_bytes().to_vec()).chain(ways_to_save(APP)) {
+    for bytes in others.iter().flat_map(|text| ENCODINGS.map(|(_, save)| save(text))) {
         assert_eq!(read_documents("app", &bytes).unwrap(), objects);
     }
 }

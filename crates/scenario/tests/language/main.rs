@@ -5,11 +5,13 @@ mod diagnostics;
 mod expansion;
 mod files;
 mod fuzz;
+mod limits;
 mod matching;
 mod plans;
 mod properties;
 mod quantities;
 mod requests;
+mod saving;
 mod schema;
 
 use std::path::{Path, PathBuf};

@@ -141,3 +141,35 @@ fn volume_claims_get_volumes_unless_the_scenario_has_its_own() {
     assert_eq!(claimed(json!([set])), "data-db-0 data-db-1");
     assert_eq!(claimed(json!([set, own])), "");
 }
+
+#[test]
+fn a_stateful_set_gets_more_volumes_when_it_is_scaled() {
+    let set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, \
+               spec: {volumeClaimTemplates: [metadata: {name: data}]}}";
+    let plan = plan(&format!(
+        "setup: [{set}]\nsteps: [scale: {{StatefulSet/db: 2}}, scale: {{StatefulSet/db: 1}}]"
+    ));
+    assert_eq!(
+        Vec::from_iter(plan.steps.iter().map(|step| step.action.describe())),
+        [
+            "apply PersistentVolume/churnlab.default.data-db-1",
+            "scale StatefulSet/db to 2",
+            "scale StatefulSet/db to 1"
+        ]
+    );
+}
+
+#[test]
+fn variants_make_the_same_change_whatever_their_variables() {
+    let plans = loaded(load_body(
+        "vars: {SIZE: 1}
+matrix:
+  pod: [name: large, {name: small, vars: {SIZE: 2}, description: Small.}]
+  fix: [name: none, {name: ghost, setup: app.yaml}]
+cells: {small-ghost: {expect: {nodes.live: 1}}}",
+    ))
+    .plans;
+    let [none, ghost, small_none, small_ghost] = [0, 1, 2, 3].map(|index| &plans[index].change);
+    assert_eq!((none, ghost), (small_none, small_ghost));
+    assert_ne!(none, ghost);
+}

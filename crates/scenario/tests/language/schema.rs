@@ -17,7 +17,7 @@ fn the_committed_schema_is_current() {
 #[test]
 fn the_reference_names_every_key_and_metric() {
     let read = |page| std::fs::read_to_string(repository().join("docs").join(page)).unwrap();
-    let pages = read("scenarios.md") + &read("catalogs.md");
+    let pages = ["scenarios.md", "catalogs.md", "metrics.md"].map(read).concat();
     let schema = json_schema();
     let records = schema["definitions"].as_object().unwrap().values();
     let keys =

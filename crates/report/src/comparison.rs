@@ -1,0 +1,144 @@
+//! `results compare`: what differs between two stored results.
+
+use churnlab_journal::stats::{Shift, Spread};
+use churnlab_journal::{Summary, VariantSummary};
+use churnlab_scenario::{METRICS, Metric};
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::difference::{cannot_tell, describe, signed};
+use crate::remarks::provenance;
+use crate::table::{self, Cell, Row, Tone};
+use crate::terminal::Page;
+
+/// Two stored results, variant by variant.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Comparison {
+    a: Side,
+    b: Side,
+    /// Both were made from the same scenario content.
+    same_scenario: bool,
+    variants: Vec<VariantComparison>,
+    /// Variants with a valid run on one side at most.
+    unmatched: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Side {
+    directory: String,
+    #[serde(skip)]
+    provenance: String,
+}
+
+#[derive(Debug, Serialize)]
+struct VariantComparison {
+    name: String,
+    /// The metrics whose medians differ.
+    changes: Vec<Change>,
+    #[serde(skip)]
+    rows: Vec<Row>,
+    /// Said once, where there are too few runs for any interval.
+    #[serde(skip)]
+    caveat: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+struct Change {
+    metric: String,
+    a: f64,
+    b: f64,
+    estimate: f64,
+    interval: Option<(f64, f64)>,
+}
+
+impl Comparison {
+    pub fn new(a: &Summary, b: &Summary) -> Self {
+        let (mut variants, mut unmatched) = (Vec::new(), Vec::new());
+        for label in a.variants.iter().chain(&b.variants).map(|variant| &variant.label).unique() {
+            let [old, new] = [a, b].map(|side| {
+                side.variants.iter().find(|v| v.label == *label && v.valid_runs().next().is_some())
+            });
+            match old.zip(new) {
+                Some((old, new)) => variants.push(VariantComparison::new(old, new)),
+                None => unmatched.push(label.clone()),
+            }
+        }
+        let side =
+            |of: &Summary| Side { directory: of.directory.clone(), provenance: provenance(of) };
+        Self { a: side(a), b: side(b), same_scenario: a.hash == b.hash, variants, unmatched }
+    }
+
+    /// No variant has a valid run on both sides.
+    pub fn is_empty(&self) -> bool {
+        self.variants.is_empty()
+    }
+
+    pub fn render(&self, width: usize, colour: bool) -> String {
+        let mut page = Page::new(width, colour);
+        page.paragraph("A: ", &format!("{} ({})", self.a.directory, self.a.provenance));
+        page.paragraph("B: ", &format!("{} ({})", self.b.directory, self.b.provenance));
+        if !self.same_scenario {
+            page.paragraph("", "The two were made from different scenario content.");
+        }
+        for variant in &self.variants {
+            page.heading(&variant.name, Tone::Plain);
+            if variant.rows.is_empty() {
+                page.paragraph("  ", "no difference");
+            } else {
+                page.table(&["A", "B", "change"].map(String::from), &variant.rows);
+                page.paragraph("  ", variant.caveat.as_deref().unwrap_or_default());
+            }
+        }
+        if !self.unmatched.is_empty() {
+            page.heading("Without a valid run on both sides", Tone::Warning);
+            page.paragraph("  ", &self.unmatched.join(", "));
+        }
+        page.text
+    }
+}
+
+impl VariantComparison {
+    fn new(a: &VariantSummary, b: &VariantSummary) -> Self {
+        let row = |label: &str, cells| Row { label: label.to_owned(), nested: true, cells };
+        let mut rows = Vec::new();
+        for (label, cell) in
+            [("symptom", table::symptom_cell as fn(_) -> _), ("verdict", table::verdict_cell)]
+        {
+            if cell(a).text != cell(b).text {
+                rows.push(row(label, vec![cell(a), cell(b), Cell::new("", Tone::Plain)]));
+            }
+        }
+        let measured = a.runs.iter().chain(&b.runs).flat_map(|run| run.metrics.iter());
+        let flavors =
+            measured.map(|(name, _)| name).filter(|name| Metric::flavor_of(name).is_some());
+        let (mut changes, mut caveat) = (Vec::new(), None);
+        for metric in METRICS.iter().map(|metric| metric.name).chain(flavors).unique() {
+            // A flavor that one side does not offer was launched no times there.
+            let [from, to] = [a, b].map(|side| -> Vec<f64> {
+                side.valid_runs().map(|run| run.metrics.get(metric).unwrap_or(0.0)).collect()
+            });
+            let (Some(old), Some(new), Some(Shift { estimate, interval })) =
+                (Spread::of(&from), Spread::of(&to), Shift::between(&from, &to))
+            else {
+                continue;
+            };
+            let unit = table::unit(metric);
+            if unit.format(old.median) != unit.format(new.median) {
+                let change =
+                    interval.and_then(|_| describe(metric, &from, &to)).unwrap_or_else(|| {
+                        caveat = Some(format!(
+                            "Change or noise: {}.",
+                            cannot_tell(from.len(), to.len())
+                        ));
+                        signed(metric, estimate)
+                    });
+                let cells = [table::spread_text(unit, old), table::spread_text(unit, new), change];
+                rows.push(row(metric, cells.map(|text| Cell::new(text, Tone::Plain)).into()));
+                let metric = metric.to_owned();
+                changes.push(Change { metric, a: old.median, b: new.median, estimate, interval });
+            }
+        }
+        Self { name: a.label.clone(), changes, rows, caveat }
+    }
+}

@@ -1,0 +1,82 @@
+//! A variant's `patch` and `omit`, which change manifests as they are read.
+
+use super::manifests::identity;
+use super::node_classes;
+use super::plan::Reader;
+use super::references::object_ref;
+use super::variants::Variant;
+use super::vars::Vars;
+use crate::ObjectRef;
+use crate::error::Result;
+use crate::tree::{At, Lists, Node};
+
+/// One entry of `patch`, or of `omit` if it has no change.
+pub(super) struct Edit {
+    target: ObjectRef,
+    change: Option<Node>,
+    at: At,
+    has_matched: bool,
+}
+
+pub(super) fn read(variant: &Variant, vars: &mut Vars) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    let mut add = |name: Node, change| -> Result<()> {
+        // No step can name a node class, but an edit can.
+        let class = name.str()?.split_once('/').filter(|(kind, _)| *kind == node_classes::KIND);
+        let target = match class {
+            Some((kind, class)) => {
+                ObjectRef { kind: kind.into(), namespace: None, name: class.into() }
+            }
+            None => object_ref(&name)?,
+        };
+        edits.push(Edit { target, change, at: name.at, has_matched: false });
+        Ok(())
+    };
+    for section in variant.all("patch") {
+        for entry in section.entries()? {
+            add(vars.resolve(&entry.key_node())?, Some(patch_body(&entry.value)?.clone()))?;
+        }
+    }
+    for name in variant.all("omit").into_iter().flat_map(Node::items) {
+        add(vars.resolve(name)?, None)?;
+    }
+    Ok(edits)
+}
+
+pub(super) fn patch_body(patch: &Node) -> Result<&Node> {
+    if patch.entries()?.len() == 0 {
+        return Err(patch.error("this patch changes nothing"));
+    }
+    match patch.entries()?.find(|entry| entry.key == "apiVersion" || entry.key == "kind") {
+        Some(entry) => Err(entry.at.error("a patch cannot change what an object is")),
+        None => Ok(patch),
+    }
+}
+
+impl Reader<'_, '_> {
+    /// Patches the object, and tells whether it is kept.
+    pub(super) fn edit(&mut self, object: &mut Node, kind: &str) -> Result<bool> {
+        let (namespace, name) = identity(object)?;
+        let mut is_kept = true;
+        for edit in
+            self.edits.iter_mut().filter(|edit| edit.target.matches(kind, &namespace, &name))
+        {
+            edit.has_matched = true;
+            match &edit.change {
+                Some(change) => {
+                    self.library.spend(change.weight(), &change.at)?;
+                    object.merge(&self.vars.resolve(change)?, Lists::MergeByName);
+                }
+                None => is_kept = false,
+            }
+        }
+        Ok(is_kept)
+    }
+
+    pub(super) fn check_edits(&self) -> Result<()> {
+        match self.edits.iter().find(|edit| !edit.has_matched) {
+            Some(edit) => Err(self.no_match(&edit.target, &edit.at)),
+            None => Ok(()),
+        }
+    }
+}
