@@ -45,6 +45,14 @@ impl Error {
         self
     }
 
+    /// Keeps the place but not the line of text, for a file that may hold secrets.
+    pub fn without_excerpt(mut self) -> Self {
+        if let Some(place) = &mut self.0.place {
+            place.text.clear();
+        }
+        self
+    }
+
     pub(crate) fn help(mut self, help: impl Display) -> Self {
         self.0.notes.push(format!("help: {help}"));
         self

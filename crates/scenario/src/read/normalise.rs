@@ -42,6 +42,13 @@ const SERVER_FIELDS: [&str; 9] = [
 
 pub(super) fn drop_server_fields(object: &mut Node) {
     object.remove("status");
+    // A Service's address is from another cluster's range.
+    if object.find(&["spec", "clusterIP"]).and_then(Node::as_str).is_some_and(|it| it != "None")
+        && let Some(spec) = object.get_mut("spec")
+    {
+        spec.remove("clusterIP");
+        spec.remove("clusterIPs");
+    }
     if let Some(metadata) = object.get_mut("metadata") {
         for field in SERVER_FIELDS {
             metadata.remove(field);

@@ -33,6 +33,8 @@ pub(super) struct Reader<'a, 'f> {
     pub(super) applied: BTreeSet<ObjectRef>,
     /// The latest form of each, for the volumes that scaling it calls for.
     pub(super) stateful_sets: BTreeMap<ObjectRef, Manifest>,
+    /// The names of the volumes that are kept for one claim, by its namespace and name.
+    pub(super) reserved_volumes: BTreeMap<(String, String), String>,
     pub(super) flavors: BTreeSet<String>,
     pub(super) phases: Vec<String>,
     pub(super) has_symptom: bool,
@@ -68,6 +70,7 @@ pub(super) fn read(
         node_classes: NodeClasses::default(),
         applied: BTreeSet::new(),
         stateful_sets: BTreeMap::new(),
+        reserved_volumes: BTreeMap::new(),
         phases: Vec::new(),
         has_symptom: false,
         mentions: Vec::new(),

@@ -1,10 +1,12 @@
 //! No storage driver runs in the lab, so a claim that expects one is given a volume of its own.
 
+use std::collections::BTreeSet;
 use std::iter;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::dumped_volumes::{remove, untie};
 use super::plan::Reader;
 use crate::error::Result;
 use crate::tree::At;
@@ -17,8 +19,16 @@ const WEIGHT: usize = 20;
 impl Reader<'_, '_> {
     /// Puts the volumes that these manifests claim in front of them.
     pub(super) fn provide_volumes(&mut self, manifests: &mut Vec<Manifest>, at: &At) -> Result<()> {
+        manifests.iter_mut().for_each(untie);
+        self.reserved_volumes.extend(manifests.iter().filter_map(reservation));
         let mut volumes = Vec::new();
-        for manifest in manifests.iter() {
+        for manifest in manifests.iter_mut() {
+            if manifest.kind() == "PersistentVolumeClaim"
+                && !self.has_reserved_volume(manifest.namespace(), manifest.name())
+                && !self.has_free_volume()
+            {
+                remove(&mut manifest.object, "/spec", &["volumeName"]);
+            }
             let replicas = manifest.object["spec"]["replicas"].as_u64().unwrap_or(1);
             volumes.extend(self.new_volumes(manifest, replicas as usize, at)?);
             if manifest.kind() == "StatefulSet" {
@@ -43,7 +53,17 @@ impl Reader<'_, '_> {
         sets.iter().map(|set| self.new_volumes(set, replicas as usize, at)).flatten_ok().collect()
     }
 
-    /// A scenario that has any PersistentVolume of its own is left to manage them all.
+    fn has_reserved_volume(&self, namespace: &str, claim: &str) -> bool {
+        self.reserved_volumes.contains_key(&(namespace.to_owned(), claim.to_owned()))
+    }
+
+    /// A scenario with a PersistentVolume that any claim may take is left to manage them all.
+    fn has_free_volume(&self) -> bool {
+        let reserved: BTreeSet<_> = self.reserved_volumes.values().map(String::as_str).collect();
+        let mut volumes = self.applied_of_kind("PersistentVolume");
+        volumes.any(|name| !name.starts_with(PREFIX) && !reserved.contains(name))
+    }
+
     fn new_volumes(
         &mut self,
         manifest: &Manifest,
@@ -51,15 +71,19 @@ impl Reader<'_, '_> {
         at: &At,
     ) -> Result<Vec<Manifest>> {
         let (count, claims) = claims(manifest, replicas);
-        if count == 0
-            || self.applied_of_kind("PersistentVolume").any(|name| !name.starts_with(PREFIX))
-        {
+        if count == 0 {
             return Ok(Vec::new());
         }
         self.library.spend(count.saturating_mul(WEIGHT), at)?;
+        let namespace = manifest.namespace();
+        let lacking = claims.filter(|(name, _)| !self.has_reserved_volume(namespace, name));
+        let lacking = Vec::from_iter(lacking);
+        if lacking.is_empty() || self.has_free_volume() {
+            return Ok(Vec::new());
+        }
 
-        let volumes = claims.map(|(name, claim)| Manifest {
-            object: volume(manifest.namespace(), &name, claim),
+        let volumes = lacking.into_iter().map(|(name, claim)| Manifest {
+            object: volume(namespace, &name, claim),
             origin: manifest.origin.clone(),
         });
         let volumes =
@@ -71,6 +95,12 @@ impl Reader<'_, '_> {
     }
 }
 
+/// The namespace and name of the claim that a volume is kept for, and the volume's own name.
+fn reservation(volume: &Manifest) -> Option<((String, String), String)> {
+    let field = |key| Some(volume.object["spec"]["claimRef"][key].as_str()?.to_owned());
+    Some(((field("namespace")?, field("name")?), volume.name().to_owned()))
+}
+
 /// How many claims a manifest makes, and the name and spec of each.
 fn claims(
     manifest: &Manifest,
@@ -78,9 +108,7 @@ fn claims(
 ) -> (usize, Box<dyn Iterator<Item = (String, &Value)> + '_>) {
     let (name, spec) = (manifest.name(), &manifest.object["spec"]);
     match (manifest.kind(), spec["volumeClaimTemplates"].as_array()) {
-        ("PersistentVolumeClaim", _) if spec["volumeName"].is_null() => {
-            (1, Box::new(iter::once((name.to_owned(), spec))))
-        }
+        ("PersistentVolumeClaim", _) => (1, Box::new(iter::once((name.to_owned(), spec)))),
         ("StatefulSet", Some(templates)) => {
             let claims =
                 templates.iter().cartesian_product(0..replicas).map(move |(template, ordinal)| {

@@ -140,6 +140,16 @@ fn volume_claims_get_volumes_unless_the_scenario_has_its_own() {
     };
     assert_eq!(claimed(json!([set])), "data-db-0 data-db-1");
     assert_eq!(claimed(json!([set, own])), "");
+
+    let zone =
+        |key| json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": key}]}]}});
+    let mut dumped = own;
+    dumped["spec"] = json!({"claimRef": {"namespace": "default", "name": "data-db-1", "uid": "old"},
+        "nodeAffinity": zone("topology.ebs.csi.aws.com/zone")});
+    assert_eq!(claimed(json!([set, dumped])), "data-db-0 data-db-1");
+    let spec = plan(&format!("setup: {dumped}")).setup[0].object["spec"].clone();
+    assert_eq!(spec["nodeAffinity"], zone("topology.kubernetes.io/zone"));
+    assert!(spec["claimRef"].get("uid").is_none());
 }
 
 #[test]
