@@ -3,13 +3,3 @@
 pub mod predict;
 pub mod shrink;
 pub mod sweep;
-
-use serde_json::Value;
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}

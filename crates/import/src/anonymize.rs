@@ -2,102 +2,134 @@
 
 use std::collections::HashMap;
 
+use churnlab_scenario::{Figures, Flavor, standard_label};
 use serde_json::Value;
 
-use crate::json::{CAPACITY_TYPE, FLAVOR, TEMPLATE_HASH, spelled};
+use crate::json::spelled;
+use crate::labels::{ARCH, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OS, POOL, REGION, ZONE};
+use crate::object::Object;
+use crate::slim::{ANNOTATIONS, JOB_LABELS, REVISION_LABELS};
 
 #[rustfmt::skip]
 const NAME_FIELDS: &[&str] = &[
-    "name", "namespace", "namespaces", "nodeName", "claimName", "volumeName", "priorityClassName", "runtimeClassName",
-    "schedulerName", "handler",
+    "name", "namespace", "namespaces", "claimName", "volumeName", "priorityClassName", "runtimeClassName", "schedulerName",
+    "handler",
 ];
 const KEY_FIELDS: &[&str] = &["key", "topologyKey", "matchLabelKeys", "mismatchLabelKeys"];
 const LABEL_MAPS: &[&str] = &["labels", "matchLabels", "nodeSelector"];
 /// Kubernetes gives these a meaning.
 #[rustfmt::skip]
-const RESERVED: &[&str] = &[
+const RESERVED_NAMES: &[&str] = &[
     "default", "kube-system", "default-scheduler", "system-node-critical", "system-cluster-critical", "true", "false",
 ];
+/// Kubernetes or Karpenter sets or reads these. Anyone may make up other keys in their domains.
+#[rustfmt::skip]
+const RESERVED_KEYS: &[&str] = &[
+    POOL, HOSTNAME, INITIALIZED, "karpenter.sh/registered", "karpenter.sh/unregistered", "karpenter.sh/disrupted",
+    "metadata.name", "kubernetes.io/metadata.name", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
+    "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node.kubernetes.io/unschedulable",
+    "node.kubernetes.io/memory-pressure", "node.kubernetes.io/disk-pressure", "node.kubernetes.io/pid-pressure",
+    "node.kubernetes.io/network-unavailable", "nvidia.com/gpu",
+];
+#[rustfmt::skip]
+const VENDORS: &[&str] = &[
+    "eks.amazonaws.com", "karpenter.azure.com", "karpenter.k8s.alibabacloud", "karpenter.k8s.aws", "karpenter.k8s.gcp",
+    "karpenter.kwok.sh", "karpenter.ovhcloud.sh",
+];
+const SEPARATORS: [char; 4] = ['-', '.', '/', '_'];
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Anonymizer {
     words: HashMap<String, String>,
 }
 
 impl Anonymizer {
-    pub(crate) fn object(&mut self, value: &mut Value) {
-        let map = match value {
-            Value::Array(items) => return items.iter_mut().for_each(|item| self.object(item)),
-            Value::Object(map) => map,
-            _ => return,
-        };
-        let keeps_values = map.get("key").and_then(Value::as_str).is_some_and(describes_hardware);
-        let has_key = map.contains_key("key");
-        for (field, value) in map {
-            let field = field.as_str();
-            // A ReplicationController's selector is a bare map of labels.
-            let is_bare_selector = field == "selector"
-                && value.as_object().is_some_and(|it| it.values().all(Value::is_string));
-            if LABEL_MAPS.contains(&field) || is_bare_selector {
-                self.labels(value);
-            } else if NAME_FIELDS.contains(&field) {
-                each_text(value, &mut |text| self.name(text));
-            } else if KEY_FIELDS.contains(&field) {
-                each_text(value, &mut |text| self.key(text));
-            } else if has_key && ["value", "values"].contains(&field) {
-                if !keeps_values {
-                    each_text(value, &mut |text| self.value(text));
+    pub(crate) fn object(&mut self, Object { manifest, facts }: &mut Object) {
+        self.fields(manifest);
+        let owner = facts.owner.iter_mut().map(|(_, name)| name);
+        for name in owner.chain(&mut facts.node).chain(&mut facts.claim_templates) {
+            *name = self.name(name);
+        }
+        facts.figures.iter_mut().for_each(|figures| self.figures(figures));
+    }
+
+    /// A catalog may be the user's own, and must go on matching the pods.
+    pub(crate) fn flavor(&mut self, flavor: &mut Flavor) {
+        let labels = std::mem::take(&mut flavor.labels).into_iter();
+        flavor.labels = labels.map(|(key, value)| self.label(&key, &value)).collect();
+        self.figures(&mut flavor.actual);
+        self.figures(&mut flavor.advertised);
+    }
+
+    fn figures(&mut self, figures: &mut Figures) {
+        for list in [&mut figures.capacity, &mut figures.allocatable] {
+            *list = list.iter().map(|(name, amount)| (self.resource(name), *amount)).collect();
+        }
+    }
+
+    fn fields(&mut self, value: &mut Value) {
+        if let Value::Array(items) = value {
+            items.iter_mut().for_each(|item| self.fields(item));
+        }
+        let Value::Object(map) = value else { return };
+        // Requirements, taints and tolerations have a key, and their values beside it.
+        let key = map.get("key").map(spelled);
+        for (field, mut value) in std::mem::take(map) {
+            match (field.as_str(), &key) {
+                (field, _) if is_label_map(field, &value) => self.labels(&mut value),
+                (field, _) if NAME_FIELDS.contains(&field) => {
+                    each_text(&mut value, &mut |text| self.name(text));
                 }
-            } else {
-                self.object(value);
+                (field, _) if KEY_FIELDS.contains(&field) => {
+                    each_text(&mut value, &mut |text| self.key(text));
+                }
+                ("value" | "values", Some(key)) => {
+                    each_text(&mut value, &mut |text| self.label(key, text).1);
+                }
+                _ => self.fields(&mut value),
             }
+            map.insert(self.resource(&field), value);
         }
     }
 
     fn labels(&mut self, labels: &mut Value) {
         let Value::Object(map) = labels else { return };
-        for (key, mut value) in std::mem::take(map) {
-            if !describes_hardware(&key) {
-                each_text(&mut value, &mut |text| self.value(text));
-            }
-            map.insert(self.key(&key), value);
+        for (key, value) in std::mem::take(map) {
+            let (key, value) = self.label(&key, &spelled(&value));
+            map.insert(key, value.into());
         }
+    }
+
+    fn label(&mut self, key: &str, value: &str) -> (String, String) {
+        // `Gt` and `Lt` compare numbers.
+        let is_kept = describes_hardware(key) || value.parse::<u16>().is_ok();
+        (self.key(key), if is_kept { value.to_owned() } else { self.name(value) })
+    }
+
+    /// Only an extended resource has a domain, and no field of an object does.
+    fn resource(&mut self, name: &str) -> String {
+        if name.contains('/') { self.key(name) } else { name.to_owned() }
     }
 
     fn key(&mut self, key: &str) -> String {
-        let (domain, name) = key.split_once('/').unwrap_or(("", key));
-        let is_under = |top: &str| domain == top || domain.ends_with(&format!(".{top}"));
-        if domain == "node-role.kubernetes.io" {
-            format!("{domain}/{}", self.name(name))
-        } else if is_under("kubernetes.io")
-            || is_under("k8s.io")
-            || domain == "karpenter.sh"
-            || describes_hardware(key)
-            || [TEMPLATE_HASH, "metadata.name"].contains(&key)
-        {
-            key.to_owned()
-        } else {
-            self.name(key)
-        }
+        let reserved = [RESERVED_KEYS, ANNOTATIONS, JOB_LABELS, REVISION_LABELS];
+        let is_kept = describes_hardware(key) || reserved.iter().any(|keys| keys.contains(&key));
+        if is_kept { key.to_owned() } else { self.name(key) }
     }
 
-    /// Small numbers stay, since `Gt` and `Lt` compare them.
-    fn value(&mut self, value: &str) -> String {
-        if value.parse::<u16>().is_ok() { value.to_owned() } else { self.name(value) }
-    }
-
+    /// Short numbers stay, since a StatefulSet's pods and claims end in one, unless they spell an address.
     fn name(&mut self, name: &str) -> String {
-        if RESERVED.contains(&name) {
+        if RESERVED_NAMES.contains(&name) {
             return name.to_owned();
         }
-        let is_separator = |c: char| "-./_".contains(c);
+        let is_short_number =
+            |word: &str| word.len() <= 3 && word.bytes().all(|byte| byte.is_ascii_digit());
+        let words: Vec<_> = name.split(SEPARATORS).collect();
+        let is_address = words.windows(4).any(|four| four.iter().all(|it| is_short_number(it)));
+        let separators = name.matches(SEPARATORS).chain([""]);
         let mut renamed = String::new();
-        for piece in name.split_inclusive(is_separator) {
-            let word = piece.trim_end_matches(is_separator);
-            let separator = &piece[word.len()..];
-            // A StatefulSet's pods and claims end in an ordinal.
-            let longest_number = if separator.is_empty() { 3 } else { 1 };
-            if word.len() <= longest_number && word.chars().all(|c| c.is_ascii_digit()) {
+        for (word, separator) in words.into_iter().zip(separators) {
+            if word.is_empty() || (is_short_number(word) && !is_address) {
                 renamed += word;
             } else {
                 let next = self.words.len();
@@ -121,22 +153,24 @@ fn pseudonym(mut index: usize) -> String {
     }
 }
 
-/// The values of these labels are the cloud's words, not the user's, and catalogs must still match them.
+/// A ReplicationController's selector is a bare map of labels.
+fn is_label_map(field: &str, value: &Value) -> bool {
+    let is_bare = || value.get("matchLabels").or(value.get("matchExpressions")).is_none();
+    LABEL_MAPS.contains(&field) || (field == "selector" && is_bare())
+}
+
+/// The values of these labels are the cloud's words, not the user's.
 fn describes_hardware(key: &str) -> bool {
     let (domain, name) = key.split_once('/').unwrap_or_default();
-    let is_vendor = ["karpenter.k8s.", "karpenter.azure.", "karpenter.kwok.", "eks.amazonaws."]
-        .iter()
-        .any(|vendor| domain.starts_with(vendor));
-    let is_kubernetes = domain.ends_with("kubernetes.io") && domain != "app.kubernetes.io";
-    [FLAVOR, CAPACITY_TYPE, "nvidia.com/gpu"].contains(&key)
-        || (is_vendor && (name.starts_with("instance-") || name.starts_with("sku-")))
-        || (is_kubernetes && ["arch", "os", "zone", "region", "instance-type"].contains(&name))
+    [FLAVOR, CAPACITY_TYPE, ARCH, OS, ZONE, REGION].contains(&standard_label(key))
+        || (VENDORS.contains(&domain)
+            && (name.starts_with("instance-") || name.starts_with("sku-")))
 }
 
 fn each_text(value: &mut Value, rename: &mut dyn FnMut(&str) -> String) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, rename)),
-        Value::String(_) | Value::Number(_) => *value = rename(&spelled(value)).into(),
-        _ => {}
+        Value::Null => {}
+        _ => *value = rename(&spelled(value)).into(),
     }
 }

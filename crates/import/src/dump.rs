@@ -1,31 +1,35 @@
 //! Collects objects one at a time, and holds only what an import needs of each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::for_each_document;
 use serde_json::Value;
 
 use crate::anonymize::Anonymizer;
-use crate::json::{Id, name, text};
-use crate::slim::{Kind, is_over};
+use crate::json::{spelled, text};
+use crate::kinds::Kind;
+use crate::object::{Facts, Id, Object, is_over};
+use crate::slim::slim;
 use crate::{Error, Imported, Options};
 
 #[derive(Debug, Default)]
 pub struct Dump {
-    anonymizer: Option<Anonymizer>,
-    /// Slimmed. Of an object that is given twice, the later counts.
-    pub(crate) objects: BTreeMap<Id, Value>,
+    pub(crate) anonymizer: Option<Anonymizer>,
+    pub(crate) objects: BTreeMap<Id, Object>,
     /// The pods of controllers that make them all alike, by controller.
     pub(crate) broods: BTreeMap<Id, Brood>,
+    /// Those that were given twice, and differently. The later counts.
+    pub(crate) replaced: BTreeSet<Id>,
+    /// How many there were of each kind that is not read.
     pub(crate) skipped: BTreeMap<String, usize>,
     is_filled: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Brood {
-    pub(crate) newest: Value,
-    /// Each pod's node, by the pod's name. Empty while it is pending.
-    pub(crate) nodes: BTreeMap<String, String>,
+    pub(crate) newest: Object,
+    /// Each pod's node, by the pod's name.
+    pub(crate) nodes: BTreeMap<String, Option<String>>,
 }
 
 impl Dump {
@@ -36,52 +40,68 @@ impl Dump {
     /// Adds every object of a YAML or JSON file. `file` is for errors.
     pub fn read(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
         let mut outcome = Ok(());
-        for_each_document(file, bytes, |object| {
+        let parsed = for_each_document(file, bytes, |object| {
             if outcome.is_ok() {
                 outcome = self.add(file, &object);
             }
-        })?;
+        });
+        // The line at fault may be a Secret's.
+        parsed.map_err(churnlab_scenario::Error::without_excerpt)?;
         outcome
     }
 
-    pub fn add(&mut self, file: &str, object: &Value) -> Result<(), Error> {
-        let Some(kind) = Kind::of(object) else {
-            if let Some(other) = object["kind"].as_str() {
-                self.is_filled = true;
-                *self.skipped.entry(other.to_owned()).or_default() += 1;
-            }
-            return Ok(());
-        };
+    pub fn add(&mut self, file: &str, written: &Value) -> Result<(), Error> {
+        let Some(kind) = Kind::of(written) else { return self.skip(file, written) };
         self.is_filled = true;
-        if let Some(field) = kind.missing_field(object) {
-            return Err(Error::Incomplete { file: file.to_owned(), kind: kind.name, field });
+        let name = spelled(&written["metadata"]["name"]);
+        if let Some(field) = kind.missing_field(written) {
+            let object = format!("{}/{name}", kind.name);
+            return Err(Error::Incomplete { file: file.to_owned(), object, field });
         }
-        if kind.name == "NodePool" && object["apiVersion"] != kind.api_version {
-            let version = text(&object["apiVersion"]).to_owned();
-            return Err(Error::OldPool { name: name(object).to_owned(), version });
+        if kind.name == "NodePool" && written["apiVersion"] != kind.api_version {
+            let version = text(&written["apiVersion"]).to_owned();
+            return Err(Error::OldPool { file: file.to_owned(), name, version });
         }
-        let is_built_in = kind.name == "PriorityClass" && name(object).starts_with("system-");
-        if !is_over(object) && !is_built_in {
-            let mut kept = kind.slim(object);
+        let is_built_in = kind.name == "PriorityClass" && name.starts_with("system-");
+        if !is_over(written) && !is_built_in {
+            let mut object = Object { manifest: slim(kind, written), facts: Facts::of(written) };
             if let Some(anonymizer) = &mut self.anonymizer {
-                anonymizer.object(&mut kept);
+                anonymizer.object(&mut object);
             }
-            self.keep(kept);
+            self.keep(object);
         }
         Ok(())
     }
 
-    fn keep(&mut self, object: Value) {
-        let id = Id::of(&object);
-        let owner =
-            owner(&object).filter(|owner| ["ReplicaSet", "DaemonSet"].contains(&&*owner.kind));
-        let Some(owner) = owner.filter(|_| id.kind == "Pod") else {
+    /// A map that is no object, such as a chart's values, may well lie among manifests.
+    fn skip(&mut self, file: &str, written: &Value) -> Result<(), Error> {
+        if let Some(kind) = written["kind"].as_str() {
+            self.is_filled = true;
+            *self.skipped.entry(kind.to_owned()).or_default() += 1;
+        } else if let Some(name) = written["metadata"]["name"].as_str() {
+            let (file, object) = (file.to_owned(), name.to_owned());
+            return Err(Error::Incomplete { file, object, field: "kind" });
+        } else if !written.is_object() {
+            return Err(Error::NoObject { file: file.to_owned() });
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, object: Object) {
+        let id = object.id();
+        let makes_broods = |owner: &Id| ["ReplicaSet", "DaemonSet"].contains(&owner.kind.as_str());
+        let Some(owner) = object.owner().filter(|owner| id.kind == "Pod" && makes_broods(owner))
+        else {
+            if self.objects.get(&id).is_some_and(|earlier| earlier.manifest != object.manifest) {
+                self.replaced.insert(id.clone());
+            }
             self.objects.insert(id, object);
             return;
         };
-        let brood = self.broods.entry(owner).or_default();
-        brood.nodes.insert(id.name, text(&object["facts"]["nodeName"]).to_owned());
-        if created(&object) >= created(&brood.newest) {
+        let first = || Brood { newest: object.clone(), nodes: BTreeMap::new() };
+        let brood = self.broods.entry(owner).or_insert_with(first);
+        brood.nodes.insert(id.name, object.facts.node.clone());
+        if object.facts.created >= brood.newest.facts.created {
             brood.newest = object;
         }
     }
@@ -96,30 +116,18 @@ impl Dump {
         crate::scenario::assemble(&self, options)
     }
 
-    pub(crate) fn is_anonymous(&self) -> bool {
-        self.anonymizer.is_some()
-    }
-
-    pub(crate) fn all<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    pub(crate) fn all<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Object> {
         let from_first = self.objects.range(Id::new(kind, "", "")..);
         from_first.take_while(move |(id, _)| id.kind == kind).map(|(_, object)| object)
     }
 
-    pub(crate) fn get(&self, kind: &str, namespace: &str, name: &str) -> Option<&Value> {
-        self.objects.get(&Id::new(kind, namespace, name))
+    /// Nodes, and then NodeClaims.
+    pub(crate) fn machines(&self) -> impl Iterator<Item = &Object> {
+        self.all("Node").chain(self.all("NodeClaim"))
     }
-}
 
-pub(crate) fn owner(object: &Value) -> Option<Id> {
-    let owner = object["facts"].get("owner")?;
-    Some(Id::new(
-        text(&owner["kind"]),
-        text(&object["metadata"]["namespace"]),
-        text(&owner["name"]),
-    ))
-}
-
-/// The API server's timestamps sort as text.
-pub(crate) fn created(object: &Value) -> &str {
-    text(&object["facts"]["created"])
+    /// Of a kind that has no namespace.
+    pub(crate) fn get(&self, kind: &str, name: &str) -> Option<&Object> {
+        self.objects.get(&Id::new(kind, "", name))
+    }
 }

@@ -4,18 +4,22 @@ mod anonymize;
 mod dump;
 mod fleet;
 mod json;
+mod kinds;
+mod labels;
+mod manifests;
 mod notes;
+mod object;
 mod placement;
 mod scenario;
 mod slim;
+mod variants;
 mod volumes;
-mod workarounds;
 mod workloads;
 
 use churnlab_scenario::Catalog;
 
 pub use dump::Dump;
-pub use slim::{KINDS, Kind};
+pub use kinds::{KINDS, Kind};
 
 pub const SCENARIO_FILE: &str = "scenario.yaml";
 
@@ -45,14 +49,18 @@ pub struct Imported {
 pub enum Error {
     #[error(transparent)]
     Syntax(#[from] churnlab_scenario::Error),
-    #[error("{file}: a {kind} has no {field}; is the file cut off?")]
-    Incomplete { file: String, kind: &'static str, field: &'static str },
+    #[error("{file}: {object} has no {field}; is the file cut off?")]
+    Incomplete { file: String, object: String, field: &'static str },
+    #[error("{file} holds text that is no Kubernetes object; dump with `-o yaml` or `-o json`")]
+    NoObject { file: String },
     #[error("the input is empty: it holds no Kubernetes object")]
     Empty,
-    #[error("the input holds no NodePool; add `nodepools` to the kinds that you dump")]
+    #[error(
+        "the input holds no NodePool of karpenter.sh/v1; dump `nodepools` too, or add their manifests"
+    )]
     NoPool,
-    #[error("NodePool/{name} is {version}, and the lab runs only karpenter.sh/v1")]
-    OldPool { name: String, version: String },
+    #[error("{file}: NodePool/{name} is {version}, and the lab runs only karpenter.sh/v1")]
+    OldPool { file: String, name: String, version: String },
     #[error(
         "no Node or NodeClaim in the input shows a flavor of Karpenter's; dump `nodes,nodeclaims` too, or pass --catalog"
     )]

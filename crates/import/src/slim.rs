@@ -1,183 +1,94 @@
 //! What is kept of each kind. Everything is an allow-list, so that a field nobody thought of cannot leak.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::json::{ZONE, entries, items, pick, put, remove, spelled, text};
-
-/// A kind that an import reads.
-#[derive(Debug, Clone, Copy)]
-pub struct Kind {
-    pub api_version: &'static str,
-    pub name: &'static str,
-    pub plural: &'static str,
-    namespaced: bool,
-    /// The keys of its `spec` that are kept as they are.
-    spec: &'static [&'static str],
-}
-
-const fn kind(
-    api_version: &'static str,
-    name: &'static str,
-    plural: &'static str,
-    namespaced: bool,
-    spec: &'static [&'static str],
-) -> Kind {
-    Kind { api_version, name, plural, namespaced, spec }
-}
-
-const JOB: &[&str] = &["parallelism", "completions", "completionMode", "suspend"];
-
-#[rustfmt::skip]
-pub const KINDS: &[Kind] = &[
-    kind("karpenter.sh/v1", "NodePool", "nodepools", false, &["disruption", "limits", "weight", "replicas"]),
-    kind("karpenter.sh/v1", "NodeClaim", "nodeclaims", false, &[]),
-    kind("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses", false, &[]),
-    kind("v1", "Node", "nodes", false, &["taints", "unschedulable"]),
-    kind("v1", "Namespace", "namespaces", false, &[]),
-    kind("v1", "Pod", "pods", true, &[]),
-    kind("v1", "ReplicationController", "replicationcontrollers", true, &["replicas", "selector"]),
-    kind("v1", "LimitRange", "limitranges", true, &["limits"]),
-    kind("v1", "PersistentVolume", "persistentvolumes", false, &[]),
-    kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true, &["volumeName"]),
-    kind("apps/v1", "DaemonSet", "daemonsets", true, &["selector"]),
-    kind("apps/v1", "Deployment", "deployments", true, &["replicas", "selector"]),
-    kind("apps/v1", "ReplicaSet", "replicasets", true, &["replicas", "selector"]),
-    kind("apps/v1", "StatefulSet", "statefulsets", true, &["replicas", "selector", "podManagementPolicy", "ordinals"]),
-    kind("batch/v1", "Job", "jobs", true, JOB),
-    kind("batch/v1", "CronJob", "cronjobs", true, &["schedule", "timeZone", "suspend", "concurrencyPolicy"]),
-    kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", true,
-        &["selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"]),
-    kind("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false, &[]),
-    kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", false, &[]),
-];
+use crate::json::{entries, items, pick, put, remove, spelled, text};
+use crate::kinds::Kind;
 
 #[rustfmt::skip]
 const POD_SPEC: &[&str] = &[
     "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priorityClassName", "runtimeClassName",
-    "schedulerName", "schedulingGates", "hostNetwork", "restartPolicy", "terminationGracePeriodSeconds", "os",
+    "schedulerName", "schedulingGates", "hostNetwork", "restartPolicy", "terminationGracePeriodSeconds",
 ];
-const ANNOTATIONS: &[&str] =
+/// PriorityClasses and RuntimeClasses have no `spec`.
+const CLASS_FIELDS: &[&str] =
+    &["value", "globalDefault", "preemptionPolicy", "handler", "overhead", "scheduling"];
+pub(crate) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
+pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
+/// Controllers put these on their pods, and would not know a pod that had them already.
+pub(crate) const REVISION_LABELS: &[&str] =
+    &[TEMPLATE_HASH, "controller-revision-hash", "pod-template-generation"];
+pub(crate) const ANNOTATIONS: &[&str] =
     &["karpenter.sh/do-not-disrupt", "controller.kubernetes.io/pod-deletion-cost"];
 /// The Job controller sets these, and refuses a Job that brings its own.
-const JOB_LABELS: &[&str] = &[
+pub(crate) const JOB_LABELS: &[&str] = &[
     "controller-uid",
     "job-name",
     "batch.kubernetes.io/controller-uid",
     "batch.kubernetes.io/job-name",
 ];
+/// With these a namespace would refuse pods that have lost their `securityContext`.
+const POD_SECURITY_LABELS: &[&str] =
+    &["pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version"];
 pub(crate) const IMAGE: &str = "registry.k8s.io/pause:3.10";
 
-impl Kind {
-    /// Any version of the group will do.
-    pub(crate) fn of(object: &Value) -> Option<&'static Self> {
-        let group = |version: &'static str| version.split_once('/').map(|(group, _)| group);
-        let own = text(&object["apiVersion"]).split_once('/').map(|(group, _)| group);
-        KINDS.iter().find(|kind| object["kind"] == kind.name && group(kind.api_version) == own)
+pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
+    let mut kept = json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata(kind, written)});
+    if ["PriorityClass", "RuntimeClass"].contains(&kind.name) {
+        extend(&mut kept, &pick(written, CLASS_FIELDS));
     }
-
-    /// The field that an object cut short is likeliest to lack.
-    pub(crate) fn missing_field(&self, object: &Value) -> Option<&'static str> {
-        let has_pods = crate::json::template_path(self.name).is_some();
-        match () {
-            () if !object["metadata"]["name"].is_string()
-                && !object["metadata"]["name"].is_number() =>
-            {
-                object["metadata"]["generateName"].is_null().then_some("name")
-            }
-            () if self.name == "NodePool" && !object["spec"]["template"].is_object() => {
-                Some("template")
-            }
-            () if has_pods && items(&crate::json::pod_spec(object)["containers"]).is_empty() => {
-                Some("containers")
-            }
-            () => None,
-        }
-    }
-
-    /// What the import itself needs, and no manifest keeps, goes under `facts`.
-    pub(crate) fn slim(&self, object: &Value) -> Value {
-        let (metadata, spec, status) = (&object["metadata"], &object["spec"], &object["status"]);
-        let name = match &metadata["name"] {
-            Value::Null => format!("{}1", text(&metadata["generateName"])),
-            name => spelled(name),
-        };
-        let mut kept =
-            json!({"apiVersion": self.api_version, "kind": self.name, "metadata": {"name": name}});
-        if self.namespaced {
-            let namespace = Some(&metadata["namespace"]).filter(|it| !it.is_null() && **it != "");
-            kept["metadata"]["namespace"] = namespace.map_or("default".into(), spelled).into();
-        }
-        let mut own = pick(spec, self.spec);
-        let mut facts = json!({"created": metadata["creationTimestamp"]});
-        let owner = items(&metadata["ownerReferences"]).iter().find(|it| it["controller"] == true);
-        put(&mut facts, "owner", owner.map_or(Value::Null, |it| pick(it, &["kind", "name"])));
-        match self.name {
-            "NodePool" => put(&mut own, "template", claim_template(&spec["template"])),
-            "EC2NodeClass" => own = node_class(spec),
-            "Namespace" | "Node" | "NodeClaim" => {
-                put(&mut kept["metadata"], "labels", metadata["labels"].clone());
-                put(&mut facts, "status", pick(status, &["capacity", "allocatable", "nodeName"]));
-                let conditions =
-                    items(&status["conditions"]).iter().filter(|it| it["status"] == "True");
-                let since =
-                    |it: &Value| (text(&it["type"]).to_owned(), it["lastTransitionTime"].clone());
-                facts["since"] = conditions.map(since).collect::<Map<_, _>>().into();
-            }
-            "Pod" => {
-                let template = pod_template(object);
-                for (key, value) in entries(&template["metadata"]) {
-                    kept["metadata"][key] = value.clone();
-                }
-                own = template["spec"].clone();
-                put(&mut facts, "nodeName", spec["nodeName"].clone());
-                put(&mut facts, "priority", spec["priority"].clone());
-            }
-            "CronJob" => {
-                let job = &spec["jobTemplate"]["spec"];
-                own["jobTemplate"] = json!({"spec": pick(job, JOB)});
-                own["jobTemplate"]["spec"]["template"] = pod_template(&job["template"]);
-            }
-            "PersistentVolume" => put(&mut facts, "zones", volume_zones(object)),
-            "PriorityClass" | "RuntimeClass" => {
-                let keys = [
-                    "value",
-                    "globalDefault",
-                    "preemptionPolicy",
-                    "handler",
-                    "overhead",
-                    "scheduling",
-                ];
-                for (key, value) in entries(&pick(object, &keys)) {
-                    kept[key] = value.clone();
-                }
-            }
-            _ if spec["template"].is_object() => own["template"] = pod_template(&spec["template"]),
-            _ => {}
-        }
-        if self.name == "Job" {
-            remove(&mut own, "/template/metadata/labels", JOB_LABELS);
-        }
-        let claims = items(&spec["volumeClaimTemplates"]).iter();
-        put(&mut facts, "claims", claims.map(|it| pick(&it["metadata"], &["name"])).collect());
-        put(&mut kept, "spec", own);
-        kept["facts"] = facts;
-        kept
-    }
+    put(&mut kept, "spec", spec(kind, &written["spec"]));
+    kept
 }
 
-/// Finished or on its way out, so that it will need no node.
-pub(crate) fn is_over(object: &Value) -> bool {
-    let status = &object["status"];
-    let ends =
-        |it: &Value| it["status"] == "True" && (it["type"] == "Complete" || it["type"] == "Failed");
-    match text(&object["kind"]) {
-        // These still show what a flavor is like.
-        "Node" | "NodeClaim" => false,
-        _ if !object["metadata"]["deletionTimestamp"].is_null() => true,
-        "Pod" => status["phase"] == "Succeeded" || status["phase"] == "Failed",
-        "Job" => items(&status["conditions"]).iter().any(ends),
-        _ => false,
+fn extend(map: &mut Value, more: &Value) {
+    entries(more).for_each(|(key, value)| map[key] = value.clone());
+}
+
+fn metadata(kind: &Kind, object: &Value) -> Value {
+    let written = &object["metadata"];
+    let name = match &written["name"] {
+        Value::Null => format!("{}1", text(&written["generateName"])),
+        name => spelled(name),
+    };
+    let mut kept = json!({"name": name});
+    if kind.namespaced {
+        let namespace = spelled(&written["namespace"]);
+        kept["namespace"] = if namespace.is_empty() { "default".into() } else { namespace.into() };
     }
+    match kind.name {
+        "Namespace" | "Node" | "NodeClaim" => extend(&mut kept, &pick(written, &["labels"])),
+        "Pod" => extend(&mut kept, &template_metadata(written)),
+        _ => {}
+    }
+    remove(&mut kept, "/labels", POD_SECURITY_LABELS);
+    kept
+}
+
+fn spec(kind: &Kind, written: &Value) -> Value {
+    let mut kept = pick(written, kind.spec);
+    match kind.name {
+        "Pod" => return pod_spec(written),
+        "EC2NodeClass" => return node_class(written),
+        "NodePool" => kept["template"] = claim_template(&written["template"]),
+        "Job" => return job_spec(written),
+        "CronJob" => {
+            kept["jobTemplate"] = json!({"spec": job_spec(&written["jobTemplate"]["spec"])})
+        }
+        _ if written["template"].is_object() => {
+            kept["template"] = pod_template(&written["template"])
+        }
+        _ => {}
+    }
+    kept
+}
+
+fn job_spec(written: &Value) -> Value {
+    let keys = ["parallelism", "completions", "completionMode", "suspend"];
+    let mut kept = pick(written, &keys);
+    kept["template"] = pod_template(&written["template"]);
+    remove(&mut kept, "/template/metadata/labels", JOB_LABELS);
+    kept
 }
 
 fn template_metadata(metadata: &Value) -> Value {
@@ -187,8 +98,13 @@ fn template_metadata(metadata: &Value) -> Value {
 }
 
 fn claim_template(template: &Value) -> Value {
-    let keys = ["nodeClassRef", "taints", "startupTaints", "expireAfter", "terminationGracePeriod"];
+    let keys = ["taints", "startupTaints", "expireAfter", "terminationGracePeriod"];
     let mut spec = pick(&template["spec"], &keys);
+    // The lab reads no other provider's class.
+    let class = &template["spec"]["nodeClassRef"];
+    if class["kind"] == "EC2NodeClass" {
+        spec["nodeClassRef"] = pick(class, &["group", "kind", "name"]);
+    }
     let requirements = items(&template["spec"]["requirements"]).iter();
     spec["requirements"] =
         requirements.map(|it| pick(it, &["key", "operator", "values", "minValues"])).collect();
@@ -217,7 +133,10 @@ fn node_class(spec: &Value) -> Value {
 }
 
 fn pod_template(template: &Value) -> Value {
-    let written = &template["spec"];
+    json!({"metadata": template_metadata(&template["metadata"]), "spec": pod_spec(&template["spec"])})
+}
+
+fn pod_spec(written: &Value) -> Value {
     let sizes = |of: &Value| pick(&of["resources"], &["requests", "limits"]);
     let container = |it: &Value| {
         let mut kept = json!({"name": it["name"], "image": IMAGE});
@@ -231,7 +150,7 @@ fn pod_template(template: &Value) -> Value {
     };
     let mut spec = pick(written, POD_SPEC);
     put(&mut spec, "resources", sizes(written));
-    for key in ["initContainers", "containers"] {
+    for key in CONTAINER_LISTS {
         put(&mut spec, key, items(&written[key]).iter().map(container).collect());
     }
     let claims = items(&written["volumes"]).iter().filter_map(|it| {
@@ -239,17 +158,5 @@ fn pod_template(template: &Value) -> Value {
         Some(json!({"name": it["name"], "persistentVolumeClaim": claim}))
     });
     put(&mut spec, "volumes", claims.collect());
-    json!({"metadata": template_metadata(&template["metadata"]), "spec": spec})
-}
-
-/// Each storage driver has a zone label of its own.
-fn volume_zones(volume: &Value) -> Value {
-    let terms = items(&volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"]);
-    let rules = terms.iter().flat_map(|term| items(&term["matchExpressions"]));
-    let zonal = rules.filter(|it| text(&it["key"]).ends_with("/zone") && it["operator"] == "In");
-    let zones =
-        zonal.flat_map(|rule| items(&rule["values"])).chain([&volume["metadata"]["labels"][ZONE]]);
-    let zones: std::collections::BTreeSet<_> =
-        zones.map(text).filter(|it| !it.is_empty()).collect();
-    zones.into_iter().collect()
+    spec
 }

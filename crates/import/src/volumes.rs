@@ -1,15 +1,24 @@
 //! Bound volumes, reduced to the one thing that moves a pod: their zones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
-use crate::json::{Id, ZONE, items, pod_spec_mut, put, text};
+use crate::json::{items, put, text};
+use crate::labels::ZONE;
 use crate::notes::Notes;
-use crate::workloads::Workloads;
+use crate::object::Id;
+use crate::workloads::{Workload, Workloads};
 
-const UNBOUND: &str = "These lose a volume that is not bound to a zone in the input";
+type Zones = BTreeSet<String>;
+
+/// The claims that are kept, with their zones.
+struct Claims<'a> {
+    dump: &'a Dump,
+    kept: BTreeMap<Id, &'a Zones>,
+    notes: &'a mut Notes,
+}
 
 /// Returns the claims and volumes that the workloads keep using, and takes all others from them.
 pub(crate) fn keep_zonal(
@@ -17,47 +26,67 @@ pub(crate) fn keep_zonal(
     workloads: &mut Workloads<'_>,
     notes: &mut Notes,
 ) -> Vec<Value> {
-    let mut kept = BTreeMap::new();
+    let mut claims = Claims { dump, kept: BTreeMap::new(), notes };
     for (id, workload) in &mut workloads.all {
-        let mut keep_all = |claims: Vec<String>| {
-            let zoned = claims.iter().map(|claim| {
-                let claim = Id::new("PersistentVolumeClaim", &id.namespace, claim);
-                zones(dump, &claim).map(|zones| (claim, zones))
-            });
-            let zoned: Option<Vec<_>> = zoned.collect();
-            if zoned.is_none() {
-                notes.about(UNBOUND, id);
-            }
-            zoned.map(|zoned| kept.extend(zoned)).is_some()
-        };
-        let first = workload.object["spec"]["ordinals"]["start"].as_u64().unwrap_or(0);
-        // More replicas than the dump has objects cannot all have a claim.
-        let ordinals =
-            first..first.saturating_add(workload.replicas().min(dump.objects.len() as u64));
-        let templates =
-            items(&workload.object["facts"]["claims"]).iter().map(|it| text(&it["name"]));
-        let templates: Value = templates
-            .filter(|name| {
-                keep_all(ordinals.clone().map(|n| format!("{name}-{}-{n}", id.name)).collect())
-            })
-            .map(|name| json!({"metadata": {"name": name}, "spec": claim_spec()}))
-            .collect();
-        put(&mut workload.object["spec"], "volumeClaimTemplates", templates);
-        if let Some(spec) = pod_spec_mut(&mut workload.object) {
-            let volumes = items(&spec["volumes"]).iter();
-            let volumes = volumes.filter(|it| {
-                keep_all(vec![text(&it["persistentVolumeClaim"]["claimName"]).to_owned()])
-            });
-            let volumes = volumes.cloned().collect();
-            put(spec, "volumes", volumes);
+        claims.keep_templates(id, workload);
+        if let Some(spec) = workload.object.pod_spec_mut() {
+            claims.keep_volumes(id, spec);
         }
     }
-    kept.into_iter().flat_map(|(claim, zones)| bound_pair(&claim, zones)).collect()
+    claims.kept.iter().flat_map(|(claim, zones)| bound_pair(claim, zones)).collect()
 }
 
-fn zones<'a>(dump: &'a Dump, claim: &Id) -> Option<&'a Value> {
-    let volume = text(&dump.objects.get(claim)?["spec"]["volumeName"]);
-    dump.get("PersistentVolume", "", volume)?["facts"].get("zones")
+impl<'a> Claims<'a> {
+    fn keep_templates(&mut self, id: &Id, set: &mut Workload<'_>) {
+        let first = set.object.spec()["ordinals"]["start"].as_u64().unwrap_or(0);
+        let ordinals = first..first.saturating_add(set.replicas());
+        let mut templates = Vec::new();
+        for name in &set.object.facts.claim_templates {
+            let names = ordinals.clone().map(|ordinal| format!("{name}-{}-{ordinal}", id.name));
+            if let Some(zones) = self.keep_all(id, names) {
+                set.has_zoned_replicas |= zones.len() > 1;
+                templates.push(json!({"metadata": {"name": name}, "spec": claim_spec()}));
+            }
+        }
+        put(&mut set.object.manifest["spec"], "volumeClaimTemplates", templates.into());
+    }
+
+    fn keep_volumes(&mut self, id: &Id, pod: &mut Value) {
+        let mut volumes = items(&pod["volumes"]).to_vec();
+        volumes.retain(|volume| {
+            let name = text(&volume["persistentVolumeClaim"]["claimName"]).to_owned();
+            self.keep_all(id, [name]).is_some()
+        });
+        put(pod, "volumes", volumes.into());
+    }
+
+    /// Keeps a workload's claims if every one has a zone, and returns the different zones.
+    fn keep_all(
+        &mut self,
+        workload: &Id,
+        names: impl IntoIterator<Item = String>,
+    ) -> Option<BTreeSet<&'a Zones>> {
+        let mut zoned = BTreeMap::new();
+        for name in names {
+            let claim = Id::new("PersistentVolumeClaim", &workload.namespace, &name);
+            let Some(zones) = self.zones(&claim) else {
+                self.notes.about(
+                    "These lose a volume that is not bound to a zone in the input",
+                    workload,
+                );
+                return None;
+            };
+            zoned.insert(claim, zones);
+        }
+        let different = zoned.values().copied().collect();
+        self.kept.extend(zoned);
+        Some(different)
+    }
+
+    fn zones(&self, claim: &Id) -> Option<&'a Zones> {
+        let volume = text(&self.dump.objects.get(claim)?.spec()["volumeName"]);
+        Some(&self.dump.get("PersistentVolume", volume)?.facts.zones).filter(|it| !it.is_empty())
+    }
 }
 
 fn claim_spec() -> Value {
@@ -65,7 +94,7 @@ fn claim_spec() -> Value {
 }
 
 /// The volume is named after its claim: its real name and handle identify a disk.
-fn bound_pair(claim: &Id, zones: &Value) -> [Value; 2] {
+fn bound_pair(claim: &Id, zones: &Zones) -> [Value; 2] {
     let name = format!("{}.{}", claim.namespace, claim.name);
     let metadata = json!({"name": claim.name, "namespace": claim.namespace});
     let term = json!({"matchExpressions": [{"key": ZONE, "operator": "In", "values": zones}]});

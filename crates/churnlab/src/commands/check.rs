@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim};
-use churnlab_scenario::{Quantity, Scenario, Unit, amount};
+use churnlab_scenario::{Plan, Quantity, Unit, amount};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::output::{self, Format, printable};
@@ -32,66 +33,66 @@ pub(crate) struct Args {
     format: Format,
 }
 
+#[derive(Serialize)]
+struct Prediction<'a> {
+    name: &'a str,
+    /// A workload falls in one of the gaps.
+    flagged: bool,
+    gaps: Vec<Gap>,
+}
+
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let mut status = Status::Passed;
     for scenario in args.selection.load(&args.paths)? {
-        let mut variants = Vec::new();
-        for plan in &scenario.plans {
-            variants.push((plan.variant.as_str(), Model::of(plan)?.gaps()));
-        }
-        let is_flagged = |gaps: &[Gap]| gaps.iter().any(|gap| !gap.workloads.is_empty());
-        let flagged = variants.iter().filter(|(_, gaps)| is_flagged(gaps));
-        let flagged: Vec<_> = flagged.map(|(name, _)| *name).collect();
-        if !flagged.is_empty() {
+        let variants = scenario.plans.iter().map(predict).collect::<Result<Vec<_>, _>>()?;
+        if variants.iter().any(|variant| variant.flagged) {
             status = Status::Failed;
         }
+        let name = &scenario.identity.name;
         match args.format {
-            Format::Text => print(&scenario, &variants, &flagged)?,
-            Format::Json => {
-                let variant = |(name, gaps): &(&str, Vec<Gap>)| json!({"name": name, "flagged": is_flagged(gaps), "gaps": gaps});
-                output::print_json(&json!({
-                    "format": 1,
-                    "scenario": scenario.identity.name,
-                    "prediction": true,
-                    "variants": Vec::from_iter(variants.iter().map(variant)),
-                }))?;
-            }
+            Format::Text => print(name, &variants)?,
+            Format::Json => output::print_json(
+                &json!({"format": 1, "scenario": name, "prediction": true, "variants": variants}),
+            )?,
         }
     }
     Ok(status)
 }
 
-fn print(
-    scenario: &Scenario,
-    variants: &[(&str, Vec<Gap>)],
-    flagged: &[&str],
-) -> anyhow::Result<()> {
-    let name = &scenario.identity.name;
+fn predict(plan: &Plan) -> anyhow::Result<Prediction<'_>> {
+    let gaps = Model::of(plan)?.gaps();
+    let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty());
+    Ok(Prediction { name: &plan.variant, flagged, gaps })
+}
+
+fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
     output::print(&format!(
-        "{name}: requests that Karpenter believes fit but do not, after DaemonSets\n"
+        "{scenario}: requests that Karpenter believes fit but do not, after DaemonSets\n"
     ))?;
-    for (variant, gaps) in variants {
-        if gaps.is_empty() {
-            output::print(&format!("\n{variant}: none\n"))?;
-            continue;
-        }
-        output::print(&format!("\n{variant}\n"))?;
-        let mut rows = vec![["  POOL", "FLAVOR", "RANGES"].map(str::to_owned)];
-        rows.extend(gaps.iter().map(row));
-        output::print_columns(&rows)?;
-        for gap in gaps {
-            let lines =
-                gap.workloads.iter().map(|victim| format!("  ! {}\n", sentence(gap, victim)));
-            output::print(&printable(&lines.collect::<String>()))?;
-        }
-    }
-    let verdict = match flagged {
+    variants.iter().try_for_each(print_variant)?;
+    let flagged: Vec<_> = variants.iter().filter(|it| it.flagged).map(|it| it.name).collect();
+    let verdict = match &flagged[..] {
         [] => "No workload falls in a range.".to_owned(),
         names => format!("A workload falls in a range in: {}.", names.join(", ")),
     };
     output::print(&format!(
         "\n{verdict}\nThis is a prediction; `churnlab scenario run` tests it.\n"
     ))
+}
+
+fn print_variant(Prediction { name, gaps, .. }: &Prediction<'_>) -> anyhow::Result<()> {
+    if gaps.is_empty() {
+        return output::print(&format!("\n{name}: none\n"));
+    }
+    output::print(&format!("\n{name}\n"))?;
+    let mut rows = vec![["  POOL", "FLAVOR", "MEMORY", "CPU", "OTHER"].map(str::to_owned)];
+    rows.extend(gaps.iter().map(row));
+    output::print_columns(&rows)?;
+    let mut victims: Vec<_> =
+        gaps.iter().flat_map(|gap| gap.workloads.iter().map(move |it| (gap, it))).collect();
+    victims.sort_by_key(|(_, victim)| (victim.outcome, &victim.workload));
+    let lines = victims.iter().map(|(gap, victim)| format!("  ! {}\n", sentence(gap, victim)));
+    output::print(&printable(&lines.collect::<String>()))
 }
 
 fn size(resource: &str, quantity: Quantity) -> String {
@@ -101,12 +102,15 @@ fn size(resource: &str, quantity: Quantity) -> String {
     }
 }
 
-fn row(gap: &Gap) -> [String; 3] {
-    let ranges = gap.ranges.iter().map(|(name, range)| {
-        format!("{name} above {} up to {}", size(name, range.above), size(name, range.up_to))
-    });
-    let estimated = if gap.estimated { " (estimated)" } else { "" };
-    [format!("  {}", gap.pool), gap.flavor.clone(), Vec::from_iter(ranges).join(", ") + estimated]
+fn row(gap: &Gap) -> [String; 5] {
+    let range = |name: &str| match gap.ranges.get(name) {
+        Some(it) => format!("above {} up to {}", size(name, it.above), size(name, it.up_to)),
+        None => "-".to_owned(),
+    };
+    let others = gap.ranges.keys().filter(|name| !["memory", "cpu"].contains(&name.as_str()));
+    let others: Vec<_> = others.map(|name| format!("{name} {}", range(name))).collect();
+    let flavor = format!("{}{}", gap.flavor, if gap.estimated { " (estimated)" } else { "" });
+    [format!("  {}", gap.pool), flavor, range("memory"), range("cpu"), others.join(", ")]
 }
 
 fn sentence(gap: &Gap, victim: &Victim) -> String {

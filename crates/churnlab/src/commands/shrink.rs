@@ -98,14 +98,16 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
             return Trial::Stop;
         }
         let size = size(&candidate.plans[0]);
-        match series.round(candidate.plans).map_err(|error| failure = Some(error)) {
-            Ok(Some(summary)) if only_run(&summary).is_some_and(|run| goal.is_met_by(run)) => {
-                output::note(&format!("It still shows with {size}."));
-                Trial::Shows
-            }
-            Ok(Some(_)) => Trial::DoesNot,
-            Ok(None) | Err(()) => Trial::Stop,
+        let outcome = series.round(candidate.plans).unwrap_or_else(|error| {
+            failure = Some(error);
+            None
+        });
+        let Some(summary) = outcome else { return Trial::Stop };
+        if !only_run(&summary).is_some_and(|run| goal.is_met_by(run)) {
+            return Trial::DoesNot;
         }
+        output::note(&format!("It still shows with {size}."));
+        Trial::Shows
     });
 
     let mut document = shrunk.plan.expand();

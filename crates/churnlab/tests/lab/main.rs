@@ -14,3 +14,4 @@ mod steps;
 mod support;
 mod tools;
 mod validity;
+mod your_cluster;

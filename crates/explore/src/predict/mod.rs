@@ -1,22 +1,27 @@
 //! The pod sizes that Karpenter believes fit a flavor but do not, by arithmetic alone. Only a run is evidence.
 
+mod admission;
 mod pool;
+mod requirement;
 mod workload;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use churnlab_scenario::{Manifest, Plan, Quantity, Resources, amount};
+use churnlab_scenario::{Flavor, Manifest, Plan, Quantity, Resources, amount};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
+use admission::Admission;
 use pool::{Machine, Pool};
 use workload::Workload;
 
 #[derive(Debug, thiserror::Error)]
-#[error("{origin}: cannot read the pods of {workload}")]
+#[error("{origin}: cannot read {object}")]
 pub struct Error {
     origin: String,
-    workload: String,
+    object: String,
     source: serde_json::Error,
 }
 
@@ -57,7 +62,8 @@ pub struct Victim {
     pub outcome: Outcome,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// The worst comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     /// Karpenter launches the flavor for it again and again.
@@ -77,78 +83,82 @@ pub struct Fate {
     pub outcome: Outcome,
 }
 
+impl Gap {
+    /// Whether Karpenter is predicted to launch this flavor for a pod that does not fit it.
+    pub fn loops(&self) -> bool {
+        self.workloads.iter().any(|victim| victim.outcome != Outcome::AtRisk)
+    }
+}
+
+impl Range {
+    pub fn width(self) -> Quantity {
+        self.up_to - self.above
+    }
+}
+
 impl<'a> Model<'a> {
     /// Takes the cloud as it starts, the last version of each pool and DaemonSet, and every version of each workload.
     pub fn of(plan: &'a Plan) -> Result<Self, Error> {
-        let latest: BTreeMap<_, _> = plan.manifests().map(|it| (it.reference(), it)).collect();
-        let of_kind = |kind: &str| -> Vec<&'a Manifest> {
-            latest.values().copied().filter(|it| it.kind() == kind).collect()
-        };
-        let admission = workload::Admission {
-            limit_ranges: of_kind("LimitRange"),
-            priorities: of_kind("PriorityClass"),
-            runtimes: of_kind("RuntimeClass"),
-        };
-        let mut daemons = admission.admit_all(of_kind("DaemonSet"))?;
+        let by_name: BTreeMap<_, _> = plan.manifests().map(|it| (it.reference(), it)).collect();
+        let latest =
+            |kind: &'static str| by_name.values().copied().filter(move |it| it.kind() == kind);
+        let admission = Admission::new(by_name.values().copied())?;
+        let mut daemons = admission.admit_all(latest("DaemonSet"))?;
         daemons.sort_by_key(|daemon| Reverse(daemon.priority));
         let workloads =
             admission.admit_all(plan.manifests().filter(|it| it.kind() != "DaemonSet"))?;
 
-        // A pool with `replicas` keeps a fixed size, whatever is pending.
-        let mut pools = of_kind("NodePool");
-        pools.retain(|pool| pool.object["spec"]["replicas"].is_null());
-        pools.sort_by_key(|pool| {
-            Reverse((pool.object["spec"]["weight"].as_i64().unwrap_or(0), pool.name()))
-        });
-        let pools = pools.into_iter().map(|pool| Pool::new(pool, &plan.cloud, &daemons)).collect();
+        let pools = latest("NodePool").map(|pool| Pool::new(pool, &plan.cloud, &daemons));
+        let mut pools = pools.collect::<Result<Vec<_>, _>>()?;
+        pools.retain(|pool| !pool.is_static());
+        pools.sort_by_key(|pool| Reverse((pool.weight(), pool.name)));
         Ok(Self { pools, daemons, workloads })
     }
 
-    /// The names of the flavors that each pool may launch.
-    pub fn flavors_by_pool(&self) -> BTreeMap<&str, Vec<&str>> {
-        let names = |pool: &Pool<'a>| pool.machines.iter().map(Machine::name).collect();
-        self.pools.iter().map(|pool| (pool.name, names(pool))).collect()
+    /// The flavors that each pool may launch. Static pools are left out.
+    pub fn flavors_by_pool(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
+        let flavors = |pool: &Pool<'a>| pool.machines.iter().map(|it| it.flavor).collect();
+        self.pools.iter().map(|pool| (pool.name, flavors(pool))).collect()
     }
 
     pub fn gaps(&self) -> Vec<Gap> {
-        let mut fates = BTreeMap::new();
-        let mut gaps = Vec::new();
-        for (pool, machine) in self.machines() {
+        let fates: Vec<_> = self.workloads.iter().map(|it| self.fate(it)).collect();
+        let gap = |(pool, machine): (&Pool<'a>, &Machine<'a>)| {
             let ranges = machine.ranges();
-            if ranges.is_empty() {
-                continue;
-            }
-            let mut workloads = Vec::new();
-            for (index, workload) in self.workloads.iter().enumerate() {
-                let exceeds = |(name, range): (&String, &Range)| {
-                    amount(&workload.requests, name) > range.above
-                };
-                if !ranges.iter().any(exceeds)
-                    || copies(&workload.requests, &machine.believed) == 0
-                    || pool.price(machine, workload).is_none()
-                {
-                    continue;
-                }
-                let fate = fates.entry(index).or_insert_with(|| self.fate(workload)).as_ref();
-                let here = fate.filter(|it| it.pool == pool.name && it.flavor == machine.name());
-                let victim = Victim {
-                    workload: workload.name.clone(),
-                    requests: workload.requests.clone(),
-                    outcome: here.map_or(Outcome::AtRisk, |fate| fate.outcome),
-                };
-                if !workloads.contains(&victim) {
-                    workloads.push(victim);
-                }
-            }
-            gaps.push(Gap {
+            (!ranges.is_empty()).then(|| Gap {
                 pool: pool.name.to_owned(),
                 flavor: machine.name().to_owned(),
                 estimated: machine.flavor.estimated,
                 ranges,
-                workloads,
-            });
+                workloads: self.victims(pool, machine, &fates),
+            })
+        };
+        self.machines().filter_map(gap).collect()
+    }
+
+    /// `fates` has one for each workload.
+    fn victims(
+        &self,
+        pool: &Pool<'a>,
+        machine: &Machine<'a>,
+        fates: &[Option<Fate>],
+    ) -> Vec<Victim> {
+        let mut victims = Vec::new();
+        for (workload, fate) in self.workloads.iter().zip(fates) {
+            let is_misjudged = copies(&workload.requests, &machine.room) == 0
+                && copies(&workload.requests, &machine.believed) > 0;
+            if is_misjudged && pool.price(machine, workload).is_some() {
+                let here = |fate: &&Fate| fate.pool == pool.name && fate.flavor == machine.name();
+                victims.push(Victim {
+                    workload: workload.name.clone(),
+                    requests: workload.requests.clone(),
+                    outcome: fate.as_ref().filter(here).map_or(Outcome::AtRisk, |it| it.outcome),
+                });
+            }
         }
-        gaps
+        victims.sort_by(|a, b| (a.outcome, &a.workload).cmp(&(b.outcome, &b.workload)));
+        victims.dedup();
+        victims
     }
 
     /// By `Kind/namespace/name`. A workload that Karpenter would launch nothing for is left out.
@@ -185,6 +195,30 @@ impl<'a> Model<'a> {
             let (pool, flavor) = (pool.name.to_owned(), machine.name().to_owned());
             return Some(Fate { pool, flavor, outcome });
         }
+    }
+}
+
+/// The part of a manifest at a JSON pointer, or the default if it has none.
+fn read<T: DeserializeOwned + Default>(manifest: &Manifest, pointer: &str) -> Result<T, Error> {
+    let Some(part) = manifest.object.pointer(pointer).filter(|part| !part.is_null()) else {
+        return Ok(T::default());
+    };
+    serde_json::from_value(without_nulls(part)).map_err(|source| Error {
+        origin: manifest.origin.clone(),
+        object: manifest.reference().to_string(),
+        source,
+    })
+}
+
+/// Templates leave keys without a value, which the API server takes as absent.
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        Value::Object(map) => {
+            let given = map.iter().filter(|(_, value)| !value.is_null());
+            given.map(|(key, value)| (key.clone(), without_nulls(value))).collect()
+        }
+        scalar => scalar.clone(),
     }
 }
 

@@ -3,22 +3,40 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::{
-    CloudPlan, Flavor, Learning, Manifest, Offering, Pick, Quantity, Resources, amount,
+    CloudPlan, Flavor, Labels, Learning, Manifest, Offering, Pick, Quantity, Resources, Taint,
+    amount, resources_from_api,
 };
-use serde_json::Value;
+use serde::Deserialize;
 
-use super::workload::{Requirement, Workload};
-use super::{Range, copies, subtract};
-use crate::{items, text};
+use super::admission::ApiResources;
+use super::requirement::Requirement;
+use super::workload::Workload;
+use super::{Error, Range, copies, read, subtract};
 
 pub(super) struct Pool<'a> {
     pub(super) name: &'a str,
     pub(super) machines: Vec<Machine<'a>>,
-    template: &'a Value,
-    requirements: Vec<Requirement>,
+    spec: PoolSpec,
+    labels: Labels,
+    claims: ClaimSpec,
     /// Labels that the cloud decides. A pool's requirement on any other makes Karpenter set it.
     flavor_keys: BTreeSet<&'a str>,
     pick: Pick,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PoolSpec {
+    replicas: Option<u64>,
+    weight: i64,
+    limits: ApiResources,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ClaimSpec {
+    requirements: Vec<Requirement>,
+    taints: Vec<Taint>,
 }
 
 pub(super) struct Machine<'a> {
@@ -32,22 +50,38 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub(super) fn new(pool: &'a Manifest, cloud: &'a CloudPlan, daemons: &[Workload]) -> Self {
-        let spec = &pool.object["spec"];
+    pub(super) fn new(
+        pool: &'a Manifest,
+        cloud: &'a CloudPlan,
+        daemons: &[Workload],
+    ) -> Result<Self, Error> {
         let every_flavor = cloud.flavors.iter().chain(cloud.pool_flavors.values().flatten());
         let mut this = Self {
             name: pool.name(),
             machines: Vec::new(),
-            template: &spec["template"],
-            requirements: Requirement::list(&spec["template"]["spec"]["requirements"]),
+            spec: read(pool, "/spec")?,
+            labels: read(pool, "/spec/template/metadata/labels")?,
+            claims: read(pool, "/spec/template/spec")?,
             flavor_keys: every_flavor.flat_map(|it| it.labels.keys()).map(String::as_str).collect(),
             pick: cloud.pick,
         };
+        let limits = resources_from_api(Some(&this.spec.limits));
+        let is_within_limits = |flavor: &&Flavor| {
+            limits.iter().all(|(name, limit)| amount(&flavor.advertised.capacity, name) <= *limit)
+        };
         let flavors = cloud.pool_flavors.get(this.name).unwrap_or(&cloud.flavors);
-        this.machines = (flavors.iter().filter(|flavor| is_within(flavor, &spec["limits"])))
-            .filter_map(|flavor| this.machine(flavor, cloud.learns, daemons))
-            .collect();
-        this
+        let allowed = flavors.iter().filter(is_within_limits);
+        this.machines = allowed.filter_map(|it| this.machine(it, cloud.learns, daemons)).collect();
+        Ok(this)
+    }
+
+    /// It keeps a fixed size, whatever is pending.
+    pub(super) fn is_static(&self) -> bool {
+        self.spec.replicas.is_some()
+    }
+
+    pub(super) fn weight(&self) -> i64 {
+        self.spec.weight
     }
 
     fn machine(
@@ -57,7 +91,7 @@ impl<'a> Pool<'a> {
         daemons: &[Workload],
     ) -> Option<Machine<'a>> {
         let mut offerings: Vec<_> = flavor.offerings.iter().collect();
-        offerings.retain(|it| self.requirements.iter().all(|rule| self.meets(rule, flavor, it)));
+        offerings.retain(|it| self.meets_all(&self.claims.requirements, flavor, it));
         offerings.sort_by(|a, b| a.price.total_cmp(&b.price).then(a.zone.cmp(&b.zone)));
         let launched = *offerings.first()?;
         let (mut believed, mut room) = (told(flavor, learns), flavor.actual.allocatable.clone());
@@ -96,33 +130,33 @@ impl<'a> Pool<'a> {
     }
 
     fn suits(&self, workload: &Workload, flavor: &Flavor, offering: &Offering) -> bool {
-        let holds = |term: &Vec<_>| term.iter().all(|rule| self.meets(rule, flavor, offering));
-        items(&self.template["spec"]["taints"]).iter().all(|taint| workload.tolerates(taint))
-            && workload.terms.iter().any(holds)
+        self.claims.taints.iter().all(|taint| workload.tolerates(taint))
+            && workload.terms.iter().any(|term| self.meets_all(term, flavor, offering))
+    }
+
+    fn meets_all(&self, rules: &[Requirement], flavor: &Flavor, offering: &Offering) -> bool {
+        rules.iter().all(|rule| self.meets(rule, flavor, offering))
     }
 
     fn meets(&self, rule: &Requirement, flavor: &Flavor, offering: &Offering) -> bool {
-        let key = rule.key.as_str();
+        let key = rule.key();
         let label = match key {
             "karpenter.sh/nodepool" => Some(self.name),
             "node.kubernetes.io/instance-type" => Some(flavor.name.as_str()),
             "topology.kubernetes.io/zone" => Some(offering.zone.as_str()),
             "karpenter.sh/capacity-type" => Some(offering.capacity_type.as_str()),
             "kubernetes.io/hostname" => Some(""),
-            _ => (flavor.labels.get(key).map(String::as_str))
-                .or(self.template["metadata"]["labels"].get(key).map(text)),
+            _ => flavor.labels.get(key).or(self.labels.get(key)).map(String::as_str),
         };
         if label.is_some() || self.flavor_keys.contains(key) {
             return rule.holds(label);
         }
-        let own: Vec<_> = self.requirements.iter().filter(|own| own.key == key).collect();
+        let own: Vec<_> = self.claims.requirements.iter().filter(|own| own.key() == key).collect();
+        // Karpenter sets a label that the pool says nothing of only if it is well known.
         if own.is_empty() && key != "topology.kubernetes.io/region" {
             return rule.holds(None);
         }
-        let named = own.iter().copied().chain([rule]).flat_map(|it| &it.values);
-        let unnamed = [None, Some("0"), Some("999999999999")];
-        (named.map(|value| Some(value.as_str())).chain(unnamed))
-            .any(|value| rule.holds(value) && own.iter().all(|own| own.holds(value)))
+        rule.can_hold_with(&own)
     }
 }
 
@@ -168,11 +202,4 @@ fn told(flavor: &Flavor, learns: Learning) -> Resources {
             allocatable
         }
     }
-}
-
-fn is_within(flavor: &Flavor, limits: &Value) -> bool {
-    limits.as_object().into_iter().flatten().all(|(name, limit)| {
-        let limit = limit.as_str().map_or_else(|| limit.to_string(), str::to_owned).parse();
-        limit.ok().is_none_or(|limit| amount(&flavor.advertised.capacity, name) <= limit)
-    })
 }

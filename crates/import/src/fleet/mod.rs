@@ -1,36 +1,41 @@
 //! The cloud, calibrated from the cluster: Nodes give the actual figures, and NodeClaims the advertised ones.
 
-mod labels;
+mod flavor_keys;
+mod known;
 mod measured;
+mod prune;
 mod timing;
-mod unseen;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::{Catalog, Figures, Flavor, amount};
+use churnlab_scenario::{Figures, Flavor, amount};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
-use crate::json::{CAPACITY_TYPE, REGION, ZONE, items, label, put, text};
+use crate::json::{items, put, text};
+use crate::labels::{CAPACITY_TYPE, REGION, ZONE};
 use crate::notes::Notes;
 use crate::{Error, Options};
-pub(crate) use labels::selected_keys;
+use flavor_keys::{flavor_keys, required_keys};
 use measured::Measured;
-pub(crate) use measured::{actual_figures, flavor_name};
 pub(crate) use timing::Timing;
+
+/// The flavors that each pool may launch.
+pub(crate) type Launchable<'a> = BTreeMap<&'a str, Vec<&'a Flavor>>;
 
 const PRICE_PER_CORE: f64 = 0.03;
 const PRICE_PER_GIB: f64 = 0.004;
 const SPOT_SHARE: f64 = 0.4;
 
+#[derive(Default)]
 pub(crate) struct Fleet {
     /// Whole flavors by name, in the words of a catalog.
     pub(crate) flavors: BTreeMap<String, Value>,
     /// What a pool has in their place, where its nodes differ.
     pub(crate) by_pool: BTreeMap<String, Vec<Value>>,
     pub(crate) zones: BTreeSet<String>,
-    /// By flavor and pool.
-    running: BTreeSet<(String, String)>,
+    /// The pools in which each flavor runs.
+    running: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// What all flavors are written with.
@@ -39,100 +44,108 @@ struct Writer<'a> {
     keys: BTreeSet<&'a str>,
     region: Option<&'a str>,
     has_spot: bool,
-    notes: &'a mut Notes,
 }
 
 impl Fleet {
-    /// `selected` are the label keys that anything selects nodes by.
+    /// `asked_for` are the keys of the node labels that pods name.
     pub(crate) fn calibrate(
         dump: &Dump,
-        selected: &BTreeSet<String>,
+        asked_for: &BTreeSet<String>,
         options: &Options,
         notes: &mut Notes,
     ) -> Result<Self, Error> {
-        let measured = measured::by_flavor_and_pool(dump);
-        let known = match &options.catalog {
-            Some(catalog) => from_catalog(catalog, options, &measured, notes)?,
-            None if measured.is_empty() => return Err(Error::NoFlavor),
-            None => {
-                notes.say(only_running(&measured)?);
-                Vec::new()
-            }
-        };
-        let machines = || dump.all("Node").chain(dump.all("NodeClaim"));
-        let values_of = |key| {
-            let required = dump
-                .all("NodePool")
-                .flat_map(|pool| items(&pool["spec"]["template"]["spec"]["requirements"]));
-            let required = required.filter(|it| it["key"] == key && it["operator"] == "In");
-            let required = required.flat_map(|it| items(&it["values"])).map(text);
-            machines().filter_map(|it| label(it, key)).chain(required).collect::<BTreeSet<_>>()
-        };
-        let volume_zones = dump.all("PersistentVolume").flat_map(|it| items(&it["facts"]["zones"]));
-        let zones = values_of(ZONE).into_iter().chain(volume_zones.map(text));
-        let mut writer = Writer {
+        let measurements = measured::measure(dump);
+        let mut known = known::flavors(options, &measurements, notes)?;
+        if let Some(mut anonymizer) = dump.anonymizer.clone() {
+            known.iter_mut().for_each(|flavor| anonymizer.flavor(flavor));
+        }
+        let writer = Writer {
             known: known.into_iter().map(|flavor| (flavor.name.clone(), flavor)).collect(),
-            keys: labels::flavor_keys(dump, selected),
-            region: machines().find_map(|it| label(it, REGION)),
-            has_spot: values_of(CAPACITY_TYPE).contains("spot"),
-            notes,
+            keys: flavor_keys(dump, asked_for),
+            region: dump.machines().find_map(|machine| machine.label(REGION)),
+            has_spot: values_of(dump, CAPACITY_TYPE).any(|it| it == "spot"),
         };
-        let mut fleet = Self {
-            flavors: BTreeMap::new(),
-            by_pool: BTreeMap::new(),
-            zones: zones.map(str::to_owned).collect(),
-            running: measured
-                .keys()
-                .map(|(name, pool)| (name.to_string(), pool.to_string()))
-                .collect(),
-        };
-        for ((name, pool), measured) in &measured {
-            let flavor = writer.measured(name, measured);
-            if *fleet.flavors.entry((*name).to_owned()).or_insert_with(|| flavor.clone()) != flavor
-            {
-                fleet.by_pool.entry((*pool).to_owned()).or_default().push(flavor);
-            }
+        let mut fleet = Self { zones: zones(dump), ..Self::default() };
+        for ((name, pool), measured) in &measurements {
+            fleet.add_running(name, pool, writer.measured(name, measured, notes));
         }
         for flavor in writer.known.values() {
             fleet.flavors.entry(flavor.name.clone()).or_insert_with(|| writer.write(flavor));
         }
-        writer.notes.say("Every flavor is taken to be on offer in every zone");
-        if writer.has_spot {
-            let share = SPOT_SHARE * 100.0;
-            writer.notes.say(format!(
-                "Spot is taken to cost {share}% of the on-demand price, unless the catalog says"
-            ));
-        }
+        writer.note_assumptions(
+            required_keys(dump).chain(asked_for.iter().map(String::as_str)),
+            notes,
+        );
         Ok(fleet)
+    }
+
+    /// The first pool's version of a flavor goes in the catalog.
+    fn add_running(&mut self, name: &str, pool: &str, flavor: Value) {
+        self.running.entry(name.to_owned()).or_default().insert(pool.to_owned());
+        if *self.flavors.entry(name.to_owned()).or_insert_with(|| flavor.clone()) != flavor {
+            self.by_pool.entry(pool.to_owned()).or_default().push(flavor);
+        }
     }
 }
 
+/// The values of a label that machines have, or that pools name.
+fn values_of<'a>(dump: &'a Dump, key: &'a str) -> impl Iterator<Item = &'a str> {
+    let rules = dump.all("NodePool").flat_map(|pool| pool.requirements());
+    let rules = rules.filter(move |rule| rule["key"] == key && rule["operator"] == "In");
+    let named = rules.flat_map(|rule| items(&rule["values"])).map(text);
+    dump.machines().filter_map(|machine| machine.label(key)).chain(named)
+}
+
+fn zones(dump: &Dump) -> BTreeSet<String> {
+    let of_volumes = dump.all("PersistentVolume").flat_map(|volume| &volume.facts.zones);
+    values_of(dump, ZONE).map(str::to_owned).chain(of_volumes.cloned()).collect()
+}
+
 impl Writer<'_> {
-    fn measured(&mut self, name: &str, measured: &Measured<'_>) -> Value {
+    fn note_assumptions<'k>(&self, wanted_keys: impl Iterator<Item = &'k str>, notes: &mut Notes) {
+        notes.say("Every flavor is taken to be on offer in every zone");
+        if self.has_spot {
+            let share = SPOT_SHARE * 100.0;
+            notes.say(format!(
+                "Spot is taken to cost {share}% of the on-demand price, unless the catalog says"
+            ));
+        }
+        for key in wanted_keys.filter(|key| self.keys.contains(key)) {
+            let is_in_catalog = self.known.values().any(|it| it.labels.contains_key(key));
+            if !self.known.is_empty() && !is_in_catalog {
+                notes.about(
+                    "The catalog lacks these labels, so only flavors that are running have them",
+                    key,
+                );
+            }
+        }
+    }
+
+    fn measured(&self, name: &str, measured: &Measured<'_>, notes: &mut Notes) -> Value {
         let known = self.known.get(name);
         let (actual, advertised) = (measured.actual(), measured.advertised());
         if actual.is_none() {
-            self.notes.about("No Node of these has joined, so their actual figures are the catalog's, or else the claim's", name);
+            notes.about("No Node of these has joined, so their actual figures are the catalog's, or else the claim's", name);
         }
         if advertised.is_none() {
-            self.notes.about("No NodeClaim shows what is advertised for these, so it is the catalog's, or else the truth", name);
+            notes.about("No NodeClaim shows what is advertised for these, so it is the catalog's, or else the truth", name);
         }
         let estimated = actual.is_none();
         let actual =
-            actual.or(known.map(|it| it.actual.clone())).or(advertised.clone()).unwrap_or_default();
-        let told = known.filter(|it| it.advertised != it.actual).map(|it| it.advertised.clone());
+            actual.or(known.map(|it| &it.actual)).or(advertised).cloned().unwrap_or_default();
+        let told = known.filter(|it| it.advertised != it.actual).map(|it| &it.advertised);
         let mut labels = known.map(|it| it.labels.clone()).unwrap_or_default();
         labels.extend(measured.shared_labels(&self.keys));
         if known.is_none() {
             let sentence = format!(
                 "A cluster shows no prices, so these cost {PRICE_PER_CORE} per CPU and {PRICE_PER_GIB} per GiB an hour"
             );
-            self.notes.about(&sentence, name);
+            notes.about(&sentence, name);
         }
         self.write(&Flavor {
             name: name.to_owned(),
             labels,
-            advertised: advertised.or(told).unwrap_or_else(|| actual.clone()),
+            advertised: advertised.or(told).unwrap_or(&actual).clone(),
             actual,
             offerings: known.map(|it| it.offerings.clone()).unwrap_or_default(),
             estimated,
@@ -166,52 +179,4 @@ impl Writer<'_> {
         put(&mut written, "estimated", json!(flavor.estimated.then_some(true)));
         written
     }
-}
-
-/// The catalog's flavors, under the advertise rule that was asked for or that comes closest to the claims.
-fn from_catalog(
-    catalog: &Catalog,
-    options: &Options,
-    measured: &measured::All<'_>,
-    notes: &mut Notes,
-) -> Result<Vec<Flavor>, Error> {
-    let memory = |figures: &Figures| amount(&figures.allocatable, "memory").millis();
-    let claimed: Vec<_> = measured
-        .iter()
-        .filter_map(|((name, _), it)| Some((*name, memory(&it.advertised()?))))
-        .collect();
-    let error_of = |rule: &'static str| {
-        let flavors = catalog.flavors(rule).ok()?;
-        let errors = claimed.iter().filter_map(|(name, told)| {
-            Some((memory(&flavors.iter().find(|it| it.name == *name)?.advertised) - told).abs())
-        });
-        Some((errors.sum::<i128>(), rule))
-    };
-    let fixed_rules =
-        Catalog::advertise_rules().into_iter().filter(|rule| !rule.starts_with("learned"));
-    let closest = fixed_rules.filter_map(error_of).min_by_key(|(error, _)| *error);
-    let (rule, why) = match (&options.advertise, closest) {
-        (Some(rule), _) => (rule.as_str(), ""),
-        (None, Some((_, rule))) if !claimed.is_empty() => {
-            (rule, ", which is closest to the NodeClaims")
-        }
-        _ => ("listed", "; choose another with --advertise"),
-    };
-    notes.say(format!(
-        "Prices, and flavors that are not running, come from the catalog, advertised by the rule `{rule}`{why}"
-    ));
-    Ok(catalog.flavors(rule)?)
-}
-
-fn only_running(measured: &measured::All<'_>) -> Result<String, Error> {
-    let mut advice = "--catalog".to_owned();
-    for name in Catalog::built_in_names() {
-        let flavors = Catalog::open(name)?.flavors("listed")?;
-        if measured.keys().any(|(running, _)| flavors.iter().any(|it| it.name == *running)) {
-            advice = format!("--catalog {name}");
-        }
-    }
-    Ok(format!(
-        "Only the flavors that are running are on offer, so a pod may find none to fit; {advice} adds others"
-    ))
 }

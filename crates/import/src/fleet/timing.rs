@@ -4,10 +4,8 @@ use std::time::Duration;
 
 use churnlab_scenario::format_duration;
 use jiff::Timestamp;
-use serde_json::Value;
 
 use crate::dump::Dump;
-use crate::json::text;
 use crate::notes::Notes;
 
 const USUAL: Timing = Timing { boot: Duration::from_secs(60), ready: Duration::from_secs(15) };
@@ -23,14 +21,12 @@ pub(crate) struct Timing {
 impl Timing {
     pub(crate) fn measure(dump: &Dump, notes: &mut Notes) -> Self {
         let (mut boots, mut readies) = (Vec::new(), Vec::new());
-        for claim in dump.all("NodeClaim").map(|claim| &claim["facts"]) {
-            let Some(node) = dump.get("Node", "", text(&claim["status"]["nodeName"])) else {
+        for claim in dump.all("NodeClaim").map(|claim| &claim.facts) {
+            let Some(node) = claim.node.as_ref().and_then(|name| dump.get("Node", name)) else {
                 continue;
             };
-            let node = &node["facts"];
-            let launched = claim["since"].get("Launched").unwrap_or(&claim["created"]);
-            boots.extend(between(launched, &node["created"]));
-            readies.extend(between(&node["created"], &node["since"]["Ready"]));
+            boots.extend(between(claim.launched.or(claim.created), node.facts.created));
+            readies.extend(between(node.facts.created, node.facts.ready));
         }
         let source = match boots.len() {
             0 => "which is a guess, as no NodeClaim has a Node".to_owned(),
@@ -48,9 +44,8 @@ impl Timing {
     }
 }
 
-fn between(from: &Value, to: &Value) -> Option<Duration> {
-    let time = |value| text(value).parse::<Timestamp>().ok();
-    Duration::try_from(time(to)?.duration_since(time(from)?)).ok().filter(|it| *it <= LONGEST)
+fn between(from: Option<Timestamp>, to: Option<Timestamp>) -> Option<Duration> {
+    Duration::try_from(to?.duration_since(from?)).ok().filter(|it| *it <= LONGEST)
 }
 
 fn median(mut durations: Vec<Duration>) -> Option<Duration> {

@@ -6,7 +6,7 @@ items:
   metadata: {name: acme-general, uid: hunter, annotations: {note: hunter}}
   spec:
     template:
-      metadata: {labels: {acme.com/team: acme-shop}}
+      metadata: {labels: {acme.com/team: acme-shop, node-restriction.kubernetes.io/acme: acme}}
       spec:
         nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: acme-class}
         taints: [{key: acme.com/only, value: acme-shop, effect: NoSchedule}]
@@ -40,7 +40,7 @@ items:
   kind: Node
   metadata: {name: acme-node-a, creationTimestamp: "2026-05-01T10:00:22Z", labels: *large}
   status:
-    capacity: {cpu: "2", memory: 7400Mi, pods: "40", hugepages-1Gi: "0"}
+    capacity: {cpu: "2", memory: 7400Mi, pods: "40", hugepages-1Gi: "0", acme.com/dongle: "1"}
     allocatable: {cpu: 1930m, memory: 6605Mi, pods: "40", hugepages-1Gi: "0"}
     conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-05-01T10:00:27Z"}]
 - apiVersion: v1
@@ -51,9 +51,9 @@ items:
     allocatable: {cpu: 1930m, memory: 6600Mi, pods: "40"}
 - apiVersion: v1
   kind: Node
-  metadata: {name: acme-system, labels: {node.kubernetes.io/instance-type: t3.small}}
+  metadata: {name: ip-10-0-7-217.acme, labels: {node.kubernetes.io/instance-type: t3.small}}
   spec: {taints: [{key: CriticalAddonsOnly, effect: NoSchedule}]}
-  status: {capacity: {cpu: "2", memory: 1900Mi}, allocatable: {cpu: "2", memory: 1400Mi}}
+  status: {capacity: {cpu: "2", memory: 1900Mi, acme.com/dongle: "1"}, allocatable: {cpu: "2", memory: 1400Mi}}
 - apiVersion: apps/v1
   kind: Deployment
   metadata: {name: acme-web, namespace: acme}
@@ -61,9 +61,11 @@ items:
     replicas: 1
     selector: {matchLabels: {app: acme-web}}
     template:
-      metadata: {labels: {app: acme-web}, annotations: {checksum: hunter}}
+      metadata: {labels: {app: acme-web, app.kubernetes.io/acme: "true"}, annotations: {checksum: hunter}}
       spec:
         serviceAccountName: hunter
+        nodeSelector: {topology.ebs.csi.aws.com/zone: us-east-1a}
+        os: {name: linux}
         tolerations: &shop [{key: acme.com/only, value: acme-shop}]
         volumes: [{name: keys, secret: {secretName: hunter}}]
         containers:
@@ -85,7 +87,7 @@ items:
     containers: [*web, {name: acme-proxy, resources: {requests: {memory: 128Mi}}}]
 - apiVersion: apps/v1
   kind: StatefulSet
-  metadata: {name: acme-db, namespace: acme}
+  metadata: {name: acme-db-12, namespace: acme}
   spec:
     selector: {matchLabels: {app: acme-db}}
     template:
@@ -95,13 +97,13 @@ items:
 - apiVersion: v1
   kind: Pod
   metadata:
-    name: acme-db-0
+    name: acme-db-12-0
     namespace: acme
-    ownerReferences: [{kind: StatefulSet, name: acme-db, controller: true}]
+    ownerReferences: [{kind: StatefulSet, name: acme-db-12, controller: true}]
   spec: {nodeName: acme-node-a, priority: 500, containers: [{name: acme-db}]}
 - apiVersion: v1
   kind: PersistentVolumeClaim
-  metadata: {name: acme-data-acme-db-0, namespace: acme}
+  metadata: {name: acme-data-acme-db-12-0, namespace: acme}
   spec: {volumeName: pvc-1}
 - apiVersion: v1
   kind: PersistentVolume
@@ -140,5 +142,10 @@ items:
   metadata: {name: acme-done, namespace: acme}
   spec: {template: {spec: {containers: [{name: hunter}]}}}
   status: {conditions: [{type: Complete, status: "True"}]}
+- apiVersion: v1
+  kind: Pod
+  metadata: {name: hunter, annotations: {helm.sh/hook: test}}
+  spec: {containers: [{name: hunter}]}
+- {apiVersion: v1, kind: Namespace, metadata: {name: acme, labels: {pod-security.kubernetes.io/enforce: restricted}}}
 - {apiVersion: v1, kind: Secret, metadata: {name: hunter}, data: {key: hunter}}
 kind: List

@@ -60,12 +60,12 @@ fn what_affects_scheduling_is_kept() {
         [
             "PriorityClass/acme-high",
             "NodePool/acme-general",
-            "PersistentVolume/acme.acme-data-acme-db-0",
-            "PersistentVolumeClaim/acme/acme-data-acme-db-0",
+            "PersistentVolume/acme.acme-data-acme-db-12-0",
+            "PersistentVolumeClaim/acme/acme-data-acme-db-12-0",
             "DaemonSet/kube-system/acme-agent",
             "Deployment/acme/acme-web",
             "Pod/acme/acme-report",
-            "StatefulSet/acme/acme-db",
+            "StatefulSet/acme/acme-db-12",
         ]
     );
     assert_eq!(plan.setup[0].object["value"], 500);
@@ -108,9 +108,53 @@ fn secrets_never_leave_and_names_leave_only_when_allowed() {
         let everything = format!("{imported:?}");
         assert!(!everything.contains("hunter"), "{everything}");
         assert_eq!(everything.contains("acme"), !anonymize, "{everything}");
+        assert_eq!(everything.contains("7-217"), !anonymize, "{everything}");
         let plan = plans(&imported).remove(0);
         assert_eq!((looping(&plan), plan.setup.len(), plan.layout[0].pods.len()), (1, 8, 2));
     }
+}
+
+#[test]
+fn a_catalog_of_ones_own_is_anonymized_with_the_pods() {
+    let folder = tempfile::tempdir().unwrap();
+    let catalog = folder.path().join("catalog.yaml");
+    let flavor = "{name: m5.big, price: 9, capacity: {cpu: 8, memory: 32Gi, acme.com/dongle: 1},
+        labels: {acme.com/disk: acme-fast, karpenter.k8s.aws/instance-family: m5}}";
+    std::fs::write(&catalog, format!("[{flavor}]")).unwrap();
+    let dump = DUMP.replace(
+        "nodeSelector: {acme.com/team: acme-shop}",
+        "nodeSelector: {acme.com/disk: acme-fast}",
+    );
+    let imported = import(&dump, true, catalog.to_str()).unwrap();
+    assert!(!format!("{imported:?}").contains("acme"));
+    let plan = plans(&imported).remove(0);
+    let model = Model::of(&plan).unwrap();
+    assert!(
+        model
+            .fates()
+            .iter()
+            .any(|(name, fate)| name.starts_with("Pod/") && fate.flavor == "m5.big")
+    );
+}
+
+#[test]
+fn no_workaround_leaves_a_pool_without_flavors() {
+    let plans = plans(&import(DUMP, false, None).unwrap());
+    assert!(looping(&plans[0]) == 1 && plans.iter().all(|plan| plan.variant != "other-flavors"));
+}
+
+#[test]
+fn a_pod_starts_pending_if_its_node_may_come_back_without_its_label() {
+    let dump = DUMP
+        .replace("{topology.ebs.csi.aws.com/zone: us-east-1a}", "{acme.com/team: acme-shop}")
+        .replace("metadata: {labels: {acme.com/team: acme-shop, ", "metadata: {labels: {")
+        .replace(
+            "requirements:\n",
+            "requirements:\n        - {key: acme.com/team, operator: Exists}\n",
+        );
+    let imported = import(&dump, false, None).unwrap();
+    assert!(imported.notes.iter().any(|note| note.ends_with("start pending: acme.com/team.")));
+    assert_eq!(plans(&imported)[0].layout[0].pods[0].0.kind, "StatefulSet");
 }
 
 #[test]
@@ -133,9 +177,12 @@ fn bad_input_names_its_cause() {
         (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
         (DUMP.replace("memory: 1Gi", "memory: 1GB"), "1GB"),
         (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
+        ("NAME  READY\nweb   1/1\n".to_owned(), "-o yaml"),
+        (r#"{"kind": "PodList", "items": [{"metadata": {"name": "web"}}]}"#.to_owned(), "no kind"),
+        ("kind: Secret\ndata: {key: hunter".to_owned(), "dump:2:"),
     ] {
         let error = import(&text, false, None).unwrap_err().to_string();
-        assert!(error.contains(cause), "{error}");
+        assert!(error.contains(cause) && !error.contains("hunter"), "{error}");
     }
     for length in (200..DUMP.len() - 2).step_by(97) {
         assert!(import(&DUMP[..length], false, None).is_err(), "cut at {length}");

@@ -17,7 +17,7 @@ use crate::status::{BadInput, Status, refuse};
 const EXAMPLES: &str = "\
 Examples:
   churnlab import --context prod --catalog aws --out prod
-  kubectl get -A -o json nodepools,nodeclaims,nodes,pods,deploy,rs,ds,sts,jobs,pc,pdb,limits,pv,pvc > dump.json
+  kubectl get -A -o json nodepools,nodeclaims,nodes,pods,deploy,rs,ds,sts,jobs,cronjobs,pc,pdb,limits,pv,pvc > dump.json
   churnlab import -f dump.json --anonymize --out prod
   helm template chart | churnlab import -f - pools/ --catalog ovh --advertise ovh-provider-0.1 --out chart";
 
@@ -86,32 +86,32 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
-    let unreadable = |path: &Path, error: io::Error| {
-        BadInput(format!("cannot read {}: {error}", path.display()))
-    };
     if path == Path::new("-") {
         let mut bytes = Vec::new();
-        io::stdin().lock().read_to_end(&mut bytes).map_err(|error| unreadable(path, error))?;
-        return read_whole("standard input", &bytes, dump);
+        io::stdin().lock().read_to_end(&mut bytes).map_err(unreadable(path))?;
+        return add_named("standard input", &bytes, dump);
     }
-    match documents_under(&Disk, path).map_err(|error| unreadable(path, error))? {
-        None => read_whole(
-            &path.to_string_lossy(),
-            &fs::read(path).map_err(|error| unreadable(path, error))?,
-            dump,
-        ),
-        Some(files) if files.is_empty() => refuse!("{} holds no YAML or JSON file", path.display()),
-        Some(files) => files.iter().try_for_each(|file| {
-            let bytes = fs::read(file).map_err(|error| unreadable(file, error))?;
-            Ok(dump.read(&file.to_string_lossy(), &bytes)?)
-        }),
+    let Some(files) = documents_under(&Disk, path).map_err(unreadable(path))? else {
+        let bytes = fs::read(path).map_err(unreadable(path))?;
+        return add_named(&path.to_string_lossy(), &bytes, dump);
+    };
+    if files.is_empty() {
+        refuse!("{} holds no YAML or JSON file", path.display());
     }
+    for file in &files {
+        dump.read(&file.to_string_lossy(), &fs::read(file).map_err(unreadable(file))?)?;
+    }
+    Ok(())
 }
 
 /// A file that was named and is empty is what a failed `kubectl` leaves behind.
-fn read_whole(name: &str, bytes: &[u8], dump: &mut Dump) -> anyhow::Result<()> {
+fn add_named(name: &str, bytes: &[u8], dump: &mut Dump) -> anyhow::Result<()> {
     if bytes.trim_ascii().is_empty() {
         refuse!("{name} is empty");
     }
     Ok(dump.read(name, bytes)?)
+}
+
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> BadInput {
+    move |error| BadInput(format!("cannot read {}: {error}", path.display()))
 }

@@ -2,15 +2,14 @@
 
 mod agreement;
 mod input;
-#[path = "../lab/support.rs"]
-mod support;
 
 use std::fs;
 
 use churnlab_scenario::read_documents;
 use rustix::process::Signal;
 use serde_json::Value;
-use support::{Lab, list, scenario};
+
+use crate::support::{Lab, list, scenario};
 
 const KARPENTER: [&str; 2] = ["--karpenter", "v1.14.1"];
 
@@ -43,7 +42,7 @@ fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
 
     let file = "dumped/scenario.yaml";
     let check = lab.churnlab(&["check", file, "--variant", "baseline"]).exits(1).stdout;
-    assert!(check.contains("memory above 1975Mi up to 3815Mi"), "{check}");
+    assert!(check.contains("above 1975Mi up to 3815Mi"), "{check}");
     assert!(check.contains("Deployment/default/worker (memory 2500Mi) loops on c3-4"), "{check}");
     lab.churnlab(&["check", file, "--variant", "patched"]).exits(0);
 

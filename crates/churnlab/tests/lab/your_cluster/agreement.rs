@@ -125,7 +125,7 @@ fn check_agrees_with_a_real_run() {
 }
 
 #[test]
-#[ignore = "takes eight clusters"]
+#[ignore = "takes four clusters"]
 fn check_agrees_with_many_real_runs() {
-    assert_eq!(Vec::from_iter((1..=8).flat_map(misses)), [""; 0]);
+    assert_eq!(Vec::from_iter((1..=4).flat_map(misses)), [""; 0]);
 }

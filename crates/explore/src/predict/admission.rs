@@ -1,0 +1,126 @@
+//! What the API server adds to a pod: default requests, a priority, and its runtime's overhead and placement.
+
+use std::collections::BTreeMap;
+
+use churnlab_scenario::Manifest;
+use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec};
+use k8s_openapi::api::node::v1::Scheduling;
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+
+use super::workload::{Workload, or_empty};
+use super::{Error, read};
+
+pub(super) type ApiResources = BTreeMap<String, Quantity>;
+
+const SYSTEM_PRIORITIES: [(&str, i32); 2] =
+    [("system-node-critical", 2_000_001_000), ("system-cluster-critical", 2_000_000_000)];
+
+pub(super) struct Admission<'a> {
+    /// By namespace, what a container requests unless it says.
+    default_requests: BTreeMap<&'a str, ApiResources>,
+    /// By class. The global default also stands under the empty name.
+    priorities: BTreeMap<&'a str, i32>,
+    runtimes: BTreeMap<&'a str, Runtime>,
+}
+
+struct Runtime {
+    overhead: ApiResources,
+    scheduling: Scheduling,
+}
+
+impl<'a> Admission<'a> {
+    pub(super) fn new(manifests: impl Iterator<Item = &'a Manifest>) -> Result<Self, Error> {
+        let mut this = Self {
+            default_requests: BTreeMap::new(),
+            priorities: SYSTEM_PRIORITIES.into(),
+            runtimes: BTreeMap::new(),
+        };
+        for manifest in manifests {
+            match manifest.kind() {
+                "LimitRange" => this.add_limits(manifest.namespace(), read(manifest, "/spec")?),
+                "PriorityClass" => {
+                    let value = read(manifest, "/value")?;
+                    this.priorities.insert(manifest.name(), value);
+                    if read(manifest, "/globalDefault")? {
+                        this.priorities.insert("", value);
+                    }
+                }
+                "RuntimeClass" => {
+                    let overhead = read(manifest, "/overhead/podFixed")?;
+                    let scheduling = read(manifest, "/scheduling")?;
+                    this.runtimes.insert(manifest.name(), Runtime { overhead, scheduling });
+                }
+                _ => {}
+            }
+        }
+        Ok(this)
+    }
+
+    fn add_limits(&mut self, namespace: &'a str, range: LimitRangeSpec) {
+        let defaults = self.default_requests.entry(namespace).or_default();
+        for limit in range.limits.iter().filter(|limit| limit.type_ == "Container") {
+            let in_order = [&limit.default_request, &limit.default, &limit.max, &limit.min];
+            in_order.into_iter().flatten().for_each(|amounts| fill_in(defaults, amounts));
+        }
+    }
+
+    /// Those of the manifests that make pods for Karpenter to place.
+    pub(super) fn admit_all<'m>(
+        &self,
+        manifests: impl Iterator<Item = &'m Manifest>,
+    ) -> Result<Vec<Workload>, Error> {
+        let mut workloads = Vec::new();
+        for manifest in manifests {
+            let Some((mut pod, replicas)) = pods_of(manifest)? else { continue };
+            self.admit(&mut pod, manifest.namespace());
+            workloads.push(Workload::new(manifest.reference().to_string(), pod, replicas));
+        }
+        Ok(workloads)
+    }
+
+    fn admit(&self, pod: &mut PodSpec, namespace: &str) {
+        pod.priority = self.priorities.get(or_empty(&pod.priority_class_name)).copied();
+        if let Some(defaults) = self.default_requests.get(namespace) {
+            for container in pod.init_containers.iter_mut().flatten().chain(&mut pod.containers) {
+                let resources = container.resources.get_or_insert_default();
+                let requests = resources.requests.get_or_insert_default();
+                resources.limits.iter().chain([defaults]).for_each(|it| fill_in(requests, it));
+            }
+        }
+        if let Some(runtime) = self.runtimes.get(or_empty(&pod.runtime_class_name)) {
+            let Scheduling { node_selector, tolerations } = runtime.scheduling.clone();
+            fill_in(pod.overhead.get_or_insert_default(), &runtime.overhead);
+            pod.node_selector.get_or_insert_default().extend(node_selector.unwrap_or_default());
+            pod.tolerations.get_or_insert_default().extend(tolerations.unwrap_or_default());
+        }
+    }
+}
+
+/// A manifest's pod, unless it has a node already, and how many of it are pending at once.
+fn pods_of(manifest: &Manifest) -> Result<Option<(PodSpec, u64)>, Error> {
+    const TEMPLATE: &str = "/spec/template/spec";
+    let (pod, count) = match manifest.kind() {
+        "Pod" => ("/spec", None),
+        "Job" => (TEMPLATE, Some("/spec/parallelism")),
+        "CronJob" => {
+            ("/spec/jobTemplate/spec/template/spec", Some("/spec/jobTemplate/spec/parallelism"))
+        }
+        "StatefulSet" if manifest.object["spec"]["podManagementPolicy"] != "Parallel" => {
+            (TEMPLATE, None)
+        }
+        "DaemonSet" | "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
+            (TEMPLATE, Some("/spec/replicas"))
+        }
+        _ => return Ok(None),
+    };
+    let pod: Option<PodSpec> = read(manifest, pod)?;
+    let count: Option<u64> = count.map_or(Ok(None), |pointer| read(manifest, pointer))?;
+    Ok(pod.filter(|pod| or_empty(&pod.node_name).is_empty()).map(|pod| (pod, count.unwrap_or(1))))
+}
+
+/// Adds the resources that the list lacks.
+fn fill_in(list: &mut ApiResources, from: &ApiResources) {
+    for (name, amount) in from {
+        list.entry(name.clone()).or_insert_with(|| amount.clone());
+    }
+}

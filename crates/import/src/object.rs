@@ -1,0 +1,193 @@
+//! One object of a dump: the manifest that may be written, and the facts that only the import reads.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+
+use churnlab_scenario::{Figures, Labels, standard_label};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::json::{entries, items, resources, spelled, text};
+use crate::kinds::pod_spec_path;
+use crate::labels::{FLAVOR, ZONE};
+
+/// What identifies an object. The namespace is empty where the kind has none.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Id {
+    pub(crate) kind: String,
+    pub(crate) namespace: String,
+    pub(crate) name: String,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Object {
+    pub(crate) manifest: Value,
+    pub(crate) facts: Facts,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Facts {
+    pub(crate) created: Option<Timestamp>,
+    /// The kind and name of its controller.
+    pub(crate) owner: Option<(String, String)>,
+    /// Of a pod or a NodeClaim.
+    pub(crate) node: Option<String>,
+    pub(crate) priority: Option<i64>,
+    /// Of a Node or a NodeClaim, once it reports both CPU and memory.
+    pub(crate) figures: Option<Figures>,
+    pub(crate) launched: Option<Timestamp>,
+    pub(crate) ready: Option<Timestamp>,
+    /// Of a volume.
+    pub(crate) zones: BTreeSet<String>,
+    /// The names of a StatefulSet's claim templates.
+    pub(crate) claim_templates: Vec<String>,
+}
+
+impl Id {
+    pub(crate) fn new(kind: &str, namespace: &str, name: &str) -> Self {
+        Self { kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+}
+
+impl Display for Id {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" => write!(f, "{}/{}", self.kind, self.name),
+            namespace => write!(f, "{}/{namespace}/{}", self.kind, self.name),
+        }
+    }
+}
+
+impl Object {
+    pub(crate) fn id(&self) -> Id {
+        Id::new(self.kind(), self.namespace(), self.name())
+    }
+
+    pub(crate) fn kind(&self) -> &str {
+        text(&self.manifest["kind"])
+    }
+
+    fn namespace(&self) -> &str {
+        text(&self.manifest["metadata"]["namespace"])
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        text(&self.manifest["metadata"]["name"])
+    }
+
+    pub(crate) fn owner(&self) -> Option<Id> {
+        self.facts.owner.as_ref().map(|(kind, name)| Id::new(kind, self.namespace(), name))
+    }
+
+    pub(crate) fn label(&self, key: &str) -> Option<&str> {
+        self.manifest["metadata"]["labels"][key].as_str()
+    }
+
+    pub(crate) fn labels(&self) -> Labels {
+        let labels = entries(&self.manifest["metadata"]["labels"]);
+        labels.map(|(key, value)| (key.clone(), spelled(value))).collect()
+    }
+
+    /// Of a Node or a NodeClaim.
+    pub(crate) fn flavor(&self) -> Option<&str> {
+        self.label(FLAVOR).or(self.label("beta.kubernetes.io/instance-type"))
+    }
+
+    pub(crate) fn spec(&self) -> &Value {
+        &self.manifest["spec"]
+    }
+
+    pub(crate) fn pod_spec_mut(&mut self) -> Option<&mut Value> {
+        self.manifest.pointer_mut(pod_spec_path(self.kind())?)
+    }
+
+    /// Of a NodePool.
+    pub(crate) fn requirements(&self) -> &[Value] {
+        items(&self.spec()["template"]["spec"]["requirements"])
+    }
+
+    /// What a NodePool puts on its nodes.
+    pub(crate) fn template_labels(&self) -> &Value {
+        &self.spec()["template"]["metadata"]["labels"]
+    }
+}
+
+impl Facts {
+    /// `written` is the object as it was dumped.
+    pub(crate) fn of(written: &Value) -> Self {
+        let (metadata, spec, status) = (&written["metadata"], &written["spec"], &written["status"]);
+        let owner = items(&metadata["ownerReferences"]).iter().find(|it| it["controller"] == true);
+        let node = spec["nodeName"].as_str().or(status["nodeName"].as_str());
+        let since = |name| time(&true_condition(written, name)?["lastTransitionTime"]);
+        let templates = items(&spec["volumeClaimTemplates"]).iter();
+        Self {
+            created: time(&metadata["creationTimestamp"]),
+            owner: owner.map(|it| (spelled(&it["kind"]), spelled(&it["name"]))),
+            node: node.filter(|name| !name.is_empty()).map(str::to_owned),
+            priority: spec["priority"].as_i64(),
+            figures: figures(status),
+            launched: since("Launched"),
+            ready: since("Ready"),
+            zones: if written["kind"] == "PersistentVolume" {
+                zones(written)
+            } else {
+                BTreeSet::new()
+            },
+            claim_templates: templates.map(|it| spelled(&it["metadata"]["name"])).collect(),
+        }
+    }
+}
+
+/// Finished, on its way out, or one of a Helm chart's tests, so that it will need no node.
+pub(crate) fn is_over(written: &Value) -> bool {
+    let (metadata, phase) = (&written["metadata"], text(&written["status"]["phase"]));
+    match text(&written["kind"]) {
+        // These still show what a flavor is like.
+        "Node" | "NodeClaim" => false,
+        _ if !metadata["deletionTimestamp"].is_null() => true,
+        _ if text(&metadata["annotations"]["helm.sh/hook"]).starts_with("test") => true,
+        "Pod" => ["Succeeded", "Failed"].contains(&phase),
+        "Job" => ["Complete", "Failed"].iter().any(|end| true_condition(written, end).is_some()),
+        _ => false,
+    }
+}
+
+fn true_condition<'a>(written: &'a Value, name: &str) -> Option<&'a Value> {
+    let mut conditions = items(&written["status"]["conditions"]).iter();
+    conditions.find(|it| it["type"] == name && it["status"] == "True")
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn figures(status: &Value) -> Option<Figures> {
+    let (mut capacity, mut allocatable) =
+        (resources(&status["capacity"]), resources(&status["allocatable"]));
+    // Some providers report a capacity below the allocatable, which no flavor can have.
+    for (name, amount) in &allocatable {
+        let most = capacity.entry(name.clone()).or_default();
+        *most = (*most).max(*amount);
+    }
+    for (name, amount) in &capacity {
+        let is_zero = status["allocatable"].get(name).is_some();
+        allocatable.entry(name.clone()).or_insert(if is_zero {
+            Default::default()
+        } else {
+            *amount
+        });
+    }
+    (capacity.contains_key("cpu") && capacity.contains_key("memory"))
+        .then_some(Figures { capacity, allocatable })
+}
+
+/// Each storage driver has a zone label of its own.
+fn zones(volume: &Value) -> BTreeSet<String> {
+    let terms = items(&volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"]);
+    let rules = terms.iter().flat_map(|term| items(&term["matchExpressions"]));
+    let zonal = rules.filter(|it| text(&it["key"]).ends_with("/zone") && it["operator"] == "In");
+    let labels = entries(&volume["metadata"]["labels"]);
+    let labelled = labels.filter(|(key, _)| standard_label(key) == ZONE).map(|(_, zone)| zone);
+    let zones = zonal.flat_map(|rule| items(&rule["values"])).chain(labelled);
+    zones.map(spelled).filter(|zone| !zone.is_empty()).collect()
+}
