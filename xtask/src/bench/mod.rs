@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: how fast the lab is, and how much memory it takes. It needs an otherwise idle Linux machine.
 
+mod import;
 mod kwokctl;
 mod usage;
 
@@ -18,10 +19,11 @@ Usage: cargo xtask bench [ROW]...
 
   boot loop quiet burst                 the default: each is the median of three runs
   day pods-100 pods-1000 pods-10000     long and large runs, once each
+  import                                a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
 ";
 
 const USUAL: [&str; 4] = ["boot", "loop", "quiet", "burst"];
-const LARGE: [&str; 4] = ["day", "pods-100", "pods-1000", "pods-10000"];
+const LARGE: [&str; 5] = ["day", "pods-100", "pods-1000", "pods-10000", "import"];
 
 struct Sample {
     run: Run,
@@ -43,6 +45,10 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     for row in if asked.is_empty() { &USUAL[..] } else { &asked } {
         if *row == "boot" {
             notes.push(compare_boots(&binary)?);
+            continue;
+        }
+        if *row == "import" {
+            notes.push(import::measure(&binary)?);
             continue;
         }
         let runs = if USUAL.contains(row) { 3 } else { 1 };
