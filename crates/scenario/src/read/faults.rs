@@ -66,14 +66,17 @@ impl Reader<'_, '_> {
                 let hide = duration("hide")?.map(|period| Hiding { period, whole_scope });
                 Effect::InsufficientCapacity { hide }
             }
-            FaultType::Quota => Effect::Quota(node.need("limit")?.resources()?),
+            FaultType::Quota => match node.need("limit")?.resources()? {
+                limit if limit.is_empty() => return Err(node.error("`limit` names no resource")),
+                limit => Effect::Quota(limit),
+            },
             FaultType::SlowLaunch => Effect::SlowLaunch(node.need("delay")?.duration()?),
             FaultType::SlowDelete => Effect::SlowDelete(node.need("delay")?.duration()?),
             FaultType::CatalogError => Effect::CatalogError,
-            FaultType::OmitLabels => {
-                node.need("labels")?;
-                Effect::OmitLabels(node.each("labels", Node::text)?)
-            }
+            FaultType::OmitLabels => match node.each("labels", Node::text)? {
+                keys if keys.is_empty() => return Err(node.error("`labels` names no label")),
+                keys => Effect::OmitLabels(keys),
+            },
             FaultType::NeverJoins => Effect::NeverJoins,
             FaultType::Taint => Effect::Taint {
                 taint: taint(node.need("taint")?)?,

@@ -124,6 +124,7 @@ impl<'a> Builder<'a> {
         let (mut entries, mut inherited) = (Vec::new(), Vec::new());
         let mut seen = HashSet::new();
         while let Some((event, span)) = self.child()? {
+            let is_plain = matches!(event, Event::Scalar { style: ScalarStyle::Plain { .. }, .. });
             let name = self.node(event, span, path, depth + 1)?;
             let Some(key) = name.as_str().map(str::to_owned) else {
                 return Err(explain(&name.at, "a key must be text".to_owned()));
@@ -136,7 +137,7 @@ impl<'a> Builder<'a> {
             let at = At { key: path.as_str().into(), ..name.at };
             let (event, span) = self.child()?.ok_or_else(|| at.error("this key has no value"))?;
             let value = self.node(event, span, &path, depth + 1)?;
-            if key == "<<" {
+            if is_plain && key == "<<" {
                 for parent in value.items() {
                     inherited.extend(parent.entries()?.cloned());
                 }

@@ -50,6 +50,10 @@ fn number(text: &str) -> Option<Number> {
     };
     match whole.or_else(|| text.parse().ok()) {
         Some(whole) => Some(whole.into()),
-        None => Number::from_f64(text.parse().ok()?),
+        None => text
+            .parse::<u64>()
+            .ok()
+            .map(Number::from)
+            .or_else(|| Number::from_f64(text.parse().ok()?)),
     }
 }
