@@ -52,3 +52,9 @@ variants:
     patch:
       PodDisruptionBudget/web: {spec: {maxUnavailable: null, minAvailable: 1}}
     expect: {symptom: present}
+  - name: max-unavailable-same-release
+    description: On that release too, the same budget does no harm when it is written as a `maxUnavailable`.
+    karpenter: {version: v1.14.1}
+    setup: [parts/web-budget.yaml]
+    patch: *closed
+    expect: {symptom: absent, nodes.launched: 1}

@@ -42,12 +42,19 @@ variants:
     cloud:
       flavors: [{from: small, capacity: {nvidia.com/gpu: 1}}]
       faults: [{type: late-resource, resource: nvidia.com/gpu}]
-    patch:
+    patch: &gpu
       Deployment/web:
         spec: {template: {spec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
     expect:
       symptom: present
       objects: {of: NodeClaim, where: {"status.conditions[type=Initialized].reason": ResourceNotRegistered}}
+  - name: gpu-late
+    description: The GPU shows after two minutes.
+    cloud:
+      flavors: [{from: small, capacity: {nvidia.com/gpu: 1}}]
+      faults: [{type: late-resource, resource: nvidia.com/gpu, appears: 2m}]
+    patch: *gpu
+    expect: {symptom: absent, pods.running: 1}
   - name: taint-lifts
     description: The startup taint lifts after two minutes.
     cloud:

@@ -23,8 +23,14 @@ symptom: {nodes.peak: "> 3"}
 variants:
   - name: together
     description: Six pods arrive at once. A scheduling pass does not count the nodes that it plans.
-    steps: [{scale: {Deployment/web: 6}}, {wait: 30s}]
+    steps: &together [{scale: {Deployment/web: 6}}, {wait: 30s}]
     expect: {symptom: present, nodes.launched: 6}
+  - name: together-cpu-limit
+    description: The same limit, stated in CPUs, holds.
+    patch:
+      NodePool/main: {spec: {limits: {nodes: null, cpu: 6}}}
+    steps: *together
+    expect: {symptom: absent, nodes.launched: 3, pods.pending: 3}
   - name: singly
     description: Six pods arrive one by one. A pool that is exactly at its limit gets one more node.
     karpenter: {version: v1.9.0}

@@ -8,6 +8,7 @@ links:
   - https://github.com/kubernetes-sigs/karpenter/issues/2227
   - https://github.com/kubernetes-sigs/karpenter/pull/2957
 
+# v1.11.0 has a fix, which was then reverted.
 karpenter: {version: v1.14.1}
 cloud: {catalog: parts/sizes.yaml, flavors: [small], boot: 5s}
 setup: [parts/main-pool.yaml, parts/spare-pool.yaml]
@@ -45,7 +46,7 @@ variants:
   - name: reported
     description: The pods select the pool of slice 1, yet slices 2 and 3 count as empty domains.
     expect: {symptom: present, nodes.launched: 1}
-  - name: briefly-fixed
-    description: This release has a fix, which was then reverted.
-    karpenter: {version: v1.11.0}
+  - name: no-foreign-pool
+    description: Without the other team's pool, slice 1 is the only domain.
+    omit: [NodePool/spare]
     expect: {symptom: absent, pods.running: 3}
