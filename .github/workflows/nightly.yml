@@ -32,7 +32,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/4
         run: |
           flags=(--shard "$SHARD" --out "$RUNNER_TEMP/shard")
-          if [ "$KARPENTER" != pinned ]; then flags+=(--karpenter "$KARPENTER"); fi
+          if [ "$KARPENTER" != pinned ]; then flags+=(--karpenter "$KARPENTER" --expect none); fi
           cargo xtask scenario run scenarios "${flags[@]}" || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -71,7 +71,9 @@ fn run_leg(
     if leg == "kind" {
         return churnlab(&["scenario", "run", "--backend", "kind"], extra.unwrap_or_default());
     }
-    let release: &[_] = if leg == "latest" { &["--karpenter", "latest"] } else { &[] };
+    // Expectations describe the pinned release. On another, the baseline is the only judge.
+    let release: &[_] =
+        if leg == "latest" { &["--karpenter", "latest", "--expect", "none"] } else { &[] };
     let all = [lab::repository().join("scenarios").into()];
     let ran = churnlab(&[&["scenario", "run"], release].concat(), extra.unwrap_or(&all))?;
     if ran > LAB_FAILED || !out.exists() {
