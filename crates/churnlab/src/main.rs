@@ -22,5 +22,15 @@ fn main() -> ExitCode {
         .with_ansi(console::colors_enabled_stderr())
         .with_writer(std::io::stderr)
         .init();
-    cli::Cli::parse().run().unwrap_or_else(|error| Status::report(&error)).into()
+    match cli::Cli::try_parse() {
+        Ok(cli) => cli.run().unwrap_or_else(|error| Status::report(&error)).into(),
+        // git would take the usual status for the symptom, and blame a commit.
+        Err(error)
+            if error.use_stderr() && std::env::args_os().any(|arg| arg == "--git-bisect") =>
+        {
+            let _ = error.print();
+            Status::BisectAbort.into()
+        }
+        Err(error) => error.exit(),
+    }
 }

@@ -1,7 +1,8 @@
 //! Karpenter, with the lab's provider linked in.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
 
 use churnlab_clock::Role;
@@ -39,8 +40,6 @@ impl KarpenterLaunch<'_> {
 impl Cluster {
     /// Its CRDs must be served, and the cloud must be listening.
     pub fn start_karpenter(&self, launch: &KarpenterLaunch<'_>) -> Result<(), Error> {
-        // A killed Karpenter leaves its socket behind.
-        let _ = std::fs::remove_file(self.metrics_socket());
         let environment = vec![
             ("KUBECONFIG", self.kubeconfig().into()),
             ("SYSTEM_NAMESPACE", "kube-system".into()),
@@ -65,6 +64,18 @@ impl Cluster {
     /// It spans restarts.
     pub fn karpenter_log(&self) -> PathBuf {
         self.fleet.log(NAME)
+    }
+
+    /// What Karpenter said against its flags, if that is why it exited.
+    pub fn karpenter_refusal(&self) -> Option<String> {
+        const SIGNS: [&str; 3] =
+            ["parsing flags, ", "validating cli flags / env vars, ", "parsing feature gates, "];
+        let log = BufReader::new(File::open(self.karpenter_log()).ok()?);
+        let mut panics =
+            log.lines().map_while(Result::ok).filter(|line| line.starts_with("panic: "));
+        panics.find_map(|line| {
+            SIGNS.iter().find_map(|sign| Some(line.split_once(sign)?.1.to_owned()))
+        })
     }
 
     /// In Prometheus's text format. Karpenter answers once its caches are filled.

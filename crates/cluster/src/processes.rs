@@ -205,6 +205,8 @@ fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> 
     );
     // The default folder is outside the run's own, and is created if it is missing.
     args.push("--flex-volume-plugin-dir=volume-plugins".into());
+    // Built-in provisioners run programs, and call the addresses that a StorageClass names.
+    args.push("--enable-dynamic-provisioning=false".into());
     component("kube-controller-manager", program, args, Role::Controller, 80)
 }
 

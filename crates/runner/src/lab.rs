@@ -101,23 +101,12 @@ async fn run_on_cluster(
         probe_memory: ProbeMemory::default(),
     };
 
-    let supervised = async {
-        tokio::select! {
-            biased;
-            () = spec.stop.cancelled() => Err(Error::Interrupted),
-            Err(alarm) = watchdog::guard(&lab, tell) => Err(alarm),
-            outcome = lab.play(started, tell) => outcome,
-        }
-    };
     let outcome = async {
-        spec.stop
-            .run_until_cancelled(lab.install_definitions())
-            .await
-            .ok_or(Error::Interrupted)??;
+        lab.supervise(lab.install_definitions(), tell).await?;
         let mut recording = std::pin::pin!(lab.recorder.record());
         tokio::select! {
             biased;
-            outcome = supervised => outcome?,
+            outcome = lab.supervise(lab.play(started, tell), tell) => outcome?,
             Err(broken) = &mut recording => return Err(broken),
         }
         if spec.keep {
@@ -137,6 +126,20 @@ async fn run_on_cluster(
 }
 
 impl Lab<'_> {
+    /// Cuts the work short at an interruption, a component's failure or a limit.
+    async fn supervise(
+        &self,
+        work: impl Future<Output = Result<(), Error>>,
+        tell: &dyn Fn(News),
+    ) -> Result<(), Error> {
+        tokio::select! {
+            biased;
+            () = self.spec.stop.cancelled() => Err(Error::Interrupted),
+            Err(alarm) = watchdog::guard(self, tell) => Err(alarm),
+            outcome = work => outcome,
+        }
+    }
+
     async fn play(&self, started: Instant, tell: &dyn Fn(News)) -> Result<(), Error> {
         setup::prepare(self).await?;
         self.log.record(Event::Began { boot_seconds: started.elapsed().as_secs_f64() });

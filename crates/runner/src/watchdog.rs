@@ -54,6 +54,9 @@ pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallib
 
 /// A dying component breaks its connections a moment before it can be seen to have exited. Its death is the better report.
 pub(crate) async fn root_cause(lab: &Lab<'_>, error: Error) -> Error {
+    if let Some(why) = lab.cluster.karpenter_refusal() {
+        return Error::unusable("karpenter.settings", format!("Karpenter refused them: {why}"));
+    }
     if !matches!(error, Error::Api { .. } | Error::Watch { .. } | Error::Invalid(_)) {
         return error;
     }

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Context;
 use churnlab_journal::{Batch, ExpectMode, JOURNAL_FILE, Run, Shard};
 use churnlab_report::RunFolder;
-use churnlab_runner::Tools;
+use churnlab_runner::{ClockChoice, Tools};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::Karpenter;
 
@@ -88,7 +88,7 @@ pub(super) fn prepare<'a>(
         let mut folder = open_folder(&session.options.out, scenario, &batch, request.resume)?;
         for (Planned { plan, run, name, .. }, tools) in runs {
             let path = folder.path.join(name);
-            if !Run::read(&path.join(JOURNAL_FILE)).is_ok_and(|earlier| earlier.is_valid()) {
+            if !is_done(&path, tools, session.options.clock()) {
                 let short_name =
                     name.strip_suffix("/1").filter(|_| request.repeat == 1).unwrap_or(name);
                 let title = format!("{}/{short_name}", scenario.identity.name);
@@ -106,6 +106,17 @@ pub(super) fn prepare<'a>(
         folders.push(folder);
     }
     Ok((folders, jobs))
+}
+
+/// Whether the folder holds a valid run on this back end and clock.
+fn is_done(folder: &Path, tools: &Tools, clock: ClockChoice) -> bool {
+    let Ok(earlier) = Run::read(&folder.join(JOURNAL_FILE)) else { return false };
+    let suits_clock = match clock {
+        ClockChoice::Auto => true,
+        ClockChoice::Fast => earlier.header.clock == "fast",
+        ClockChoice::Real => earlier.header.clock == "real",
+    };
+    earlier.is_valid() && earlier.header.backend == tools.backend && suits_clock
 }
 
 /// A stranger's scenario may name any file, and whoever shares the results should see that it did.

@@ -22,6 +22,7 @@ fn the_symptom_can_decide_the_verdict() {
     lab.run(&[&file, "--git-bisect"]).exits(0);
     lab.run(&[&file, "--git-bisect", "--max-nodes", "0", "--set", "WAIT=1h"]).exits(125);
     lab.run(&["missing.yaml", "--git-bisect"]).exits(255);
+    lab.run(&[&file, "--git-bisect", "--jobs", "0"]).exits(255).says("--jobs");
 }
 
 #[test]

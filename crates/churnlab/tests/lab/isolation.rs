@@ -81,3 +81,14 @@ fn a_kept_cluster_answers_its_owner_and_nobody_else() {
     assert_eq!(running.wait().exits(0).summaries()[0]["verdict"], "passed");
     assert!(lab.scratch().is_empty());
 }
+
+#[test]
+fn a_released_host_path_volume_leaves_its_folder_alone() {
+    let lab = Lab::new();
+    // The controller manager would delete any folder with `/tmp/` in its path.
+    let file = lab.write("tmp/data/notes.txt", "mine");
+    let folder = format!("FOLDER={}", file.parent().unwrap().display());
+    let outcome = lab.run(&[&scenario("host-path.yaml"), "--set", &folder]);
+    assert!(file.exists());
+    outcome.exits(0);
+}

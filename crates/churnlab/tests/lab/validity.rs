@@ -12,13 +12,11 @@ const FOREVER: &str = "WAIT=200h";
 
 /// A run that would pass whatever it measured, caught in the middle of its steps.
 fn start_long_run(lab: &Lab) -> (Running, Vec<Component>) {
-    let running = lab.start(lab.run_command(&[
-        &scenario("one-pod.yaml"),
-        "--set",
-        FOREVER,
-        "--expect",
-        "none",
-    ]));
+    // The tests themselves may run under `nohup`, which the lab would honour.
+    let mut command = lab.program("env");
+    command.args(["--default-signal=HUP", BINARY, "scenario", "run", &scenario("one-pod.yaml")]);
+    command.args(["--format", "json", "--set", FOREVER, "--expect", "none"]);
+    let running = lab.start(command);
     lab.wait_for_event("default/1", "launched");
     let components = running.components();
     assert_eq!(components.len(), COMPONENTS.len(), "{components:?}");
@@ -84,6 +82,13 @@ fn a_manifest_that_the_api_server_refuses_is_bad_input() {
 }
 
 #[test]
+fn a_setting_that_karpenter_refuses_is_bad_input() {
+    run_edited("v1.14.1}", "v1.14.1, settings: {log-level: loud}}")
+        .exits(2)
+        .says("invalid LOG_LEVEL");
+}
+
+#[test]
 fn a_broken_watch_makes_the_run_invalid() {
     let kubectl = Toolchain::open_at(crate::support::cache(), |_| {}).unwrap().kubectl().unwrap();
     let lab = Lab::new();
@@ -110,7 +115,7 @@ fn a_workload_whose_pods_are_never_created_makes_the_run_invalid() {
 
 #[test]
 fn an_interrupted_lab_stops_everything() {
-    for signal in [Signal::INT, Signal::TERM] {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
         let lab = Lab::new();
         let (running, components) = start_long_run(&lab);
         running.signal(signal);
@@ -146,6 +151,9 @@ fn an_interrupted_batch_resumes_and_keeps_its_finished_runs() {
     let outcome = lab.run(&args).exits(0).says("Starting 1 run");
     assert_eq!(crate::support::list(&outcome.summaries()[0]["variants"][0]["runs"]).len(), 2);
     assert!(lab.run_folders().len() == 1 && first_journal() == before);
+
+    let on_another_clock = [&args[..], &["--clock", "real", "--max-disk", "1"]].concat();
+    lab.run(&on_another_clock).exits(3).says("Starting 2 runs");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Requests about objects of any kind. Manifests travel as plain JSON, so the API server sees every field that the user wrote.
 
 mod discovery;
+mod volumes;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -142,9 +143,14 @@ impl Api {
     /// Creates or updates the object, and its namespace if that is missing.
     pub(crate) async fn apply(&self, manifest: &Manifest) -> Result<Found, Error> {
         let Manifest { object, origin } = manifest;
-        let fenced =
-            (self.has_real_nodes && origin != LAB).then(|| keep_off_real_nodes(object.clone()));
-        let object = fenced.as_ref().unwrap_or(object);
+        let mut object = object.clone();
+        if self.has_real_nodes && origin != LAB {
+            object = keep_off_real_nodes(object);
+        }
+        if manifest.kind() == "PersistentVolume" {
+            object = volumes::without_storage(object);
+        }
+        let object = &object;
         let served = self.served(object["apiVersion"].as_str(), manifest.kind(), origin).await?;
         let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
         if served.namespaced {

@@ -6,7 +6,7 @@ mod options;
 mod releases;
 mod source;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -49,16 +49,6 @@ pub struct Karpenter {
 }
 
 impl Karpenter {
-    /// The flags that this build takes, without dashes.
-    pub fn flags(&self) -> &BTreeSet<String> {
-        &self.options.flags
-    }
-
-    /// The feature gates that this build knows, with their defaults.
-    pub fn feature_gates(&self) -> &BTreeMap<String, bool> {
-        &self.options.feature_gates
-    }
-
     /// Refuses a feature gate or flag that this build does not know. Karpenter itself ignores an unknown gate.
     pub fn check(
         &self,
