@@ -54,7 +54,7 @@ fn yaml_documents(name: &str, bytes: &[u8], visit: &mut impl FnMut(Value)) -> Re
         let is_list =
             node.get("kind").and_then(Node::as_str).is_some_and(|it| it.ends_with("List"));
         is_cut_off |= node.get("items").is_some() && node.get("apiVersion").is_some() && !is_list;
-        flatten(node.to_json(), visit);
+        flatten(node.into_json(), visit);
     })?;
     if is_cut_off {
         let message = format!("{name}: the file is cut off: no `kind: List` follows its items");

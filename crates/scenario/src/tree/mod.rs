@@ -57,7 +57,12 @@ pub(crate) struct At {
 }
 
 impl At {
-    pub(crate) fn new(source: &Rc<Source>, line: usize, column: usize, key: &str) -> Self {
+    pub(crate) fn new(
+        source: &Rc<Source>,
+        line: usize,
+        column: usize,
+        key: impl Into<Rc<str>>,
+    ) -> Self {
         Self { source: source.clone(), line, column, key: key.into(), via: None }
     }
 
@@ -212,6 +217,19 @@ impl Node {
                 .iter()
                 .map(|entry| entry.key.len() / limits::BYTES_PER_VALUE + entry.value.weight())
                 .sum(),
+        }
+    }
+
+    /// As [`Node::to_json`], without copying any text.
+    pub(crate) fn into_json(self) -> Value {
+        match self.content {
+            Content::Null => Value::Null,
+            Content::Scalar(Scalar { text, of: Type::Text }) => text.into(),
+            Content::Scalar(scalar) => scalar.to_json(),
+            Content::List(items) => items.into_iter().map(Self::into_json).collect(),
+            Content::Map(entries) => {
+                entries.into_iter().map(|entry| (entry.key, entry.value.into_json())).collect()
+            }
         }
     }
 

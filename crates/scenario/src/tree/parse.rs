@@ -44,7 +44,7 @@ impl<'a> Builder<'a> {
             let (event, span) = next.map_err(|error| self.syntax_error(&error))?;
             if event.is_node() {
                 (self.values, self.aliased) = (0, 0);
-                let document = self.node(event, span, "", 0)?;
+                let document = self.node(event, span, &"".into(), 0)?;
                 if !document.is_null() {
                     (self.sink)(document);
                 }
@@ -65,8 +65,8 @@ impl<'a> Builder<'a> {
         Ok(None)
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, path: &str, depth: usize) -> Result<Node> {
-        let at = At::new(self.source, span.start.line(), span.start.col(), path);
+    fn node(&mut self, event: Event<'a>, span: Span, path: &Rc<str>, depth: usize) -> Result<Node> {
+        let at = At::new(self.source, span.start.line(), span.start.col(), path.clone());
         self.values += 1;
         if depth > limits::NESTING {
             return Err(too_deep(&at));
@@ -104,12 +104,13 @@ impl<'a> Builder<'a> {
         Ok(node.clone())
     }
 
-    fn list(&mut self, path: &str, depth: usize) -> Result<Content> {
-        let streams = self.streams_items && depth == 1 && path == "items";
+    fn list(&mut self, path: &Rc<str>, depth: usize) -> Result<Content> {
+        let streams = self.streams_items && depth == 1 && &**path == "items";
         let mut items = Vec::new();
         for index in 0usize.. {
             let Some((event, span)) = self.child()? else { break };
-            let item = self.node(event, span, &format!("{path}[{index}]"), depth + 1)?;
+            let path = self.inner_path(path, depth, || format!("{path}[{index}]"));
+            let item = self.node(event, span, &path, depth + 1)?;
             if streams {
                 self.values = 0;
                 (self.sink)(item);
@@ -120,42 +121,62 @@ impl<'a> Builder<'a> {
         Ok(Content::List(items))
     }
 
-    fn map(&mut self, path: &str, depth: usize) -> Result<Content> {
+    fn map(&mut self, path: &Rc<str>, depth: usize) -> Result<Content> {
         let (mut entries, mut inherited) = (Vec::new(), Vec::new());
-        let mut seen = HashSet::new();
         while let Some((event, span)) = self.child()? {
             let is_plain = matches!(event, Event::Scalar { style: ScalarStyle::Plain { .. }, .. });
             let name = self.node(event, span, path, depth + 1)?;
-            let Some(key) = name.as_str().map(str::to_owned) else {
+            let Content::Scalar(Scalar { text: key, .. }) = name.content else {
                 return Err(explain(&name.at, "a key must be text".to_owned()));
             };
             if key.contains(NO_BREAK_SPACE) {
                 return Err(explain(&name.at, "this key holds a no-break space".to_owned()));
             }
-            let short: String = key.chars().take(80).collect();
-            let path = if path.is_empty() { short } else { format!("{path}.{short}") };
-            let at = At { key: path.as_str().into(), ..name.at };
+            let path = self.inner_path(path, depth, || {
+                let dot = if path.is_empty() { "" } else { "." };
+                format!("{path}{dot}{key:.80}")
+            });
+            let at = At { key: path.clone(), ..name.at };
             let (event, span) = self.child()?.ok_or_else(|| at.error("this key has no value"))?;
             let value = self.node(event, span, &path, depth + 1)?;
             if is_plain && key == "<<" {
                 for parent in value.items() {
                     inherited.extend(parent.entries()?.cloned());
                 }
-            } else if seen.insert(key.clone()) {
-                entries.push(Entry { key, at, value });
             } else {
-                return Err(at.error(format!("`{key}` is given twice")));
+                entries.push(Entry { key, at, value });
             }
         }
-        inherited.retain(|entry| seen.insert(entry.key.clone()));
-        inherited.extend(entries);
-        Ok(Content::Map(inherited))
+        if let Some(Entry { key, at, .. }) = first_repeat(&entries) {
+            return Err(at.error(format!("`{key}` is given twice")));
+        }
+        if !inherited.is_empty() {
+            let mut seen: HashSet<_> = entries.iter().map(|entry| entry.key.clone()).collect();
+            inherited.retain(|entry| seen.insert(entry.key.clone()));
+            entries.splice(..0, inherited);
+        }
+        Ok(Content::Map(entries))
+    }
+
+    /// A dump has millions of values, so its paths stop at the item, and its errors go by line.
+    fn inner_path(&self, path: &Rc<str>, depth: usize, spell: impl Fn() -> String) -> Rc<str> {
+        if self.streams_items && depth > 1 { path.clone() } else { spell().into() }
     }
 
     fn syntax_error(&self, error: &ScanError) -> Error {
         let at = At::new(self.source, error.marker().line(), error.marker().col(), "");
         explain(&at, format!("invalid YAML: {}", error.info()))
     }
+}
+
+/// Most maps are so small that comparing their keys is quicker than hashing them.
+fn first_repeat(entries: &[Entry]) -> Option<&Entry> {
+    if entries.len() > 32 {
+        let mut seen = HashSet::new();
+        return entries.iter().find(|entry| !seen.insert(&entry.key));
+    }
+    let repeats = |index: &usize| entries[..*index].iter().any(|it| it.key == entries[*index].key);
+    (1..entries.len()).find(repeats).map(|index| &entries[index])
 }
 
 /// Adds the likely cause, which the parser may notice only on a later line.
