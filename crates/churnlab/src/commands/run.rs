@@ -79,8 +79,12 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
     if args.lab.wants_container() {
         return Session::run_in_container(&args.lab, &request);
     }
-    Session::open(&args.lab)?
-        .run(&request, |report: Report| output::print_summary(&report.summary, args.format))
+    let print = |report: Report| output::print_summary(&report.summary, args.format);
+    let status = Session::open(&args.lab)?.run(&request, print)?;
+    if status == Status::Interrupted && !args.git_bisect {
+        output::note("Add --resume to go on from them.");
+    }
+    Ok(status)
 }
 
 fn git_bisect_status(outcome: anyhow::Result<Status>) -> Status {

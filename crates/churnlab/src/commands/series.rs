@@ -1,7 +1,7 @@
 //! What `sweep` and `shrink` share: rounds of generated runs, kept in a folder of their own.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
 use churnlab_journal::{ExpectMode, Summary};
@@ -9,8 +9,7 @@ use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::KarpenterSource;
 
 use crate::session::{LabOptions, Request, Session};
-use crate::sources::Selection;
-use crate::status::{Status, refuse};
+use crate::status::Status;
 
 pub(super) struct Series {
     session: Session,
@@ -20,14 +19,6 @@ pub(super) struct Series {
     /// The highest status of any round.
     pub(super) status: Status,
     rounds: usize,
-}
-
-pub(super) fn load_one(selection: &Selection, path: &Path) -> anyhow::Result<Scenario> {
-    let mut scenarios = selection.load(&[path.to_owned()])?;
-    if scenarios.len() != 1 {
-        refuse!("that is {} scenarios; name one", scenarios.len());
-    }
-    Ok(scenarios.remove(0))
 }
 
 impl Series {

@@ -8,7 +8,7 @@ use churnlab_explore::shrink::{Trial, alone, shrink};
 use churnlab_journal::{RunSummary, Summary};
 use churnlab_scenario::{Plan, format_duration, to_yaml};
 
-use super::series::{Series, load_one};
+use super::series::Series;
 use crate::output::{self, printable, shell_word};
 use crate::session::LabOptions;
 use crate::sources::Selection;
@@ -70,7 +70,7 @@ impl Goal {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let scenario = load_one(&args.selection, &args.path)?;
+    let scenario = args.selection.load_one(&args.path)?;
     let [plan] = &scenario.plans[..] else {
         let names = Vec::from_iter(scenario.plans.iter().map(|plan| plan.variant.as_str()));
         refuse!("choose one variant with --variant: {}", names.join(", "));

@@ -10,7 +10,7 @@ use churnlab_explore::sweep::{Axis, Line, Map, Point, Seen, next_probes, predict
 use churnlab_journal::Summary;
 use churnlab_scenario::{Plan, Scenario};
 
-use super::series::{Series, load_one};
+use super::series::Series;
 use crate::output::{self, Format, printable};
 use crate::session::LabOptions;
 use crate::sources::Selection;
@@ -74,7 +74,7 @@ impl Loader<'_> {
             let own = (self.axis.name.clone(), self.axis.value(position));
             let set = set.iter().cloned().chain([own]).chain(track.with.clone()).collect();
             let scenario =
-                load_one(&Selection { variants: variants.clone(), set }, &self.args.path)?;
+                Selection { variants: variants.clone(), set }.load_one(&self.args.path)?;
             self.loaded.insert(key.clone(), scenario);
         }
         Ok(&self.loaded[&key].plans[track.variant])
@@ -98,7 +98,7 @@ impl Loader<'_> {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let (axis, settings) = axes(&args.axes)?;
-    let scenario = load_one(&args.selection, &args.path)?;
+    let scenario = args.selection.load_one(&args.path)?;
     let name = &scenario.identity.name;
     if scenario.plans.iter().any(|plan| plan.criteria.symptom.is_empty()) {
         refuse!("{name} defines no `symptom`, so there is nothing to map");

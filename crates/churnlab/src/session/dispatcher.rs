@@ -87,8 +87,7 @@ impl<'a> Dispatcher<'a> {
         for folder in &self.folders[self.delivered..] {
             folder.publish()?;
         }
-        self.display
-            .line("Interrupted. The runs that finished are kept; add --resume to go on from them.");
+        self.display.line("Interrupted. The runs that finished are kept.");
         Ok(Status::Interrupted)
     }
 

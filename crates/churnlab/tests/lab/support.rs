@@ -1,5 +1,5 @@
 //! Runs the churnlab binary on real components, in a folder of its own.
-#![allow(dead_code, unreachable_pub, reason = "each test program uses its own part of this")]
+#![allow(unreachable_pub, reason = "a test program exports nothing")]
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
