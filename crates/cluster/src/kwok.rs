@@ -39,6 +39,9 @@ pub(crate) fn start(
             "nodePlayStageParallelism": 16,
             // A paged list of each new Node's pods waits for etcd. This one comes from the API server's cache.
             "enablePodsOnNodeSyncListPager": false,
+            // These are its defaults, which it drops once it is given any configuration.
+            "nodeLeaseParallelism": 4,
+            "podsOnNodeSyncParallelism": 1,
         },
     });
     dir.write("kwok.yaml", &format!("{stages}\n---\n{canary}\n---\n{configuration}\n"))?;
