@@ -20,7 +20,8 @@ steps:
   - until: {pods.running: 6, timeout: 3m}
 
 symptom:
-  pods.wait_max: "> 30s"
+  # One line per pass that planned a node.
+  log: {matches: computed new nodeclaim, count: 6}
   events: {reason: FailedScheduling, kind: Pod, message: host port}
 
 expect: {nodes.launched: 6}
@@ -32,4 +33,4 @@ variants:
   - name: fixed
     description: Each claim has its own table, so all six are made at once.
     karpenter: {version: v1.13.0}
-    expect: {symptom: absent, pods.wait_max: "< 30s"}
+    expect: {symptom: absent, log: {matches: computed new nodeclaim, count: 1}}

@@ -8,6 +8,7 @@ links:
   - https://github.com/kubernetes-sigs/karpenter/issues/3176
 
 # The reports also tell of a controller that wedges after days of this. That race is not reproduced here.
+# The spin pauses for up to a minute if all claims go at the same instant, as two sometimes do. Hence six.
 karpenter: {version: v1.14.1, featureGates: {StaticCapacity: true}}
 cloud:
   catalog: parts/sizes.yaml
@@ -19,19 +20,19 @@ steps:
   - apply: [parts/main-pool.yaml, parts/web.yaml]
   - wait: 30s
 
-symptom: {nodeclaims.created: "> 15"}
+symptom: {nodeclaims.created: "> 45"}
 
 expect: {nodes.launched: 0}
 
 variants:
   - name: reported
-    description: The pool asks for two nodes by `replicas`.
+    description: The pool asks for six nodes by `replicas`.
     patch:
-      NodePool/main: {spec: {replicas: 2}}
+      NodePool/main: {spec: {replicas: 6}}
       Deployment/web: {spec: {replicas: 0}}
     expect: {symptom: present}
   - name: dynamic
-    description: Two pods ask an ordinary pool for the same nodes. It tries again every ten seconds.
+    description: Six pods ask an ordinary pool for the same nodes. It tries again every ten seconds.
     patch:
-      Deployment/web: {spec: {replicas: 2}}
-    expect: {symptom: absent, nodeclaims.created: ">= 2"}
+      Deployment/web: {spec: {replicas: 6}}
+    expect: {symptom: absent, nodeclaims.created: ">= 6"}

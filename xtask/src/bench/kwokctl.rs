@@ -2,9 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use churnlab_toolchain::{Program, Toolchain};
+
+const PATIENCE: Duration = Duration::from_secs(120);
 
 const CONFIGURATION: &str = "\
 apiVersion: config.kwok.x-k8s.io/v1alpha1
@@ -55,7 +57,12 @@ pub(super) fn seconds_to_first_judged_pod() -> anyhow::Result<f64> {
     let boot = || {
         run(&kwokctl, &create)?;
         // With an account of its own, the pod need not wait for the controller manager to make the default one.
-        run(&kubectl, &["create", "serviceaccount", "first"])?;
+        // It is refused until the API server has made the default namespace.
+        while let Err(refusal) = run(&kubectl, &["create", "serviceaccount", "first"]) {
+            if started.elapsed() > PATIENCE {
+                return Err(refusal);
+            }
+        }
         run(
             &kubectl,
             &[
