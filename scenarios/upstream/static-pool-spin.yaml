@@ -8,7 +8,7 @@ links:
   - https://github.com/kubernetes-sigs/karpenter/issues/3176
 
 # The reports also tell of a controller that wedges after days of this. That race is not reproduced here.
-# The spin pauses for up to a minute if all claims go at the same instant, as two sometimes do. Hence six.
+# The spin sometimes pauses until the next re-check, a minute later. So it gets three minutes.
 karpenter: {version: v1.14.1, featureGates: {StaticCapacity: true}}
 cloud:
   catalog: parts/sizes.yaml
@@ -18,9 +18,10 @@ cloud:
 
 steps:
   - apply: [parts/main-pool.yaml, parts/web.yaml]
-  - wait: 30s
+  - wait: 190s
 
-symptom: {nodeclaims.created: "> 45"}
+# One try per node every ten seconds would make 120 at most.
+symptom: &spin {nodeclaims.created: "> 130"}
 
 expect: {nodes.launched: 0}
 
@@ -30,9 +31,12 @@ variants:
     patch:
       NodePool/main: {spec: {replicas: 6}}
       Deployment/web: {spec: {replicas: 0}}
+    steps:
+      - apply: [parts/main-pool.yaml, parts/web.yaml]
+      - until: {<<: *spin, timeout: 190s}
     expect: {symptom: present}
   - name: dynamic
     description: Six pods ask an ordinary pool for the same nodes. It tries again every ten seconds.
     patch:
       Deployment/web: {spec: {replicas: 6}}
-    expect: {symptom: absent, nodeclaims.created: ">= 6"}
+    expect: {symptom: absent, nodeclaims.created: ">= 60"}
