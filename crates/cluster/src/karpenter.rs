@@ -70,6 +70,9 @@ impl Cluster {
     pub fn karpenter_refusal(&self) -> Option<String> {
         const SIGNS: [&str; 3] =
             ["parsing flags, ", "validating cli flags / env vars, ", "parsing feature gates, "];
+        if !matches!(self.check(), Err(Error::Exited { component: NAME, .. })) {
+            return None;
+        }
         let log = BufReader::new(File::open(self.karpenter_log()).ok()?);
         let mut panics =
             log.lines().map_while(Result::ok).filter(|line| line.starts_with("panic: "));

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::for_each_document;
+use churnlab_scenario::for_each_object;
 use serde_json::Value;
 
 use crate::anonymize::Anonymizer;
 use crate::json::{spelled, text};
 use crate::kinds::Kind;
-use crate::object::{Facts, Id, Object, is_over};
+use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::slim::slim;
 use crate::{Error, Imported, Options};
 
@@ -40,7 +40,7 @@ impl Dump {
     /// Adds every object of a YAML or JSON file. `file` is for errors.
     pub fn read(&mut self, file: &str, bytes: &[u8]) -> Result<(), Error> {
         let mut outcome = Ok(());
-        let parsed = for_each_document(file, bytes, |object| {
+        let parsed = for_each_object(file, bytes, |object| {
             if outcome.is_ok() {
                 outcome = self.add(file, &object);
             }
@@ -54,9 +54,20 @@ impl Dump {
         let Some(kind) = Kind::of(written) else { return self.skip(file, written) };
         self.is_filled = true;
         let name = spelled(&written["metadata"]["name"]);
+        let object = || match name.as_str() {
+            "" => format!("one {}", kind.name),
+            name => format!("{}/{name}", kind.name),
+        };
         if let Some(field) = kind.missing_field(written) {
-            let object = format!("{}/{name}", kind.name);
-            return Err(Error::Incomplete { file: file.to_owned(), object, field });
+            return Err(Error::Incomplete { file: file.to_owned(), object: object(), field });
+        }
+        if let Some((field, problem)) = bad_figure(written) {
+            return Err(Error::BadValue {
+                file: file.to_owned(),
+                object: object(),
+                field,
+                problem,
+            });
         }
         if kind.name == "NodePool" && written["apiVersion"] != kind.api_version {
             let version = text(&written["apiVersion"]).to_owned();

@@ -51,6 +51,8 @@ pub enum Error {
     Syntax(#[from] churnlab_scenario::Error),
     #[error("{file}: {object} has no {field}; is the file cut off?")]
     Incomplete { file: String, object: String, field: &'static str },
+    #[error("{file}: {object} has a bad {field}: {problem}")]
+    BadValue { file: String, object: String, field: String, problem: String },
     #[error("{file} holds text that is no Kubernetes object; dump with `-o yaml` or `-o json`")]
     NoObject { file: String },
     #[error("the input is empty: it holds no Kubernetes object")]

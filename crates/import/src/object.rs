@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::{Figures, Labels, standard_label};
+use churnlab_scenario::{Figures, Labels, Quantity, standard_label};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -150,6 +150,21 @@ pub(crate) fn is_over(written: &Value) -> bool {
         "Job" => ["Complete", "Failed"].iter().any(|end| true_condition(written, end).is_some()),
         _ => false,
     }
+}
+
+/// The field and the fault of a figure that the import reads itself. Others are checked when the scenario is loaded.
+pub(crate) fn bad_figure(written: &Value) -> Option<(String, String)> {
+    let count = ["replicas", "parallelism", "completions"].into_iter().find_map(|key| {
+        let count = written["spec"].get(key).filter(|it| !it.is_null() && !it.is_u64())?;
+        Some((format!("spec.{key}"), format!("{count} is no count")))
+    });
+    let amount = |list| {
+        entries(&written["status"][list]).find_map(|(name, amount)| {
+            let error = spelled(amount).parse::<Quantity>().err()?;
+            Some((format!("status.{list}.{name}"), error.to_string()))
+        })
+    };
+    count.or_else(|| amount("capacity")).or_else(|| amount("allocatable"))
 }
 
 fn true_condition<'a>(written: &'a Value, name: &str) -> Option<&'a Value> {

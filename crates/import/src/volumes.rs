@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_scenario::absent_disk;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -106,7 +107,7 @@ fn bound_pair(claim: &Id, zones: &Zones) -> [Value; 2] {
             "capacity": {"storage": "1Gi"},
             "accessModes": ["ReadWriteOnce"],
             "claimRef": metadata,
-            "csi": {"driver": "disk.churnlab.dev", "volumeHandle": name},
+            "csi": absent_disk(&name),
             "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
         },
     });

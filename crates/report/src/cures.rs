@@ -1,12 +1,13 @@
 //! Which variants cure the symptom, and which only move it.
 
 use churnlab_journal::{Summary, VariantSummary};
+use churnlab_text::counted;
 use itertools::Itertools;
 
 /// The change that cures the symptom wherever the scenario tries it.
 pub(crate) fn full(summary: &Summary, variant: &VariantSummary) -> Option<String> {
     let change = helpful_change(summary, variant)?;
-    relapses(summary, variant).is_empty().then(|| change.to_owned())
+    relapses(summary, variant).is_empty().then_some(change)
 }
 
 /// The change that helps here, and the variants in which it does not.
@@ -19,7 +20,7 @@ pub(crate) fn partial(summary: &Summary, variant: &VariantSummary) -> Option<Str
 }
 
 /// The variant's description, if it is rid of a symptom that the first variant shows with the same variables.
-fn helpful_change<'a>(summary: &Summary, variant: &'a VariantSummary) -> Option<&'a str> {
+fn helpful_change(summary: &Summary, variant: &VariantSummary) -> Option<String> {
     let several_builds = summary.karpenter.len() > 1;
     let first = summary
         .variants
@@ -27,7 +28,14 @@ fn helpful_change<'a>(summary: &Summary, variant: &'a VariantSummary) -> Option<
         .find(|other| !several_builds || other.karpenter == variant.karpenter)?;
     let is_rid = matches!(variant.reproduced(), (0, 1..));
     let helps = is_rid && shows_symptom(first) && first.vars == variant.vars;
-    variant.description.as_deref().filter(|_| helps)
+    let change = variant.description.as_deref().filter(|_| helps)?;
+    // A loop also ends when Karpenter gives up on its pod, which is no cure for the pod.
+    Some(match variant.sample("pods.pending").into_iter().reduce(f64::min) {
+        Some(fewest @ 1.0..) => {
+            format!("{change} It leaves {} pending.", counted(fewest as usize, "pod"))
+        }
+        _ => change.to_owned(),
+    })
 }
 
 fn relapses<'a>(summary: &'a Summary, variant: &VariantSummary) -> Vec<&'a VariantSummary> {

@@ -21,10 +21,9 @@ pub(crate) fn remarks(summary: &Summary) -> Vec<Remark> {
             return None;
         }
         let mut changes = HEADLINE_METRICS.iter().filter_map(|metric| {
-            Some(format!(
-                "{metric} {}",
-                describe(metric, &base.sample(metric), &variant.sample(metric))?
-            ))
+            let (from, to) = (base.sample(metric), variant.sample(metric));
+            let differs = !from.iter().chain(&to).all_equal();
+            Some(format!("{metric} {}", describe(metric, &from, &to).filter(|_| differs)?))
         });
         let changes = Some(changes.join("; ")).filter(|text| !text.is_empty())?;
         Some(Remark { about: format!("{} against {}", variant.label, base.label), text: changes })

@@ -29,6 +29,8 @@ pub(crate) struct Lab<'a> {
     pub(crate) cloud: Cloud,
     pub(crate) recorder: Recorder,
     pub(crate) probe_memory: ProbeMemory,
+    /// In real time, before the boot.
+    pub(crate) started: Instant,
 }
 
 pub(crate) async fn run(
@@ -99,6 +101,7 @@ async fn run_on_cluster(
         cloud,
         recorder,
         probe_memory: ProbeMemory::default(),
+        started,
     };
 
     let outcome = async {
@@ -106,7 +109,7 @@ async fn run_on_cluster(
         let mut recording = std::pin::pin!(lab.recorder.record());
         tokio::select! {
             biased;
-            outcome = lab.supervise(lab.play(started, tell), tell) => outcome?,
+            outcome = lab.supervise(lab.play(tell), tell) => outcome?,
             Err(broken) = &mut recording => return Err(broken),
         }
         if spec.keep {
@@ -140,9 +143,9 @@ impl Lab<'_> {
         }
     }
 
-    async fn play(&self, started: Instant, tell: &dyn Fn(News)) -> Result<(), Error> {
+    async fn play(&self, tell: &dyn Fn(News)) -> Result<(), Error> {
         setup::prepare(self).await?;
-        self.log.record(Event::Began { boot_seconds: started.elapsed().as_secs_f64() });
+        self.log.record(Event::Began { boot_seconds: self.started.elapsed().as_secs_f64() });
         self.cloud.begin();
         let began = Instant::now();
         self.clock.set_skipping(Skipping::Full);

@@ -2,7 +2,7 @@
 
 use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
-    ClaimState, ConditionState, Event, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
+    ClaimState, ConditionState, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
 use churnlab_scenario::{
     Figures, Resources, Taint, parse_duration, pod_requests, resources_from_api,
@@ -15,53 +15,6 @@ use serde_json::Value;
 pub(crate) const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub(crate) const FLAVOR_LABEL: &str = "node.kubernetes.io/instance-type";
 pub(crate) const POOL_LABEL: &str = "karpenter.sh/nodepool";
-
-/// The state of an object whose whole life is journalled.
-pub(crate) trait Tracked: Clone + PartialEq {
-    fn changed(self) -> Event;
-    /// Pods go by uid, and the rest by name.
-    fn gone(key: String) -> Event;
-}
-
-impl Tracked for ClaimState {
-    fn changed(self) -> Event {
-        Event::Claim(self)
-    }
-
-    fn gone(name: String) -> Event {
-        Event::ClaimGone { name }
-    }
-}
-
-impl Tracked for PoolState {
-    fn changed(self) -> Event {
-        Event::Pool(self)
-    }
-
-    fn gone(name: String) -> Event {
-        Event::PoolGone { name }
-    }
-}
-
-impl Tracked for NodeState {
-    fn changed(self) -> Event {
-        Event::Node(self)
-    }
-
-    fn gone(name: String) -> Event {
-        Event::NodeGone { name }
-    }
-}
-
-impl Tracked for PodState {
-    fn changed(self) -> Event {
-        Event::Pod(self)
-    }
-
-    fn gone(uid: String) -> Event {
-        Event::PodGone { uid }
-    }
-}
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)

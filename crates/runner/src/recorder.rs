@@ -17,7 +17,6 @@ use serde_json::Value;
 
 use crate::health::CANARY_PREFIX;
 use crate::log::Log;
-use crate::observe::Tracked;
 use crate::watch::{Change, Watch};
 use crate::{Error, observe};
 
@@ -26,6 +25,9 @@ const KARPENTER: &str = "/apis/karpenter.sh/v1";
 const WATCH_SECONDS: u32 = 1800;
 /// The API server caches no Events and sends no bookmarks for them, so a quiet watch could not resume after a compaction.
 const EVENT_WATCH_SECONDS: u32 = i32::MAX as u32;
+
+/// Makes the events for a new state, and for the end of the object with this key.
+type Events<S> = (fn(S) -> Event, fn(String) -> Event);
 
 pub(crate) struct Recorder {
     claims: Watch,
@@ -155,20 +157,21 @@ impl Recorder {
     }
 
     /// Journals the state if it is new, and then the object's end if it has ended.
-    fn track<S: Tracked>(
+    fn track<S: Clone + PartialEq>(
         &self,
         states: &mut BTreeMap<String, S>,
         key: String,
         state: S,
         exists: bool,
+        (changed, gone): Events<S>,
     ) {
         let earlier =
             if exists { states.insert(key.clone(), state.clone()) } else { states.remove(&key) };
         if earlier.as_ref() != Some(&state) {
-            self.log.record(state.changed());
+            self.log.record(changed(state));
         }
         if !exists {
-            self.log.record(S::gone(key));
+            self.log.record(gone(key));
         }
     }
 
@@ -179,6 +182,7 @@ impl Recorder {
             claim.name_any(),
             observe::claim(&claim),
             exists,
+            (Event::Claim, |name| Event::ClaimGone { name }),
         );
     }
 
@@ -189,6 +193,7 @@ impl Recorder {
             pool.name_any(),
             observe::pool(&pool),
             exists,
+            (Event::Pool, |name| Event::PoolGone { name }),
         );
     }
 
@@ -199,6 +204,7 @@ impl Recorder {
             node.name_any(),
             observe::node(&node),
             exists,
+            (Event::Node, |name| Event::NodeGone { name }),
         );
         if exists { self.cloud.see_node(&node) } else { self.cloud.forget_node(&node) }
     }
@@ -209,7 +215,7 @@ impl Recorder {
         let uid = pod.uid().unwrap_or_default();
         let state = observe::pod(&pod, pods.get(&uid));
         pod_owners.extend(pod.owner_references().iter().map(|owner| owner.uid.clone()));
-        self.track(pods, uid, state, exists);
+        self.track(pods, uid, state, exists, (Event::Pod, |uid| Event::PodGone { uid }));
         if exists { self.cloud.see_pod(&pod) } else { self.cloud.forget_pod(&pod) }
     }
 

@@ -17,7 +17,7 @@ const LONGEST_ABSENCE: Duration = Duration::from_secs(30);
 const TIME_TO_DIE: Duration = Duration::from_secs(1);
 
 pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallible, Error> {
-    let (started, limits) = (Instant::now(), lab.spec.limits);
+    let limits = lab.spec.limits;
     let mut ticks = interval(PERIOD);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -44,7 +44,7 @@ pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallib
                 flag: "--max-disk",
             });
         }
-        if started.elapsed() > limits.wall_time {
+        if lab.started.elapsed() > limits.wall_time {
             let limit = format!("{} of real time", format_duration(limits.wall_time));
             return Err(Error::Limit { limit, flag: "--max-time" });
         }
@@ -52,11 +52,18 @@ pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallib
     }
 }
 
-/// A dying component breaks its connections a moment before it can be seen to have exited. Its death is the better report.
 pub(crate) async fn root_cause(lab: &Lab<'_>, error: Error) -> Error {
-    if let Some(why) = lab.cluster.karpenter_refusal() {
-        return Error::unusable("karpenter.settings", format!("Karpenter refused them: {why}"));
+    let error = death_behind(lab, error).await;
+    match lab.cluster.karpenter_refusal() {
+        Some(why) => {
+            Error::unusable("karpenter.settings", format!("Karpenter refused them: {why}"))
+        }
+        None => error,
     }
+}
+
+/// A dying component breaks its connections a moment before it can be seen to have exited. Its death is the better report.
+async fn death_behind(lab: &Lab<'_>, error: Error) -> Error {
     if !matches!(error, Error::Api { .. } | Error::Watch { .. } | Error::Invalid(_)) {
         return error;
     }

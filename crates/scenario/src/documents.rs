@@ -6,21 +6,33 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::error::{Error, Result};
+use crate::field_types::{retype, retype_json};
 use crate::tree::{Node, Source, parse_streaming};
 
-/// Every object in a file, with lists flattened. `name` is for errors.
+/// Every document in a file as it is written, with lists flattened. `name` is for errors.
 pub fn read_documents(name: &str, bytes: &[u8]) -> Result<Vec<Value>, Error> {
-    let mut objects = Vec::new();
-    for_each_document(name, bytes, |object| objects.push(object))?;
-    Ok(objects)
+    let mut documents = Vec::new();
+    for_each_document(name, bytes, Typing::AsWritten, |document| documents.push(document))?;
+    Ok(documents)
 }
 
-/// Like [`read_documents`], but holds one object at a time, so a file of any size will do.
-pub fn for_each_document(
+/// Holds one Kubernetes object at a time, so a file of any size will do. Each scalar gets the type of its field.
+pub fn for_each_object(name: &str, bytes: &[u8], visit: impl FnMut(Value)) -> Result<(), Error> {
+    for_each_document(name, bytes, Typing::ByField, visit)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Typing {
+    AsWritten,
+    ByField,
+}
+
+fn for_each_document(
     name: &str,
     bytes: &[u8],
+    typing: Typing,
     mut visit: impl FnMut(Value),
-) -> Result<(), Error> {
+) -> Result<()> {
     let invalid = |error: serde_json::Error| {
         let problem =
             if error.is_eof() { "invalid JSON, as the file is cut off" } else { "invalid JSON" };
@@ -30,8 +42,14 @@ pub fn for_each_document(
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let opening = text.trim_start().strip_prefix('{').map(str::trim_start);
     if malformed || !opening.is_some_and(|rest| rest.starts_with('"')) {
-        return yaml_documents(name, bytes, &mut visit);
+        return yaml_documents(name, bytes, typing, &mut visit);
     }
+    let mut visit = |mut object| {
+        if typing == Typing::ByField {
+            retype_json(&mut object);
+        }
+        visit(object);
+    };
     // The YAML parser reads JSON too, but buffers a whole document to do so.
     for document in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let document = document.map_err(invalid)?.get();
@@ -47,13 +65,22 @@ pub fn for_each_document(
     Ok(())
 }
 
-fn yaml_documents(name: &str, bytes: &[u8], visit: &mut impl FnMut(Value)) -> Result<()> {
+fn yaml_documents(
+    name: &str,
+    bytes: &[u8],
+    typing: Typing,
+    visit: &mut impl FnMut(Value),
+) -> Result<()> {
     let mut is_cut_off = false;
-    parse_streaming(&Source::decode(name, bytes)?, &mut |node| {
+    parse_streaming(&Source::decode(name, bytes)?, &mut |mut node| {
         // kubectl writes a list's kind after its items.
         let is_list =
             node.get("kind").and_then(Node::as_str).is_some_and(|it| it.ends_with("List"));
         is_cut_off |= node.get("items").is_some() && node.get("apiVersion").is_some() && !is_list;
+        if typing == Typing::ByField {
+            // Before it becomes JSON, where a label's `1.30` would lose its zero.
+            retype(&mut node);
+        }
         flatten(node.into_json(), visit);
     })?;
     if is_cut_off {

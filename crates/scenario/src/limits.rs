@@ -6,7 +6,7 @@ pub(crate) const FILE_BYTES: usize = 32 << 20;
 pub(crate) const NESTING: usize = 64;
 /// Values that aliases may add to one document.
 pub(crate) const ALIASED_VALUES: usize = 200_000;
-/// Values in one document, and in all variants together once repeats are unrolled.
+/// Values in one file, and in all variants together once repeats are unrolled.
 pub(crate) const VALUES: usize = 5_000_000;
 /// A long text counts as one more value for each stretch of this length.
 pub(crate) const BYTES_PER_VALUE: usize = 128;

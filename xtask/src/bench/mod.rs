@@ -38,11 +38,14 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     }
     let binary = lab::build()?;
     let mut notes = Vec::new();
-    println!(
-        "| Row | Nodes | Lab time | Wall time | Speed | Peak memory | etcd's file | The lab's own memory | The lab's own CPU |"
-    );
-    println!("|---|---|---|---|---|---|---|---|---|");
-    for row in if asked.is_empty() { &USUAL[..] } else { &asked } {
+    let rows = if asked.is_empty() { &USUAL[..] } else { &asked };
+    if rows.iter().any(|row| !["boot", "import"].contains(row)) {
+        println!(
+            "| Row | Nodes | Lab time | Wall time | Speed | Peak memory | etcd's file | The lab's own memory | The lab's own CPU |"
+        );
+        println!("|---|---|---|---|---|---|---|---|---|");
+    }
+    for row in rows {
         if *row == "boot" {
             notes.push(compare_boots(&binary)?);
             continue;

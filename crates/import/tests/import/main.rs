@@ -1,5 +1,7 @@
 //! From a dump to the plans that its scenario loads as.
 
+mod saving;
+
 use std::path::Path;
 
 use churnlab_explore::predict::{Model, Outcome};
@@ -9,9 +11,13 @@ use serde_json::json;
 
 const DUMP: &str = include_str!("dump.yaml");
 
-fn import(text: &str, anonymize: bool, catalog: Option<&str>) -> Result<Imported, Error> {
+fn import(
+    text: impl AsRef<[u8]>,
+    anonymize: bool,
+    catalog: Option<&str>,
+) -> Result<Imported, Error> {
     let mut dump = Dump::new(anonymize);
-    dump.read("dump", text.as_bytes())?;
+    dump.read("dump", text.as_ref())?;
     let catalog = catalog.map(|name| Catalog::open(name).unwrap());
     dump.into_scenario(&Options { name: "test".into(), catalog, advertise: None, layout: true })
 }
@@ -162,7 +168,7 @@ fn form_order_and_repeats_make_no_difference() {
     let mut objects = read_documents("dump", DUMP.as_bytes()).unwrap();
     objects.retain(|object| object["kind"] != "Secret");
     let files = |objects| {
-        import(&json!({"kind": "List", "items": objects}).to_string(), false, None).unwrap().files
+        import(json!({"kind": "List", "items": objects}).to_string(), false, None).unwrap().files
     };
     let twice = objects.iter().rev().chain(&objects).cloned().collect();
     assert_eq!(files(objects), files(twice));
@@ -175,7 +181,7 @@ fn bad_input_names_its_cause() {
         (DUMP.replace("kind: NodePool", "kind: Other"), "no NodePool"),
         (DUMP.replace("karpenter.sh/v1", "karpenter.sh/v1beta1"), "v1beta1"),
         (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
-        (DUMP.replace("memory: 1Gi", "memory: 1GB"), "1GB"),
+        (DUMP.replace("{name: acme-general, ", "{"), "one NodePool has no name"),
         (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
         ("NAME  READY\nweb   1/1\n".to_owned(), "-o yaml"),
         (r#"{"kind": "PodList", "items": [{"metadata": {"name": "web"}}]}"#.to_owned(), "no kind"),

@@ -145,3 +145,11 @@ fn a_change_that_loops_under_other_variables_is_only_a_partial_cure() {
     assert!(text.contains("\nPartial cures\n  - ghost: ") && !text.contains("Cures"), "{text}");
     assert!(text.contains("the symptom shows in small (SIZE = 1Gi)."), "{text}");
 }
+
+#[test]
+fn a_cure_owns_up_to_the_pods_that_it_leaves_pending() {
+    let mut summary = Stored::of(&[("loop/1", "loop"), ("gives-up/1", "cured")]).summary();
+    assert!(!on_one_line(&summary).contains("It leaves"));
+    summary.variants[1].runs[0].metrics = summary.variants[0].runs[0].metrics.clone();
+    assert!(on_one_line(&summary).contains(" It leaves 1 pod pending."));
+}

@@ -1,6 +1,7 @@
 //! Keeps a scenario's volumes from reaching real storage.
 
-use serde_json::{Value, json};
+use churnlab_scenario::absent_disk;
+use serde_json::Value;
 
 /// All of a volume's spec but its built-in sources. The controller manager acts on those by itself: it would, for one,
 /// delete the folder that a released `hostPath` volume names.
@@ -23,10 +24,7 @@ pub(super) fn without_storage(mut volume: Value) -> Value {
     if let Some(spec) = volume.get_mut("spec").and_then(Value::as_object_mut) {
         spec.retain(|key, _| HARMLESS.contains(&key.as_str()));
         if spec.get("csi").is_none_or(Value::is_null) {
-            spec.insert(
-                "csi".into(),
-                json!({"driver": "disk.churnlab.dev", "volumeHandle": handle}),
-            );
+            spec.insert("csi".into(), absent_disk(&handle));
         }
     }
     volume
@@ -34,6 +32,8 @@ pub(super) fn without_storage(mut volume: Value) -> Value {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

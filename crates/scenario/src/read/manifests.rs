@@ -79,7 +79,7 @@ impl Reader<'_, '_> {
             return Ok(None);
         }
         normalise::use_lab_node_class(&mut object, kind);
-        normalise::retype(&mut object, "", "")?;
+        normalise::retype(&mut object)?;
         identity(&object)?;
         if usage == Use::ClusterWide {
             object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));

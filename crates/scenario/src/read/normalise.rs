@@ -1,32 +1,8 @@
 //! Makes a manifest, as people write or dump it, fit for a server-side apply in the lab.
 
 use crate::error::Result;
-use crate::tree::{Content, Node, Scalar, Type};
-
-/// Kubernetes wants text for every scalar directly under these keys, even one that looks like a number.
-const TEXT_UNDER: [&str; 10] = [
-    "labels",
-    "annotations",
-    "matchLabels",
-    "nodeSelector",
-    "selector",
-    "command",
-    "args",
-    "values",
-    "data",
-    "stringData",
-];
-const TEXT_KEYS: [&str; 5] = ["name", "namespace", "image", "price", "priceAdjustment"];
-/// The same for one key of each item in a list.
-const TEXT_IN_ITEMS: [(&str, &str); 5] = [
-    ("env", "value"),
-    ("tolerations", "value"),
-    ("taints", "value"),
-    ("startupTaints", "value"),
-    ("budgets", "nodes"),
-];
-/// Kubernetes wants a number for these keys of a `spec`, even one that a variable or an editor has quoted.
-const COUNT_KEYS: [&str; 3] = ["replicas", "parallelism", "completions"];
+use crate::field_types;
+use crate::tree::{Content, Node};
 
 const SERVER_FIELDS: [&str; 9] = [
     "uid",
@@ -77,37 +53,22 @@ pub(super) fn use_lab_node_class(object: &mut Node, kind: &str) {
 }
 
 /// Gives scalars the type that Kubernetes wants, and checks quantities while their place is still known.
-pub(super) fn retype(node: &mut Node, key: &str, parent: &str) -> Result<()> {
-    if matches!(parent, "requests" | "limits" | "overhead") && node.as_str().is_some() {
-        node.quantity(key)?;
-    }
-    match &mut node.content {
-        Content::Null => Ok(()),
-        Content::Scalar(scalar) => {
-            let wants_text = TEXT_UNDER.contains(&parent)
-                || TEXT_UNDER.contains(&key)
-                || TEXT_KEYS.contains(&key)
-                || TEXT_IN_ITEMS.contains(&(parent, key));
-            let wants_count = parent == "spec" && COUNT_KEYS.contains(&key);
-            let is_fraction = scalar.to_json().is_f64();
-            match scalar.text.strip_suffix(".0").unwrap_or(&scalar.text).parse::<u32>() {
-                _ if wants_text => scalar.of = Type::Text,
-                Ok(whole) if wants_count || is_fraction => {
-                    *scalar = Scalar::plain(&whole.to_string())
-                }
-                // No field of Kubernetes holds a fraction: `cpu: 0.5` is a quantity.
-                _ if is_fraction => scalar.of = Type::Text,
-                _ => {}
-            }
-            Ok(())
-        }
+pub(super) fn retype(object: &mut Node) -> Result<()> {
+    check_quantities(object, "")?;
+    field_types::retype(object);
+    Ok(())
+}
+
+fn check_quantities(node: &Node, key: &str) -> Result<()> {
+    match &node.content {
+        Content::Null | Content::Scalar(_) => Ok(()),
         // A LimitRange's `limits` and a ResourceClaim's `requests` are lists, not quantities.
-        Content::List(items) => {
-            let key = if matches!(key, "limits" | "requests") { "" } else { key };
-            items.iter_mut().try_for_each(|item| retype(item, key, ""))
-        }
-        Content::Map(entries) => {
-            entries.iter_mut().try_for_each(|entry| retype(&mut entry.value, &entry.key, key))
-        }
+        Content::List(items) => items.iter().try_for_each(|item| check_quantities(item, "")),
+        Content::Map(entries) => entries.iter().try_for_each(|entry| {
+            if matches!(key, "requests" | "limits" | "overhead") && entry.value.as_str().is_some() {
+                entry.value.quantity(&entry.key)?;
+            }
+            check_quantities(&entry.value, &entry.key)
+        }),
     }
 }

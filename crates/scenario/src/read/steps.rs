@@ -139,7 +139,7 @@ impl Reader<'_, '_> {
             let error = class.at.error("the node class is always the lab's own");
             return Err(error.help("to drift nodes, use `fault: drift`"));
         }
-        normalise::retype(&mut patch, "", "")?;
+        normalise::retype(&mut patch)?;
         Ok(Action::Patch { targets, patch: patch.to_json() })
     }
 

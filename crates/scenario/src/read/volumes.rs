@@ -10,7 +10,7 @@ use super::dumped_volumes::{remove, untie};
 use super::plan::Reader;
 use crate::error::Result;
 use crate::tree::At;
-use crate::{Manifest, ObjectRef};
+use crate::{Manifest, ObjectRef, absent_disk};
 
 const PREFIX: &str = "churnlab.";
 /// Roughly how many values a volume holds.
@@ -134,7 +134,7 @@ fn volume(namespace: &str, claim_name: &str, claim: &Value) -> Value {
             "accessModes": or(&claim["accessModes"], json!(["ReadWriteOnce"])),
             "volumeMode": or(&claim["volumeMode"], json!("Filesystem")),
             "claimRef": {"namespace": namespace, "name": claim_name},
-            "csi": {"driver": "disk.churnlab.dev", "volumeHandle": name},
+            "csi": absent_disk(&name),
         },
     })
 }

@@ -224,8 +224,7 @@ impl Node {
     pub(crate) fn into_json(self) -> Value {
         match self.content {
             Content::Null => Value::Null,
-            Content::Scalar(Scalar { text, of: Type::Text }) => text.into(),
-            Content::Scalar(scalar) => scalar.to_json(),
+            Content::Scalar(scalar) => scalar.into_json(),
             Content::List(items) => items.into_iter().map(Self::into_json).collect(),
             Content::Map(entries) => {
                 entries.into_iter().map(|entry| (entry.key, entry.value.into_json())).collect()

@@ -13,9 +13,22 @@ const NO_BREAK_SPACE: char = '\u{a0}';
 
 /// The documents of a YAML or JSON file, empty ones left out.
 pub(crate) fn parse(source: &Rc<Source>) -> Result<Vec<Node>> {
+    refuse_too_many_values(source)?;
     let mut documents = Vec::new();
     Builder::new(source, false, &mut |document| documents.push(document)).run()?;
     Ok(documents)
+}
+
+/// Counting values is much quicker than building them, and takes no memory. Each takes a byte at least.
+fn refuse_too_many_values(source: &Rc<Source>) -> Result<()> {
+    if source.text.len() <= limits::VALUES {
+        return Ok(());
+    }
+    let events = Parser::new_from_str(&source.text).map_while(|event| event.ok());
+    match events.filter(|(event, _)| event.is_node()).nth(limits::VALUES) {
+        Some((_, span)) => Err(too_many(&At::new(source, span.start.line(), span.start.col(), ""))),
+        None => Ok(()),
+    }
 }
 
 /// Hands over each of a document's `items` as it is read, and then what is left of the document.
@@ -72,7 +85,7 @@ impl<'a> Builder<'a> {
             return Err(too_deep(&at));
         }
         if self.values > limits::VALUES {
-            return Err(at.error(format!("over the limit of {} values", limits::VALUES)));
+            return Err(too_many(&at));
         }
         let (content, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
@@ -228,6 +241,10 @@ fn height(node: &Node) -> usize {
         _ => None,
     };
     tallest.map_or(0, |tallest| tallest + 1)
+}
+
+fn too_many(at: &At) -> Error {
+    at.error(format!("over the limit of {} values", limits::VALUES))
 }
 
 fn too_deep(at: &At) -> Error {

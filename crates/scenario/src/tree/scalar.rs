@@ -30,6 +30,11 @@ impl Scalar {
         Self { text: text.to_owned(), of }
     }
 
+    /// As [`Scalar::to_json`], without copying any text.
+    pub(crate) fn into_json(self) -> Value {
+        if self.of == Type::Text { self.text.into() } else { self.to_json() }
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         match self.of {
             Type::Text => self.text.clone().into(),
