@@ -32,7 +32,10 @@ jobs:
           SHARD: ${{ matrix.shard }}/4
         run: |
           flags=(--shard "$SHARD" --out "$RUNNER_TEMP/shard")
-          if [ "$KARPENTER" != pinned ]; then flags+=(--karpenter "$KARPENTER" --expect none); fi
+          if [ "$KARPENTER" = latest ]; then
+            newest=$(go list -m -f '{{.Version}}' sigs.k8s.io/karpenter@latest)
+            flags+=(--karpenter "$newest" --expect none)
+          fi
           cargo xtask scenario run scenarios "${flags[@]}" || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
@@ -86,6 +89,22 @@ jobs:
         with:
           tools: founding
       - run: .ci/install
+
+  # `.ci/run` is not root here, so it skips the engines' tests.
+  container:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: tests
+      - run: docker build --tag churnlab:0.1.0 .
+      - run: "cargo test --workspace --test lab backends::container::"
+        env:
+          CHURNLAB_TEST_ENGINE: container
 
   # kind runs in real time, hence the many shards.
   kind:

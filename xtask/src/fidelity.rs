@@ -90,7 +90,13 @@ fn run_on(binary: &Path, clock: &str, out: &Path, args: &[OsString]) -> anyhow::
     let own = ["scenario", "run", "--format=json", "--resume", "--clock", clock, "--out"]
         .map(OsString::from);
     let args = own.into_iter().chain([out.join(clock).into()]).chain(args.iter().cloned());
-    let summaries = duct::cmd(binary, args).unchecked().read().context("cannot start churnlab")?;
+    let lab = duct::cmd(binary, args).unchecked().stdout_capture();
+    let output = lab.run().context("cannot start churnlab")?;
+    // Failed and invalid runs are compared like the rest.
+    if !matches!(output.status.code(), Some(0 | 1 | 3)) {
+        anyhow::bail!("churnlab ended with {}", output.status);
+    }
+    let summaries = String::from_utf8(output.stdout)?;
     let mut runs = Vec::new();
     for line in summaries.lines() {
         let summary: Summary = serde_json::from_str(line)?;

@@ -14,6 +14,16 @@ use std::process::{Command, ExitCode};
 
 use anyhow::Context;
 
+const CHORES: &str = "\
+Chores of the repository, each with its own --help:
+  bench     Measure speed and memory
+  fidelity  Compare the fast clock with real time
+  nightly   Do what the nightly workflow does
+  corpus    Write docs/corpus.md from stored results
+
+Any other command goes to churnlab.
+";
+
 fn main() -> ExitCode {
     let args: Vec<OsString> = env::args_os().skip(1).collect();
     let outcome = match args.first().and_then(|chore| chore.to_str()) {
@@ -21,6 +31,10 @@ fn main() -> ExitCode {
         Some("fidelity") => fidelity::run(&args[1..]),
         Some("corpus") => corpus::run(&args[1..]),
         Some("nightly") => nightly::run(&args[1..]),
+        None | Some("-h" | "--help" | "help") => {
+            println!("{CHORES}");
+            forward(&args)
+        }
         _ => forward(&args),
     };
     outcome.unwrap_or_else(|error| {

@@ -13,7 +13,7 @@ const USAGE: &str = "\
 Usage: cargo xtask nightly [pinned|latest|kind]... [-- ARGS]
 
   pinned  every scenario on its own Karpenter release, against the baselines
-  latest  every scenario on the newest release, against the baselines
+  latest  every scenario on upstream's newest release, against the baselines
   kind    the founding scenarios on kind, in real time
 
 The default is pinned and latest. ARGS replace the scenarios, and may add flags of `scenario run`.
@@ -56,6 +56,13 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(worst as u8))
 }
 
+/// churnlab's own `latest` is the newest that it was verified with, so it would never bring news.
+fn newest_karpenter() -> anyhow::Result<String> {
+    duct::cmd!("go", "list", "-m", "-f", "{{.Version}}", "sigs.k8s.io/karpenter@latest")
+        .read()
+        .context("cannot ask Go for Karpenter's newest release")
+}
+
 fn run_leg(
     binary: &Path,
     leg: &str,
@@ -72,8 +79,9 @@ fn run_leg(
         return churnlab(&["scenario", "run", "--backend", "kind"], extra.unwrap_or_default());
     }
     // Expectations describe the pinned release. On another, the baseline is the only judge.
-    let release: &[_] =
-        if leg == "latest" { &["--karpenter", "latest", "--expect", "none"] } else { &[] };
+    let newest = (leg == "latest").then(newest_karpenter).transpose()?;
+    let release = newest.as_deref().map(|newest| ["--karpenter", newest, "--expect", "none"]);
+    let release = release.as_ref().map_or(&[][..], |flags| flags);
     let all = [lab::repository().join("scenarios").into()];
     let ran = churnlab(&[&["scenario", "run"], release].concat(), extra.unwrap_or(&all))?;
     if ran > LAB_FAILED || !out.exists() {

@@ -10,8 +10,8 @@ runs:
     - name: Install Rust
       shell: bash
       run: |
-        rustup toolchain install stable --profile minimal --component clippy,rustfmt
-        rustup default stable
+        rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
+        rustup default 1.95
         echo "CHURNLAB_CACHE=$RUNNER_TEMP/churnlab" >> "$GITHUB_ENV"
         echo "WEEK=$(date -u +%G-%V)" >> "$GITHUB_ENV"
     - uses: Swatinem/rust-cache@v2

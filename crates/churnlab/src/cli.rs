@@ -16,6 +16,22 @@ Exit status:
   0 every expectation held    1 one did not    2 bad input
   3 the lab failed, or a run was invalid       130 interrupted";
 
+const SCENARIO_EXAMPLES: &str = "\
+Examples:
+  churnlab scenario new my-bug
+  churnlab scenario lint my-bug.yaml
+  churnlab scenario run my-bug.yaml --variant baseline";
+
+const CATALOG_EXAMPLES: &str = "\
+Examples:
+  churnlab catalog show ovh --advertise raw-capacity
+  churnlab catalog show prices.csv";
+
+const TOOLS_EXAMPLES: &str = "\
+Examples:
+  churnlab tools fetch --karpenter v1.14.1 --kubernetes 1.33
+  churnlab tools prune";
+
 /// Reproduce Karpenter bugs on a real control plane, with a fake cloud
 #[derive(Parser)]
 #[command(name = "churnlab", version = version(), after_help = EXAMPLES)]
@@ -27,17 +43,17 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run, write and inspect scenarios
-    #[command(subcommand)]
+    #[command(subcommand, after_help = SCENARIO_EXAMPLES)]
     Scenario(ScenarioCommand),
     Import(commands::import::Args),
     Check(commands::check::Args),
     Sweep(Box<commands::sweep::Args>),
     Shrink(Box<commands::shrink::Args>),
     /// List and show catalogs of flavors
-    #[command(subcommand)]
+    #[command(subcommand, after_help = CATALOG_EXAMPLES)]
     Catalog(commands::catalog::Command),
     /// List, fetch and prune the cached programs
-    #[command(subcommand)]
+    #[command(subcommand, after_help = TOOLS_EXAMPLES)]
     Tools(commands::tools::Command),
     Bisect(Box<commands::bisect::Args>),
     Results(commands::results::Args),
@@ -90,4 +106,28 @@ fn version() -> String {
         .into_iter()
         .map(|(tool, version)| format!("\n{tool} {version}"));
     std::iter::once(env!("CARGO_PKG_VERSION").to_owned()).chain(pins).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Help is wrapped to the terminal, and a wrapped command cannot be pasted.
+    #[test]
+    fn every_example_parses_and_fits_a_narrow_terminal() {
+        let mut commands = vec![Cli::command()];
+        let mut examples = 0;
+        while let Some(command) = commands.pop() {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            for line in help.lines().filter(|line| line.starts_with("  ")) {
+                let Some((_, rest)) = line.split_once(" churnlab ") else { continue };
+                let args = rest.split("  ").next().unwrap().split(' ');
+                Cli::try_parse_from(["churnlab"].into_iter().chain(args)).expect(line);
+                assert!(line.len() <= 80, "{line}");
+                examples += 1;
+            }
+            commands.extend(command.get_subcommands().cloned());
+        }
+        assert!(examples > 20);
+    }
 }

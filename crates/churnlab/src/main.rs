@@ -7,6 +7,7 @@ mod session;
 mod sources;
 mod status;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -22,14 +23,17 @@ fn main() -> ExitCode {
         .with_ansi(console::colors_enabled_stderr())
         .with_writer(std::io::stderr)
         .init();
+    // git would take the usual statuses of a usage error and a panic for the symptom, and blame a commit.
+    let is_git_bisect = std::env::args_os().any(|arg| arg == "--git-bisect");
+    let broken = if is_git_bisect { Status::BisectAbort } else { Status::LabFailed };
     match cli::Cli::try_parse() {
-        Ok(cli) => cli.run().unwrap_or_else(|error| Status::report(&error)).into(),
-        // git would take the usual status for the symptom, and blame a commit.
-        Err(error)
-            if error.use_stderr() && std::env::args_os().any(|arg| arg == "--git-bisect") =>
-        {
+        Ok(cli) => {
+            let run = || cli.run().unwrap_or_else(|error| Status::report(&error));
+            catch_unwind(AssertUnwindSafe(run)).unwrap_or(broken).into()
+        }
+        Err(error) if error.use_stderr() && is_git_bisect => {
             let _ = error.print();
-            Status::BisectAbort.into()
+            broken.into()
         }
         Err(error) => error.exit(),
     }

@@ -98,6 +98,16 @@ impl Selection {
         Ok(scenario)
     }
 
+    /// A scenario with exactly one plan.
+    pub(crate) fn load_one_variant(&self, path: &Path) -> anyhow::Result<Scenario> {
+        let scenario = self.load_one(path)?;
+        if scenario.plans.len() != 1 {
+            let names = Vec::from_iter(scenario.plans.iter().map(|plan| plan.variant.as_str()));
+            refuse!("choose one variant with --variant: {}", names.join(", "));
+        }
+        Ok(scenario)
+    }
+
     fn keep_chosen_variants(&self, mut scenarios: Vec<Scenario>) -> anyhow::Result<Vec<Scenario>> {
         let names = || {
             scenarios.iter().flat_map(|scenario| &scenario.plans).map(|plan| plan.variant.as_str())

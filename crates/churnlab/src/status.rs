@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use churnlab_journal::Verdict;
+use churnlab_journal::{Summary, Verdict};
 
 use crate::output;
 
@@ -51,6 +51,19 @@ impl Status {
         }
     }
 
+    /// Of another churnlab.
+    pub(crate) fn from_code(code: u8) -> Self {
+        let others = [
+            Self::Passed,
+            Self::Failed,
+            Self::BadInput,
+            Self::BisectSkip,
+            Self::Interrupted,
+            Self::BisectAbort,
+        ];
+        others.into_iter().find(|status| *status as u8 == code).unwrap_or(Self::LabFailed)
+    }
+
     /// Prints the error, and returns its status.
     pub(crate) fn report(error: &anyhow::Error) -> Self {
         output::note(&output::error_line(&churnlab_runner::error_chain(error.as_ref())));
@@ -65,6 +78,16 @@ impl From<Verdict> for Status {
             Verdict::Failed => Self::Failed,
             Verdict::Invalid => Self::LabFailed,
         }
+    }
+}
+
+impl From<&Summary> for Status {
+    /// A run that its scenario spoiled is invalid too, but the lab did not fail.
+    fn from(summary: &Summary) -> Self {
+        let runs = summary.variants.iter().flat_map(|variant| &variant.runs);
+        let mut invalid = runs.filter(|run| !run.valid).peekable();
+        let only_refusals = invalid.peek().is_some() && invalid.all(|run| run.bad_input);
+        if only_refusals { Self::BadInput } else { summary.verdict.into() }
     }
 }
 

@@ -182,14 +182,16 @@ impl Clock {
     /// Skips a moment, and checks that every watched program then reads the new time. Skipping must be on.
     pub async fn prove(&self) -> Result<(), Error> {
         const PATIENCE: Duration = Duration::from_secs(3);
+        /// Nothing is skipped while a program is never idle.
+        const REAL_PATIENCE: Duration = Duration::from_secs(120);
         let Some(fast_forward) = &self.shared().fast_forward else { return Ok(()) };
-        let before = fast_forward.skipped();
+        let (before, started) = (fast_forward.skipped(), Instant::now());
         loop {
             let lagging = fast_forward.not_past(before);
             if lagging.is_empty() {
                 return Ok(());
             }
-            if fast_forward.skipped() > before + PATIENCE {
+            if fast_forward.skipped() > before + PATIENCE || started.elapsed() > REAL_PATIENCE {
                 return Err(Error::NotFollowing(lagging));
             }
             self.sleep(Duration::from_millis(50)).await;

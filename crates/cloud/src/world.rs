@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::error::Error as _;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
 use churnlab_scenario::FixedNode;
+use futures::FutureExt;
 use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, JoinSet};
 
@@ -68,7 +70,7 @@ impl World {
     }
 
     pub(crate) fn invalidate(&self, reason: String) {
-        (self.emit)(Event::Invalid { reason });
+        (self.emit)(Event::Invalid { reason, bad_input: false });
     }
 
     pub(crate) fn set_interceptor(&self, launched: oneshot::Sender<()>) {
@@ -86,17 +88,19 @@ impl World {
         task: impl Future<Output = Result<(), Error>> + Send + 'static,
     ) -> AbortHandle {
         let mut tasks = lock(&self.tasks);
-        while let Some(ended) = tasks.try_join_next() {
-            if ended.is_err_and(|error| error.is_panic()) {
-                self.invalidate("a task of the fake cloud panicked".to_owned());
-            }
-        }
+        while tasks.try_join_next().is_some() {}
         let emit = self.emit.clone();
         tasks.spawn(async move {
-            if let Err(error) = task.await {
-                let cause = error.source().map(|cause| format!(": {cause}")).unwrap_or_default();
-                emit(Event::Invalid { reason: format!("the fake cloud failed: {error}{cause}") });
-            }
+            let problem = match AssertUnwindSafe(task).catch_unwind().await {
+                Ok(Ok(())) => return,
+                Ok(Err(error)) => match error.source() {
+                    Some(cause) => format!("{error}: {cause}"),
+                    None => error.to_string(),
+                },
+                Err(_) => "a task panicked".to_owned(),
+            };
+            let reason = format!("the fake cloud failed: {problem}");
+            emit(Event::Invalid { reason, bad_input: false });
         })
     }
 

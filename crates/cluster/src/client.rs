@@ -11,6 +11,7 @@ use kube::client::{Body, ConfigExt};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use crate::Error;
+use crate::wait::LIMIT;
 
 /// The API server closes a connection that is idle for 90 seconds of lab time, and may get to it just as a request wakes it.
 /// hyper ages its connections by real time, so the lab retires them itself.
@@ -34,12 +35,16 @@ pub(crate) async fn connect(kubeconfig: &str, clock: &Clock) -> Result<kube::Cli
             if clock.now() - made > POOL_LIFETIME {
                 (made, pool) = (clock.now(), new_pool());
             }
-            pool.request(request)
+            // Up to the headers, so a watch may last.
+            let answer = tokio::time::timeout(LIMIT, pool.request(request));
+            async move {
+                let silent = |_| format!("the API server gave no answer in {} s", LIMIT.as_secs());
+                Ok::<_, tower::BoxError>(answer.await.map_err(silent)??)
+            }
         });
         let service = tower::ServiceBuilder::new()
             .layer(config.base_uri_layer())
             .option_layer(config.auth_layer()?)
-            .map_err(tower::BoxError::from)
             .service(http);
         Ok::<_, Box<dyn StdError + Send + Sync>>(kube::Client::new(service, "default"))
     };

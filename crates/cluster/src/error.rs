@@ -12,7 +12,7 @@ pub enum Error {
     Port(#[source] io::Error),
     #[error("cannot start {component} ({})", program.display())]
     Spawn { component: &'static str, program: PathBuf, source: io::Error },
-    #[error("{component} {how}; its log is {}{}", log.display(), last_words.as_ref().map(|line| format!(" and ends: {line}")).unwrap_or_default())]
+    #[error("{component} {how}; its log is {}{}", log.display(), last_words.as_ref().map(|line| format!(" and says: {line}")).unwrap_or_default())]
     Exited { component: &'static str, how: String, log: PathBuf, last_words: Option<String> },
     #[error("{component} was frozen by a signal")]
     Frozen { component: &'static str },

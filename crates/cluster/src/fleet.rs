@@ -99,7 +99,7 @@ impl Fleet {
                 return Err(Error::Exited {
                     component,
                     how: format!("ended with {status}"),
-                    last_words: last_line(&log),
+                    last_words: last_words(&log),
                     log,
                 });
             }
@@ -146,14 +146,17 @@ fn die_with_this_thread(command: &mut Command) {
 #[cfg(not(target_os = "linux"))]
 fn die_with_this_thread(_: &mut Command) {}
 
-fn last_line(log: &Path) -> Option<String> {
-    const TAIL: u64 = 2048;
+/// The last line, unless that ends the stack of a Go program, whose cause comes before it.
+fn last_words(log: &Path) -> Option<String> {
+    const TAIL: u64 = 256 << 10;
     let mut file = File::open(log).ok()?;
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL))).ok()?;
     let mut tail = Vec::new();
     file.read_to_end(&mut tail).ok()?;
     let tail = String::from_utf8_lossy(&tail);
-    tail.lines().rfind(|line| !line.trim().is_empty()).map(|line| line.chars().take(400).collect())
+    let cause = |line: &&str| line.starts_with("panic: ") || line.starts_with("fatal error: ");
+    let last = || tail.lines().rfind(|line| !line.trim().is_empty());
+    tail.lines().rfind(cause).or_else(last).map(|line| line.chars().take(400).collect())
 }
 
 #[cfg(test)]

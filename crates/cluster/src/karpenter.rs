@@ -11,6 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
 use crate::fleet::Component;
+use crate::wait::LIMIT;
 use crate::{Cluster, Error};
 
 const NAME: &str = "karpenter";
@@ -97,7 +98,8 @@ impl Cluster {
                 ))),
             }
         };
-        fetch.await.map_err(Error::Metrics)
+        let answer = tokio::time::timeout(LIMIT, fetch).await;
+        answer.unwrap_or_else(|elapsed| Err(elapsed.into())).map_err(Error::Metrics)
     }
 
     fn metrics_socket(&self) -> PathBuf {

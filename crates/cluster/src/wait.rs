@@ -7,7 +7,7 @@ use churnlab_clock::Clock;
 use crate::Error;
 
 /// In real time, and far above any healthy wait on a loaded machine.
-const LIMIT: Duration = Duration::from_secs(120);
+pub(crate) const LIMIT: Duration = Duration::from_secs(120);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 

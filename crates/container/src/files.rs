@@ -61,7 +61,12 @@ impl Stage {
 }
 
 /// Adds what the container wrote in `folder` to the same folder outside.
-pub(crate) async fn fetch(docker: &Docker, container: &str, folder: &Path) -> Result<(), Error> {
+pub(crate) async fn fetch(
+    docker: &Docker,
+    container: &str,
+    folder: &Path,
+    is_result: fn(&Path) -> bool,
+) -> Result<(), Error> {
     let options =
         DownloadFromContainerOptionsBuilder::new().path(&format!("{}/.", folder.display())).build();
     let tar = docker.0.download_from_container(container, Some(options)).map_err(io::Error::other);
@@ -72,7 +77,7 @@ pub(crate) async fn fetch(docker: &Docker, container: &str, folder: &Path) -> Re
         let mut entries = archive.entries()?;
         while let Some(mut entry) = entries.try_next().await? {
             // Folders are made as needed, so those that exist keep their modes.
-            if !entry.header().entry_type().is_dir() {
+            if entry.header().entry_type().is_file() && is_result(&entry.path()?) {
                 entry.unpack_in(folder).await?;
             }
         }

@@ -1,6 +1,7 @@
 //! One container, from start to removal.
 
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,6 +20,8 @@ use crate::{Docker, Error};
 /// How long an interrupted lab gets to write its reports.
 const GRACE: Duration = Duration::from_secs(30);
 const INTERRUPTED: u8 = 130;
+/// How an engine reports a program that could not start, or that a signal ended.
+const KILLED: RangeInclusive<u8> = 126..=192;
 
 pub struct Job<'a> {
     /// From [`Docker::find_image`].
@@ -31,10 +34,12 @@ pub struct Job<'a> {
     pub folder: &'a Path,
     pub inputs: Vec<PathBuf>,
     pub results: &'a Path,
+    /// Which files below `results` are copied out. Inputs may lie there too.
+    pub is_result: fn(&Path) -> bool,
 }
 
 impl Docker {
-    /// Passes the job's output on as it comes, and returns its exit status. The container is gone afterwards.
+    /// Passes the job's output on as it comes, and returns its exit status.
     pub async fn run(&self, job: &Job<'_>, interrupt: &CancellationToken) -> Result<u8, Error> {
         let results = job.folder.join(job.results);
         std::fs::create_dir_all(&results)
@@ -48,8 +53,9 @@ impl Docker {
             () = self.pass_on(interrupt, &container) => Ok(INTERRUPTED),
         };
         // Even a lab that died has left logs.
-        let fetched = files::fetch(self, container.id(), &results).await;
-        container.rm().await.map_err(cannot("remove"))?;
+        let fetched = files::fetch(self, container.id(), &results, job.is_result).await;
+        // The caller tries again, and a failure here must not cost the status.
+        let _ = container.rm().await;
         status.and_then(|status| fetched.map(|()| status))
     }
 
@@ -65,10 +71,8 @@ impl Docker {
             Some(Err(error)) => return Err(cannot("wait for")(error)),
             None => return Err(cannot("wait for")("the engine hung up")),
         };
-        u8::try_from(status)
-            .ok()
-            .filter(|status| matches!(*status, 0..=3 | INTERRUPTED))
-            .ok_or(Error::Died { status })
+        let is_killed = |status: &u8| KILLED.contains(status) && *status != INTERRUPTED;
+        u8::try_from(status).ok().filter(|status| !is_killed(status)).ok_or(Error::Died { status })
     }
 
     /// Returns only if the lab inside ignores an interruption.

@@ -51,6 +51,9 @@ pub enum Event {
     /// The run can no longer be trusted.
     Invalid {
         reason: String,
+        /// The scenario is at fault, not the lab.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        bad_input: bool,
     },
     /// The steps are over, and metrics are taken here. Only `invalid` and `closed` may follow.
     Ended {

@@ -125,6 +125,7 @@ impl Judge<'_> {
             findings: if run.is_valid() { findings::diagnose(&run.tally) } else { Vec::new() },
             checks,
             invalid: run.invalid.clone(),
+            bad_input: run.bad_input,
             modelled: run.modelled.clone(),
             notices,
         }

@@ -13,6 +13,7 @@ pub struct Run {
     pub(crate) metrics: Metrics,
     /// Why the run cannot be trusted.
     pub(crate) invalid: Vec<String>,
+    pub(crate) bad_input: bool,
     pub(crate) checks: Vec<Check>,
     pub(crate) modelled: Vec<String>,
     pub(crate) notices: Vec<String>,
@@ -100,7 +101,10 @@ impl Run {
             Event::Observed { probe, value } => self.observed.push((probe, value)),
             Event::Modelled { what } => push_new(&mut self.modelled, what),
             Event::Notice { message } => push_new(&mut self.notices, message),
-            Event::Invalid { reason } => push_new(&mut self.invalid, reason),
+            Event::Invalid { reason, bad_input } => {
+                self.bad_input |= bad_input;
+                push_new(&mut self.invalid, reason);
+            }
             _ => {}
         }
     }

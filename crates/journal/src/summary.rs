@@ -83,6 +83,9 @@ pub struct RunSummary {
     pub checks: Vec<Outcome>,
     /// Why the run cannot be trusted.
     pub invalid: Vec<String>,
+    /// It ended on a mistake in its scenario.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bad_input: bool,
     pub modelled: Vec<String>,
     pub notices: Vec<String>,
 }

@@ -36,7 +36,12 @@ pub enum Error {
 impl Error {
     /// The scenario is at fault, not the lab.
     pub fn is_bad_input(&self) -> bool {
-        matches!(self, Self::Refused { .. } | Self::Unusable { .. })
+        matches!(
+            self,
+            Self::Refused { .. }
+                | Self::Unusable { .. }
+                | Self::Cloud(churnlab_cloud::Error::NoMatch { .. })
+        )
     }
 
     pub(crate) fn unusable(origin: &str, problem: impl Into<String>) -> Self {

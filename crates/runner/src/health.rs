@@ -10,7 +10,7 @@ use crate::lab::Lab;
 use crate::recorder::Seen;
 use crate::setup::node_class_ref;
 
-pub(crate) const CANARY_PREFIX: &str = "churnlab-canary-";
+pub const CANARY_PREFIX: &str = "churnlab-canary-";
 const WORKLOADS: [&str; 5] =
     ["DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"];
 

@@ -1,6 +1,5 @@
 //! The life of one run: boot, set-up, steps, and the proof that the lab still worked at the end.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
@@ -50,7 +49,7 @@ pub(crate) async fn run(
     }
     let outcome = run_on_cluster(spec, &clock, &log, tell).await;
     if let Err(error) = &outcome {
-        log.record(Event::Invalid { reason: error_chain(error) });
+        log.record(Event::Invalid { reason: error_chain(error), bad_input: error.is_bad_input() });
         // The first failure is the one to report.
         let _ = log.flush();
     }
@@ -89,8 +88,10 @@ async fn run_on_cluster(
         socket: &cluster.cloud_socket(),
         emit: Arc::new(move |event| journal.record(event)),
     })?;
-    let recorder = Recorder::new(&cluster.client(), log.clone(), cloud.clone(), clock.clone());
-    let api = Api::new(cluster.client(), clock.clone(), spec.tools.control_plane.is_kind());
+    let has_real_nodes = spec.tools.control_plane.is_kind();
+    let recorder =
+        Recorder::new(&cluster.client(), log.clone(), cloud.clone(), clock.clone(), has_real_nodes);
+    let api = Api::new(cluster.client(), clock.clone(), has_real_nodes);
     let lab = Lab {
         spec,
         plan,
@@ -190,9 +191,6 @@ impl Lab<'_> {
 
 fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
     let (plan, tools) = (spec.plan, spec.tools);
-    let mut versions = BTreeMap::from_iter(tools.control_plane.versions());
-    versions.insert("churnlab".into(), env!("CARGO_PKG_VERSION").into());
-    versions.insert("kwok".into(), tools.kwok.version.clone());
     let is_patched = plan.cloud.provider == Provider::UpstreamKwok { capacity_fix: true };
     Header {
         format: FORMAT,
@@ -206,7 +204,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         backend: tools.backend.to_owned(),
         clock: if clock.is_fast() { "fast" } else { "real" }.into(),
         karpenter: tools.karpenter_label.clone(),
-        versions,
+        versions: tools.versions(),
         provider: if plan.cloud.provider == Provider::Lab { "lab" } else { "upstream-kwok" }.into(),
         patches: is_patched.then(|| "pr-3206".to_owned()).into_iter().collect(),
         advertise: plan.cloud.advertise.clone(),

@@ -1,6 +1,6 @@
 //! The starting layout: nodes that Karpenter owns at time zero, each with the pods that the scenario puts there.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
@@ -67,18 +67,15 @@ impl Lab<'_> {
             what: "The starting layout's pods were placed by the scenario, not the scheduler."
                 .into(),
         });
+        let mut pools = BTreeMap::new();
+        for name in BTreeSet::from_iter(self.plan.layout.iter().map(|node| &node.pool)) {
+            let pool = self.api.select_some(&named("NodePool", name), ORIGIN).await?.remove(0);
+            pools.insert(name, pool.object);
+        }
         let mut claims = Vec::new();
         for node in &self.plan.layout {
-            let pool =
-                self.api.select_some(&named("NodePool", &node.pool), ORIGIN).await?.remove(0);
-            claims.push(
-                self.api
-                    .apply(&Manifest {
-                        object: claim_for(node, &pool.object),
-                        origin: ORIGIN.into(),
-                    })
-                    .await?,
-            );
+            let object = claim_for(node, &pools[&node.pool]);
+            claims.push(self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await?);
         }
         self.recorder.catch_up().await?;
         let mut nodes = Vec::new();
@@ -88,22 +85,22 @@ impl Lab<'_> {
 
         self.cluster.kill_karpenter();
         let all_nodes = self.api.select(&every("Node"), LAB).await?;
-        self.patch_all(&all_nodes, json!({"spec": {"unschedulable": true}})).await?;
+        let open_nodes = all_nodes.iter().filter(|it| it.object["spec"]["unschedulable"] != true);
+        self.patch_all(open_nodes.clone(), json!({"spec": {"unschedulable": true}})).await?;
         self.apply_all(workloads).await?;
-        let mut placed = BTreeSet::new();
-        for (node, wanted) in nodes.iter().zip(&self.plan.layout) {
-            for (workload, count) in &wanted.pods {
-                for _ in 0..*count {
-                    placed.insert(self.place_pod(workload, node, &placed).await?);
-                }
-            }
-        }
-        self.patch_all(&all_nodes, json!({"spec": {"unschedulable": null}})).await?;
+        let placed = self.place_pods(&nodes).await?;
+        self.patch_all(open_nodes, json!({"spec": {"unschedulable": null}})).await?;
         self.recorder.catch_up().await?;
         self.wait_until_running(&nodes, &placed).await?;
 
-        let disruptable = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: null}}});
-        self.patch_all(claims.iter().chain(&all_nodes), disruptable).await?;
+        let by_name = BTreeMap::from_iter(all_nodes.iter().map(|node| (node.name(), node)));
+        for ((claim, node), wanted) in claims.iter().zip(&nodes).zip(&self.plan.layout) {
+            let template = &pools[&wanted.pool]["spec"]["template"]["metadata"];
+            let as_the_pool_has_it = &template["annotations"][DO_NOT_DISRUPT];
+            let patch = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: as_the_pool_has_it}}});
+            self.patch_all(by_name.get(node.as_str()).copied().into_iter().chain([claim]), patch)
+                .await?;
+        }
         self.resume_karpenter().await
     }
 
@@ -144,30 +141,50 @@ impl Lab<'_> {
         .await
     }
 
-    /// Returns the pod's uid.
-    async fn place_pod(
+    /// Returns the uids of the pods.
+    async fn place_pods(&self, nodes: &[String]) -> Result<BTreeSet<String>, Error> {
+        let mut placed = BTreeSet::new();
+        // Refilled only when one runs dry: a search per pod would be quadratic, and a StatefulSet makes its pods one by one.
+        let mut queues = BTreeMap::<&ObjectRef, Vec<PodState>>::new();
+        for (node, wanted) in nodes.iter().zip(&self.plan.layout) {
+            for (workload, count) in &wanted.pods {
+                let queue = queues.entry(workload).or_default();
+                let mut lacking = *count;
+                while lacking > 0 {
+                    match queue.pop() {
+                        Some(pod) if placed.insert(pod.uid.clone()) => {
+                            self.api.bind(&pod.namespace, &pod.name, node).await?;
+                            lacking -= 1;
+                        }
+                        Some(_) => {}
+                        None => *queue = self.free_pods(workload, &placed).await?,
+                    }
+                }
+            }
+        }
+        Ok(placed)
+    }
+
+    /// At least one, with the first by name at the end.
+    async fn free_pods(
         &self,
         workload: &ObjectRef,
-        node: &str,
         placed: &BTreeSet<String>,
-    ) -> Result<String, Error> {
-        let pod = wait_for(&format!("a pod of {workload} to place"), self.clock, async || {
+    ) -> Result<Vec<PodState>, Error> {
+        wait_for(&format!("a pod of {workload} to place"), self.clock, async || {
             let is_free = |pod: &&PodState| {
                 pod.node.is_none() && belongs_to(pod, workload) && !placed.contains(&pod.uid)
             };
-            let pod = self
-                .recorder
-                .seen()
-                .pods
-                .values()
-                .filter(is_free)
-                .min_by_key(|pod| &pod.name)
-                .cloned();
-            Ok::<_, Error>(pod.map_or_else(|| Poll::NotYet("it has no more".into()), Poll::Ready))
+            let mut pods =
+                Vec::from_iter(self.recorder.seen().pods.values().filter(is_free).cloned());
+            pods.sort_by(|a, b| b.name.cmp(&a.name));
+            Ok(if pods.is_empty() {
+                Poll::NotYet("it has no more".into())
+            } else {
+                Poll::Ready(pods)
+            })
         })
-        .await?;
-        self.api.bind(&pod.namespace, &pod.name, node).await?;
-        Ok(pod.uid)
+        .await
     }
 
     async fn wait_until_running(

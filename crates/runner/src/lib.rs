@@ -18,6 +18,7 @@ mod steps;
 mod watch;
 mod watchdog;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -28,6 +29,7 @@ use churnlab_toolchain::{Karpenter, Program};
 use tokio_util::sync::CancellationToken;
 
 pub use error::{Error, error_chain};
+pub use health::CANARY_PREFIX;
 
 pub struct RunSpec<'a> {
     pub plan: &'a Plan,
@@ -54,6 +56,16 @@ pub struct Tools {
     pub karpenter_label: String,
 }
 
+impl Tools {
+    /// Of all but Karpenter, by name.
+    pub fn versions(&self) -> BTreeMap<String, String> {
+        let mut versions = BTreeMap::from_iter(self.control_plane.versions());
+        versions.insert("churnlab".into(), env!("CARGO_PKG_VERSION").into());
+        versions.insert("kwok".into(), self.kwok.version.clone());
+        versions
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ClockChoice {
     Auto,
@@ -65,6 +77,7 @@ pub enum ClockChoice {
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
     pub live_nodes: u64,
+    pub pods: usize,
     /// Of the run's folder.
     pub disk_bytes: u64,
     pub wall_time: Duration,

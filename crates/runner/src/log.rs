@@ -24,6 +24,7 @@ struct State {
     tally: Tally,
     began: Option<Duration>,
     ended: Option<Duration>,
+    is_closed: bool,
     last_churn: Duration,
     live_instances: u64,
     failure: Option<Error>,
@@ -37,6 +38,7 @@ impl Log {
             tally: Tally::default(),
             began: None,
             ended: None,
+            is_closed: false,
             last_churn: Duration::ZERO,
             live_instances: 0,
             failure: None,
@@ -54,12 +56,14 @@ impl Log {
         let now = self.0.clock.now();
         let mut state = self.state();
         match &event {
-            Event::Invalid { reason } if state.invalid_reasons.contains(reason) => return,
-            Event::Invalid { reason } => {
+            // What befalls a kept cluster cannot spoil its finished run.
+            Event::Invalid { reason, .. } if state.is_closed => return tracing::warn!("{reason}"),
+            Event::Invalid { reason, .. } if state.invalid_reasons.contains(reason) => return,
+            Event::Invalid { reason, .. } => {
                 state.invalid_reasons.push(reason.clone());
                 state.failure.get_or_insert_with(|| Error::Invalid(reason.clone()));
             }
-            Event::Closed => {}
+            Event::Closed => state.is_closed = true,
             _ if state.ended.is_some() => return,
             Event::Began { .. } => state.began = Some(now),
             Event::Ended { .. } => state.ended = Some(now),

@@ -39,6 +39,7 @@ pub(crate) struct Recorder {
     log: Log,
     cloud: Cloud,
     clock: Clock,
+    has_real_nodes: bool,
 }
 
 /// The cluster as the watches have reported it.
@@ -65,7 +66,13 @@ pub(crate) struct Seen {
 }
 
 impl Recorder {
-    pub(crate) fn new(client: &Client, log: Log, cloud: Cloud, clock: Clock) -> Self {
+    pub(crate) fn new(
+        client: &Client,
+        log: Log,
+        cloud: Cloud,
+        clock: Clock,
+        has_real_nodes: bool,
+    ) -> Self {
         Self {
             claims: Watch::new(client, KARPENTER, "nodeclaims", WATCH_SECONDS),
             pools: Watch::new(client, KARPENTER, "nodepools", WATCH_SECONDS),
@@ -76,6 +83,7 @@ impl Recorder {
             log,
             cloud,
             clock,
+            has_real_nodes,
         }
     }
 
@@ -136,7 +144,7 @@ impl Recorder {
             Change::Seen(object) => (object, true),
             Change::Gone(object) => (object, false),
         };
-        if came_with_the_cluster(object.meta()) {
+        if self.has_real_nodes && came_with_the_cluster(object.meta()) {
             let owners = object.owner_references().iter().map(|owner| owner.name.clone());
             let names = owners.chain([object.name_any()]).map(|name| (object.namespace(), name));
             self.seen.borrow_mut().bystanders.extend(names);

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use churnlab_scenario::{Quantity, format_duration};
 use tokio::time::{MissedTickBehavior, interval, timeout};
@@ -21,20 +21,28 @@ pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallib
     let mut ticks = interval(PERIOD);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
-        let last_tick = Instant::now();
+        // Unlike a monotonic clock, this one shows that the machine slept, as it does to the components.
+        let last_tick = SystemTime::now();
         ticks.tick().await;
         lab.cluster.check()?;
         lab.log.flush()?;
-        if last_tick.elapsed() > LONGEST_ABSENCE {
-            let absence = last_tick.elapsed().as_secs();
+        let absence = last_tick.elapsed().unwrap_or_else(|backwards| backwards.duration());
+        if absence > LONGEST_ABSENCE {
+            let absence = absence.as_secs();
             return Err(Error::Invalid(format!(
-                "the lab itself was frozen for {absence} s while its cluster ran on"
+                "the lab lost {absence} s: it was frozen, the machine slept, or its clock was set"
             )));
         }
         if lab.log.live_instances() > limits.live_nodes {
             return Err(Error::Limit {
                 limit: format!("{} live nodes", limits.live_nodes),
                 flag: "--max-nodes",
+            });
+        }
+        if lab.recorder.seen().pods.len() > limits.pods {
+            return Err(Error::Limit {
+                limit: format!("{} pods", limits.pods),
+                flag: "--max-pods",
             });
         }
         if size_of_files(lab.spec.folder) > limits.disk_bytes {

@@ -1,16 +1,16 @@
-//! One build: its scratch folder, its log, and the only place where this crate starts processes.
+//! One build: its scratch folder, its log, and the commands that it runs.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::cache::remove;
 use crate::error::{Error, IoContext};
 use crate::manifest::is_executable;
+use crate::process_group::{ProcessGroup, SHELL};
 
 /// How soon a wait notices that it was cancelled.
 pub(crate) const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -116,39 +116,6 @@ impl Drop for Job<'_> {
 
 fn append(log: &Path, text: &str) -> std::io::Result<()> {
     writeln!(File::options().append(true).open(log)?, "{text}")
-}
-
-const SHELL: &str = "/bin/sh";
-
-/// A process group that dies with this value or this process, even by SIGKILL: its leader waits for
-/// a pipe from us to close, then kills the group. That reaches the compilers that `go` starts, too.
-struct ProcessGroup {
-    leader: Child,
-}
-
-impl ProcessGroup {
-    fn start() -> std::io::Result<Self> {
-        let leader = Command::new(SHELL)
-            .args(["-c", "read -r line; kill -s KILL 0"])
-            .env_clear()
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        Ok(Self { leader })
-    }
-
-    fn id(&self) -> i32 {
-        self.leader.id().cast_signed()
-    }
-}
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        // Waiting closes the pipe first.
-        let _ = self.leader.wait();
-    }
 }
 
 pub(crate) fn find_on_path(program: &str) -> Option<PathBuf> {

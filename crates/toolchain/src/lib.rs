@@ -12,6 +12,7 @@ mod job;
 mod karpenter;
 mod kubernetes;
 mod manifest;
+mod process_group;
 mod progress;
 mod stock;
 
@@ -21,6 +22,7 @@ pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
 pub use karpenter::{Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases};
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
+pub use process_group::ProcessGroup;
 pub use progress::Progress;
 pub use semver::Version;
 

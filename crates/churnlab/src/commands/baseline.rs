@@ -13,8 +13,14 @@ use super::results::Shelf;
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
 
+const EXAMPLES: &str = "\
+Examples:
+  churnlab baseline update my-bug
+  churnlab baseline check --markdown summary.md";
+
 /// Record what stored runs measured, and hold later runs to it
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,

@@ -10,7 +10,12 @@ use crate::status::{Status, refuse};
 
 const ABOUT_RUNS: &str = "\
 A RUN is a run folder, or a scenario's folder or name, which stands for its newest run. Paths inside --out may leave that
-folder off.";
+folder off.
+
+Examples:
+  churnlab results show ovh-spin-up-loop
+  churnlab results compare old/my-bug new/my-bug
+  churnlab results export my-bug --variant baseline";
 
 /// Read, compare, merge and export stored runs
 #[derive(clap::Args)]
@@ -83,7 +88,7 @@ enum Command {
 
 pub(crate) fn run(Args { command, shelf }: Args) -> anyhow::Result<Status> {
     match command {
-        Command::List { scenario } => list(&shelf, scenario.as_deref())?,
+        Command::List { scenario } => return list(&shelf, scenario.as_deref()),
         Command::Show { runs } => {
             for path in shelf.newest(&runs)? {
                 output::print_summary(&RunFolder::open(&path)?.summary(), shelf.format)?;
@@ -122,23 +127,27 @@ impl Shelf {
 
 fn verdict(shelf: &Shelf, summaries: &[Summary]) -> anyhow::Result<Status> {
     summaries.iter().try_for_each(|summary| output::print_summary(summary, shelf.format))?;
-    Ok(summaries.iter().map(|summary| summary.verdict.into()).max().unwrap_or(Status::Passed))
+    Ok(summaries.iter().map(Status::from).max().unwrap_or(Status::Passed))
 }
 
-fn list(shelf: &Shelf, scenario: Option<&str>) -> anyhow::Result<()> {
+fn list(shelf: &Shelf, scenario: Option<&str>) -> anyhow::Result<Status> {
     let folder = scenario.map_or_else(|| shelf.out.clone(), |name| shelf.out.join(name));
     let paths = if folder.exists() { store::all(&folder)? } else { Vec::new() };
     if paths.is_empty() {
         output::note(&output::printable(&format!("{} holds no runs.", folder.display())));
     }
-    let readable = paths.iter().filter_map(|path| {
-        RunFolder::stored_summary(path).map_err(|error| Status::report(&error.into())).ok()
-    });
-    let summaries: Vec<_> = readable.collect();
+    let (mut summaries, mut status) = (Vec::new(), Status::Passed);
+    for path in &paths {
+        match RunFolder::stored_summary(path) {
+            Ok(summary) => summaries.push(summary),
+            Err(error) => status = status.max(Status::report(&error.into())),
+        }
+    }
     match shelf.format {
         Format::Json => summaries.iter().try_for_each(output::print_json),
         Format::Text => output::print(&terminal::list(&summaries, console::colors_enabled())),
-    }
+    }?;
+    Ok(status)
 }
 
 fn compare(shelf: &Shelf, a: &Path, b: &Path) -> anyhow::Result<()> {

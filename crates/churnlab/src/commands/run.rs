@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use churnlab_journal::{ExpectMode, Shard};
 use churnlab_toolchain::KarpenterSource;
 
+use super::bisect::reason_to_skip;
 use crate::output::{self, Format};
 use crate::session::{LabOptions, Report, Request, Session};
 use crate::sources::Selection;
@@ -12,10 +13,10 @@ use crate::status::{Status, refuse};
 
 const EXAMPLES: &str = "\
 Examples:
-  churnlab scenario run ovh-spin-up-loop --variant baseline --set POD_MEMORY=3Gi
-  churnlab scenario run bug.yaml --karpenter v1.14.1 --karpenter ../karpenter --expect no-symptom
+  churnlab scenario run ovh-spin-up-loop --set POD_MEMORY=3Gi
+  churnlab scenario run bug.yaml --karpenter ../karpenter --expect no-symptom
   churnlab scenario run bug.yaml --variant baseline --keep
-  git bisect run churnlab scenario run ../bug.yaml --variant baseline --karpenter . --git-bisect";
+  git bisect run churnlab scenario run ../bug.yaml --karpenter . --git-bisect";
 
 /// Run scenarios, each variant on a fresh cluster, and compare the variants
 #[derive(clap::Args)]
@@ -90,12 +91,9 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
 fn git_bisect_status(outcome: anyhow::Result<Status>) -> Status {
     let status = match outcome {
         Ok(status) => status,
-        Err(error) => match (Status::report(&error), error.downcast_ref()) {
-            (_, Some(churnlab_toolchain::Error::DoesNotCompile { .. })) => {
-                return Status::BisectSkip;
-            }
-            (Status::Interrupted, _) => Status::Interrupted,
-            // Nothing ran, and no other commit would fare better.
+        Err(error) => match Status::report(&error) {
+            Status::Interrupted => Status::Interrupted,
+            _ if reason_to_skip(&error, false).is_some() => Status::BisectSkip,
             _ => Status::BisectAbort,
         },
     };

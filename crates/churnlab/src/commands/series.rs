@@ -8,7 +8,7 @@ use churnlab_journal::{ExpectMode, Summary};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::KarpenterSource;
 
-use crate::session::{LabOptions, Request, Session};
+use crate::session::{LabOptions, Request, Session, run_id};
 use crate::status::Status;
 
 pub(super) struct Series {
@@ -30,7 +30,7 @@ impl Series {
         karpenter: Option<&str>,
     ) -> anyhow::Result<Self> {
         let karpenter = karpenter.map(str::parse::<KarpenterSource>).transpose()?;
-        let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f");
+        let now = run_id::now();
         let mut lab = lab.clone();
         lab.out = lab.out.join(command).join(format!("{scenario}-{now}"));
         let session = Session::open(&lab)?;

@@ -7,6 +7,7 @@ use anyhow::{Context, bail};
 use churnlab_explore::shrink::{Trial, alone, shrink};
 use churnlab_journal::{RunSummary, Summary};
 use churnlab_scenario::{Plan, format_duration, to_yaml};
+use churnlab_text::counted;
 
 use super::series::Series;
 use crate::output::{self, printable, shell_word};
@@ -70,11 +71,8 @@ impl Goal {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let scenario = args.selection.load_one(&args.path)?;
-    let [plan] = &scenario.plans[..] else {
-        let names = Vec::from_iter(scenario.plans.iter().map(|plan| plan.variant.as_str()));
-        refuse!("choose one variant with --variant: {}", names.join(", "));
-    };
+    let scenario = args.selection.load_one_variant(&args.path)?;
+    let plan = &scenario.plans[0];
     check_output(&args.output, args.force)?;
     let (name, original) = (&scenario.identity.name, alone(plan));
     let mut series = Series::open("shrink", name, &args.lab, args.karpenter.as_deref())?;
@@ -92,7 +90,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         return Ok(Status::Failed);
     };
 
-    let mut failure = None;
+    let (mut failure, mut broken) = (None, 0);
     let shrunk = shrink(original.clone(), &mut |candidate| {
         if series.runs >= args.max_runs as usize {
             return Trial::Stop;
@@ -103,6 +101,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
             None
         });
         let Some(summary) = outcome else { return Trial::Stop };
+        broken += usize::from(Status::from(&summary) == Status::LabFailed);
         if !only_run(&summary).is_some_and(|run| goal.is_met_by(run)) {
             return Trial::DoesNot;
         }
@@ -116,10 +115,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     }
     fs::write(&args.output, to_yaml(&document))
         .with_context(|| format!("cannot write {}", args.output.display()))?;
-    let ending = if shrunk.finished {
-        "No cut that was tried is left."
-    } else {
-        "It stopped early, so more may go."
+    let ending = match (shrunk.finished, broken) {
+        (true, 0) => "No cut that was tried is left.".to_owned(),
+        (true, _) => format!("With {}, more may go.", counted(broken, "invalid run")),
+        (false, _) => "It stopped early, so more may go.".to_owned(),
     };
     output::print(&printable(&format!(
         "Wrote {} after {} runs. {ending}\n  from {}\n  to   {}\n",

@@ -18,8 +18,8 @@ use crate::status::{Status, refuse};
 
 const EXAMPLES: &str = "\
 Examples:
-  churnlab sweep ovh-spin-up-loop --variant baseline --variant ghost --var POD_MEMORY=64Mi..8Gi
-  churnlab sweep bug.yaml --var POD_MEMORY=1Gi..4Gi:512Mi --var POD_CPU=500m,1900m";
+  churnlab sweep ovh-spin-up-loop --variant ghost --var POD_MEMORY=64Mi..8Gi
+  churnlab sweep bug.yaml --var MEMORY=1Gi..4Gi:512Mi --var CPU=500m,1900m";
 
 /// Map the values of one or two variables at which each variant shows the symptom
 #[derive(clap::Args)]

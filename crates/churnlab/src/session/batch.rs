@@ -12,7 +12,7 @@ use churnlab_runner::{ClockChoice, Tools};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::Karpenter;
 
-use super::{Request, Session, tools};
+use super::{Request, Session, check_plan, run_id, tools};
 use crate::output;
 use crate::status::refuse;
 
@@ -29,8 +29,6 @@ pub(super) struct Job<'a> {
 pub(super) struct Folder {
     pub(super) path: PathBuf,
     pub(super) unfinished: usize,
-    /// Runs that ended on a mistake in the scenario.
-    pub(super) refused: usize,
     /// Keeps another lab from resuming it.
     _lock: File,
 }
@@ -49,6 +47,7 @@ pub(super) fn prepare<'a>(
     request: &'a Request,
 ) -> anyhow::Result<(Vec<Folder>, Vec<Job<'a>>)> {
     check_symptoms(request)?;
+    request.scenarios.iter().flat_map(|scenario| &scenario.plans).try_for_each(check_plan)?;
     let builds = request
         .karpenter
         .iter()
@@ -108,7 +107,7 @@ pub(super) fn prepare<'a>(
     Ok((folders, jobs))
 }
 
-/// Whether the folder holds a valid run on this back end and clock.
+/// Whether the folder holds a valid run on these programs and this clock.
 fn is_done(folder: &Path, tools: &Tools, clock: ClockChoice) -> bool {
     let Ok(earlier) = Run::read(&folder.join(JOURNAL_FILE)) else { return false };
     let suits_clock = match clock {
@@ -116,7 +115,11 @@ fn is_done(folder: &Path, tools: &Tools, clock: ClockChoice) -> bool {
         ClockChoice::Fast => earlier.header.clock == "fast",
         ClockChoice::Real => earlier.header.clock == "real",
     };
-    earlier.is_valid() && earlier.header.backend == tools.backend && suits_clock
+    let header = &earlier.header;
+    let has_these_tools = header.backend == tools.backend
+        && header.karpenter == tools.karpenter_label
+        && header.versions == tools.versions();
+    earlier.is_valid() && has_these_tools && suits_clock
 }
 
 /// A stranger's scenario may name any file, and whoever shares the results should see that it did.
@@ -211,7 +214,7 @@ fn open_folder(
 fn lock(path: PathBuf) -> std::io::Result<Folder> {
     let lock = File::open(&path)?;
     lock.try_lock()?;
-    Ok(Folder { path, unfinished: 0, refused: 0, _lock: lock })
+    Ok(Folder { path, unfinished: 0, _lock: lock })
 }
 
 fn resumable(parent: &Path, batch: &Batch, expanded: &str) -> Option<Folder> {
@@ -226,11 +229,11 @@ fn resumable(parent: &Path, batch: &Batch, expanded: &str) -> Option<Folder> {
     earlier.into_iter().rev().find_map(|path| lock(path).ok())
 }
 
-/// Named by the time in UTC, so that names sort by age. Creating it settles a tie between two labs.
+/// Creating it settles a tie between two labs.
 fn new_folder(parent: &Path) -> std::io::Result<PathBuf> {
     fs::create_dir_all(parent)?;
     loop {
-        let path = parent.join(jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f").to_string());
+        let path = parent.join(run_id::now());
         match fs::create_dir(&path) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             outcome => return outcome.map(|()| path),

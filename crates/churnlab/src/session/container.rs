@@ -10,7 +10,7 @@ use churnlab_cluster::{Lease, Leased};
 use churnlab_container::{Docker, Error, Job};
 use churnlab_toolchain::KarpenterSource;
 
-use super::{LabOptions, Request, Session};
+use super::{LabOptions, Request, Session, run_id};
 use crate::output::{self, shell_word};
 use crate::status::{Status, refuse};
 
@@ -54,8 +54,7 @@ impl Session {
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
         let status = runtime.block_on(session.delegate(request))?;
-        let known = [Status::Passed, Status::Failed, Status::BadInput, Status::Interrupted];
-        Ok(known.into_iter().find(|known| *known as u8 == status).unwrap_or(Status::LabFailed))
+        Ok(Status::from_code(status))
     }
 
     async fn delegate(&self, request: &Request) -> anyhow::Result<u8> {
@@ -82,9 +81,10 @@ impl Session {
             folder: &folder,
             inputs: self.inputs(request),
             results: &self.options.out,
+            is_result: run_id::is_in_run_folder,
         };
         let outcome = docker.run(&job, &self.stop).await;
-        // A container that failed to start is not one that testcontainers removes.
+        // testcontainers does not remove a container that failed to start.
         if docker.remove(&lease.name).await.is_ok() {
             lease.release();
         }

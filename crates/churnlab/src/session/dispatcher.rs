@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::Verdict;
 use churnlab_runner::{Error, News, error_chain};
 use churnlab_toolchain::Program;
 
@@ -70,7 +69,6 @@ impl<'a> Dispatcher<'a> {
             Message::Done(Err(error)) => {
                 let message = format!("{}: {}", job.title, error_chain(&error));
                 self.display.line(&output::error_line(&message));
-                self.folders[job.folder].refused += usize::from(error.is_bad_input());
                 self.complete(index)
             }
             Message::Done(Ok(())) => self.complete(index),
@@ -136,13 +134,6 @@ fn kubectl_line(kubectl: &Program, kubeconfig: &Path) -> String {
 impl Folder {
     fn publish(&self) -> anyhow::Result<Report> {
         let summary = churnlab_report::publish(&self.path)?;
-        let runs = summary.variants.iter().flat_map(|variant| &variant.runs);
-        // A run that its scenario spoiled is invalid too, but the lab did not fail.
-        let only_refusals = self.refused > 0
-            && runs.filter(|run| run.verdict == Verdict::Invalid).count() <= self.refused;
-        Ok(Report {
-            status: if only_refusals { Status::BadInput } else { summary.verdict.into() },
-            summary,
-        })
+        Ok(Report { status: Status::from(&summary), summary })
     }
 }

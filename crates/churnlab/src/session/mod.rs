@@ -6,7 +6,9 @@ mod container;
 mod dispatcher;
 mod kind;
 mod options;
+mod preflight;
 mod progress;
+pub(crate) mod run_id;
 mod signals;
 mod tools;
 
@@ -23,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use container::DEFAULT_IMAGE;
 pub(crate) use options::LabOptions;
+pub(crate) use preflight::check_plan;
 
 use crate::output;
 use crate::status::{Status, refuse};
@@ -92,6 +95,9 @@ impl Session {
         mut deliver: impl FnMut(Report) -> anyhow::Result<()>,
     ) -> anyhow::Result<Status> {
         let (folders, jobs) = batch::prepare(self, request).map_err(container::advise)?;
+        if request.keep && jobs.is_empty() {
+            output::note("Every run is done already, so there is no cluster to keep.");
+        }
         let kubectl = request.keep.then(|| self.toolchain.kubectl()).transpose()?;
         let clock = self.options.clock();
         let workers =

@@ -36,9 +36,12 @@ pub(crate) struct LabOptions {
     /// Stop a run with more live nodes than this
     #[arg(long, value_name = "N", default_value_t = 5000)]
     max_nodes: u64,
+    /// Stop a run with more pods than this
+    #[arg(long, value_name = "N", default_value_t = 100_000)]
+    max_pods: usize,
     /// Stop a run whose journal and logs outgrow this
-    #[arg(long, value_name = "SIZE", default_value = "4Gi")]
-    max_disk: Quantity,
+    #[arg(long, value_name = "SIZE", default_value = "4Gi", value_parser = parse_bytes)]
+    max_disk: u64,
     /// Stop a run that takes longer than this in real time
     #[arg(long, value_name = "DURATION", default_value = "6h", value_parser = parse_duration)]
     max_time: Duration,
@@ -48,7 +51,7 @@ pub(crate) struct LabOptions {
 pub(crate) enum Backend {
     /// The control plane as local processes
     Process,
-    /// A kind cluster, in real time
+    /// A kind cluster, in real time; only for scenarios that you trust, as its real nodes can run their pods
     Kind,
     /// The whole lab in an unprivileged container with no network
     Container,
@@ -102,7 +105,18 @@ impl LabOptions {
     }
 
     pub(super) fn limits(&self) -> Limits {
-        let disk_bytes = (self.max_disk.millis() / 1000).try_into().unwrap_or_default();
-        Limits { live_nodes: self.max_nodes, disk_bytes, wall_time: self.max_time }
+        Limits {
+            live_nodes: self.max_nodes,
+            pods: self.max_pods,
+            disk_bytes: self.max_disk,
+            wall_time: self.max_time,
+        }
+    }
+}
+
+fn parse_bytes(text: &str) -> anyhow::Result<u64> {
+    match u64::try_from(text.parse::<Quantity>()?.millis() / 1000) {
+        Ok(bytes @ 1..) if !text.ends_with('m') => Ok(bytes),
+        _ => refuse!("expected a size such as 512Mi or 4Gi"),
     }
 }

@@ -1,9 +1,8 @@
 //! The same scenarios on every back end. The tests that need an engine run under `.ci/with-engine`.
 
-use std::io::Write;
 use std::process::Command;
 
-use crate::support::{Lab, Outcome, Running, list, wait_for};
+use crate::support::{Lab, Outcome, Running, list, show, wait_for};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -17,11 +16,6 @@ const VARIANTS: [(&str, &str, bool); 5] = [
 
 fn file(name: &str) -> String {
     format!("{}/tests/backends/{name}.yaml", env!("CARGO_MANIFEST_DIR"))
-}
-
-/// Unlike `eprintln!`, this shows for a test that passes.
-fn show(line: &str) {
-    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 /// A lab beside the back end's engine, or else the reason for the skip.

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{Lab, entries, list, scenario};
+use crate::support::{BINARY, Lab, entries, list, scenario};
 
 #[test]
 fn a_failed_expectation_shows_expected_and_observed() {
@@ -54,20 +54,26 @@ fn bad_input_is_refused_before_anything_is_written() {
         ),
     );
     lab.write("no-symptom.yaml", text.replace("symptom: {pods.pending: \"> 0\"}", ""));
+    lab.write("commit.yaml", text.replace("v1.14.1", "v1.14.2-0.20260101000000-abcdefabcdef"));
+    lab.write("canary.yaml", text.replace("name: web", "name: churnlab-canary"));
     lab.write("empty/notes.txt", "");
-    let cases: [(&[&str], &str); 8] = [
+    let cases: [(&[&str], &str); 11] = [
         (&["ovh-spinup-loop"], "did you mean `ovh-spin-up-loop`?"),
         (&["empty"], "holds no scenario"),
         (&[&file, "--variant", "defualt"], "did you mean `default`?"),
         (&[&file, "--set", "CUP=1"], "CUP"),
         (&[&file, "--karpenter", "v1.0.8"], "v1.0.8"),
         (&[&file, "--karpenter", "v1.14.1", "--karpenter", "1.14.1"], "twice"),
+        (&[&file, "--max-disk", "512m"], "512Mi"),
+        (&["commit.yaml"], "can name only releases"),
+        (&["canary.yaml"], "the lab's own"),
         (&["gate.yaml"], "NodeOverlay"),
         (&["no-symptom.yaml", "--expect", "no-symptom"], "defines no `symptom`"),
     ];
     for (args, words) in cases {
         assert_eq!(lab.run(args).exits(2).says(words).stdout, "");
     }
+    lab.churnlab(&["scenario", "lint", "commit.yaml"]).exits(2).says("can name only releases");
     assert!(entries(&lab.path("results")).is_empty());
 }
 
@@ -91,4 +97,26 @@ fn a_closed_pipe_is_no_error() {
         .output()
         .unwrap();
     assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn the_version_names_the_pinned_tools() {
+    let version = Lab::new().churnlab(&["--version"]).exits(0).stdout;
+    let kubernetes = churnlab_toolchain::DEFAULT_KUBERNETES.to_string();
+    assert!(version.contains(&kubernetes) && version.contains("kwok"), "{version}");
+}
+
+#[test]
+fn a_terminal_gets_colour_unless_no_color_is_set() {
+    let lab = Lab::new();
+    let has_colour = |no_color: Option<&str>| {
+        let mut command = lab.program("script");
+        command.args(["--quiet", "--command", r#""$LAB" scenario lint missing.yaml"#, "/dev/null"]);
+        command.env("LAB", BINARY).env("TERM", "xterm").env_remove("NO_COLOR");
+        command.env("SHELL", "/bin/sh").envs(no_color.map(|value| ("NO_COLOR", value)));
+        let screen = lab.start(command).ends().stdout;
+        assert!(screen.contains("missing.yaml"), "{screen}");
+        screen.contains('\x1b')
+    };
+    assert!(has_colour(None) && !has_colour(Some("1")));
 }

@@ -1,11 +1,13 @@
 //! The lab reaches only its own cluster, and only the lab's user reaches that.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::ErrorKind;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 
-use crate::support::{Component, Lab, entries, scenario};
+use crate::support::{Component, Lab, entries, scenario, show};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -53,6 +55,24 @@ fn listening_addresses(component: &Component) -> Vec<String> {
     sockets.filter(is_its_listener).map(|row| row[1].to_owned()).collect()
 }
 
+/// Only root can become another user. Whoever cannot enter the folder cannot reach the sockets in it either.
+fn another_user_is_kept_out(lab: &Lab, private: &Path) {
+    const NOBODY: u32 = 65534;
+    if !rustix::process::geteuid().is_root() {
+        return show("SKIPPED the check as another user: it takes root");
+    }
+    fs::set_permissions(lab.path(""), Permissions::from_mode(0o755)).unwrap();
+    let reaches = |path: &Path| {
+        let mut command = lab.program("stat");
+        command.arg(path).uid(NOBODY).gid(NOBODY);
+        lab.start(command).wait().status == Some(0)
+    };
+    assert!(reaches(private), "the folder's own mode must be what keeps others out");
+    let inside = entries(private);
+    assert!(inside.iter().any(|path| path.ends_with("cloud.sock")), "{inside:?}");
+    assert_eq!(inside.iter().find(|path| reaches(path)), None);
+}
+
 #[test]
 fn a_kept_cluster_answers_its_owner_and_nobody_else() {
     let lab = Lab::new();
@@ -65,10 +85,12 @@ fn a_kept_cluster_answers_its_owner_and_nobody_else() {
     };
     assert!(shell(&line).exits(0).stdout.contains("workers-"));
 
-    let listeners: Vec<_> = running.components().iter().flat_map(listening_addresses).collect();
+    let processes = [running.components(), vec![running.itself()]].concat();
+    let listeners: Vec<_> = processes.iter().flat_map(listening_addresses).collect();
     assert!(matches!(&listeners[..], [only] if only.starts_with("0100007F:")), "{listeners:?}");
     let private = lab.scratch().remove(0);
     assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    another_user_is_kept_out(&lab, &private);
     let kubeconfig: Value =
         serde_json::from_slice(&fs::read(private.join("kubeconfig")).unwrap()).unwrap();
     let token = kubeconfig["users"][0]["user"]["token"].as_str().unwrap();

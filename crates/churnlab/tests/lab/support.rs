@@ -2,6 +2,7 @@
 #![allow(unreachable_pub, reason = "a test program exports nothing")]
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
@@ -43,6 +44,11 @@ pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// Unlike `eprintln!`, this shows for a test that passes.
+pub fn show(line: &str) {
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 pub struct Lab {
@@ -156,6 +162,10 @@ impl Running {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
     }
 
+    pub fn itself(&self) -> Component {
+        Component { pid: Pid::from_child(&self.child), name: "churnlab".to_owned() }
+    }
+
     pub fn components(&self) -> Vec<Component> {
         let parent = format!("\nPPid:\t{}\n", self.child.id());
         let component = |process: PathBuf| {
@@ -183,6 +193,12 @@ impl Running {
                 .find(|line| line.contains("--kubeconfig") && line.ends_with('\n'))
                 .map(str::to_owned)
         })
+    }
+
+    /// For a lab that has been given a reason to end, and must not hang.
+    pub fn ends(mut self) -> Outcome {
+        wait_for("the lab to end", || self.child.try_wait().unwrap());
+        self.wait()
     }
 
     pub fn wait(mut self) -> Outcome {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{BINARY, Component, Lab, Outcome, Running, scenario, wait_for};
+use crate::support::{BINARY, Component, Lab, Outcome, Running, scenario, show, wait_for};
 use churnlab_toolchain::Toolchain;
 use rustix::process::{Signal, kill_process};
 
@@ -42,7 +42,7 @@ fn signal_each_component(signal: Signal, expected: &str) {
             signal,
         )
         .unwrap();
-        assert_invalid(&running.wait().exits(3), &format!("{name} {expected}"));
+        assert_invalid(&running.ends().exits(3), &format!("{name} {expected}"));
         assert!(
             components.iter().all(Component::is_gone) && lab.scratch().is_empty(),
             "after {name}"
@@ -76,9 +76,11 @@ fn a_manifest_that_the_api_server_refuses_is_bad_input() {
     let line = 1 + text.lines().position(|line| line.contains("apiVersion: apps/v1")).unwrap();
     let outcome = outcome.says(&format!("edited.yaml:{line}:"));
     assert_invalid(&outcome, "the API server refused Deployment/web");
-    run_edited("requirements: []", "requirements: [], expireAfterr: 1h")
-        .exits(2)
-        .says("expireAfterr");
+
+    let lab = Lab::new();
+    lab.write("typo.yaml", text.replace("requirements: []", "requirements: [], expireAfterr: 1h"));
+    lab.run(&["typo.yaml"]).exits(2).says("expireAfterr");
+    lab.churnlab(&["results", "report"]).exits(2);
 }
 
 #[test]
@@ -101,7 +103,7 @@ fn a_broken_watch_makes_the_run_invalid() {
         .env("KUBECONFIG", lab.scratch()[0].join("kubeconfig"));
     delete.args(["delete", "crd", "nodepools.karpenter.sh", "--wait=false"]);
     lab.start(delete).wait().exits(0);
-    assert_invalid(&running.wait().exits(3), "the watch on nodepools broke");
+    assert_invalid(&running.ends().exits(3), "the watch on nodepools broke");
 }
 
 #[test]
@@ -119,7 +121,7 @@ fn an_interrupted_lab_stops_everything() {
         let lab = Lab::new();
         let (running, components) = start_long_run(&lab);
         running.signal(signal);
-        running.wait().exits(130).says("Interrupted");
+        running.ends().exits(130).says("Interrupted");
         assert!(components.iter().all(Component::is_gone) && lab.scratch().is_empty());
     }
 }
@@ -144,7 +146,7 @@ fn an_interrupted_batch_resumes_and_keeps_its_finished_runs() {
     let running = lab.start(lab.run_command(&args));
     lab.wait_for_event("default/2", "started");
     running.signal(Signal::INT);
-    running.wait().exits(130);
+    running.ends().exits(130);
     let first_journal = || fs::read(lab.run_folders()[0].join("default/1/events.jsonl")).unwrap();
     let before = first_journal();
 
@@ -158,43 +160,43 @@ fn an_interrupted_batch_resumes_and_keeps_its_finished_runs() {
 
 #[test]
 fn a_runaway_run_stops_at_each_limit_and_keeps_its_results() {
-    for (flag, value) in [("--max-nodes", "0"), ("--max-disk", "1Ki"), ("--max-time", "1s")] {
+    // With what the run must have measured by then. The last two trip during the boot.
+    for (flag, value, measured) in [
+        ("--max-nodes", "0", Some("nodes.launched")),
+        ("--max-pods", "0", Some("pods.pending")),
+        ("--max-disk", "1Ki", None),
+        ("--max-time", "1s", None),
+    ] {
         let lab = Lab::new();
-        assert_invalid(
-            &lab.run(&[&scenario("one-pod.yaml"), "--set", FOREVER, flag, value]).exits(3),
-            flag,
-        );
-        assert!(lab.run_folders()[0].join("summary.json").is_file());
+        let command = lab.run_command(&[&scenario("one-pod.yaml"), "--set", FOREVER, flag, value]);
+        let outcome = lab.start(command).ends().exits(3);
+        assert_invalid(&outcome, flag);
+        assert!(lab.run_folders()[0].join("summary.json").is_file() && lab.scratch().is_empty());
+        assert!(measured.is_none_or(|name| outcome.metric("default", name) == 1.0), "{flag}");
     }
 }
 
 #[test]
 fn a_full_disk_is_named() {
-    let lab = Lab::new();
-    let with_small_disk = |script: &str| {
-        let mut command = lab.program("unshare");
-        let script = format!(
-            "mkdir -p results && mount -t tmpfs -o size=64k small results && exec {script}"
-        );
-        command.args([
-            "--map-root-user",
-            "--mount",
-            "sh",
-            "-c",
-            &script,
-            BINARY,
-            &scenario("one-pod.yaml"),
-        ]);
-        command
-    };
-    if !with_small_disk("true").status().is_ok_and(|status| status.success()) {
-        return eprintln!("skipped: this user cannot mount a small disk in a namespace of its own");
+    for folder in ["results", "tmp"] {
+        let lab = Lab::new();
+        let with_small_disk = |script: &str| {
+            let mut command = lab.program("unshare");
+            let script = format!(
+                "mkdir -p {folder} && mount -t tmpfs -o size=64k small {folder} && exec {script}"
+            );
+            command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+            command.args([BINARY, &scenario("one-pod.yaml")]);
+            command
+        };
+        if !with_small_disk("true").status().is_ok_and(|status| status.success()) {
+            return show("SKIPPED a_full_disk_is_named: this user cannot mount a small disk");
+        }
+        let run = with_small_disk(r#""$0" scenario run "$1" --set WAIT=1h"#);
+        let stderr = lab.start(run).ends().exits(3).stderr;
+        assert!(stderr.to_lowercase().contains("no space left on device"), "{folder}: {stderr}");
+        assert!(lab.scratch().is_empty());
     }
-    lab.start(with_small_disk(r#""$0" scenario run "$1" --set WAIT=1h"#))
-        .wait()
-        .exits(3)
-        .says("No space left on device");
-    assert!(lab.scratch().is_empty());
 }
 
 #[test]

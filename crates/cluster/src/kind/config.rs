@@ -78,6 +78,7 @@ fn like_the_process_back_end(control_planes: usize) -> Value {
         "scheduler": {"extraArgs": {"leader-elect": elect}},
         "controllerManager": {"extraArgs": {
             "leader-elect": elect,
+            "enable-dynamic-provisioning": "false",
             "kube-api-qps": "500",
             "kube-api-burst": "1000",
             // A scenario's Node may take any time to report its first condition.

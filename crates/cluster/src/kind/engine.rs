@@ -1,11 +1,16 @@
 //! The container engine that runs kind's nodes, reached through its own command, as kind does.
 
 use std::fmt;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
+use std::process::Output;
+use std::time::Duration;
 
 use crate::KindError;
+use crate::wait::LIMIT;
 
 pub(crate) const PROVIDER_VARIABLE: &str = "KIND_EXPERIMENTAL_PROVIDER";
+const QUESTION_LIMIT: Duration = Duration::from_secs(30);
+const PULL_LIMIT: Duration = Duration::from_mins(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Engine {
@@ -25,7 +30,7 @@ impl Engine {
             };
         let mut stopped = None;
         for &engine in candidates {
-            match engine.run(&["ps", "--quiet"]) {
+            match engine.run(&["ps", "--quiet"], QUESTION_LIMIT) {
                 Ok(_) => return Ok(engine),
                 Err(Refusal::NotInstalled) => {}
                 Err(Refusal::Said(answer)) => {
@@ -38,12 +43,12 @@ impl Engine {
     }
 
     pub fn has_image(self, image: &str) -> bool {
-        self.run(&["image", "inspect", "--", image]).is_ok()
+        self.run(&["image", "inspect", "--", image], QUESTION_LIMIT).is_ok()
     }
 
     /// kind would pull it too, but only fails after several tries, and without advice.
     pub fn pull(self, image: &str) -> Result<(), KindError> {
-        self.run(&["pull", "--quiet", "--", image]).map(drop).map_err(|refusal| {
+        self.run(&["pull", "--quiet", "--", image], PULL_LIMIT).map(drop).map_err(|refusal| {
             KindError::NoImage {
                 engine: self,
                 image: image.to_owned(),
@@ -56,17 +61,15 @@ impl Engine {
     pub fn kubernetes_in(self, image: &str) -> Result<String, KindError> {
         let args =
             ["run", "--rm", "--network=none", "--entrypoint=cat", "--", image, "/kind/version"];
-        self.run(&args).map_err(|refusal| KindError::NotANodeImage {
+        self.run(&args, LIMIT).map_err(|refusal| KindError::NotANodeImage {
             engine: self,
             image: image.to_owned(),
             answer: refusal.into_answer(),
         })
     }
 
-    fn run(self, args: &[&str]) -> Result<String, Refusal> {
-        let command =
-            duct::cmd(self.to_string(), args).stdin_null().stdout_capture().stderr_capture();
-        match command.unchecked().run() {
+    fn run(self, args: &[&str], limit: Duration) -> Result<String, Refusal> {
+        match output_within(limit, &duct::cmd(self.to_string(), args)) {
             Ok(output) if output.status.success() => {
                 Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
             }
@@ -79,6 +82,16 @@ impl Engine {
             Err(error) => Err(Refusal::Said(error.to_string())),
         }
     }
+}
+
+/// A wedged engine never answers, and neither does a command that asks it.
+pub(super) fn output_within(limit: Duration, command: &duct::Expression) -> io::Result<Output> {
+    let handle = command.stdin_null().stdout_capture().stderr_capture().unchecked().start()?;
+    if let Some(output) = handle.wait_timeout(limit)? {
+        return Ok(output.clone());
+    }
+    handle.kill()?;
+    Err(io::Error::new(ErrorKind::TimedOut, format!("no answer in {} s", limit.as_secs())))
 }
 
 enum Refusal {
@@ -101,5 +114,16 @@ impl fmt::Display for Engine {
             Self::Docker => "docker",
             Self::Podman => "podman",
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_hangs_is_given_up() {
+        let error = output_within(Duration::from_millis(10), &duct::cmd!("sleep", "600"));
+        assert_eq!(error.unwrap_err().kind(), ErrorKind::TimedOut);
     }
 }

@@ -5,24 +5,24 @@ mod engine;
 mod error;
 mod fence;
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use churnlab_clock::Clock;
-use churnlab_toolchain::Program;
-use rustix::process::{Pid, Signal, kill_process_group};
+use churnlab_toolchain::{ProcessGroup, Program};
 
 pub use config::KindConfig;
 pub use engine::Engine;
 pub use error::KindError;
 pub use fence::{came_with_the_cluster, keep_off_real_nodes};
 
+use crate::wait::LIMIT;
 use crate::workdir::WorkDir;
 use crate::{Error, Lease, Leased, client};
-use engine::PROVIDER_VARIABLE;
+use engine::{PROVIDER_VARIABLE, output_within};
 
 /// Published with the pinned release of kind, for the lab's default Kubernetes.
 pub const NODE_IMAGE: &str = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";
@@ -48,7 +48,8 @@ pub(crate) struct KindCluster {
     program: Program,
     engine: Engine,
     lease: Lease,
-    creating: Option<Child>,
+    /// Of `kind create` and the engine's commands, which must add no node after the deletion, or after a crash.
+    creating: Option<ProcessGroup>,
 }
 
 impl Kind {
@@ -99,29 +100,31 @@ impl Kind {
                 .open(log)
                 .map_err(|source| Error::Write { path: log.to_owned(), source })
         };
-        let mut create =
-            command(&self.program, self.engine, "create", &cluster.lease.name, &dir.kubeconfig());
-        create
-            .arg("--config")
-            .arg(dir.path().join("kind.yaml"))
-            .arg(format!("--image={}", self.node_image));
         let cannot_run = |source| KindError::Run { program: self.program.path.clone(), source };
-        let child = cluster
-            .creating
-            .insert(create.stdout(open_log()?).stderr(open_log()?).spawn().map_err(cannot_run)?);
+        let group = cluster.creating.insert(ProcessGroup::start().map_err(cannot_run)?);
+        let config = dir.path().join("kind.yaml");
+        let args = [
+            "create".into(),
+            "cluster".into(),
+            "--config".into(),
+            config.into(),
+            format!("--image={}", self.node_image).into(),
+        ];
+        let create = command(&self.program, args, self.engine, &cluster.lease, dir, group);
+        let create = create.stdin_null().stdout_file(open_log()?).stderr_file(open_log()?);
+        let child = create.unchecked().start().map_err(cannot_run)?;
 
         let failed = |reason| KindError::Create { reason, log: log.to_owned() };
         let deadline = Instant::now() + CREATE_LIMIT;
         let status = loop {
             match child.try_wait().map_err(cannot_run)? {
-                Some(status) => break status,
+                Some(output) => break output.status,
                 None if Instant::now() < deadline => clock.sleep(PAUSE).await,
                 None => {
                     return Err(failed(format!("it took over {} s", CREATE_LIMIT.as_secs())).into());
                 }
             }
         };
-        cluster.creating = None;
         if !status.success() {
             return Err(failed(complaint(&fs::read(log).unwrap_or_default())).into());
         }
@@ -132,11 +135,7 @@ impl Kind {
 
 impl Drop for KindCluster {
     fn drop(&mut self) {
-        if let Some(child) = &mut self.creating {
-            // With the engine's commands, which could otherwise add a node after the deletion.
-            let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-            let _ = child.wait();
-        }
+        self.creating = None;
         match delete_kind_cluster(&self.program, self.engine, &self.lease) {
             Ok(()) => self.lease.release(),
             Err(error) => tracing::warn!("{error}; run `churnlab clean` to try again"),
@@ -148,8 +147,11 @@ impl Drop for KindCluster {
 pub fn delete_kind_cluster(kind: &Program, engine: Engine, lease: &Lease) -> Result<(), Error> {
     // kind edits a kubeconfig as it deletes, and would choose the user's.
     let scratch = WorkDir::create()?;
-    let output = command(kind, engine, "delete", &lease.name, &scratch.kubeconfig()).output();
-    let output = output.map_err(|source| KindError::Run { program: kind.path.clone(), source })?;
+    let cannot_run = |source| KindError::Run { program: kind.path.clone(), source };
+    let group = ProcessGroup::start().map_err(cannot_run)?;
+    let delete =
+        command(kind, ["delete", "cluster"].map(Into::into), engine, lease, &scratch, &group);
+    let output = output_within(LIMIT, &delete).map_err(cannot_run)?;
     if output.status.success() {
         Ok(())
     } else {
@@ -159,18 +161,24 @@ pub fn delete_kind_cluster(kind: &Program, engine: Engine, lease: &Lease) -> Res
 }
 
 /// Unlike the cluster's components, kind keeps the user's environment, which says how to reach the engine.
-fn command(kind: &Program, engine: Engine, verb: &str, name: &str, kubeconfig: &Path) -> Command {
-    let mut command = Command::new(&kind.path);
-    command
-        .args(&kind.args)
-        .args([verb, "cluster", "--name", name, "--kubeconfig"])
-        .arg(kubeconfig);
-    command
+fn command(
+    kind: &Program,
+    args: impl IntoIterator<Item = OsString>,
+    engine: Engine,
+    lease: &Lease,
+    dir: &WorkDir,
+    group: &ProcessGroup,
+) -> duct::Expression {
+    let cluster =
+        [format!("--name={}", lease.name).into(), "--kubeconfig".into(), dir.kubeconfig().into()];
+    let group = group.id();
+    duct::cmd(&kind.path, kind.args.iter().map(OsString::from).chain(args).chain(cluster))
         .env(PROVIDER_VARIABLE, engine.to_string())
         .env_remove("KUBECONFIG")
-        .stdin(Stdio::null())
-        .process_group(0);
-    command
+        .before_spawn(move |command| {
+            command.process_group(group);
+            Ok(())
+        })
 }
 
 /// kubeadm's own verdict if there is one, since kind puts a page of its log first.

@@ -93,7 +93,9 @@ fn a_missing_run_is_invalid_unless_another_shard_has_it() {
 fn a_journal_that_contradicts_itself_is_invalid() {
     type Damage = fn(&mut Script) -> &mut Script;
     let cases: [(&str, Damage); 5] = [
-        ("Karpenter died", |s| s.push(Event::Invalid { reason: "Karpenter died".to_owned() })),
+        ("Karpenter died", |s| {
+            s.push(Event::Invalid { reason: "Karpenter died".to_owned(), bad_input: false })
+        }),
         ("NodeClaim x, which the watch never saw", |s| s.instance("x", "x", "large")),
         ("the cloud has no instance", |s| s.mark("x", "Registered", "")),
         ("Node n, which the watch never saw", |s| {

@@ -6,7 +6,6 @@ mod search;
 use std::path::PathBuf;
 
 use churnlab_journal::ExpectMode;
-use churnlab_scenario::Scenario;
 use churnlab_toolchain::{Error as ToolError, KarpenterSource, Version, karpenter_releases};
 
 use crate::output::{self, Format};
@@ -18,7 +17,7 @@ use search::State;
 
 const EXAMPLES: &str = "\
 Examples:
-  churnlab bisect registered-daemonset --variant reported --from v1.12.1 --to v1.14.1
+  churnlab bisect registered-daemonset --variant reported --from v1.13.0
   churnlab bisect bug.yaml --variant baseline --from v1.8.0 --all
 
 Exit status:
@@ -54,7 +53,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let scenario = one_variant(args)?;
+    let scenario = args.selection.load_one_variant(&args.path)?;
+    if scenario.plans[0].criteria.symptom.is_empty() {
+        refuse!("{} defines no `symptom`, so there is none to look for", scenario.identity.name);
+    }
     let releases = releases(&args.from, &args.to)?;
     let session = Session::open(&args.lab)?;
     let mut request = Request {
@@ -82,7 +84,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
             Ok(Status::Interrupted) => return Ok(Status::Interrupted),
             Ok(Status::BadInput) if is_newest => return Ok(Status::BadInput),
             Ok(_) => {}
-            Err(error) => probe.skipped = Some(reason_to_skip(error, is_newest)?),
+            Err(error) => probe.skipped = Some(reason_to_skip(&error, is_newest).ok_or(error)?),
         }
         output::note(&output::printable(&format!("{}: {}", probe.karpenter, probe.words())));
         states[index] = probe.reproduced.map_or(State::Skipped, State::Known);
@@ -95,18 +97,6 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         Format::Text => answer.print()?,
     }
     Ok(answer.status())
-}
-
-fn one_variant(args: &Args) -> anyhow::Result<Scenario> {
-    let scenario = args.selection.load_one(&args.path)?;
-    let [plan] = scenario.plans.as_slice() else {
-        let names = Vec::from_iter(scenario.plans.iter().map(|plan| plan.variant.as_str()));
-        refuse!("bisect asks about one variant; choose with --variant: {}", names.join(", "));
-    };
-    if plan.criteria.symptom.is_empty() {
-        refuse!("{} defines no `symptom`, so there is none to look for", scenario.identity.name);
-    }
-    Ok(scenario)
 }
 
 /// The two ends, which the lab need not know, and the known releases between them.
@@ -124,17 +114,17 @@ fn releases(from: &str, to: &str) -> anyhow::Result<Vec<Version>> {
     Ok([vec![from], releases, vec![to]].concat())
 }
 
-/// Gives the error back unless another release might fare better.
-fn reason_to_skip(error: anyhow::Error, is_newest: bool) -> anyhow::Result<String> {
+/// None unless another Karpenter might fare better.
+pub(super) fn reason_to_skip(error: &anyhow::Error, is_newest: bool) -> Option<String> {
     match error.downcast_ref() {
         Some(
             cause @ (ToolError::Unavailable { what, .. } | ToolError::DoesNotCompile { what, .. }),
-        ) if what.starts_with("karpenter") => Ok(cause.to_string()),
+        ) if what.starts_with("karpenter") => Some(cause.to_string()),
         Some(cause @ (ToolError::UnknownFeatureGate { .. } | ToolError::UnknownSetting { .. }))
             if !is_newest =>
         {
-            Ok(cause.to_string())
+            Some(cause.to_string())
         }
-        _ => Err(error),
+        _ => None,
     }
 }

@@ -1,10 +1,12 @@
 //! Writes an import's files aside first, so that a failure leaves no half-written folder.
 
 use std::fs;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use crate::status::{BadInput, refuse};
+use anyhow::Context;
+
+use crate::status::refuse;
 
 pub(super) fn check_free<'a>(
     out: &Path,
@@ -27,8 +29,20 @@ pub(super) fn check_free<'a>(
 
 pub(super) fn write(out: &Path, files: &[(String, String)], force: bool) -> anyhow::Result<()> {
     check_free(out, files.iter().map(|(name, _)| name.as_str()), force)?;
-    stage_and_move(out, files)
-        .map_err(|error| BadInput(format!("cannot write {}: {error}", out.display())).into())
+    let failure = || format!("cannot write {}", out.display());
+    match stage_and_move(out, files) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::PermissionDenied
+                    | ErrorKind::NotADirectory
+                    | ErrorKind::ReadOnlyFilesystem
+            ) =>
+        {
+            refuse!("{}: {error}", failure())
+        }
+        outcome => outcome.with_context(failure),
+    }
 }
 
 fn stage_and_move(out: &Path, files: &[(String, String)]) -> io::Result<()> {

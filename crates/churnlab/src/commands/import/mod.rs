@@ -3,7 +3,7 @@
 mod folder;
 mod live;
 
-use std::fs;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -17,9 +17,15 @@ use crate::status::{BadInput, Status, refuse};
 const EXAMPLES: &str = "\
 Examples:
   churnlab import --context prod --catalog aws --out prod
-  kubectl get -A -o json nodepools,nodeclaims,nodes,pods,deploy,rs,ds,sts,jobs,cronjobs,pc,pdb,limits,pv,pvc > dump.json
   churnlab import -f dump.json --anonymize --out prod
-  helm template chart | churnlab import -f - pools/ --catalog ovh --advertise ovh-provider-0.1 --out chart";
+  helm template chart | churnlab import -f - pools/ --catalog ovh --out chart
+
+To make a dump:
+  kinds=nodepools,nodeclaims,nodes,pods,deploy,rs,rc,ds,sts,jobs,cronjobs
+  kubectl get -A -o json $kinds,ns,pc,pdb,limits,pv,pvc,runtimeclass >dump.json";
+
+/// Several times the dump of the largest cluster that Kubernetes supports.
+const FILE_BYTES: u64 = 4 << 30;
 
 /// Turn your cluster, a dump of it, or its manifests into a scenario
 #[derive(clap::Args)]
@@ -87,21 +93,38 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
 
 fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
     if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        io::stdin().lock().read_to_end(&mut bytes).map_err(unreadable(path))?;
+        let bytes = read_within_limit(io::stdin().lock(), 0).map_err(unreadable(path))?;
         return add_named("standard input", &bytes, dump);
     }
     let Some(files) = documents_under(&Disk, path).map_err(unreadable(path))? else {
-        let bytes = fs::read(path).map_err(unreadable(path))?;
+        let bytes = read_file(path).map_err(unreadable(path))?;
         return add_named(&path.to_string_lossy(), &bytes, dump);
     };
     if files.is_empty() {
         refuse!("{} holds no YAML or JSON file", path.display());
     }
     for file in &files {
-        dump.read(&file.to_string_lossy(), &fs::read(file).map_err(unreadable(file))?)?;
+        dump.read(&file.to_string_lossy(), &read_file(file).map_err(unreadable(file))?)?;
     }
     Ok(())
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    read_within_limit(&file, file.metadata()?.len())
+}
+
+/// A pipe's `length` is zero.
+fn read_within_limit(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if length <= FILE_BYTES {
+        bytes.try_reserve_exact(length as usize)?;
+        source.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    }
+    if length.max(bytes.len() as u64) > FILE_BYTES {
+        return Err(io::Error::other(format!("it is over the limit of {} GiB", FILE_BYTES >> 30)));
+    }
+    Ok(bytes)
 }
 
 /// A file that was named and is empty is what a failed `kubectl` leaves behind.

@@ -93,6 +93,13 @@ variants:
     layout: [{pool: workers, flavor: small, count: 3, pods: {Deployment/web: 1}}]
     steps: [{expect: {nodes.live: 3, pods.running: 3}}, {wait: 2m}]
     expect: {nodes.launched: 0, nodes.live: 1, pods.evicted: 2}
+  - name: protected-layout
+    vars: *three-small
+    setup: [web.yaml]
+    patch: {NodePool/workers: {spec: {template: {metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}}}}}
+    layout: [{pool: workers, flavor: small, count: 3, pods: {Deployment/web: 1}}]
+    steps: [{wait: 2m}]
+    expect: {nodes.launched: 0, nodes.live: 3, pods.evicted: 0}
   - name: packed-layout
     vars: *three-small
     setup: [web.yaml]
