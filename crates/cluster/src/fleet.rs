@@ -154,6 +154,10 @@ fn last_words(log: &Path) -> Option<String> {
     let mut tail = Vec::new();
     file.read_to_end(&mut tail).ok()?;
     let tail = String::from_utf8_lossy(&tail);
+    // Its log is not full, so the disk must be that of its data. etcd's panic would not say so.
+    if tail.contains("no space left on device") {
+        return Some("No space left on device, in TMPDIR".to_owned());
+    }
     let cause = |line: &&str| line.starts_with("panic: ") || line.starts_with("fatal error: ");
     let last = || tail.lines().rfind(|line| !line.trim().is_empty());
     tail.lines().rfind(cause).or_else(last).map(|line| line.chars().take(400).collect())

@@ -193,8 +193,7 @@ fn a_full_disk_is_named() {
             return show("SKIPPED a_full_disk_is_named: this user cannot mount a small disk");
         }
         let run = with_small_disk(r#""$0" scenario run "$1" --set WAIT=1h"#);
-        let stderr = lab.start(run).ends().exits(3).stderr;
-        assert!(stderr.to_lowercase().contains("no space left on device"), "{folder}: {stderr}");
+        lab.start(run).ends().exits(3).says("No space left on device");
         assert!(lab.scratch().is_empty());
     }
 }
