@@ -63,7 +63,9 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let mut page = HEAD.to_owned();
     for line in listed.lines() {
         let scenario: Scenario = serde_json::from_str(line)?;
-        let stored = summaries(&results.join(&scenario.name))?;
+        let probes = results.join("bisect").join(&scenario.name);
+        let mut stored = if probes.is_dir() { summaries(&probes)? } else { Vec::new() };
+        stored.extend(summaries(&results.join(&scenario.name))?);
         page += &row(&scenario, &measured(&scenario, &stored))?;
     }
     let path = lab::repository().join("docs/corpus.md");

@@ -1,8 +1,11 @@
 //! Turns the paths and names on a command line into scenarios.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use churnlab_scenario::{Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from};
+use churnlab_scenario::{
+    Disk, Files, Identity, MemoryFiles, Overrides, Scenario, discover_in, load_from,
+};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::status::refuse;
@@ -52,6 +55,14 @@ fn shipped_paths(files: &MemoryFiles, name: &Path) -> anyhow::Result<Vec<PathBuf
     };
     let found: Vec<_> = all.iter().filter(goes_by).cloned().collect();
     if found.is_empty() {
+        let files = ["yaml", "yml", "json"].map(|extension| name.with_added_extension(extension));
+        if let Some(file) = files.iter().find(|file| file.is_file()) {
+            refuse!(
+                "there is no shipped scenario `{}`; did you mean `{}`?",
+                name.display(),
+                file.display()
+            );
+        }
         let names = all.iter().filter_map(|path| path.file_stem()?.to_str());
         refuse!(
             "there is no file, folder or shipped scenario `{}`{}",
@@ -72,7 +83,7 @@ impl Selection {
     pub(crate) fn load(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
         let (shipped, founding) = (shipped_files(), [PathBuf::new()]);
         let overrides = Overrides { set: self.set.clone() };
-        let mut scenarios: Vec<Scenario> = Vec::new();
+        let (mut scenarios, mut seen) = (Vec::new(), BTreeMap::new());
         for path in if paths.is_empty() { &founding } else { paths } {
             let (files, found): (&dyn Files, _) = match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => (&Disk, discover_in(&Disk, path)?),
@@ -85,7 +96,17 @@ impl Selection {
                 refuse!("{} holds no scenario", path.display());
             }
             for path in found {
-                scenarios.push(load_from(files, &path, &overrides)?);
+                let scenario = load_from(files, &path, &overrides)?;
+                let Identity { name, hash, .. } = &scenario.identity;
+                match seen.insert(name.clone(), (hash.clone(), path.clone())) {
+                    None => scenarios.push(scenario),
+                    Some((earlier, _)) if earlier == *hash => {}
+                    Some((_, earlier)) => refuse!(
+                        "{} and {} are both named `{name}`, so their results would be mixed; rename one",
+                        earlier.display(),
+                        path.display()
+                    ),
+                }
             }
         }
         self.keep_chosen_variants(scenarios)

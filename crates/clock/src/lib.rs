@@ -26,7 +26,7 @@ pub enum Error {
     Unsupported,
     #[error("cannot {step}")]
     System { step: &'static str, source: std::io::Error },
-    #[error("the clock of {} does not follow the lab's", .0.join(" and "))]
+    #[error("the clock of {} does not follow the lab's, as happens with a statically linked program", .0.join(" and "))]
     NotFollowing(Vec<String>),
 }
 

@@ -10,20 +10,26 @@ use crate::folder::subfolders;
 /// Deep enough for a results folder inside a downloaded artifact inside a folder of artifacts.
 const DEEPEST: usize = 4;
 
-/// Every run folder at or below `path`. A scenario's runs are in the order of their ids, oldest first.
+/// Commands that keep their many trial runs in a folder of their own name, where none is taken for a scenario's newest.
+const EXPERIMENTS: [&str; 3] = ["bisect", "shrink", "sweep"];
+
+/// Every run folder at or below `path`, but for the trials of experiments.
+/// A scenario's runs are in the order of their ids, oldest first.
 pub fn all(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    fn walk(path: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<(), Error> {
+    fn walk(path: &Path, levels: usize, found: &mut Vec<PathBuf>) -> Result<(), Error> {
         if path.join(Batch::FILE).is_file() {
             found.push(path.to_owned());
-        } else if depth < DEEPEST {
+        } else if levels > 0 {
             for name in subfolders(path)?.iter().filter(|name| !name.starts_with('.')) {
-                walk(&path.join(name), depth + 1, found)?;
+                // A scenario may have such a name too, but its runs lie directly below.
+                let most = if EXPERIMENTS.contains(&name.as_str()) { 1 } else { DEEPEST };
+                walk(&path.join(name), most.min(levels - 1), found)?;
             }
         }
         Ok(())
     }
     let mut found = Vec::new();
-    walk(path, 0, &mut found)?;
+    walk(path, DEEPEST, &mut found)?;
     Ok(found)
 }
 
@@ -31,7 +37,8 @@ pub fn all(path: &Path) -> Result<Vec<PathBuf>, Error> {
 /// folder, a scenario's folder or a whole results folder.
 pub fn newest(results: &Path, name: &Path) -> Result<Vec<PathBuf>, Error> {
     // Shells complete to the files inside a run folder, so those count as well.
-    let name = match name.parent().filter(|_| name.is_file()) {
+    let in_run_folder = name.is_file() && name.with_file_name(Batch::FILE).is_file();
+    let name = match name.parent().filter(|_| in_run_folder) {
         Some(folder) if folder.as_os_str().is_empty() => Path::new("."),
         folder => folder.unwrap_or(name),
     };

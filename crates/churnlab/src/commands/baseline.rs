@@ -9,7 +9,7 @@ use churnlab_journal::Summary;
 use churnlab_report::RunFolder;
 use churnlab_report::baseline::{self, Baseline};
 
-use super::results::Shelf;
+use super::results::{Shelf, say_which_run};
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
 
@@ -65,7 +65,10 @@ pub(crate) fn run(Args { command, baselines, shelf }: Args) -> anyhow::Result<St
 /// Writes nothing unless every run is fit.
 fn update(summaries: &[Summary], folder: &Path, format: Format) -> anyhow::Result<Status> {
     let measured = summaries.iter().map(|summary| refusing(Baseline::measure(summary)));
-    for baseline in measured.collect::<anyhow::Result<Vec<_>>>()? {
+    for (baseline, summary) in
+        measured.collect::<anyhow::Result<Vec<_>>>()?.into_iter().zip(summaries)
+    {
+        say_which_run(summary);
         let path = refusing(baseline.save(folder))?.display().to_string();
         match format {
             Format::Json => output::print_json(&serde_json::json!({"file": path}))?,

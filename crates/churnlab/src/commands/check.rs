@@ -69,30 +69,32 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
     output::print(&format!(
         "{scenario}: requests that Karpenter believes fit but do not, after DaemonSets\n"
     ))?;
-    variants.iter().try_for_each(print_variant)?;
-    let flagged: Vec<_> = variants.iter().filter(|it| it.flagged).map(|it| it.name).collect();
-    let verdict = match &flagged[..] {
-        [] => "No workload falls in a range.".to_owned(),
-        names => format!("A workload falls in a range in: {}.", names.join(", ")),
+    variants.iter().try_for_each(print_ranges)?;
+    // Last, where tables of many flavors cannot bury them.
+    let flagged = variants.iter().filter(|variant| variant.flagged);
+    let verdict = match flagged.map(victims).collect::<String>() {
+        lines if lines.is_empty() => "\nNo workload falls in a range.\n".to_owned(),
+        lines => printable(&lines),
     };
-    output::print(&format!(
-        "\n{verdict}\nThis is a prediction; `churnlab scenario run` tests it.\n"
-    ))
+    output::print(&format!("{verdict}\nThis is a prediction; `churnlab scenario run` tests it.\n"))
 }
 
-fn print_variant(Prediction { name, gaps, .. }: &Prediction<'_>) -> anyhow::Result<()> {
+fn print_ranges(Prediction { name, gaps, .. }: &Prediction<'_>) -> anyhow::Result<()> {
     if gaps.is_empty() {
         return output::print(&format!("\n{name}: none\n"));
     }
     output::print(&format!("\n{name}\n"))?;
     let mut rows = vec![["  POOL", "FLAVOR", "MEMORY", "CPU", "OTHER"].map(str::to_owned)];
     rows.extend(gaps.iter().map(row));
-    output::print_columns(&rows)?;
+    output::print_columns(&rows)
+}
+
+fn victims(Prediction { name, gaps, .. }: &Prediction<'_>) -> String {
     let mut victims: Vec<_> =
         gaps.iter().flat_map(|gap| gap.workloads.iter().map(move |it| (gap, it))).collect();
     victims.sort_by_key(|(_, victim)| (victim.outcome, &victim.workload));
     let lines = victims.iter().map(|(gap, victim)| format!("  ! {}\n", sentence(gap, victim)));
-    output::print(&printable(&lines.collect::<String>()))
+    format!("\nIn a range, in {name}:\n{}", lines.collect::<String>())
 }
 
 fn size(resource: &str, quantity: Quantity) -> String {

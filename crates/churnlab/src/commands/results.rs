@@ -1,16 +1,17 @@
 //! `churnlab results`: stored runs, without a cluster.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::{ExpectMode, Summary};
+use churnlab_journal::{Batch, ExpectMode, Summary};
 use churnlab_report::{Comparison, ExportError, MergeError, RunFolder, store, terminal};
+use churnlab_scenario::Overrides;
 
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
 
 const ABOUT_RUNS: &str = "\
-A RUN is a run folder, or a scenario's folder or name, which stands for its newest run. Paths inside --out may leave that
-folder off.
+A RUN is a run folder, or a scenario's name, file or folder, which stands for its newest run. Paths inside --out may leave that folder off.
 
 Examples:
   churnlab results show ovh-spin-up-loop
@@ -116,13 +117,32 @@ impl Shelf {
     /// No names means the newest run of each scenario.
     pub(super) fn newest(&self, names: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         let names = if names.is_empty() { std::slice::from_ref(&self.out) } else { names };
-        let found = names.iter().map(|name| store::newest(&self.out, name));
+        let found = names.iter().map(|name| store::newest(&self.out, &self.resolve(name)));
         Ok(found.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     fn open(&self, name: &Path) -> anyhow::Result<RunFolder> {
-        Ok(RunFolder::open(&store::one(&self.out, name)?)?)
+        Ok(RunFolder::open(&store::one(&self.out, &self.resolve(name))?)?)
     }
+
+    /// The file that `scenario run` was given stands for its scenario. The copy in a run folder stands for that run.
+    fn resolve(&self, name: &Path) -> PathBuf {
+        let is_stored = name.with_file_name(Batch::FILE).is_file();
+        match churnlab_scenario::load(name, &Overrides::default()) {
+            Ok(scenario) if !is_stored => self.out.join(scenario.identity.name),
+            _ => name.to_owned(),
+        }
+    }
+}
+
+/// For commands that keep something of a run which the user may have named only by its scenario.
+pub(super) fn say_which_run(summary: &Summary) {
+    let releases = BTreeSet::from_iter(summary.variants.iter().map(|it| it.karpenter.as_str()));
+    let releases = Vec::from_iter(releases).join(", ");
+    output::note(&output::printable(&format!(
+        "From {}, on Karpenter {releases}.",
+        summary.directory
+    )));
 }
 
 fn verdict(shelf: &Shelf, summaries: &[Summary]) -> anyhow::Result<Status> {
@@ -191,6 +211,7 @@ fn export(
         Err(ExportError::Scenario(error)) => return Err(error.into()),
         Err(refusal) => refuse!("{refusal}"),
     };
+    say_which_run(&folder.summary());
     output::note(
         "Read the files before you post them: only Secrets and obvious credentials were blanked.",
     );

@@ -1,7 +1,9 @@
 //! `churnlab tools`: the cache of programs, for CI and offline work.
 
 use anyhow::Result;
-use churnlab_toolchain::{CacheEntry, KarpenterSource, Prune, Toolchain, kubernetes_version};
+use churnlab_toolchain::{
+    CacheEntry, KarpenterSource, Program, Prune, Toolchain, kubernetes_version,
+};
 use indicatif::HumanBytes;
 
 use crate::output::{self, Format};
@@ -89,14 +91,19 @@ fn fetch(toolchain: &Toolchain, arguments: &FetchArgs) -> Result<()> {
     }
     ready("etcd", toolchain.etcd()?.version)?;
     ready("kwok", toolchain.kwok()?.version)?;
+    // These are of use by hand.
+    let locate = |name: &str, Program { path, version, .. }| {
+        let path = output::shell_word(&path.to_string_lossy());
+        output::print(&format!("{name} {version} is ready at {path}\n"))
+    };
     if arguments.kind {
-        ready("kind", toolchain.kind()?.version)?;
+        locate("kind", toolchain.kind()?)?;
     }
     if arguments.kubectl {
-        ready("kubectl", toolchain.kubectl()?.version)?;
+        locate("kubectl", toolchain.kubectl()?)?;
     }
     if arguments.kwokctl {
-        ready("kwokctl", toolchain.kwokctl()?.version)?;
+        locate("kwokctl", toolchain.kwokctl()?)?;
     }
     Ok(())
 }

@@ -57,7 +57,7 @@ fn bad_input_is_refused_before_anything_is_written() {
     lab.write("commit.yaml", text.replace("v1.14.1", "v1.14.2-0.20260101000000-abcdefabcdef"));
     lab.write("canary.yaml", text.replace("name: web", "name: churnlab-canary"));
     lab.write("empty/notes.txt", "");
-    let cases: [(&[&str], &str); 11] = [
+    let cases: [(&[&str], &str); 13] = [
         (&["ovh-spinup-loop"], "did you mean `ovh-spin-up-loop`?"),
         (&["empty"], "holds no scenario"),
         (&[&file, "--variant", "defualt"], "did you mean `default`?"),
@@ -67,6 +67,8 @@ fn bad_input_is_refused_before_anything_is_written() {
         (&[&file, "--max-disk", "512m"], "512Mi"),
         (&["commit.yaml"], "can name only releases"),
         (&["canary.yaml"], "the lab's own"),
+        (&["gate"], "did you mean `gate.yaml`?"),
+        (&[&file, "gate.yaml"], "are both named `one-pod`"),
         (&["gate.yaml"], "NodeOverlay"),
         (&["no-symptom.yaml", "--expect", "no-symptom"], "defines no `symptom`"),
     ];

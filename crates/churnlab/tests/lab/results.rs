@@ -23,7 +23,7 @@ fn shards_are_merged_recorded_checked_and_exported() {
     );
 
     lab.churnlab(&["baseline", "check"]).exits(1);
-    lab.churnlab(&["baseline", "update"]).exits(0);
+    lab.churnlab(&["baseline", "update", &scenario("one-pod.yaml")]).exits(0).says("v1.14.1");
     lab.churnlab(&["baseline", "check", "--markdown", "job.md"]).exits(0);
     assert!(fs::read_to_string(lab.path("job.md")).unwrap().contains("1 unchanged"));
 

@@ -57,7 +57,12 @@ impl Fleet {
         // Nothing is known of what a static pool launches.
         let has_static_pool = launchable.len() < dump.all("NodePool").count();
         if !used.is_empty() && !has_static_pool {
-            self.flavors.retain(|name, _| used.contains(name));
+            for (name, _) in self.flavors.extract_if(.., |name, _| !used.contains(name)) {
+                notes.about(
+                    "No pool's requirements and limits allow these flavors, so they are left out",
+                    name,
+                );
+            }
         }
     }
 }

@@ -111,8 +111,12 @@ impl<'a> Launch<'a> {
                 .filter_map(|name| tally.claims.get(name))
                 .any(|claim| claim.state.pool == own.pool && claim.state.flavor == own.flavor)
         };
+        // The pod that the claim was made for may have been replaced since, after a preemption on the node before.
+        let preempted = self.pods.iter().filter(|pod| pod.preempted.is_some() && pod.is_workload());
         let waiting = tally.pods.values().filter(|pod| self.was_waiting(pod));
-        waiting
+        preempted
+            .copied()
+            .chain(waiting)
             .filter(|pod| requests([*pod], resource) <= self.planned(resource) && failed(pod))
             .max_by_key(|pod| (planned_onto_its_like(pod), requests([*pod], resource)))
     }

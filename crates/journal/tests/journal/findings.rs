@@ -51,6 +51,24 @@ fn allocatable_overestimated() {
 }
 
 #[test]
+fn a_loop_of_preemptions_has_one_cause() {
+    let mut script = Script::new();
+    script.create("0", "Deployment/worker", "memory=1536Mi").launch("0", "small", "memory=3Gi");
+    for round in 0..4 {
+        let (this, next) = (round.to_string(), (round + 1).to_string());
+        // The next claim is made just before the pod lands here, so it will get that pod's successor.
+        script.wait(10).launch(&next, "small", "memory=3Gi").wait(1);
+        script.register(&this).mark(&this, "Initialized", "").pod(&this, |pod| {
+            pod.node = Some(this.clone());
+            pod.disruption = Some("PreemptionByScheduler".to_owned());
+        });
+        script.push(Event::PodGone { uid: this });
+        script.create(&next, "Deployment/worker", "memory=1536Mi");
+    }
+    check(script.wait(20), &[("allocatable-overestimated", "5 small nodes were launched")]);
+}
+
+#[test]
 fn of_equal_pods_the_one_that_karpenter_named_is_blamed() {
     for name in ["first", "second"] {
         let mut script = Script::new();

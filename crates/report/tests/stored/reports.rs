@@ -129,6 +129,13 @@ fn a_name_stands_for_the_newest_run() {
     assert_eq!(store::one(results, Path::new("short-loop/1")).unwrap(), stored.path);
     assert_eq!(store::one(results, &stored.path.join("batch.json")).unwrap(), stored.path);
     assert!(store::one(results, Path::new("other")).is_err());
+
+    stored.write("../../notes.txt", "");
+    assert!(store::newest(results, &results.join("notes.txt")).is_err());
+    stored.write("../../bisect/short-loop/3/batch.json", "{}");
+    stored.write("../../sweep/4/batch.json", "{}");
+    let scenario_named_sweep = results.join("sweep/4");
+    assert_eq!(store::newest(results, results).unwrap(), [newest, scenario_named_sweep]);
 }
 
 #[test]

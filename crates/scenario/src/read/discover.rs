@@ -7,7 +7,10 @@ use crate::files::documents_under;
 use crate::tree::{Node, Source, parse};
 use crate::{Disk, Files};
 
-/// The scenario files under a folder, in order of path. Manifests and catalogs are left out.
+/// The files that show a folder to be a stored run, or a bundle.
+const MARKS_OF_COPIES: [&str; 2] = ["batch.json", "sources.txt"];
+
+/// The scenario files under a folder, in order of path. Manifests, catalogs, stored runs and bundles are left out.
 pub fn discover(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     discover_in(&Disk, folder)
 }
@@ -17,7 +20,13 @@ pub fn discover_in(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>, Err
     let found = documents_under(files, folder).map_err(|error| Error::unreadable(folder, error))?;
     let Some(candidates) = found else { return Ok(vec![folder.to_owned()]) };
     let mut scenarios = Vec::new();
-    for path in candidates {
+    // Unless it is the very folder that was named.
+    let is_copy = |path: &PathBuf| {
+        path.parent() != Some(folder)
+            && path.ends_with("scenario.yaml")
+            && MARKS_OF_COPIES.iter().any(|mark| files.read(&path.with_file_name(mark)).is_ok())
+    };
+    for path in candidates.into_iter().filter(|path| !is_copy(path)) {
         match files.read(&path) {
             Ok(bytes) if is_scenario(&bytes) => scenarios.push(path),
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {

@@ -188,9 +188,9 @@ pub(super) fn check_overrides(
     let scenario = if plans.iter().any(|plan| plan.vars.contains_key(name)) {
         "declares this variable but never uses it"
     } else {
-        "has no such variable"
+        "has no such variable under `vars`"
     };
-    Err(Error::new(format!("--set {name}: the scenario {scenario}"), None).suggest(name, used))
+    Err(Error::new(format!("cannot set {name}: the scenario {scenario}"), None).suggest(name, used))
 }
 
 /// Text that substitution turns back into `text`.

@@ -48,7 +48,10 @@ fn discovery_finds_broken_scenarios_and_no_manifests() {
         ("a/b/app.yaml", APP),
         ("a/catalog.yaml", "apiVersion: churnlab/v1\nkind: Catalog"),
         ("a/.hidden.yaml", EVERYTHING),
+        ("a/results/1/scenario.yaml", EVERYTHING),
+        ("a/results/1/batch.json", "{}"),
     ]);
     let found = discover_in(&files, Path::new("a")).unwrap();
     assert_eq!(found, ["a/b/broken.yaml", "a/good.yml"].map(PathBuf::from));
+    assert_eq!(discover_in(&files, Path::new("a/results/1")).unwrap().len(), 1);
 }

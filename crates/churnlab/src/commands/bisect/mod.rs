@@ -58,7 +58,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse!("{} defines no `symptom`, so there is none to look for", scenario.identity.name);
     }
     let releases = releases(&args.from, &args.to)?;
-    let session = Session::open(&args.lab)?;
+    let mut lab = args.lab.clone();
+    lab.out.push("bisect");
+    let session = Session::open(&lab)?;
     let mut request = Request {
         scenarios: vec![scenario],
         karpenter: Vec::new(),

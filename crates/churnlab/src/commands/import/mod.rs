@@ -32,7 +32,7 @@ const FILE_BYTES: u64 = 4 << 30;
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// YAML or JSON files, or folders of them; `-` is standard input
-    #[arg(short = 'f', long = "file", value_name = "PATH", num_args = 1.., required_unless_present = "context")]
+    #[arg(short = 'f', long = "file", value_name = "PATH", num_args = 1.., required_unless_present_any = ["context", "kubeconfig"])]
     files: Vec<PathBuf>,
     /// Read the live cluster of this kubeconfig context, with list requests alone and never Secrets
     #[arg(long, value_name = "NAME")]
