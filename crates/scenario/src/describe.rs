@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use churnlab_text::listed;
 use itertools::Itertools;
 
 use crate::{
@@ -174,11 +175,7 @@ impl Action {
 }
 
 fn first_few(items: &[impl Display]) -> String {
-    match items.len() {
-        0 => "nothing".to_owned(),
-        1..=3 => items.iter().join(", "),
-        count => format!("{} and {} more", items[..2].iter().join(", "), count - 2),
-    }
+    if items.is_empty() { "nothing".to_owned() } else { listed(items, 3) }
 }
 
 fn braces(labels: &Labels) -> String {

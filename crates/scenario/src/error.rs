@@ -53,6 +53,14 @@ impl Error {
         self
     }
 
+    /// Keeps only the key of the place, for a file that nobody can look at.
+    pub fn without_place(mut self) -> Self {
+        if let Some(place) = self.0.place.take().filter(|place| !place.key.is_empty()) {
+            self.0.message = format!("{}: {}", place.key, self.0.message);
+        }
+        self
+    }
+
     pub(crate) fn help(mut self, help: impl Display) -> Self {
         self.0.notes.push(format!("help: {help}"));
         self

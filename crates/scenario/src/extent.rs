@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::{Action, Manifest, Plan, Step};
+use crate::{Action, Manifest, Plan, Step, pods_at_once};
 
 impl Plan {
     /// The longest that the steps can take in lab time, with every timeout running out.
@@ -22,7 +22,7 @@ impl Plan {
             raise(
                 manifest.kind(),
                 &format!("{}/{}", manifest.namespace(), manifest.name()),
-                pods_of(manifest),
+                pods_at_once(&manifest.object),
             );
         }
         for step in self.all_steps() {
@@ -76,17 +76,4 @@ fn end_of(steps: &[Step], start: Duration) -> Duration {
         }),
         _ => now,
     })
-}
-
-fn pods_of(manifest: &Manifest) -> u64 {
-    let spec = &manifest.object["spec"];
-    match manifest.kind() {
-        "Pod" => 1,
-        "Deployment" | "StatefulSet" | "ReplicaSet" | "ReplicationController" => {
-            spec["replicas"].as_u64().unwrap_or(1)
-        }
-        "Job" => spec["parallelism"].as_u64().unwrap_or(1),
-        "CronJob" => spec["jobTemplate"]["spec"]["parallelism"].as_u64().unwrap_or(1),
-        _ => 0,
-    }
 }

@@ -8,23 +8,6 @@ use crate::Resources;
 
 pub type Labels = BTreeMap<String, String>;
 
-/// The standard key for a node label that has an older spelling, or one of a storage driver's own.
-pub fn standard_label(key: &str) -> &str {
-    const ZONE: &str = "topology.kubernetes.io/zone";
-    match key {
-        "beta.kubernetes.io/arch" => "kubernetes.io/arch",
-        "beta.kubernetes.io/os" => "kubernetes.io/os",
-        "beta.kubernetes.io/instance-type" => "node.kubernetes.io/instance-type",
-        "failure-domain.beta.kubernetes.io/region" => "topology.kubernetes.io/region",
-        "failure-domain.beta.kubernetes.io/zone" => ZONE,
-        "topology.cinder.csi.openstack.org/zone"
-        | "topology.disk.csi.azure.com/zone"
-        | "topology.ebs.csi.aws.com/zone"
-        | "topology.gke.io/zone" => ZONE,
-        _ => key,
-    }
-}
-
 /// A flavor with every default filled in and the `advertise` rule applied. Journals store it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Flavor {

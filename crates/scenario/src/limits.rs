@@ -19,6 +19,9 @@ pub(crate) const FLAVORS: usize = 10_000;
 pub(crate) const OFFERINGS: usize = 200;
 pub(crate) const VARIANTS: usize = 256;
 pub(crate) const ROUNDS: u64 = 10_000;
-pub(crate) const STARTING_NODES: usize = 5_000;
+/// In `nodes`, and in `layout`.
+pub const STARTING_NODES: usize = 5_000;
 pub(crate) const FOLDER_DEPTH: usize = 16;
 pub(crate) const LAB_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Kubernetes's limit on a label's value, which names keep to.
+pub(crate) const LABEL_BYTES: usize = 63;

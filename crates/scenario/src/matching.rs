@@ -73,6 +73,12 @@ pub(crate) fn path_segments(path: &str) -> Option<Vec<&str>> {
 }
 
 impl Selection {
+    /// What it selects, labels aside.
+    pub(crate) fn pattern(&self) -> ObjectRef {
+        let Self { kind, namespace, name, .. } = self.clone();
+        ObjectRef { kind, namespace, name: name.unwrap_or_else(|| "*".to_owned()) }
+    }
+
     /// The object's kind is tested only if it states one, since the items of a list do not.
     pub fn matches(&self, object: &Value) -> bool {
         let metadata = &object["metadata"];

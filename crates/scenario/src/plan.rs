@@ -22,7 +22,7 @@ pub struct Identity {
     pub name: String,
     pub summary: String,
     pub links: Vec<String>,
-    /// Of the parsed content of the scenario and its files, so the way they were saved does not matter.
+    /// Of `--set` and the parsed content of the files, so the way they were saved does not matter.
     pub hash: String,
 }
 

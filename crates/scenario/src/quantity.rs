@@ -146,7 +146,8 @@ impl std::iter::Sum for Quantity {
     }
 }
 
-type ApiResources = BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>;
+/// A resource list as the API's types hold it.
+pub type ApiResources = BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>;
 
 /// Reads a resource list that the API server has validated.
 pub fn resources_from_api(list: Option<&ApiResources>) -> Resources {

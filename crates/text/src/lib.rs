@@ -5,6 +5,16 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `a, b and 3 more`, where `shown` is 2.
+pub fn listed(items: impl IntoIterator<Item = impl ToString>, shown: usize) -> String {
+    let mut items = items.into_iter();
+    let first = Vec::from_iter(items.by_ref().take(shown).map(|item| item.to_string())).join(", ");
+    match items.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
 /// The valid name that `given` is most likely a slip for, or the start of.
 pub fn nearest<'a>(given: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const SHORTEST_PREFIX: usize = 4;

@@ -3,10 +3,10 @@
 use super::advertise::Advertise;
 use super::reserve::{Reserve, mebibytes};
 use crate::error::Result;
+use crate::labels::{ARCH, AWS_MEMORY};
 use crate::tree::Node;
 use crate::{Figures, Flavor, Quantity, Resources, amount};
 
-const MEMORY_AS_SOLD: &str = "karpenter.k8s.aws/instance-memory";
 const DISK: &str = "ephemeral-storage";
 
 /// The settings of an EC2NodeClass that change a node's figures.
@@ -76,9 +76,7 @@ impl NodeClass {
 
     /// Figures that were measured already show their node class, so only estimates change.
     pub(crate) fn shape(&self, flavor: &Flavor, rule: Advertise) -> Flavor {
-        if *self == Self::default()
-            || !flavor.estimated
-            || !flavor.labels.contains_key(MEMORY_AS_SOLD)
+        if *self == Self::default() || !flavor.estimated || !flavor.labels.contains_key(AWS_MEMORY)
         {
             return flavor.clone();
         }
@@ -131,11 +129,11 @@ impl NodeClass {
 
 /// Advertises the memory as sold, less this share of it, and keeps the believed reserve.
 pub(crate) fn allow_for_vm(flavor: &mut Flavor, share: f64) {
-    let Some(Ok(sold)) = flavor.labels.get(MEMORY_AS_SOLD).map(|size| size.parse::<u32>()) else {
+    let Some(Ok(sold)) = flavor.labels.get(AWS_MEMORY).map(|size| size.parse::<u32>()) else {
         return;
     };
     // Graviton keeps 64Mi for itself.
-    let is_graviton = flavor.labels.get("kubernetes.io/arch").is_some_and(|arch| arch == "arm64");
+    let is_graviton = flavor.labels.get(ARCH).is_some_and(|arch| arch == "arm64");
     let size = i64::from(sold.saturating_sub(if is_graviton { 64 } else { 0 }));
     let capacity = mebibytes(size - (size as f64 * share).ceil() as i64);
     let told = &mut flavor.advertised;

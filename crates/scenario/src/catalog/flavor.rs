@@ -4,6 +4,7 @@ use super::advertise::{Advertise, Nominal};
 use super::reserve::{Reserve, mebibytes};
 use crate::error::Result;
 use crate::grammar::{self, Architecture, CapacityType, Word};
+use crate::labels::{ARCH, OS};
 use crate::tree::Node;
 use crate::{Figures, Flavor, Labels, Offering, Quantity, Resources, amount, limits};
 
@@ -95,12 +96,11 @@ fn nominal(node: &Node) -> Result<Nominal> {
 }
 
 fn labels(node: &Node) -> Result<Labels> {
-    const ARCH: &str = "kubernetes.io/arch";
     let mut labels = node.read("labels", Node::labels)?.unwrap_or_default();
     if let Some(architecture) = node.read("arch", Node::word::<Architecture>)? {
         labels.insert(ARCH.to_owned(), architecture.word().to_owned());
     }
-    for (key, default) in [(ARCH, "amd64"), ("kubernetes.io/os", "linux")] {
+    for (key, default) in [(ARCH, "amd64"), (OS, "linux")] {
         let value = labels.entry(key.to_owned()).or_insert_with(|| default.to_owned());
         if value.contains(char::is_uppercase) {
             let written = node.find(&["labels", key]).unwrap_or(node);

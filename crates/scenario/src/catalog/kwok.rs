@@ -1,6 +1,7 @@
 //! Upstream's kwok instance types, rewritten as flavors.
 
 use crate::error::Result;
+use crate::labels::{ARCH, CAPACITY_TYPE, OS, ZONE};
 use crate::tree::{Content, Node};
 
 /// None if no offering of it is available.
@@ -9,8 +10,8 @@ pub(super) fn convert(instance_type: &Node) -> Result<Option<Node>> {
     flavor.set(&["name"], instance_type.need("name")?.clone());
     flavor.set(&["capacity"], instance_type.need("resources")?.clone());
     let labels = [
-        ("kubernetes.io/arch", instance_type.get("architecture")),
-        ("kubernetes.io/os", instance_type.items_of("operatingSystems").first()),
+        (ARCH, instance_type.get("architecture")),
+        (OS, instance_type.items_of("operatingSystems").first()),
     ];
     for (key, value) in labels {
         if let Some(value) = value {
@@ -37,8 +38,8 @@ fn offering(written: &Node) -> Node {
     }
     for requirement in field(written, "requirements").map_or(&[][..], Node::items) {
         let key = match requirement.get("key").and_then(Node::as_str) {
-            Some("karpenter.sh/capacity-type") => "capacityType",
-            Some("topology.kubernetes.io/zone") => "zone",
+            Some(CAPACITY_TYPE) => "capacityType",
+            Some(ZONE) => "zone",
             _ => continue,
         };
         if let Some(value) = requirement.items_of("values").first() {

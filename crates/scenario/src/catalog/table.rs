@@ -35,6 +35,26 @@ enum Column<'a> {
     Path(Vec<&'a str>),
 }
 
+/// What the commas in a table's numbers are for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Commas {
+    Absent,
+    Ambiguous,
+    /// One of them, as in `0,05`, cannot be for thousands.
+    Decimal,
+}
+
+impl Commas {
+    fn of(columns: &[Column<'_>], rows: &[StringRecord]) -> Self {
+        let cells = rows.iter().flat_map(|row| columns.iter().zip(row));
+        let telling = cells.filter(|(column, cell)| {
+            matches!(column, Column::Path(path) if holds_numbers(path)) && cell.contains(',')
+        });
+        let sort = |cell| thousands(cell).map_or(Self::Decimal, |_| Self::Ambiguous);
+        telling.map(|(_, cell)| sort(cell)).max().unwrap_or(Self::Absent)
+    }
+}
+
 pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
     let Some((header, rows)) =
         b",;\t|".iter().find_map(|delimiter| split(&source.text, *delimiter))
@@ -43,10 +63,7 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
         return Err(error.help("a catalog needs the columns name, price, cpu and memory"));
     };
     let columns = columns(&header, &place(source, &header, ""))?;
-    let has_decimal_commas =
-        rows.iter().flat_map(|row| columns.iter().zip(row)).any(|(column, cell)| {
-            matches!(column, Column::Path(path) if holds_numbers(path)) && cell.contains(',')
-        });
+    let commas = Commas::of(&columns, &rows);
     let mut flavors = Vec::new();
     for row in &rows {
         let mut flavor = Node::map_at(&place(source, row, ""));
@@ -54,7 +71,7 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
             match columns.get(index) {
                 Some(Column::Path(path)) => {
                     let at = place(source, row, &header[index]);
-                    flavor.set(path, value(path, cell, has_decimal_commas, &at)?);
+                    flavor.set(path, value(path, cell, commas, &at)?);
                 }
                 Some(Column::Remarks) => {}
                 Some(Column::Unnamed) | None => {
@@ -75,9 +92,12 @@ fn split(text: &str, delimiter: u8) -> Option<(StringRecord, Vec<StringRecord>)>
     let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
     let has = |row: &StringRecord, name| row.iter().any(|cell| cell.eq_ignore_ascii_case(name));
     let header = rows.find(|row| has(row, "name") && has(row, "price"))?;
-    let is_data = |row: &StringRecord| {
-        !row.as_slice().is_empty() && !row[0].starts_with('#') && *row != header
+    let is_comment = |row: &StringRecord| {
+        row[0].starts_with('#')
+            && (!is_remarks(&header[0]) || row.iter().skip(1).all(str::is_empty))
     };
+    let is_data =
+        |row: &StringRecord| !row.as_slice().is_empty() && !is_comment(row) && *row != header;
     // One past the limit is enough to be refused.
     let rows = rows.filter(is_data).take(limits::FLAVORS + 1).collect();
     Some((header, rows))
@@ -110,7 +130,7 @@ fn column<'a>(heading: &'a str, at: &At) -> Result<Column<'a>> {
     if heading.is_empty() {
         return Ok(Column::Unnamed);
     }
-    if heading.starts_with('#') || known(&REMARKS, heading).is_some() {
+    if is_remarks(heading) {
         return Ok(Column::Remarks);
     }
     if let Some(column) = known(&COLUMNS, heading) {
@@ -123,9 +143,8 @@ fn column<'a>(heading: &'a str, at: &At) -> Result<Column<'a>> {
             return Ok(Column::Path(prefix.split('.').chain([name]).collect()));
         }
     }
-    if let Some(resource) =
-        known(&NATIVE_RESOURCES, heading).or(heading.contains('/').then_some(heading))
-    {
+    let is_extended = heading.split_once('/').is_some_and(|(domain, _)| domain.contains('.'));
+    if let Some(resource) = known(&NATIVE_RESOURCES, heading).or(is_extended.then_some(heading)) {
         return Ok(Column::Path(vec!["capacity", resource]));
     }
     let choices =
@@ -134,11 +153,15 @@ fn column<'a>(heading: &'a str, at: &At) -> Result<Column<'a>> {
     Err(error.note("a column whose heading starts with `#` is left out"))
 }
 
+fn is_remarks(heading: &str) -> bool {
+    heading.starts_with('#') || REMARKS.iter().any(|name| name.eq_ignore_ascii_case(heading))
+}
+
 fn holds_numbers(path: &[&str]) -> bool {
     !matches!(path[0], "name" | "labels" | "zones")
 }
 
-fn value(path: &[&str], cell: &str, has_decimal_commas: bool, at: &At) -> Result<Node> {
+fn value(path: &[&str], cell: &str, commas: Commas, at: &At) -> Result<Node> {
     if path == ["zones"] {
         let zones = cell.split([' ', ',', ';']).filter(|zone| !zone.is_empty());
         let content = Content::List(zones.map(|zone| Node::text_at(at, zone)).collect());
@@ -147,20 +170,21 @@ fn value(path: &[&str], cell: &str, has_decimal_commas: bool, at: &At) -> Result
     if !holds_numbers(path) {
         return Ok(Node::text_at(at, cell));
     }
-    // No price per hour reaches a thousand.
-    if has_decimal_commas && !matches!(path, ["price" | "spotPrice"]) {
-        refuse_thousands(cell, at)?;
+    // Prices often have three decimals, but in yen they also reach a thousand.
+    let is_price = matches!(path, ["price" | "spotPrice"]);
+    let is_clear =
+        commas == Commas::Absent || (is_price && commas == Commas::Decimal && cell.contains(','));
+    if let Some((whole, rest)) = thousands(cell).filter(|_| !is_clear) {
+        let (digits, unit) = rest.split_at(3);
+        let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));
+        return Err(error.help(format!("write {whole}{rest} or {whole}.{digits}0{unit}")));
     }
     Ok(Node::text_at(at, &cell.replacen(',', ".", 1)))
 }
 
-/// `3,815Mi` could be read two ways, and so could `3.815Mi` in a file that writes `0,05`.
-fn refuse_thousands(cell: &str, at: &At) -> Result<()> {
-    let Some((whole, rest)) = cell.split_once([',', '.']) else { return Ok(()) };
-    if whole == "0" || rest.chars().take_while(char::is_ascii_digit).count() != 3 {
-        return Ok(());
-    }
-    let (digits, unit) = rest.split_at(3);
-    let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));
-    Err(error.help(format!("write {whole}{rest} or {whole}.{digits}0{unit}")))
+/// The two sides of a mark that could be for thousands, as in `3,815Mi`.
+fn thousands(cell: &str) -> Option<(&str, &str)> {
+    cell.split_once([',', '.']).filter(|(whole, rest)| {
+        *whole != "0" && rest.chars().take_while(char::is_ascii_digit).count() == 3
+    })
 }

@@ -45,7 +45,7 @@ impl Reader<'_, '_> {
     ) -> Result<Vec<Condition>> {
         let (probe, comparisons) = match entry.key.as_str() {
             "symptom" => return Ok(vec![self.symptom(item, setting)?]),
-            "objects" => (objects(item)?, item.get("count")),
+            "objects" => (self.objects_probe(item)?, item.get("count")),
             "events" => (events(item)?, item.get("count")),
             "log" => (log(item)?, item.get("count")),
             "prometheus" => (prometheus(item)?, Some(item.need("value")?)),
@@ -61,6 +61,14 @@ impl Reader<'_, '_> {
             }
             _ => Ok(vec![Condition { subject, op: Op::AtLeast, operand: Operand::Number(1.0) }]),
         }
+    }
+
+    fn objects_probe(&mut self, item: &Node) -> Result<Probe> {
+        let (fields, selection) = (field_tests(item)?, selection(item)?);
+        if selection.name.is_some() {
+            self.mentions.push((Mention::Counted(selection.pattern()), item.at.clone()));
+        }
+        Ok(Probe::Objects { selection, fields })
     }
 
     fn symptom(&self, item: &Node, setting: Setting) -> Result<Condition> {
@@ -130,7 +138,7 @@ fn number(node: &Node, unit: Unit) -> Result<f64> {
     }
 }
 
-fn objects(item: &Node) -> Result<Probe> {
+fn field_tests(item: &Node) -> Result<Vec<FieldTest>> {
     if item.is_map() {
         item.check(&grammar::OBJECTS)?;
     }
@@ -152,7 +160,7 @@ fn objects(item: &Node) -> Result<Probe> {
             add(op, value);
         }
     }
-    Ok(Probe::Objects { selection: selection(item)?, fields })
+    Ok(fields)
 }
 
 fn events(item: &Node) -> Result<Probe> {

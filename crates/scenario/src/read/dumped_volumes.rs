@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Manifest, standard_label};
+use crate::{Manifest, pod_path, standard_label};
 
 /// A claim that says it is bound, to a volume that does not know its uid, counts as lost.
 const BINDING_MARKS: [&str; 3] = [
@@ -12,6 +12,7 @@ const BINDING_MARKS: [&str; 3] = [
 ];
 
 pub(super) fn untie(manifest: &mut Manifest) {
+    let pod = pod_path(manifest.kind());
     let object = &mut manifest.object;
     if object["kind"] == "PersistentVolumeClaim" {
         remove(object, "/metadata/annotations", &BINDING_MARKS);
@@ -25,7 +26,7 @@ pub(super) fn untie(manifest: &mut Manifest) {
         }
     }
     // An ephemeral volume's claim is named after a pod that does not exist yet, so none can be made for it beforehand.
-    for pod in ["", "/spec/template", "/spec/jobTemplate/spec/template"] {
+    if let Some(pod) = pod {
         let volumes = list(object, &format!("{pod}/spec/volumes"));
         for volume in volumes.iter_mut().filter(|volume| volume["ephemeral"].is_object()) {
             *volume = json!({"name": volume["name"], "emptyDir": {}});

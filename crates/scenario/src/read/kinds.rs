@@ -69,7 +69,9 @@ pub(super) fn classify(object: &Node) -> Result<Use> {
     let (group, _) = version.str()?.split_once('/').unwrap_or_default();
     let name = kind.str()?;
     if let Some((_, usage, _)) = all().find(|known| (known.0, known.2) == (group, name)) {
-        return Ok(usage);
+        let is_old =
+            matches!(name, "NodePool" | "NodeClaim") && version.str()? != "karpenter.sh/v1";
+        return if is_old { Err(version.expected("karpenter.sh/v1")) } else { Ok(usage) };
     }
     let is_built_in = !group.contains('.') || all().any(|known| known.0 == group);
     match all().find(|known| known.2 == name) {

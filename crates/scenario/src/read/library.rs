@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use churnlab_text::nearest;
 
+use super::Overrides;
 use super::fingerprint::Fingerprint;
 use crate::error::{Error, Result};
 use crate::files::documents_under;
@@ -96,7 +97,10 @@ impl<'a> Library<'a> {
         if self.values > limits::VALUES { Err(too_large(at)) } else { Ok(()) }
     }
 
-    pub(super) fn hash(&self) -> String {
+    pub(super) fn hash(&mut self, overrides: &Overrides) -> String {
+        if !overrides.set.is_empty() {
+            self.fingerprint.add(overrides.set.iter().cloned().collect());
+        }
         self.fingerprint.hex()
     }
 

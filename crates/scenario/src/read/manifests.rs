@@ -44,8 +44,9 @@ impl Reader<'_, '_> {
     }
 
     fn objects(&mut self, node: &Node, manifests: &mut Vec<Manifest>) -> Result<()> {
-        let is_list =
-            node.get("kind").and_then(Node::as_str).is_some_and(|kind| kind.ends_with("List"));
+        let kind = node.get("kind").and_then(Node::as_str).unwrap_or_default();
+        let has_items = node.get("items").is_some() || node.has_null("items");
+        let is_list = kind == "List" || (kind.ends_with("List") && has_items);
         let items = match &node.content {
             Content::List(items) => items,
             Content::Map(_) if is_list => node.items_of("items"),
@@ -73,10 +74,12 @@ impl Reader<'_, '_> {
         self.library.spend(written.weight(), &written.at)?;
         let mut object = written.clone();
         normalise::drop_server_fields(&mut object);
-        normalise::use_lab_node_class(&mut object, kind);
-        let mut object = self.vars.resolve(&object)?;
+        let mut object = self.resolve_object(object, kind)?;
         if !self.edit(&mut object, kind)? {
             return Ok(None);
+        }
+        if kind == "NodePool" {
+            self.note_class_of_pool(&identity(&object)?.1, &object);
         }
         normalise::use_lab_node_class(&mut object, kind);
         normalise::retype(&mut object)?;
@@ -87,16 +90,26 @@ impl Reader<'_, '_> {
             object.set(&["metadata", "namespace"], Node::text_at(&written.at, "default"));
         }
         let manifest = Manifest { object: object.to_json(), origin: written.at.origin() };
-        if kind == "NodePool" {
-            self.note_class_of_pool(manifest.name(), written);
-        }
         self.applied.insert(manifest.reference());
         Ok(Some(manifest))
     }
 
+    /// Providers' examples name their node class with shell variables, which need not be declared.
+    fn resolve_object(&mut self, mut object: Node, kind: &str) -> Result<Node> {
+        let Some(path) = normalise::claim_spec_path(kind) else {
+            return self.vars.resolve(&object);
+        };
+        let class = object.find_mut(path).and_then(|spec| spec.remove("nodeClassRef"));
+        let mut object = self.vars.resolve(&object)?;
+        if let Some((spec, class)) = object.find_mut(path).zip(class) {
+            spec.set(&["nodeClassRef"], self.vars.resolve_declared(&class)?);
+        }
+        Ok(object)
+    }
+
     fn node_class(&mut self, written: &Node) -> Result<()> {
         let mut object = Node::map_at(&written.at);
-        object.set(&["metadata"], written.need("metadata")?.clone());
+        object.set(&["metadata"], self.vars.resolve_declared(written.need("metadata")?)?);
         for field in node_classes::FIELDS {
             if let Some(value) = written.find(&["spec", field]) {
                 object.set(&["spec", field], self.vars.resolve(value)?);

@@ -73,7 +73,7 @@ pub fn load_from(files: &dyn Files, path: &Path, overrides: &Overrides) -> Resul
         }
     }
     vars::check_overrides(overrides, &plans, &library.used_variables)?;
-    identity.hash = library.hash();
+    identity.hash = library.hash(overrides);
     for plan in &mut plans {
         plan.identity = identity.clone();
     }

@@ -36,8 +36,15 @@ impl Reader<'_, '_> {
 
     pub(super) fn apply_node_classes(&mut self) -> Result<()> {
         let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
-        for (pool, name) in &self.node_classes.by_pool {
-            let Some(class) = self.node_classes.by_name.get(name) else { continue };
+        for (pool, name) in &self.node_classes.by_pool.clone() {
+            let Some(class) = self.node_classes.by_name.get(name) else {
+                if !self.node_classes.by_name.is_empty() {
+                    self.notice(format!(
+                        "NodePool/{pool} names {KIND}/{name}, which is not in `setup`, so it has the usual figures"
+                    ));
+                }
+                continue;
+            };
             let plan = &self.cloud.plan;
             let offered = plan.pool_flavors.get(pool).unwrap_or(&plan.flavors);
             let shaped: Vec<_> = offered.iter().map(|flavor| class.shape(flavor, rule)).collect();

@@ -5,6 +5,7 @@ use super::references::{object_ref, require, require_offering};
 use crate::catalog::Advertise;
 use crate::error::Result;
 use crate::grammar::{self, TaintEffect, Word};
+use crate::labels::HOSTNAME;
 use crate::tree::Node;
 use crate::{FixedNode, Flavor, StartingNode, Taint, limits};
 
@@ -16,18 +17,21 @@ impl Reader<'_, '_> {
         let mut nodes: Vec<FixedNode> = Vec::new();
         for node in written {
             node.check(&grammar::NODE)?;
-            let name = node.need("name")?.name()?;
-            if name.contains(|c: char| c.is_ascii_uppercase() || c == '_') {
-                return Err(node.need("name")?.expected("a name in lower case, without `_`"));
-            }
+            let name = node.need("name")?.domain()?;
             if nodes.iter().any(|seen| seen.name == name) {
                 return Err(node.error(format!("two nodes are named `{name}`")));
             }
-
+            let mut labels = node.read("labels", Node::labels)?.unwrap_or_default();
+            // The label is usually the whole name, which may be too long for one.
+            if let Some((host, _)) =
+                name.split_once('.').filter(|_| name.len() > limits::LABEL_BYTES)
+            {
+                labels.entry(HOSTNAME.to_owned()).or_insert_with(|| host.to_owned());
+            }
             nodes.push(FixedNode {
                 name,
                 flavor: self.fixed_flavor(node.need("flavor")?)?,
-                labels: node.read("labels", Node::labels)?.unwrap_or_default(),
+                labels,
                 taints: node.each("taints", taint)?,
             });
         }

@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::field_types;
+use crate::labels::OF_JOBS;
 use crate::tree::{Content, Node};
 
 const SERVER_FIELDS: [&str; 9] = [
@@ -29,6 +30,18 @@ pub(super) fn drop_server_fields(object: &mut Node) {
         for field in SERVER_FIELDS {
             metadata.remove(field);
         }
+    }
+    let text = |path| object.find(path).and_then(Node::as_str);
+    if text(&["kind"]) == Some("Job") && text(&["spec", "manualSelector"]) != Some("true") {
+        drop_job_labels(object, &["spec", "selector", "matchLabels"]);
+        drop_job_labels(object, &["spec", "template", "metadata", "labels"]);
+    }
+}
+
+fn drop_job_labels(job: &mut Node, path: &[&str]) {
+    let Some(labels) = job.find_mut(path) else { return };
+    for key in OF_JOBS {
+        labels.remove(key);
     }
 }
 

@@ -47,6 +47,8 @@ pub(super) enum Mention {
     Pool(String),
     Flavor(String),
     Workload(ObjectRef),
+    /// By a condition, which may well count an object that its variant omits.
+    Counted(ObjectRef),
 }
 
 pub(super) fn read(
@@ -76,13 +78,14 @@ pub(super) fn read(
         mentions: Vec::new(),
         notices: IndexSet::new(),
     };
-    let plan = reader.plan(variant)?;
+    let mut plan = reader.plan(variant)?;
     reader
         .library
         .spend(reader.vars.added_bytes / limits::BYTES_PER_VALUE, &variant.layers[0].at)?;
     reader.check_edits()?;
     reader.check_mentions()?;
     reader.check_variables(variant)?;
+    plan.notices = reader.notices.into_iter().collect();
     reader.library.used_variables.append(&mut reader.vars.used);
     Ok(plan)
 }
@@ -127,7 +130,7 @@ impl Reader<'_, '_> {
             setup,
             steps,
             criteria: self.criteria(variant, &symptom)?,
-            notices: self.notices.drain(..).collect(),
+            notices: Vec::new(),
         };
         match timeline {
             Some(timeline) if plan.duration() > limits::LAB_TIME => {
@@ -151,6 +154,9 @@ impl Reader<'_, '_> {
         let mut expect = Vec::new();
         let itself = Operand::Variant(variant.name.clone());
         for (depth, layer) in variant.layers.iter().enumerate() {
+            if layer.has_null("expect") {
+                expect.clear();
+            }
             let Some(written) = layer.get("expect") else { continue };
             let written = self.vars.resolve(written)?;
             let mut conditions = self.conditions(&written, Setting::End)?;
@@ -179,13 +185,23 @@ impl Reader<'_, '_> {
         self.applied_of_kind("NodePool").collect()
     }
 
-    fn check_mentions(&self) -> Result<()> {
+    fn check_mentions(&mut self) -> Result<()> {
         let (pools, flavors) = (self.pools(), Vec::from_iter(&self.flavors));
-        self.mentions.iter().try_for_each(|(mention, at)| match mention {
-            Mention::Pool(name) => require(at, "NodePool", name, &pools),
-            Mention::Flavor(name) => require(at, "offered flavor", name, &flavors),
-            Mention::Workload(target) => self.require_target(target, at),
-        })
+        let mut notices = Vec::new();
+        for (mention, at) in &self.mentions {
+            match mention {
+                Mention::Pool(name) => require(at, "NodePool", name, &pools)?,
+                Mention::Flavor(name) => require(at, "offered flavor", name, &flavors)?,
+                Mention::Workload(target) => self.require_target(target, at)?,
+                Mention::Counted(target) if self.require_target(target, at).is_ok() => {}
+                Mention::Counted(target) => notices.push(format!(
+                    "{}: this counts `{target}`, which no manifest makes",
+                    at.origin()
+                )),
+            }
+        }
+        self.notices.extend(notices);
+        Ok(())
     }
 
     /// A variant's variable that is new and unused is a misspelt override.

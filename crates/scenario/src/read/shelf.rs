@@ -67,6 +67,7 @@ impl Shelf {
     pub(super) fn whole(&self, item: &Node, rule: Advertise) -> Result<Flavor> {
         let Some(from) = item.get("from") else { return read_flavor(item, &self.zones, rule) };
         let mut merged = self.entry(from)?.clone();
+        refuse_idle_overrides(&merged, item)?;
         merged.merge(item, Lists::Replace);
         merged.remove("from");
         read_flavor(&Node { at: item.at.clone(), ..merged }, &self.zones, rule)
@@ -77,4 +78,21 @@ impl Shelf {
         require(&name.at, "flavor of the catalog named", text, &names)?;
         Ok(&self.entries()[names.iter().position(|known| *known == text).unwrap_or_default()])
     }
+}
+
+/// An offering's own price and zone come before its flavor's.
+fn refuse_idle_overrides(base: &Node, item: &Node) -> Result<()> {
+    let inherited = base.items_of("offerings");
+    if inherited.is_empty() || item.get("offerings").is_some() || item.has_null("offerings") {
+        return Ok(());
+    }
+    for (key, own) in [("price", "price"), ("zones", "zone")] {
+        if let Some(given) = item.get(key)
+            && inherited.iter().all(|offering| offering.get(own).is_some())
+        {
+            let error = given.error(format!("each of this flavor's offerings has its own {own}"));
+            return Err(error.help("give `offerings` instead, or add `offerings: null`"));
+        }
+    }
+    Ok(())
 }

@@ -13,7 +13,7 @@ use super::references::{object_ref, selection};
 use crate::error::Result;
 use crate::grammar::{self, Component, Measure};
 use crate::tree::{Entry, Node};
-use crate::{Action, Condition, ObjectRef, Pin, PinBy, PinRule, Selection, Step};
+use crate::{Action, Condition, Pin, PinBy, PinRule, Selection, Step};
 
 const MINUTE: Duration = Duration::from_secs(60);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -113,23 +113,22 @@ impl Reader<'_, '_> {
         self.require_target(&target, &name.at)?;
         let replicas = entry.value.whole()?;
         let volumes = self.volumes_to_scale(&target, replicas, &name.at)?;
-        let provide = (!volumes.is_empty()).then_some(Action::Apply(volumes));
-        Ok(provide.into_iter().chain([Action::Scale { target, replicas }]).collect())
+        Ok(volumes.into_iter().chain([Action::Scale { target, replicas }]).collect())
     }
 
     fn patches(&mut self, node: &Node) -> Result<Vec<Action>> {
         if node.get("of").or(node.get("with")).is_some() {
             node.check(&grammar::PATCH)?;
-            return Ok(vec![self.patch(node, node.need("with")?)?]);
+            return self.patch(node, node.need("with")?);
         }
         let patch = |entry: &Entry| {
             let name = self.vars.resolve(&entry.key_node())?;
             self.patch(&name, &entry.value)
         };
-        node.entries()?.map(patch).collect()
+        node.entries()?.map(patch).flatten_ok().collect()
     }
 
-    fn patch(&self, targets: &Node, body: &Node) -> Result<Action> {
+    fn patch(&mut self, targets: &Node, body: &Node) -> Result<Vec<Action>> {
         let targets = self.targets(targets)?;
         let mut patch = patch_body(body)?.clone();
         let spec = normalise::claim_spec_path(&targets.kind).and_then(|path| patch.find(path));
@@ -140,7 +139,13 @@ impl Reader<'_, '_> {
             return Err(error.help("to drift nodes, use `fault: drift`"));
         }
         normalise::retype(&mut patch)?;
-        Ok(Action::Patch { targets, patch: patch.to_json() })
+        let patch = patch.to_json();
+        let replicas = patch["spec"]["replicas"].as_u64().and_then(|it| it.try_into().ok());
+        let volumes = match replicas {
+            Some(replicas) => self.volumes_to_scale(&targets.pattern(), replicas, &body.at)?,
+            None => None,
+        };
+        Ok(volumes.into_iter().chain([Action::Patch { targets, patch }]).collect())
     }
 
     fn delete(&self, item: &Node) -> Result<Action> {
@@ -155,12 +160,7 @@ impl Reader<'_, '_> {
 
     fn targets(&self, node: &Node) -> Result<Selection> {
         let targets = selection(node)?;
-        let Selection { kind, namespace, name, .. } = targets.clone();
-        let name = name.unwrap_or_else(|| "*".to_owned());
-        self.require_target(
-            &ObjectRef { kind, namespace, name },
-            &node.get("of").unwrap_or(node).at,
-        )?;
+        self.require_target(&targets.pattern(), &node.get("of").unwrap_or(node).at)?;
         Ok(targets)
     }
 

@@ -19,9 +19,10 @@ pub(super) struct Variant<'a> {
 }
 
 impl<'a> Variant<'a> {
-    /// A section that accumulates, such as `setup`: what each layer gives.
+    /// A section that accumulates, such as `setup`: what each layer gives, since the last that removed it.
     pub(super) fn all(&self, key: &str) -> Vec<&'a Node> {
-        self.layers.iter().filter_map(|layer| layer.get(key)).collect()
+        let first = self.layers.iter().rposition(|layer| layer.has_null(key)).unwrap_or(0);
+        self.layers[first..].iter().filter_map(|layer| layer.get(key)).collect()
     }
 
     /// Equal for variants whose overrides differ in nothing but variables and what is said or expected of them.
@@ -31,8 +32,9 @@ impl<'a> Variant<'a> {
             for key in grammar::VARIANT.names() {
                 let is_change =
                     !matches!(key, "name" | "description" | "vars" | "symptom" | "expect");
-                if let Some(section) = layer.get(key).filter(|_| is_change) {
-                    fingerprint.add(json!({key: section.to_json()}));
+                let section = layer.get(key).map(Node::to_json);
+                if is_change && (section.is_some() || layer.has_null(key)) {
+                    fingerprint.add(json!({key: section}));
                 }
             }
         }

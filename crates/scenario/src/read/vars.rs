@@ -57,11 +57,13 @@ impl Vars {
         Ok(vars)
     }
 
+    /// A number that would print otherwise, as `1.30` would, is kept as text.
     pub(super) fn values(&self) -> BTreeMap<String, Value> {
-        self.declared
-            .iter()
-            .map(|(name, variable)| (name.clone(), variable.value.to_json()))
-            .collect()
+        let value = |Variable { value, .. }: &Variable| match value.to_json() {
+            Value::Number(number) if number.to_string() != value.text => value.text.clone().into(),
+            other => other,
+        };
+        self.declared.iter().map(|(name, variable)| (name.clone(), value(variable))).collect()
     }
 
     /// Sets `INDEX`, and returns what [`Vars::leave_round`] puts back.
@@ -79,6 +81,13 @@ impl Vars {
     pub(super) fn resolve(&mut self, node: &Node) -> Result<Node> {
         let mut resolved = node.clone();
         self.substitute(&mut resolved, false)?;
+        Ok(resolved)
+    }
+
+    /// As [`Vars::resolve`], but a name that is not declared stays as written.
+    pub(super) fn resolve_declared(&mut self, node: &Node) -> Result<Node> {
+        let mut resolved = node.clone();
+        self.substitute(&mut resolved, true)?;
         Ok(resolved)
     }
 

@@ -10,7 +10,7 @@ use super::dumped_volumes::{remove, untie};
 use super::plan::Reader;
 use crate::error::Result;
 use crate::tree::At;
-use crate::{Manifest, ObjectRef, absent_disk};
+use crate::{Action, Manifest, ObjectRef, absent_disk};
 
 const PREFIX: &str = "churnlab.";
 /// Roughly how many values a volume holds.
@@ -39,18 +39,21 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    /// The step that must come first, if any volume is lacking.
     pub(super) fn volumes_to_scale(
         &mut self,
         target: &ObjectRef,
         replicas: u32,
         at: &At,
-    ) -> Result<Vec<Manifest>> {
+    ) -> Result<Option<Action>> {
         let sets = self
             .stateful_sets
             .values()
             .filter(|set| target.matches(set.kind(), set.namespace(), set.name()));
         let sets = Vec::from_iter(sets.cloned());
-        sets.iter().map(|set| self.new_volumes(set, replicas as usize, at)).flatten_ok().collect()
+        let volumes = sets.iter().map(|set| self.new_volumes(set, replicas as usize, at));
+        let volumes: Vec<_> = volumes.flatten_ok().collect::<Result<_>>()?;
+        Ok((!volumes.is_empty()).then_some(Action::Apply(volumes)))
     }
 
     fn has_reserved_volume(&self, namespace: &str, claim: &str) -> bool {
@@ -110,8 +113,10 @@ fn claims(
     match (manifest.kind(), spec["volumeClaimTemplates"].as_array()) {
         ("PersistentVolumeClaim", _) => (1, Box::new(iter::once((name.to_owned(), spec)))),
         ("StatefulSet", Some(templates)) => {
+            let first = spec["ordinals"]["start"].as_u64().unwrap_or(0) as usize;
+            let ordinals = first..first.saturating_add(replicas);
             let claims =
-                templates.iter().cartesian_product(0..replicas).map(move |(template, ordinal)| {
+                templates.iter().cartesian_product(ordinals).map(move |(template, ordinal)| {
                     let prefix = template["metadata"]["name"].as_str().unwrap_or_default();
                     (format!("{prefix}-{name}-{ordinal}"), &template["spec"])
                 });

@@ -159,6 +159,12 @@ impl Node {
         self.entry(key).map(|entry| &entry.value)
     }
 
+    /// Whether the key is written with no value, which in an override removes it.
+    pub(crate) fn has_null(&self, key: &str) -> bool {
+        let Content::Map(entries) = &self.content else { return false };
+        entries.iter().any(|entry| entry.key == key && entry.value.is_null())
+    }
+
     pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         let Content::Map(entries) = &mut self.content else { return None };
         entries.iter_mut().find(|entry| entry.key == key).map(|entry| &mut entry.value)

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Content, Entry, Node};
 use crate::error::{Error, Result};
 use crate::grammar::{Record, Word};
+use crate::limits::LABEL_BYTES;
 use crate::{Labels, NATIVE_RESOURCES, Quantity, Resources, parse_duration};
 
 impl Node {
@@ -74,6 +75,14 @@ impl Node {
             ));
         }
         Ok(name.to_owned())
+    }
+
+    /// A name such as a Node has.
+    pub(crate) fn domain(&self) -> Result<String> {
+        if !is_domain(self.str()?) {
+            return Err(self.expected("a name in lower case, without `_`"));
+        }
+        self.text()
     }
 
     pub(crate) fn word<W: Word>(&self) -> Result<W> {
@@ -175,7 +184,7 @@ impl Node {
 
 fn is_name(name: &str) -> bool {
     let is_edge = |c: char| c.is_ascii_alphanumeric();
-    name.len() <= 63
+    name.len() <= LABEL_BYTES
         && name.starts_with(is_edge)
         && name.ends_with(is_edge)
         && name.chars().all(|c| is_edge(c) || "-_.".contains(c))
@@ -184,8 +193,12 @@ fn is_name(name: &str) -> bool {
 /// `name` or `domain/name`.
 fn is_qualified_name(key: &str) -> bool {
     let Some((domain, name)) = key.split_once('/') else { return is_name(key) };
-    let is_plain = !domain.contains(|c: char| c.is_ascii_uppercase() || c == '_');
-    is_plain && domain.split('.').all(is_name) && is_name(name)
+    is_domain(domain) && is_name(name)
+}
+
+fn is_domain(name: &str) -> bool {
+    let is_plain = !name.contains(|c: char| c.is_ascii_uppercase() || c == '_');
+    is_plain && name.len() <= 253 && name.split('.').all(is_name)
 }
 
 fn is_resource(name: &str) -> bool {

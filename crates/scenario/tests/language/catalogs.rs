@@ -1,6 +1,8 @@
-use churnlab_scenario::{Catalog, Error, Flavor, Quantity};
+use std::path::Path;
 
-use crate::plan;
+use churnlab_scenario::{Catalog, Error, Flavor, MemoryFiles, Overrides, Quantity, load_from};
+
+use crate::{HEAD, plan};
 
 fn from_file(name: &str, text: &str) -> Result<Vec<Flavor>, Error> {
     let folder = tempfile::tempdir().unwrap();
@@ -76,10 +78,38 @@ fn every_format_gives_the_same_flavor() {
             "c.csv",
             "\u{feff}Our flavors;;\r\n\r\nName;Price;CPU;Memory;Zones;\r\ns; 0,05;2;3,5Gi;a;\r\n;;;;\r\n",
         ),
+        ("c.csv", "notes,name,price,cpu,memory,zones\n# Small ones\n#1 choice,s,0.05,2,3.5Gi,a\n"),
         ("c.json", kwok),
     ] {
         assert_eq!(from_file(name, text).unwrap(), clean, "{text}");
     }
+}
+
+#[test]
+fn a_table_that_could_be_misread_is_refused() {
+    let prices = |other| {
+        from_file("c.csv", &format!("name;price;cpu;memory\ns;{other};2;4Gi\nl;1,900;4;8Gi"))
+    };
+    assert_eq!(prices("0,95").unwrap()[1].offerings[0].price, 1.9);
+    let monthly = from_file("c.csv", "name,price,cpu,memory,price/month\ns,1,2,4Gi,720");
+    for (result, cause) in [(prices("950"), "decimals or thousands"), (monthly, "unknown column")] {
+        let error = result.unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_price_that_inherited_offerings_would_hide_is_refused() {
+    let catalog = "[{name: a, capacity: {cpu: 2, memory: 4Gi}, offerings: [{zone: x, price: 1}]}]";
+    let price = |more: &str| {
+        let text =
+            format!("{HEAD}cloud: {{catalog: c.yaml, flavors: [{{from: a, price: 9{more}}}]}}");
+        let files = MemoryFiles::from_iter([("test.yaml", text.as_str()), ("c.yaml", catalog)]);
+        let scenario = load_from(&files, Path::new("test.yaml"), &Overrides::default());
+        scenario.map(|it| it.plans[0].cloud.flavors[0].offerings[0].price)
+    };
+    assert!(price("").unwrap_err().to_string().contains("its own price"));
+    assert_eq!(price(", offerings: null").unwrap(), 9.0);
 }
 
 #[test]
@@ -94,12 +124,13 @@ fn a_node_class_and_the_vm_overhead_shape_a_pools_figures() {
     let body = |overhead: &str, spec: &str| {
         format!(
             "cloud: {{catalog: aws, flavors: [m5.large]{overhead}}}
+vars: {{CLASS: own}}
 setup:
   - {{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {{name: own}}, spec: {spec}}}
   - apiVersion: karpenter.sh/v1
     kind: NodePool
     metadata: {{name: pool}}
-    spec: {{template: {{spec: {{nodeClassRef: {{kind: EC2NodeClass, name: own}}}}}}}}"
+    spec: {{template: {{spec: {{nodeClassRef: {{kind: EC2NodeClass, name: '${{CLASS}}'}}}}}}}}"
         )
     };
     let reserves = "{kubelet: {kubeReserved: {memory: 1Gi}, systemReserved: {memory: 53Mi}, evictionHard: {memory.available: 500Mi}}}";

@@ -45,6 +45,7 @@ const MISTAKES: &[&str] = &[
     "cloud: {catalog: ovh, pools: {workers: []}}",
     "nodes: [{name: a, flavor: c3-4, labels: {tier: front end}}]",
     "variants: [{name: nodeclaims.csv}]",
+    "setup: [{apiVersion: karpenter.sh/v1beta1, kind: NodePool}]",
     "steps: [wait: 31d]",
     "steps: [repeat: {times: 10001, steps: []}]",
     "steps: [repeat: {times: 10000, steps: [repeat: {times: 100, steps: [wait: 0s]}]}]",

@@ -1,4 +1,6 @@
-use churnlab_scenario::{Overrides, Scenario, discover, load, starter, to_yaml};
+use churnlab_scenario::{
+    Action, Condition, Overrides, Scenario, Step, discover, load, starter, to_yaml,
+};
 use regex::Regex;
 
 use crate::{EVERYTHING, load_bytes, loaded, repository};
@@ -10,12 +12,29 @@ fn content(scenario: &Scenario) -> String {
     for plan in &mut plans {
         plan.notices.clear();
         plan.vars.retain(|name, _| scenario.plans.iter().all(|plan| plan.vars.contains_key(name)));
+        sort(&mut plan.criteria.symptom);
+        sort(&mut plan.criteria.expect);
+        plan.steps.iter_mut().for_each(sort_within);
     }
-    // Expansion groups conditions by key, so their order may change.
-    let mut lines =
-        Vec::from_iter(places.replace_all(&format!("{plans:#?}"), "").lines().map(str::to_owned));
-    lines.sort();
-    lines.join("\n")
+    places.replace_all(&format!("{plans:?}"), "").into_owned()
+}
+
+/// Expansion groups conditions by key, so their order may change.
+fn sort(conditions: &mut [Condition]) {
+    conditions.sort_by_key(ToString::to_string);
+}
+
+fn sort_within(step: &mut Step) {
+    match &mut step.action {
+        Action::Expect(conditions)
+        | Action::Until { conditions, .. }
+        | Action::Always { conditions, .. }
+        | Action::Never { conditions, .. } => sort(conditions),
+        Action::Repeat(rounds) => {
+            rounds.iter_mut().flat_map(|round| &mut round.steps).for_each(sort_within);
+        }
+        _ => {}
+    }
 }
 
 #[test]

@@ -39,6 +39,60 @@ variants:
 }
 
 #[test]
+fn null_in_a_variant_removes_a_section() {
+    let plans = loaded(load_body(
+        "nodes: [{name: a, flavor: c3-4}]\nsteps: [wait: 1m]\nexpect: {nodes.live: 1}
+variants: [name: with, {name: without, nodes: null, steps: null, expect: null}]",
+    ))
+    .plans;
+    let sizes = |it: &Plan| [it.nodes.len(), it.steps.len(), it.criteria.expect.len()];
+    assert_eq!([sizes(&plans[0]), sizes(&plans[1])], [[1; 3], [0; 3]]);
+    assert_ne!(plans[0].change, plans[1].change);
+}
+
+#[test]
+fn a_variable_is_reported_as_written_and_setting_it_changes_the_hash() {
+    let text = format!("{HEAD}{CLOUD}vars: {{K: 1.30}}\nkubernetes: {{version: '${{K}}'}}");
+    let [plain, set] =
+        [&[][..], &[("K", "1.31")]].map(|it| loaded(load_bytes(text.as_bytes(), it)));
+    assert_eq!(
+        [&plain.plans[0].vars["K"], &set.plans[0].vars["K"]],
+        [&json!("1.30"), &json!(1.31)]
+    );
+    assert_ne!(plain.identity.hash, set.identity.hash);
+}
+
+#[test]
+fn a_dumped_job_loses_the_labels_of_its_old_self() {
+    let labels = json!({"batch.kubernetes.io/controller-uid": "old", "app": "a"});
+    for (is_manual, kept) in [(false, &json!({"app": "a"})), (true, &labels)] {
+        let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a"}, "spec": {
+            "manualSelector": is_manual, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}}}});
+        let spec = plan(&format!("setup: {job}")).setup[0].object["spec"].clone();
+        assert_eq!(
+            [&spec["selector"]["matchLabels"], &spec["template"]["metadata"]["labels"]],
+            [kept; 2]
+        );
+    }
+}
+
+#[test]
+fn a_name_that_may_be_a_slip_gets_a_notice() {
+    let class = "{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: dense}}";
+    let naming = |name| {
+        format!("setup: [app.yaml, {class}]
+patch: {{NodePool/workers: {{spec: {{template: {{spec: {{nodeClassRef: {{kind: EC2NodeClass, name: {name}}}}}}}}}}}}}")
+    };
+    let counting = |name| format!("setup: app.yaml\nexpect: {{objects: Deployment/{name}}}");
+    for (right, wrong, slip) in
+        [(naming("dense"), naming("dnse"), "dnse"), (counting("web"), counting("wbe"), "wbe")]
+    {
+        let (usual, notices) = (plan(&right).notices, plan(&wrong).notices);
+        assert!(notices.len() == usual.len() + 1 && notices.concat().contains(slip), "{notices:?}");
+    }
+}
+
+#[test]
 fn a_matrix_multiplies_and_cells_refine() {
     let body = "variants: [{name: a}, {name: b}]\nmatrix: {size: [{name: s}, {name: l, seed: 1}]}\ncells: {'b-*': {seed: 2}}";
     let plans = loaded(load_body(body)).plans;
@@ -95,6 +149,7 @@ fn kinds_that_call_out_or_have_no_use_are_skipped() {
         ("apiextensions.k8s.io/v1", "CustomResourceDefinition"),
         ("karpenter.k8s.aws/v1", "EC2NodeClass"),
         ("serving.knative.dev/v1", "Service"),
+        ("traefik.io/v1", "IPAllowList"),
     ] {
         let object = json!({"apiVersion": version, "kind": kind, "metadata": {"name": "${X}"}});
         let plan = plan(&format!("setup: [{}]", json!({"kind": "List", "items": [object]})));
@@ -140,6 +195,9 @@ fn volume_claims_get_volumes_unless_the_scenario_has_its_own() {
     };
     assert_eq!(claimed(json!([set])), "data-db-0 data-db-1");
     assert_eq!(claimed(json!([set, own])), "");
+    let mut from_one = set.clone();
+    from_one["spec"]["ordinals"] = json!({"start": 1});
+    assert_eq!(claimed(json!([from_one])), "data-db-1 data-db-2");
 
     let zone =
         |key| json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": key}]}]}});
@@ -157,14 +215,17 @@ fn a_stateful_set_gets_more_volumes_when_it_is_scaled() {
     let set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, \
                spec: {volumeClaimTemplates: [metadata: {name: data}]}}";
     let plan = plan(&format!(
-        "setup: [{set}]\nsteps: [scale: {{StatefulSet/db: 2}}, scale: {{StatefulSet/db: 1}}]"
+        "setup: [{set}]\nsteps: [scale: {{StatefulSet/db: 2}}, scale: {{StatefulSet/db: 1}}, \
+         patch: {{StatefulSet/db: {{spec: {{replicas: 3}}}}}}]"
     ));
     assert_eq!(
         Vec::from_iter(plan.steps.iter().map(|step| step.action.describe())),
         [
             "apply PersistentVolume/churnlab.default.data-db-1",
             "scale StatefulSet/db to 2",
-            "scale StatefulSet/db to 1"
+            "scale StatefulSet/db to 1",
+            "apply PersistentVolume/churnlab.default.data-db-2",
+            "patch StatefulSet/db"
         ]
     );
 }

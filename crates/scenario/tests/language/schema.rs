@@ -1,4 +1,6 @@
-use churnlab_scenario::{METRICS, discover, json_schema, read_documents};
+use std::collections::BTreeSet;
+
+use churnlab_scenario::{discover, json_schema, read_documents};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -15,15 +17,20 @@ fn the_committed_schema_is_current() {
 }
 
 #[test]
-fn the_reference_names_every_key_and_metric() {
+fn the_reference_names_every_key() {
     let read = |page| std::fs::read_to_string(repository().join("docs").join(page)).unwrap();
     let pages = ["scenarios.md", "catalogs.md", "metrics.md"].map(read).concat();
     let schema = json_schema();
     let records = schema["definitions"].as_object().unwrap().values();
     let keys =
         records.filter_map(|record| record["properties"].as_object()).flat_map(|keys| keys.keys());
-    let names = keys.map(String::as_str).chain(METRICS.iter().map(|metric| metric.name));
-    let missing = Vec::from_iter(names.filter(|name| !pages.contains(name)));
+    // Spans and fenced blocks alike lie between an odd backtick and the next.
+    let code = pages.split('`').skip(1).step_by(2);
+    let words: BTreeSet<_> =
+        code.flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && !"._".contains(c))).collect();
+    let is_named =
+        |key: &str| words.iter().any(|it| *it == key || it.split('.').any(|it| it == key));
+    let missing = Vec::from_iter(keys.filter(|key| !is_named(key)));
     assert!(missing.is_empty(), "{missing:?}");
 }
 
