@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use churnlab_scenario::labels::{
+    ARCH, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS, POOL, REGION, ZONE,
+};
 use churnlab_scenario::{Figures, Flavor, standard_label};
 use serde_json::Value;
 
 use crate::json::spelled;
-use crate::labels::{ARCH, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OS, POOL, REGION, ZONE};
 use crate::object::Object;
-use crate::slim::{ANNOTATIONS, JOB_LABELS, REVISION_LABELS};
+use crate::slim::{ANNOTATIONS, REVISION_LABELS};
 
 #[rustfmt::skip]
 const NAME_FIELDS: &[&str] = &[
@@ -112,7 +114,7 @@ impl Anonymizer {
     }
 
     fn key(&mut self, key: &str) -> String {
-        let reserved = [RESERVED_KEYS, ANNOTATIONS, JOB_LABELS, REVISION_LABELS];
+        let reserved = [RESERVED_KEYS, ANNOTATIONS, &OF_JOBS, REVISION_LABELS];
         let is_kept = describes_hardware(key) || reserved.iter().any(|keys| keys.contains(&key));
         if is_kept { key.to_owned() } else { self.name(key) }
     }

@@ -1,5 +1,6 @@
 //! The kinds of object that an import reads.
 
+use churnlab_scenario::pod_path;
 use serde_json::Value;
 
 use crate::json::{items, text};
@@ -64,27 +65,11 @@ impl Kind {
         if self.name == "NodePool" && !object["spec"]["template"].is_object() {
             return Some("template");
         }
-        let containers =
-            &object.pointer(pod_spec_path(self.name)?).unwrap_or(&Value::Null)["containers"];
-        items(containers).is_empty().then_some("containers")
+        let pod = object.pointer(pod_path(self.name)?).unwrap_or(&Value::Null);
+        items(&pod["spec"]["containers"]).is_empty().then_some("containers")
     }
 }
 
 fn group(api_version: &str) -> Option<&str> {
     api_version.split_once('/').map(|(group, _)| group)
-}
-
-/// Where an object of this kind keeps its pod's spec, as a JSON pointer.
-pub(crate) fn pod_spec_path(kind: &str) -> Option<&'static str> {
-    match kind {
-        "Pod" => Some("/spec"),
-        "CronJob" => Some("/spec/jobTemplate/spec/template/spec"),
-        "DaemonSet"
-        | "Deployment"
-        | "Job"
-        | "ReplicaSet"
-        | "ReplicationController"
-        | "StatefulSet" => Some("/spec/template/spec"),
-        _ => None,
-    }
 }

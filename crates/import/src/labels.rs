@@ -1,19 +1,9 @@
-//! Node labels: the well-known ones, and which of them pods ask for.
+//! The node labels that pods ask for.
 
 use std::collections::BTreeSet;
 
 use churnlab_scenario::standard_label;
 use serde_json::Value;
-
-pub(crate) const POOL: &str = "karpenter.sh/nodepool";
-pub(crate) const FLAVOR: &str = "node.kubernetes.io/instance-type";
-pub(crate) const ZONE: &str = "topology.kubernetes.io/zone";
-pub(crate) const REGION: &str = "topology.kubernetes.io/region";
-pub(crate) const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
-pub(crate) const HOSTNAME: &str = "kubernetes.io/hostname";
-pub(crate) const ARCH: &str = "kubernetes.io/arch";
-pub(crate) const OS: &str = "kubernetes.io/os";
-pub(crate) const INITIALIZED: &str = "karpenter.sh/initialized";
 
 /// The keys of the node labels that a pod's spec names.
 #[derive(Debug, Default)]

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-const SHOWN: usize = 4;
+use churnlab_text::{listed, one_line};
+
+/// Of a list's items.
+pub(crate) const SHOWN: usize = 4;
 
 #[derive(Debug, Default)]
 pub(crate) struct Notes(Vec<(String, Vec<String>)>);
@@ -26,18 +29,11 @@ impl Notes {
             subjects.dedup();
             let line = match subjects.len() {
                 0 => format!("{sentence}."),
-                _ => format!("{sentence}: {}.", listed(&subjects)),
+                _ => format!("{sentence}: {}.", listed(&subjects, SHOWN)),
             };
             // They also become comments, which a line break would end.
-            line.replace(|c: char| c.is_control() || (c.is_whitespace() && c != ' '), " ")
+            one_line(&line)
         };
         self.0.into_iter().map(line).collect()
-    }
-}
-
-pub(crate) fn listed(names: &[String]) -> String {
-    match names.len().saturating_sub(SHOWN) {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::{Figures, Labels, Quantity, standard_label};
+use churnlab_scenario::labels::{FLAVOR, ZONE};
+use churnlab_scenario::{Figures, Labels, Quantity, pod_path, standard_label};
 use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::json::{entries, items, resources, spelled, text};
-use crate::kinds::pod_spec_path;
-use crate::labels::{FLAVOR, ZONE};
+use crate::slim::CONTAINER_LISTS;
 
 /// What identifies an object. The namespace is empty where the kind has none.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,7 +98,7 @@ impl Object {
     }
 
     pub(crate) fn pod_spec_mut(&mut self) -> Option<&mut Value> {
-        self.manifest.pointer_mut(pod_spec_path(self.kind())?)
+        self.manifest.pointer_mut(pod_path(self.kind())?)?.get_mut("spec")
     }
 
     /// Of a NodePool.
@@ -152,19 +152,29 @@ pub(crate) fn is_over(written: &Value) -> bool {
     }
 }
 
-/// The field and the fault of a figure that the import reads itself. Others are checked when the scenario is loaded.
+/// The field and the fault of a count, a node's size or a container's. The rest is checked when the scenario is loaded.
 pub(crate) fn bad_figure(written: &Value) -> Option<(String, String)> {
     let count = ["replicas", "parallelism", "completions"].into_iter().find_map(|key| {
         let count = written["spec"].get(key).filter(|it| !it.is_null() && !it.is_u64())?;
         Some((format!("spec.{key}"), format!("{count} is no count")))
     });
-    let amount = |list| {
-        entries(&written["status"][list]).find_map(|(name, amount)| {
-            let error = spelled(amount).parse::<Quantity>().err()?;
-            Some((format!("status.{list}.{name}"), error.to_string()))
+    let of_node = |list| bad_amount(&format!("status.{list}"), &written["status"][list]);
+    let of_containers = || {
+        let spec = &written.pointer(pod_path(text(&written["kind"]))?)?["spec"];
+        CONTAINER_LISTS.iter().flat_map(|list| items(&spec[list])).find_map(|container| {
+            let bad =
+                |list| bad_amount(&format!("resources.{list}"), &container["resources"][list]);
+            bad("requests").or_else(|| bad("limits"))
         })
     };
-    count.or_else(|| amount("capacity")).or_else(|| amount("allocatable"))
+    count.or_else(|| of_node("capacity")).or_else(|| of_node("allocatable")).or_else(of_containers)
+}
+
+fn bad_amount(field: &str, list: &Value) -> Option<(String, String)> {
+    entries(list).filter(|(_, amount)| !amount.is_null()).find_map(|(name, amount)| {
+        let error = spelled(amount).trim().parse::<Quantity>().err()?;
+        Some((format!("{field}.{name}"), error.to_string()))
+    })
 }
 
 fn true_condition<'a>(written: &'a Value, name: &str) -> Option<&'a Value> {
@@ -179,6 +189,10 @@ fn time(value: &Value) -> Option<Timestamp> {
 fn figures(status: &Value) -> Option<Figures> {
     let (mut capacity, mut allocatable) =
         (resources(&status["capacity"]), resources(&status["allocatable"]));
+    // Older kubelets report how many volumes a node can attach, which no pod requests.
+    for list in [&mut capacity, &mut allocatable] {
+        list.retain(|name, _| !name.starts_with("attachable-volumes-"));
+    }
     // Some providers report a capacity below the allocatable, which no flavor can have.
     for (name, amount) in &allocatable {
         let most = capacity.entry(name.clone()).or_default();

@@ -2,19 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::{Figures, Flavor};
+use churnlab_scenario::labels::{ARCH, CAPACITY_TYPE, FLAVOR, INITIALIZED, OS, POOL, ZONE};
+use churnlab_scenario::{Figures, Flavor, MOST_STARTING_NODES};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
 use crate::fleet::Launchable;
 use crate::json::{items, pick, put, text};
-use crate::labels::{ARCH, CAPACITY_TYPE, FLAVOR, INITIALIZED, OS, POOL, ZONE};
 use crate::notes::Notes;
 use crate::object::{Id, Object};
 use crate::workloads::{Workload, Workloads};
-
-/// The most that a scenario's `nodes` and `layout` may each hold.
-const MOST_NODES: usize = 5000;
 
 /// The nodes that Karpenter does not own. Bare pods that are on them stay there.
 pub(crate) fn fixed_nodes(
@@ -27,7 +24,9 @@ pub(crate) fn fixed_nodes(
     let mut nodes = BTreeMap::new();
     for node in dump.all("Node").filter(|node| node.label(POOL).is_none()) {
         match &node.facts.figures {
-            Some(figures) if node.spec()["unschedulable"] != true && nodes.len() < MOST_NODES => {
+            Some(figures)
+                if node.spec()["unschedulable"] != true && nodes.len() < MOST_STARTING_NODES =>
+            {
                 nodes.insert(node.name(), fixed_node(node, figures, &keys));
             }
             _ => notes.about(
@@ -94,7 +93,7 @@ pub(crate) fn layout(
     for node in dump.all("Node").filter(|node| node.label(POOL).is_some()) {
         match (residents.get(node.name()), Starter::of(node, dump, launchable)) {
             (None, _) => notes.about("These nodes hold no workload, and are left out", node.name()),
-            (Some(residents), Some(starter)) if layout.len() < MOST_NODES => {
+            (Some(residents), Some(starter)) if layout.len() < MOST_STARTING_NODES => {
                 layout.push(starter.written(residents, notes));
             }
             _ => notes.about(

@@ -31,8 +31,10 @@ pub(crate) fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error
     let timing = Timing::measure(dump, &mut cloud_notes);
     let volumes = volumes::keep_zonal(dump, &mut workloads, &mut object_notes);
     let fixed_nodes = placement::fixed_nodes(dump, &mut workloads, &mut object_notes);
+    let pods = workloads.finish_cron_jobs(&mut object_notes);
     let files = manifests::files(dump, &workloads, &volumes, &mut object_notes);
     let mut draft = Draft::new(&options.name, fleet, timing, files, fixed_nodes);
+    put(&mut draft.document, "pods", pods);
 
     // What is left to decide depends on what the pools can launch, which only a plan shows.
     let mut plan = draft.plan()?;
@@ -48,7 +50,7 @@ pub(crate) fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error
     }
 
     cloud_notes
-        .say("Karpenter is the latest release with its default settings, and pods run for ever");
+        .say("Karpenter is the latest release with its default settings, and pods run for ever unless a CronJob made them");
     note_unread(dump, &mut object_notes);
     let notes = [cloud_notes.lines(), object_notes.lines()].concat();
     let count = |key: &str| draft.document[key].as_array().map_or(0, Vec::len);
@@ -86,7 +88,7 @@ impl Draft {
     fn plan(&self) -> Result<Plan, Error> {
         let files = MemoryFiles::from_iter(self.all_files(&[]));
         let scenario = load_from(&files, Path::new(SCENARIO_FILE), &Overrides::default());
-        Ok(scenario.map_err(Error::Unusable)?.plans.remove(0))
+        Ok(scenario.map_err(|error| Error::Unusable(error.without_place()))?.plans.remove(0))
     }
 
     /// Launches are expected at first. The symptom is that they go on once every pod has had time to get a node.

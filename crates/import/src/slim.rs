@@ -1,5 +1,7 @@
 //! What is kept of each kind. Everything is an allow-list, so that a field nobody thought of cannot leak.
 
+use churnlab_scenario::Quantity;
+use churnlab_scenario::labels::OF_JOBS;
 use serde_json::{Value, json};
 
 use crate::json::{entries, items, pick, put, remove, spelled, text};
@@ -20,13 +22,6 @@ pub(crate) const REVISION_LABELS: &[&str] =
     &[TEMPLATE_HASH, "controller-revision-hash", "pod-template-generation"];
 pub(crate) const ANNOTATIONS: &[&str] =
     &["karpenter.sh/do-not-disrupt", "controller.kubernetes.io/pod-deletion-cost"];
-/// The Job controller sets these, and refuses a Job that brings its own.
-pub(crate) const JOB_LABELS: &[&str] = &[
-    "controller-uid",
-    "job-name",
-    "batch.kubernetes.io/controller-uid",
-    "batch.kubernetes.io/job-name",
-];
 /// With these a namespace would refuse pods that have lost their `securityContext`.
 const POD_SECURITY_LABELS: &[&str] =
     &["pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version"];
@@ -38,7 +33,28 @@ pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
         extend(&mut kept, &pick(written, CLASS_FIELDS));
     }
     put(&mut kept, "spec", spec(kind, &written["spec"]));
+    if written["metadata"]["uid"].is_string() {
+        round_up_bytes(&mut kept);
+    }
     kept
+}
+
+/// A scenario refuses `memory: 128m` as a slip. A cluster that has taken it rounds it up to a byte.
+fn round_up_bytes(value: &mut Value) {
+    value.as_array_mut().into_iter().flatten().for_each(round_up_bytes);
+    for (key, field) in value.as_object_mut().into_iter().flatten() {
+        if matches!(key.as_str(), "requests" | "limits") {
+            for name in ["memory", "ephemeral-storage"] {
+                if text(&field[name]).ends_with('m')
+                    && let Ok(size) = text(&field[name]).parse::<Quantity>()
+                {
+                    field[name] = size.as_f64().ceil().to_string().into();
+                }
+            }
+        } else {
+            round_up_bytes(field);
+        }
+    }
 }
 
 fn extend(map: &mut Value, more: &Value) {
@@ -87,7 +103,7 @@ fn job_spec(written: &Value) -> Value {
     let keys = ["parallelism", "completions", "completionMode", "suspend"];
     let mut kept = pick(written, &keys);
     kept["template"] = pod_template(&written["template"]);
-    remove(&mut kept, "/template/metadata/labels", JOB_LABELS);
+    remove(&mut kept, "/template/metadata/labels", &OF_JOBS);
     kept
 }
 

@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::predict::Gap;
+use churnlab_scenario::labels::{AWS_MEMORY, FLAVOR, POOL};
 use churnlab_scenario::{Resources, Unit, amount};
+use churnlab_text::listed;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
 use crate::fleet::Launchable;
-use crate::labels::{FLAVOR, POOL};
 use crate::manifests::{documents, requirements};
-use crate::notes::listed;
+use crate::notes::SHOWN;
 use crate::slim::IMAGE;
-
-const AWS_MEMORY: &str = "karpenter.k8s.aws/instance-memory";
 
 pub(crate) struct Variant {
     pub(crate) overrides: Value,
@@ -68,7 +67,7 @@ fn patched(gaps: &[&Gap]) -> Value {
     };
     let excesses = Vec::from_iter(BTreeSet::from_iter(gaps.iter().filter_map(excess)));
     let figures =
-        if excesses.is_empty() { String::new() } else { format!(": {}", listed(&excesses)) };
+        if excesses.is_empty() { String::new() } else { format!(": {}", listed(&excesses, SHOWN)) };
     let description =
         format!("Make the provider advertise the allocatable that its Nodes report{figures}.");
     json!({"name": "patched", "description": description, "cloud": {"advertise": "actual"}})

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::absent_disk;
+use churnlab_scenario::labels::ZONE;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
 use crate::json::{items, put, text};
-use crate::labels::ZONE;
 use crate::notes::Notes;
 use crate::object::Id;
 use crate::workloads::{Workload, Workloads};

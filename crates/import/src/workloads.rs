@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_scenario::{pod_path, pods_at_once};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -13,6 +14,11 @@ use crate::slim::{CONTAINER_LISTS, REVISION_LABELS, TEMPLATE_HASH};
 
 const CONTROLLERS: [&str; 6] =
     ["DaemonSet", "Deployment", "StatefulSet", "ReplicationController", "Job", "CronJob"];
+
+/// Marks the pods of CronJobs.
+const PERIODIC: &str = "churnlab/periodic";
+/// Within the shortest period that a schedule can have.
+const PERIODIC_RUN: &str = "30s";
 
 #[derive(Default)]
 pub(crate) struct Workloads<'a> {
@@ -49,16 +55,9 @@ impl<'a> Workload<'a> {
         }
     }
 
-    /// How many pods it makes at once.
+    /// How many pods it makes at time zero.
     pub(crate) fn replicas(&self) -> u64 {
-        let spec = self.object.spec();
-        let count = |key: &str, default| spec[key].as_u64().unwrap_or(default);
-        match self.object.kind() {
-            "DaemonSet" | "CronJob" => 0,
-            "Job" if spec["suspend"] == true => 0,
-            "Job" => count("parallelism", 1).min(count("completions", u64::MAX)),
-            _ => count("replicas", 1),
-        }
+        if self.object.kind() == "CronJob" { 0 } else { pods_at_once(&self.object.manifest) }
     }
 }
 
@@ -84,6 +83,22 @@ impl<'a> Workloads<'a> {
             workload.node_keys.standardise(spec);
         }
         this
+    }
+
+    /// A scenario's `pods`, under which CronJobs' pods finish. They would otherwise pile up, and launch nodes for ever.
+    pub(crate) fn finish_cron_jobs(&mut self, notes: &mut Notes) -> Value {
+        let mut pods = Value::Null;
+        for (id, workload) in self.all.iter_mut().filter(|(id, _)| id.kind == "CronJob") {
+            let pod =
+                pod_path(&id.kind).and_then(|path| workload.object.manifest.pointer_mut(path));
+            let Some(metadata) = pod.and_then(|pod| pod.get_mut("metadata")) else { continue };
+            let mut labels = metadata["labels"].as_object().cloned().unwrap_or_default();
+            labels.insert(PERIODIC.to_owned(), "true".into());
+            put(metadata, "labels", labels.into());
+            notes.about(&format!("The pods of these finish after {PERIODIC_RUN}"), id);
+            pods = json!({"rules": [{"labels": {PERIODIC: "true"}, "run": PERIODIC_RUN}]});
+        }
+        pods
     }
 
     /// Every label key that any of them selects or spreads over nodes by.
@@ -117,7 +132,11 @@ impl<'a> Workloads<'a> {
             let home = homes.get(controller).cloned();
             let home = home.unwrap_or_else(|| home_by_name(controller, &brood.newest));
             let workload = self.all.entry(home.clone()).or_insert_with(|| {
-                notes.about("These are not in the input, and were rebuilt from their pods", &home);
+                let note = match home.kind.as_str() {
+                    "DaemonSet" => "These were rebuilt from their pods, without their node affinity; dump `daemonsets` too",
+                    _ => "These are not in the input, and were rebuilt from their pods",
+                };
+                notes.about(note, &home);
                 rebuilt_sizes.insert(home.clone(), 0);
                 Workload::new(rebuild(&home, &brood.newest))
             });

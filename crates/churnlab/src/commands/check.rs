@@ -125,7 +125,7 @@ fn sentence(gap: &Gap, victim: &Victim) -> String {
         Outcome::Loops => format!("loops on {place}"),
         Outcome::CrowdsOut => format!("loops on {place}, or else takes a DaemonSet's room"),
         Outcome::AtRisk | Outcome::Fits => {
-            format!("does not fit {place}, which is not the first choice for it")
+            format!("does not fit {place}, though Karpenter would not launch that for it yet")
         }
     };
     format!("{} ({}) {fate}", victim.workload, Vec::from_iter(requests).join(", "))

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_scenario::Manifest;
+use churnlab_scenario::labels::OF_JOBS;
+use churnlab_scenario::{Action, ApiResources, Labels, Manifest, Step, pod_path, pods_at_once};
 use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec};
 use k8s_openapi::api::node::v1::Scheduling;
-use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 use super::workload::{Workload, or_empty};
 use super::{Error, read};
-
-pub(super) type ApiResources = BTreeMap<String, Quantity>;
 
 const SYSTEM_PRIORITIES: [(&str, i32); 2] =
     [("system-node-critical", 2_000_001_000), ("system-cluster-critical", 2_000_000_000)];
@@ -68,12 +66,22 @@ impl<'a> Admission<'a> {
     pub(super) fn admit_all<'m>(
         &self,
         manifests: impl Iterator<Item = &'m Manifest>,
+        steps: &[&Step],
     ) -> Result<Vec<Workload>, Error> {
         let mut workloads = Vec::new();
         for manifest in manifests {
-            let Some((mut pod, replicas)) = pods_of(manifest)? else { continue };
+            let Some(path) = pod_path(manifest.kind()) else { continue };
+            let pod: Option<PodSpec> = read(manifest, &format!("{path}/spec"))?;
+            let Some(mut pod) = pod.filter(|pod| or_empty(&pod.node_name).is_empty()) else {
+                continue;
+            };
+            let mut labels: Labels = read(manifest, &format!("{path}/metadata/labels"))?;
+            if manifest.kind() == "Job" {
+                labels.extend(OF_JOBS.map(|key| (key.to_owned(), manifest.name().to_owned())));
+            }
             self.admit(&mut pod, manifest.namespace());
-            workloads.push(Workload::new(manifest.reference().to_string(), pod, replicas));
+            let name = manifest.reference().to_string();
+            workloads.push(Workload::new(name, &labels, pod, pending(manifest, steps)));
         }
         Ok(workloads)
     }
@@ -96,26 +104,22 @@ impl<'a> Admission<'a> {
     }
 }
 
-/// A manifest's pod, unless it has a node already, and how many of it are pending at once.
-fn pods_of(manifest: &Manifest) -> Result<Option<(PodSpec, u64)>, Error> {
-    const TEMPLATE: &str = "/spec/template/spec";
-    let (pod, count) = match manifest.kind() {
-        "Pod" => ("/spec", None),
-        "Job" => (TEMPLATE, Some("/spec/parallelism")),
-        "CronJob" => {
-            ("/spec/jobTemplate/spec/template/spec", Some("/spec/jobTemplate/spec/parallelism"))
-        }
-        "StatefulSet" if manifest.object["spec"]["podManagementPolicy"] != "Parallel" => {
-            (TEMPLATE, None)
-        }
-        "DaemonSet" | "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet" => {
-            (TEMPLATE, Some("/spec/replicas"))
-        }
-        _ => return Ok(None),
+/// How many of a manifest's pods are pending at once. One that starts with none may get some from a step.
+fn pending(manifest: &Manifest, steps: &[&Step]) -> u64 {
+    let raised = |step: &&Step| match &step.action {
+        Action::Scale { target, replicas: replicas @ 1.. } => target
+            .matches(manifest.kind(), manifest.namespace(), manifest.name())
+            .then_some(u64::from(*replicas)),
+        Action::Patch { targets, .. } => targets.matches(&manifest.object).then_some(1),
+        _ => None,
     };
-    let pod: Option<PodSpec> = read(manifest, pod)?;
-    let count: Option<u64> = count.map_or(Ok(None), |pointer| read(manifest, pointer))?;
-    Ok(pod.filter(|pod| or_empty(&pod.node_name).is_empty()).map(|pod| (pod, count.unwrap_or(1))))
+    let count = match pods_at_once(&manifest.object) {
+        0 => steps.iter().find_map(raised).unwrap_or(0),
+        count => count,
+    };
+    let is_one_by_one = manifest.kind() == "StatefulSet"
+        && manifest.object["spec"]["podManagementPolicy"] != "Parallel";
+    if is_one_by_one { count.min(1) } else { count }
 }
 
 /// Adds the resources that the list lacks.

@@ -70,7 +70,7 @@ pub enum Outcome {
     Loops,
     /// It fits only in the room of a DaemonSet that it may beat to the node, or preempt.
     CrowdsOut,
-    /// Karpenter prefers another flavor, for as long as that one can be had.
+    /// Karpenter prefers another flavor, for as long as that one can be had; or the workload has no pod yet.
     AtRisk,
     Fits,
 }
@@ -103,10 +103,13 @@ impl<'a> Model<'a> {
         let latest =
             |kind: &'static str| by_name.values().copied().filter(move |it| it.kind() == kind);
         let admission = Admission::new(by_name.values().copied())?;
-        let mut daemons = admission.admit_all(latest("DaemonSet"))?;
+        let mut daemons = admission.admit_all(latest("DaemonSet"), &[])?;
         daemons.sort_by_key(|daemon| Reverse(daemon.priority));
-        let workloads =
-            admission.admit_all(plan.manifests().filter(|it| it.kind() != "DaemonSet"))?;
+        let others = plan.manifests().filter(|it| it.kind() != "DaemonSet");
+        let mut workloads = admission.admit_all(others, &plan.all_steps())?;
+        if plan.karpenter.settings.get("preference-policy").is_some_and(|it| it == "Ignore") {
+            workloads.iter_mut().for_each(|workload| workload.preferences.clear());
+        }
 
         let pools = latest("NodePool").map(|pool| Pool::new(pool, &plan.cloud, &daemons));
         let mut pools = pools.collect::<Result<Vec<_>, _>>()?;
@@ -172,12 +175,13 @@ impl<'a> Model<'a> {
 
     /// Karpenter packs as many replicas into a claim as any flavor holds, and the cloud picks among those that do.
     fn fate(&self, workload: &Workload) -> Option<Fate> {
-        let (pool, options) = self.pools.iter().find_map(|pool| {
-            Some((pool, pool.options(workload))).filter(|(_, options)| !options.is_empty())
+        let mut waiting = Some(workload.replicas).filter(|count| *count > 0)?;
+        let (pool, options) = workload.attempts().find_map(|attempt| {
+            let mut offers = self.pools.iter().map(|pool| (pool, pool.options(&attempt)));
+            offers.find(|(_, options)| !options.is_empty())
         })?;
         let believed = |machine: &Machine<'_>| copies(&workload.requests, &machine.believed);
         let most = options.iter().map(|it| believed(it)).max()?.min(workload.most_per_node);
-        let mut waiting = workload.replicas.max(1);
         loop {
             let planned = waiting.min(most);
             let machine = options.iter().find(|machine| believed(machine) >= planned)?;

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, HOSTNAME, POOL, REGION, ZONE};
 use churnlab_scenario::{
-    CloudPlan, Flavor, Labels, Learning, Manifest, Offering, Pick, Quantity, Resources, Taint,
-    amount, resources_from_api,
+    ApiResources, CloudPlan, Flavor, Labels, Learning, Manifest, Offering, Pick, Quantity,
+    Resources, amount, resources_from_api,
 };
+use k8s_openapi::api::core::v1::Taint;
 use serde::Deserialize;
 
-use super::admission::ApiResources;
 use super::requirement::Requirement;
 use super::workload::Workload;
 use super::{Error, Range, copies, read, subtract};
@@ -141,11 +142,11 @@ impl<'a> Pool<'a> {
     fn meets(&self, rule: &Requirement, flavor: &Flavor, offering: &Offering) -> bool {
         let key = rule.key();
         let label = match key {
-            "karpenter.sh/nodepool" => Some(self.name),
-            "node.kubernetes.io/instance-type" => Some(flavor.name.as_str()),
-            "topology.kubernetes.io/zone" => Some(offering.zone.as_str()),
-            "karpenter.sh/capacity-type" => Some(offering.capacity_type.as_str()),
-            "kubernetes.io/hostname" => Some(""),
+            POOL => Some(self.name),
+            FLAVOR => Some(flavor.name.as_str()),
+            ZONE => Some(offering.zone.as_str()),
+            CAPACITY_TYPE => Some(offering.capacity_type.as_str()),
+            HOSTNAME => Some(""),
             _ => flavor.labels.get(key).or(self.labels.get(key)).map(String::as_str),
         };
         if label.is_some() || self.flavor_keys.contains(key) {
@@ -153,7 +154,7 @@ impl<'a> Pool<'a> {
         }
         let own: Vec<_> = self.claims.requirements.iter().filter(|own| own.key() == key).collect();
         // Karpenter sets a label that the pool says nothing of only if it is well known.
-        if own.is_empty() && key != "topology.kubernetes.io/region" {
+        if own.is_empty() && key != REGION {
             return rule.holds(None);
         }
         rule.can_hold_with(&own)

@@ -1,6 +1,6 @@
 //! A condition on one label of a node.
 
-use churnlab_scenario::standard_label;
+use churnlab_scenario::{expression_holds, standard_label};
 use k8s_openapi::api::core::v1::NodeSelectorRequirement;
 use serde::Deserialize;
 
@@ -29,19 +29,7 @@ impl Requirement {
     }
 
     pub(super) fn holds(&self, label: Option<&str>) -> bool {
-        let is_listed = label.is_some_and(|label| self.values.iter().any(|value| value == label));
-        let order = || Some(label?.parse::<i64>().ok()?.cmp(&self.values.first()?.parse().ok()?));
-        match self.operator.as_str() {
-            "In" => is_listed,
-            "NotIn" => !is_listed,
-            "Exists" => label.is_some(),
-            "DoesNotExist" => label.is_none(),
-            "Gt" => order().is_some_and(|order| order.is_gt()),
-            "Gte" => order().is_some_and(|order| order.is_ge()),
-            "Lt" => order().is_some_and(|order| order.is_lt()),
-            "Lte" => order().is_some_and(|order| order.is_le()),
-            _ => false,
-        }
+        expression_holds(&self.operator, &self.values, label)
     }
 
     /// Whether some value meets this and the others at once. It tries the values that they name, none, and two extremes.

@@ -1,10 +1,15 @@
 //! What a workload's pod asks of a node.
 
-use churnlab_scenario::{Quantity, Resources, Taint, pod_requests};
-use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Toleration};
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use churnlab_scenario::{Labels, Quantity, Resources, expression_holds, pod_requests, tolerates};
+use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::requirement::Requirement;
 
+#[derive(Clone)]
 pub(super) struct Workload {
     pub(super) name: String,
     /// One of the node's `pods` included.
@@ -16,42 +21,49 @@ pub(super) struct Workload {
     pub(super) is_scheduled: bool,
     /// One of these must hold, in full.
     pub(super) terms: Vec<Vec<Requirement>>,
+    /// Heaviest first.
+    pub(super) preferences: Vec<Vec<Requirement>>,
     tolerations: Vec<Toleration>,
 }
 
 impl Workload {
     /// `pod` has been admitted.
-    pub(super) fn new(name: String, pod: PodSpec, replicas: u64) -> Self {
+    pub(super) fn new(name: String, labels: &Labels, pod: PodSpec, replicas: u64) -> Self {
         let mut requests = pod_requests(&pod);
         requests.insert("pods".to_owned(), Quantity::from_units(1));
         Self {
             name,
             requests,
             replicas,
-            most_per_node: if wants_a_node_alone(&pod) { 1 } else { u64::MAX },
+            most_per_node: if wants_a_node_alone(&pod, labels) { 1 } else { u64::MAX },
             priority: pod.priority.unwrap_or(0),
             is_scheduled: ["", "default-scheduler"].contains(&or_empty(&pod.scheduler_name)),
             terms: terms(&pod),
+            preferences: preferences(&pod),
             tolerations: pod.tolerations.unwrap_or_default(),
         }
     }
 
     pub(super) fn tolerates(&self, taint: &Taint) -> bool {
-        let matches = |it: &Toleration| {
-            ["", &taint.effect].contains(&or_empty(&it.effect))
-                && ["", &taint.key].contains(&or_empty(&it.key))
-                && (or_empty(&it.operator) == "Exists"
-                    || or_empty(&it.value) == or_empty(&taint.value))
+        taint.effect == "PreferNoSchedule" || self.tolerations.iter().any(|it| tolerates(it, taint))
+    }
+
+    /// The forms in which Karpenter tries it: each preference as a requirement, heaviest first, and then none.
+    pub(super) fn attempts(&self) -> impl Iterator<Item = Cow<'_, Self>> {
+        let insisting = |preference: &Vec<Requirement>| {
+            let mut strict = self.clone();
+            strict.terms.iter_mut().for_each(|term| term.extend(preference.iter().cloned()));
+            Cow::Owned(strict)
         };
-        taint.effect == "PreferNoSchedule" || self.tolerations.iter().any(matches)
+        self.preferences.iter().map(insisting).chain([Cow::Borrowed(self)])
     }
 
     /// Whether this DaemonSet's pod keeps its room against the other: by preempting it, or by arriving first.
     pub(super) fn prevails_over(&self, other: &Self) -> bool {
         let not_ready = Taint {
             key: "node.kubernetes.io/not-ready".to_owned(),
-            value: None,
             effect: "NoSchedule".to_owned(),
+            ..Taint::default()
         };
         self.priority > other.priority
             || (self.priority == other.priority && self.tolerates(&not_ready))
@@ -82,12 +94,35 @@ fn required_node_affinity(pod: &PodSpec) -> Option<&NodeSelector> {
     affinity.required_during_scheduling_ignored_during_execution.as_ref()
 }
 
-fn wants_a_node_alone(pod: &PodSpec) -> bool {
+fn preferences(pod: &PodSpec) -> Vec<Vec<Requirement>> {
+    let preferred = pod.affinity.as_ref().and_then(|affinity| {
+        affinity
+            .node_affinity
+            .as_ref()?
+            .preferred_during_scheduling_ignored_during_execution
+            .as_ref()
+    });
+    let mut terms = Vec::from_iter(preferred.into_iter().flatten());
+    terms.sort_by_key(|term| Reverse(term.weight));
+    let rules = terms.iter().map(|term| term.preference.match_expressions.iter().flatten());
+    rules.map(|rules| rules.map(Requirement::from).collect()).collect()
+}
+
+fn selects(selector: &LabelSelector, labels: &Labels) -> bool {
+    selector.match_labels.iter().flatten().all(|(key, value)| labels.get(key) == Some(value))
+        && selector.match_expressions.iter().flatten().all(|it| {
+            let values = it.values.as_deref().unwrap_or_default();
+            expression_holds(&it.operator, values, labels.get(&it.key).map(String::as_str))
+        })
+}
+
+fn wants_a_node_alone(pod: &PodSpec, labels: &Labels) -> bool {
     let repulsions = pod.affinity.as_ref().and_then(|affinity| {
         let repulsion = affinity.pod_anti_affinity.as_ref()?;
         repulsion.required_during_scheduling_ignored_during_execution.as_ref()
     });
     let mut ports = pod.containers.iter().flat_map(|it| it.ports.iter().flatten());
-    repulsions.is_some_and(|terms| !terms.is_empty())
+    let mut repelled = repulsions.into_iter().flatten().filter_map(|it| it.label_selector.as_ref());
+    repelled.any(|selector| selects(selector, labels))
         || ports.any(|port| pod.host_network == Some(true) || port.host_port > Some(0))
 }

@@ -1,6 +1,7 @@
 //! Where each variant shows the symptom, for the terminal and the browser.
 
 use askama::Template;
+use churnlab_text::counted;
 use serde::Serialize;
 
 use super::{Axis, Seen};
@@ -101,7 +102,7 @@ impl Map {
         }
         match (phrases.is_empty(), line.points.len()) {
             (_, 0) => "not run".to_owned(),
-            (true, runs) => format!("no symptom in {runs} run{}", if runs == 1 { "" } else { "s" }),
+            (true, runs) => format!("no symptom in {}", counted(runs, "run")),
             (false, _) => phrases.join("; "),
         }
     }

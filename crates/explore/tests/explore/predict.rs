@@ -1,5 +1,6 @@
 use churnlab_explore::predict::Model;
 use churnlab_explore::predict::Outcome::{AtRisk, CrowdsOut, Loops};
+use churnlab_scenario::{Action, Step};
 use serde_json::json;
 
 use crate::{ovh, plan_of, pool, workload};
@@ -37,7 +38,27 @@ fn each_setting_moves_the_outcome() {
     let limits = json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "usual"},
         "spec": {"limits": [{"type": "Container", "default": {"memory": "3Gi"}}]}});
     let flavor = "node.kubernetes.io/instance-type";
+    let job = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "once"},
+        "spec": {"parallelism": 2, "completions": 1, "template": web(1, "3Gi", plain())["spec"]["template"]}});
+    let preferring = |name| {
+        let rules = json!([{"key": flavor, "operator": "In", "values": [name]}]);
+        let terms = json!([{"weight": 1, "preference": {"matchExpressions": rules}}]);
+        json!({"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}}})
+    };
+    let repelling = |app| {
+        let terms = json!([{"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": app}}}]);
+        let pod = json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}});
+        let mut web = web(2, "3Gi", pod);
+        web["spec"]["template"]["metadata"] = json!({"labels": {"app": "web"}});
+        web
+    };
     for (case, setup, outcomes) in [
+        ("a Job makes no more pods than it needs", vec![open(), job], vec![Loops]),
+        ("it has no replica", vec![open(), web(0, "3Gi", plain())], vec![AtRisk]),
+        ("it prefers large", vec![open(), web(1, "3Gi", preferring("large"))], vec![AtRisk]),
+        ("it prefers in vain", vec![open(), web(1, "3Gi", preferring("huge"))], vec![Loops]),
+        ("two repel each other", vec![open(), repelling("web")], vec![Loops]),
+        ("two repel another app", vec![open(), repelling("other")], vec![AtRisk]),
         ("at the lower edge", vec![open(), web(1, "2Gi", plain())], vec![]),
         ("just above it", vec![open(), web(1, "2049Mi", plain())], vec![Loops]),
         ("at the upper edge", vec![open(), web(1, "4Gi", plain())], vec![Loops]),
@@ -75,4 +96,13 @@ fn each_setting_moves_the_outcome() {
             gaps.iter().flat_map(|gap| &gap.workloads).map(|it| it.outcome).collect();
         assert_eq!(found, outcomes, "{case}");
     }
+}
+
+#[test]
+fn a_step_wakes_a_workload_that_starts_with_no_pod() {
+    let mut plan =
+        plan_of(vec![pool(json!({})), workload("Deployment", "web", 0, "3Gi", json!({}))]);
+    let action = Action::Scale { target: plan.setup[1].reference(), replicas: 1 };
+    plan.steps.push(Step { action, origin: String::new() });
+    assert!(Model::of(&plan).unwrap().gaps()[0].loops());
 }

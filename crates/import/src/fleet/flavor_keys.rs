@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_scenario::labels::{ARCH, HOSTNAME, OS, POOL, REGION};
+
 use crate::dump::Dump;
 use crate::json::{entries, text};
-use crate::labels::{ARCH, HOSTNAME, OS, POOL, REGION};
 
 /// The vendor's labels, and any other that pods ask for and that neither Karpenter nor the launch decides.
 pub(super) fn flavor_keys<'a>(dump: &'a Dump, asked_for: &BTreeSet<String>) -> BTreeSet<&'a str> {

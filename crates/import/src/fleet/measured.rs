@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_scenario::labels::{INITIALIZED, POOL};
 use churnlab_scenario::{Figures, Labels, amount};
 
 use crate::dump::Dump;
-use crate::labels::{INITIALIZED, POOL};
 use crate::object::Object;
 
 /// By flavor and pool.

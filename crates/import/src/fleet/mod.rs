@@ -8,12 +8,12 @@ mod timing;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_scenario::labels::{CAPACITY_TYPE, REGION, ZONE};
 use churnlab_scenario::{Figures, Flavor, amount};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
 use crate::json::{items, put, text};
-use crate::labels::{CAPACITY_TYPE, REGION, ZONE};
 use crate::notes::Notes;
 use crate::{Error, Options};
 use flavor_keys::{flavor_keys, required_keys};

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use churnlab_explore::predict::Model;
+use churnlab_scenario::labels::ARCH;
 use churnlab_scenario::{Flavor, Plan, amount};
 
 use super::{Fleet, Launchable};
 use crate::Error;
 use crate::dump::Dump;
-use crate::labels::ARCH;
 use crate::notes::Notes;
 
 impl Fleet {

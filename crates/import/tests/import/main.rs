@@ -164,6 +164,33 @@ fn a_pod_starts_pending_if_its_node_may_come_back_without_its_label() {
 }
 
 #[test]
+fn the_pods_of_a_cron_job_finish() {
+    let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "a"}]}});
+    let cron = json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "tick"},
+        "spec": {"schedule": "* * * * *", "jobTemplate": {"spec": {"template": pod}}}});
+    let plan = plans(&import(format!("{DUMP}--- {cron}"), true, None).unwrap()).remove(0);
+    let cron = plan.setup.iter().find(|it| it.kind() == "CronJob").unwrap();
+    let labels = cron.object.pointer("/spec/jobTemplate/spec/template/metadata/labels");
+    assert_eq!(labels, Some(&json!(plan.pods.rules[0].labels)));
+    assert!(plan.pods.rules[0].behaviour.run.is_some() && plan.pods.default.run.is_none());
+}
+
+#[test]
+fn what_a_real_cluster_holds_is_not_refused() {
+    let long = format!("ip-10-0-7-217{}", ".acme".repeat(12));
+    let dump = DUMP
+        .replace("acme.com/dongle", "attachable-volumes-aws-ebs")
+        .replace("ip-10-0-7-217.acme", &long)
+        .replace("{name: acme-report, namespace", "{uid: a, name: acme-report, namespace")
+        .replace("{limits: {memory: 6600Mi}}", "{limits: {memory: 128m}}");
+    let plan = plans(&import(dump, false, None).unwrap()).remove(0);
+    assert_eq!(plan.nodes[0].name, long);
+    assert_eq!(plan.nodes[0].labels["kubernetes.io/hostname"], "ip-10-0-7-217");
+    let pod = plan.setup.iter().find(|it| it.kind() == "Pod").unwrap();
+    assert_eq!(pod.object["spec"]["containers"][0]["resources"]["limits"]["memory"], "1");
+}
+
+#[test]
 fn form_order_and_repeats_make_no_difference() {
     let mut objects = read_documents("dump", DUMP.as_bytes()).unwrap();
     objects.retain(|object| object["kind"] != "Secret");
@@ -182,6 +209,8 @@ fn bad_input_names_its_cause() {
         (DUMP.replace("karpenter.sh/v1", "karpenter.sh/v1beta1"), "v1beta1"),
         (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
         (DUMP.replace("{name: acme-general, ", "{"), "one NodePool has no name"),
+        (DUMP.replace("memory: 1Gi", "memory: 1GB"), "dump: Deployment/acme-web has a bad"),
+        (DUMP.replace("memory: 1Gi", "memory: 512m"), "scenario: spec.template"),
         (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
         ("NAME  READY\nweb   1/1\n".to_owned(), "-o yaml"),
         (r#"{"kind": "PodList", "items": [{"metadata": {"name": "web"}}]}"#.to_owned(), "no kind"),
