@@ -15,6 +15,9 @@ pub struct Batch {
     pub shard: Option<Shard>,
     /// The folder of every run over all shards, in the order of the report. See [`Batch::run_name`].
     pub planned: Vec<String>,
+    /// In a shard, its own share of `planned`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assigned: Vec<String>,
     pub expect: ExpectMode,
     /// The labels of the `--karpenter` values, in order, as in each journal's header.
     pub karpenter: Vec<String>,

@@ -6,12 +6,12 @@ use crate::Tally;
 use crate::records::Claim;
 
 /// What happened this recently may not have reached the journal from its other source yet.
-const WATCH_LAG_MILLIS: u64 = 10_000;
+const WORST_WATCH_LAG_MILLIS: u64 = 10_000;
 
 impl Tally {
     /// Why the run cannot be trusted, as far as the journal alone can prove. Empty for a sound run.
     pub(crate) fn doubts(&self) -> Vec<String> {
-        let settled = |at: u64| at + WATCH_LAG_MILLIS <= self.now;
+        let settled = |at: u64| at + WORST_WATCH_LAG_MILLIS <= self.now;
         let unseen_claims = self
             .machines
             .iter()

@@ -137,7 +137,7 @@ pub struct Header {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Check {
-    /// Such as `until (loop.yaml:31)`.
+    /// The step's key and its place, such as `until (loop.yaml:31)`. A `never` is known by it.
     pub step: String,
     pub held: bool,
     /// What went wrong as a whole, such as a timeout.

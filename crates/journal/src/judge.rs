@@ -15,22 +15,20 @@ impl Summary {
             .filter(|planned| !runs.iter().any(|(name, _)| name == *planned))
             .cloned()
             .collect();
+        let mut lost = missing.clone();
+        lost.retain(|name| batch.shard.is_none() || batch.assigned.contains(name));
         let names = batch.planned.iter().chain(runs.iter().map(|(name, _)| name));
         let judge = Judge { batch, runs };
         let variants: Vec<_> = names
             .map(|name| label(name))
             .unique()
-            .filter_map(|wanted| {
-                let lost =
-                    batch.shard.is_none() && missing.iter().any(|name| label(name) == wanted);
-                judge.variant(wanted, lost)
-            })
+            .filter_map(|wanted| judge.variant(wanted, lost.iter().any(|it| label(it) == wanted)))
             .collect();
         let identity = runs.first().map(|(_, run)| run.header.scenario.clone()).unwrap_or_default();
         Self {
             format: FORMAT,
             scenario: identity.name,
-            verdict: variants.iter().map(|v| v.verdict).max().unwrap_or(Verdict::Passed),
+            verdict: variants.iter().map(|v| v.verdict).max().unwrap_or(Verdict::Invalid),
             directory,
             description: identity.summary.trim().to_owned(),
             links: identity.links,
@@ -39,6 +37,7 @@ impl Summary {
             karpenter: batch.karpenter.clone(),
             shard: batch.shard,
             missing,
+            lost,
             variants,
         }
     }
@@ -100,13 +99,7 @@ impl Judge<'_> {
         let mut notices = run.notices.clone();
         if self.batch.mode_for(&header.karpenter) != ExpectMode::File {
             let ignored = run.checks.iter().filter(|check| !check.held).map(step_outcome);
-            notices.extend(ignored.map(|outcome| {
-                let step = outcome.step.unwrap_or_default();
-                format!(
-                    "not judged: {step} expected {}, observed {}",
-                    outcome.expected, outcome.observed
-                )
-            }));
+            notices.extend(ignored.map(|outcome| format!("not judged: {outcome}")));
         }
         RunSummary {
             run: header.run,

@@ -55,6 +55,10 @@ struct Window {
 }
 
 impl Window {
+    fn closed(span: Range<u64>) -> Self {
+        Self { from: span.start, to: span.end, span }
+    }
+
     fn holds(&self, at: Option<u64>) -> bool {
         at.is_some_and(|at| self.span.contains(&at))
     }
@@ -72,7 +76,13 @@ impl Tally {
         let current = self.phase.as_ref().map(|(name, from)| {
             (name.clone(), self.measure(&Window { span: *from..u64::MAX, from: *from, to }))
         });
-        for (phase, metrics) in self.past_phases.iter().chain(&current) {
+        // Whether a node of a past phase was wasted may have shown only since.
+        let past = self.past_phases.iter().map(|(name, span, metrics)| {
+            let mut metrics = metrics.clone();
+            self.measure_waste(&Window::closed(span.clone()), &mut metrics);
+            (name.clone(), metrics)
+        });
+        for (phase, metrics) in past.chain(current) {
             for (name, value) in metrics.iter() {
                 all.set(format!("phase.{phase}.{name}"), value);
             }
@@ -81,7 +91,7 @@ impl Tally {
     }
 
     pub(crate) fn closed_phase(&self, from: u64) -> Metrics {
-        self.measure(&Window { span: from..self.now, from, to: self.now })
+        self.measure(&Window::closed(from..self.now))
     }
 
     fn measure(&self, window: &Window) -> Metrics {
@@ -95,12 +105,17 @@ impl Tally {
         for resource in ["cpu", "memory"] {
             self.measure_resource(resource, window, &mut metrics);
         }
-        let machines = || self.machines.iter();
-        let cost = |machine| self.cost(machine, window.span.start, window.to);
-        let wasted = machines().filter(|machine| self.is_wasted(machine));
-        metrics.set("cost.total", rounded(machines().map(cost).sum()));
-        metrics.set("cost.wasted", rounded(wasted.map(cost).sum()));
+        let costs = self.machines.iter().map(|it| self.cost(it, window.span.start, window.to));
+        metrics.set("cost.total", rounded(costs.sum()));
+        self.measure_waste(window, &mut metrics);
         metrics
+    }
+
+    fn measure_waste(&self, window: &Window, metrics: &mut Metrics) {
+        let wasted = || self.machines.iter().filter(|machine| self.is_wasted(machine));
+        metrics.count("nodes.wasted", wasted().filter(|it| window.holds(Some(it.launched))));
+        let costs = wasted().map(|it| self.cost(it, window.span.start, window.to));
+        metrics.set("cost.wasted", rounded(costs.sum()));
     }
 
     /// What an instance cost between two times. The starting layout is billed from time zero.
@@ -121,7 +136,6 @@ impl Tally {
 
         metrics.count("nodes.launched", launched.iter());
         metrics.count("nodes.removed", removed.iter());
-        metrics.count("nodes.wasted", launched.iter().filter(|machine| self.is_wasted(machine)));
         metrics.set("nodes.live", self.live_now() as f64);
         let first = self.live.partition_point(|(at, _)| *at < window.span.start);
         let peak = self.live[first.saturating_sub(1)..].iter().map(|(_, live)| *live).max();
@@ -167,7 +181,7 @@ impl Tally {
         metrics.count("pods.preempted", pods.iter().filter(|pod| window.holds(pod.preempted)));
         metrics.count("pods.rejected", pods.iter().filter(|pod| window.holds(pod.rejected)));
         let waits = pods.iter().filter(|pod| window.overlaps(pod.waited_until())).map(|pod| {
-            pod.waited_until().unwrap_or(window.to).saturating_sub(pod.created.max(self.zero))
+            pod.waited_until().unwrap_or(window.to).saturating_sub(pod.created.max(window.from))
         });
         metrics.set("pods.wait_max", seconds(waits.max().unwrap_or(0)));
     }

@@ -1,6 +1,7 @@
 //! `summary.json`. Other programs read it: add fields, and never rename one.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -22,8 +23,11 @@ pub struct Summary {
     /// The builds of Karpenter that the command line named, in order.
     pub karpenter: Vec<String>,
     pub shard: Option<Shard>,
-    /// Planned runs that left no journal. In a shard, they are the other shards' runs.
+    /// Planned runs that left no journal. In a shard, they include the other shards' runs.
     pub missing: Vec<String>,
+    /// Those of `missing` that this folder should hold.
+    #[serde(default)]
+    pub lost: Vec<String>,
     pub variants: Vec<VariantSummary>,
 }
 
@@ -114,6 +118,15 @@ pub struct Outcome {
 
 fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
     value.map(json_number).serialize(serializer)
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(step) = &self.step {
+            write!(f, "{step}: ")?;
+        }
+        write!(f, "expected {}, observed {}", self.expected, self.observed)
+    }
 }
 
 impl Verdict {

@@ -1,6 +1,7 @@
 //! Follows a journal entry by entry, and remembers what became of every object.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use churnlab_scenario::{Flavor, Probe, Quantity, Resources, add_resources, amount};
 use regex::Regex;
@@ -35,7 +36,7 @@ pub struct Tally {
     /// The claims onto which Karpenter said it planned each pod, by name. It does not say so every time.
     pub(crate) nominations: HashMap<String, Vec<String>>,
     pub(crate) phase: Option<(String, u64)>,
-    pub(crate) past_phases: Vec<(String, Metrics)>,
+    pub(crate) past_phases: Vec<(String, Range<u64>, Metrics)>,
     machine_by_id: HashMap<String, usize>,
     machine_by_claim: HashMap<String, usize>,
     node_by_instance: HashMap<String, String>,
@@ -186,7 +187,7 @@ impl Tally {
 
     fn begin_phase(&mut self, name: &str) {
         if let Some((ending, from)) = self.phase.replace((name.to_owned(), self.now)) {
-            self.past_phases.push((ending, self.closed_phase(from)));
+            self.past_phases.push((ending, from..self.now, self.closed_phase(from)));
         }
         // An excess that lasts into the new phase belongs to it too.
         for pool in self.pools.keys().cloned().collect::<Vec<_>>() {

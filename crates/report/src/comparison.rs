@@ -17,7 +17,7 @@ use crate::terminal::Page;
 pub struct Comparison {
     a: Side,
     b: Side,
-    /// Both were made from the same scenario content.
+    /// Both were made from the same scenario content and `--set` values.
     same_scenario: bool,
     variants: Vec<VariantComparison>,
     /// Variants with a valid run on one side at most.
@@ -79,7 +79,7 @@ impl Comparison {
         page.paragraph("A: ", &format!("{} ({})", self.a.directory, self.a.provenance));
         page.paragraph("B: ", &format!("{} ({})", self.b.directory, self.b.provenance));
         if !self.same_scenario {
-            page.paragraph("", "The two were made from different scenario content.");
+            page.paragraph("", "The two were made from different scenario content, or with different --set values.");
         }
         for variant in &self.variants {
             page.heading(&variant.name, Tone::Plain);
@@ -109,11 +109,18 @@ impl VariantComparison {
                 rows.push(row(label, vec![cell(a), cell(b), Cell::new("", Tone::Plain)]));
             }
         }
+        for (name, old) in &a.vars {
+            if let Some(new) = b.vars.get(name).filter(|new| *new != old) {
+                let cells = [table::spelled(old), table::spelled(new), String::new()];
+                rows.push(row(name, cells.map(|text| Cell::new(text, Tone::Plain)).into()));
+            }
+        }
         let measured = a.runs.iter().chain(&b.runs).flat_map(|run| run.metrics.iter());
-        let flavors =
-            measured.map(|(name, _)| name).filter(|name| Metric::flavor_of(name).is_some());
+        let others = measured.map(|(name, _)| name).filter(|name| {
+            Metric::flavor_of(name).is_some() || [a, b].iter().all(|it| !it.sample(name).is_empty())
+        });
         let (mut changes, mut caveat) = (Vec::new(), None);
-        for metric in METRICS.iter().map(|metric| metric.name).chain(flavors).unique() {
+        for metric in METRICS.iter().map(|metric| metric.name).chain(others).unique() {
             // A flavor that one side does not offer was launched no times there.
             let [from, to] = [a, b].map(|side| -> Vec<f64> {
                 side.valid_runs().map(|run| run.metrics.get(metric).unwrap_or(0.0)).collect()

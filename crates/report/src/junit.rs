@@ -52,10 +52,7 @@ fn problem(kind: NonSuccessKind, reasons: impl IntoIterator<Item = String>) -> T
 }
 
 fn outcomes(run: &RunSummary, held: Option<bool>) -> impl Iterator<Item = String> {
-    run.checks.iter().filter(move |check| check.held == held).map(|check| {
-        let step = check.step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
-        format!("{step}expected {}, observed {}", check.expected, check.observed)
-    })
+    run.checks.iter().filter(move |check| check.held == held).map(ToString::to_string)
 }
 
 fn lines(texts: impl IntoIterator<Item = String>) -> String {

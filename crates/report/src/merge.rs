@@ -61,12 +61,12 @@ fn check(scenario: &str, shards: &[RunFolder]) -> Result<(), MergeError> {
             ("shard counts", ours.shard.map(|s| s.count) != theirs.shard.map(|s| s.count)),
             ("--expect modes", ours.expect != theirs.expect),
             ("--karpenter values", ours.karpenter != theirs.karpenter),
-            ("scenarios", !headers().map(|header| &header.scenario.hash).all_equal()),
             (
                 "variables",
                 headers().map(|header| (&header.variant, &header.vars)).unique().count()
                     > headers().map(|header| &header.variant).unique().count(),
             ),
+            ("scenarios", !headers().map(|header| &header.scenario.hash).all_equal()),
         ];
         if let Some((what, _)) = mismatches.into_iter().find(|(_, differs)| *differs) {
             let (first, second) = (hashed.path.clone(), shard.path.clone());
@@ -103,7 +103,8 @@ fn assemble(shards: &[RunFolder], path: &Path) -> io::Result<()> {
             fs::copy(scenario, merged.join(RunFolder::SCENARIO_FILE))?;
         }
     }
-    Batch { shard: None, ..shards[0].batch.clone() }.write(&merged).map_err(io::Error::other)?;
+    let whole = Batch { shard: None, assigned: Vec::new(), ..shards[0].batch.clone() };
+    whole.write(&merged).map_err(io::Error::other)?;
     fs::rename(merged, path)
 }
 

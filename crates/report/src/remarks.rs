@@ -79,8 +79,7 @@ pub(crate) fn lost_runs<'a>(
     summary: &'a Summary,
     variant: &'a VariantSummary,
 ) -> impl Iterator<Item = &'a str> {
-    let missing = summary.missing.iter().filter(|_| summary.shard.is_none());
-    missing.filter_map(|name| name.strip_prefix(&variant.label)?.strip_prefix('/'))
+    summary.lost.iter().filter_map(|name| name.strip_prefix(&variant.label)?.strip_prefix('/'))
 }
 
 /// One expectation over all the runs of a variant.
@@ -110,13 +109,13 @@ impl Expectation<'_> {
 
 pub(crate) fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
     let describe = |expectation: Expectation| {
-        let Outcome { step, expected, .. } = expectation.outcomes[0];
-        let step = step.as_ref().map(|step| format!("{step}: ")).unwrap_or_default();
+        let outcome =
+            Outcome { observed: expectation.observed(held), ..expectation.outcomes[0].clone() };
         let often = match (held, expectation.outcomes.len()) {
             (None, _) | (_, 1) => String::new(),
             (_, all) => format!(" (held {} of {all} times)", expectation.count(Some(true))),
         };
-        format!("{step}expected {expected}, observed {}{often}", expectation.observed(held))
+        format!("{outcome}{often}")
     };
     expectations(variant).into_iter().filter(|e| e.count(held) > 0).map(describe).collect()
 }
@@ -142,9 +141,13 @@ pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
 /// The verdict explained. A pass often means that a bug was reproduced as expected, which needs saying.
 pub(crate) fn headline(summary: &Summary) -> String {
     let variants = &summary.variants;
+    let mut checks = variants.iter().flat_map(|v| &v.runs).flat_map(|run| &run.checks);
     let verdict = match summary.verdict {
         Verdict::Invalid => "A run cannot be trusted, so this neither passed nor failed.",
         Verdict::Failed => "An expectation did not hold.",
+        Verdict::Passed if checks.any(|check| check.held.is_none()) => {
+            "No expectation failed, but not all could be checked."
+        }
         Verdict::Passed if variants.iter().any(|v| v.judged) => "Every expectation held.",
         Verdict::Passed => "Nothing was expected.",
     };

@@ -99,7 +99,12 @@ pub(crate) fn unit(metric: &str) -> Unit {
 
 /// Such as `POD_MEMORY = 1500Mi`.
 pub(crate) fn variable((name, value): (&String, &serde_json::Value)) -> String {
-    format!("{name} = {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    format!("{name} = {}", spelled(value))
+}
+
+/// A scalar without quotes.
+pub(crate) fn spelled(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The median, with the range if the runs differ.

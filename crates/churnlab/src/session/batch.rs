@@ -79,8 +79,10 @@ pub(super) fn prepare<'a>(
         let index = runs[0].0.scenario;
         let scenario = &request.scenarios[index];
         let names = planned.iter().filter(|run| run.scenario == index).map(|run| run.name.clone());
+        let own = runs.iter().filter(|_| request.shard.is_some()).map(|(run, _)| run.name.clone());
         let batch = Batch {
             planned: names.collect(),
+            assigned: own.collect(),
             sources: source_names(&scenario.files),
             ..blank.clone()
         };

@@ -57,17 +57,19 @@ fn never_joined(tally: &Tally) -> Option<Finding> {
     let stalled: Vec<_> = machines()
         .filter(|machine| tally.node_of(machine).is_none())
         .map(|machine| (machine, machine.removed_at().unwrap_or(tally.now) - machine.launched))
+        .filter(|(_, waited)| *waited >= patience)
         .collect();
-    let longest = stalled.iter().map(|(_, waited)| *waited).max().filter(|w| *w >= patience)?;
+    let longest = stalled.iter().map(|(_, waited)| *waited).max()?;
     let given_up = stalled.iter().filter(|(m, _)| tally.removal_reason(m) == Some("unregistered"));
     let sequel = match given_up.count() {
         0 => String::new(),
         count => format!(" Karpenter gave up on {count}."),
     };
     let message = format!(
-        "{} launched ({}) and no Node joined, after a wait of up to {}.{sequel}",
-        were(stalled.len(), "instance"),
+        "{} ({}) had no Node after {}, and waited up to {}.{sequel}",
+        counted(stalled.len(), "instance"),
         listed(stalled.iter().map(|(machine, _)| machine.instance.flavor.as_str())),
+        duration(patience),
         duration(longest),
     );
     Some(finding("nodes-never-joined", message))

@@ -12,7 +12,6 @@ use std::hash::Hash;
 use churnlab_scenario::{Quantity, Unit};
 use churnlab_text::counted;
 use indexmap::IndexMap;
-use itertools::Itertools;
 
 use crate::records::{Pod, seconds};
 use crate::{Finding, Tally};
@@ -47,13 +46,7 @@ fn size(resource: &str, quantity: Quantity) -> String {
 
 /// The first few of the distinct names, in backticks.
 fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    const SHOWN: usize = 3;
-    let names: BTreeSet<_> = names.into_iter().collect();
-    let shown = names.iter().take(SHOWN).map(|name| format!("`{name}`")).join(", ");
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    churnlab_text::listed(BTreeSet::from_iter(names).iter().map(|name| format!("`{name}`")), 3)
 }
 
 fn requests<'a>(pods: impl IntoIterator<Item = &'a Pod>, resource: &str) -> Quantity {

@@ -171,6 +171,10 @@ fn claims_that_stall() {
     check(script.clone().wait(100), &[]);
     check(script.clone().wait(200), &[("nodes-never-joined", "up to 3m20s")]);
     check(
+        script.clone().wait(200).launch("booting", "large", ""),
+        &[("nodes-never-joined", "1 instance (`large`)")],
+    );
+    check(
         script.clone().instance("twin", "a", "large"),
         &[("instance-leaked", "2 instances were")],
     );

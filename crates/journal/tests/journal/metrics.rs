@@ -159,6 +159,16 @@ fn phases_and_the_churn_mark_leave_out_what_came_before() {
 }
 
 #[test]
+fn a_pod_that_starts_just_after_a_phase_blames_neither() {
+    let phase = |name: &str| Event::Phase { name: name.to_owned() };
+    let mut script = Script::new();
+    script.push(phase("up")).create("web", "Deployment/web", "");
+    script.boot("used", "large", "").boot("idle", "large", "");
+    script.push(phase("steady")).wait(1).start("web", "used");
+    check(&script, &[("phase.up.nodes.wasted", 1.0), ("phase.steady.pods.wait_max", 1.0)]);
+}
+
+#[test]
 fn pods_are_counted_by_their_fate() {
     let mut script = Script::new();
     for name in ["waits", "evicted", "preempted", "rejected", "done"] {

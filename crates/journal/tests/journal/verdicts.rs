@@ -87,6 +87,9 @@ fn a_missing_run_is_invalid_unless_another_shard_has_it() {
     assert_eq!(verdicts(&judge(&batch, &[run("a", 1, &[])])), [Invalid, Passed]);
     batch.shard = Some(Shard { index: 2, count: 2 });
     assert_eq!(verdicts(&judge(&batch, &[run("a", 1, &[])])), [Passed]);
+    assert_eq!(judge(&batch, &[]).verdict, Invalid);
+    batch.assigned = batch.planned.clone();
+    assert_eq!(verdicts(&judge(&batch, &[run("a", 1, &[])])), [Invalid, Passed]);
 }
 
 #[test]

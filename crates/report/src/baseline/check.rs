@@ -4,6 +4,7 @@ use std::path::Path;
 
 use churnlab_journal::stats::median;
 use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_scenario::Metric;
 use churnlab_text::counted;
 use itertools::Itertools;
 use serde::Serialize;
@@ -83,7 +84,12 @@ fn compare(variant: &VariantSummary, expected: &Expected, edited: bool) -> (Stat
         expected.allowed.keys().map(String::as_str).chain(launched_flavors(variant)).unique()
     {
         let Allowed { low, high } = expected.allowed.get(metric).copied().unwrap_or_default();
-        let value = median(&variant.sample(metric)).unwrap_or(0.0);
+        // A flavor that is no longer on offer was launched no times.
+        let absent = Metric::flavor_of(metric).map(|_| 0.0);
+        let Some(value) = median(&variant.sample(metric)).or(absent) else {
+            reasons.push(format!("the baseline names {metric}, and the run has no such figure"));
+            continue;
+        };
         if !(low..=high).contains(&value) {
             let [value, low, high] = [value, low, high].map(|n| table::unit(metric).format(n));
             let allowed = if low == high { low } else { format!("{low} to {high}") };

@@ -96,10 +96,7 @@ impl Baseline {
 
     /// Returns the file. Variants that were not run keep their figures, as long as the scenario is unchanged.
     pub fn save(mut self, folder: &Path) -> Result<PathBuf, Error> {
-        let old = match Self::load(folder, &self.scenario) {
-            Err(ReadError::Malformed { .. }) => None,
-            other => other.map_err(crate::Error::from)?,
-        };
+        let old = Self::load(folder, &self.scenario).map_err(crate::Error::from)?;
         for (name, kept) in
             old.filter(|old| old.hash == self.hash).into_iter().flat_map(|old| old.variants)
         {
@@ -191,7 +188,7 @@ impl TryFrom<Value> for Allowed {
     type Error = String;
 
     fn try_from(written: Value) -> Result<Self, String> {
-        let text = written.as_str().map_or_else(|| written.to_string(), str::to_owned);
+        let text = crate::table::spelled(&written);
         let (low, high) = text.split_once("..").unwrap_or((&text, &text));
         match (low.trim().parse(), high.trim().parse()) {
             (Ok(low), Ok(high)) if low <= high => Ok(Self { low, high }),

@@ -1,5 +1,6 @@
 //! A plan in the terms of upstream's own kwok set-up, for those who reproduce without churnlab.
 
+use churnlab_scenario::labels::{ARCH, CAPACITY_TYPE, OS, ZONE};
 use churnlab_scenario::{Flavor, Offering, Plan, Provider, Quantity, amount};
 use serde_json::{Value, json};
 
@@ -26,10 +27,7 @@ pub(super) fn manifests(plan: &Plan) -> Vec<Value> {
 /// What `--instance-types-file-path` reads.
 pub(super) fn instance_types(plan: &Plan) -> Value {
     let offering = |offering: &Offering| {
-        let requirements = [
-            ("karpenter.sh/capacity-type", &offering.capacity_type),
-            ("topology.kubernetes.io/zone", &offering.zone),
-        ];
+        let requirements = [(CAPACITY_TYPE, &offering.capacity_type), (ZONE, &offering.zone)];
         let requirements = requirements
             .map(|(key, value)| json!({"key": key, "operator": "In", "values": [value]}));
         json!({"Price": offering.price, "Available": true, "Requirements": requirements})
@@ -38,8 +36,8 @@ pub(super) fn instance_types(plan: &Plan) -> Value {
         json!({
             "name": flavor.name,
             "offerings": flavor.offerings.iter().map(offering).collect::<Value>(),
-            "architecture": flavor.labels.get("kubernetes.io/arch"),
-            "operatingSystems": [flavor.labels.get("kubernetes.io/os")],
+            "architecture": flavor.labels.get(ARCH),
+            "operatingSystems": [flavor.labels.get(OS)],
             "resources": flavor.advertised.capacity,
         })
     };

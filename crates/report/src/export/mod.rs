@@ -50,7 +50,7 @@ pub fn export(
 
     let mut scenario =
         documents(&folder.path.join(RunFolder::SCENARIO_FILE))?.pop().unwrap_or_default();
-    scrub::credentials(&mut scenario);
+    scrub::scenario(&mut scenario);
     pin_releases(&mut scenario, &summary, variant);
     let scenario = to_yaml(&scenario);
     let plan = plan(&scenario, variant)?;

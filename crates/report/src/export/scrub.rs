@@ -1,5 +1,6 @@
 //! Keeps credentials and this machine's paths out of a bundle.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -19,6 +20,39 @@ static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(://[^\s/:@]*:
 static LOCAL_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)(^|[\s"'=(`]|\\t|unix://)(/(?:[^\s"'\\/]+/)+)"#));
 
+/// Nothing in the lab reads these, so they can change without changing the result.
+const FREE_TEXT: [&str; 4] = ["command", "args", "env", "data"];
+
+/// As [`credentials`], also where a variable's value has been put in.
+pub(super) fn scenario(scenario: &mut Value) {
+    let variants = scenario["variants"].as_array().into_iter().flatten();
+    let vars = variants.chain([&*scenario]).filter_map(|it| it["vars"].as_object()).flatten();
+    let secrets = vars.filter(|(name, _)| SENSITIVE_NAME.is_match(name));
+    let mut secrets = Vec::from_iter(secrets.filter_map(|(_, it)| Some(it.as_str()?.to_owned())));
+    secrets.retain(|secret| !secret.is_empty());
+    // One may hold another.
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    hide_values(scenario, &secrets, false);
+    credentials(scenario);
+}
+
+fn hide_values(value: &mut Value, secrets: &[String], is_free: bool) {
+    match value {
+        Value::String(text) if is_free => {
+            secrets.iter().for_each(|secret| *text = text.replace(secret, REDACTED));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|it| hide_values(it, secrets, is_free)),
+        Value::Object(fields) => {
+            for (key, field) in fields.iter_mut().filter(|(key, _)| *key != "name") {
+                // A label may have such a key too.
+                let opens = FREE_TEXT.contains(&key.as_str()) && !field.is_string();
+                hide_values(field, secrets, is_free || opens);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// Blanks Secrets, and values whose names suggest a credential. No pod runs in the lab, so the result stays the same.
 pub(super) fn credentials(value: &mut Value) {
     match value {
@@ -26,11 +60,19 @@ pub(super) fn credentials(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(credentials),
         Value::Object(fields) => {
             let is_secret = fields.get("kind").is_some_and(|kind| kind == "Secret");
+            let target = fields.get("of").and_then(Value::as_str).unwrap_or_default();
+            let patches_secret = target.split('/').next() == Some("Secret");
             fields.shift_remove("kubectl.kubernetes.io/last-applied-configuration");
             for (key, field) in fields {
                 match key.as_str() {
                     // Some types of Secret must hold JSON, so the blank is `{}`.
                     "data" if is_secret => blank(field, |_| true, "e30="),
+                    "with" if patches_secret => {
+                        field
+                            .get_mut("data")
+                            .into_iter()
+                            .for_each(|it| blank(it, |_| true, "e30="));
+                    }
                     "stringData" => blank(field, |_| true, "{}"),
                     "data" | "vars" => blank(field, |name| SENSITIVE_NAME.is_match(name), REDACTED),
                     "env" => field.as_array_mut().into_iter().flatten().for_each(blank_variable),
@@ -101,6 +143,7 @@ mod tests {
         let objects = |secret: &str, encoded: &str| {
             json!([
                 {"kind": "Secret", "data": {"a": encoded}},
+                {"patch": {"of": "Secret/db", "with": {"data": {"a": encoded}}}},
                 {"kind": "ConfigMap", "data": {"api_key": secret, "url": format!("db://me:{secret}@host/a")}},
                 {"env": [{"name": "DB_PASSWORD", "value": secret}, {"name": "MODE", "value": "fast"}]},
                 {"secretName": "tls", "vars": {"TOPOLOGY_KEY": "zone", "TOKEN": secret}},

@@ -78,3 +78,14 @@ fn an_update_keeps_other_variants_and_refuses_a_failure() {
             .contains("an expectation failed")
     );
 }
+
+#[test]
+fn a_slip_in_a_baseline_is_neither_passed_nor_overwritten() {
+    let (baselines, summary) = (recorded(), Stored::new().summary());
+    let path = baselines.path().join("short-loop.json");
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, text.replace("pods.evicted", "phase.stedy.pods.evicted")).unwrap();
+    assert!(check(&summary, baselines.path()).unwrap()[0].reasons[0].contains("no such figure"));
+    std::fs::write(&path, text.replace("pods.evicted", "pods.evictd")).unwrap();
+    assert!(Baseline::measure(&summary).unwrap().save(baselines.path()).is_err());
+}

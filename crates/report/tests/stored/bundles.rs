@@ -4,13 +4,16 @@ use serde_json::json;
 
 use crate::Stored;
 
-/// The fixture, with a Secret in its scenario and a local path in its log.
+/// The fixture, with secrets in its scenario and a local path in its log.
 fn stored() -> Stored {
     let stored = Stored::new();
     let mut scenario =
         read_documents("", stored.read("scenario.yaml").as_bytes()).unwrap().remove(0);
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"a": "hunter2"}});
     scenario["setup"].as_array_mut().unwrap().push(secret);
+    scenario["vars"]["DB_PASSWORD"] = json!("hunter2");
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "db"}, "spec": {"containers": [{"args": ["--pw=hunter2"]}]}});
+    scenario["setup"].as_array_mut().unwrap().push(pod);
     stored.write("scenario.yaml", &to_yaml(&scenario));
     let objects = json!([{"kind": "NodeClaim", "metadata": {"name": "a", "managedFields": []}}, {"kind": "Node"}]);
     stored.write("loop/1/objects.json", &objects.to_string());

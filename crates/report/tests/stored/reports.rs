@@ -121,6 +121,23 @@ fn two_runs_are_compared_by_variant() {
 }
 
 #[test]
+fn a_comparison_covers_phases_and_variables() {
+    let side = |source, size: &str| {
+        let stored = Stored::of(&[("loop/1", source)]);
+        let stored = stored.replacing(
+            LOOP,
+            r#""event":"began""#,
+            "\"event\":\"phase\",\"name\":\"up\"}\n{\"at\":0,\"event\":\"began\"",
+        );
+        let mut summary = stored.summary();
+        summary.variants[0].vars.insert("SIZE".to_owned(), size.into());
+        summary
+    };
+    let text = Comparison::new(&side("loop", "big"), &side("cured", "tiny")).render(100, false);
+    assert!(text.contains("phase.up.nodes.launched") && text.contains("tiny"), "{text}");
+}
+
+#[test]
 fn a_name_stands_for_the_newest_run() {
     let stored = Stored::new();
     stored.write("../2/batch.json", "{}");

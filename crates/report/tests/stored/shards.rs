@@ -19,6 +19,8 @@ fn merged_shards_equal_the_whole() {
     let alone = second.summary();
     assert_eq!(alone.verdict, Verdict::Passed);
     assert!(alone.variants[0].runs[0].checks.iter().any(|check| check.held.is_none()));
+    churnlab_report::publish(&second.path).unwrap();
+    assert!(second.read("report.md").contains("not all could be checked"));
 
     let shards = [second.path.clone(), first.path.clone()];
     let merged = merge(&shards, results.path()).unwrap();
