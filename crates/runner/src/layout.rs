@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
+use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
 use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
 use serde_json::{Value, json};
 
 use crate::Error;
 use crate::api::{Found, LAB, every, named};
 use crate::lab::Lab;
-use crate::observe::{FLAVOR_LABEL, POOL_LABEL};
 use crate::recorder::Seen;
 
 const ORIGIN: &str = "layout";
@@ -22,7 +22,7 @@ fn claim_for(node: &StartingNode, pool: &Value) -> Value {
     let template = &pool["spec"]["template"];
     let (mut metadata, mut spec) = (template["metadata"].clone(), template["spec"].clone());
     metadata["generateName"] = json!(format!("{}-", node.pool));
-    metadata["labels"][POOL_LABEL] = json!(node.pool);
+    metadata["labels"][POOL] = json!(node.pool);
     metadata["labels"]["karpenter.kwok.sh/kwoknodeclass"] = json!("default");
     for key in ["karpenter.sh/nodepool-hash", "karpenter.sh/nodepool-hash-version"] {
         metadata["annotations"][key] = pool["metadata"]["annotations"][key].clone();
@@ -36,9 +36,9 @@ fn claim_for(node: &StartingNode, pool: &Value) -> Value {
 
     let mut requirements = spec["requirements"].as_array().cloned().unwrap_or_default();
     let narrowed = [
-        (FLAVOR_LABEL, Some(&node.flavor)),
-        ("topology.kubernetes.io/zone", node.zone.as_ref()),
-        ("karpenter.sh/capacity-type", node.capacity_type.as_ref()),
+        (FLAVOR, Some(&node.flavor)),
+        (ZONE, node.zone.as_ref()),
+        (CAPACITY_TYPE, node.capacity_type.as_ref()),
     ];
     for (key, value) in narrowed.into_iter().filter(|(_, value)| value.is_some()) {
         requirements.retain(|requirement| requirement["key"] != key);

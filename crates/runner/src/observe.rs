@@ -4,6 +4,7 @@ use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
     ClaimState, ConditionState, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
+use churnlab_scenario::labels::{FLAVOR, HOSTNAME, POOL};
 use churnlab_scenario::{
     Figures, Resources, Taint, parse_duration, pod_requests, resources_from_api,
 };
@@ -11,10 +12,6 @@ use k8s_openapi::api::core::v1::{self as core, Node, Pod, PodCondition};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 use serde_json::Value;
-
-pub(crate) const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
-pub(crate) const FLAVOR_LABEL: &str = "node.kubernetes.io/instance-type";
-pub(crate) const POOL_LABEL: &str = "karpenter.sh/nodepool";
 
 fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
@@ -49,10 +46,10 @@ pub(crate) fn claim(claim: &DynamicObject) -> ClaimState {
     let expire_after = spec["expireAfter"].as_str().and_then(|text| parse_duration(text).ok());
     ClaimState {
         name: claim.name_any(),
-        pool: claim.labels().get(POOL_LABEL).cloned().unwrap_or_default(),
+        pool: claim.labels().get(POOL).cloned().unwrap_or_default(),
         instance: text(&status["providerID"]),
         node: text(&status["nodeName"]),
-        flavor: claim.labels().get(FLAVOR_LABEL).cloned(),
+        flavor: claim.labels().get(FLAVOR).cloned(),
         requests: resources(&spec["resources"]["requests"]),
         status: Figures {
             capacity: resources(&status["capacity"]),
@@ -108,7 +105,7 @@ pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
     let node = spec.and_then(|spec| spec.node_name.clone());
     let selects_host = spec
         .and_then(|spec| spec.node_selector.as_ref())
-        .is_some_and(|by| by.contains_key(HOSTNAME_LABEL));
+        .is_some_and(|by| by.contains_key(HOSTNAME));
     PodState {
         uid: pod.uid().unwrap_or_default(),
         namespace: pod.namespace().unwrap_or_default(),

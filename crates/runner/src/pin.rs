@@ -1,13 +1,13 @@
 //! Pins a pod to a node by a rule, as an installer such as Zarf does.
 
 use churnlab_journal::{Event, NodeState, PodPhase};
+use churnlab_scenario::labels::HOSTNAME;
 use churnlab_scenario::{Pin, PinBy, PinRule, Quantity, Resources, amount, pod_requests};
 use k8s_openapi::api::core::v1::PodSpec;
 use serde_json::json;
 
 use crate::Error;
 use crate::lab::Lab;
-use crate::observe::HOSTNAME_LABEL;
 use crate::recorder::Seen;
 
 fn is_candidate(node: &NodeState) -> bool {
@@ -48,7 +48,7 @@ impl Lab<'_> {
             match pin.by {
                 PinBy::NodeName => spec["nodeName"] = json!(node.name),
                 PinBy::Hostname => {
-                    spec["nodeSelector"][HOSTNAME_LABEL] = json!(node.labels.get(HOSTNAME_LABEL))
+                    spec["nodeSelector"][HOSTNAME] = json!(node.labels.get(HOSTNAME))
                 }
             }
         }

@@ -1,13 +1,13 @@
 //! The kubelet's checks that are not about room: operating system, node affinity, host ports and NoExecute taints.
 
-use churnlab_scenario::Labels;
+use churnlab_scenario::labels::OS;
+use churnlab_scenario::{Labels, expression_holds, tolerates};
 use k8s_openapi::api::core::v1::{
-    Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, Taint, Toleration,
+    Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, Toleration,
 };
 
 use super::admission::{NodeFacts, Rejection};
 
-const OS_LABEL: &str = "kubernetes.io/os";
 const ANY_ADDRESS: &str = "0.0.0.0";
 
 #[derive(Debug, Default)]
@@ -45,7 +45,7 @@ impl Placement {
             })
         });
         Self {
-            os_label: pod.metadata.labels.as_ref().and_then(|labels| labels.get(OS_LABEL)).cloned(),
+            os_label: pod.metadata.labels.as_ref().and_then(|labels| labels.get(OS)).cloned(),
             os_field: spec.os.as_ref().map(|os| os.name.clone()),
             selector: spec.node_selector.clone().unwrap_or_default(),
             terms: required.map(|selector| selector.node_selector_terms.clone()),
@@ -55,7 +55,7 @@ impl Placement {
     }
 
     pub(super) fn check_os(&self, node: &NodeFacts) -> Result<(), Rejection> {
-        let os = node.labels.get(OS_LABEL).map_or("linux", String::as_str);
+        let os = node.labels.get(OS).map_or("linux", String::as_str);
         let (reason, what) = if self.os_label.as_ref().is_some_and(|wanted| wanted != os) {
             (
                 "PodOSSelectorNodeLabelDoesNotMatch",
@@ -117,24 +117,5 @@ fn term_matches(term: &NodeSelectorTerm, node: &NodeFacts) -> bool {
 
 fn holds(requirement: &NodeSelectorRequirement, value: Option<&String>) -> bool {
     let values = requirement.values.as_deref().unwrap_or_default();
-    let number = |text: Option<&String>| text?.parse::<i64>().ok();
-    let numbers = number(value).zip(number(values.first()));
-    match requirement.operator.as_str() {
-        "In" => value.is_some_and(|value| values.contains(value)),
-        "NotIn" => !value.is_some_and(|value| values.contains(value)),
-        "Exists" => value.is_some(),
-        "DoesNotExist" => value.is_none(),
-        "Gt" => numbers.is_some_and(|(value, bound)| value > bound),
-        "Lt" => numbers.is_some_and(|(value, bound)| value < bound),
-        _ => false,
-    }
-}
-
-fn tolerates(toleration: &Toleration, taint: &Taint) -> bool {
-    fn text(field: &Option<String>) -> &str {
-        field.as_deref().unwrap_or_default()
-    }
-    ["", &taint.effect].contains(&text(&toleration.effect))
-        && ["", &taint.key].contains(&text(&toleration.key))
-        && (text(&toleration.operator) == "Exists" || text(&toleration.value) == text(&taint.value))
+    expression_holds(&requirement.operator, values, value.map(String::as_str))
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance};
+use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, HOSTNAME, ZONE};
 use churnlab_scenario::{Figures, FixedNode, Flavor, Labels, Pick, Resources, Taint};
 use rand::RngExt;
 
@@ -10,11 +11,6 @@ use super::faults::Target;
 use super::{Ledger, Machine};
 use crate::LAYOUT_ANNOTATION;
 use crate::protocol::{Claim, Description, ListedFlavor, Refusal, UpstreamLaunch};
-
-const HOSTNAME: &str = "kubernetes.io/hostname";
-const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
-const ZONE: &str = "topology.kubernetes.io/zone";
-const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
 
 #[derive(Debug)]
 pub(crate) struct Launch {
@@ -51,7 +47,7 @@ impl NewNode {
         let flavor = &fixed.flavor;
         let mut labels = flavor.labels.clone();
         labels.insert(HOSTNAME.to_owned(), fixed.name.clone());
-        labels.insert(INSTANCE_TYPE.to_owned(), flavor.name.clone());
+        labels.insert(FLAVOR.to_owned(), flavor.name.clone());
         labels.extend(flavor.offerings.first().map(|first| (ZONE.to_owned(), first.zone.clone())));
         labels.extend(fixed.labels.clone());
         let (name, taints) = (fixed.name.clone(), fixed.taints.clone());
@@ -114,7 +110,7 @@ impl Ledger {
 
         let mut labels = claim.labels.clone();
         labels.extend(self.flavor(target)?.labels.clone());
-        labels.insert(INSTANCE_TYPE.to_owned(), target.flavor.to_owned());
+        labels.insert(FLAVOR.to_owned(), target.flavor.to_owned());
         labels.insert(ZONE.to_owned(), target.zone.to_owned());
         labels.insert(CAPACITY_TYPE.to_owned(), target.capacity_type.to_owned());
         let node = self.new_node(claim, &machine.instance, labels.clone());
