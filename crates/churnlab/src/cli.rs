@@ -119,11 +119,12 @@ mod tests {
         let mut examples = 0;
         while let Some(command) = commands.pop() {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            for line in help.lines().filter(|line| line.starts_with("  ")) {
+            let mut commands_shown = help.lines().filter(|line| line.contains(" churnlab "));
+            assert!(commands_shown.all(|line| line.len() <= 80), "{help}");
+            for line in help.replace("\\\n    ", "").lines().filter(|line| line.starts_with("  ")) {
                 let Some((_, rest)) = line.split_once(" churnlab ") else { continue };
                 let args = rest.split("  ").next().unwrap().split(' ');
                 Cli::try_parse_from(["churnlab"].into_iter().chain(args)).expect(line);
-                assert!(line.len() <= 80, "{line}");
                 examples += 1;
             }
             commands.extend(command.get_subcommands().cloned());

@@ -1,11 +1,9 @@
 //! Turns the paths and names on a command line into scenarios.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use churnlab_scenario::{
-    Disk, Files, Identity, MemoryFiles, Overrides, Scenario, discover_in, load_from,
-};
+use churnlab_scenario::{Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::status::refuse;
@@ -83,7 +81,7 @@ impl Selection {
     pub(crate) fn load(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
         let (shipped, founding) = (shipped_files(), [PathBuf::new()]);
         let overrides = Overrides { set: self.set.clone() };
-        let (mut scenarios, mut seen) = (Vec::new(), BTreeMap::new());
+        let (mut scenarios, mut seen) = (Vec::new(), BTreeSet::new());
         for path in if paths.is_empty() { &founding } else { paths } {
             let (files, found): (&dyn Files, _) = match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => (&Disk, discover_in(&Disk, path)?),
@@ -97,15 +95,8 @@ impl Selection {
             }
             for path in found {
                 let scenario = load_from(files, &path, &overrides)?;
-                let Identity { name, hash, .. } = &scenario.identity;
-                match seen.insert(name.clone(), (hash.clone(), path.clone())) {
-                    None => scenarios.push(scenario),
-                    Some((earlier, _)) if earlier == *hash => {}
-                    Some((_, earlier)) => refuse!(
-                        "{} and {} are both named `{name}`, so their results would be mixed; rename one",
-                        earlier.display(),
-                        path.display()
-                    ),
+                if seen.insert(scenario.identity.hash.clone()) {
+                    scenarios.push(scenario);
                 }
             }
         }

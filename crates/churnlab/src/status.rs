@@ -87,7 +87,11 @@ impl From<&Summary> for Status {
         let runs = summary.variants.iter().flat_map(|variant| &variant.runs);
         let mut invalid = runs.filter(|run| !run.valid).peekable();
         let only_refusals = invalid.peek().is_some() && invalid.all(|run| run.bad_input);
-        if only_refusals { Self::BadInput } else { summary.verdict.into() }
+        if only_refusals && summary.lost.is_empty() {
+            Self::BadInput
+        } else {
+            summary.verdict.into()
+        }
     }
 }
 

@@ -23,8 +23,8 @@ use churnlab_toolchain::{Kubernetes, Program};
 pub use error::Error;
 pub use karpenter::KarpenterLaunch;
 pub use kind::{
-    Engine, Kind, KindConfig, KindError, NODE_IMAGE, came_with_the_cluster, delete_kind_cluster,
-    keep_off_real_nodes,
+    Engine, Kind, KindConfig, KindError, NODE_IMAGE, REAL_NODE, came_with_the_cluster,
+    delete_kind_cluster, keep_off_real_nodes,
 };
 pub use kwok::CANARY_LABEL;
 pub use lease::{Lease, Leased};

@@ -61,20 +61,20 @@ impl Dump {
         if let Some(field) = kind.missing_field(written) {
             return Err(Error::Incomplete { file: file.to_owned(), object: object(), field });
         }
-        if let Some((field, problem)) = bad_figure(written) {
-            return Err(Error::BadValue {
-                file: file.to_owned(),
-                object: object(),
-                field,
-                problem,
-            });
-        }
         if kind.name == "NodePool" && written["apiVersion"] != kind.api_version {
             let version = text(&written["apiVersion"]).to_owned();
             return Err(Error::OldPool { file: file.to_owned(), name, version });
         }
         let is_built_in = kind.name == "PriorityClass" && name.starts_with("system-");
         if !is_over(written) && !is_built_in {
+            if let Some((field, problem)) = bad_figure(written) {
+                return Err(Error::BadValue {
+                    file: file.to_owned(),
+                    object: object(),
+                    field,
+                    problem,
+                });
+            }
             let mut object = Object { manifest: slim(kind, written), facts: Facts::of(written) };
             if let Some(anonymizer) = &mut self.anonymizer {
                 anonymizer.object(&mut object);

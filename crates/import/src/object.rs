@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use churnlab_scenario::labels::{FLAVOR, ZONE};
-use churnlab_scenario::{Figures, Labels, Quantity, pod_path, standard_label};
+use churnlab_scenario::{Figures, Labels, Quantity, is_millibytes, pod_path, standard_label};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -164,7 +164,17 @@ pub(crate) fn bad_figure(written: &Value) -> Option<(String, String)> {
         CONTAINER_LISTS.iter().flat_map(|list| items(&spec[list])).find_map(|container| {
             let bad =
                 |list| bad_amount(&format!("resources.{list}"), &container["resources"][list]);
-            bad("requests").or_else(|| bad("limits"))
+            let slip = || {
+                let memory = text(&container["resources"]["requests"]["memory"]);
+                let is_slip = written["metadata"]["uid"].is_null() && is_millibytes(memory);
+                is_slip.then(|| {
+                    (
+                        "resources.requests.memory".to_owned(),
+                        format!("`{memory}` means thousandths of a byte; write Mi or M"),
+                    )
+                })
+            };
+            bad("requests").or_else(|| bad("limits")).or_else(slip)
         })
     };
     count.or_else(|| of_node("capacity")).or_else(|| of_node("allocatable")).or_else(of_containers)

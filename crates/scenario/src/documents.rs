@@ -44,12 +44,6 @@ fn for_each_document(
     if malformed || !opening.is_some_and(|rest| rest.starts_with('"')) {
         return yaml_documents(name, bytes, typing, &mut visit);
     }
-    let mut visit = |mut object| {
-        if typing == Typing::ByField {
-            retype_json(&mut object);
-        }
-        visit(object);
-    };
     // The YAML parser reads JSON too, but buffers a whole document to do so.
     for document in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
         let document = document.map_err(invalid)?.get();
@@ -59,10 +53,29 @@ fn for_each_document(
         for object in
             items.map_or(vec![document], |items| items.into_iter().map(RawValue::get).collect())
         {
-            flatten(serde_json::from_str(object).map_err(invalid)?, &mut visit);
+            let value = serde_json::from_str(object).map_err(invalid)?;
+            match typing {
+                Typing::AsWritten => flatten(value, &mut visit),
+                // Only the YAML parser keeps the zero of a label's `1.30`.
+                Typing::ByField if has_fraction(&value) => {
+                    yaml_documents(name, object.as_bytes(), typing, &mut visit)?
+                }
+                Typing::ByField => flatten(value, &mut |mut object| {
+                    retype_json(&mut object);
+                    visit(object);
+                }),
+            }
         }
     }
     Ok(())
+}
+
+fn has_fraction(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_fraction),
+        Value::Object(map) => map.values().any(has_fraction),
+        scalar => scalar.is_f64(),
+    }
 }
 
 fn yaml_documents(

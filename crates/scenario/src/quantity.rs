@@ -146,6 +146,12 @@ impl std::iter::Sum for Quantity {
     }
 }
 
+/// Whether a size such as `512m` was surely meant as `512Mi`. Kubernetes itself writes only far larger ones that way.
+pub fn is_millibytes(size: &str) -> bool {
+    size.ends_with('m')
+        && size.parse::<Quantity>().is_ok_and(|it| it > Quantity::ZERO && it.as_f64() < 1e6)
+}
+
 /// A resource list as the API's types hold it.
 pub type ApiResources = BTreeMap<String, k8s_openapi::apimachinery::pkg::api::resource::Quantity>;
 

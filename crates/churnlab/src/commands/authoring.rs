@@ -111,7 +111,7 @@ fn new(given: &Path) -> anyhow::Result<()> {
 
 fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
     for scenario in scenarios {
-        scenario.plans.iter().try_for_each(check_plan)?;
+        scenario.plans.iter().try_for_each(|plan| check_plan(plan, true))?;
         let notices = scenario.plans.iter().flat_map(|plan| &plan.notices);
         for notice in std::collections::BTreeSet::from_iter(notices) {
             output::note(&output::printable(&format!("note: {notice}")));

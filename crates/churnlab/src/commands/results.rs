@@ -117,20 +117,34 @@ impl Shelf {
     /// No names means the newest run of each scenario.
     pub(super) fn newest(&self, names: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         let names = if names.is_empty() { std::slice::from_ref(&self.out) } else { names };
-        let found = names.iter().map(|name| store::newest(&self.out, &self.resolve(name)));
-        Ok(found.collect::<Result<Vec<_>, _>>()?.concat())
+        let newest = |name: &PathBuf| Ok(store::newest(&self.out, &self.resolve(name)?)?);
+        Ok(names.iter().map(newest).collect::<anyhow::Result<Vec<_>>>()?.concat())
     }
 
     fn open(&self, name: &Path) -> anyhow::Result<RunFolder> {
-        Ok(RunFolder::open(&store::one(&self.out, &self.resolve(name))?)?)
+        Ok(RunFolder::open(&store::one(&self.out, &self.resolve(name)?)?)?)
     }
 
-    /// The file that `scenario run` was given stands for its scenario. The copy in a run folder stands for that run.
-    fn resolve(&self, name: &Path) -> PathBuf {
+    /// A scenario's file stands for the newest run of its very content: an anonymized or shrunk one may share its name.
+    fn resolve(&self, name: &Path) -> anyhow::Result<PathBuf> {
         let is_stored = name.with_file_name(Batch::FILE).is_file();
-        match churnlab_scenario::load(name, &Overrides::default()) {
-            Ok(scenario) if !is_stored => self.out.join(scenario.identity.name),
-            _ => name.to_owned(),
+        let identity = match churnlab_scenario::load(name, &Overrides::default()) {
+            Ok(scenario) if !is_stored => scenario.identity,
+            _ => return Ok(name.to_owned()),
+        };
+        let is_its =
+            |run: &PathBuf| RunFolder::stored_summary(run).is_ok_and(|it| it.hash == identity.hash);
+        match store::all(&self.out.join(&identity.name))
+            .unwrap_or_default()
+            .into_iter()
+            .rfind(is_its)
+        {
+            Some(run) => Ok(run),
+            None => refuse!(
+                "{} holds no run of {} as it is now, without --set; run it, or name a run folder",
+                self.out.display(),
+                name.display()
+            ),
         }
     }
 }

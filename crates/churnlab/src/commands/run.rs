@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use churnlab_journal::{ExpectMode, Shard};
-use churnlab_toolchain::KarpenterSource;
+use churnlab_toolchain::{Error as ToolError, KarpenterSource};
 
-use super::bisect::reason_to_skip;
 use crate::output::{self, Format};
 use crate::session::{LabOptions, Report, Request, Session};
 use crate::sources::Selection;
@@ -16,7 +15,8 @@ Examples:
   churnlab scenario run ovh-spin-up-loop --set POD_MEMORY=3Gi
   churnlab scenario run bug.yaml --karpenter ../karpenter --expect no-symptom
   churnlab scenario run bug.yaml --variant baseline --keep
-  git bisect run churnlab scenario run ../bug.yaml --karpenter . --git-bisect";
+  git bisect run churnlab scenario run ../bug.yaml --variant baseline \\
+    --karpenter . --git-bisect";
 
 /// Run scenarios, each variant on a fresh cluster, and compare the variants
 #[derive(clap::Args)]
@@ -88,18 +88,22 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
     Ok(status)
 }
 
+/// It skips what may be the commit's doing, such as a field that its CRD lacks, and aborts where no other would fare better.
 fn git_bisect_status(outcome: anyhow::Result<Status>) -> Status {
-    let status = match outcome {
+    match outcome {
+        Ok(Status::LabFailed | Status::BadInput) => Status::BisectSkip,
         Ok(status) => status,
-        Err(error) => match Status::report(&error) {
-            Status::Interrupted => Status::Interrupted,
-            _ if reason_to_skip(&error, false).is_some() => Status::BisectSkip,
+        Err(error) => match (Status::report(&error), error.downcast_ref()) {
+            (Status::Interrupted, _) => Status::Interrupted,
+            (
+                _,
+                Some(
+                    ToolError::DoesNotCompile { .. }
+                    | ToolError::UnknownFeatureGate { .. }
+                    | ToolError::UnknownSetting { .. },
+                ),
+            ) => Status::BisectSkip,
             _ => Status::BisectAbort,
         },
-    };
-    match status {
-        Status::LabFailed => Status::BisectSkip,
-        Status::BadInput => Status::BisectAbort,
-        status => status,
     }
 }

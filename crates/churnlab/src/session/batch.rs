@@ -6,13 +6,13 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
-use churnlab_journal::{Batch, ExpectMode, JOURNAL_FILE, Run, Shard};
+use churnlab_journal::{Batch, JOURNAL_FILE, Run, Shard};
 use churnlab_report::RunFolder;
 use churnlab_runner::{ClockChoice, Tools};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::Karpenter;
 
-use super::{Request, Session, check_plan, run_id, tools};
+use super::{Request, Session, preflight, run_id, tools};
 use crate::output;
 use crate::status::refuse;
 
@@ -46,8 +46,7 @@ pub(super) fn prepare<'a>(
     session: &Session,
     request: &'a Request,
 ) -> anyhow::Result<(Vec<Folder>, Vec<Job<'a>>)> {
-    check_symptoms(request)?;
-    request.scenarios.iter().flat_map(|scenario| &scenario.plans).try_for_each(check_plan)?;
+    preflight::check_request(request)?;
     let builds = request
         .karpenter
         .iter()
@@ -137,16 +136,6 @@ fn source_names(files: &[PathBuf]) -> Vec<String> {
         ),
     };
     files.iter().map(name).collect()
-}
-
-fn check_symptoms(request: &Request) -> anyhow::Result<()> {
-    let mut plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
-    if matches!(request.expect, ExpectMode::Symptom | ExpectMode::NoSymptom)
-        && let Some(plan) = plans.find(|plan| plan.criteria.symptom.is_empty())
-    {
-        refuse!("{} defines no `symptom`, so there is none to ask about", plan.identity.name);
-    }
-    Ok(())
 }
 
 fn plan_runs<'a, 'b>(

@@ -10,7 +10,7 @@ use churnlab_cluster::{Lease, Leased};
 use churnlab_container::{Docker, Error, Job};
 use churnlab_toolchain::KarpenterSource;
 
-use super::{LabOptions, Request, Session, run_id};
+use super::{LabOptions, Request, Session, preflight, run_id};
 use crate::output::{self, shell_word};
 use crate::status::{Status, refuse};
 
@@ -50,6 +50,7 @@ impl Session {
                 "the container has no compiler, so --karpenter must name a release; build a checkout with --backend process or kind"
             );
         }
+        preflight::check_request(request)?;
         let session = Self::listen(options)?;
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;

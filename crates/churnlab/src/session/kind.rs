@@ -1,6 +1,6 @@
 //! `--backend kind`: what can be checked before any cluster is made.
 
-use churnlab_cluster::{Engine, Kind, KindConfig, NODE_IMAGE};
+use churnlab_cluster::{Engine, Kind, KindConfig, NODE_IMAGE, REAL_NODE};
 use churnlab_scenario::Plan;
 use churnlab_toolchain::{DEFAULT_KUBERNETES, Version, kubernetes_version};
 
@@ -31,6 +31,15 @@ impl Session {
                 plan.identity.name
             );
         }
+        if !self.options.allow_real_nodes
+            && let Some(asking) =
+                plan.manifests().find(|it| it.object.to_string().contains(REAL_NODE))
+        {
+            refuse!(
+                "{} asks for a real node, where its image would run; if you trust it, add --allow-real-nodes",
+                asking.origin
+            );
+        }
         let image = self.node_image()?;
         Ok(Kind {
             program: self.toolchain.kind()?,
@@ -39,6 +48,7 @@ impl Session {
             node_image: image.name.clone(),
             kubernetes: image.kubernetes.clone(),
             cache: self.toolchain.root().to_owned(),
+            allows_real_nodes: self.options.allow_real_nodes,
         })
     }
 

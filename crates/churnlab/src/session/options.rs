@@ -24,6 +24,9 @@ pub(crate) struct LabOptions {
     /// For the kind back end: the nodes' image [default: the pinned kindest/node]
     #[arg(long, value_name = "IMAGE", env = "CHURNLAB_NODE_IMAGE")]
     pub(super) node_image: Option<String>,
+    /// For the kind back end: let a scenario that you trust run containers on kind's real nodes
+    #[arg(long)]
+    pub(super) allow_real_nodes: bool,
     /// `fast` skips the time in which nothing runs; `auto` does so where it can
     #[arg(long, value_enum, default_value = "auto")]
     clock: Clock,
@@ -51,7 +54,7 @@ pub(crate) struct LabOptions {
 pub(crate) enum Backend {
     /// The control plane as local processes
     Process,
-    /// A kind cluster, in real time; only for scenarios that you trust, as its real nodes can run their pods
+    /// A kind cluster, in real time
     Kind,
     /// The whole lab in an unprivileged container with no network
     Container,
@@ -91,6 +94,9 @@ impl LabOptions {
         }
         if !is_kind && self.kind_config.is_some() {
             refuse!("--kind-config needs --backend kind");
+        }
+        if !is_kind && self.allow_real_nodes {
+            refuse!("--allow-real-nodes needs --backend kind");
         }
         Ok(())
     }

@@ -1,19 +1,49 @@
-//! What a plan must pass before anything is built for it.
+//! What a request must pass before anything is built for it.
+
+use std::collections::BTreeMap;
 
 use anyhow::Context;
 use churnlab_cluster::KindConfig;
+use churnlab_journal::ExpectMode;
 use churnlab_runner::CANARY_PREFIX;
-use churnlab_scenario::Plan;
+use churnlab_scenario::{Identity, Plan, Scenario};
 use churnlab_toolchain::{KarpenterSource, Version, kubernetes_version};
 
+use super::Request;
 use crate::status::refuse;
 
-pub(crate) fn check_plan(plan: &Plan) -> anyhow::Result<()> {
-    check(plan).with_context(|| format!("{}/{}", plan.identity.name, plan.variant))
+pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
+    let mut files = BTreeMap::new();
+    for Scenario { identity: Identity { name, .. }, plans, files: read } in &request.scenarios {
+        let file = read.first().cloned().unwrap_or_default();
+        if let Some(earlier) = files.insert(name, file.clone()) {
+            refuse!(
+                "{} and {} are both named `{name}`, so their results would be mixed; rename one",
+                earlier.display(),
+                file.display()
+            );
+        }
+        let asks_for_symptom =
+            matches!(request.expect, ExpectMode::Symptom | ExpectMode::NoSymptom);
+        if asks_for_symptom && plans.iter().any(|plan| plan.criteria.symptom.is_empty()) {
+            refuse!("{name} defines no `symptom`, so there is none to ask about");
+        }
+        plans.iter().try_for_each(|plan| check_plan(plan, request.karpenter.is_empty()))?;
+    }
+    Ok(())
 }
 
-fn check(plan: &Plan) -> anyhow::Result<()> {
-    if let KarpenterSource::Release(version) = KarpenterSource::release(&plan.karpenter.version)? {
+/// The command line may replace the plan's Karpenter, which then need not be one that the lab runs.
+pub(crate) fn check_plan(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
+    check(plan, on_own_karpenter)
+        .with_context(|| format!("{}/{}", plan.identity.name, plan.variant))
+}
+
+fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
+    if on_own_karpenter
+        && let KarpenterSource::Release(version) =
+            KarpenterSource::release(&plan.karpenter.version)?
+    {
         check_released(&version)?;
     }
     check_released(&kubernetes_version(plan.kubernetes.version.as_deref())?)?;

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Lab, Outcome, Running, list, show, wait_for};
+use crate::support::{Lab, Outcome, Running, list, scenario, show, wait_for};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -164,9 +164,22 @@ mod no_engine {
             (&["--backend", "kind", "--kind-config", "big"], "the lab ships default, workers"),
             (&["--backend", "kind", "--kind-config", "pod.yaml"], "must be a Cluster"),
             (&["--kind-config", "workers"], "needs --backend kind"),
+            (&["--allow-real-nodes"], "needs --backend kind"),
             (&["--backend", "container", "--karpenter", "."], "must name a release"),
         ] {
             run(&lab, args).exits(2).says(words);
+        }
+        let one_pod = std::fs::read_to_string(scenario("one-pod.yaml")).unwrap();
+        lab.write("real.yaml", one_pod.replace("app: web", "churnlab.io/real-node: web"));
+        lab.write(
+            "commit.yaml",
+            one_pod.replace("v1.14.1", "v1.14.2-0.20260101000000-abcdefabcdef"),
+        );
+        for (file, backend, words) in [
+            ("real.yaml", "kind", "--allow-real-nodes"),
+            ("commit.yaml", "container", "only releases"),
+        ] {
+            churnlab(&lab, &["scenario", "run", file, "--backend", backend]).exits(2).says(words);
         }
     }
 
@@ -283,6 +296,41 @@ mod kind {
             .says("--node-image");
     }
 
+    #[test]
+    fn a_scenario_cannot_reach_the_real_nodes() {
+        let Some(lab) = lab_for("kind") else { return };
+        let kept = Kept::start(&lab, &["--backend", "kind"]);
+        let system = ["pods", "--namespace=kube-system", "--selector=app=kindnet"];
+        let own = wait_for("kind's own pod to run", || {
+            Some(kept.get(&system)["items"][0].clone())
+                .filter(|pod| pod["status"]["phase"] == "Running")
+        });
+        let asking = json!({"spec": {"nodeSelector": {"churnlab.io/real-node": "true"}, "tolerations": [{"operator": "Exists"}]}});
+        kept.kubectl(&[
+            "run",
+            "asking",
+            "--image=localhost/idle:1",
+            &format!("--overrides={asking}"),
+        ]);
+        let pod = wait_for("the scheduler to be refused", || {
+            Some(kept.get(&["pod", "asking"])).filter(|pod| pod.to_string().contains("are sealed"))
+        });
+        assert_eq!(pod["spec"]["nodeName"], Value::Null);
+
+        let (node, name) = (&own["spec"]["nodeName"], own["metadata"]["name"].as_str().unwrap());
+        for attempt in [
+            format!(r#"run pinned --image=a --overrides='{{"spec": {{"nodeName": {node}}}}}'"#),
+            format!("--namespace=kube-system set image pod/{name} '*=other'"),
+            "--namespace=kube-system annotate configmap kube-proxy a=b".to_owned(),
+        ] {
+            let mut shell = lab.program("sh");
+            shell.args(["-c", &format!("{} {attempt}", kept.kubectl)]);
+            lab.start(shell).ends().exits(1).says("--allow-real-nodes");
+        }
+        kept.run.signal(Signal::INT);
+        kept.run.ends().exits(0);
+    }
+
     /// Pods bound straight to a node, each with the kubelet's reason for refusing it.
     fn admission_cases() -> Vec<(Value, &'static str)> {
         let asking = |resources: Value| json!({"containers": [{"resources": {"requests": resources, "limits": resources}}]});
@@ -331,7 +379,10 @@ mod kind {
     #[test]
     fn the_modelled_kubelet_admits_as_a_real_one_does() {
         let Some(lab) = lab_for("kind") else { return };
-        let kept = Kept::start(&lab, &["--backend", "kind", "--kind-config", "workers"]);
+        let kept = Kept::start(
+            &lab,
+            &["--backend", "kind", "--kind-config", "workers", "--allow-real-nodes"],
+        );
         let workers = kept.get(&[
             "nodes",
             "--selector=churnlab.io/real-node,!node-role.kubernetes.io/control-plane",

@@ -27,6 +27,9 @@ fn shards_are_merged_recorded_checked_and_exported() {
     lab.churnlab(&["baseline", "check", "--markdown", "job.md"]).exits(0);
     assert!(fs::read_to_string(lab.path("job.md")).unwrap().contains("1 unchanged"));
 
+    let namesake = fs::read_to_string(scenario("one-pod.yaml")).unwrap() + "seed: 9\n";
+    lab.write("namesake.yaml", namesake);
+    lab.churnlab(&["results", "export", "namesake.yaml"]).exits(2).says("holds no run of");
     lab.churnlab(&["results", "export", "one-pod", "--to", "bundle"]).exits(0);
     let elsewhere = Lab::new();
     elsewhere.write("scenario.yaml", fs::read(lab.path("bundle/scenario.yaml")).unwrap());

@@ -183,7 +183,7 @@ fn a_full_disk_is_named() {
         let with_small_disk = |script: &str| {
             let mut command = lab.program("unshare");
             let script = format!(
-                "mkdir -p {folder} && mount -t tmpfs -o size=64k small {folder} && exec {script}"
+                "mkdir -p {folder} && mount -t tmpfs -o size=64k small {folder} && {script}"
             );
             command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
             command.args([BINARY, &scenario("one-pod.yaml")]);
@@ -192,9 +192,11 @@ fn a_full_disk_is_named() {
         if !with_small_disk("true").status().is_ok_and(|status| status.success()) {
             return show("SKIPPED a_full_disk_is_named: this user cannot mount a small disk");
         }
-        let run = with_small_disk(r#""$0" scenario run "$1" --set WAIT=1h"#);
-        lab.start(run).ends().exits(3).says("No space left on device");
-        assert!(lab.scratch().is_empty());
+        let run = with_small_disk(
+            r#""$0" scenario run "$1" --set WAIT=1h; status=$?; ls tmp; exit $status"#,
+        );
+        let outcome = lab.start(run).ends().exits(3).says("No space left on device");
+        assert!(!outcome.stdout.lines().any(|line| line.starts_with("churnlab-cluster-")));
     }
 }
 

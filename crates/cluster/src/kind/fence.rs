@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use crate::{Error, KindError, Poll, wait_for};
 
 /// The label and the taint of a node with a real kubelet.
-const REAL_NODE: &str = "churnlab.io/real-node";
+pub const REAL_NODE: &str = "churnlab.io/real-node";
 /// The label of the nodes and workloads that came with the cluster, and of their pods.
-const SYSTEM: &str = "churnlab.io/system";
+pub(super) const SYSTEM: &str = "churnlab.io/system";
 /// The annotation of the control plane's static pods.
 const MIRROR: &str = "kubernetes.io/config.mirror";
 

@@ -4,6 +4,7 @@ mod config;
 mod engine;
 mod error;
 mod fence;
+mod seal;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -17,7 +18,7 @@ use churnlab_toolchain::{ProcessGroup, Program};
 pub use config::KindConfig;
 pub use engine::Engine;
 pub use error::KindError;
-pub use fence::{came_with_the_cluster, keep_off_real_nodes};
+pub use fence::{REAL_NODE, came_with_the_cluster, keep_off_real_nodes};
 
 use crate::wait::LIMIT;
 use crate::workdir::WorkDir;
@@ -41,6 +42,8 @@ pub struct Kind {
     pub kubernetes: String,
     /// Where the cluster's [`Lease`] goes.
     pub cache: PathBuf,
+    /// Whether a scenario's containers may really run, on kind's own nodes.
+    pub allows_real_nodes: bool,
 }
 
 /// Deletes the cluster when dropped.
@@ -83,6 +86,9 @@ impl Kind {
             .map_err(|error| failed(format!("no kubeconfig: {error}")))?;
         let client = client::connect(&kubeconfig, clock).await?;
         fence::raise(&client, clock).await?;
+        if !self.allows_real_nodes {
+            seal::seal(&client, &cluster.lease.name, clock).await?;
+        }
         Ok((cluster, client))
     }
 

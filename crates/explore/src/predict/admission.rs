@@ -110,7 +110,11 @@ fn pending(manifest: &Manifest, steps: &[&Step]) -> u64 {
         Action::Scale { target, replicas: replicas @ 1.. } => target
             .matches(manifest.kind(), manifest.namespace(), manifest.name())
             .then_some(u64::from(*replicas)),
-        Action::Patch { targets, .. } => targets.matches(&manifest.object).then_some(1),
+        Action::Patch { targets, patch } if targets.matches(&manifest.object) => {
+            let resumed = (patch["spec"]["suspend"] == false).then_some(1);
+            let counts = ["replicas", "parallelism"].map(|key| patch["spec"][key].as_u64());
+            counts.into_iter().flatten().find(|count| *count > 0).or(resumed)
+        }
         _ => None,
     };
     let count = match pods_at_once(&manifest.object) {

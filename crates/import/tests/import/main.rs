@@ -210,7 +210,7 @@ fn bad_input_names_its_cause() {
         (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
         (DUMP.replace("{name: acme-general, ", "{"), "one NodePool has no name"),
         (DUMP.replace("memory: 1Gi", "memory: 1GB"), "dump: Deployment/acme-web has a bad"),
-        (DUMP.replace("memory: 1Gi", "memory: 512m"), "scenario: spec.template"),
+        (DUMP.replace("memory: 1Gi", "memory: 512m"), "dump: Deployment/acme-web has a bad"),
         (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
         ("NAME  READY\nweb   1/1\n".to_owned(), "-o yaml"),
         (r#"{"kind": "PodList", "items": [{"metadata": {"name": "web"}}]}"#.to_owned(), "no kind"),

@@ -43,6 +43,7 @@ fn the_way_a_dump_was_saved_changes_nothing() {
     let mut saved = vec![
         ("a document each", format!("---\n# nothing\n{}---\n", documents.concat()).into_bytes()),
         ("a bare version", clean.replace("'1.30'", "1.30").into()),
+        ("a bare version in JSON", as_json(&clean).replace(r#""1.30""#, "1.30").into()),
         ("a bare condition", clean.replace(r#""True""#, "True").into()),
     ];
     saved.extend([&clean, &as_json(&clean)].into_iter().flat_map(|text| encodings(text)));

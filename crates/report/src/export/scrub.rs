@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::table::spelled;
+
 const REDACTED: &str = "redacted";
 
 fn pattern(text: &str) -> Regex {
@@ -21,15 +23,17 @@ static LOCAL_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)(^|[\s"'=(`]|\\t|unix://)(/(?:[^\s"'\\/]+/)+)"#));
 
 /// Nothing in the lab reads these, so they can change without changing the result.
-const FREE_TEXT: [&str; 4] = ["command", "args", "env", "data"];
+const FREE_TEXT: [&str; 6] = ["command", "args", "env", "data", "annotations", "httpHeaders"];
+/// A shorter value would be found by chance.
+const SHORTEST_SECRET: usize = 6;
 
 /// As [`credentials`], also where a variable's value has been put in.
 pub(super) fn scenario(scenario: &mut Value) {
     let variants = scenario["variants"].as_array().into_iter().flatten();
     let vars = variants.chain([&*scenario]).filter_map(|it| it["vars"].as_object()).flatten();
     let secrets = vars.filter(|(name, _)| SENSITIVE_NAME.is_match(name));
-    let mut secrets = Vec::from_iter(secrets.filter_map(|(_, it)| Some(it.as_str()?.to_owned())));
-    secrets.retain(|secret| !secret.is_empty());
+    let mut secrets = Vec::from_iter(secrets.map(|(_, value)| spelled(value)));
+    secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
     // One may hold another.
     secrets.sort_by_key(|secret| Reverse(secret.len()));
     hide_values(scenario, &secrets, false);
@@ -43,7 +47,9 @@ fn hide_values(value: &mut Value, secrets: &[String], is_free: bool) {
         }
         Value::Array(items) => items.iter_mut().for_each(|it| hide_values(it, secrets, is_free)),
         Value::Object(fields) => {
-            for (key, field) in fields.iter_mut().filter(|(key, _)| *key != "name") {
+            for (key, field) in
+                fields.iter_mut().filter(|(key, _)| !["name", "valueFrom"].contains(&key.as_str()))
+            {
                 // A label may have such a key too.
                 let opens = FREE_TEXT.contains(&key.as_str()) && !field.is_string();
                 hide_values(field, secrets, is_free || opens);
@@ -87,7 +93,8 @@ pub(super) fn credentials(value: &mut Value) {
 
 fn blank(map: &mut Value, is_sensitive: fn(&str) -> bool, with: &str) {
     for (name, value) in map.as_object_mut().into_iter().flatten() {
-        if value.is_string() && is_sensitive(name) {
+        let may_be_secret = value.is_string() || spelled(value).len() >= SHORTEST_SECRET;
+        if may_be_secret && is_sensitive(name) {
             *value = with.into();
         }
     }
@@ -116,6 +123,22 @@ pub(super) fn text(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+
+    #[test]
+    fn a_variables_value_is_hidden_only_where_nothing_reads_it() {
+        let written = |pin: serde_json::Value, shown: &str| {
+            let from = json!({"fieldRef": {"fieldPath": "metadata.name"}});
+            json!({
+                "vars": {"DB_PASSWORD": pin},
+                "setup": [{"args": [format!("--pin={shown}")], "annotations": {"a": shown}, "env": [{"valueFrom": from}]}],
+            })
+        };
+        for secret in [json!(84719203), json!("metadata")] {
+            let mut scenario = written(secret.clone(), &super::spelled(&secret));
+            super::scenario(&mut scenario);
+            assert_eq!(scenario, written(super::REDACTED.into(), super::REDACTED));
+        }
+    }
 
     #[test]
     fn paths_are_shortened() {

@@ -35,6 +35,9 @@ enum Column<'a> {
     Path(Vec<&'a str>),
 }
 
+/// A name, a price, CPU and memory.
+const NEEDED_CELLS: usize = 4;
+
 /// What the commas in a table's numbers are for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Commas {
@@ -45,10 +48,10 @@ enum Commas {
 }
 
 impl Commas {
-    fn of(columns: &[Column<'_>], rows: &[StringRecord]) -> Self {
+    fn of(columns: &[Column<'_>], rows: &[StringRecord], counts: fn(&[&str]) -> bool) -> Self {
         let cells = rows.iter().flat_map(|row| columns.iter().zip(row));
         let telling = cells.filter(|(column, cell)| {
-            matches!(column, Column::Path(path) if holds_numbers(path)) && cell.contains(',')
+            matches!(column, Column::Path(path) if counts(path)) && cell.contains(',')
         });
         let sort = |cell| thousands(cell).map_or(Self::Decimal, |_| Self::Ambiguous);
         telling.map(|(_, cell)| sort(cell)).max().unwrap_or(Self::Absent)
@@ -63,15 +66,20 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
         return Err(error.help("a catalog needs the columns name, price, cpu and memory"));
     };
     let columns = columns(&header, &place(source, &header, ""))?;
-    let commas = Commas::of(&columns, &rows);
+    let commas = Commas::of(&columns, &rows, holds_numbers);
+    let price_commas = Commas::of(&columns, &rows, is_price);
     let mut flavors = Vec::new();
     for row in &rows {
+        if row[0].starts_with('#') {
+            let error = place(source, row, "").error("this row could be a flavor or a comment");
+            return Err(error.help("remove the `#`, or the row"));
+        }
         let mut flavor = Node::map_at(&place(source, row, ""));
         for (index, cell) in row.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
             match columns.get(index) {
                 Some(Column::Path(path)) => {
                     let at = place(source, row, &header[index]);
-                    flavor.set(path, value(path, cell, commas, &at)?);
+                    flavor.set(path, value(path, cell, (commas, price_commas), &at)?);
                 }
                 Some(Column::Remarks) => {}
                 Some(Column::Unnamed) | None => {
@@ -92,9 +100,11 @@ fn split(text: &str, delimiter: u8) -> Option<(StringRecord, Vec<StringRecord>)>
     let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
     let has = |row: &StringRecord, name| row.iter().any(|cell| cell.eq_ignore_ascii_case(name));
     let header = rows.find(|row| has(row, "name") && has(row, "price"))?;
+    // Under a heading such as `notes`, a whole row may well start with a remark such as `#1`.
+    let may_be_remark = is_remarks(&header[0]) && !header[0].starts_with('#');
     let is_comment = |row: &StringRecord| {
-        row[0].starts_with('#')
-            && (!is_remarks(&header[0]) || row.iter().skip(1).all(str::is_empty))
+        let cells = row.iter().filter(|cell| !cell.is_empty()).count();
+        row[0].starts_with('#') && !(may_be_remark && cells > NEEDED_CELLS)
     };
     let is_data =
         |row: &StringRecord| !row.as_slice().is_empty() && !is_comment(row) && *row != header;
@@ -157,11 +167,20 @@ fn is_remarks(heading: &str) -> bool {
     heading.starts_with('#') || REMARKS.iter().any(|name| name.eq_ignore_ascii_case(heading))
 }
 
+fn is_price(path: &[&str]) -> bool {
+    matches!(path, ["price" | "spotPrice"])
+}
+
 fn holds_numbers(path: &[&str]) -> bool {
     !matches!(path[0], "name" | "labels" | "zones")
 }
 
-fn value(path: &[&str], cell: &str, commas: Commas, at: &At) -> Result<Node> {
+fn value(
+    path: &[&str],
+    cell: &str,
+    (commas, price_commas): (Commas, Commas),
+    at: &At,
+) -> Result<Node> {
     if path == ["zones"] {
         let zones = cell.split([' ', ',', ';']).filter(|zone| !zone.is_empty());
         let content = Content::List(zones.map(|zone| Node::text_at(at, zone)).collect());
@@ -171,9 +190,8 @@ fn value(path: &[&str], cell: &str, commas: Commas, at: &At) -> Result<Node> {
         return Ok(Node::text_at(at, cell));
     }
     // Prices often have three decimals, but in yen they also reach a thousand.
-    let is_price = matches!(path, ["price" | "spotPrice"]);
-    let is_clear =
-        commas == Commas::Absent || (is_price && commas == Commas::Decimal && cell.contains(','));
+    let is_clear = commas == Commas::Absent
+        || (is_price(path) && price_commas == Commas::Decimal && cell.contains(','));
     if let Some((whole, rest)) = thousands(cell).filter(|_| !is_clear) {
         let (digits, unit) = rest.split_at(3);
         let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));

@@ -45,7 +45,7 @@ impl Reader<'_, '_> {
 
     fn objects(&mut self, node: &Node, manifests: &mut Vec<Manifest>) -> Result<()> {
         let kind = node.get("kind").and_then(Node::as_str).unwrap_or_default();
-        let has_items = node.get("items").is_some() || node.has_null("items");
+        let has_items = node.entries().is_ok_and(|mut all| all.any(|it| it.key == "items"));
         let is_list = kind == "List" || (kind.ends_with("List") && has_items);
         let items = match &node.content {
             Content::List(items) => items,

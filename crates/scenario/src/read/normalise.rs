@@ -32,7 +32,9 @@ pub(super) fn drop_server_fields(object: &mut Node) {
         }
     }
     let text = |path| object.find(path).and_then(Node::as_str);
-    if text(&["kind"]) == Some("Job") && text(&["spec", "manualSelector"]) != Some("true") {
+    if text(&["kind"]) == Some("Job")
+        && text(&["spec", "manualSelector"]).is_none_or(|it| it.eq_ignore_ascii_case("false"))
+    {
         drop_job_labels(object, &["spec", "selector", "matchLabels"]);
         drop_job_labels(object, &["spec", "template", "metadata", "labels"]);
     }

@@ -44,7 +44,7 @@ impl Reader<'_, '_> {
     }
 
     /// A step that names several targets becomes one action for each.
-    fn actions(&mut self, Entry { key, at, value }: &Entry) -> Result<Vec<Action>> {
+    fn actions(&mut self, Entry { key, at, value, .. }: &Entry) -> Result<Vec<Action>> {
         if value.is_null() && !matches!(key.as_str(), "settle" | "restart") {
             return Err(at.error(format!("`{key}` needs a value")));
         }

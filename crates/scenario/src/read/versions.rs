@@ -38,7 +38,7 @@ fn feature_gate(entry: &Entry) -> Result<(String, bool)> {
     Ok((entry.key.clone(), entry.value.flag()?))
 }
 
-fn setting(Entry { key, at, value }: &Entry) -> Result<(String, String)> {
+fn setting(Entry { key, at, value, .. }: &Entry) -> Result<(String, String)> {
     let is_word = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
     };

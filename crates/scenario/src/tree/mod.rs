@@ -111,6 +111,8 @@ pub(crate) struct Entry {
     pub(crate) key: String,
     pub(crate) at: At,
     pub(crate) value: Node,
+    /// Nothing follows the key, as when the lines under it are commented out.
+    pub(crate) is_bare: bool,
 }
 
 impl Entry {
@@ -159,10 +161,10 @@ impl Node {
         self.entry(key).map(|entry| &entry.value)
     }
 
-    /// Whether the key is written with no value, which in an override removes it.
+    /// Whether the key is written as `null`, which in an override removes it.
     pub(crate) fn has_null(&self, key: &str) -> bool {
         let Content::Map(entries) = &self.content else { return false };
-        entries.iter().any(|entry| entry.key == key && entry.value.is_null())
+        entries.iter().any(|entry| entry.key == key && entry.value.is_null() && !entry.is_bare)
     }
 
     pub(crate) fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
@@ -193,7 +195,7 @@ impl Node {
         let Content::Map(entries) = &mut self.content else { return };
         let index = entries.iter().position(|entry| entry.key == *key).unwrap_or_else(|| {
             let (key, at) = ((*key).to_owned(), value.at.clone());
-            entries.push(Entry { key, value: Self::map_at(&at), at });
+            entries.push(Entry { key, value: Self::map_at(&at), at, is_bare: false });
             entries.len() - 1
         });
         entries[index].value.set(rest, value);

@@ -151,13 +151,14 @@ impl<'a> Builder<'a> {
             });
             let at = At { key: path.clone(), ..name.at };
             let (event, span) = self.child()?.ok_or_else(|| at.error("this key has no value"))?;
+            let is_bare = matches!(&event, Event::Scalar { .. }) && span.is_empty();
             let value = self.node(event, span, &path, depth + 1)?;
             if is_plain && key == "<<" {
                 for parent in value.items() {
                     inherited.extend(parent.entries()?.cloned());
                 }
             } else {
-                entries.push(Entry { key, at, value });
+                entries.push(Entry { key, at, value, is_bare });
             }
         }
         if let Some(Entry { key, at, .. }) = first_repeat(&entries) {

@@ -138,7 +138,7 @@ impl Node {
             }
         })?;
         let is_bytes = matches!(resource, "memory" | "ephemeral-storage");
-        if is_bytes && unit == "m" && quantity > Quantity::ZERO && quantity.as_f64() < 1e6 {
+        if is_bytes && crate::is_millibytes(text) {
             let error = self.error(format!("`{text}` means thousandths of a byte"));
             return Err(error.help(format!("write {number}Mi or {number}M")));
         }
@@ -149,7 +149,7 @@ impl Node {
     }
 
     pub(crate) fn resources(&self) -> Result<Resources> {
-        let read = |Entry { key, at, value }: &Entry| {
+        let read = |Entry { key, at, value, .. }: &Entry| {
             if !is_resource(key) {
                 let error =
                     at.error(format!("unknown resource `{key}`")).suggest(key, NATIVE_RESOURCES);
@@ -164,7 +164,7 @@ impl Node {
 
     /// As the API server would accept them.
     pub(crate) fn labels(&self) -> Result<Labels> {
-        for Entry { key, at, value } in self.entries()? {
+        for Entry { key, at, value, .. } in self.entries()? {
             if !is_qualified_name(key) {
                 let error = at.error(format!("`{key}` cannot be a label's key"));
                 return Err(error

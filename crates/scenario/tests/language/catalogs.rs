@@ -78,7 +78,8 @@ fn every_format_gives_the_same_flavor() {
             "c.csv",
             "\u{feff}Our flavors;;\r\n\r\nName;Price;CPU;Memory;Zones;\r\ns; 0,05;2;3,5Gi;a;\r\n;;;;\r\n",
         ),
-        ("c.csv", "notes,name,price,cpu,memory,zones\n# Small ones\n#1 choice,s,0.05,2,3.5Gi,a\n"),
+        ("c.csv", "notes,name,price,cpu,memory,zones\n# Small, cheap\nfirst,s,0.05,2,3.5Gi,a\n"),
+        ("c.csv", "#,name,price,cpu,memory,zones\n1,s,0.05,2,3.5Gi,a\n#2,old,0.01,2,4Gi,a\n"),
         ("c.json", kwok),
     ] {
         assert_eq!(from_file(name, text).unwrap(), clean, "{text}");
@@ -92,7 +93,13 @@ fn a_table_that_could_be_misread_is_refused() {
     };
     assert_eq!(prices("0,95").unwrap()[1].offerings[0].price, 1.9);
     let monthly = from_file("c.csv", "name,price,cpu,memory,price/month\ns,1,2,4Gi,720");
-    for (result, cause) in [(prices("950"), "decimals or thousands"), (monthly, "unknown column")] {
+    let remark = from_file("c.csv", "notes,name,price,cpu,memory\n#1 choice,s,1,2,4Gi");
+    let yen = from_file("c.csv", "name;price;cpu;memory\ns;950;2;3,5Gi\nl;1,900;4;8Gi");
+    for (result, cause) in [
+        (yen, "decimals or thousands"),
+        (monthly, "unknown column"),
+        (remark, "a flavor or a comment"),
+    ] {
         let error = result.unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }

@@ -42,7 +42,11 @@ variants:
 fn null_in_a_variant_removes_a_section() {
     let plans = loaded(load_body(
         "nodes: [{name: a, flavor: c3-4}]\nsteps: [wait: 1m]\nexpect: {nodes.live: 1}
-variants: [name: with, {name: without, nodes: null, steps: null, expect: null}]",
+variants:
+- name: with
+  steps:
+  expect: # commented out
+- {name: without, nodes: null, steps: null, expect: null}",
     ))
     .plans;
     let sizes = |it: &Plan| [it.nodes.len(), it.steps.len(), it.criteria.expect.len()];

@@ -117,7 +117,7 @@ fn releases(from: &str, to: &str) -> anyhow::Result<Vec<Version>> {
 }
 
 /// None unless another Karpenter might fare better.
-pub(super) fn reason_to_skip(error: &anyhow::Error, is_newest: bool) -> Option<String> {
+fn reason_to_skip(error: &anyhow::Error, is_newest: bool) -> Option<String> {
     match error.downcast_ref() {
         Some(
             cause @ (ToolError::Unavailable { what, .. } | ToolError::DoesNotCompile { what, .. }),
