@@ -127,11 +127,12 @@ fn environment(name: &str) -> Vec<(&'static str, String)> {
 }
 
 fn build_image(checkout: &Path, request: &Request) -> anyhow::Result<()> {
-    let mut releases = BTreeSet::new();
-    for plan in request.scenarios.iter().flat_map(|scenario| &scenario.plans) {
-        releases.insert(KarpenterSource::release(&plan.karpenter.version)?.to_string());
+    let mut releases = BTreeSet::from_iter(request.karpenter.iter().map(ToString::to_string));
+    if releases.is_empty() {
+        for plan in request.scenarios.iter().flat_map(|scenario| &scenario.plans) {
+            releases.insert(KarpenterSource::release(&plan.karpenter.version)?.to_string());
+        }
     }
-    releases.extend(request.karpenter.iter().map(ToString::to_string));
     let releases = format!("KARPENTER={}", Vec::from_iter(releases).join(" "));
     let args = ["build", "--tag", DEFAULT_IMAGE, "--build-arg", &releases, "."];
     output::note(&format!("Building the image, once: docker {}", args.map(shell_word).join(" ")));
