@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use churnlab_journal::{Batch, ExpectMode, Summary};
 use churnlab_report::{Comparison, ExportError, MergeError, RunFolder, store, terminal};
-use churnlab_scenario::Overrides;
+use churnlab_scenario::{Overrides, Scenario};
 
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
@@ -127,10 +127,12 @@ impl Shelf {
 
     /// A scenario's file stands for the newest run of its very content: an anonymized or shrunk one may share its name.
     fn resolve(&self, name: &Path) -> anyhow::Result<PathBuf> {
-        let is_stored = name.with_file_name(Batch::FILE).is_file();
-        let identity = match churnlab_scenario::load(name, &Overrides::default()) {
-            Ok(scenario) if !is_stored => scenario.identity,
-            _ => return Ok(name.to_owned()),
+        if name.with_file_name(Batch::FILE).is_file() {
+            return Ok(name.to_owned());
+        }
+        let Ok(Scenario { identity, .. }) = churnlab_scenario::load(name, &Overrides::default())
+        else {
+            return Ok(name.to_owned());
         };
         let is_its =
             |run: &PathBuf| RunFolder::stored_summary(run).is_ok_and(|it| it.hash == identity.hash);

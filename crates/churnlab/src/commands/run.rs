@@ -6,7 +6,7 @@ use churnlab_journal::{ExpectMode, Shard};
 use churnlab_toolchain::{Error as ToolError, KarpenterSource};
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, Report, Request, Session};
+use crate::session::{LabOptions, Request, Session};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
 
@@ -80,7 +80,7 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
     if args.lab.wants_container() {
         return Session::run_in_container(&args.lab, &request);
     }
-    let print = |report: Report| output::print_summary(&report.summary, args.format);
+    let print = |summary| output::print_summary(&summary, args.format);
     let status = Session::open(&args.lab)?.run(&request, print)?;
     if status == Status::Interrupted && !args.git_bisect {
         output::note("Add --resume to go on from them.");

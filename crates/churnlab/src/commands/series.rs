@@ -58,8 +58,8 @@ impl Series {
             keep: false,
         };
         let mut summary = None;
-        let status = self.session.run(&request, |report| {
-            summary = Some(report.summary);
+        let status = self.session.run(&request, |delivered| {
+            summary = Some(delivered);
             Ok(())
         })?;
         self.status = self.status.max(status);

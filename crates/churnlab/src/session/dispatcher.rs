@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use churnlab_journal::Summary;
+use churnlab_report::publish;
 use churnlab_runner::{Error, News, error_chain};
 use churnlab_toolchain::Program;
 
-use super::Report;
 use super::batch::{Folder, Job};
 use super::container::own_container;
 use super::progress::Display;
@@ -17,7 +18,7 @@ pub(super) enum Message {
     Done(Result<(), Error>),
 }
 
-type Deliver<'a> = &'a mut dyn FnMut(Report) -> anyhow::Result<()>;
+type Deliver<'a> = &'a mut dyn FnMut(Summary) -> anyhow::Result<()>;
 
 pub(super) struct Dispatcher<'a> {
     jobs: &'a [Job<'a>],
@@ -83,7 +84,7 @@ impl<'a> Dispatcher<'a> {
         }
         // Finished runs keep their reports, but a half-done batch is not presented as a result.
         for folder in &self.folders[self.delivered..] {
-            folder.publish()?;
+            publish(&folder.path)?;
         }
         self.display.line("Interrupted. The runs that finished are kept.");
         Ok(Status::Interrupted)
@@ -115,9 +116,9 @@ impl<'a> Dispatcher<'a> {
             self.folders.get(self.delivered).filter(|folder| folder.unfinished == 0)
         {
             self.delivered += 1;
-            let report = folder.publish()?;
-            self.status = self.status.max(report.status);
-            self.display.suspend(|| (self.deliver)(report))?;
+            let summary = publish(&folder.path)?;
+            self.status = self.status.max(Status::from(&summary));
+            self.display.suspend(|| (self.deliver)(summary))?;
         }
         Ok(())
     }
@@ -129,11 +130,4 @@ fn kubectl_line(kubectl: &Program, kubeconfig: &Path) -> String {
         None => shell_word(&kubectl.path.to_string_lossy()),
     };
     format!("{kubectl} --kubeconfig {} get nodeclaims", shell_word(&kubeconfig.to_string_lossy()))
-}
-
-impl Folder {
-    fn publish(&self) -> anyhow::Result<Report> {
-        let summary = churnlab_report::publish(&self.path)?;
-        Ok(Report { status: Status::from(&summary), summary })
-    }
 }

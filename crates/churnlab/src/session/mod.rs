@@ -44,12 +44,6 @@ pub(crate) struct Request {
     pub(crate) keep: bool,
 }
 
-/// One scenario's outcome.
-pub(crate) struct Report {
-    pub(crate) summary: Summary,
-    pub(crate) status: Status,
-}
-
 pub(crate) struct Session {
     options: LabOptions,
     toolchain: Arc<Toolchain>,
@@ -88,11 +82,11 @@ impl Session {
         })
     }
 
-    /// Hands over each scenario's report, in order, as soon as it is written. Returns the highest status.
+    /// Hands over each scenario's summary, in order, as soon as it is written. Returns the highest status.
     pub(crate) fn run(
         &self,
         request: &Request,
-        mut deliver: impl FnMut(Report) -> anyhow::Result<()>,
+        mut deliver: impl FnMut(Summary) -> anyhow::Result<()>,
     ) -> anyhow::Result<Status> {
         let (folders, jobs) = batch::prepare(self, request).map_err(container::advise)?;
         if request.keep && jobs.is_empty() {

@@ -76,8 +76,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         let source = KarpenterSource::Release(releases[index].clone());
         let mut probe = Probe::new(index, &source);
         request.karpenter = vec![source];
-        let outcome = session.run(&request, |report| {
-            probe.read(&report.summary);
+        let outcome = session.run(&request, |summary| {
+            probe.read(&summary);
             Ok(())
         });
         // An older release may lack what the scenario uses. If the newest does, the scenario is wrong.
