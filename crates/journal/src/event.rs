@@ -27,6 +27,10 @@ pub enum Event {
     Began {
         boot_seconds: f64,
     },
+    /// The date in the cluster at this moment, in RFC 3339. Without it, the cluster keeps the machine's date.
+    Date {
+        date: String,
+    },
     Step {
         text: String,
     },
@@ -103,6 +107,8 @@ pub enum Event {
     PodGone {
         uid: String,
     },
+    /// A Job has finished.
+    JobEnded(JobEnd),
     Kubernetes(KubernetesEvent),
 }
 
@@ -119,7 +125,7 @@ pub struct Header {
     /// Counts from 1.
     pub run: u32,
     pub vars: BTreeMap<String, serde_json::Value>,
-    /// RFC 3339, the lab's time when `at` is zero.
+    /// RFC 3339, the machine's time when `at` is zero.
     pub started_at: String,
     pub backend: String,
     pub clock: String,
@@ -248,6 +254,17 @@ pub struct PodState {
     /// The reason of the `DisruptionTarget` condition, such as `EvictionByEvictionAPI` or `PreemptionByScheduler`.
     pub disruption: Option<String>,
     pub deleting: bool,
+    /// Running, but its Ready condition is not true.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unready: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobEnd {
+    pub namespace: String,
+    pub name: String,
+    /// The reason of its `Failed` condition, such as `BackoffLimitExceeded`. None if it succeeded.
+    pub failure: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -106,6 +106,12 @@ pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
     let selects_host = spec
         .and_then(|spec| spec.node_selector.as_ref())
         .is_some_and(|by| by.contains_key(HOSTNAME));
+    let phase = match status.and_then(|status| status.phase.as_deref()) {
+        Some("Running") => PodPhase::Running,
+        Some("Succeeded") => PodPhase::Succeeded,
+        Some("Failed") => PodPhase::Failed,
+        _ => PodPhase::Pending,
+    };
     PodState {
         uid: pod.uid().unwrap_or_default(),
         namespace: pod.namespace().unwrap_or_default(),
@@ -114,18 +120,14 @@ pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
         requests: spec.map(pod_requests).unwrap_or_default(),
         pinned: earlier.map_or(selects_host || node.is_some(), |earlier| earlier.pinned),
         node,
-        phase: match status.and_then(|status| status.phase.as_deref()) {
-            Some("Running") => PodPhase::Running,
-            Some("Succeeded") => PodPhase::Succeeded,
-            Some("Failed") => PodPhase::Failed,
-            _ => PodPhase::Pending,
-        },
+        phase,
         reason: status.and_then(|status| status.reason.clone()),
         unschedulable: pod_condition(pod, "PodScheduled", "False")
             .and_then(|condition| condition.message.clone()),
         disruption: pod_condition(pod, "DisruptionTarget", "True")
             .and_then(|condition| condition.reason.clone()),
         deleting: pod.metadata.deletion_timestamp.is_some(),
+        unready: phase == PodPhase::Running && pod_condition(pod, "Ready", "True").is_none(),
     }
 }
 

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::{Action, Manifest, Plan, Step, pods_at_once};
+use serde_json::json;
+
+use crate::{Action, Manifest, Plan, Step, pod_path, pods_at_once};
 
 impl Plan {
     /// The longest that the steps can take in lab time, with every timeout running out.
@@ -14,21 +16,24 @@ impl Plan {
     /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
     pub fn expected_pods(&self) -> u64 {
         let mut largest = BTreeMap::new();
-        let mut raise = |kind: &str, name: &str, pods: u64| {
-            let most = largest.entry((kind.to_owned(), name.to_owned())).or_default();
-            *most = pods.max(*most);
-        };
         for manifest in self.manifests() {
-            raise(
-                manifest.kind(),
-                &format!("{}/{}", manifest.namespace(), manifest.name()),
-                pods_at_once(&manifest.object),
-            );
+            let most = largest.entry((manifest.kind(), manifest.namespace(), manifest.name()));
+            let most: &mut u64 = most.or_default();
+            *most = pods_at_once(&manifest.object).max(*most);
         }
         for step in self.all_steps() {
-            if let Action::Scale { target, replicas } = &step.action {
-                let namespace = target.namespace.as_deref().unwrap_or("default");
-                raise(&target.kind, &format!("{namespace}/{}", target.name), (*replicas).into());
+            let (target, pods) = match &step.action {
+                Action::Scale { target, replicas } => (target.clone(), (*replicas).into()),
+                Action::Patch { targets, patch } => {
+                    let patched = json!({"kind": targets.kind, "spec": patch["spec"]});
+                    (targets.pattern(), pods_at_once(&patched))
+                }
+                _ => continue,
+            };
+            for ((kind, namespace, name), most) in &mut largest {
+                if pod_path(kind).is_some() && target.matches(kind, namespace, name) {
+                    *most = pods.max(*most);
+                }
             }
         }
         largest.into_values().fold(0, u64::saturating_add)

@@ -59,6 +59,10 @@ pub enum Effect {
     },
     Vanish,
     NotReady,
+    /// The kubelet stops reporting, so the Node turns Unknown.
+    Unreachable,
+    /// The node classes of the pools in scope stop being Ready.
+    NodeClassNotReady,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,7 +89,8 @@ impl Effect {
             Self::Drift => "drift",
             Self::Interrupt { .. } => "interrupt",
             Self::Vanish => "vanish",
-            Self::NotReady => "not-ready",
+            Self::NotReady | Self::Unreachable => "not-ready",
+            Self::NodeClassNotReady => "node-class-not-ready",
         }
     }
 }

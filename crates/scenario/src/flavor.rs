@@ -9,7 +9,7 @@ use crate::Resources;
 pub type Labels = BTreeMap<String, String>;
 
 /// A flavor with every default filled in and the `advertise` rule applied. Journals store it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Flavor {
     pub name: String,
     /// Node labels, architecture and operating system included; zone and capacity type come from the offering.
@@ -21,6 +21,12 @@ pub struct Flavor {
     pub offerings: Vec<Offering>,
     /// The actual figures were derived, not measured on a real node.
     pub estimated: bool,
+    /// The most volumes of one storage driver that a Node can have attached.
+    #[serde(default, rename = "attachLimit", skip_serializing_if = "Option::is_none")]
+    pub attach_limit: Option<u32>,
+    /// How many pods of a Node can get an address. Those on the host's network need none.
+    #[serde(default, rename = "podAddresses", skip_serializing_if = "Option::is_none")]
+    pub pod_addresses: Option<u32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,12 +35,21 @@ pub struct Figures {
     pub allocatable: Resources,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Offering {
     pub zone: String,
-    /// `on-demand` or `spot`.
+    /// `on-demand`, `spot` or `reserved`.
     pub capacity_type: String,
     /// Per hour.
     pub price: f64,
+    /// How many instances a reservation holds. None for the other capacity types.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// Node labels that go with the offering, such as the id of its zone.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    /// The price was derived, not quoted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }

@@ -1,5 +1,6 @@
 //! Reads churnlab scenarios and turns them into plans, one per variant.
 
+mod arrivals;
 mod catalog;
 mod condition;
 mod describe;
@@ -17,17 +18,20 @@ pub mod labels;
 mod limits;
 mod matching;
 mod metrics;
+pub mod node_class;
 mod plan;
 mod quantity;
 mod read;
 mod requests;
 mod scheduling;
+mod start;
 mod step;
 mod template;
 mod tree;
 mod volume;
 mod workload;
 
+pub use arrivals::RandomArrivals;
 pub use catalog::Catalog;
 pub use condition::*;
 pub use documents::{for_each_object, read_documents, to_yaml};
@@ -47,5 +51,5 @@ pub use requests::pod_requests;
 pub use scheduling::{expression_holds, tolerates};
 pub use step::*;
 pub use template::starter;
-pub use volume::absent_disk;
+pub use volume::{ABSENT_DRIVER, absent_disk};
 pub use workload::{pod_path, pods_at_once};

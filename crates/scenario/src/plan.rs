@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -37,6 +38,8 @@ pub struct Plan {
     pub vars: BTreeMap<String, Value>,
     /// Seeds fault probabilities and boot jitter.
     pub seed: u64,
+    /// The date and time of time zero, if the scenario sets one. See [`Plan::start_time`].
+    pub start: Option<Timestamp>,
     pub karpenter: KarpenterPlan,
     pub kubernetes: KubernetesPlan,
     pub cloud: CloudPlan,
@@ -65,6 +68,8 @@ pub struct KubernetesPlan {
     pub version: Option<String>,
     /// The name of a shipped kind configuration.
     pub kind_config: Option<String>,
+    /// Admission plugins to turn on.
+    pub admission: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -128,6 +133,8 @@ pub struct StartingNode {
     pub capacity_type: Option<String>,
     /// How many pods of each `setup` workload start here.
     pub pods: Vec<(ObjectRef, u32)>,
+    /// How much of its pool's `expireAfter` has passed.
+    pub age: Duration,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,9 +166,11 @@ pub struct PodRule {
 pub struct PodBehaviour {
     /// From bound to Running.
     pub startup: Duration,
+    /// From Running to Ready. None goes by the pod's probes.
+    pub ready: Option<Duration>,
     /// From Running to finished, for a pod whose restart policy lets it finish. None runs forever.
     pub run: Option<Duration>,
-    /// It finishes as Failed.
+    /// It finishes as Failed, or restarts if its policy is `OnFailure`.
     pub fails: bool,
     /// From deletion to gone, cut short by the pod's grace period.
     pub shutdown: Duration,

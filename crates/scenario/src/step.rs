@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::{CloudPlan, Condition, Fault, Manifest, ObjectRef, Selection};
+use crate::{CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -71,6 +71,8 @@ pub enum Action {
 pub struct Round {
     /// From the start of the `repeat` step.
     pub offset: Duration,
+    /// How the offset was drawn, if it was.
+    pub random: Option<RandomArrivals>,
     pub steps: Vec<Step>,
 }
 

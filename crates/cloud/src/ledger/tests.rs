@@ -16,15 +16,19 @@ fn figures(capacity: &str, allocatable: &str) -> Figures {
 }
 
 fn flavor(name: &str, price: f64) -> Flavor {
-    let offering =
-        |zone: &str| Offering { zone: zone.into(), capacity_type: "on-demand".into(), price };
+    let offering = |zone: &str| Offering {
+        zone: zone.into(),
+        capacity_type: "on-demand".into(),
+        price,
+        ..Offering::default()
+    };
     Flavor {
         name: name.into(),
         labels: [("kubernetes.io/arch".into(), "amd64".into())].into(),
         actual: figures("4", "3"),
         advertised: figures("5", "4900m"),
         offerings: vec![offering("b"), offering("a")],
-        estimated: false,
+        ..Flavor::default()
     }
 }
 

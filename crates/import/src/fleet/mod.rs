@@ -149,6 +149,8 @@ impl Writer<'_> {
             actual,
             offerings: known.map(|it| it.offerings.clone()).unwrap_or_default(),
             estimated,
+            attach_limit: known.and_then(|it| it.attach_limit),
+            pod_addresses: known.and_then(|it| it.pod_addresses),
         })
     }
 

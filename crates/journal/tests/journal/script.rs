@@ -35,7 +35,7 @@ pub(crate) fn flavor(name: &str) -> Flavor {
         actual: figures(actual),
         advertised: figures(advertised),
         offerings: Vec::new(),
-        estimated: false,
+        ..Flavor::default()
     }
 }
 

@@ -1,7 +1,7 @@
 //! A plan in the terms of upstream's own kwok set-up, for those who reproduce without churnlab.
 
 use churnlab_scenario::labels::{ARCH, CAPACITY_TYPE, OS, ZONE};
-use churnlab_scenario::{Flavor, Offering, Plan, Provider, Quantity, amount};
+use churnlab_scenario::{Flavor, Offering, Plan, Provider, Quantity, amount, node_class};
 use serde_json::{Value, json};
 
 /// Upstream's provider takes this off every instance type's capacity.
@@ -10,18 +10,13 @@ const OVERHEAD: [(&str, Quantity); 2] =
 
 /// In the order in which they are applied. On upstream's provider, the node class of the pools comes first.
 pub(super) fn manifests(plan: &Plan) -> Vec<Value> {
-    let mut objects: Vec<_> = plan.manifests().map(|manifest| manifest.object.clone()).collect();
-    if plan.cloud.provider == Provider::Lab {
-        return objects;
-    }
-    let class = json!({
-        "apiVersion": "karpenter.kwok.sh/v1alpha1",
-        "kind": "KWOKNodeClass",
-        "metadata": {"name": "default"},
-        "spec": {"nodeRegistrationDelay": format!("{}s", plan.cloud.boot.as_secs())},
-    });
-    objects.insert(0, class);
-    objects
+    let class = |name| {
+        let mut class = node_class::stand_in(name);
+        class["spec"] = json!({"nodeRegistrationDelay": format!("{}s", plan.cloud.boot.as_secs())});
+        class
+    };
+    let classes = plan.node_classes().into_iter().filter(|_| plan.cloud.provider != Provider::Lab);
+    classes.map(class).chain(plan.manifests().map(|manifest| manifest.object.clone())).collect()
 }
 
 /// What `--instance-types-file-path` reads.

@@ -31,6 +31,8 @@ pub(crate) fn read_flavor(node: &Node, zones: &[String], rule: Advertise) -> Res
         advertised,
         offerings: offerings(node, zones)?,
         estimated: node.read("estimated", Node::flag)?.unwrap_or(false),
+        attach_limit: node.read("attachLimit", Node::whole)?,
+        pod_addresses: node.read("podAddresses", Node::whole)?,
     })
 }
 
@@ -114,8 +116,9 @@ fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
     let own_zones = node.each("zones", Node::name)?;
     let zones = if own_zones.is_empty() { default_zones } else { &own_zones };
     let mut offerings: Vec<Offering> = Vec::new();
-    let mut add = |zones: &[String], capacity_type: CapacityType, price: &Node| {
+    let mut add = |zones: &[String], capacity_type: CapacityType, price: &Node, details: &Node| {
         for zone in zones {
+            let count = reservation_size(capacity_type, details)?;
             let capacity_type = capacity_type.word().to_owned();
             if offerings
                 .iter()
@@ -128,26 +131,41 @@ fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
                     node.error(format!("over the limit of {} offerings", limits::OFFERINGS))
                 );
             }
-            offerings.push(Offering { zone: zone.clone(), capacity_type, price: price.number()? });
+            offerings.push(Offering {
+                zone: zone.clone(),
+                capacity_type,
+                price: price.number()?,
+                count,
+                labels: details.read("labels", Node::labels)?.unwrap_or_default(),
+                estimated: details.read("estimated", Node::flag)?.unwrap_or(false),
+            });
         }
         Ok(())
     };
+    let plain = Node::map_at(&node.at);
     if node.items_of("offerings").is_empty() {
-        add(zones, CapacityType::OnDemand, node.need("price")?)?;
+        add(zones, CapacityType::OnDemand, node.need("price")?, &plain)?;
     }
     for offering in node.items_of("offerings") {
         offering.check(&grammar::OFFERING)?;
         let zone = offering.read("zone", Node::name)?.map(|zone| vec![zone]);
-        let capacity_type = offering.read("capacityType", Node::word)?;
+        let capacity_type =
+            offering.read("capacityType", Node::word)?.unwrap_or(CapacityType::OnDemand);
         let price = offering.need("price").or_else(|missing| node.get("price").ok_or(missing))?;
-        add(
-            zone.as_deref().unwrap_or(zones),
-            capacity_type.unwrap_or(CapacityType::OnDemand),
-            price,
-        )?;
+        // One in each zone would multiply a reservation's count.
+        let usual = if capacity_type == CapacityType::Reserved { &zones[..1] } else { zones };
+        add(zone.as_deref().unwrap_or(usual), capacity_type, price, offering)?;
     }
     if let Some(price) = node.get("spotPrice") {
-        add(zones, CapacityType::Spot, price)?;
+        add(zones, CapacityType::Spot, price, &plain)?;
     }
     Ok(offerings)
+}
+
+fn reservation_size(capacity_type: CapacityType, offering: &Node) -> Result<Option<u32>> {
+    match (capacity_type, offering.get("count")) {
+        (CapacityType::Reserved, _) => offering.need("count")?.whole().map(Some),
+        (_, Some(count)) => Err(count.error("`count` needs `capacityType: reserved`")),
+        (_, None) => Ok(None),
+    }
 }

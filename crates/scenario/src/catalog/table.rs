@@ -9,7 +9,7 @@ use crate::tree::{At, Content, Node, Source};
 use crate::{NATIVE_RESOURCES, limits};
 
 /// Columns that are a key of the flavor.
-const COLUMNS: [&str; 9] = [
+const COLUMNS: [&str; 11] = [
     "name",
     "price",
     "spotPrice",
@@ -17,6 +17,8 @@ const COLUMNS: [&str; 9] = [
     "arch",
     "reserve",
     "estimated",
+    "attachLimit",
+    "podAddresses",
     "nominal.vcpu",
     "nominal.memoryGB",
 ];

@@ -61,6 +61,8 @@ pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
         ("offerings", json!(flavor.offerings)),
         ("labels", json!(flavor.labels)),
         ("estimated", json!(flavor.estimated.then_some(true))),
+        ("attachLimit", json!(flavor.attach_limit)),
+        ("podAddresses", json!(flavor.pod_addresses)),
     ])
 }
 
@@ -111,13 +113,15 @@ pub(super) fn fault(fault: &Fault) -> Value {
             present([("resource", json!(name)), ("appears", appears_after.map(time).into())])
         }
         Effect::Interrupt { notice } => present([("notice", time(*notice))]),
+        Effect::Unreachable => present([("status", json!("Unknown"))]),
         Effect::InsufficientCapacity { hide: None }
         | Effect::LaunchError
         | Effect::CatalogError
         | Effect::NeverJoins
         | Effect::Drift
         | Effect::Vanish
-        | Effect::NotReady => Map::new(),
+        | Effect::NotReady
+        | Effect::NodeClassNotReady => Map::new(),
     });
     written.into()
 }

@@ -98,6 +98,7 @@ fn sections(plan: &Plan, all: &[Plan]) -> Map<String, Value> {
     let kubernetes = present([
         ("version", json!(plan.kubernetes.version)),
         ("kindConfig", json!(plan.kubernetes.kind_config)),
+        ("admission", json!(plan.kubernetes.admission)),
     ]);
     let mut pods = behaviour(&plan.pods.default);
     let rules = plan.pods.rules.iter().map(|rule| {
@@ -112,7 +113,8 @@ fn sections(plan: &Plan, all: &[Plan]) -> Map<String, Value> {
         Operand::Number(_) => true,
     });
     let mut sections = present([
-        ("seed", json!(Some(plan.seed).filter(|seed| *seed != 0).map(|seed| seed.to_string()))),
+        ("seed", json!(Some(plan.seed).filter(|seed| *seed != 0))),
+        ("start", json!(plan.start.map(|start| start.to_string()))),
         ("karpenter", karpenter.into()),
         ("kubernetes", kubernetes.into()),
         ("cloud", cloud::cloud(&plan.cloud).into()),
@@ -131,6 +133,7 @@ fn sections(plan: &Plan, all: &[Plan]) -> Map<String, Value> {
 fn behaviour(behaviour: &PodBehaviour) -> Map<String, Value> {
     present([
         ("startup", time(behaviour.startup)),
+        ("ready", behaviour.ready.map(time).into()),
         ("run", behaviour.run.map_or(json!("forever"), time)),
         ("fails", json!(behaviour.fails)),
         ("shutdown", time(behaviour.shutdown)),
@@ -152,6 +155,7 @@ fn starting_node(node: &StartingNode) -> Value {
         ("flavor", json!(node.flavor)),
         ("zone", json!(node.zone)),
         ("capacityType", json!(node.capacity_type)),
+        ("age", Some(node.age).filter(|age| !age.is_zero()).map(time).into()),
         (
             "pods",
             node.pods.iter().map(|(workload, count)| (workload.to_string(), *count)).collect(),

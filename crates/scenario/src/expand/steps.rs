@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::cloud::{change, fault};
 use super::conditions::{conditions, selection};
-use super::{manifests, record, time};
-use crate::grammar::Word;
+use super::{manifests, present, record, time};
+use crate::grammar::{Arrivals, Word};
 use crate::{Action, CloudPlan, Step};
 
 /// `cloud` is the cloud so far, which a `cloud` step is written against.
@@ -38,10 +38,16 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
             json!({"settle": {"quiet": time(*quiet), "timeout": time(*timeout)}})
         }
         Action::Repeat(rounds) => {
+            let random = rounds.first().and_then(|round| round.random);
             let rounds = rounds.iter().map(
                 |round| json!({"at": time(round.offset), "steps": steps(&round.steps, cloud)}),
             );
-            json!({"repeat": {"rounds": rounds.collect::<Value>()}})
+            let mut repeat = present([
+                ("arrivals", json!(random.map(|_| Arrivals::Random.word()))),
+                ("every", random.map(|random| time(random.mean)).into()),
+            ]);
+            repeat.insert("rounds".to_owned(), rounds.collect());
+            json!({"repeat": repeat})
         }
         Action::Phase(name) => json!({"phase": name}),
         Action::MeasureChurn => json!({"measure": "churn"}),

@@ -47,6 +47,7 @@ static OVERRIDES: &[Key] = &[
     Key("pods", Of(&PODS), "How pods behave."),
     Key("vars", SCALARS, "Values for ${NAME}."),
     Key("seed", Count, "Seeds random arrivals, fault probabilities and boot jitter."),
+    Key("start", Text, "When the run begins, in UTC: 10:00, Tue 10:00 or 2026-03-03 10:00. Default: Wed 12:00."),
     Key("setup", MANIFESTS, "Manifests in place before time zero. A variant's are appended."),
     Key("steps", Many(&Of(&STEP)), "The timeline."),
     Key("symptom", Many(&Of(&CONDITIONS)), "Conditions that together define the bug."),
@@ -66,6 +67,7 @@ pub(crate) static KARPENTER: Record = Record::new("karpenter", &[&[
 pub(crate) static KUBERNETES: Record = Record::new("kubernetes", &[&[
     Key("version", Text, "A release such as 1.34 or 1.34.3."),
     Key("kindConfig", Text, "A shipped configuration for the kind back end."),
+    Key("admission", Many(&OneOf(AdmissionPlugin::words)), "Admission plugins to turn on, beside the default ones."),
 ]]);
 
 #[rustfmt::skip]
@@ -112,13 +114,18 @@ pub(crate) static FLAVOR: Record = Record::new("flavor", &[&[
     Key("arch", OneOf(Architecture::words), "Default: amd64."),
     Key("labels", SCALARS, "Labels of its Nodes."),
     Key("estimated", Flag, "Its figures were derived, not measured."),
+    Key("attachLimit", Count, "The most volumes of one storage driver that a Node can attach. Default: no limit."),
+    Key("podAddresses", Count, "How many pods of a Node get an address. Further ones never start. Default: no limit."),
 ]]);
 
 #[rustfmt::skip]
 pub(crate) static OFFERING: Record = Record::new("offering", &[&[
-    Key("zone", Text, "Default: each of the cloud's zones."),
+    Key("zone", Text, "Default: each of the cloud's zones, or the first for a reservation."),
     Key("capacityType", OneOf(CapacityType::words), "Default: on-demand."),
     Key("price", Number, "Per hour. Default: the flavor's."),
+    Key("count", Count, "How many instances a reserved offering holds."),
+    Key("labels", SCALARS, "Labels of the Nodes that it gives."),
+    Key("estimated", Flag, "Its price was derived, not quoted."),
 ]]);
 
 #[rustfmt::skip]
@@ -156,6 +163,7 @@ pub(crate) static STARTING_NODE: Record = Record::new("starting-node", &[&[
     Key("capacityType", OneOf(CapacityType::words), "Default: any."),
     Key("pods", Map(&Count), "How many pods of each setup workload start on it, by Kind/name."),
     Key("count", Count, "How many such nodes. Default: 1."),
+    Key("age", Duration, "How much of the pool's expireAfter has passed. Default: 0s."),
 ]]);
 
 #[rustfmt::skip]
@@ -172,8 +180,9 @@ pub(crate) static POD_RULE: Record = Record::new("pod-rule", &[&[
 #[rustfmt::skip]
 static BEHAVIOUR: &[Key] = &[
     Key("startup", Duration, "From bound to Running. Default: 2s."),
+    Key("ready", Duration, "From Running to Ready. Default: the delay of its probes."),
     Key("run", Text, "From Running to finished, or forever (default). Only for pods that may finish."),
-    Key("fails", Flag, "It finishes as Failed."),
+    Key("fails", Flag, "It fails in the end, and restarts if its policy is OnFailure."),
     Key("shutdown", Duration, "From deletion to gone, within the grace period. Default: 0s."),
 ];
 
@@ -236,7 +245,7 @@ pub(crate) static REPEAT: Record = Record::new("repeat", &[&[
     Key("every", Duration, "From the start of one round to the next. Default: 0s."),
     Key("arrivals", OneOf(Arrivals::words), "With random, every is the mean of seeded exponential gaps."),
     Key("steps", Many(&Of(&STEP)), "What each round does."),
-    Key("rounds", Many(&Of(&ROUND)), "Each round spelled out, in place of the other keys."),
+    Key("rounds", Many(&Of(&ROUND)), "Each round spelled out, in place of times and steps."),
 ]]);
 
 #[rustfmt::skip]
@@ -279,6 +288,7 @@ pub(crate) static FAULT: Record = Record::new("fault", &[&[
     Key("resource", Text, "late-resource: the extended resource."),
     Key("appears", Duration, "late-resource: when it shows. Default: never."),
     Key("notice", Duration, "interrupt: the warning given. Default: 2m."),
+    Key("status", Either(&[Flag, OneOf(Unreadiness::words)]), "not-ready: False (default), or Unknown for a kubelet that stops reporting."),
 ]]);
 
 pub(crate) static CONDITIONS: Record = Record::new("conditions", &[SUBJECTS]).with_metrics();

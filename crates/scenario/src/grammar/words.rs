@@ -67,7 +67,12 @@ vocabulary!(ScenarioKind, "kind", { "Scenario" => Scenario });
 vocabulary!(CatalogKind, "kind", { "Catalog" => Catalog });
 vocabulary!(ProviderPatch, "patch", { "pr-3206" => CapacityFix });
 vocabulary!(Architecture, "architecture", { "amd64" => Amd64, "arm64" => Arm64 });
-vocabulary!(CapacityType, "capacity type", { "on-demand" => OnDemand, "spot" => Spot });
+vocabulary!(CapacityType, "capacity type", {
+    "on-demand" => OnDemand,
+    "spot" => Spot,
+    "reserved" => Reserved,
+});
+vocabulary!(Unreadiness, "status", { "False" => False, "Unknown" => Unknown });
 vocabulary!(Presence, "state of the symptom", { "present" => Present, "absent" => Absent });
 vocabulary!(Arrivals, "kind of arrivals", { "paced" => Paced, "random" => Random });
 vocabulary!(Measure, "measure", { "churn" => Churn });
@@ -92,4 +97,21 @@ vocabulary!(FaultType, "fault", {
     "interrupt" => Interrupt,
     "vanish" => Vanish,
     "not-ready" => NotReady,
+    "node-class-not-ready" => NodeClassNotReady,
+});
+// Those that need no configuration file and call nothing. The last six are on in any case.
+vocabulary!(AdmissionPlugin, "admission plugin", {
+    "AlwaysPullImages" => AlwaysPullImages,
+    "ExtendedResourceToleration" => ExtendedResourceToleration,
+    "LimitPodHardAntiAffinityTopology" => LimitPodHardAntiAffinityTopology,
+    "NodeRestriction" => NodeRestriction,
+    "OwnerReferencesPermissionEnforcement" => OwnerReferencesPermissionEnforcement,
+    "PodNodeSelector" => PodNodeSelector,
+    "PodTolerationRestriction" => PodTolerationRestriction,
+    "DefaultStorageClass" => DefaultStorageClass,
+    "DefaultTolerationSeconds" => DefaultTolerationSeconds,
+    "LimitRanger" => LimitRanger,
+    "Priority" => Priority,
+    "ResourceQuota" => ResourceQuota,
+    "RuntimeClass" => RuntimeClass,
 });

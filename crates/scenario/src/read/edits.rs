@@ -21,14 +21,7 @@ pub(super) struct Edit {
 pub(super) fn read(variant: &Variant, vars: &mut Vars) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     let mut add = |name: Node, change| -> Result<()> {
-        // No step can name a node class, but an edit can.
-        let class = name.str()?.split_once('/').filter(|(kind, _)| *kind == node_classes::KIND);
-        let target = match class {
-            Some((kind, class)) => {
-                ObjectRef { kind: kind.into(), namespace: None, name: class.into() }
-            }
-            None => object_ref(&name)?,
-        };
+        let target = node_classes::target(&name).map_or_else(|| object_ref(&name), Ok)?;
         edits.push(Edit { target, change, at: name.at, has_matched: false });
         Ok(())
     };

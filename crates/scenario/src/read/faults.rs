@@ -6,7 +6,7 @@ use super::nodes::taint;
 use super::plan::{Mention, Reader};
 use super::references::{glob, require, require_offering};
 use crate::error::Result;
-use crate::grammar::{self, FaultType, Word};
+use crate::grammar::{self, FaultType, Unreadiness, Word};
 use crate::tree::Node;
 use crate::{Effect, Fault, Hiding, Scope};
 
@@ -19,8 +19,8 @@ impl Reader<'_, '_> {
         let read = |node| {
             let fault = self.fault(node)?;
             if strikes_at_once(&fault.effect) {
-                let error =
-                    node.error(format!("`{}` strikes instances that exist", fault.effect.name()));
+                let error = node
+                    .error(format!("`{}` strikes what exists at that moment", fault.effect.name()));
                 return Err(error.help("make it a `fault` step"));
             }
             Ok(fault)
@@ -100,7 +100,13 @@ impl Reader<'_, '_> {
                 notice: duration("notice")?.unwrap_or(Duration::from_secs(120)),
             },
             FaultType::Vanish => Effect::Vanish,
-            FaultType::NotReady => Effect::NotReady,
+            FaultType::NotReady => match node.get("status") {
+                Some(status) if status.flag().ok() != Some(false) => {
+                    status.word::<Unreadiness>().map(|_| Effect::Unreachable)?
+                }
+                _ => Effect::NotReady,
+            },
+            FaultType::NodeClassNotReady => Effect::NodeClassNotReady,
         })
     }
 
@@ -134,7 +140,11 @@ impl Reader<'_, '_> {
 
 fn takes(kind: FaultType, key: &str) -> bool {
     match (kind, key) {
-        (FaultType::CatalogError, "flavor" | "zone" | "capacityType")
+        (
+            FaultType::CatalogError | FaultType::NodeClassNotReady,
+            "flavor" | "zone" | "capacityType",
+        )
+        | (FaultType::NodeClassNotReady, "count" | "probability")
         | (FaultType::Drift | FaultType::Interrupt | FaultType::Vanish, "for") => false,
         (FaultType::InsufficientCapacity, "hide" | "hideAll")
         | (FaultType::Quota, "limit")
@@ -142,13 +152,22 @@ fn takes(kind: FaultType, key: &str) -> bool {
         | (FaultType::OmitLabels, "labels")
         | (FaultType::Taint, "taint" | "lifts")
         | (FaultType::LateResource, "resource" | "appears")
+        | (FaultType::NotReady, "status")
         | (FaultType::Interrupt, "notice") => true,
         _ => COMMON_KEYS.contains(&key),
     }
 }
 
 fn strikes_at_once(effect: &Effect) -> bool {
-    matches!(effect, Effect::Drift | Effect::Interrupt { .. } | Effect::Vanish | Effect::NotReady)
+    matches!(
+        effect,
+        Effect::Drift
+            | Effect::Interrupt { .. }
+            | Effect::Vanish
+            | Effect::NotReady
+            | Effect::Unreachable
+            | Effect::NodeClassNotReady
+    )
 }
 
 fn probability(node: &Node) -> Result<f64> {

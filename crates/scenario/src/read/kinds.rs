@@ -3,6 +3,7 @@
 use churnlab_text::nearest;
 
 use crate::error::Result;
+use crate::node_class::is_node_class;
 use crate::tree::{At, Node};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -96,6 +97,9 @@ pub(super) fn check_usable(kind: &str, at: &At) -> Result<()> {
             Err(at.error(format!("a {kind} never reaches the cluster: {reason}")))
         }
         Some(_) => Ok(()),
+        None if is_node_class(kind) => Err(at
+            .error(format!("a {kind} can only be applied, and patched or deleted by name"))
+            .note("a stand-in takes its place in the cluster")),
         None => Err(at
             .error(format!("unknown kind `{kind}`"))
             .suggest(kind, all().map(|known| known.2))),
@@ -110,7 +114,10 @@ pub(super) fn is_generated(kind: &str) -> bool {
         "NodeClaim",
         "ReplicaSet",
         "Job",
+        "CSINode",
+        "PersistentVolume",
         "PersistentVolumeClaim",
+        "VolumeAttachment",
         "Namespace",
         "ResourceClaim",
     ];

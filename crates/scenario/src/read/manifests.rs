@@ -1,9 +1,10 @@
 //! Gathers manifests from files and inline objects.
 
 use super::kinds::{self, Use};
+use super::normalise;
 use super::plan::Reader;
-use super::{node_classes, normalise};
 use crate::error::{Error, Result};
+use crate::node_class::is_node_class;
 use crate::tree::{At, Content, Node};
 use crate::{Manifest, ObjectRef};
 
@@ -39,7 +40,7 @@ impl Reader<'_, '_> {
             }
             objects.into_iter().try_for_each(|object| self.objects(object, &mut manifests))?;
         }
-        self.provide_volumes(&mut manifests, &node.at)?;
+        self.untie_volumes(&mut manifests);
         Ok(manifests)
     }
 
@@ -62,8 +63,8 @@ impl Reader<'_, '_> {
     fn object(&mut self, written: &Node) -> Result<Option<Manifest>> {
         let usage = kinds::classify(written)?;
         let kind = written.need("kind")?.str()?;
-        if kind == node_classes::KIND {
-            return self.node_class(written).map(|()| None);
+        if is_node_class(kind) {
+            return self.node_class(written, kind);
         }
         if let Some(reason) = usage.objection() {
             let name = written.find(&["metadata", "name"]).and_then(Node::as_str);
@@ -78,12 +79,9 @@ impl Reader<'_, '_> {
         if !self.edit(&mut object, kind)? {
             return Ok(None);
         }
-        if kind == "NodePool" {
-            self.note_class_of_pool(&identity(&object)?.1, &object);
-        }
-        normalise::use_lab_node_class(&mut object, kind);
+        let (_, name) = identity(&object)?;
+        self.use_stand_in(&mut object, kind, vec![name]);
         normalise::retype(&mut object)?;
-        identity(&object)?;
         if usage == Use::ClusterWide {
             object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));
         } else if object.find(&["metadata", "namespace"]).is_none() {
@@ -105,23 +103,6 @@ impl Reader<'_, '_> {
             spec.set(&["nodeClassRef"], self.vars.resolve_declared(&class)?);
         }
         Ok(object)
-    }
-
-    fn node_class(&mut self, written: &Node) -> Result<()> {
-        let mut object = Node::map_at(&written.at);
-        object.set(&["metadata"], self.vars.resolve_declared(written.need("metadata")?)?);
-        for field in node_classes::FIELDS {
-            if let Some(value) = written.find(&["spec", field]) {
-                object.set(&["spec", field], self.vars.resolve(value)?);
-            }
-        }
-        if self.edit(&mut object, node_classes::KIND)? {
-            let (_, name) = identity(&object)?;
-            let origin = written.at.origin();
-            self.notice(format!("{origin}: of EC2NodeClass/{name}, only the kubelet's limits and the disk size count"));
-            self.add_node_class(name, &object)?;
-        }
-        Ok(())
     }
 
     /// Fails unless a manifest read so far makes the target, or a controller may.

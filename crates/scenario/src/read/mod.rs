@@ -3,7 +3,7 @@
 mod cloud;
 mod conditions;
 mod discover;
-mod dumped_volumes;
+
 mod edits;
 mod faults;
 mod fingerprint;

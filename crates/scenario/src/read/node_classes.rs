@@ -1,53 +1,227 @@
-//! EC2NodeClasses never reach the cluster. They shape the flavors of the pools that name them.
+//! Providers' node classes. An EC2NodeClass shapes the flavors of its pools, and a change to any class drifts its nodes.
 
 use std::collections::BTreeMap;
 
+use serde_json::{Value, json};
+
+use super::cloud::Cloud;
+use super::fingerprint::Fingerprint;
+use super::manifests::identity;
+use super::normalise::claim_spec_path;
 use super::plan::Reader;
+use super::references::require;
 use crate::catalog::{Advertise, NodeClass};
 use crate::error::Result;
-use crate::tree::Node;
+use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
+use crate::tree::{At, Lists, Node};
+use crate::{Action, Manifest, ObjectRef, Selection};
 
-pub(super) const KIND: &str = "EC2NodeClass";
-/// Of its `spec`. The rest is full of shell variables, and of no use to the lab.
-pub(super) const FIELDS: [&str; 2] = ["kubelet", "blockDeviceMappings"];
+const EC2: &str = "EC2NodeClass";
+/// The fields of its `spec` that give figures. The rest is full of shell variables, which need not be declared.
+const FIGURES: [&str; 2] = ["kubelet", "blockDeviceMappings"];
+/// A node keeps its subnet and its reservation when the class only gains others.
+const MAY_GROW: [&str; 2] = ["subnetSelectorTerms", "capacityReservationSelectorTerms"];
 
 #[derive(Default)]
 pub(super) struct NodeClasses {
-    by_name: BTreeMap<String, NodeClass>,
+    by_name: BTreeMap<String, Class>,
     /// The name of each pool's class.
     by_pool: BTreeMap<String, String>,
+    /// The pools' flavors have yet to follow a change.
+    is_stale: bool,
+    is_running: bool,
+}
+
+struct Class {
+    kind: String,
+    spec: Node,
+    figures: NodeClass,
+    /// Each `spec` that drifted the nodes before it, the first one included.
+    revisions: Vec<Value>,
+}
+
+impl NodeClasses {
+    pub(super) fn end_setup(&mut self) {
+        self.is_running = true;
+    }
+}
+
+impl Class {
+    /// Empty for the class as it was first defined.
+    fn revise(&mut self) -> String {
+        let mut spec = self.spec.to_json();
+        let earlier = self.revisions.iter().rposition(|it| *it == spec || only_grows(it, &spec));
+        match earlier {
+            Some(0) => return String::new(),
+            Some(index) => spec = self.revisions[index].clone(),
+            None => self.revisions.push(spec.clone()),
+        }
+        let mut fingerprint = Fingerprint::default();
+        fingerprint.add(spec);
+        fingerprint.hex()[..16].to_owned()
+    }
+}
+
+fn only_grows(before: &Value, after: &Value) -> bool {
+    let terms = |spec: &Value, key| spec[key].as_array().cloned().unwrap_or_default();
+    let rest = |spec: &Value| {
+        let mut rest = spec.as_object().cloned().unwrap_or_default();
+        rest.retain(|key, _| !MAY_GROW.contains(&key.as_str()));
+        rest
+    };
+    let is_kept = |key| terms(before, key).iter().all(|term| terms(after, key).contains(term));
+    MAY_GROW.into_iter().all(is_kept) && rest(before) == rest(after)
+}
+
+/// The node classes that `Kind/name`, or the `of` of this map, stands for. None for any other kind, or with a narrower choice.
+pub(super) fn target(node: &Node) -> Option<ObjectRef> {
+    if node.get("labels").or(node.get("count")).is_some() {
+        return None;
+    }
+    let text = node.get("of").unwrap_or(node).as_str()?;
+    let (kind, name) = text.split_once('/').unwrap_or((text, "*"));
+    is_node_class(kind).then(|| ObjectRef { kind: kind.into(), namespace: None, name: name.into() })
+}
+
+/// A name that still holds a shell variable cannot be an object's.
+fn stand_in_name(name: Option<&Node>) -> String {
+    name.and_then(|name| name.domain().ok()).unwrap_or_else(|| DEFAULT_NAME.to_owned())
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn add_node_class(&mut self, name: String, object: &Node) -> Result<()> {
-        let class = object.read("spec", NodeClass::read)?.unwrap_or_default();
-        self.node_classes.by_name.insert(name, class);
-        Ok(())
+    /// In a step, returns the stand-in as it is from then on.
+    pub(super) fn node_class(&mut self, written: &Node, kind: &str) -> Result<Option<Manifest>> {
+        let origin = written.at.origin();
+        let mut object = Node::map_at(&written.at);
+        object.set(&["metadata"], self.vars.resolve_declared(written.need("metadata")?)?);
+        object.set(&["spec"], Node::map_at(&written.at));
+        for entry in written.read("spec", Node::entries)?.into_iter().flatten() {
+            let value = match kind == EC2 && FIGURES.contains(&entry.key.as_str()) {
+                true => self.vars.resolve(&entry.value)?,
+                false => self.vars.resolve_declared(&entry.value)?,
+            };
+            object.set(&["spec", &entry.key], value);
+        }
+        if !self.edit(&mut object, kind)? {
+            return Ok(None);
+        }
+        let name = stand_in_name(object.find(&["metadata", "name"]));
+        if let Some(revision) = object.find(&["metadata", "annotations", REVISION_ANNOTATION]) {
+            return Ok(Some(revised(&name, revision.str()?, &written.at)));
+        }
+        let read = match kind {
+            EC2 => "only the kubelet's limits and the disk size count",
+            _ => "nothing counts, except that a change drifts its nodes",
+        };
+        self.notice(format!("{origin}: of {kind}/{}, {read}", identity(&object)?.1));
+        let spec = object.remove("spec").unwrap_or_else(|| Node::map_at(&written.at));
+        let stand_in = self.define_class(kind, name, spec)?;
+        Ok(self.node_classes.is_running.then_some(stand_in))
     }
 
-    /// `written` is the pool before it is pointed at the lab's class.
-    pub(super) fn note_class_of_pool(&mut self, pool: &str, written: &Node) {
-        let field =
-            |key| written.find(&["spec", "template", "spec", "nodeClassRef", key])?.as_str();
-        if let (Some(KIND), Some(class)) = (field("kind"), field("name")) {
-            self.node_classes.by_pool.insert(pool.to_owned(), class.to_owned());
+    fn define_class(&mut self, kind: &str, name: String, spec: Node) -> Result<Manifest> {
+        let classes = &mut self.node_classes;
+        let figures = if kind == EC2 { NodeClass::read(&spec)? } else { NodeClass::default() };
+        let before = classes.by_name.remove(&name);
+        classes.is_stale |=
+            before.as_ref().map_or(&NodeClass::default(), |it| &it.figures) != &figures;
+        let revisions = match before.filter(|_| classes.is_running) {
+            Some(before) => before.revisions,
+            None => vec![spec.to_json()],
+        };
+        let mut class = Class { kind: kind.to_owned(), spec, figures, revisions };
+        let (revision, at) = (class.revise(), class.spec.at.clone());
+        classes.by_name.insert(name.clone(), class);
+        if !revision.is_empty() {
+            self.cloud.require_lab("a change of a node class", &at)?;
+        }
+        Ok(revised(&name, &revision, &at))
+    }
+
+    fn classes_matching(&self, target: &ObjectRef, at: &At) -> Result<Vec<String>> {
+        let classes = self.node_classes.by_name.iter();
+        let matching = classes.clone().filter(|(name, it)| target.matches(&it.kind, "", name));
+        let names = Vec::from_iter(matching.map(|(name, _)| name.clone()));
+        if names.is_empty() {
+            let known = Vec::from_iter(classes.map(|(name, it)| format!("{}/{name}", it.kind)));
+            require(at, "node class", &target.to_string(), &known)?;
+        }
+        Ok(names)
+    }
+
+    /// Lists are replaced, as in any custom resource.
+    pub(super) fn patch_classes(&mut self, target: &ObjectRef, patch: &Node) -> Result<Action> {
+        if let Some(status) = patch.entry("status") {
+            let error = status.at.error("a node class's status is its provider's to write");
+            return Err(error.help("use `fault: node-class-not-ready`"));
+        }
+        let mut stand_ins = Vec::new();
+        for name in self.classes_matching(target, &patch.at)? {
+            let mut spec = self.node_classes.by_name[&name].spec.clone();
+            patch.get("spec").inspect(|change| spec.merge(change, Lists::Replace));
+            stand_ins.push(self.define_class(&target.kind, name, spec)?);
+        }
+        Ok(Action::Apply(stand_ins))
+    }
+
+    pub(super) fn delete_classes(&self, target: ObjectRef, at: &At) -> Result<Action> {
+        if target.kind != node_class::KIND {
+            self.classes_matching(&target, at)?;
+        }
+        let targets = Selection {
+            kind: node_class::KIND.to_owned(),
+            namespace: None,
+            name: Some(target.name).filter(|name| name != "*"),
+            labels: Default::default(),
+        };
+        Ok(Action::Delete { targets, count: None })
+    }
+
+    /// Points a pool or a claim, or a patch of the `pools`, at the stand-in of its class.
+    pub(super) fn use_stand_in(&mut self, object: &mut Node, kind: &str, pools: Vec<String>) {
+        let Some(spec) = claim_spec_path(kind).and_then(|it| object.find_mut(it)) else { return };
+        let name = stand_in_name(spec.find(&["nodeClassRef", "name"]));
+        let mut class = Node::map_at(&spec.at);
+        for (key, value) in
+            [("group", node_class::GROUP), ("kind", node_class::KIND), ("name", &name)]
+        {
+            class.set(&[key], Node::text_at(&spec.at, value));
+        }
+        let is_named = spec.get("nodeClassRef").is_some();
+        spec.set(&["nodeClassRef"], class);
+        let classes = &mut self.node_classes;
+        for pool in pools.into_iter().filter(|_| is_named && kind == "NodePool") {
+            let before = classes.by_pool.insert(pool, name.clone());
+            classes.is_stale |= before.as_ref() != Some(&name) && !classes.by_name.is_empty();
         }
     }
 
+    /// The step that must come first, if the manifests just read change a pool's flavors.
+    pub(super) fn follow_node_classes(&mut self) -> Result<Option<Action>> {
+        if !self.node_classes.is_stale {
+            return Ok(None);
+        }
+        let fresh = Cloud::read(self.library, self.cloud.node.clone())?;
+        let before = std::mem::replace(&mut self.cloud, fresh);
+        self.apply_node_classes()?;
+        Ok((self.cloud.plan != before.plan).then(|| Action::Cloud(self.cloud.plan.clone().into())))
+    }
+
     pub(super) fn apply_node_classes(&mut self) -> Result<()> {
+        self.node_classes.is_stale = false;
         let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
         for (pool, name) in &self.node_classes.by_pool.clone() {
             let Some(class) = self.node_classes.by_name.get(name) else {
-                if !self.node_classes.by_name.is_empty() {
+                if self.node_classes.by_name.values().any(|class| class.kind == EC2) {
                     self.notice(format!(
-                        "NodePool/{pool} names {KIND}/{name}, which is not in `setup`, so it has the usual figures"
+                        "NodePool/{pool} names {EC2}/{name}, which is not in `setup`, so it has the usual figures"
                     ));
                 }
                 continue;
             };
             let plan = &self.cloud.plan;
             let offered = plan.pool_flavors.get(pool).unwrap_or(&plan.flavors);
-            let shaped: Vec<_> = offered.iter().map(|flavor| class.shape(flavor, rule)).collect();
+            let shaped: Vec<_> = offered.iter().map(|it| class.figures.shape(it, rule)).collect();
             if shaped != *offered {
                 self.cloud.require_lab("an EC2NodeClass's settings", &self.cloud.node.at)?;
                 self.cloud.plan.pool_flavors.insert(pool.clone(), shaped);
@@ -55,4 +229,10 @@ impl Reader<'_, '_> {
         }
         Ok(())
     }
+}
+
+fn revised(name: &str, revision: &str, at: &At) -> Manifest {
+    let mut object = node_class::stand_in(name);
+    object["metadata"]["annotations"] = json!({REVISION_ANNOTATION: revision});
+    Manifest { object, origin: at.origin() }
 }

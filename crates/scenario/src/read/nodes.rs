@@ -74,13 +74,21 @@ impl Reader<'_, '_> {
         let (zone, capacity_type) =
             (node.read("zone", Node::text)?, node.read("capacityType", Node::text)?);
 
+        let age = node.read("age", Node::duration)?.unwrap_or_default();
         let mut pods = Vec::new();
         for entry in node.read("pods", Node::entries)?.into_iter().flatten() {
             let workload = object_ref(&entry.key_node())?;
             self.require_manifest(&workload, &entry.at)?;
             pods.push((workload, entry.value.whole()?));
         }
-        Ok(StartingNode { pool: pool.text()?, flavor: flavor.text()?, zone, capacity_type, pods })
+        Ok(StartingNode {
+            pool: pool.text()?,
+            flavor: flavor.text()?,
+            zone,
+            capacity_type,
+            pods,
+            age,
+        })
     }
 }
 

@@ -56,17 +56,6 @@ pub(super) fn claim_spec_path(kind: &str) -> Option<&'static [&'static str]> {
     }
 }
 
-pub(super) fn use_lab_node_class(object: &mut Node, kind: &str) {
-    let Some(spec) = claim_spec_path(kind).and_then(|path| object.find_mut(path)) else { return };
-    let mut class = Node::map_at(&spec.at);
-    for (key, value) in
-        [("group", "karpenter.kwok.sh"), ("kind", "KWOKNodeClass"), ("name", "default")]
-    {
-        class.set(&[key], Node::text_at(&spec.at, value));
-    }
-    spec.set(&["nodeClassRef"], class);
-}
-
 /// Gives scalars the type that Kubernetes wants, and checks quantities while their place is still known.
 pub(super) fn retype(object: &mut Node) -> Result<()> {
     check_quantities(object, "")?;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
+use jiff::Timestamp;
 
 use super::cloud::Cloud;
 use super::conditions::Setting;
@@ -15,9 +16,7 @@ use super::vars::Vars;
 use super::{Overrides, versions};
 use crate::error::Result;
 use crate::tree::{At, Node};
-use crate::{
-    CloudPlan, Criteria, Identity, Manifest, ObjectRef, Operand, Plan, format_duration, limits,
-};
+use crate::{CloudPlan, Criteria, Identity, ObjectRef, Operand, Plan, format_duration, limits};
 
 /// What has been read of one variant so far.
 pub(super) struct Reader<'a, 'f> {
@@ -31,8 +30,6 @@ pub(super) struct Reader<'a, 'f> {
     pub(super) node_classes: NodeClasses,
     pub(super) edits: Vec<Edit>,
     pub(super) applied: BTreeSet<ObjectRef>,
-    /// The latest form of each, for the volumes that scaling it calls for.
-    pub(super) stateful_sets: BTreeMap<ObjectRef, Manifest>,
     /// The names of the volumes that are kept for one claim, by its namespace and name.
     pub(super) reserved_volumes: BTreeMap<(String, String), String>,
     pub(super) flavors: BTreeSet<String>,
@@ -71,7 +68,7 @@ pub(super) fn read(
         cloud,
         node_classes: NodeClasses::default(),
         applied: BTreeSet::new(),
-        stateful_sets: BTreeMap::new(),
+
         reserved_volumes: BTreeMap::new(),
         phases: Vec::new(),
         has_symptom: false,
@@ -99,6 +96,8 @@ impl Reader<'_, '_> {
         let karpenter = versions::karpenter(&section("karpenter")?)?;
         let kubernetes = versions::kubernetes(&section("kubernetes")?)?;
         let (pods, symptom) = (section("pods")?, section("symptom")?);
+        let start = variant.all("start").pop().map(|it| start_time(&self.vars.resolve(it)?));
+        let start = start.transpose()?;
         self.has_symptom =
             symptom.items().iter().any(|item| item.entries().is_ok_and(|map| map.len() > 0));
 
@@ -109,6 +108,7 @@ impl Reader<'_, '_> {
             setup.extend(self.manifests(manifests)?);
         }
         self.apply_node_classes()?;
+        self.node_classes.end_setup();
         let cloud = CloudPlan { faults, ..self.cloud.plan.clone() };
         let (nodes, layout) = (self.last(variant, "nodes")?, self.last(variant, "layout")?);
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
@@ -121,6 +121,7 @@ impl Reader<'_, '_> {
             change: variant.change(),
             vars: self.vars.values(),
             seed: self.seed,
+            start,
             karpenter,
             kubernetes,
             cloud,
@@ -215,4 +216,9 @@ impl Reader<'_, '_> {
         }
         Ok(())
     }
+}
+
+fn start_time(node: &Node) -> Result<Timestamp> {
+    crate::start::parse(node.str()?)
+        .ok_or_else(|| node.expected("a time in UTC, such as 10:00, Tue 10:00 or 2026-03-03 10:00"))
 }

@@ -44,6 +44,7 @@ fn behaviour(node: &Node, base: &PodBehaviour) -> Result<PodBehaviour> {
     };
     let behaviour = PodBehaviour {
         startup: node.read("startup", Node::duration)?.unwrap_or(base.startup),
+        ready: node.read("ready", Node::duration)?.or(base.ready),
         run: node.read("run", run)?.unwrap_or(base.run),
         fails: node.read("fails", Node::flag)?.unwrap_or(base.fails),
         shutdown: node.read("shutdown", Node::duration)?.unwrap_or(base.shutdown),

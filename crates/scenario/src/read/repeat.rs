@@ -2,31 +2,41 @@
 
 use std::time::Duration;
 
-use rand::rngs::ChaCha8Rng;
-use rand::{RngExt, SeedableRng};
-
 use super::library::too_large;
 use super::plan::Reader;
 use crate::error::Result;
 use crate::grammar::{self, Arrivals};
 use crate::tree::Node;
-use crate::{Round, limits};
+use crate::{RandomArrivals, Round, Step, limits};
 
 impl Reader<'_, '_> {
     pub(super) fn rounds(&mut self, node: &Node) -> Result<Vec<Round>> {
         node.check(&grammar::REPEAT)?;
+        let every = node.read("every", |every| self.vars.resolve(every)?.duration())?;
+        let random = self.random_arrivals(node, every)?;
         if let Some(written) = node.get("rounds") {
-            return match node.entries()?.find(|entry| entry.key != "rounds") {
+            // Random arrivals stay beside their rounds, for further runs to draw anew.
+            let fits = |key: &str| match key {
+                "every" | "arrivals" => random.is_some(),
+                other => other == "rounds",
+            };
+            return match node.entries()?.find(|entry| !fits(&entry.key)) {
                 Some(other) => Err(other.at.error("this cannot go with `rounds`")),
-                None => self.spelled_out(written),
+                None => self.spelled_out(written, random),
             };
         }
         let steps = node.need("steps")?.items();
-        let offsets = self.offsets(node)?;
+        let written = self.vars.resolve(node.need("times")?)?;
+        let times = written.whole::<u64>()?;
+        check_count(times, &written)?;
+        let offsets: Vec<_> = match random {
+            Some(random) => random.offsets(self.seed).take(times as usize).collect(),
+            None => (0..times as u32).map(|index| every.unwrap_or_default() * index).collect(),
+        };
         let mut rounds = Vec::new();
-        for (offset, index) in offsets.iter().zip(1..) {
+        for (&offset, index) in offsets.iter().zip(1..) {
             let spent = self.library.values;
-            rounds.push(self.round(node, index, *offset, steps)?);
+            rounds.push(Round { offset, random, steps: self.round(node, index, steps)? });
             if index == 1 && (self.library.values - spent) * offsets.len() > limits::VALUES {
                 return Err(too_large(&node.at));
             }
@@ -34,7 +44,25 @@ impl Reader<'_, '_> {
         Ok(rounds)
     }
 
-    fn spelled_out(&mut self, written: &Node) -> Result<Vec<Round>> {
+    fn random_arrivals(
+        &mut self,
+        node: &Node,
+        every: Option<Duration>,
+    ) -> Result<Option<RandomArrivals>> {
+        let arrivals = node.read("arrivals", |word| self.vars.resolve(word)?.word())?;
+        if arrivals != Some(Arrivals::Random) {
+            return Ok(None);
+        }
+        node.need("every")?;
+        self.draws += 1;
+        Ok(every.map(|mean| RandomArrivals { mean, stream: self.draws - 1 }))
+    }
+
+    fn spelled_out(
+        &mut self,
+        written: &Node,
+        random: Option<RandomArrivals>,
+    ) -> Result<Vec<Round>> {
         check_count(written.items().len() as u64, written)?;
         let mut rounds: Vec<Round> = Vec::new();
         for (round, index) in written.items().iter().zip(1..) {
@@ -43,48 +71,18 @@ impl Reader<'_, '_> {
             if rounds.last().is_some_and(|last| last.offset > offset) {
                 return Err(round.need("at")?.error("this is earlier than the round before it"));
             }
-            rounds.push(self.round(round, index, offset, round.items_of("steps"))?);
+            let steps = self.round(round, index, round.items_of("steps"))?;
+            rounds.push(Round { offset, random, steps });
         }
         Ok(rounds)
     }
 
-    fn round(
-        &mut self,
-        node: &Node,
-        index: u32,
-        offset: Duration,
-        steps: &[Node],
-    ) -> Result<Round> {
+    fn round(&mut self, node: &Node, index: u32, steps: &[Node]) -> Result<Vec<Step>> {
         self.library.spend(1, &node.at)?;
         let outer = self.vars.enter_round(index, &node.at);
         let steps = self.steps(steps)?;
         self.vars.leave_round(outer);
-        Ok(Round { offset, steps })
-    }
-
-    /// The first round starts at once.
-    fn offsets(&mut self, node: &Node) -> Result<Vec<Duration>> {
-        let written = self.vars.resolve(node.need("times")?)?;
-        let times = written.whole::<u64>()?;
-        check_count(times, &written)?;
-        let every = node.read("every", |every| self.vars.resolve(every)?.duration())?;
-        let arrivals = node.read("arrivals", |word| self.vars.resolve(word)?.word())?;
-        let mut random = None;
-        if arrivals == Some(Arrivals::Random) {
-            node.need("every")?;
-            // A stream each, so that changing one repeat leaves the others' arrivals alone.
-            random.insert(ChaCha8Rng::seed_from_u64(self.seed)).set_stream(self.draws);
-            self.draws += 1;
-        }
-        let mean = every.unwrap_or_default().as_millis() as f64;
-        let mut elapsed = 0.0;
-        let offset = |_| {
-            let offset = Duration::from_millis(elapsed as u64);
-            let share = random.as_mut().map_or(1.0, |random| -(1.0 - random.random::<f64>()).ln());
-            elapsed += (mean * share).round();
-            offset
-        };
-        Ok((0..times).map(offset).collect())
+        Ok(steps)
     }
 }
 

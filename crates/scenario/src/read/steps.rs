@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use churnlab_text::nearest;
-use itertools::Itertools;
 
 use super::conditions::Setting;
 use super::edits::patch_body;
-use super::normalise;
 use super::plan::Reader;
 use super::references::{object_ref, selection};
+use super::{node_classes, normalise};
 use crate::error::Result;
 use crate::grammar::{self, Component, Measure};
 use crate::tree::{Entry, Node};
@@ -37,7 +36,8 @@ impl Reader<'_, '_> {
                 }
             };
             self.library.spend(10, &node.at)?;
-            let actions = self.actions(entry)?.into_iter();
+            let actions = self.actions(entry)?;
+            let actions = self.follow_node_classes()?.into_iter().chain(actions);
             steps.extend(actions.map(|action| Step { action, origin: entry.at.origin() }));
         }
         Ok(steps)
@@ -60,7 +60,7 @@ impl Reader<'_, '_> {
         }
         let value = self.vars.resolve(value)?;
         let actions = match key.as_str() {
-            "scale" => value.entries()?.map(|entry| self.scale(entry)).flatten_ok().collect(),
+            "scale" => value.entries()?.map(|entry| self.scale(entry)).collect(),
             "patch" => self.patches(&value),
             "delete" => value.items().iter().map(|item| self.delete(item)).collect(),
             _ => return Ok(vec![self.action(key, value)?]),
@@ -103,7 +103,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn scale(&mut self, entry: &Entry) -> Result<Vec<Action>> {
+    fn scale(&mut self, entry: &Entry) -> Result<Action> {
         let name = self.vars.resolve(&entry.key_node())?;
         let target = object_ref(&name)?;
         if !SCALABLE.contains(&target.kind.as_str()) || target.name.ends_with('*') {
@@ -111,46 +111,47 @@ impl Reader<'_, '_> {
             return Err(error.help(format!("name one {}", SCALABLE.join(", "))));
         }
         self.require_target(&target, &name.at)?;
-        let replicas = entry.value.whole()?;
-        let volumes = self.volumes_to_scale(&target, replicas, &name.at)?;
-        Ok(volumes.into_iter().chain([Action::Scale { target, replicas }]).collect())
+        Ok(Action::Scale { target, replicas: entry.value.whole()? })
     }
 
     fn patches(&mut self, node: &Node) -> Result<Vec<Action>> {
         if node.get("of").or(node.get("with")).is_some() {
             node.check(&grammar::PATCH)?;
-            return self.patch(node, node.need("with")?);
+            return Ok(vec![self.patch(node, node.need("with")?)?]);
         }
         let patch = |entry: &Entry| {
             let name = self.vars.resolve(&entry.key_node())?;
             self.patch(&name, &entry.value)
         };
-        node.entries()?.map(patch).flatten_ok().collect()
+        node.entries()?.map(patch).collect()
     }
 
-    fn patch(&mut self, targets: &Node, body: &Node) -> Result<Vec<Action>> {
-        let targets = self.targets(targets)?;
+    fn patch(&mut self, written: &Node, body: &Node) -> Result<Action> {
+        if let Some(classes) = node_classes::target(written) {
+            return self.patch_classes(&classes, patch_body(body)?);
+        }
+        let targets = self.targets(written)?;
         let mut patch = patch_body(body)?.clone();
         let spec = normalise::claim_spec_path(&targets.kind).and_then(|path| patch.find(path));
-        if let Some(class) =
-            spec.and_then(|spec| spec.entries().ok()?.find(|entry| entry.key == "nodeClassRef"))
-        {
-            let error = class.at.error("the node class is always the lab's own");
-            return Err(error.help("to drift nodes, use `fault: drift`"));
+        if let Some(class) = spec.and_then(|spec| spec.get("nodeClassRef")) {
+            class.need("name")?;
+            if let Some(labels) = written.get("labels") {
+                return Err(labels.error("to change their node class, select pools by name"));
+            }
+            let pattern = targets.pattern();
+            let pools = self.pools().into_iter().filter(|it| pattern.matches("NodePool", "", it));
+            self.use_stand_in(&mut patch, &targets.kind, pools.map(str::to_owned).collect());
         }
         normalise::retype(&mut patch)?;
-        let patch = patch.to_json();
-        let replicas = patch["spec"]["replicas"].as_u64().and_then(|it| it.try_into().ok());
-        let volumes = match replicas {
-            Some(replicas) => self.volumes_to_scale(&targets.pattern(), replicas, &body.at)?,
-            None => None,
-        };
-        Ok(volumes.into_iter().chain([Action::Patch { targets, patch }]).collect())
+        Ok(Action::Patch { targets, patch: patch.to_json() })
     }
 
     fn delete(&self, item: &Node) -> Result<Action> {
         if item.is_map() {
             item.check(&grammar::DELETE)?;
+        }
+        if let Some(classes) = node_classes::target(item) {
+            return self.delete_classes(classes, &item.at);
         }
         Ok(Action::Delete {
             targets: self.targets(item)?,

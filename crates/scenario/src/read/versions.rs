@@ -1,6 +1,7 @@
 //! The `karpenter` and `kubernetes` sections.
 
 use crate::error::Result;
+use crate::grammar::AdmissionPlugin;
 use crate::tree::{Entry, Node};
 use crate::{KarpenterPlan, KubernetesPlan, grammar};
 
@@ -63,6 +64,7 @@ pub(super) fn kubernetes(node: &Node) -> Result<KubernetesPlan> {
     Ok(KubernetesPlan {
         version: node.read("version", kubernetes_version)?,
         kind_config: node.read("kindConfig", Node::name)?,
+        admission: node.each("admission", |it| it.word::<AdmissionPlugin>().and(it.text()))?,
     })
 }
 

@@ -5,12 +5,16 @@ name: everything
 summary: "All of it: ${NOT_A_VARIABLE}"
 seed: 7
 karpenter: {version: 1.14.1, featureGates: {NodeOverlay: true}, settings: {batch-max-duration: 5s}}
-kubernetes: {version: 1.30}
+start: Tue 10:00
+kubernetes: {version: 1.30, admission: [ExtendedResourceToleration]}
 cloud:
   catalog: ovh
   zones: [a, b]
   flavors: ["c3-{4,8}", l4-90, {from: b3-8, name: b3-8-arm, arch: arm64, spotPrice: 0.02}]
-  pools: {workers: [c3-4, l4-90]}
+  pools:
+    workers:
+      - l4-90
+      - {from: c3-4, attachLimit: 2, podAddresses: 9, offerings: [{zone: b}, {capacityType: reserved, price: 0, count: 1}]}
   advertise: ovh-provider-0.2
   pick: first-by-name
   bootJitter: 5s
@@ -28,10 +32,10 @@ cloud:
     - {type: taint, taint: "agent=late:NoExecute", lifts: 45s}
     - {type: late-resource, resource: nvidia.com/gpu, appears: 2m}
 nodes: [{name: system, flavor: d2-4, labels: {tier: 1}, taints: [reserved]}]
-layout: [{pool: workers, flavor: c3-4, zone: b, count: 2, pods: {Deployment/web: 1}}]
+layout: [{pool: workers, flavor: c3-4, zone: b, count: 2, age: 3d, pods: {Deployment/web: 1}}]
 pods:
   run: 5m
-  rules: [{of: "Job/task-*", fails: true}, {labels: {app: web}, run: forever, shutdown: 10s}]
+  rules: [{of: "Job/task-*", fails: true}, {labels: {app: web}, run: forever, ready: 5s, shutdown: 10s}]
 vars: {REPLICAS: 3, NOTE: "yes"}
 setup: [app.yaml]
 steps:
@@ -59,6 +63,12 @@ steps:
   - fault: {type: interrupt, count: 1}
   - fault: vanish
   - fault: {type: not-ready, for: 2m}
+  - fault: {type: not-ready, status: Unknown}
+  - fault: {type: node-class-not-ready, pool: workers, for: 1m}
+  - apply: {apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {name: next}}
+  - patch: {EC2NodeClass/next: {spec: {amiSelectorTerms: [{id: ami-2}]}}}
+  - patch: {NodePool/workers: {spec: {template: {spec: {nodeClassRef: {name: next}}}}}}
+  - delete: EC2NodeClass/next
   - pin: {rule: free, pod: {apiVersion: v1, kind: Pod, metadata: {name: pinned}}}
   - expect:
       objects: {of: NodeClaim, where: {"status.conditions[type=Ready].status": True}, count: 2}

@@ -12,8 +12,6 @@ fn input_past_a_limit_is_refused() {
     let aliases =
         (1..10).map(|n| format!("a{n}: &a{n} [{}]", many(10, &format!("*a{}", n - 1)))).join("\n");
     let long = |bytes| format!("vars: {{V: {}}}", "x".repeat(bytes));
-    let claims = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, \
-                  spec: {replicas: 1000000, volumeClaimTemplates: [metadata: {name: data}]}}";
     for (body, cause) in [
         (format!("a: {}{}", "[".repeat(70), "]".repeat(70)), "limit of 64 levels"),
         (format!("a0: &a0 x\n{aliases}"), "limit of 200000 values"),
@@ -22,7 +20,6 @@ fn input_past_a_limit_is_refused() {
                 .into(),
             "limit of 5000000 values",
         ),
-        (format!("setup: [{claims}]"), "limit of 5000000 values"),
         (long(4097), "limit of 4096 bytes"),
         (format!("{}\nsteps: [phase: '{}']", long(4096), many(9000, "${V}")), "limit of 32 MiB"),
         (

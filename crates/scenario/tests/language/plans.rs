@@ -188,50 +188,82 @@ fn arrivals_are_paced_or_follow_the_seed() {
 }
 
 #[test]
-fn volume_claims_get_volumes_unless_the_scenario_has_its_own() {
-    let set = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "db"},
-        "spec": {"replicas": 2, "volumeClaimTemplates": [{"metadata": {"name": "data"}}]}});
-    let own = json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "own"}});
-    let claimed = |setup| {
-        let setup = plan(&format!("setup: {setup}")).setup;
-        let names = setup.iter().filter_map(|it| it.object["spec"]["claimRef"]["name"].as_str());
-        Vec::from_iter(names).join(" ")
+fn each_run_draws_its_own_arrivals_even_from_an_expanded_scenario() {
+    let body = |seed| {
+        format!(
+            "seed: {seed}\nsteps: [repeat: {{times: 9, every: 10s, arrivals: random, steps: []}}]"
+        )
     };
-    assert_eq!(claimed(json!([set])), "data-db-0 data-db-1");
-    assert_eq!(claimed(json!([set, own])), "");
-    let mut from_one = set.clone();
-    from_one["spec"]["ordinals"] = json!({"start": 1});
-    assert_eq!(claimed(json!([from_one])), "data-db-1 data-db-2");
-
-    let zone =
-        |key| json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": key}]}]}});
-    let mut dumped = own;
-    dumped["spec"] = json!({"claimRef": {"namespace": "default", "name": "data-db-1", "uid": "old"},
-        "nodeAffinity": zone("topology.ebs.csi.aws.com/zone")});
-    assert_eq!(claimed(json!([set, dumped])), "data-db-0 data-db-1");
-    let spec = plan(&format!("setup: {dumped}")).setup[0].object["spec"].clone();
-    assert_eq!(spec["nodeAffinity"], zone("topology.kubernetes.io/zone"));
-    assert!(spec["claimRef"].get("uid").is_none());
+    let first = plan(&body(4));
+    let expanded = loaded(load_bytes(first.expand().to_string().as_bytes(), &[])).plans.remove(0);
+    for plan_of_runs in [&first, &expanded] {
+        assert_eq!(offsets(&plan_of_runs.for_run(1)), offsets(&first));
+        assert_eq!(offsets(&plan_of_runs.for_run(3)), offsets(&plan(&body(6))));
+    }
 }
 
 #[test]
-fn a_stateful_set_gets_more_volumes_when_it_is_scaled() {
-    let set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, \
-               spec: {volumeClaimTemplates: [metadata: {name: data}]}}";
+fn a_dumped_volume_is_freed_from_its_cluster() {
+    let zone =
+        |key| json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": key}]}]}});
+    let volume = json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "own"}, "spec": {
+        "claimRef": {"namespace": "default", "name": "kept", "uid": "old"},
+        "nodeAffinity": zone("topology.ebs.csi.aws.com/zone")}});
+    let claim = |name| json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}, "spec": {"volumeName": "own"}});
+    let setup = plan(&format!("setup: {}", json!([volume, claim("kept"), claim("orphan")]))).setup;
+    let specs = Vec::from_iter(setup.iter().map(|it| &it.object["spec"]));
+    assert_eq!(specs[0]["nodeAffinity"], zone("topology.kubernetes.io/zone"));
+    assert!(specs[0]["claimRef"].get("uid").is_none());
+    assert_eq!(specs[1..], [&json!({"volumeName": "own"}), &json!({})]);
+}
+
+#[test]
+fn a_patch_of_the_replicas_raises_the_expected_pods() {
+    let steps = "[patch: {Deployment/web: {spec: {replicas: 900}}}]";
+    assert_eq!(plan(&format!("setup: app.yaml\nsteps: {steps}")).expected_pods(), 900);
+}
+
+#[test]
+fn the_start_is_a_time_of_one_fixed_week_or_a_date() {
+    assert_eq!(plan("").start_time().to_string(), "2026-01-07T12:00:00Z");
+    for (written, meant) in [
+        ("9:30", "2026-01-07T09:30:00Z"),
+        ("Tue 10:00", "2026-01-06T10:00:00Z"),
+        ("sunday 23:59:30 UTC", "2026-01-11T23:59:30Z"),
+        ("2027-03-01 08:00", "2027-03-01T08:00:00Z"),
+        ("2027-03-01T08:00:00+02:00", "2027-03-01T06:00:00Z"),
+    ] {
+        let plan = plan(&format!("start: '00:00'\nvariants: [{{name: a, start: {written}}}]"));
+        assert_eq!(plan.start_time().to_string(), meant);
+    }
+    for wrong in ["25:00", "Tue", "T 10:00", "10", "10:00 CET", "1970-01-01 00:00"] {
+        assert!(load_body(&format!("start: {wrong}")).is_err(), "{wrong}");
+    }
+}
+
+#[test]
+fn a_change_of_a_node_class_is_a_new_revision_unless_it_only_adds_subnets() {
+    let class = |image, subnets| {
+        format!(
+            "{{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {{name: nodes}}, \
+                 spec: {{amiSelectorTerms: [id: {image}], subnetSelectorTerms: [{subnets}]}}}}"
+        )
+    };
     let plan = plan(&format!(
-        "setup: [{set}]\nsteps: [scale: {{StatefulSet/db: 2}}, scale: {{StatefulSet/db: 1}}, \
-         patch: {{StatefulSet/db: {{spec: {{replicas: 3}}}}}}]"
+        "setup: [{}]\nsteps: [apply: {}, patch: {{EC2NodeClass/nodes: {{spec: {{amiSelectorTerms: [id: new]}}}}}}, \
+         apply: {}, apply: {}, apply: {}]",
+        class("old", "id: a"),
+        class("old", "id: a, id: b"),
+        class("new", "id: a, id: b"),
+        class("old", "id: a"),
+        class("old", "id: b"),
     ));
-    assert_eq!(
-        Vec::from_iter(plan.steps.iter().map(|step| step.action.describe())),
-        [
-            "apply PersistentVolume/churnlab.default.data-db-1",
-            "scale StatefulSet/db to 2",
-            "scale StatefulSet/db to 1",
-            "apply PersistentVolume/churnlab.default.data-db-2",
-            "patch StatefulSet/db"
-        ]
-    );
+    let revisions = Vec::from_iter(plan.manifests().map(|stand_in| {
+        stand_in.object["metadata"]["annotations"]["churnlab.io/revision"].as_str().unwrap()
+    }));
+    let [grown, patched, applied, reverted, moved] = revisions[..] else { panic!("{revisions:?}") };
+    assert_eq!([grown, reverted, patched], ["", "", applied]);
+    assert!(!patched.is_empty() && !moved.is_empty() && moved != patched);
 }
 
 #[test]

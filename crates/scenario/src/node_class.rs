@@ -1,0 +1,45 @@
+//! The stand-in that takes the place of any provider's node class in the cluster, under the same name.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use crate::{Action, Plan};
+
+pub const GROUP: &str = "karpenter.kwok.sh";
+pub const KIND: &str = "KWOKNodeClass";
+/// For pools that name no class.
+pub const DEFAULT_NAME: &str = "default";
+/// Says what a class has been changed to. A claim that was launched under another value has drifted.
+pub const REVISION_ANNOTATION: &str = "churnlab.io/revision";
+
+pub(crate) fn is_node_class(kind: &str) -> bool {
+    kind.ends_with("NodeClass")
+}
+
+/// It has no `spec`, since the oldest releases do not know one.
+pub fn stand_in(name: &str) -> Value {
+    json!({"apiVersion": format!("{GROUP}/v1alpha1"), "kind": KIND, "metadata": {"name": name}})
+}
+
+pub fn reference(name: &str) -> Value {
+    json!({"group": GROUP, "kind": KIND, "name": name})
+}
+
+/// The class that a NodePool or a NodeClaim names, or a patch of one.
+pub fn named_by(object: &Value) -> Option<&str> {
+    let specs = [&object["spec"]["template"]["spec"], &object["spec"]];
+    specs.into_iter().find_map(|spec| spec["nodeClassRef"]["name"].as_str())
+}
+
+impl Plan {
+    /// The name of every node class that the run needs.
+    pub fn node_classes(&self) -> BTreeSet<&str> {
+        let patches = self.all_steps().into_iter().filter_map(|step| match &step.action {
+            Action::Patch { patch, .. } => Some(patch),
+            _ => None,
+        });
+        let objects = self.manifests().map(|manifest| &manifest.object).chain(patches);
+        objects.filter_map(named_by).chain([DEFAULT_NAME]).collect()
+    }
+}
