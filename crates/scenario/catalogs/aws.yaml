@@ -1,6 +1,7 @@
 apiVersion: churnlab/v1
 kind: Catalog
 summary: Common EC2 types on EKS. Prices in USD per hour, on demand in us-east-1, July 2026.
+currency: USD
 
 # No figure here was read from a node. Memory is the AWS provider's own estimate: the size as sold,
 # less 64Mi on Graviton, less 7.5%. Pods are what the type's network interfaces allow.

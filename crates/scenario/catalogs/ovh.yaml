@@ -1,6 +1,7 @@
 apiVersion: churnlab/v1
 kind: Catalog
 summary: OVHcloud Managed Kubernetes. Prices in EUR per hour before VAT, first half of 2026.
+currency: EUR
 
 # The memory of c3-4 and b3-8 was read from real nodes. For the rest, N GB as sold is
 # estimated at floor(982.9 N - 112) Mi. Disks are as sold.

@@ -80,6 +80,8 @@ pub struct CloudPlan {
     pub flavors: Vec<Flavor>,
     /// Replaces `flavors` for a pool whose node class changes the figures.
     pub pool_flavors: BTreeMap<String, Vec<Flavor>>,
+    /// What prices are in, as a code such as `USD`.
+    pub currency: Option<String>,
     pub learns: Learning,
     pub pick: Pick,
     pub boot: Duration,

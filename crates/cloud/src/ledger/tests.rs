@@ -34,6 +34,7 @@ fn flavor(name: &str, price: f64) -> Flavor {
 
 fn plan() -> CloudPlan {
     CloudPlan {
+        currency: None,
         provider: Provider::Lab,
         advertise: "listed".into(),
         flavors: vec![flavor("tied", 1.0), flavor("cheap", 1.0), flavor("big", 2.0)],

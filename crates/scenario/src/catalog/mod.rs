@@ -30,6 +30,7 @@ const BUILT_IN: [(&str, &str); 2] = [
 pub struct Catalog {
     name: String,
     summary: String,
+    currency: Option<String>,
     /// Flavors as written, since zones and the advertise rule come from the scenario.
     pub(crate) entries: Vec<Node>,
 }
@@ -57,8 +58,12 @@ impl Catalog {
     }
 
     pub(crate) fn parse(source: &Rc<Source>) -> Result<Self> {
-        let mut catalog =
-            Self { name: source.name.clone(), summary: String::new(), entries: Vec::new() };
+        let mut catalog = Self {
+            name: source.name.clone(),
+            summary: String::new(),
+            currency: None,
+            entries: Vec::new(),
+        };
         if has_extension(Path::new(&source.name), &["csv", "tsv", "txt"]) {
             catalog.entries = table::read(source)?;
         } else {
@@ -92,6 +97,7 @@ impl Catalog {
         document.read("apiVersion", Node::word::<ApiVersion>)?;
         document.check(&grammar::CATALOG)?;
         self.summary = document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned();
+        self.currency = currency(document, self.currency())?;
         check_count(document.items_of("flavors"))?;
         for entry in document.items_of("flavors") {
             let mut merged = document.get("defaults").unwrap_or(entry).clone();
@@ -107,6 +113,11 @@ impl Catalog {
 
     pub fn summary(&self) -> &str {
         &self.summary
+    }
+
+    /// A code such as `USD`, if the catalog states one.
+    pub fn currency(&self) -> Option<&str> {
+        self.currency.as_deref()
     }
 
     /// The names that [`Catalog::flavors`] takes.
@@ -127,6 +138,21 @@ impl Catalog {
 
 pub(crate) fn name_of(entry: &Node) -> &str {
     entry.get("name").and_then(Node::as_str).unwrap_or_default()
+}
+
+/// The `currency` of this map, which must agree with that of the prices that it adds to.
+pub(crate) fn currency(map: &Node, so_far: Option<&str>) -> Result<Option<String>> {
+    let Some(written) = map.get("currency") else { return Ok(so_far.map(str::to_owned)) };
+    let code = written.str()?.to_ascii_uppercase();
+    if code.len() != 3 || !code.bytes().all(|byte| byte.is_ascii_uppercase()) {
+        return Err(written.expected("a code of three letters, such as USD"));
+    }
+    match so_far {
+        Some(other) if other != code => Err(written
+            .error(format!("the catalog's prices are in {other}, not {code}"))
+            .note("the lab converts no currencies")),
+        _ => Ok(Some(code)),
+    }
 }
 
 pub(crate) fn check_count(flavors: &[Node]) -> Result<()> {

@@ -19,6 +19,7 @@ pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
     present([
         ("provider", json!(provider.word())),
         ("patches", json!(is_patched.then(|| [ProviderPatch::CapacityFix.word()]))),
+        ("currency", json!(cloud.currency)),
         ("advertise", json!(rule.word())),
         ("pick", json!(cloud.pick.word())),
         ("boot", time(cloud.boot)),

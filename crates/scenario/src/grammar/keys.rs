@@ -75,6 +75,7 @@ pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
     Key("provider", OneOf(Provider::words), "Whose provider code runs. Default: lab."),
     Key("patches", Many(&OneOf(ProviderPatch::words)), "Fixes to add to upstream-kwok."),
     Key("catalog", Text, "A built-in catalog, or a file."),
+    Key("currency", Text, "What prices are in, such as USD. Default: the catalog's."),
     Key("flavors", Many(&A_FLAVOR), "Names, globs or whole flavors. Default: all of the catalog."),
     Key("pools", Map(&Many(&A_FLAVOR)), "Flavors that replace these for one NodePool."),
     Key("zones", NAMES, "The zones of flavors that name none. Default: zone-a."),
@@ -94,6 +95,7 @@ pub(crate) static CATALOG: Record = Record::new("catalog", &[&[
     Key("apiVersion", OneOf(ApiVersion::words), "The version of this language."),
     Key("kind", OneOf(CatalogKind::words), "Tells a catalog from a scenario."),
     Key("summary", Text, "Where the figures and prices come from, and when."),
+    Key("currency", Text, "What its prices are in, such as USD."),
     Key("defaults", Of(&FLAVOR), "Every flavor is merged over this."),
     Key("flavors", Many(&Of(&FLAVOR)), "The machines on offer."),
 ]]);

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::library::Library;
 use super::plan::{Mention, Reader};
 use super::shelf::Shelf;
-use crate::catalog::{Advertise, allow_for_vm};
+use crate::catalog::{Advertise, allow_for_vm, currency};
 use crate::error::{Error, Result};
 use crate::grammar::{self, ProviderPatch, Word};
 use crate::tree::{At, Lists, Node};
@@ -56,6 +58,7 @@ impl Cloud {
             advertise: rule.word().to_owned(),
             flavors,
             pool_flavors,
+            currency: currency(&node, shelf.currency())?,
             learns: rule.learns(),
             pick: node.read("pick", Node::word)?.unwrap_or(Pick::Cheapest),
             boot: seconds("boot", 30)?,
@@ -104,6 +107,16 @@ impl Cloud {
     }
 }
 
+/// A notice, if costs in these currencies would be added up or compared.
+pub(super) fn mixed_currencies<'a>(
+    all: impl IntoIterator<Item = &'a Option<String>>,
+) -> Option<String> {
+    let codes = Vec::from_iter(all.into_iter().flatten().unique());
+    let listed = codes.iter().join(" and ");
+    (codes.len() > 1)
+        .then(|| format!("prices are in {listed}, and costs mix them without conversion"))
+}
+
 /// Roughly how many values these flavors hold.
 fn weight(flavors: &[Flavor]) -> usize {
     flavors.iter().map(|flavor| 20 + flavor.labels.len() + flavor.offerings.len()).sum()
@@ -149,7 +162,11 @@ impl Reader<'_, '_> {
         }
         let mut node = self.cloud.node.clone();
         node.merge(change, Lists::Replace);
+        let before = self.cloud.plan.currency.take();
         self.cloud = Cloud::read(self.library, node)?;
+        if let Some(notice) = mixed_currencies([&before, &self.cloud.plan.currency]) {
+            self.notice(format!("{}: {notice}", change.at.origin()));
+        }
         self.apply_node_classes()?;
         self.note_cloud()?;
         Ok(self.cloud.plan.clone())

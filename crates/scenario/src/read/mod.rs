@@ -74,8 +74,10 @@ pub fn load_from(files: &dyn Files, path: &Path, overrides: &Overrides) -> Resul
     }
     vars::check_overrides(overrides, &plans, &library.used_variables)?;
     identity.hash = library.hash(overrides);
+    let mixed = cloud::mixed_currencies(plans.iter().map(|plan| &plan.cloud.currency));
     for plan in &mut plans {
         plan.identity = identity.clone();
+        plan.notices.extend(mixed.iter().map(|notice| format!("across the variants, {notice}")));
     }
     Ok(Scenario { identity, plans, files: library.into_paths() })
 }

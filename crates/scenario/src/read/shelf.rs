@@ -31,6 +31,10 @@ impl Shelf {
         self.catalog.as_ref().map_or(&[], |catalog| &catalog.entries)
     }
 
+    pub(super) fn currency(&self) -> Option<&str> {
+        self.catalog.as_ref()?.currency()
+    }
+
     pub(super) fn names(&self) -> Vec<&str> {
         self.entries().iter().map(name_of).collect()
     }

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use churnlab_scenario::{Catalog, Error, Flavor, MemoryFiles, Overrides, Quantity, load_from};
 
-use crate::{HEAD, plan};
+use crate::{HEAD, load_body, loaded, plan};
 
 fn from_file(name: &str, text: &str) -> Result<Vec<Flavor>, Error> {
     let folder = tempfile::tempdir().unwrap();
@@ -157,5 +157,27 @@ setup:
         let flavor = plan(&body(overhead, spec)).cloud.pool_flavors["pool"][0].clone();
         let figures = [&flavor.actual, &flavor.advertised].map(|it| it.allocatable[resource]);
         assert_eq!(figures, [quantity(actual), quantity(told)], "{overhead} {spec}");
+    }
+}
+
+#[test]
+fn prices_have_the_currency_of_their_catalog_and_a_mix_is_refused_or_named() {
+    let own = "flavors: [{name: a, price: 1, capacity: {cpu: 2, memory: 4Gi}}]";
+    for (cloud, currency) in [
+        ("catalog: ovh", Some("EUR")),
+        ("catalog: aws, currency: USD", Some("USD")),
+        (format!("{own}, currency: chf").as_str(), Some("CHF")),
+        (own, None),
+    ] {
+        assert_eq!(plan(&format!("cloud: {{{cloud}}}")).cloud.currency.as_deref(), currency);
+    }
+    let error = load_body("cloud: {catalog: ovh, currency: USD}").unwrap_err().to_string();
+    assert!(error.contains("are in EUR, not USD"), "{error}");
+    for mix in [
+        "steps: [{cloud: {catalog: aws}}]",
+        "variants: [{name: a}, {name: b, cloud: {catalog: aws}}]",
+    ] {
+        let plans = loaded(load_body(&format!("cloud: {{catalog: ovh}}\n{mix}"))).plans;
+        assert!(plans[0].notices[0].contains("in EUR and USD"), "{mix}");
     }
 }
