@@ -50,6 +50,10 @@ fn for_each_document(
         let keys: BTreeMap<String, &RawValue> = serde_json::from_str(document).map_err(invalid)?;
         let items = keys.get("items").and_then(|items| serde_json::from_str(items.get()).ok());
         let items: Option<Vec<&RawValue>> = items;
+        let field = |key| serde_json::from_str(keys.get(key)?.get()).ok();
+        let list = items.is_some().then(|| ItemType::of(field("apiVersion"), field("kind")));
+        let list = list.flatten();
+        let mut visit = |object| visit(ItemType::give(list.as_ref(), object));
         for object in
             items.map_or(vec![document], |items| items.into_iter().map(RawValue::get).collect())
         {
@@ -85,6 +89,8 @@ fn yaml_documents(
     visit: &mut impl FnMut(Value),
 ) -> Result<()> {
     let mut is_cut_off = false;
+    // A typed list may say what its items are only after them.
+    let mut untyped = Vec::new();
     parse_streaming(&Source::decode(name, bytes)?, &mut |mut node| {
         // kubectl writes a list's kind after its items.
         let is_list =
@@ -94,19 +100,55 @@ fn yaml_documents(
             // Before it becomes JSON, where a label's `1.30` would lose its zero.
             retype(&mut node);
         }
-        flatten(node.into_json(), visit);
+        let value = node.into_json();
+        if value["kind"].is_null() && value["metadata"].is_object() && value["items"].is_null() {
+            return untyped.push(value);
+        }
+        if value.get("items").is_some() {
+            let list = ItemType::of_list(&value);
+            untyped.drain(..).for_each(|item| visit(ItemType::give(list.as_ref(), item)));
+        }
+        flatten(value, visit);
     })?;
     if is_cut_off {
         let message = format!("{name}: the file is cut off: no `kind: List` follows its items");
         return Err(Error::new(message, None));
     }
+    untyped.into_iter().for_each(visit);
     Ok(())
 }
 
-fn flatten(mut value: Value, visit: &mut impl FnMut(Value)) {
+/// What the items of a typed list, such as a `PodList`, are. They do not say so themselves.
+struct ItemType {
+    api_version: Option<String>,
+    kind: String,
+}
+
+impl ItemType {
+    fn of(api_version: Option<String>, list_kind: Option<String>) -> Option<Self> {
+        let kind = list_kind?.strip_suffix("List")?.to_owned();
+        (!kind.is_empty()).then_some(Self { api_version, kind })
+    }
+
+    fn of_list(list: &Value) -> Option<Self> {
+        let field = |key| list[key].as_str().map(str::to_owned);
+        Self::of(field("apiVersion"), field("kind"))
+    }
+
+    fn give(this: Option<&Self>, mut item: Value) -> Value {
+        if let Some((this, map)) = this.zip(item.as_object_mut()) {
+            map.entry("apiVersion").or_insert_with(|| this.api_version.clone().into());
+            map.entry("kind").or_insert_with(|| this.kind.clone().into());
+        }
+        item
+    }
+}
+
+fn flatten(mut value: Value, visit: &mut dyn FnMut(Value)) {
     let is_list = value["kind"].as_str().is_none_or(|kind| kind.ends_with("List"));
+    let list = ItemType::of_list(&value);
     match value.get_mut("items").filter(|_| is_list) {
-        Some(items) => flatten(items.take(), visit),
+        Some(items) => flatten(items.take(), &mut |it| visit(ItemType::give(list.as_ref(), it))),
         None => match value {
             Value::Null => {}
             Value::Array(items) => items.into_iter().for_each(|item| flatten(item, visit)),

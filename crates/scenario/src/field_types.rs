@@ -45,7 +45,8 @@ pub(crate) fn retype(object: &mut Node) {
     walk(object, "", "");
 }
 
-pub(crate) fn retype_json(object: &mut Value) {
+/// Gives each scalar of a Kubernetes object the type of its field.
+pub fn retype_json(object: &mut Value) {
     fn walk(value: &mut Value, key: &str, parent: &str) {
         let mut scalar = match value {
             Value::Null => return,

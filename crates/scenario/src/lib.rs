@@ -38,6 +38,7 @@ pub use documents::{for_each_object, read_documents, to_yaml};
 pub use duration::*;
 pub use error::Error;
 pub use fault::*;
+pub use field_types::retype_json;
 pub use files::{Disk, Files, MemoryFiles, documents_under};
 pub use flavor::*;
 pub use grammar::json_schema;

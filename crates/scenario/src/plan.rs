@@ -49,6 +49,8 @@ pub struct Plan {
     pub setup: Vec<Manifest>,
     pub steps: Vec<Step>,
     pub criteria: Criteria,
+    /// What the scenario had to guess, and the answer depends on. Each is also among the notices.
+    pub unknowns: Vec<String>,
     /// What was skipped or assumed while reading.
     pub notices: Vec<String>,
 }

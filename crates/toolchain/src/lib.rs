@@ -20,7 +20,9 @@ use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
-pub use karpenter::{Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases};
+pub use karpenter::{
+    Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases, nearest_karpenter_release,
+};
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
 pub use process_group::ProcessGroup;
 pub use progress::Progress;

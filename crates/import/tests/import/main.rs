@@ -213,7 +213,7 @@ fn bad_input_names_its_cause() {
         (DUMP.replace("memory: 1Gi", "memory: 512m"), "dump: Deployment/acme-web has a bad"),
         (r#"{"items": [{"kind": "#.to_owned(), "cut off"),
         ("NAME  READY\nweb   1/1\n".to_owned(), "-o yaml"),
-        (r#"{"kind": "PodList", "items": [{"metadata": {"name": "web"}}]}"#.to_owned(), "no kind"),
+        (r#"{"kind": "List", "items": [{"metadata": {"name": "web"}}]}"#.to_owned(), "no kind"),
         ("kind: Secret\ndata: {key: hunter".to_owned(), "dump:2:"),
     ] {
         let error = import(&text, false, None).unwrap_err().to_string();

@@ -115,6 +115,7 @@ fn sections(plan: &Plan, all: &[Plan]) -> Map<String, Value> {
     let mut sections = present([
         ("seed", json!(Some(plan.seed).filter(|seed| *seed != 0))),
         ("start", json!(plan.start.map(|start| start.to_string()))),
+        ("unknowns", json!(plan.unknowns)),
         ("karpenter", karpenter.into()),
         ("kubernetes", kubernetes.into()),
         ("cloud", cloud::cloud(&plan.cloud).into()),

@@ -52,6 +52,7 @@ static OVERRIDES: &[Key] = &[
     Key("steps", Many(&Of(&STEP)), "The timeline."),
     Key("symptom", Many(&Of(&CONDITIONS)), "Conditions that together define the bug."),
     Key("expect", Many(&Of(&CONDITIONS)), "Checked at the end. A variant's are added."),
+    Key("unknowns", NAMES, "What the scenario had to guess. Results name each, and `check` gives no all-clear."),
     Key("patch", Map(&Object), "Edits to manifests, by Kind/name."),
     Key("omit", NAMES, "Manifests to leave out, as Kind/name."),
 ];

@@ -114,6 +114,9 @@ impl Reader<'_, '_> {
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
         let timeline = variant.all("steps").pop();
         let steps = self.steps(timeline.map_or(&[], Node::items))?;
+        let unknowns = self.last(variant, "unknowns")?;
+        let unknowns = unknowns.iter().map(Node::text).collect::<Result<Vec<_>>>()?;
+        self.notices.extend(unknowns.iter().map(|it| format!("the result rests on a guess: {it}")));
         let plan = Plan {
             identity: Identity::default(),
             variant: variant.name.clone(),
@@ -131,6 +134,7 @@ impl Reader<'_, '_> {
             setup,
             steps,
             criteria: self.criteria(variant, &symptom)?,
+            unknowns,
             notices: Vec::new(),
         };
         match timeline {

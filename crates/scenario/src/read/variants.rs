@@ -30,8 +30,10 @@ impl<'a> Variant<'a> {
         let mut fingerprint = Fingerprint::default();
         for layer in &self.layers[1..] {
             for key in grammar::VARIANT.names() {
-                let is_change =
-                    !matches!(key, "name" | "description" | "vars" | "symptom" | "expect");
+                let is_change = !matches!(
+                    key,
+                    "name" | "description" | "vars" | "symptom" | "expect" | "unknowns"
+                );
                 let section = layer.get(key).map(Node::to_json);
                 if is_change && (section.is_some() || layer.has_null(key)) {
                     fingerprint.add(json!({key: section}));

@@ -16,7 +16,7 @@ use std::time::Duration;
 use include_dir::{Dir, File, include_dir};
 use semver::Version;
 
-pub use releases::{LATEST_KARPENTER, karpenter_releases};
+pub use releases::{LATEST_KARPENTER, karpenter_releases, nearest_karpenter_release};
 pub use source::KarpenterSource;
 
 use crate::Program;

@@ -1,3 +1,5 @@
+use std::cmp::Ordering;
+
 use semver::Version;
 
 use crate::Error;
@@ -17,6 +19,22 @@ pub fn karpenter_releases() -> Vec<Version> {
     table().map(|(version, _)| version).collect()
 }
 
+/// The release itself if the lab knows it, or else the closest one with a pinned checksum. A tie goes to the older.
+pub fn nearest_karpenter_release(wanted: &Version) -> Version {
+    let distance = |known: &Version| {
+        let patches = match (known.major, known.minor).cmp(&(wanted.major, wanted.minor)) {
+            Ordering::Less => u64::MAX - known.patch,
+            Ordering::Equal => known.patch.abs_diff(wanted.patch),
+            Ordering::Greater => known.patch,
+        };
+        let series =
+            |version: &Version| u128::from(version.major) * 1000 + u128::from(version.minor);
+        (series(known).abs_diff(series(wanted)), patches)
+    };
+    let usable = table().filter(|(known, sum)| sum.is_some() || known == wanted);
+    usable.map(|(known, _)| known).min_by_key(distance).unwrap_or(LATEST_KARPENTER)
+}
+
 pub(super) fn checksum(version: &Version) -> Option<&'static str> {
     table().find(|(known, _)| known == version)?.1
 }
@@ -31,5 +49,25 @@ pub(super) fn explain(version: &Version, error: Error) -> Error {
             Error::UnknownRelease { version: version.clone(), nearest }
         }
         _ => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_providers_tag_maps_to_the_nearest_release() {
+        for (tag, release) in [
+            ("1.14.1", "1.14.1"),
+            ("1.14.4", "1.14.3"),
+            ("1.8.1", "1.8.0"),
+            ("1.8.6", "1.8.2"),
+            ("1.0.8", "1.2.0"),
+            ("0.37.0", "1.2.0"),
+            ("1.99.0", &LATEST_KARPENTER.to_string()),
+        ] {
+            assert_eq!(nearest_karpenter_release(&tag.parse().unwrap()).to_string(), release);
+        }
     }
 }
