@@ -2,6 +2,7 @@
 
 mod bench;
 mod corpus;
+mod ec2_catalog;
 mod fidelity;
 mod lab;
 mod nightly;
@@ -16,10 +17,11 @@ use anyhow::Context;
 
 const CHORES: &str = "\
 Chores of the repository, each with its own --help:
-  bench     Measure speed and memory
-  fidelity  Compare the fast clock with real time
-  nightly   Do what the nightly workflow does
-  corpus    Write docs/corpus.md from stored results
+  bench        Measure speed and memory
+  fidelity     Compare the fast clock with real time
+  nightly      Do what the nightly workflow does
+  corpus       Write docs/corpus.md from stored results
+  ec2-catalog  Write the built-in ec2 catalog from public data
 
 Any other command goes to churnlab.
 ";
@@ -30,6 +32,7 @@ fn main() -> ExitCode {
         Some("bench") => bench::run(&args[1..]),
         Some("fidelity") => fidelity::run(&args[1..]),
         Some("corpus") => corpus::run(&args[1..]),
+        Some("ec2-catalog") => ec2_catalog::run(&args[1..]),
         Some("nightly") => nightly::run(&args[1..]),
         None | Some("-h" | "--help" | "help") => {
             println!("{CHORES}");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Resources;
+use crate::{Quantity, Resources};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -27,6 +27,27 @@ pub struct Flavor {
     /// How many pods of a Node can get an address. Those on the host's network need none.
     #[serde(default, rename = "podAddresses", skip_serializing_if = "Option::is_none")]
     pub pod_addresses: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ec2: Option<Ec2Hardware>,
+}
+
+/// What the AWS provider needs to know of an instance type, beyond its labels and capacity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ec2Hardware {
+    /// On the first network card.
+    pub interfaces: u32,
+    /// Of each interface.
+    pub addresses: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance_store: Option<Quantity>,
+}
+
+impl Ec2Hardware {
+    /// Without prefix delegation. Each interface keeps one address for itself.
+    pub fn pod_addresses(self) -> u32 {
+        self.interfaces.saturating_mul(self.addresses.saturating_sub(1))
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,6 +11,14 @@ pub const OS: &str = "kubernetes.io/os";
 pub const INITIALIZED: &str = "karpenter.sh/initialized";
 /// The AWS provider's label for the memory as sold, in MiB.
 pub const AWS_MEMORY: &str = "karpenter.k8s.aws/instance-memory";
+pub const AWS_HYPERVISOR: &str = "karpenter.k8s.aws/instance-hypervisor";
+pub const AWS_ZONE_ID: &str = "topology.k8s.aws/zone-id";
+/// The labels of an ordinary capacity reservation.
+pub const AWS_RESERVATION_DEFAULTS: [(&str, &str); 2] = [
+    ("karpenter.k8s.aws/capacity-reservation-type", "default"),
+    ("karpenter.k8s.aws/capacity-reservation-interruptible", "false"),
+];
+pub const WINDOWS_BUILD: &str = "node.kubernetes.io/windows-build";
 
 /// The API server gives these to a Job's pods, and refuses a Job that brings another's.
 pub const OF_JOBS: [&str; 4] = [

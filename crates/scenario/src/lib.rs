@@ -13,6 +13,7 @@ mod fault;
 mod field_types;
 mod files;
 mod flavor;
+mod glob;
 mod grammar;
 pub mod labels;
 mod limits;
@@ -32,7 +33,7 @@ mod volume;
 mod workload;
 
 pub use arrivals::RandomArrivals;
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Vendor};
 pub use condition::*;
 pub use documents::{for_each_object, read_documents, to_yaml};
 pub use duration::*;

@@ -1,6 +1,6 @@
 //! One variant of a scenario after merging and substitution: all that a run needs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -84,6 +84,8 @@ pub struct CloudPlan {
     pub pool_flavors: BTreeMap<String, Vec<Flavor>>,
     /// What prices are in, as a code such as `USD`.
     pub currency: Option<String>,
+    /// Labels that the provider decides, though no flavor on offer may have them. See [`CloudPlan::label_keys`].
+    pub well_known_labels: BTreeSet<String>,
     pub learns: Learning,
     pub pick: Pick,
     pub boot: Duration,
@@ -96,6 +98,23 @@ pub struct CloudPlan {
     pub idempotent: bool,
     /// Armed before time zero.
     pub faults: Vec<Fault>,
+}
+
+impl CloudPlan {
+    /// Every flavor on offer to any pool.
+    pub fn all_flavors(&self) -> impl Iterator<Item = &Flavor> {
+        self.flavors.iter().chain(self.pool_flavors.values().flatten())
+    }
+
+    /// The labels that a Node has only if its flavor or its offering does.
+    pub fn label_keys(&self) -> BTreeSet<String> {
+        let mut keys = BTreeSet::from_iter(&self.well_known_labels);
+        for flavor in self.all_flavors() {
+            keys.extend(flavor.labels.keys());
+            keys.extend(flavor.offerings.iter().flat_map(|offering| offering.labels.keys()));
+        }
+        keys.into_iter().cloned().collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

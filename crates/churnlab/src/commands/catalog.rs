@@ -18,6 +18,8 @@ pub(crate) enum Command {
     Show {
         /// A built-in name, or a YAML, CSV or kwok JSON file
         catalog: String,
+        /// Only the flavors that these names or globs match
+        flavors: Vec<String>,
         /// What Karpenter is told
         #[arg(long, value_name = "RULE", default_value = "listed",
             value_parser = PossibleValuesParser::new(Catalog::advertise_rules()))]
@@ -28,14 +30,29 @@ pub(crate) enum Command {
     },
 }
 
+#[derive(serde::Serialize)]
+struct Priced<'a> {
+    #[serde(flatten)]
+    flavor: &'a Flavor,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    currency: Option<&'a str>,
+}
+
 pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::List { format } => list(format)?,
-        Command::Show { catalog, advertise, format } => {
-            let flavors = Catalog::open(&catalog)?.flavors(&advertise)?;
+        Command::Show { catalog, flavors, advertise, format } => {
+            let catalog = Catalog::open(&catalog)?.only(&flavors)?;
+            let (flavors, currency) = (catalog.flavors(&advertise)?, catalog.currency());
+            catalog
+                .notices()
+                .iter()
+                .for_each(|notice| eprintln!("note: {}", output::printable(notice)));
             match format {
-                Format::Json => output::print_json(&flavors)?,
-                Format::Text => show(&flavors)?,
+                Format::Json => output::print_json(&Vec::from_iter(
+                    flavors.iter().map(|flavor| Priced { flavor, currency }),
+                ))?,
+                Format::Text => show(&flavors, currency)?,
             }
         }
     }
@@ -43,21 +60,40 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
 }
 
 fn list(format: Format) -> anyhow::Result<()> {
-    let mut rows = vec![["CATALOG", "FLAVORS", "SUMMARY"].map(str::to_owned)];
+    let mut rows = vec![["CATALOG", "FLAVORS", "CURRENCY", "SUMMARY"].map(str::to_owned)];
     for name in Catalog::built_in_names() {
         let catalog = Catalog::open(name)?;
-        let (count, summary) = (catalog.flavors("listed")?.len(), catalog.summary());
+        let (count, currency, summary) =
+            (catalog.flavor_names().len(), catalog.currency(), catalog.summary());
         if format == Format::Json {
-            output::print_json(&json!({"name": name, "flavors": count, "summary": summary}))?;
+            output::print_json(
+                &json!({"name": name, "flavors": count, "currency": currency, "summary": summary}),
+            )?;
         }
-        rows.push([name.to_owned(), count.to_string(), summary.to_owned()]);
+        rows.push(
+            [name, &count.to_string(), currency.unwrap_or_default(), summary].map(str::to_owned),
+        );
     }
     if format == Format::Text { output::print_columns(&rows) } else { Ok(()) }
 }
 
-fn show(flavors: &[Flavor]) -> anyhow::Result<()> {
-    let headings =
-        ["FLAVOR", "PRICE", "CPU TOLD", "ACTUAL", "GAP", "MEMORY TOLD", "ACTUAL", "GAP", "FIGURES"];
+fn show(flavors: &[Flavor], currency: Option<&str>) -> anyhow::Result<()> {
+    let priced =
+        |heading: &str| currency.map_or(heading.to_owned(), |code| format!("{heading} ({code}/h)"));
+    let has_spot = flavors.iter().any(|flavor| cheapest(flavor, true).is_some());
+    let (price, spot) = (priced("PRICE"), if has_spot { priced("SPOT") } else { String::new() });
+    let headings = [
+        "FLAVOR",
+        &price,
+        "CPU TOLD",
+        "ACTUAL",
+        "GAP",
+        "MEMORY TOLD",
+        "ACTUAL",
+        "GAP",
+        "FIGURES",
+        &spot,
+    ];
     let mut rows = vec![headings.map(str::to_owned)];
     for flavor in flavors {
         let figures = |resource, unit: Unit| {
@@ -67,11 +103,28 @@ fn show(flavors: &[Flavor]) -> anyhow::Result<()> {
         };
         let [cpu_told, cpu, cpu_gap] = figures("cpu", Unit::Cores);
         let [memory_told, memory, memory_gap] = figures("memory", Unit::Bytes);
-        let cheapest =
-            flavor.offerings.iter().map(|offering| offering.price).fold(f64::INFINITY, f64::min);
         let source = if flavor.estimated { "estimated" } else { "measured" }.to_owned();
-        let (name, price) = (flavor.name.clone(), Unit::Money.format(cheapest));
-        rows.push([name, price, cpu_told, cpu, cpu_gap, memory_told, memory, memory_gap, source]);
+        let [price, spot] =
+            [false, true].map(|is_spot| cheapest(flavor, is_spot).unwrap_or_default());
+        rows.push([
+            flavor.name.clone(),
+            price,
+            cpu_told,
+            cpu,
+            cpu_gap,
+            memory_told,
+            memory,
+            memory_gap,
+            source,
+            spot,
+        ]);
     }
     output::print_columns(&rows)
+}
+
+fn cheapest(flavor: &Flavor, is_spot: bool) -> Option<String> {
+    let offerings = flavor.offerings.iter().filter(|it| (it.capacity_type == "spot") == is_spot);
+    let offering = offerings.min_by(|a, b| a.price.total_cmp(&b.price))?;
+    let mark = if offering.estimated { " (estimated)" } else { "" };
+    Some(Unit::Money.format(offering.price) + mark)
 }

@@ -78,7 +78,7 @@ impl Ledger {
         // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.
         for step in plan.all_steps() {
             if let Action::Cloud(later) = &step.action {
-                ledger.label_keys.extend(label_keys(later));
+                ledger.label_keys.extend(later.label_keys());
             }
         }
         ledger
@@ -90,7 +90,7 @@ impl Ledger {
             events: catalog.news(),
             plan: plan.clone(),
             catalog,
-            label_keys: label_keys(plan).collect(),
+            label_keys: plan.label_keys(),
             fixed_capacity: Resources::new(),
             machines: BTreeMap::new(),
             launches_by_claim: BTreeMap::new(),
@@ -250,9 +250,4 @@ impl Ledger {
         });
         struck.collect()
     }
-}
-
-fn label_keys(plan: &CloudPlan) -> impl Iterator<Item = String> {
-    let flavors = plan.flavors.iter().chain(plan.pool_flavors.values().flatten());
-    flavors.flat_map(|flavor| flavor.labels.keys().cloned())
 }

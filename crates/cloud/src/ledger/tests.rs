@@ -35,6 +35,7 @@ fn flavor(name: &str, price: f64) -> Flavor {
 fn plan() -> CloudPlan {
     CloudPlan {
         currency: None,
+        well_known_labels: Default::default(),
         provider: Provider::Lab,
         advertise: "listed".into(),
         flavors: vec![flavor("tied", 1.0), flavor("cheap", 1.0), flavor("big", 2.0)],

@@ -151,6 +151,7 @@ impl Writer<'_> {
             estimated,
             attach_limit: known.and_then(|it| it.attach_limit),
             pod_addresses: known.and_then(|it| it.pod_addresses),
+            ec2: known.and_then(|it| it.ec2),
         })
     }
 

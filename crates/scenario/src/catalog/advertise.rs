@@ -2,7 +2,7 @@
 
 use super::reserve::{MI, Reserve, mebibytes};
 use crate::grammar::Word;
-use crate::{Figures, Learning, Quantity, amount};
+use crate::{Figures, Learning, Quantity, Resources, amount};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Advertise {
@@ -11,6 +11,7 @@ pub(crate) enum Advertise {
     RawCapacity,
     OvhProvider01,
     OvhProvider02,
+    AzureProvider,
     Learned,
     LearnedAllocatable,
 }
@@ -20,6 +21,14 @@ pub(crate) enum Advertise {
 pub(crate) struct Nominal {
     pub(crate) vcpu: u32,
     pub(crate) memory_gb: u32,
+}
+
+impl Nominal {
+    pub(crate) fn resources(self) -> Resources {
+        let memory = mebibytes(i64::from(self.memory_gb) * 1024);
+        [("cpu".to_owned(), Quantity::from_units(self.vcpu.into())), ("memory".to_owned(), memory)]
+            .into()
+    }
 }
 
 impl Advertise {
@@ -50,7 +59,18 @@ impl Advertise {
             Self::RawCapacity => Some(raw),
             Self::Learned | Self::LearnedAllocatable => Some(listed.unwrap_or(raw)),
             Self::OvhProvider01 | Self::OvhProvider02 => Some(self.ovh_provider(actual, nominal?)),
+            Self::AzureProvider => Some(self.azure_provider(actual, nominal?)),
         }
+    }
+
+    fn azure_provider(self, actual: &Figures, nominal: Nominal) -> Figures {
+        let sold = nominal.resources();
+        let bytes =
+            amount(&sold, "memory").millis() / 1000 * i128::from(self.share_of_nominal()) / 1000;
+        let mut capacity = actual.capacity.clone();
+        capacity.extend(sold.clone());
+        capacity.insert("memory".to_owned(), Quantity::from_millis(bytes * 1000));
+        Figures { allocatable: Reserve::AzureProvider.allocatable_as(&capacity, &sold), capacity }
     }
 
     fn ovh_provider(self, actual: &Figures, nominal: Nominal) -> Figures {
@@ -71,15 +91,21 @@ impl Advertise {
 
     /// Thousandths of the nominal memory that the provider takes for capacity.
     fn share_of_nominal(self) -> i64 {
-        if self == Self::OvhProvider02 { 945 } else { 1000 }
+        match self {
+            Self::OvhProvider02 => 945,
+            Self::AzureProvider => 925,
+            _ => 1000,
+        }
     }
 
     /// The nominal size from which this rule made these figures, if it uses one.
     pub(crate) fn nominal_behind(self, told: &Figures) -> Option<Nominal> {
         let gigabytes = amount(&told.capacity, "memory").as_f64() / MI as f64 / 1024.0;
-        matches!(self, Self::OvhProvider01 | Self::OvhProvider02).then(|| Nominal {
-            vcpu: amount(&told.capacity, "cpu").as_f64() as u32,
-            memory_gb: (gigabytes * 1000.0 / self.share_of_nominal() as f64).round() as u32,
+        matches!(self, Self::OvhProvider01 | Self::OvhProvider02 | Self::AzureProvider).then(|| {
+            Nominal {
+                vcpu: amount(&told.capacity, "cpu").as_f64() as u32,
+                memory_gb: (gigabytes * 1000.0 / self.share_of_nominal() as f64).round() as u32,
+            }
         })
     }
 }

@@ -1,49 +1,88 @@
 //! Reads one flavor and fills in its defaults.
 
 use super::advertise::{Advertise, Nominal};
+use super::market::Market;
 use super::reserve::{Reserve, mebibytes};
-use crate::error::Result;
-use crate::grammar::{self, Architecture, CapacityType, Word};
+use crate::error::{Error, Result};
+use crate::grammar::{self, AddressLimit, Architecture, CapacityType, Word};
 use crate::labels::{ARCH, OS};
 use crate::tree::Node;
-use crate::{Figures, Flavor, Labels, Offering, Quantity, Resources, amount, limits};
+use crate::{Ec2Hardware, Figures, Flavor, Labels, Offering, Quantity, Resources, amount, limits};
 
-pub(crate) const DEFAULT_ZONE: &str = "zone-a";
-
-/// `zones` are for a flavor that names none.
-pub(crate) fn read_flavor(node: &Node, zones: &[String], rule: Advertise) -> Result<Flavor> {
+pub(crate) fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Result<Flavor> {
     node.check(&grammar::FLAVOR)?;
     if let Some(from) = node.get("from") {
         return Err(from.error("`from` is for a scenario's flavors, not a catalog's"));
     }
     let name = node.need("name")?.name()?;
-    let actual = actual(node)?;
+    let nominal = node.read("nominal", nominal)?;
+    let actual = actual(node, nominal)?;
     let listed = node.read("advertised", |block| advertised(block, &actual))?;
-    let advertised =
-        rule.apply(&actual, listed, node.read("nominal", nominal)?).ok_or_else(|| {
-            node.error(format!("`advertise: {}` needs the size of `{name}` as sold", rule.word()))
-                .help("add nominal: {vcpu: ..., memoryGB: ...}")
-        })?;
-    Ok(Flavor {
+    let advertised = rule.apply(&actual, listed, nominal).ok_or_else(|| {
+        node.error(format!("`advertise: {}` needs the size of `{name}` as sold", rule.word()))
+            .help("add nominal: {vcpu: ..., memoryGB: ...}")
+    })?;
+    let ec2 = node.read("ec2", hardware)?;
+    let mut flavor = Flavor {
         name,
         labels: labels(node)?,
         actual,
         advertised,
-        offerings: offerings(node, zones)?,
+        offerings: offerings(node, &market.zones)?,
         estimated: node.read("estimated", Node::flag)?.unwrap_or(false),
         attach_limit: node.read("attachLimit", Node::whole)?,
-        pod_addresses: node.read("podAddresses", Node::whole)?,
+        pod_addresses: node.read("podAddresses", |limit| pod_addresses(limit, ec2))?,
+        ec2,
+    };
+    let is_sold_as_spot = node.read("soldAsSpot", Node::flag)?.unwrap_or(true);
+    market.price_spot(&mut flavor, is_sold_as_spot && node.items_of("offerings").is_empty());
+    if flavor.offerings.len() > limits::OFFERINGS {
+        return Err(too_many_offerings(node));
+    }
+    market.label(&mut flavor);
+    Ok(flavor)
+}
+
+fn hardware(node: &Node) -> Result<Ec2Hardware> {
+    node.check(&grammar::EC2)?;
+    Ok(Ec2Hardware {
+        interfaces: node.need("interfaces")?.positive()?,
+        addresses: node.need("addresses")?.positive()?,
+        instance_store: node.read("instanceStore", |size| size.quantity("ephemeral-storage"))?,
     })
 }
 
-fn actual(node: &Node) -> Result<Figures> {
+fn pod_addresses(limit: &Node, hardware: Option<Ec2Hardware>) -> Result<u32> {
+    if limit.word::<AddressLimit>().is_err() {
+        return limit.whole().map_err(|_| limit.expected("a whole number, or `interfaces`"));
+    }
+    hardware.map(Ec2Hardware::pod_addresses).ok_or_else(|| {
+        limit
+            .error("this flavor's network interfaces are not known")
+            .help("use `catalog: ec2`, or give a number")
+    })
+}
+
+fn too_many_offerings(flavor: &Node) -> Error {
+    flavor.error(format!("over the limit of {} offerings", limits::OFFERINGS))
+}
+
+fn actual(node: &Node, nominal: Option<Nominal>) -> Result<Figures> {
     let written = node.need("capacity")?;
     let mut capacity = sizes(written)?;
     written.need("cpu")?;
     written.need("memory")?;
     capacity.entry("pods".to_owned()).or_insert(Quantity::from_units(110));
     let reserve = node.read("reserve", Node::word::<Reserve>)?;
-    let defaults = reserve.map_or_else(|| capacity.clone(), |rule| rule.allocatable(&capacity));
+    let defaults = reserve.map_or_else(
+        || capacity.clone(),
+        |rule| match nominal {
+            Some(sold) if rule == Reserve::AzureProvider => {
+                rule.allocatable_as(&capacity, &sold.resources())
+            }
+            _ => rule.allocatable(&capacity),
+        },
+    );
     Ok(Figures { allocatable: allocatable(node, &capacity, defaults)?, capacity })
 }
 
@@ -127,9 +166,7 @@ fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
                 return Err(price.error(format!("{capacity_type} in {zone} is offered twice")));
             }
             if offerings.len() == limits::OFFERINGS {
-                return Err(
-                    node.error(format!("over the limit of {} offerings", limits::OFFERINGS))
-                );
+                return Err(too_many_offerings(node));
             }
             offerings.push(Offering {
                 zone: zone.clone(),

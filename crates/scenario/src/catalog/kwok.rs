@@ -1,8 +1,34 @@
 //! Upstream's kwok instance types, rewritten as flavors.
 
+use std::collections::HashMap;
+
+use super::name_of;
 use crate::error::Result;
 use crate::labels::{ARCH, CAPACITY_TYPE, OS, ZONE};
 use crate::tree::{Content, Node};
+
+/// Upstream lists a type once for each system and architecture. This keeps the most usual, and says so.
+pub(super) fn one_platform_each(entries: &[Node]) -> (Vec<&Node>, Option<String>) {
+    let rarity = |entry: &Node| {
+        let system = entry.items_of("operatingSystems").first().and_then(Node::as_str);
+        let architecture = entry.get("architecture").and_then(Node::as_str);
+        (system.is_some_and(|it| it != "linux"), architecture == Some("i386"))
+    };
+    let mut least = HashMap::new();
+    for entry in entries {
+        let least = least.entry(name_of(entry)).or_insert((true, true));
+        *least = rarity(entry).min(*least);
+    }
+    let (kept, others): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|entry| rarity(entry) == least[name_of(entry)]);
+    let notice = others.first().map(|first| {
+        format!(
+            "{}: where a type is listed for several platforms, only 64-bit Linux is offered",
+            first.at.origin()
+        )
+    });
+    (kept, notice)
+}
 
 /// None if no offering of it is available.
 pub(super) fn convert(instance_type: &Node) -> Result<Option<Node>> {
@@ -17,6 +43,12 @@ pub(super) fn convert(instance_type: &Node) -> Result<Option<Node>> {
         if let Some(value) = value {
             flavor.set(&["labels", key], value.clone());
         }
+    }
+    // EC2's name for it, which no pool would ask for.
+    if let Some(written) =
+        instance_type.get("architecture").filter(|it| it.as_str() == Some("x86_64"))
+    {
+        flavor.set(&["labels", ARCH], Node::text_at(&written.at, "amd64"));
     }
     let mut offerings = Vec::new();
     for written in instance_type.need("offerings")?.items() {
@@ -33,8 +65,10 @@ pub(super) fn convert(instance_type: &Node) -> Result<Option<Node>> {
 
 fn offering(written: &Node) -> Node {
     let mut offering = Node::map_at(&written.at);
-    if let Some(price) = field(written, "price") {
-        offering.set(&["price"], price.clone());
+    for key in ["price", "zone", "capacityType"] {
+        if let Some(value) = field(written, key) {
+            offering.set(&[key], value.clone());
+        }
     }
     for requirement in field(written, "requirements").map_or(&[][..], Node::items) {
         let key = match requirement.get("key").and_then(Node::as_str) {

@@ -2,28 +2,62 @@
 
 mod advertise;
 mod aws;
+mod cells;
 mod flavor;
 mod kwok;
+mod market;
 mod reserve;
+mod spot_prices;
 mod table;
+mod vendor;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
+use serde_json::Value;
+
 use crate::error::{Error, Result};
 use crate::files::has_extension;
 use crate::grammar::{self, ApiVersion, CatalogKind, Word};
 use crate::tree::{At, Lists, Node, Source, parse};
-use crate::{Disk, Files, Flavor, limits};
+use crate::{Disk, Files, Flavor, glob, limits};
 pub(crate) use advertise::Advertise;
-pub(crate) use aws::{NodeClass, allow_for_vm};
-pub(crate) use flavor::{DEFAULT_ZONE, read_flavor};
+pub(crate) use aws::{NodeClass, allow_for_vm, outruns_addresses};
+pub(crate) use flavor::read_flavor;
+pub(crate) use market::Market;
 pub(crate) use reserve::Reserve;
+pub(crate) use spot_prices::SpotPrices;
+pub use vendor::Vendor;
 
-const BUILT_IN: [(&str, &str); 2] = [
-    ("aws", include_str!("../../catalogs/aws.yaml")),
-    ("ovh", include_str!("../../catalogs/ovh.yaml")),
+#[derive(Debug)]
+struct BuiltIn {
+    name: &'static str,
+    vendor: Vendor,
+    text: &'static str,
+    /// The flavors, if they are too many to write as YAML.
+    table: Option<&'static str>,
+}
+
+static BUILT_IN: [BuiltIn; 3] = [
+    BuiltIn {
+        name: "aws",
+        vendor: Vendor::Aws,
+        text: include_str!("../../catalogs/aws.yaml"),
+        table: None,
+    },
+    BuiltIn {
+        name: "ec2",
+        vendor: Vendor::Aws,
+        text: include_str!("../../catalogs/ec2.yaml"),
+        table: Some(include_str!("../../catalogs/ec2.csv")),
+    },
+    BuiltIn {
+        name: "ovh",
+        vendor: Vendor::Ovh,
+        text: include_str!("../../catalogs/ovh.yaml"),
+        table: None,
+    },
 ];
 
 #[derive(Debug, Clone)]
@@ -31,13 +65,16 @@ pub struct Catalog {
     name: String,
     summary: String,
     currency: Option<String>,
+    built_in: Option<&'static BuiltIn>,
+    pub(crate) market: Market,
+    notices: Vec<String>,
     /// Flavors as written, since zones and the advertise rule come from the scenario.
     pub(crate) entries: Vec<Node>,
 }
 
 impl Catalog {
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-        BUILT_IN.iter().map(|(name, _)| *name)
+        BUILT_IN.iter().map(|built_in| built_in.name)
     }
 
     /// A built-in catalog by its name, or else a file.
@@ -53,17 +90,37 @@ impl Catalog {
     }
 
     pub(crate) fn built_in(name: &str) -> Option<Result<Self>> {
-        let (_, text) = BUILT_IN.iter().find(|(built_in, _)| *built_in == name)?;
-        Some(Self::parse(&Rc::new(Source { name: name.to_owned(), text: (*text).to_owned() })))
+        BUILT_IN.iter().find(|built_in| built_in.name == name).map(Self::unpack)
+    }
+
+    fn unpack(built_in: &'static BuiltIn) -> Result<Self> {
+        let source =
+            |text: &str| Rc::new(Source { name: built_in.name.to_owned(), text: text.to_owned() });
+        let mut catalog = Self { built_in: Some(built_in), ..Self::empty(built_in.name) };
+        for document in parse(&source(built_in.text))? {
+            catalog.add(&document)?;
+            let rows = built_in.table.map(|table| table::read(&source(table))).transpose()?;
+            catalog
+                .entries
+                .extend(rows.into_iter().flatten().map(|row| with_defaults(&document, &row)));
+        }
+        Ok(catalog)
+    }
+
+    fn empty(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            summary: String::new(),
+            currency: None,
+            built_in: None,
+            market: Market::new(),
+            notices: Vec::new(),
+            entries: Vec::new(),
+        }
     }
 
     pub(crate) fn parse(source: &Rc<Source>) -> Result<Self> {
-        let mut catalog = Self {
-            name: source.name.clone(),
-            summary: String::new(),
-            currency: None,
-            entries: Vec::new(),
-        };
+        let mut catalog = Self::empty(&source.name);
         if has_extension(Path::new(&source.name), &["csv", "tsv", "txt"]) {
             catalog.entries = table::read(source)?;
         } else {
@@ -75,7 +132,7 @@ impl Catalog {
         check_count(&catalog.entries)?;
         let mut names = BTreeSet::new();
         for entry in &catalog.entries {
-            let name = read_flavor(entry, &[DEFAULT_ZONE.to_owned()], Advertise::Listed)?.name;
+            let name = read_flavor(entry, &Market::new(), Advertise::Listed)?.name;
             if !names.insert(name.clone()) {
                 return Err(entry.error(format!("flavor `{name}` is listed twice")));
             }
@@ -85,7 +142,9 @@ impl Catalog {
 
     fn add(&mut self, document: &Node) -> Result<()> {
         if document.get("flavors").or(document.get("kind")).is_none() {
-            for entry in document.items() {
+            let (entries, notice) = kwok::one_platform_each(document.items());
+            self.notices.extend(notice);
+            for entry in entries {
                 match entry.get("resources") {
                     Some(_) => self.entries.extend(kwok::convert(entry)?),
                     None => self.entries.push(entry.clone()),
@@ -98,13 +157,58 @@ impl Catalog {
         document.check(&grammar::CATALOG)?;
         self.summary = document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned();
         self.currency = currency(document, self.currency())?;
-        check_count(document.items_of("flavors"))?;
-        for entry in document.items_of("flavors") {
-            let mut merged = document.get("defaults").unwrap_or(entry).clone();
-            merged.merge(entry, Lists::Replace);
-            self.entries.push(Node { at: entry.at.clone(), ..merged });
-        }
+        self.market.amend(document)?;
+        let flavors = document.items_of("flavors");
+        check_count(flavors)?;
+        self.entries.extend(flavors.iter().map(|entry| with_defaults(document, entry)));
         Ok(())
+    }
+
+    /// All that it says of its flavors, for a scenario's hash.
+    pub(crate) fn content(&self) -> Vec<Value> {
+        match self.built_in {
+            Some(BuiltIn { text, table: Some(table), .. }) => vec![(*text).into(), (*table).into()],
+            _ => self.entries.iter().map(Node::to_json).chain(self.market.terms()).collect(),
+        }
+    }
+
+    /// Where its own zones are.
+    pub(crate) fn region(&self) -> Option<&str> {
+        aws::region_of(self.market.zones.first()?)
+    }
+
+    /// Keeps the flavors that any of these names or globs matches, or all if there is none.
+    pub fn only(mut self, patterns: &[String]) -> Result<Self, Error> {
+        let (names, mut kept) = (self.flavor_names(), BTreeSet::new());
+        for pattern in patterns {
+            kept.extend(glob::positions(pattern, "flavor of the catalog", &names, |why| {
+                Error::new(why, None)
+            })?);
+        }
+        if !patterns.is_empty() {
+            self.entries = kept.into_iter().map(|index| self.entries[index].clone()).collect();
+        }
+        Ok(self)
+    }
+
+    /// What was left out when it was read.
+    pub fn notices(&self) -> &[String] {
+        &self.notices
+    }
+
+    /// None for a file.
+    pub fn vendor(&self) -> Option<Vendor> {
+        self.built_in.map(|built_in| built_in.vendor)
+    }
+
+    /// Much quicker than [`Catalog::flavors`].
+    pub fn flavor_names(&self) -> Vec<&str> {
+        self.entries.iter().map(name_of).collect()
+    }
+
+    /// The keys of labels that its provider decides, even where a flavor lacks them.
+    pub fn well_known_labels(&self) -> &BTreeSet<String> {
+        &self.market.well_known_labels
     }
 
     pub fn name(&self) -> &str {
@@ -131,9 +235,14 @@ impl Catalog {
             Error::new(format!("unknown advertise rule `{advertise}`"), None)
                 .suggest(advertise, Advertise::words())
         })?;
-        let zones = [DEFAULT_ZONE.to_owned()];
-        self.entries.iter().map(|entry| read_flavor(entry, &zones, rule)).collect()
+        self.entries.iter().map(|entry| read_flavor(entry, &self.market, rule)).collect()
     }
+}
+
+fn with_defaults(document: &Node, entry: &Node) -> Node {
+    let mut merged = document.get("defaults").unwrap_or(entry).clone();
+    merged.merge(entry, Lists::Replace);
+    Node { at: entry.at.clone(), ..merged }
 }
 
 pub(crate) fn name_of(entry: &Node) -> &str {

@@ -10,6 +10,8 @@ pub(crate) enum Reserve {
     Eks,
     Gke,
     Aks,
+    /// The formula that AKS had up to 1.28, which its Karpenter provider still uses.
+    AzureProvider,
 }
 
 pub(crate) fn mebibytes(count: i64) -> Quantity {
@@ -18,9 +20,14 @@ pub(crate) fn mebibytes(count: i64) -> Quantity {
 
 impl Reserve {
     pub(crate) fn allocatable(self, capacity: &Resources) -> Resources {
+        self.allocatable_as(capacity, capacity)
+    }
+
+    /// With the CPU and memory reserves of a machine of another size.
+    pub(crate) fn allocatable_as(self, capacity: &Resources, size: &Resources) -> Resources {
         let reserved = [
-            ("cpu", self.cpu(capacity)),
-            ("memory", self.memory(capacity)),
+            ("cpu", self.cpu(size)),
+            ("memory", self.memory(size)),
             ("ephemeral-storage", self.disk(capacity)),
         ];
         let mut allocatable = capacity.clone();
@@ -37,20 +44,23 @@ impl Reserve {
         Quantity::from_millis(match self {
             Self::Ovh => 150 + millis / 200,
             Self::Eks | Self::Gke => tiered(millis, &[(1000, 600), (2000, 100), (4000, 50)], 25),
-            Self::Aks => tiered(millis, &[(1000, 600), (2000, 400), (4000, 200)], 100),
+            Self::Aks | Self::AzureProvider => {
+                tiered(millis, &[(1000, 600), (2000, 400), (4000, 200)], 100)
+            }
         })
     }
 
     pub(crate) fn memory(self, capacity: &Resources) -> Quantity {
         let total = (amount(capacity, "memory").as_f64() / MI as f64) as i64;
         let pods = amount(capacity, "pods").as_f64().min(1e6) as i64;
-        let gke_tiers = [(4 << 10, 2500), (8 << 10, 2000), (16 << 10, 1000), (128 << 10, 600)];
+        let tiers = [(4 << 10, 2500), (8 << 10, 2000), (16 << 10, 1000), (128 << 10, 600)];
         mebibytes(match self {
             Self::Ovh => 1590 + 250,
-            Self::Eks => 255 + 11 * pods + 100,
+            Self::Eks => return eks_memory(amount(capacity, "pods")) + mebibytes(100),
             Self::Gke if total < 1024 => 255 + 100,
-            Self::Gke => tiered(total.into(), &gke_tiers, 200) as i64 + 100,
+            Self::Gke => tiered(total.into(), &tiers, 200) as i64 + 100,
             Self::Aks => (total / 4).min(20 * pods + 50) + 100,
+            Self::AzureProvider => tiered(total.into(), &tiers, 200) as i64 + 750,
         })
     }
 
@@ -60,10 +70,17 @@ impl Reserve {
             Self::Ovh => (10.0 * (bytes / 1e9).max(1.0).log10() * 1e3).round() * 1e6,
             Self::Eks => (1024 * MI) as f64,
             Self::Gke | Self::Aks => 0.0,
+            // It sets a threshold for memory alone.
+            Self::AzureProvider => return Quantity::ZERO,
         };
         // The kubelet evicts at a tenth of the disk.
         Quantity::from_units((reserved + bytes / 10.0) as i64)
     }
+}
+
+/// Without the eviction threshold.
+pub(crate) fn eks_memory(pods: Quantity) -> Quantity {
+    mebibytes(255 + 11 * pods.as_f64().min(1e6) as i64)
 }
 
 /// Like income tax: each band up to its ceiling at its rate, in hundredths of a percent.

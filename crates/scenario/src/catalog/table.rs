@@ -2,17 +2,19 @@
 
 use std::rc::Rc;
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::StringRecord;
 
+use super::cells::{self, Commas, place};
 use crate::error::Result;
 use crate::tree::{At, Content, Node, Source};
 use crate::{NATIVE_RESOURCES, limits};
 
 /// Columns that are a key of the flavor.
-const COLUMNS: [&str; 11] = [
+const COLUMNS: [&str; 15] = [
     "name",
     "price",
     "spotPrice",
+    "soldAsSpot",
     "zones",
     "arch",
     "reserve",
@@ -21,6 +23,9 @@ const COLUMNS: [&str; 11] = [
     "podAddresses",
     "nominal.vcpu",
     "nominal.memoryGB",
+    "ec2.interfaces",
+    "ec2.addresses",
+    "ec2.instanceStore",
 ];
 /// Columns whose name goes on with that of a resource or a label.
 const PREFIXES: [&str; 5] =
@@ -40,36 +45,13 @@ enum Column<'a> {
 /// A name, a price, CPU and memory.
 const NEEDED_CELLS: usize = 4;
 
-/// What the commas in a table's numbers are for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Commas {
-    Absent,
-    Ambiguous,
-    /// One of them, as in `0,05`, cannot be for thousands.
-    Decimal,
-}
-
-impl Commas {
-    fn of(columns: &[Column<'_>], rows: &[StringRecord], counts: fn(&[&str]) -> bool) -> Self {
-        let cells = rows.iter().flat_map(|row| columns.iter().zip(row));
-        let telling = cells.filter(|(column, cell)| {
-            matches!(column, Column::Path(path) if counts(path)) && cell.contains(',')
-        });
-        let sort = |cell| thousands(cell).map_or(Self::Decimal, |_| Self::Ambiguous);
-        telling.map(|(_, cell)| sort(cell)).max().unwrap_or(Self::Absent)
-    }
-}
-
 pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
-    let Some((header, rows)) =
-        b",;\t|".iter().find_map(|delimiter| split(&source.text, *delimiter))
-    else {
+    let Some((header, rows)) = split(&source.text) else {
         let error = At::new(source, 1, 0, "").error("no row has the headings `name` and `price`");
         return Err(error.help("a catalog needs the columns name, price, cpu and memory"));
     };
     let columns = columns(&header, &place(source, &header, ""))?;
-    let commas = Commas::of(&columns, &rows, holds_numbers);
-    let price_commas = Commas::of(&columns, &rows, is_price);
+    let commas = (commas(&columns, &rows, holds_numbers), commas(&columns, &rows, is_price));
     let mut flavors = Vec::new();
     for row in &rows {
         if row[0].starts_with('#') {
@@ -81,12 +63,11 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
             match columns.get(index) {
                 Some(Column::Path(path)) => {
                     let at = place(source, row, &header[index]);
-                    flavor.set(path, value(path, cell, (commas, price_commas), &at)?);
+                    flavor.set(path, value(path, cell, commas, &at)?);
                 }
                 Some(Column::Remarks) => {}
                 Some(Column::Unnamed) | None => {
-                    let error = flavor.error(format!("`{cell}` is in a column with no heading"));
-                    return Err(error.help("quote a cell that holds the separator"));
+                    return Err(cells::without_heading(&flavor.at, cell));
                 }
             }
         }
@@ -95,32 +76,25 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
     Ok(flavors)
 }
 
-/// The header, which may come after a title, and the rows below it that hold a flavor.
-fn split(text: &str, delimiter: u8) -> Option<(StringRecord, Vec<StringRecord>)> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
-    let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
+/// The header, and the rows below it that hold a flavor.
+fn split(text: &str) -> Option<(StringRecord, Vec<StringRecord>)> {
     let has = |row: &StringRecord, name| row.iter().any(|cell| cell.eq_ignore_ascii_case(name));
-    let header = rows.find(|row| has(row, "name") && has(row, "price"))?;
+    let (header, rows) = cells::split(text, |row| has(row, "name") && has(row, "price"))?;
     // Under a heading such as `notes`, a whole row may well start with a remark such as `#1`.
     let may_be_remark = is_remarks(&header[0]) && !header[0].starts_with('#');
     let is_comment = |row: &StringRecord| {
         let cells = row.iter().filter(|cell| !cell.is_empty()).count();
         row[0].starts_with('#') && !(may_be_remark && cells > NEEDED_CELLS)
     };
-    let is_data =
-        |row: &StringRecord| !row.as_slice().is_empty() && !is_comment(row) && *row != header;
     // One past the limit is enough to be refused.
-    let rows = rows.filter(is_data).take(limits::FLAVORS + 1).collect();
+    let rows = rows.filter(|row| !is_comment(row)).take(limits::FLAVORS + 1).collect();
     Some((header, rows))
 }
 
-/// A record's own position is that of any blank lines before it.
-fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
-    let (line, start) =
-        row.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
-    let breaks = source.text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte));
-    At::new(source, line + breaks.filter(|byte| *byte == b'\n').count(), 0, heading)
+fn commas(columns: &[Column<'_>], rows: &[StringRecord], counts: fn(&[&str]) -> bool) -> Commas {
+    let cells = rows.iter().flat_map(|row| columns.iter().zip(row));
+    let numbers = cells.filter(|(column, _)| matches!(column, Column::Path(path) if counts(path)));
+    Commas::of(numbers.map(|(_, cell)| cell))
 }
 
 fn columns<'a>(header: &'a StringRecord, at: &At) -> Result<Vec<Column<'a>>> {
@@ -194,17 +168,5 @@ fn value(
     // Prices often have three decimals, but in yen they also reach a thousand.
     let is_clear = commas == Commas::Absent
         || (is_price(path) && price_commas == Commas::Decimal && cell.contains(','));
-    if let Some((whole, rest)) = thousands(cell).filter(|_| !is_clear) {
-        let (digits, unit) = rest.split_at(3);
-        let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));
-        return Err(error.help(format!("write {whole}{rest} or {whole}.{digits}0{unit}")));
-    }
-    Ok(Node::text_at(at, &cell.replacen(',', ".", 1)))
-}
-
-/// The two sides of a mark that could be for thousands, as in `3,815Mi`.
-fn thousands(cell: &str) -> Option<(&str, &str)> {
-    cell.split_once([',', '.']).filter(|(whole, rest)| {
-        *whole != "0" && rest.chars().take_while(char::is_ascii_digit).count() == 3
-    })
+    cells::number(cell, is_clear, at)
 }

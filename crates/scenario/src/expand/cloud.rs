@@ -20,6 +20,7 @@ pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
         ("provider", json!(provider.word())),
         ("patches", json!(is_patched.then(|| [ProviderPatch::CapacityFix.word()]))),
         ("currency", json!(cloud.currency)),
+        ("wellKnownLabels", json!(cloud.well_known_labels)),
         ("advertise", json!(rule.word())),
         ("pick", json!(cloud.pick.word())),
         ("boot", time(cloud.boot)),
@@ -64,6 +65,7 @@ pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
         ("estimated", json!(flavor.estimated.then_some(true))),
         ("attachLimit", json!(flavor.attach_limit)),
         ("podAddresses", json!(flavor.pod_addresses)),
+        ("ec2", json!(flavor.ec2)),
     ])
 }
 

@@ -76,10 +76,10 @@ pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
     Key("provider", OneOf(Provider::words), "Whose provider code runs. Default: lab."),
     Key("patches", Many(&OneOf(ProviderPatch::words)), "Fixes to add to upstream-kwok."),
     Key("catalog", Text, "A built-in catalog, or a file."),
-    Key("currency", Text, "What prices are in, such as USD. Default: the catalog's."),
     Key("flavors", Many(&A_FLAVOR), "Names, globs or whole flavors. Default: all of the catalog."),
     Key("pools", Map(&Many(&A_FLAVOR)), "Flavors that replace these for one NodePool."),
-    Key("zones", NAMES, "The zones of flavors that name none. Default: zone-a."),
+    Key("zoneIds", Map(&Text), "The topology.k8s.aws/zone-id of each zone."),
+    Key("spotPrices", Text, "A file of spot prices, which replace the estimates."),
     Key("advertise", OneOf(Advertise::words), "What Karpenter is told of each flavor. Default: listed."),
     Key("vmMemoryOverheadPercent", Number, "The share of an AWS flavor's memory that `advertise: listed` leaves out."),
     Key("pick", OneOf(Pick::words), "Which compatible offering a launch takes. Default: cheapest."),
@@ -89,24 +89,32 @@ pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
     Key("quota", SCALARS, "The most true capacity that the account may hold."),
     Key("idempotent", Flag, "A second launch for a claim returns the first instance. Default: true."),
     Key("faults", Many(&A_FAULT), "Faults armed before time zero."),
-]]);
+], MARKET]);
+
+#[rustfmt::skip]
+static MARKET: &[Key] = &[
+    Key("currency", Text, "What prices are in, such as USD."),
+    Key("zones", NAMES, "The zones of flavors that name none. Default: the catalog's, or zone-a."),
+    Key("spotDiscount", Either(&[Number, Text]), "Estimates spot prices at this share below on demand, such as 0.6 or 60%."),
+    Key("wellKnownLabels", NAMES, "Labels that only a flavor can give a Node, even if none on offer has them."),
+];
 
 #[rustfmt::skip]
 pub(crate) static CATALOG: Record = Record::new("catalog", &[&[
     Key("apiVersion", OneOf(ApiVersion::words), "The version of this language."),
     Key("kind", OneOf(CatalogKind::words), "Tells a catalog from a scenario."),
     Key("summary", Text, "Where the figures and prices come from, and when."),
-    Key("currency", Text, "What its prices are in, such as USD."),
     Key("defaults", Of(&FLAVOR), "Every flavor is merged over this."),
     Key("flavors", Many(&Of(&FLAVOR)), "The machines on offer."),
-]]);
+], MARKET]);
 
 #[rustfmt::skip]
 pub(crate) static FLAVOR: Record = Record::new("flavor", &[&[
     Key("name", Text, "The instance type."),
-    Key("from", Text, "A flavor of the catalog to merge this over."),
+    Key("from", Text, "A flavor of the catalog to merge this over, or a glob for several."),
     Key("price", Number, "Per hour, on demand."),
     Key("spotPrice", Number, "Per hour. Adds a spot offering in each zone."),
+    Key("soldAsSpot", Flag, "The cloud's spotDiscount and spotPrices add spot offerings to it. Default: true."),
     Key("zones", NAMES, "Where it is offered."),
     Key("offerings", Many(&Of(&OFFERING)), "Every offering, in place of zones and spotPrice."),
     Key("capacity", SCALARS, "What the Node reports. Default: 110 pods."),
@@ -118,7 +126,15 @@ pub(crate) static FLAVOR: Record = Record::new("flavor", &[&[
     Key("labels", SCALARS, "Labels of its Nodes."),
     Key("estimated", Flag, "Its figures were derived, not measured."),
     Key("attachLimit", Count, "The most volumes of one storage driver that a Node can attach. Default: no limit."),
-    Key("podAddresses", Count, "How many pods of a Node get an address. Further ones never start. Default: no limit."),
+    Key("podAddresses", Either(&[Count, OneOf(AddressLimit::words)]), "How many pods of a Node get an address. Further ones never start. Default: no limit."),
+    Key("ec2", Of(&EC2), "What an EC2NodeClass needs to know of it."),
+]]);
+
+#[rustfmt::skip]
+pub(crate) static EC2: Record = Record::new("ec2", &[&[
+    Key("interfaces", Count, "Network interfaces on its first card."),
+    Key("addresses", Count, "IPv4 addresses of each interface."),
+    Key("instanceStore", Text, "The size of all of its local disks."),
 ]]);
 
 #[rustfmt::skip]

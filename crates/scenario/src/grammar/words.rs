@@ -44,6 +44,7 @@ words!(Advertise, "advertise rule", {
     "raw-capacity" => Self::RawCapacity,
     "ovh-provider-0.1" => Self::OvhProvider01,
     "ovh-provider-0.2" => Self::OvhProvider02,
+    "azure-provider" => Self::AzureProvider,
     "learned" => Self::Learned,
     "learned-allocatable" => Self::LearnedAllocatable,
 });
@@ -52,6 +53,7 @@ words!(Reserve, "reserve rule", {
     "eks" => Self::Eks,
     "gke" => Self::Gke,
     "aks" => Self::Aks,
+    "azure-provider" => Self::AzureProvider,
 });
 words!(Pick, "way to pick", { "cheapest" => Self::Cheapest, "first-by-name" => Self::FirstByName });
 words!(PinRule, "rule", {
@@ -67,6 +69,7 @@ vocabulary!(ScenarioKind, "kind", { "Scenario" => Scenario });
 vocabulary!(CatalogKind, "kind", { "Catalog" => Catalog });
 vocabulary!(ProviderPatch, "patch", { "pr-3206" => CapacityFix });
 vocabulary!(Architecture, "architecture", { "amd64" => Amd64, "arm64" => Arm64 });
+vocabulary!(AddressLimit, "limit", { "interfaces" => Interfaces });
 vocabulary!(CapacityType, "capacity type", {
     "on-demand" => OnDemand,
     "spot" => Spot,

@@ -11,6 +11,7 @@ use super::shelf::Shelf;
 use crate::catalog::{Advertise, allow_for_vm, currency};
 use crate::error::{Error, Result};
 use crate::grammar::{self, ProviderPatch, Word};
+use crate::labels::REGION;
 use crate::tree::{At, Lists, Node};
 use crate::{CloudPlan, Flavor, Learning, Pick, Provider};
 
@@ -59,6 +60,7 @@ impl Cloud {
             flavors,
             pool_flavors,
             currency: currency(&node, shelf.currency())?,
+            well_known_labels: shelf.market.well_known_labels.clone(),
             learns: rule.learns(),
             pick: node.read("pick", Node::word)?.unwrap_or(Pick::Cheapest),
             boot: seconds("boot", 30)?,
@@ -75,7 +77,7 @@ impl Cloud {
 
     /// Every flavor on offer to any pool.
     pub(super) fn flavors(&self) -> impl Iterator<Item = &Flavor> {
-        self.plan.flavors.iter().chain(self.plan.pool_flavors.values().flatten())
+        self.plan.all_flavors()
     }
 
     /// Fails if upstream's provider runs, as it launches without asking the cloud.
@@ -118,7 +120,7 @@ pub(super) fn mixed_currencies<'a>(
 }
 
 /// Roughly how many values these flavors hold.
-fn weight(flavors: &[Flavor]) -> usize {
+pub(super) fn weight(flavors: &[Flavor]) -> usize {
     flavors.iter().map(|flavor| 20 + flavor.labels.len() + flavor.offerings.len()).sum()
 }
 
@@ -144,6 +146,20 @@ impl Reader<'_, '_> {
     /// Records the names that the cloud, as it now is, offers and relies on.
     pub(super) fn note_cloud(&mut self) -> Result<()> {
         self.flavors.extend(self.cloud.flavors().map(|flavor| flavor.name.clone()));
+        let Cloud { node, shelf, plan } = &self.cloud;
+        let mut notices =
+            shelf.catalog.as_ref().map(|it| it.notices().to_vec()).unwrap_or_default();
+        notices.extend(shelf.market.account_for_spot(node, &Vec::from_iter(plan.all_flavors()))?);
+        let region = plan.flavors.first().and_then(|flavor| flavor.labels.get(REGION));
+        if let Some((region, priced)) =
+            region.zip(shelf.catalog.as_ref().and_then(|it| it.region()))
+            && region != priced
+        {
+            notices.push(format!(
+                "the flavors and on-demand prices are those of {priced}, not {region}"
+            ));
+        }
+        notices.into_iter().for_each(|notice| self.notice(notice));
         for pool in self.cloud.node.read("pools", Node::entries)?.into_iter().flatten() {
             self.mentions.push((Mention::Pool(pool.key.clone()), pool.at.clone()));
         }

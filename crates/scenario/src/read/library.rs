@@ -8,6 +8,7 @@ use churnlab_text::nearest;
 
 use super::Overrides;
 use super::fingerprint::Fingerprint;
+use crate::catalog::SpotPrices;
 use crate::error::{Error, Result};
 use crate::files::documents_under;
 use crate::tree::{At, Node, Source, parse};
@@ -19,6 +20,7 @@ pub(super) struct Library<'a> {
     paths: Vec<PathBuf>,
     documents: BTreeMap<PathBuf, Rc<[Node]>>,
     catalogs: BTreeMap<String, Rc<Catalog>>,
+    spot_prices: BTreeMap<PathBuf, Rc<SpotPrices>>,
     fingerprint: Fingerprint,
     /// How many values the plans hold so far.
     pub(super) values: usize,
@@ -33,6 +35,7 @@ impl<'a> Library<'a> {
             paths: Vec::new(),
             documents: BTreeMap::new(),
             catalogs: BTreeMap::new(),
+            spot_prices: BTreeMap::new(),
             fingerprint: Fingerprint::default(),
             values: 0,
             used_variables: BTreeSet::new(),
@@ -85,10 +88,20 @@ impl<'a> Library<'a> {
                     Catalog::parse(&source)?
                 }
             };
-            self.absorb(&catalog.entries);
+            catalog.content().into_iter().for_each(|part| self.fingerprint.add(part));
             self.catalogs.insert(text.to_owned(), catalog.into());
         }
         Ok(self.catalogs[text].clone())
+    }
+
+    pub(super) fn spot_prices(&mut self, name: &Node) -> Result<Rc<SpotPrices>> {
+        let path = self.locate(name)?;
+        if !self.spot_prices.contains_key(&path) {
+            let prices = SpotPrices::parse(&self.open(&path, name)?)?;
+            self.fingerprint.add(prices.to_json());
+            self.spot_prices.insert(path.clone(), prices.into());
+        }
+        Ok(self.spot_prices[&path].clone())
     }
 
     /// Counts values against the limit on a scenario's size.

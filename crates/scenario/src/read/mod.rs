@@ -1,5 +1,6 @@
 //! From a scenario file to its plans.
 
+mod choosable;
 mod cloud;
 mod conditions;
 mod discover;

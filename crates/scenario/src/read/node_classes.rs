@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::cloud::Cloud;
+use super::cloud::{Cloud, weight};
 use super::fingerprint::Fingerprint;
 use super::manifests::identity;
 use super::normalise::claim_spec_path;
 use super::plan::Reader;
 use super::references::require;
-use crate::catalog::{Advertise, NodeClass};
+use crate::catalog::{Advertise, NodeClass, outruns_addresses};
 use crate::error::Result;
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
 use crate::tree::{At, Lists, Node};
@@ -221,9 +221,21 @@ impl Reader<'_, '_> {
             };
             let plan = &self.cloud.plan;
             let offered = plan.pool_flavors.get(pool).unwrap_or(&plan.flavors);
-            let shaped: Vec<_> = offered.iter().map(|it| class.figures.shape(it, rule)).collect();
+            let shaped: Vec<_> =
+                offered.iter().filter_map(|it| class.figures.shape(it, rule)).collect();
+            if shaped.is_empty() {
+                return Err(class
+                    .spec
+                    .error(format!("{EC2}/{name} can launch no flavor on offer")));
+            }
             if shaped != *offered {
+                self.library.spend(weight(&shaped), &class.spec.at)?;
                 self.cloud.require_lab("an EC2NodeClass's settings", &self.cloud.node.at)?;
+                if shaped.iter().any(outruns_addresses) {
+                    self.notice(format!(
+                        "{EC2}/{name} allows more pods than some flavors have addresses for, so prefix delegation is assumed; `podAddresses: interfaces` sets the limit"
+                    ));
+                }
                 self.cloud.plan.pool_flavors.insert(pool.clone(), shaped);
             }
         }

@@ -76,6 +76,8 @@ pub(super) fn read(
         notices: IndexSet::new(),
     };
     let mut plan = reader.plan(variant)?;
+    reader.note_idle_requirements(&plan);
+    reader.drop_unchoosable(&mut plan);
     reader
         .library
         .spend(reader.vars.added_bytes / limits::BYTES_PER_VALUE, &variant.layers[0].at)?;

@@ -1,7 +1,5 @@
 //! The ways that a scenario points at things: `Kind/name`, selections and globs.
 
-use globset::{Glob, GlobSet};
-
 use super::kinds;
 use crate::error::Result;
 use crate::tree::{At, Node};
@@ -51,21 +49,7 @@ fn named(node: &Node) -> Result<Selection> {
 
 /// The positions of the names that a name or glob matches, of which there must be one.
 pub(super) fn glob(pattern: &Node, noun: &str, names: &[&str]) -> Result<Vec<usize>> {
-    let text = pattern.str()?;
-    if let Some(exact) = names.iter().position(|name| *name == text) {
-        return Ok(vec![exact]);
-    }
-    if text.len() > 256 {
-        return Err(pattern.error("a glob has at most 256 characters"));
-    }
-    let matcher = Glob::new(text)
-        .and_then(|glob| GlobSet::new([glob]))
-        .map_err(|error| pattern.error(error.to_string()))?;
-    let found: Vec<_> = (0..names.len()).filter(|index| matcher.is_match(names[*index])).collect();
-    if found.is_empty() {
-        return Err(pattern.error(format!("no {noun} matches `{text}`")).suggest(text, names));
-    }
-    Ok(found)
+    crate::glob::positions(pattern.str()?, noun, names, |why| pattern.error(why))
 }
 
 /// Fails unless `name` is among the `known` names of its sort.

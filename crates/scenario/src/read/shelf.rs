@@ -1,30 +1,31 @@
 //! Turns a flavor's name, a glob or a whole description into flavors.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
 use super::library::Library;
 use super::references::{glob, require};
-use crate::catalog::{Advertise, DEFAULT_ZONE, check_count, name_of, read_flavor};
+use crate::catalog::{Advertise, Market, check_count, name_of, read_flavor};
 use crate::error::Result;
 use crate::tree::{Lists, Node};
 use crate::{Catalog, Flavor};
 
 pub(super) struct Shelf {
-    catalog: Option<Rc<Catalog>>,
-    /// For flavors that name none.
-    zones: Vec<String>,
+    pub(super) catalog: Option<Rc<Catalog>>,
+    pub(super) market: Market,
 }
 
 impl Shelf {
     pub(super) fn read(library: &mut Library, cloud: &Node) -> Result<Self> {
-        let mut zones = cloud.each("zones", Node::name)?;
-        if zones.is_empty() {
-            zones.push(DEFAULT_ZONE.to_owned());
+        let catalog = cloud.read("catalog", |name| library.catalog(name))?;
+        let mut market = catalog.as_ref().map_or_else(Market::new, |it| it.market.clone());
+        market.amend(cloud)?;
+        if let Some(file) = cloud.get("spotPrices") {
+            market.quote(library.spot_prices(file)?);
         }
-        Ok(Self { catalog: cloud.read("catalog", |name| library.catalog(name))?, zones })
+        Ok(Self { catalog, market })
     }
 
     fn entries(&self) -> &[Node] {
@@ -36,7 +37,7 @@ impl Shelf {
     }
 
     pub(super) fn names(&self) -> Vec<&str> {
-        self.entries().iter().map(name_of).collect()
+        self.catalog.as_ref().map_or_else(Vec::new, |catalog| catalog.flavor_names())
     }
 
     /// None selects all of the catalog. A whole flavor takes the place of the catalog's of that name.
@@ -44,10 +45,22 @@ impl Shelf {
         let items = items.unwrap_or(self.entries());
         check_count(items)?;
         let (mut flavors, mut whole) = (IndexMap::new(), HashSet::new());
+        // What `from` has made of the catalog's flavors so far, for a later one to add to.
+        let mut changed: HashMap<&str, Node> = HashMap::new();
         let names = self.names();
         for item in items {
-            if item.is_map() {
-                let flavor = self.whole(item, rule)?;
+            if item.is_map() && !is_glob(item) {
+                let flavor = match item.read("from", |from| self.entry(from))? {
+                    None => read_flavor(item, &self.market, rule)?,
+                    Some(entry)
+                        if item
+                            .get("name")
+                            .is_some_and(|it| it.as_str() != Some(name_of(entry))) =>
+                    {
+                        self.whole(item, rule)?
+                    }
+                    Some(entry) => self.change(entry, item, &mut changed, rule)?,
+                };
                 if !whole.insert(flavor.name.clone()) {
                     return Err(item.error(format!("flavor `{}` is listed twice", flavor.name)));
                 }
@@ -58,23 +71,39 @@ impl Shelf {
             if self.catalog.is_none() {
                 return Err(item.error("a flavor's name alone needs `cloud.catalog`"));
             }
-            for index in glob(item, "flavor of the catalog", &names)? {
-                if !flavors.contains_key(names[index]) {
-                    let flavor = read_flavor(&self.entries()[index], &self.zones, rule)?;
-                    flavors.insert(flavor.name.clone(), flavor);
+            if let Some(name) = item.get("name") {
+                return Err(name.error("with a glob in `from`, each flavor keeps its own name"));
+            }
+            for index in glob(item.get("from").unwrap_or(item), "flavor of the catalog", &names)? {
+                let (name, entry) = (names[index], &self.entries()[index]);
+                let is_replaced = whole.contains(name) && !changed.contains_key(name);
+                if item.is_map() && !is_replaced {
+                    flavors.insert(name.to_owned(), self.change(entry, item, &mut changed, rule)?);
+                } else if !flavors.contains_key(name) {
+                    flavors.insert(name.to_owned(), read_flavor(entry, &self.market, rule)?);
                 }
             }
         }
         Ok(flavors.into_values().collect())
     }
 
+    fn change<'a>(
+        &self,
+        entry: &'a Node,
+        item: &Node,
+        changed: &mut HashMap<&'a str, Node>,
+        rule: Advertise,
+    ) -> Result<Flavor> {
+        let so_far = changed.entry(name_of(entry)).or_insert_with(|| entry.clone());
+        merge(so_far, item)?;
+        read_flavor(so_far, &self.market, rule)
+    }
+
     pub(super) fn whole(&self, item: &Node, rule: Advertise) -> Result<Flavor> {
-        let Some(from) = item.get("from") else { return read_flavor(item, &self.zones, rule) };
+        let Some(from) = item.get("from") else { return read_flavor(item, &self.market, rule) };
         let mut merged = self.entry(from)?.clone();
-        refuse_idle_overrides(&merged, item)?;
-        merged.merge(item, Lists::Replace);
-        merged.remove("from");
-        read_flavor(&Node { at: item.at.clone(), ..merged }, &self.zones, rule)
+        merge(&mut merged, item)?;
+        read_flavor(&merged, &self.market, rule)
     }
 
     pub(super) fn entry(&self, name: &Node) -> Result<&Node> {
@@ -82,6 +111,18 @@ impl Shelf {
         require(&name.at, "flavor of the catalog named", text, &names)?;
         Ok(&self.entries()[names.iter().position(|known| *known == text).unwrap_or_default()])
     }
+}
+
+fn is_glob(item: &Node) -> bool {
+    item.get("from").and_then(Node::as_str).is_some_and(|from| from.contains(['*', '?', '[', '{']))
+}
+
+fn merge(base: &mut Node, item: &Node) -> Result<()> {
+    refuse_idle_overrides(base, item)?;
+    base.merge(item, Lists::Replace);
+    base.remove("from");
+    base.at = item.at.clone();
+    Ok(())
 }
 
 /// An offering's own price and zone come before its flavor's.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Content, Entry, Node};
+use super::{At, Content, Entry, Node};
 use crate::error::{Error, Result};
 use crate::grammar::{Record, Word};
 use crate::limits::LABEL_BYTES;
@@ -164,12 +164,8 @@ impl Node {
 
     /// As the API server would accept them.
     pub(crate) fn labels(&self) -> Result<Labels> {
-        for Entry { key, at, value, .. } in self.entries()? {
-            if !is_qualified_name(key) {
-                let error = at.error(format!("`{key}` cannot be a label's key"));
-                return Err(error
-                    .help("write it as tier or example.com/tier, with the domain in lower case"));
-            }
+        for entry @ Entry { value, .. } in self.entries()? {
+            check_label_key(&entry.key, &entry.at)?;
             if !value.str()?.is_empty() {
                 value.name()?;
             }
@@ -177,9 +173,21 @@ impl Node {
         self.texts_by_key()
     }
 
+    pub(crate) fn label_key(&self) -> Result<String> {
+        check_label_key(self.str()?, &self.at).and_then(|()| self.text())
+    }
+
     pub(crate) fn texts_by_key(&self) -> Result<Labels> {
         self.entries()?.map(|entry| Ok((entry.key.clone(), entry.value.text()?))).collect()
     }
+}
+
+fn check_label_key(key: &str, at: &At) -> Result<()> {
+    if is_qualified_name(key) {
+        return Ok(());
+    }
+    let error = at.error(format!("`{key}` cannot be a label's key"));
+    Err(error.help("write it as tier or example.com/tier, with the domain in lower case"))
 }
 
 fn is_name(name: &str) -> bool {

@@ -1,6 +1,9 @@
 use std::path::Path;
 
-use churnlab_scenario::{Catalog, Error, Flavor, MemoryFiles, Overrides, Quantity, load_from};
+use churnlab_scenario::{
+    Catalog, Error, Figures, Flavor, MemoryFiles, Overrides, Quantity, Vendor, load_from,
+};
+use serde_json::json;
 
 use crate::{HEAD, load_body, loaded, plan};
 
@@ -127,40 +130,6 @@ fn an_error_in_a_table_names_its_line() {
 }
 
 #[test]
-fn a_node_class_and_the_vm_overhead_shape_a_pools_figures() {
-    let body = |overhead: &str, spec: &str| {
-        format!(
-            "cloud: {{catalog: aws, flavors: [m5.large]{overhead}}}
-vars: {{CLASS: own}}
-setup:
-  - {{apiVersion: karpenter.k8s.aws/v1, kind: EC2NodeClass, metadata: {{name: own}}, spec: {spec}}}
-  - apiVersion: karpenter.sh/v1
-    kind: NodePool
-    metadata: {{name: pool}}
-    spec: {{template: {{spec: {{nodeClassRef: {{kind: EC2NodeClass, name: '${{CLASS}}'}}}}}}}}"
-        )
-    };
-    let reserves = "{kubelet: {kubeReserved: {memory: 1Gi}, systemReserved: {memory: 53Mi}, evictionHard: {memory.available: 500Mi}}}";
-    for (overhead, spec, resource, actual, told) in [
-        ("", "{kubelet: {maxPods: 110}}", "memory", "6012Mi", "6012Mi"),
-        ("", "{kubelet: {maxPods: 110, podsPerCore: 10}}", "pods", "20", "20"),
-        ("", reserves, "memory", "6000Mi", "6000Mi"),
-        (
-            "",
-            "{blockDeviceMappings: [{ebs: {volumeSize: 100Gi}}]}",
-            "ephemeral-storage",
-            "89Gi",
-            "89Gi",
-        ),
-        (", vmMemoryOverheadPercent: 0", "{kubelet: {maxPods: 110}}", "memory", "6012Mi", "6627Mi"),
-    ] {
-        let flavor = plan(&body(overhead, spec)).cloud.pool_flavors["pool"][0].clone();
-        let figures = [&flavor.actual, &flavor.advertised].map(|it| it.allocatable[resource]);
-        assert_eq!(figures, [quantity(actual), quantity(told)], "{overhead} {spec}");
-    }
-}
-
-#[test]
 fn prices_have_the_currency_of_their_catalog_and_a_mix_is_refused_or_named() {
     let own = "flavors: [{name: a, price: 1, capacity: {cpu: 2, memory: 4Gi}}]";
     for (cloud, currency) in [
@@ -180,4 +149,79 @@ fn prices_have_the_currency_of_their_catalog_and_a_mix_is_refused_or_named() {
         let plans = loaded(load_body(&format!("cloud: {{catalog: ovh}}\n{mix}"))).plans;
         assert!(plans[0].notices[0].contains("in EUR and USD"), "{mix}");
     }
+}
+
+#[test]
+fn the_azure_provider_reserves_by_the_older_formula_and_the_size_as_sold() {
+    let flavor = |rule: &str, reserve: &str| {
+        let flavor = format!(
+            "{{name: a, price: 1, reserve: {reserve}, nominal: {{vcpu: 4, memoryGB: 16}}, capacity: {{cpu: 4, memory: 15990Mi}}}}"
+        );
+        plan(&format!("cloud: {{advertise: {rule}, flavors: [{flavor}]}}")).cloud.flavors.remove(0)
+    };
+    let reserved =
+        |it: &Figures| ["cpu", "memory"].map(|name| it.capacity[name] - it.allocatable[name]);
+    let (older, newer) = (["140m", "3412Mi"].map(quantity), ["140m", "2350Mi"].map(quantity));
+    assert_eq!(reserved(&flavor("listed", "azure-provider").actual), older);
+    let mixed = flavor("azure-provider", "aks");
+    assert_eq!([reserved(&mixed.advertised), reserved(&mixed.actual)], [older, newer]);
+    assert_eq!(mixed.advertised.capacity["memory"], quantity("15891378995"));
+}
+
+#[test]
+fn catalogs_and_rules_belong_to_their_clouds() {
+    for vendor in [Vendor::Aws, Vendor::Azure, Vendor::Ovh] {
+        let catalog = vendor.catalog().map(|name| Catalog::open(name).unwrap());
+        assert!(catalog.is_none_or(|it| it.vendor() == Some(vendor)));
+        for rule in vendor.provider_rules() {
+            assert_eq!(Vendor::of_rule(rule), Some(vendor).filter(|it| *it != Vendor::Aws));
+        }
+    }
+}
+
+#[test]
+fn from_takes_a_glob_and_later_changes_add_to_earlier_ones() {
+    let flavors = "[{from: 'b3-{8,16}', attachLimit: 3}, {from: b3-8, price: 9}, c3-4, {from: '[bc]3-[48]', podAddresses: 7}]";
+    let flavors = plan(&format!("cloud: {{catalog: ovh, flavors: {flavors}}}")).cloud.flavors;
+    let found = flavors.iter().map(|it| {
+        (it.name.as_str(), it.attach_limit, it.pod_addresses, it.offerings[0].price == 9.0)
+    });
+    assert_eq!(
+        Vec::from_iter(found),
+        [
+            ("b3-16", Some(3), None, false),
+            ("b3-8", Some(3), Some(7), true),
+            ("c3-4", None, Some(7), false),
+            ("c3-8", None, Some(7), false)
+        ]
+    );
+    for (flavors, cause) in [
+        ("{from: 'b3-*', name: x}", "keeps its own name"),
+        ("{from: 'z*'}", "no flavor of the catalog matches"),
+        ("{from: b3-8}, {from: b3-8}", "listed twice"),
+    ] {
+        let error =
+            load_body(&format!("cloud: {{catalog: ovh, flavors: [{flavors}]}}")).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_kwok_type_may_have_flat_offerings_and_come_once_for_each_platform() {
+    let entry = |system: &str, architecture: &str, price: f64| {
+        json!({"name": "s", "architecture": architecture, "operatingSystems": [system], "resources": {"cpu": "2", "memory": "4Gi"},
+            "offerings": [{"zone": "a", "capacityType": "spot", "price": price}, {"zone": "b", "capacityType": "on-demand", "price": 5}]})
+    };
+    let types = json!([
+        entry("windows", "x86_64", 1.0),
+        entry("linux", "i386", 2.0),
+        entry("linux", "x86_64", 3.0)
+    ]);
+    let [flavor] = &from_file("c.json", &types.to_string()).unwrap()[..] else {
+        panic!("one flavor was expected")
+    };
+    assert_eq!(Vec::from_iter(flavor.labels.values()), ["amd64", "linux"]);
+    let offerings =
+        flavor.offerings.iter().map(|it| (it.zone.as_str(), it.capacity_type.as_str(), it.price));
+    assert_eq!(Vec::from_iter(offerings), [("a", "spot", 3.0), ("b", "on-demand", 5.0)]);
 }

@@ -46,12 +46,16 @@ fn an_expanded_scenario_loads_to_the_same_plans() {
     scenarios.push(loaded(load_bytes(EVERYTHING.as_bytes(), &[])));
     scenarios.push(loaded(load_bytes(starter("new").unwrap().as_bytes(), &[])));
     for scenario in scenarios {
-        let (expanded, name) = (scenario.expand(), &scenario.identity.name);
-        let again = loaded(load_bytes(to_yaml(&expanded).as_bytes(), &[]));
-        assert_eq!(again.files.len(), 1, "{name}");
-        assert_eq!(again.expand(), expanded, "{name}");
-        assert!(content(&again) == content(&scenario), "{name}");
+        assert_round_trip(&scenario);
     }
+}
+
+pub(crate) fn assert_round_trip(scenario: &Scenario) {
+    let (expanded, name) = (scenario.expand(), &scenario.identity.name);
+    let again = loaded(load_bytes(to_yaml(&expanded).as_bytes(), &[]));
+    assert_eq!(again.files.len(), 1, "{name}");
+    assert_eq!(again.expand(), expanded, "{name}");
+    assert!(content(&again) == content(scenario), "{name}");
 }
 
 #[test]

@@ -1,18 +1,22 @@
 //! The scenario language, through the crate's public interface.
 
 mod catalogs;
+mod choosable;
 mod diagnostics;
+mod ec2;
 mod expansion;
 mod files;
 mod fuzz;
 mod limits;
 mod matching;
+mod node_classes;
 mod plans;
 mod properties;
 mod quantities;
 mod requests;
 mod saving;
 mod schema;
+mod spot_prices;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,114 @@
+//! Spot prices from a file: the newest for Linux, of each flavor in each zone.
+
+mod records;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use churnlab_text::listed;
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use serde_json::{Value, json};
+
+use crate::Labels;
+use crate::error::Result;
+use crate::tree::{At, Node, Source};
+use records::{Field, Record};
+
+/// Stands for every zone.
+const ANYWHERE: &str = "";
+
+#[derive(Debug, Default)]
+pub(crate) struct SpotPrices {
+    /// By flavor, then zone.
+    prices: BTreeMap<String, BTreeMap<String, f64>>,
+    zone_ids: Labels,
+}
+
+struct Quote {
+    price: f64,
+    time: Option<Timestamp>,
+    /// Where another price is given for the same time.
+    rival: Option<At>,
+}
+
+impl SpotPrices {
+    pub(crate) fn parse(source: &Rc<Source>) -> Result<Self> {
+        let mut this = Self::default();
+        let mut newest: BTreeMap<(String, String), Quote> = BTreeMap::new();
+        for record in records::read(source)?.iter().filter(|record| is_linux_spot(record)) {
+            let zone = record.get(Field::Zone).map(Node::name).transpose()?;
+            if let Some(id) = record.get(Field::ZoneId) {
+                this.zone_ids.insert(record.need(Field::Zone)?.name()?, id.name()?);
+            }
+            let key = (record.need(Field::Flavor)?.name()?, zone.unwrap_or(ANYWHERE.to_owned()));
+            let written = record.need(Field::Price)?;
+            let (price, time) = (price(written)?, record.get(Field::Time).map(time).transpose()?);
+            let known = newest.entry(key).or_insert(Quote { price, time, rival: None });
+            if time > known.time {
+                *known = Quote { price, time, rival: None };
+            } else if time == known.time && price != known.price {
+                known.rival = Some(written.at.clone());
+            }
+        }
+        for ((flavor, zone), quote) in newest {
+            if let Some(at) = quote.rival {
+                let error = at.error(format!("`{flavor}` already has the price {}", quote.price));
+                return Err(error.help("tell the rows apart by `zone` or `timestamp`"));
+            }
+            this.prices.entry(flavor).or_default().insert(zone, quote.price);
+        }
+        if this.prices.is_empty() {
+            return Err(
+                At::new(source, 1, 0, "").error("this file has no spot price for Linux/UNIX")
+            );
+        }
+        Ok(this)
+    }
+
+    pub(super) fn price(&self, flavor: &str, zone: &str) -> Option<f64> {
+        let zones = self.prices.get(flavor)?;
+        zones.get(zone).or(zones.get(ANYWHERE)).copied()
+    }
+
+    pub(super) fn zone_id(&self, zone: &str) -> Option<String> {
+        self.zone_ids.get(zone).cloned()
+    }
+
+    /// Its flavors and zones, for a message.
+    pub(super) fn extent(&self) -> String {
+        let zones = self.prices.values().flat_map(BTreeMap::keys);
+        let zones = zones.map(|zone| if zone == ANYWHERE { "any zone" } else { zone });
+        format!("{} in {}", listed(self.prices.keys(), 3), listed(BTreeSet::from_iter(zones), 6))
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        json!([self.prices, self.zone_ids])
+    }
+}
+
+fn is_linux_spot(record: &Record) -> bool {
+    let is_among = |field, words: &[&str]| {
+        let given = record.get(field).and_then(Node::as_str);
+        given.is_none_or(|given| words.iter().any(|word| word.eq_ignore_ascii_case(given)))
+    };
+    is_among(Field::Product, &["Linux/UNIX", "Linux/UNIX (Amazon VPC)", "Linux"])
+        && is_among(Field::CapacityType, &["spot"])
+}
+
+fn price(node: &Node) -> Result<f64> {
+    let price = node.number().ok().filter(|price| *price > 0.0);
+    price.ok_or_else(|| node.expected("a price above zero, such as 0.035"))
+}
+
+/// UTC unless it says otherwise.
+fn time(node: &Node) -> Result<Timestamp> {
+    let text = node.str()?;
+    let in_utc =
+        || Offset::UTC.to_timestamp(text.trim_end_matches(" UTC").parse::<DateTime>().ok()?).ok();
+    let since_epoch =
+        || Timestamp::from_second(text.parse::<f64>().ok().filter(|it| *it > 1e9)? as i64).ok();
+    let time = text.parse().ok().or_else(since_epoch).or_else(in_utc);
+    time.ok_or_else(|| node.expected("a time such as 2026-07-06T14:20:00Z"))
+}

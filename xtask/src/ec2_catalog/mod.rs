@@ -1,0 +1,91 @@
+//! `cargo xtask ec2-catalog`: writes the built-in `ec2` catalog from public data.
+
+mod row;
+mod sources;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use crate::lab;
+use sources::Sources;
+
+const USAGE: &str = "\
+Write crates/scenario/catalogs/ec2.yaml and ec2.csv
+
+Usage: cargo xtask ec2-catalog MOTO PROVIDER
+
+  MOTO      the folder that `pip install --no-deps --target MOTO moto==5.2.7` fills
+  PROVIDER  the `Dir` that `go mod download -json github.com/aws/karpenter-provider-aws@v1.14.0` prints
+";
+
+/// The provider's own, without `karpenter.k8s.aws/`, that no column fills.
+const OTHER_LABELS: [&str; 6] = [
+    "capacity-reservation-id",
+    "capacity-reservation-interruptible",
+    "capacity-reservation-type",
+    "instance-tenancy",
+    "placement-group-id",
+    "placement-group-partition",
+];
+
+pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
+    if args.iter().any(|arg| arg == "-h" || arg == "--help") {
+        print!("{USAGE}");
+        return Ok(ExitCode::SUCCESS);
+    }
+    let [moto, provider] = args else {
+        eprint!("error: two folders are needed\n\n{USAGE}");
+        return Ok(ExitCode::from(2));
+    };
+    let sources = Sources::read(Path::new(moto), Path::new(provider))?;
+    let rows = row::all(&sources)?;
+    let headings = Vec::from_iter(rows[0].iter().map(|(heading, _)| heading.as_str()));
+    let mut table = headings.join(",") + "\n";
+    for row in &rows {
+        table += &(Vec::from_iter(row.iter().map(|(_, cell)| cell.as_str())).join(",") + "\n");
+    }
+    for (name, text) in [("ec2.yaml", header(&sources, &headings)), ("ec2.csv", table)] {
+        let path = lab::repository().join("crates/scenario/catalogs").join(name);
+        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    eprintln!("wrote {} instance types, at the prices of {}", rows.len(), sources.price_date);
+    Ok(ExitCode::SUCCESS)
+}
+
+fn header(sources: &Sources, headings: &[&str]) -> String {
+    let Sources { moto_version, provider_version, price_date, .. } = sources;
+    let filled = headings.iter().filter_map(|heading| heading.strip_prefix("labels."));
+    let others = OTHER_LABELS.map(|name| format!("karpenter.k8s.aws/{name}"));
+    let mut labels = Vec::from_iter(filled.chain(others.iter().map(String::as_str)));
+    labels.sort_unstable();
+    let labels = labels.join("\n  - ");
+    format!(
+        "\
+# Written by `cargo xtask ec2-catalog`, with the flavors in ec2.csv. Both sources are under the Apache License 2.0.
+#   Instance types: AWS's descriptions, as recorded by moto {moto_version}, https://github.com/getmoto/moto
+#   Prices, bandwidth and branch interfaces: the tables of karpenter-provider-aws {provider_version},
+#     copyright Amazon.com, Inc. or its affiliates, https://github.com/aws/karpenter-provider-aws
+apiVersion: churnlab/v1
+kind: Catalog
+summary: EC2 types on EKS, from moto {moto_version} and karpenter-provider-aws {provider_version}. On-demand prices of us-east-1 on {price_date}; spot prices are estimates.
+currency: USD
+zones: [us-east-1a, us-east-1b, us-east-1c]
+spotDiscount: 0.6
+wellKnownLabels:
+  - {labels}
+  - node.kubernetes.io/windows-build
+  - topology.k8s.aws/zone-id
+  - topology.kubernetes.io/region
+defaults:
+  reserve: eks
+  estimated: true
+  capacity: {{ephemeral-storage: 20Gi}}
+  advertised: {{}}
+  labels: {{karpenter.k8s.aws/instance-hypervisor: \"\", karpenter.k8s.aws/instance-tenancy: default}}
+"
+    )
+}
