@@ -45,11 +45,13 @@ impl Cloud {
             library.spend(weight(&own), &pool.at)?;
             pool_flavors.insert(pool.key.clone(), own);
         }
-        if let Some(share) = node.read("vmMemoryOverheadPercent", fraction)?
-            && rule == Advertise::Listed
-        {
+        if let Some(share) = node.read("vmMemoryOverheadPercent", fraction)? {
+            let applies = |it: &&mut Flavor| {
+                rule == Advertise::Listed
+                    || (rule.learns() != Learning::Nothing && it.ec2.is_some())
+            };
             let all = flavors.iter_mut().chain(pool_flavors.values_mut().flatten());
-            all.for_each(|flavor| allow_for_vm(flavor, share));
+            all.filter(applies).for_each(|flavor| allow_for_vm(flavor, share));
         }
         let seconds = |key, default| {
             Ok::<_, Error>(node.read(key, Node::duration)?.unwrap_or(Duration::from_secs(default)))

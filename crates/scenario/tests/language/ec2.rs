@@ -110,3 +110,12 @@ fn pod_addresses_follow_the_network_interfaces_only_when_asked() {
         flavors("flavors: [c5.large, {from: 'm5.{large,xlarge}', podAddresses: interfaces}]");
     assert_eq!(Vec::from_iter(found.iter().map(|it| it.pod_addresses)), [None, Some(27), Some(56)]);
 }
+
+#[test]
+fn a_provider_that_learns_starts_from_its_own_estimate() {
+    for (overhead, told) in [("0.075", "6903Mi"), ("0", "7518Mi")] {
+        let cloud =
+            format!("flavors: [m5.large], advertise: learned, vmMemoryOverheadPercent: {overhead}");
+        assert_eq!(flavors(&cloud)[0].advertised.allocatable["memory"].to_string(), told);
+    }
+}

@@ -55,7 +55,8 @@ fn every_form_of_the_history_gives_the_newest_linux_price() {
     let answer = json!({"SpotPriceHistory": records, "NextToken": ""});
     for text in [
         format!("{answer:#}"),
-        json!(records).to_string(),
+        format!("# July\n{}", json!(records)),
+        String::from_iter(records.iter().map(|it| format!("{:#}\n", json!({"SpotPriceHistory": [it]})))),
         churnlab_scenario::to_yaml(&answer),
         format!("NEXTTOKEN\tx\n{}", lines("SPOTPRICEHISTORY\t", "\t", "\n")),
         format!("|  DescribeSpotPriceHistory  |\n+---+\n|| {} ||\n|+--+--+|\n{}|+--+--+|\n", HEADINGS.join(" | "), lines("|| ", " | ", " ||\n")),

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use csv::StringRecord;
+use serde::de::IgnoredAny;
 
 use crate::catalog::cells::{self, Commas};
 use crate::error::Result;
@@ -84,18 +85,35 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Record>> {
     let is_header = |row: &StringRecord| {
         [Field::Flavor, Field::Price].iter().all(|field| field.position(row.iter()).is_some())
     };
-    let is_tree = source.text.trim_start().starts_with(['{', '[']);
+    let mut lines = source.text.lines().map(str::trim);
+    let is_tree = lines
+        .find(|it| !it.is_empty() && !it.starts_with('#'))
+        .is_some_and(|it| it.starts_with(['{', '[']));
     match cells::split(&source.text, is_header).filter(|_| !is_tree) {
         Some((header, rows)) => from_table(source, &header, rows.collect()),
         None if is_tree || source.text.contains(&format!("{HISTORY}:")) => {
             let mut records = Vec::new();
-            parse(source)?.iter().try_for_each(|document| gather(document, &mut records))?;
+            parse(&as_one_list(source))?.iter().try_for_each(|document| gather(document, &mut records))?;
             Ok(records)
         }
         None => Err(At::new(source, 1, 0, "")
             .error("no row has the headings `name` and `price`")
             .help("give a CSV file with the columns name, zone and price, or the output of `aws ec2 describe-spot-price-history`")),
     }
+}
+
+/// JSON answers that `>>` has put one after another, with every line where it was.
+fn as_one_list(source: &Rc<Source>) -> Rc<Source> {
+    let mut answers = serde_json::Deserializer::from_str(&source.text).into_iter::<IgnoredAny>();
+    let mut ends = vec![0];
+    while let Some(answer) = answers.next() {
+        match answer {
+            Ok(_) => ends.push(answers.byte_offset()),
+            Err(_) => return source.clone(),
+        }
+    }
+    let parts = Vec::from_iter(ends.windows(2).map(|pair| &source.text[pair[0]..pair[1]]));
+    Rc::new(Source { name: source.name.clone(), text: format!("[{}]", parts.join(",")) })
 }
 
 /// The whole answer, a list of its pages, or the records that `--query` took from it.
