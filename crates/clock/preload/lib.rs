@@ -138,8 +138,13 @@ unsafe extern "C" fn lab_clock(clock: c_int, time: *mut Timespec) -> c_int {
         }
         let real = time.seconds * NANOS_PER_SECOND + time.nanos;
         let lab = (real + skipped).saturating_sub(link.page.withheld.load(Acquire));
+        let (lab, latest) = match clock {
+            CLOCK_REALTIME => {
+                (lab.saturating_add_signed(link.page.date_shift.load(Acquire)), &LATEST_DATE)
+            }
+            _ => (lab, &LATEST_INSTANT),
+        };
         // Time is withheld after it has passed, so the clock stands still for a moment. It must never go back.
-        let latest = if clock == CLOCK_REALTIME { &LATEST_DATE } else { &LATEST_INSTANT };
         let nanos = latest.fetch_max(lab, Relaxed).max(lab);
         time.seconds = nanos / NANOS_PER_SECOND;
         time.nanos = nanos % NANOS_PER_SECOND;

@@ -1,6 +1,6 @@
 //! The memory that the lab shares with the preloaded library. Both compile this file.
 
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64};
 
 /// Names the file that holds the [`Page`].
 pub(crate) const PAGE_VARIABLE: &str = "CHURNLAB_CLOCK";
@@ -13,6 +13,8 @@ pub(crate) struct Page {
     /// Lab time is real time, plus `skipped`, less `withheld`. Both are nanoseconds, and only grow.
     pub(crate) skipped: AtomicU64,
     pub(crate) withheld: AtomicU64,
+    /// Nanoseconds that are added to the date alone. No timer sees them.
+    pub(crate) date_shift: AtomicI64,
     pub(crate) slots: [Slot; SLOTS],
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn drive(shared: &Shared) {
     loop {
         // Looked at before taking the lock: a lab thread that waited for the lock would look idle.
         let sleepers_before = shared.state().next_serial;
-        let idle = shared.fast_forward.as_ref().filter(|fast_forward| fast_forward.is_idle());
+        let idle = shared.fast_forward.as_ref().filter(|it| shared.skips && it.is_idle());
         let mut state = shared.state();
         if state.closed {
             return;
@@ -34,7 +34,7 @@ pub(crate) fn drive(shared: &Shared) {
         let woke_lab = wake_due(&mut state, now);
         let until_deadline =
             state.sleepers.first_key_value().map(|((deadline, _), _)| *deadline - now);
-        let skipping = if shared.fast_forward.is_some() { state.skipping } else { Skipping::Off };
+        let skipping = state.skipping;
 
         let wait = match (until_deadline, idle) {
             (None, _) => Duration::from_secs(3600),

@@ -60,6 +60,8 @@ struct Shared {
     origin: Instant,
     origin_timestamp: Timestamp,
     fast_forward: Option<FastForward>,
+    /// Without this, `fast_forward` only carries the date.
+    skips: bool,
     /// The most that `now` has returned, in nanoseconds.
     latest: AtomicU64,
     state: Mutex<State>,
@@ -78,17 +80,22 @@ struct State {
 }
 
 impl Clock {
-    /// A clock that never skips.
+    /// The machine's clock: it never skips, and its date cannot be set.
     pub fn real() -> Self {
-        Self::start(None)
+        Self::start(None, false)
+    }
+
+    /// A clock that never skips, but whose date can be set.
+    pub fn real_with_own_date() -> Result<Self, Error> {
+        Ok(Self::start(Some(FastForward::new()?), false))
     }
 
     /// A clock that can skip. The calling thread counts as part of the cluster: it must do all of the lab's work for it.
     pub fn fast() -> Result<Self, Error> {
-        Ok(Self::start(Some(FastForward::new()?)))
+        Ok(Self::start(Some(FastForward::new()?), true))
     }
 
-    fn start(fast_forward: Option<FastForward>) -> Self {
+    fn start(fast_forward: Option<FastForward>, skips: bool) -> Self {
         let state = State {
             sleepers: BTreeMap::new(),
             next_serial: 0,
@@ -100,6 +107,7 @@ impl Clock {
             origin: Instant::now(),
             origin_timestamp: Timestamp::now(),
             fast_forward,
+            skips,
             latest: AtomicU64::new(0),
             state: Mutex::new(state),
             changed: Condvar::new(),
@@ -114,7 +122,18 @@ impl Clock {
     }
 
     pub fn is_fast(&self) -> bool {
+        self.shared().skips
+    }
+
+    pub fn has_own_date(&self) -> bool {
         self.shared().fast_forward.is_some()
+    }
+
+    /// Moves the date, and no timer. A program that runs already follows it only forwards. Has no effect on the machine's clock.
+    pub fn set_date(&self, date: Timestamp) {
+        if let Some(fast_forward) = &self.shared().fast_forward {
+            fast_forward.shift_date(date.duration_since(self.timestamp()));
+        }
     }
 
     /// Lab time since the clock was made.
@@ -129,7 +148,8 @@ impl Clock {
 
     /// The date and time when [`Clock::now`] was zero.
     pub fn origin(&self) -> Timestamp {
-        self.shared().origin_timestamp
+        let shift = self.shared().fast_forward.as_ref().map(FastForward::date_shift);
+        self.shared().origin_timestamp + shift.unwrap_or_default()
     }
 
     pub async fn sleep(&self, duration: Duration) {
@@ -148,7 +168,7 @@ impl Clock {
 
     /// Has no effect on a real clock.
     pub fn set_skipping(&self, skipping: Skipping) {
-        self.shared().state().skipping = skipping;
+        self.shared().state().skipping = if self.is_fast() { skipping } else { Skipping::Off };
         self.shared().changed.notify_one();
     }
 
@@ -180,18 +200,21 @@ impl Clock {
     }
 
     /// Skips a moment, and checks that every watched program then reads the new time. Skipping must be on.
+    /// A clock that never skips checks that every program has read it.
     pub async fn prove(&self) -> Result<(), Error> {
         const PATIENCE: Duration = Duration::from_secs(3);
         /// Nothing is skipped while a program is never idle.
         const REAL_PATIENCE: Duration = Duration::from_secs(120);
         let Some(fast_forward) = &self.shared().fast_forward else { return Ok(()) };
-        let (before, started) = (fast_forward.skipped(), Instant::now());
+        let before = if self.is_fast() { fast_forward.skipped() } else { Duration::ZERO };
+        let patience = if self.is_fast() { REAL_PATIENCE } else { PATIENCE };
+        let started = Instant::now();
         loop {
             let lagging = fast_forward.not_past(before);
             if lagging.is_empty() {
                 return Ok(());
             }
-            if fast_forward.skipped() > before + PATIENCE || started.elapsed() > REAL_PATIENCE {
+            if fast_forward.skipped() > before + PATIENCE || started.elapsed() > patience {
                 return Err(Error::NotFollowing(lagging));
             }
             self.sleep(Duration::from_millis(50)).await;

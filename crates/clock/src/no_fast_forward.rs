@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
+
 use crate::pace::Jump;
 use crate::{Error, Role};
 
@@ -17,6 +19,14 @@ impl FastForward {
     }
 
     pub(crate) fn withheld(&self) -> Duration {
+        match *self {}
+    }
+
+    pub(crate) fn date_shift(&self) -> SignedDuration {
+        match *self {}
+    }
+
+    pub(crate) fn shift_date(&self, _by: SignedDuration) {
         match *self {}
     }
 

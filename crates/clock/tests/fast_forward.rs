@@ -2,6 +2,7 @@
 #![cfg(fast_forward)]
 
 use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -24,10 +25,8 @@ fn start(clock: &Clock, command: &mut Command, role: Role) -> Running {
     Running(child)
 }
 
-#[tokio::test]
-async fn a_go_timer_fires_on_lab_time() {
-    let folder = tempfile::tempdir().unwrap();
-    let sleeper = folder.path().join("sleeper");
+fn build_sleeper(folder: &Path) -> PathBuf {
+    let sleeper = folder.join("sleeper");
     let mut build = Command::new("go");
     build.env("CGO_ENABLED", "0").args([
         "build",
@@ -37,14 +36,22 @@ async fn a_go_timer_fires_on_lab_time() {
         "-o",
     ]);
     assert!(build.arg(&sleeper).arg("tests/sleeper/main.go").status().unwrap().success());
+    sleeper
+}
 
+#[tokio::test]
+async fn a_go_timer_fires_on_lab_time_and_ignores_a_change_of_date() {
+    let folder = tempfile::tempdir().unwrap();
+    let sleeper = build_sleeper(folder.path());
     // SAFETY: it only makes a descriptor. The program inherits it, and must not take it for its poller's.
     #[allow(unsafe_code)]
     let _inherited = unsafe { libc::eventfd(0, 0) };
     let clock = Clock::fast().unwrap();
+    clock.set_date("2001-02-03T04:05:06Z".parse().unwrap());
     let mut program = start(&clock, &mut Command::new(sleeper), Role::Controller);
     let mut lines = BufReader::new(program.0.stdout.take().unwrap()).lines().map(Result::unwrap);
-    assert_eq!(lines.next().unwrap(), "started");
+    assert_eq!(lines.next().unwrap(), "started in 2001");
+    clock.set_date("2002-02-03T04:05:06Z".parse().unwrap());
     let started = clock.timestamp().as_second();
     clock.prove().await.unwrap();
     clock.sleep(Duration::from_secs(3700)).await;
@@ -57,6 +64,19 @@ async fn a_go_timer_fires_on_lab_time() {
         "its date moved by {} s",
         report[1] - started
     );
+}
+
+#[tokio::test]
+async fn a_real_clock_can_have_a_date_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut sleeper = Command::new(build_sleeper(folder.path()));
+    let clock = Clock::real_with_own_date().unwrap();
+    clock.set_date("2001-02-03T04:05:06Z".parse().unwrap());
+    let mut program = start(&clock, &mut sleeper, Role::Controller);
+    let first = BufReader::new(program.0.stdout.take().unwrap()).lines().next().unwrap();
+    assert_eq!(first.unwrap(), "started in 2001");
+    clock.prove().await.unwrap();
+    assert!(!clock.is_fast());
 }
 
 #[tokio::test]

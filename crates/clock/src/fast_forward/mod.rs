@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::thread::futex;
 
@@ -69,6 +70,8 @@ impl FastForward {
         let page_file = memory_file("churnlab-clock", &[0; size_of::<Page>()])
             .map_err(failed("make the clock page"))?;
         let page = SharedPage::map(&page_file).map_err(failed("map the clock page"))?;
+        // So that a program's first reading shows, even if nothing is ever skipped.
+        page.skipped.store(1, Release);
         let lab = Watched::this_thread().map_err(failed("read thread states from /proc"))?;
         let members = Mutex::new(Members { enrolled: Vec::new(), programs: Vec::new(), lab });
         Ok(Self { library, page_file, page, members })
@@ -84,6 +87,14 @@ impl FastForward {
 
     pub(crate) fn withheld(&self) -> Duration {
         Duration::from_nanos(self.page.withheld.load(Acquire))
+    }
+
+    pub(crate) fn date_shift(&self) -> SignedDuration {
+        SignedDuration::from_nanos(self.page.date_shift.load(Acquire))
+    }
+
+    pub(crate) fn shift_date(&self, by: SignedDuration) {
+        self.page.date_shift.fetch_add(by.as_nanos() as i64, Release);
     }
 
     pub(crate) fn withhold(&self, time: Duration) {

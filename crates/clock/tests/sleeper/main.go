@@ -8,7 +8,7 @@ import (
 
 func main() {
 	start := time.Now()
-	fmt.Println("started")
+	fmt.Println("started in", start.Year())
 	time.Sleep(time.Hour)
 	fmt.Println(int(time.Since(start).Seconds()), time.Now().Unix())
 	time.Sleep(time.Hour)
