@@ -10,12 +10,34 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use crate::Error;
+use crate::storage::ClaimName;
 
 const REQUESTS_AT_ONCE: usize = 32;
 const ATTEMPTS: u32 = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const NODES: &str = "/api/v1/nodes";
-const CLAIMS: &str = "/apis/karpenter.sh/v1/nodeclaims";
+
+pub(crate) const NODES: Kind = Kind("Node", "/api/v1", "nodes");
+pub(crate) const NODE_CLAIMS: Kind = Kind("NodeClaim", "/apis/karpenter.sh/v1", "nodeclaims");
+pub(crate) const NODE_CLASSES: Kind =
+    Kind("node class", "/apis/karpenter.kwok.sh/v1alpha1", "kwoknodeclasses");
+pub(crate) const VOLUMES: Kind = Kind("PersistentVolume", "/api/v1", "persistentvolumes");
+pub(crate) const CSI_NODES: Kind = Kind("CSINode", "/apis/storage.k8s.io/v1", "csinodes");
+pub(crate) const ATTACHMENTS: Kind =
+    Kind("VolumeAttachment", "/apis/storage.k8s.io/v1", "volumeattachments");
+
+/// A kind without namespaces: what messages call it, its API, and its plural.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind(&'static str, &'static str, &'static str);
+
+impl Kind {
+    fn collection(self) -> Request {
+        Request::new(format!("{}/{}", self.1, self.2))
+    }
+
+    fn step(self, verb: &str) -> String {
+        format!("{verb} the {}", self.0)
+    }
+}
 
 pub(crate) struct Api {
     client: kube::Client,
@@ -50,25 +72,47 @@ impl Api {
         Self { client, clock, slots: Semaphore::new(REQUESTS_AT_ONCE) }
     }
 
-    pub(crate) async fn create_node(&self, name: &str, node: &Value) -> Result<(), Error> {
-        let request = || Request::new(NODES).create(&PostParams::default(), body(node));
-        self.write(("create the Node", name), request).await
+    pub(crate) async fn create(&self, kind: Kind, object: &Value) -> Result<(), Error> {
+        let name = object["metadata"]["name"].as_str().unwrap_or_default();
+        let request = || kind.collection().create(&PostParams::default(), body(object));
+        self.write((&kind.step("create"), name), request).await
+    }
+
+    pub(crate) async fn patch(&self, kind: Kind, name: &str, patch: Value) -> Result<(), Error> {
+        let (patch, params) = (Patch::Merge(patch), PatchParams::default());
+        let request = || kind.collection().patch_metadata(name, &params, &patch);
+        self.write((&kind.step("update"), name), request).await
+    }
+
+    pub(crate) async fn patch_status(
+        &self,
+        kind: Kind,
+        name: &str,
+        status: Value,
+    ) -> Result<(), Error> {
+        let (patch, params) = (Patch::Merge(json!({"status": status})), PatchParams::default());
+        let request = || kind.collection().patch_subresource("status", name, &params, &patch);
+        self.write((&kind.step("update the status of"), name), request).await
+    }
+
+    pub(crate) async fn delete(&self, kind: Kind, name: &str) -> Result<(), Error> {
+        let request = || kind.collection().delete(name, &DeleteParams::default());
+        self.write((&kind.step("delete"), name), request).await
     }
 
     pub(crate) async fn node(&self, name: &str) -> Result<Option<Node>, Error> {
         self.retry(("read the Node", name), || self.read_node(name)).await
     }
 
-    pub(crate) async fn mark_node(&self, name: &str, annotations: Value) -> Result<(), Error> {
+    pub(crate) async fn mark_volume_claim(
+        &self,
+        (namespace, name): &ClaimName,
+        annotations: Value,
+    ) -> Result<(), Error> {
         let patch = Patch::Merge(json!({"metadata": {"annotations": annotations}}));
-        let request = || Request::new(NODES).patch_metadata(name, &PatchParams::default(), &patch);
-        self.write(("mark the Node", name), request).await
-    }
-
-    pub(crate) async fn patch_node_status(&self, name: &str, status: Value) -> Result<(), Error> {
-        let (patch, params) = (Patch::Merge(json!({"status": status})), PatchParams::default());
-        let request = || Request::new(NODES).patch_subresource("status", name, &params, &patch);
-        self.write(("update the status of the Node", name), request).await
+        let claims = Request::new(format!("/api/v1/namespaces/{namespace}/persistentvolumeclaims"));
+        let request = || claims.patch_metadata(name, &PatchParams::default(), &patch);
+        self.write(("mark the volume claim", name), request).await
     }
 
     pub(crate) async fn lift_taints(&self, name: &str, keys: &[String]) -> Result<(), Error> {
@@ -81,20 +125,10 @@ impl Api {
                 "metadata": {"resourceVersion": node.metadata.resource_version},
                 "spec": {"taints": taints},
             }));
-            let request = Request::new(NODES).patch_metadata(name, &PatchParams::default(), &patch);
+            let request = NODES.collection().patch_metadata(name, &PatchParams::default(), &patch);
             self.client.request_text(request.map_err(kube::Error::BuildRequest)?).await
         };
         self.retry(("lift taints from the Node", name), attempt).await.map(drop)
-    }
-
-    pub(crate) async fn delete_node(&self, name: &str) -> Result<(), Error> {
-        let request = || Request::new(NODES).delete(name, &DeleteParams::default());
-        self.write(("delete the Node", name), request).await
-    }
-
-    pub(crate) async fn delete_claim(&self, name: &str) -> Result<(), Error> {
-        let request = || Request::new(CLAIMS).delete(name, &DeleteParams::default());
-        self.write(("delete the NodeClaim", name), request).await
     }
 
     pub(crate) async fn mark_pod(&self, pod: &PodId, annotations: Value) -> Result<(), Error> {
@@ -113,11 +147,11 @@ impl Api {
 
     /// A lost Event is no failure, here as for a real kubelet.
     pub(crate) async fn warn(&self, pod: &PodId, reason: &str, message: &str) {
-        let now = self.clock.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let now = self.now();
         let event = json!({
             "apiVersion": "v1",
             "kind": "Event",
-            "metadata": {"name": format!("kubelet.{}", pod.uid)},
+            "metadata": {"generateName": format!("kubelet.{}.", pod.uid)},
             "involvedObject": {
                 "apiVersion": "v1", "kind": "Pod", "namespace": pod.namespace, "name": pod.name, "uid": pod.uid,
             },
@@ -130,8 +164,13 @@ impl Api {
         }
     }
 
+    /// As Kubernetes writes a time.
+    pub(crate) fn now(&self) -> String {
+        self.clock.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    }
+
     async fn read_node(&self, name: &str) -> kube::Result<Node> {
-        let request = Request::new(NODES).get(name, &GetParams::default());
+        let request = NODES.collection().get(name, &GetParams::default());
         self.client.request(request.map_err(kube::Error::BuildRequest)?).await
     }
 

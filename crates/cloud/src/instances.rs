@@ -7,8 +7,9 @@ use churnlab_journal::RemovalCause;
 use churnlab_scenario::{Effect, Fault};
 
 use crate::Error;
-use crate::kubelet::{self, Readiness};
-use crate::ledger::{Deletion, NewNode, Victim};
+use crate::api::{NODE_CLAIMS, NODES};
+use crate::kubelet;
+use crate::ledger::{Deletion, NewNode, Victim, fixed_id};
 use crate::protocol::{Claim, Description, ListedFlavor, Refusal};
 use crate::world::World;
 
@@ -48,15 +49,13 @@ async fn boot(world: Arc<World>, id: String, node: NewNode, time: Duration) -> R
     if world.ledger(|ledger, _| ledger.describe(&id)).is_err() {
         return Ok(());
     }
-    world.api.create_node(&node.name, &kubelet::manifest(&id, &node, None)).await
+    kubelet::register(&world, &id, &node).await
 }
 
 pub(crate) async fn add_fixed_nodes(world: &World) -> Result<(), Error> {
     const PATIENCE: Duration = Duration::from_secs(120);
     for fixed in &world.fixed_nodes {
-        let id = format!("fixed://{}", fixed.name);
-        let manifest = kubelet::manifest(&id, &NewNode::fixed(fixed), Some(Readiness::True));
-        world.api.create_node(&fixed.name, &manifest).await?;
+        kubelet::register(world, &fixed_id(fixed), &NewNode::fixed(fixed)).await?;
     }
     let deadline = world.clock.now() + PATIENCE;
     for fixed in &world.fixed_nodes {
@@ -107,12 +106,12 @@ fn remove(world: &Arc<World>, id: &str, cause: RemovalCause) {
 /// finds no instance. Usually Karpenter has removed the Node long before.
 async fn collect_node(world: Arc<World>, name: String) -> Result<(), Error> {
     world.clock.sleep(NODE_MONITOR_GRACE).await;
-    if !world.kubelets().update(&name, |state| state.missed = true) {
+    if !world.kubelets().update(&name, |state| state.missed += 1) {
         return Ok(());
     }
     world.modelled("A Node whose instance has gone turns Unknown after 50s and is deleted, as by a cloud controller manager.");
     kubelet::until_reported_unready(&world, &name).await;
-    world.api.delete_node(&name).await
+    world.api.delete(NODES, &name).await
 }
 
 pub(crate) fn inject(world: &Arc<World>, fault: &Fault) -> Result<(), Error> {
@@ -122,11 +121,12 @@ pub(crate) fn inject(world: &Arc<World>, fault: &Fault) -> Result<(), Error> {
             Effect::Interrupt { notice } => {
                 world.modelled("An interruption notice deletes the NodeClaim, as a provider's interruption controller does.");
                 let notifying = world.clone();
-                world.spawn(async move { notifying.api.delete_claim(&claim).await });
+                world.spawn(async move { notifying.api.delete(NODE_CLAIMS, &claim).await });
                 remove_after(world, &id, RemovalCause::Interrupted, notice);
             }
             Effect::Vanish => remove(world, &id, RemovalCause::Vanished),
             Effect::NotReady => begin_outage(world, node, fault.period),
+            Effect::Unreachable => begin_silence(world, node, fault.period),
             // Drift needs no more than the ledger's note of it.
             _ => {}
         }
@@ -141,6 +141,28 @@ fn begin_outage(world: &Arc<World>, node: String, period: Option<Duration>) {
     world.spawn(async move {
         later.clock.sleep(period).await;
         later.kubelets().update(&node, |state| state.outages = state.outages.saturating_sub(1));
+        Ok(())
+    });
+}
+
+/// The kubelet stops at once. The control plane notices only if the silence outlasts its patience.
+fn begin_silence(world: &Arc<World>, node: String, period: Option<Duration>) {
+    world.modelled("A Node whose kubelet is silent turns Unknown after 50s, as by the node lifecycle controller.");
+    world.kubelets().update(&node, |state| state.silences += 1);
+    let later = world.clone();
+    world.spawn(async move {
+        let began = later.clock.now();
+        let missed = u32::from(period.is_none_or(|period| period > NODE_MONITOR_GRACE));
+        if missed > 0 {
+            later.clock.sleep(NODE_MONITOR_GRACE).await;
+            later.kubelets().update(&node, |state| state.missed += 1);
+        }
+        let Some(period) = period else { return Ok(()) };
+        later.clock.sleep_until(began.saturating_add(period)).await;
+        later.kubelets().update(&node, |state| {
+            state.silences = state.silences.saturating_sub(1);
+            state.missed = state.missed.saturating_sub(missed);
+        });
         Ok(())
     });
 }

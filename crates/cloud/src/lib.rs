@@ -7,12 +7,16 @@ mod api;
 mod instances;
 mod kubelet;
 mod ledger;
+mod node_classes;
 mod protocol;
 mod server;
+mod storage;
 mod world;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
@@ -22,6 +26,7 @@ use tokio::net::UnixListener;
 use tokio::sync::oneshot;
 
 pub use kubelet::workload_of;
+pub use storage::{StorageObject, absent_driver};
 use world::World;
 
 /// The kwok Stages that turn the lab's marks on Nodes and pods into their status.
@@ -89,15 +94,38 @@ impl Cloud {
     /// Time zero: the periods of the faults armed so far count from here.
     pub fn begin(&self) {
         self.world().ledger(|ledger, now| ledger.begin(now));
+        self.world().storage.send_modify(|storage| storage.has_begun = true);
+    }
+
+    /// While this is on, a pod that is bound is Running and Ready as soon as it can be.
+    pub fn set_laying_out(&self, is_on: bool) {
+        self.world().is_laying_out.store(is_on, Ordering::Relaxed);
+    }
+
+    /// Why the bound pod with this uid cannot start, if it cannot.
+    pub fn why_stuck(&self, pod: &str) -> Option<String> {
+        self.world().stuck_pods().get(pod).cloned()
+    }
+
+    pub fn see_storage(&self, object: StorageObject, exists: bool) {
+        storage::see(self.world(), object, exists);
+    }
+
+    /// The class stops being Ready, for the period or for good.
+    pub async fn fail_node_class(&self, name: &str, period: Option<Duration>) -> Result<(), Error> {
+        node_classes::fail(self.world(), name, period).await
     }
 
     pub fn see_pod(&self, pod: &Pod) {
         self.world().pod_rules.see(pod);
+        self.world().storage.send_if_modified(|storage| storage.see_pod(pod, true));
         self.world().kubelets().see_pod(self.world(), pod);
     }
 
     pub fn forget_pod(&self, pod: &Pod) {
         self.world().kubelets().forget_pod(pod);
+        self.world().storage.send_if_modified(|storage| storage.see_pod(pod, false));
+        self.world().stuck_pods().remove(pod.metadata.uid.as_deref().unwrap_or_default());
     }
 
     pub fn see_node(&self, node: &Node) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_scenario::{Figures, Labels, Taint};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 #[derive(Debug, Deserialize)]
 pub(crate) struct Request {
@@ -53,6 +54,9 @@ pub(crate) struct Settings {
     pub(crate) upstream: bool,
     pub(crate) capacity_fix: bool,
     pub(crate) label_keys: BTreeSet<String>,
+    pub(crate) reservation_label: &'static str,
+    pub(crate) revision_annotation: &'static str,
+    pub(crate) joining_conditions: Value,
 }
 
 #[derive(Debug, Serialize)]
@@ -72,7 +76,7 @@ pub(crate) struct ListedFlavor {
     pub(crate) offerings: Vec<ListedOffering>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ListedOffering {
     pub(crate) zone: String,
@@ -80,6 +84,11 @@ pub(crate) struct ListedOffering {
     pub(crate) price: f64,
     #[serde(default)]
     pub(crate) hidden: bool,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub(crate) labels: Labels,
+    /// What remains of a reservation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) left: Option<u32>,
 }
 
 /// What Karpenter is told of an instance, and copies onto its claim.
@@ -106,4 +115,12 @@ impl Refusal {
     pub(crate) fn no_instance(id: &str) -> Self {
         Self::NotFound(format!("there is no instance {id}"))
     }
+}
+
+/// Those of a Node whose kubelet has only just started. Without a time, the provider fills one in.
+pub(crate) fn joining_conditions(now: Option<String>) -> Value {
+    json!([{
+        "type": "Ready", "status": "False", "reason": "KubeletNotReady",
+        "lastHeartbeatTime": now, "lastTransitionTime": now,
+    }])
 }

@@ -41,29 +41,61 @@ spec:
     matchAnnotations:
       churnlab.io/phase: Running
     matchExpressions:
-      - jq: {key: .status.phase, operator: In, values: [Pending]}
+      - jq: {key: .status.phase, operator: In, values: [Pending, Running]}
+      - jq:
+          key: >-
+            .metadata.annotations as $marks
+            | .status.containerStatuses[0] as $first
+            | select([
+                .status.phase,
+                any(.status.conditions[]?; .type == "Ready" and .status == "True"),
+                $first.state.waiting != null,
+                ($first.restartCount // 0 | tostring)
+              ] != [
+                "Running",
+                ($marks["churnlab.io/containers"] // $marks["churnlab.io/unreachable"]) == null,
+                $marks["churnlab.io/containers"] == "CrashLoopBackOff",
+                $marks["churnlab.io/restarts"] // "0"
+              ])
+            | .metadata.uid
+          operator: Exists
   steps:
     - patch:
         subresource: status
         type: strategic
         template: |
           {{ $now := Quote Now }}
+          {{ $containers := or (index .metadata.annotations "churnlab.io/containers") "Ready" }}
+          {{ $restarts := or (index .metadata.annotations "churnlab.io/restarts") "0" }}
+          {{ $ready := "False" }}
+          {{ if eq $containers "Ready" }}{{ $ready = "True" }}{{ end }}
           metadata:
             uid: {{ Quote .metadata.uid }}
           status:
             phase: Running
+            {{ if eq .status.phase "Pending" }}
             startTime: {{ $now }}
+            {{ end }}
             conditions:
+            {{ if eq .status.phase "Pending" }}
             - {type: Initialized, status: "True", lastTransitionTime: {{ $now }}}
-            - {type: ContainersReady, status: "True", lastTransitionTime: {{ $now }}}
-            - {type: Ready, status: "True", lastTransitionTime: {{ $now }}}
+            {{ end }}
+            - {type: ContainersReady, status: {{ Quote $ready }}, lastTransitionTime: {{ $now }}}
+            {{ if index .metadata.annotations "churnlab.io/unreachable" }}{{ $ready = "False" }}{{ end }}
+            - {type: Ready, status: {{ Quote $ready }}, lastTransitionTime: {{ $now }}}
             containerStatuses:
-            {{ range .spec.containers }}
+            {{ range $index, $container := .spec.containers }}
             - name: {{ Quote .name }}
               image: {{ Quote .image }}
-              ready: true
+              ready: {{ eq $containers "Ready" }}
+              restartCount: {{ if eq $index 0 }}{{ $restarts }}{{ else }}0{{ end }}
+              {{ if and (eq $index 0) (eq $containers "CrashLoopBackOff") }}
+              started: false
+              state: {waiting: {reason: CrashLoopBackOff}}
+              {{ else }}
               started: true
               state: {running: {startedAt: {{ $now }}}}
+              {{ end }}
             {{ end }}
 ---
 apiVersion: kwok.x-k8s.io/v1alpha1
@@ -107,11 +139,12 @@ spec:
               image: {{ Quote .image }}
               ready: false
               started: false
+              restartCount: {{ or .restartCount 0 }}
               state:
                 terminated:
                   exitCode: {{ if eq $phase "Succeeded" }}0{{ else }}1{{ end }}
                   reason: {{ if eq $phase "Succeeded" }}Completed{{ else }}Error{{ end }}
-                  startedAt: {{ Quote .state.running.startedAt }}
+                  startedAt: {{ with .state.running }}{{ Quote .startedAt }}{{ else }}{{ $now }}{{ end }}
                   finishedAt: {{ $now }}
             {{ end }}
             {{ end }}

@@ -1,8 +1,9 @@
 //! What the tasks of one cloud share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::error::Error as _;
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -10,12 +11,14 @@ use churnlab_clock::Clock;
 use churnlab_journal::Event;
 use churnlab_scenario::FixedNode;
 use futures::FutureExt;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::api::Api;
 use crate::kubelet::{Kubelets, PodRules};
 use crate::ledger::Ledger;
+use crate::node_classes::Outages;
+use crate::storage::{Drivers, Storage};
 use crate::{Error, Setup};
 
 /// The locks nest in the order of their fields, and none is held across an await.
@@ -24,11 +27,18 @@ pub(crate) struct World {
     pub(crate) clock: Clock,
     pub(crate) pod_rules: PodRules,
     pub(crate) fixed_nodes: Vec<FixedNode>,
+    pub(crate) drivers: Drivers,
+    pub(crate) storage: watch::Sender<Storage>,
+    pub(crate) class_outages: Outages,
+    /// Pods that are bound meanwhile have been running all along.
+    pub(crate) is_laying_out: AtomicBool,
     emit: Arc<dyn Fn(Event) + Send + Sync>,
     kubelets: Mutex<Kubelets>,
     ledger: Mutex<Ledger>,
     interceptor: Mutex<Option<oneshot::Sender<()>>>,
-    modelled: Mutex<BTreeSet<&'static str>>,
+    /// Why a bound pod cannot start, by uid.
+    stuck_pods: Mutex<HashMap<String, String>>,
+    said: Mutex<BTreeSet<String>>,
     tasks: Mutex<JoinSet<()>>,
 }
 
@@ -39,11 +49,16 @@ impl World {
             clock,
             pod_rules: PodRules::new(&plan.pods),
             fixed_nodes: plan.nodes.clone(),
+            drivers: Drivers::of(plan),
+            storage: watch::Sender::new(Storage::for_plan(plan)),
+            class_outages: Outages::default(),
+            is_laying_out: AtomicBool::new(false),
             emit,
             kubelets: Mutex::default(),
             ledger: Mutex::new(Ledger::for_plan(plan)),
             interceptor: Mutex::default(),
-            modelled: Mutex::default(),
+            stuck_pods: Mutex::default(),
+            said: Mutex::default(),
             tasks: Mutex::default(),
         }
     }
@@ -64,13 +79,27 @@ impl World {
 
     /// Tells the report, once, that a model stood in for a real component.
     pub(crate) fn modelled(&self, what: &'static str) {
-        if lock(&self.modelled).insert(what) {
-            (self.emit)(Event::Modelled { what: what.to_owned() });
+        if lock(&self.said).insert(what.to_owned()) {
+            self.emit(Event::Modelled { what: what.to_owned() });
         }
     }
 
+    pub(crate) fn notice_once(&self, message: String) {
+        if lock(&self.said).insert(message.clone()) {
+            self.emit(Event::Notice { message });
+        }
+    }
+
+    pub(crate) fn emit(&self, event: Event) {
+        (self.emit)(event);
+    }
+
+    pub(crate) fn stuck_pods(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        lock(&self.stuck_pods)
+    }
+
     pub(crate) fn invalidate(&self, reason: String) {
-        (self.emit)(Event::Invalid { reason, bad_input: false });
+        self.emit(Event::Invalid { reason, bad_input: false });
     }
 
     pub(crate) fn set_interceptor(&self, launched: oneshot::Sender<()>) {

@@ -16,6 +16,8 @@ pub enum Error {
     Exited { component: &'static str, how: String, log: PathBuf, last_words: Option<String> },
     #[error("{component} was frozen by a signal")]
     Frozen { component: &'static str },
+    #[error("Karpenter could not write to {}, so lines of it are lost; is the disk full?", log.display())]
+    LostLog { log: PathBuf },
     #[error("waited {} s for {what}; last seen: {last_seen}", limit.as_secs())]
     TimedOut { what: String, limit: Duration, last_seen: String },
     #[error("cannot make a client for the cluster")]

@@ -14,6 +14,9 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use crate::{Error, Needs};
 
+/// The provider's `log.go` exits with this when a write to its log fails.
+const LOST_LOG_STATUS: i32 = 74;
+
 pub(crate) struct Component<'a> {
     pub(crate) name: &'static str,
     pub(crate) program: &'a Program,
@@ -96,6 +99,9 @@ impl Fleet {
         for (component, child) in self.children.borrow_mut().iter_mut() {
             if let Ok(Some(status)) = child.try_wait() {
                 let log = self.log(component);
+                if status.code() == Some(LOST_LOG_STATUS) {
+                    return Err(Error::LostLog { log });
+                }
                 return Err(Error::Exited {
                     component,
                     how: format!("ended with {status}"),

@@ -97,7 +97,8 @@ impl Cluster {
                 (None, processes::start(&fleet, &dir, etcd, kubernetes, &spec.needs, clock).await?)
             }
             ControlPlane::Kind(kind) => {
-                let (cluster, client) = kind.start(&dir, &fleet.log("kind"), clock).await?;
+                let (cluster, client) =
+                    kind.start(&dir, &spec.needs, &fleet.log("kind"), clock).await?;
                 (Some(cluster), client)
             }
         };

@@ -8,6 +8,8 @@ pub struct Needs {
     pub kinds: Option<BTreeSet<String>>,
     /// Roughly how many pods there will be.
     pub pods: u64,
+    /// Admission plugins to turn on.
+    pub admission: Vec<String>,
 }
 
 const ALWAYS_ON: &[&str] = &[
@@ -51,7 +53,15 @@ const CONTROLLERS_BY_KIND: &[(&[&str], &[&str])] = &[
     (&["PodDisruptionBudget"], &["disruption-controller"]),
     (&["StatefulSet"], &["statefulset-controller"]),
     (
-        &["PersistentVolume", "PersistentVolumeClaim", "StatefulSet", "StorageClass"],
+        &[
+            "CSIDriver",
+            "CSINode",
+            "PersistentVolume",
+            "PersistentVolumeClaim",
+            "StatefulSet",
+            "StorageClass",
+            "VolumeAttachment",
+        ],
         VOLUME_CONTROLLERS,
     ),
 ];
@@ -81,6 +91,18 @@ impl Needs {
             CONTROLLERS_BY_KIND.iter().any(|(kinds, _)| kinds.contains(&kind.as_str()))
         };
         self.kinds.as_ref().filter(|kinds| kinds.iter().all(listed))
+    }
+
+    pub fn has_volumes(&self) -> bool {
+        self.runs(VOLUME_CONTROLLERS[0])
+    }
+
+    pub fn has_jobs(&self) -> bool {
+        self.runs("job-controller")
+    }
+
+    fn runs(&self, controller: &str) -> bool {
+        self.controllers().split(',').any(|name| name == "*" || name == controller)
     }
 
     /// The controller manager's `--controllers`.
@@ -122,7 +144,11 @@ mod tests {
     use super::*;
 
     fn using(kinds: &[&str]) -> Needs {
-        Needs { kinds: Some(kinds.iter().map(|kind| kind.to_string()).collect()), pods: 1 }
+        Needs {
+            kinds: Some(kinds.iter().map(|kind| kind.to_string()).collect()),
+            pods: 1,
+            ..Needs::default()
+        }
     }
 
     #[test]

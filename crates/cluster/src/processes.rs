@@ -174,6 +174,9 @@ fn api_server<'a>(program: &'a Program, port: u16, needs: &Needs) -> Component<'
         "--feature-gates=APIServerIdentity=false",
     ];
     args.extend(fixed.map(String::from));
+    args.extend(
+        needs.admission.iter().map(|plugin| format!("--enable-admission-plugins={plugin}")),
+    );
     // Others may want an API that these can spare: v1.30 never becomes ready without flow control's.
     if ["v1.33.", "v1.34."].iter().any(|minor| program.version.starts_with(minor)) {
         args.extend(needs.api_server_flags());

@@ -1,6 +1,7 @@
 //! A broken lab and a cured bug both launch no nodes. These checks tell them apart.
 
 use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
+use churnlab_scenario::node_class::{self, DEFAULT_NAME};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
@@ -8,7 +9,6 @@ use crate::Error;
 use crate::api::{Found, LAB, every, own};
 use crate::lab::Lab;
 use crate::recorder::Seen;
-use crate::setup::node_class_ref;
 
 pub const CANARY_PREFIX: &str = "churnlab-canary-";
 const WORKLOADS: [&str; 5] =
@@ -37,7 +37,7 @@ fn canaries(name: &str) -> [Value; 3] {
         json!({
             "apiVersion": "karpenter.sh/v1", "kind": "NodePool",
             "metadata": {"name": name},
-            "spec": {"limits": {"cpu": 0}, "template": {"spec": {"nodeClassRef": node_class_ref(), "requirements": [], "taints": taints}}},
+            "spec": {"limits": {"cpu": 0}, "template": {"spec": {"nodeClassRef": node_class::reference(DEFAULT_NAME), "requirements": [], "taints": taints}}},
         }),
     ]
 }

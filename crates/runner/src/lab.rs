@@ -15,7 +15,7 @@ use crate::api::Api;
 use crate::log::Log;
 use crate::probes::ProbeMemory;
 use crate::recorder::Recorder;
-use crate::{Error, News, RunSpec, error_chain, needs, setup, watchdog};
+use crate::{Error, News, RunSpec, date, error_chain, needs, setup, watchdog};
 
 /// Everything that a step can act on.
 pub(crate) struct Lab<'a> {
@@ -63,12 +63,15 @@ async fn run_on_cluster(
     tell: &dyn Fn(News),
 ) -> Result<(), Error> {
     let started = Instant::now();
+    let plan = &spec.plan.for_run(spec.run);
+    date::prepare(plan, clock, log)?;
     tell(log.progress());
+    let needs = needs::of(plan, spec.keep);
     let cluster_spec = churnlab_cluster::Spec {
         control_plane: &spec.tools.control_plane,
         kwok: &spec.tools.kwok,
         stages: STAGES,
-        needs: needs::of(spec.plan, spec.keep),
+        needs: needs.clone(),
         logs: spec.folder,
     };
     let cluster = spec
@@ -78,8 +81,6 @@ async fn run_on_cluster(
         .ok_or(Error::Interrupted)??;
     clock.set_skipping(Skipping::Gentle);
 
-    let plan =
-        &Plan { seed: spec.plan.seed.wrapping_add(u64::from(spec.run) - 1), ..spec.plan.clone() };
     let journal = log.clone();
     let cloud = Cloud::start(churnlab_cloud::Setup {
         plan,
@@ -89,8 +90,14 @@ async fn run_on_cluster(
         emit: Arc::new(move |event| journal.record(event)),
     })?;
     let has_real_nodes = spec.tools.control_plane.is_kind();
-    let recorder =
-        Recorder::new(&cluster.client(), log.clone(), cloud.clone(), clock.clone(), has_real_nodes);
+    let recorder = Recorder::new(
+        &cluster.client(),
+        log.clone(),
+        cloud.clone(),
+        clock.clone(),
+        has_real_nodes,
+        &needs,
+    );
     let api = Api::new(cluster.client(), clock.clone(), has_real_nodes);
     let lab = Lab {
         spec,

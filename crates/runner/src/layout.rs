@@ -1,12 +1,13 @@
 //! The starting layout: nodes that Karpenter owns at time zero, each with the pods that the scenario puts there.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
 use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
-use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
+use churnlab_scenario::{Manifest, ObjectRef, StartingNode, node_class, parse_duration};
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -17,13 +18,18 @@ use crate::recorder::Seen;
 const ORIGIN: &str = "layout";
 const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 
+/// An overdue node is given this long, so that it does not expire while the layout is being built.
+fn shortest_life(nodes: usize) -> Duration {
+    Duration::from_mins(1) + Duration::from_millis(100) * nodes as u32
+}
+
 /// The claim that Karpenter would make from this pool, narrowed to one flavor.
-fn claim_for(node: &StartingNode, pool: &Value) -> Value {
+fn claim_for(node: &StartingNode, pool: &Value, shortest_life: Duration) -> Value {
     let template = &pool["spec"]["template"];
     let (mut metadata, mut spec) = (template["metadata"].clone(), template["spec"].clone());
     metadata["generateName"] = json!(format!("{}-", node.pool));
     metadata["labels"][POOL] = json!(node.pool);
-    metadata["labels"]["karpenter.kwok.sh/kwoknodeclass"] = json!("default");
+    metadata["labels"]["karpenter.kwok.sh/kwoknodeclass"] = json!(node_class::named_by(pool));
     for key in ["karpenter.sh/nodepool-hash", "karpenter.sh/nodepool-hash-version"] {
         metadata["annotations"][key] = pool["metadata"]["annotations"][key].clone();
     }
@@ -33,6 +39,13 @@ fn claim_for(node: &StartingNode, pool: &Value) -> Value {
     metadata["ownerReferences"] = json!([{
         "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "name": node.pool, "uid": pool["metadata"]["uid"], "blockOwnerDeletion": true,
     }]);
+
+    if let Some(life) = spec["expireAfter"].as_str().and_then(|text| parse_duration(text).ok())
+        && !node.age.is_zero()
+    {
+        let left = life.saturating_sub(node.age).max(shortest_life.min(life));
+        spec["expireAfter"] = json!(format!("{}s", left.as_secs()));
+    }
 
     let mut requirements = spec["requirements"].as_array().cloned().unwrap_or_default();
     let narrowed = [
@@ -67,6 +80,13 @@ impl Lab<'_> {
             what: "The starting layout's pods were placed by the scenario, not the scheduler."
                 .into(),
         });
+        if self.plan.layout.iter().any(|node| !node.age.is_zero()) {
+            let what = "A layout node's age only shortens its expireAfter. Its timestamps are those of a new node.";
+            self.log.record(Event::Modelled { what: what.into() });
+        }
+        self.recorder.catch_up().await?;
+        self.recorder.events().keep(false);
+        self.cloud.set_laying_out(true);
         let mut pools = BTreeMap::new();
         for name in BTreeSet::from_iter(self.plan.layout.iter().map(|node| &node.pool)) {
             let pool = self.api.select_some(&named("NodePool", name), ORIGIN).await?.remove(0);
@@ -74,7 +94,7 @@ impl Lab<'_> {
         }
         let mut claims = Vec::new();
         for node in &self.plan.layout {
-            let object = claim_for(node, &pools[&node.pool]);
+            let object = claim_for(node, &pools[&node.pool], shortest_life(self.plan.layout.len()));
             claims.push(self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await?);
         }
         self.recorder.catch_up().await?;
@@ -89,9 +109,19 @@ impl Lab<'_> {
         self.patch_all(open_nodes.clone(), json!({"spec": {"unschedulable": true}})).await?;
         self.apply_all(workloads).await?;
         let placed = self.place_pods(&nodes).await?;
+        self.recorder.catch_up().await?;
+        self.wait_until_ready(&nodes, &placed).await?;
+        self.recorder.catch_up().await?;
+        self.cloud.set_laying_out(false);
+        let node_uids = all_nodes.iter().filter_map(|it| it.object["metadata"]["uid"].as_str());
+        self.recorder.events().begin_uncordoning(node_uids.map(str::to_owned).chain(placed));
         self.patch_all(open_nodes, json!({"spec": {"unschedulable": null}})).await?;
         self.recorder.catch_up().await?;
-        self.wait_until_running(&nodes, &placed).await?;
+        let unusable = |seen: &Seen| {
+            let node = nodes.iter().find(|name| !seen.nodes.get(*name).is_some_and(is_usable));
+            node.map(|name| format!("{name} is not ready"))
+        };
+        self.recorder.wait_for("the starting layout's nodes", unusable).await?;
 
         let by_name = BTreeMap::from_iter(all_nodes.iter().map(|node| (node.name(), node)));
         for ((claim, node), wanted) in claims.iter().zip(&nodes).zip(&self.plan.layout) {
@@ -101,7 +131,11 @@ impl Lab<'_> {
             self.patch_all(by_name.get(node.as_str()).copied().into_iter().chain([claim]), patch)
                 .await?;
         }
-        self.resume_karpenter().await
+        self.skip_log_so_far()?;
+        self.resume_karpenter().await?;
+        self.recorder.catch_up().await?;
+        self.recorder.events().end_uncordoning();
+        Ok(())
     }
 
     async fn patch_all(
@@ -187,30 +221,38 @@ impl Lab<'_> {
         .await
     }
 
-    async fn wait_until_running(
+    /// For the placed pods, and for those that came by themselves, as a DaemonSet's do, unless they cannot start.
+    async fn wait_until_ready(
         &self,
         nodes: &[String],
         placed: &BTreeSet<String>,
     ) -> Result<(), Error> {
-        let with_phase = |seen: &Seen, phase| {
-            placed
-                .iter()
-                .filter_map(|uid| seen.pods.get(uid))
-                .find(|pod| pod.phase == phase)
-                .cloned()
-        };
-        let amiss = |seen: &Seen| {
-            let node = nodes.iter().find(|name| !seen.nodes.get(*name).is_some_and(is_usable));
-            let pod = with_phase(seen, PodPhase::Pending).map(|pod| pod.name);
-            node.cloned().or(pod).map(|name| format!("{name} is not ready"))
-        };
-        self.recorder.wait_for("the starting layout", amiss).await?;
-        match with_phase(&self.recorder.seen(), PodPhase::Failed) {
-            Some(PodState { name, reason: Some(reason), .. }) => Err(Error::unusable(
-                ORIGIN,
-                format!("the pod {name} does not fit its node: {reason}"),
-            )),
-            _ => Ok(()),
-        }
+        let nodes = BTreeSet::from_iter(nodes);
+        wait_for("the starting layout's pods", self.clock, async || {
+            let mut outcome = Poll::Ready(());
+            let seen = self.recorder.seen();
+            for pod in seen
+                .pods
+                .values()
+                .filter(|pod| pod.node.as_ref().is_some_and(|it| nodes.contains(it)))
+            {
+                let (name, stuck) = (&pod.name, self.cloud.why_stuck(&pod.uid));
+                let rejection = pod.reason.as_ref().filter(|_| pod.phase == PodPhase::Failed);
+                let problem = rejection
+                    .map(|reason| format!("the pod {name} does not fit its node: {reason}"))
+                    .or(stuck.map(|why| format!("the pod {name} cannot start: {why}")));
+                match problem {
+                    Some(problem) if placed.contains(&pod.uid) => {
+                        return Err(Error::unusable(ORIGIN, problem));
+                    }
+                    None if pod.phase == PodPhase::Pending => {
+                        outcome = Poll::NotYet(format!("{name} is not ready"))
+                    }
+                    Some(_) | None => {}
+                }
+            }
+            Ok(outcome)
+        })
+        .await
     }
 }

@@ -2,9 +2,11 @@
 
 mod api;
 mod checks;
+mod date;
 mod definitions;
 mod error;
 mod health;
+mod kubernetes_events;
 mod lab;
 mod layout;
 mod log;
@@ -103,12 +105,17 @@ pub enum News {
 
 /// Blocks until the run is over and its cluster is gone. After an error, the journal says why the run is invalid.
 pub fn run(spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<(), Error> {
-    if spec.clock == ClockChoice::Real {
-        return run_on(Clock::real(), spec, tell);
-    }
-    match Clock::fast().map_err(Error::Clock).and_then(|clock| run_on(clock, spec, tell)) {
-        Err(Error::Clock(error)) if spec.clock == ClockChoice::Auto => {
-            tell(News::RealTime { why: error_chain(&error) });
+    let clock = match spec.clock {
+        // kind's control plane keeps the machine's time.
+        ClockChoice::Real if spec.tools.control_plane.is_kind() => Ok(Clock::real()),
+        ClockChoice::Real => Clock::real_with_own_date(),
+        ClockChoice::Auto | ClockChoice::Fast => Clock::fast(),
+    };
+    match clock.map_err(Error::Clock).and_then(|clock| run_on(clock, spec, tell)) {
+        Err(Error::Clock(error)) if spec.clock != ClockChoice::Fast => {
+            if spec.clock == ClockChoice::Auto {
+                tell(News::RealTime { why: error_chain(&error) });
+            }
             run_on(Clock::real(), spec, tell)
         }
         outcome => outcome,

@@ -1,7 +1,7 @@
 //! What a plan asks of its cluster.
 
 use churnlab_cluster::Needs;
-use churnlab_scenario::{Action, Condition, Plan, Probe, Subject};
+use churnlab_scenario::{Action, Condition, Manifest, Plan, Probe, Subject, pod_path};
 
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
@@ -9,6 +9,10 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
     kinds.extend(probed_kinds(&plan.criteria.symptom).chain(probed_kinds(&plan.criteria.expect)));
     for step in plan.all_steps() {
         match &step.action {
+            // A patch may give a workload volumes.
+            Action::Patch { targets, patch } if patch.to_string().contains("\"ephemeral\"") => {
+                kinds.extend([&targets.kind, "PersistentVolumeClaim"])
+            }
             Action::Patch { targets, .. } | Action::Delete { targets, .. } => {
                 kinds.push(&targets.kind)
             }
@@ -19,10 +23,20 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
             _ => {}
         }
     }
+    if plan.manifests().any(has_ephemeral_volume) {
+        kinds.push("PersistentVolumeClaim");
+    }
     Needs {
+        admission: plan.kubernetes.admission.clone(),
         kinds: (!keep).then(|| kinds.into_iter().map(str::to_owned).collect()),
         pods: plan.expected_pods(),
     }
+}
+
+fn has_ephemeral_volume(manifest: &Manifest) -> bool {
+    let pod = pod_path(manifest.kind()).and_then(|path| manifest.object.pointer(path));
+    let volumes = pod.and_then(|pod| pod["spec"]["volumes"].as_array());
+    volumes.into_iter().flatten().any(|volume| volume["ephemeral"].is_object())
 }
 
 fn probed_kinds(conditions: &[Condition]) -> impl Iterator<Item = &str> {

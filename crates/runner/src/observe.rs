@@ -2,12 +2,13 @@
 
 use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
-    ClaimState, ConditionState, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
+    ClaimState, ConditionState, JobEnd, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
 use churnlab_scenario::labels::{FLAVOR, HOSTNAME, POOL};
 use churnlab_scenario::{
     Figures, Resources, Taint, parse_duration, pod_requests, resources_from_api,
 };
+use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{self as core, Node, Pod, PodCondition};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
@@ -129,6 +130,18 @@ pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
         deleting: pod.metadata.deletion_timestamp.is_some(),
         unready: phase == PodPhase::Running && pod_condition(pod, "Ready", "True").is_none(),
     }
+}
+
+pub(crate) fn job_end(job: &Job) -> Option<JobEnd> {
+    let conditions = job.status.as_ref()?.conditions.as_ref()?;
+    let end = conditions
+        .iter()
+        .find(|it| it.status == "True" && ["Complete", "Failed"].contains(&it.type_.as_str()))?;
+    Some(JobEnd {
+        namespace: job.namespace().unwrap_or_default(),
+        name: job.name_any(),
+        failure: (end.type_ == "Failed").then(|| end.reason.clone().unwrap_or_default()),
+    })
 }
 
 pub(crate) fn event(event: &core::Event) -> KubernetesEvent {

@@ -1,6 +1,6 @@
 //! Pins a pod to a node by a rule, as an installer such as Zarf does.
 
-use churnlab_journal::{Event, NodeState, PodPhase};
+use churnlab_journal::{Event, NodeState, PodPhase, PodState};
 use churnlab_scenario::labels::HOSTNAME;
 use churnlab_scenario::{Pin, PinBy, PinRule, Quantity, Resources, amount, pod_requests};
 use k8s_openapi::api::core::v1::PodSpec;
@@ -14,15 +14,17 @@ fn is_candidate(node: &NodeState) -> bool {
     node.ready && node.taints.iter().all(|taint| taint.effect == "PreferNoSchedule")
 }
 
+fn running_on<'a>(node: &'a NodeState, seen: &'a Seen) -> impl Iterator<Item = &'a PodState> {
+    let pods = seen.pods.values();
+    pods.filter(|pod| pod.phase == PodPhase::Running && pod.node.as_ref() == Some(&node.name))
+}
+
 fn passes(rule: PinRule, node: &NodeState, requests: &Resources, seen: &Seen) -> bool {
-    let running = || {
-        seen.pods
-            .values()
-            .filter(|pod| pod.phase == PodPhase::Running && pod.node.as_ref() == Some(&node.name))
-    };
     let fits = |resource| {
         let taken = match rule {
-            PinRule::Free => running().map(|pod| amount(&pod.requests, resource)).sum(),
+            PinRule::Free => {
+                running_on(node, seen).map(|pod| amount(&pod.requests, resource)).sum()
+            }
             _ => Quantity::ZERO,
         };
         amount(requests, resource) <= amount(&node.status.allocatable, resource) - taken
@@ -62,13 +64,22 @@ impl Lab<'_> {
                 Error::unusable(origin, format!("the pod's spec cannot be read: {error}"))
             })?;
         let (requests, seen) = (pod_requests(&spec), self.recorder.seen());
-        let mut candidates = seen.nodes.values().filter(|node| is_candidate(node)).peekable();
-        if candidates.peek().is_none() {
+        let mut candidates = Vec::from_iter(seen.nodes.values().filter(|node| is_candidate(node)));
+        if candidates.is_empty() {
             return Err(Error::unusable(
                 origin,
                 "there is no Ready, untainted node to pin the pod to",
             ));
         }
-        Ok(candidates.find(|node| passes(pin.rule, node, &requests, &seen)).cloned())
+        // Zarf borrows the image of a pod that runs there. A scenario without any pod has left them out.
+        if seen.pods.values().any(|pod| pod.phase == PodPhase::Running) {
+            candidates.retain(|node| running_on(node, &seen).next().is_some());
+        } else {
+            let message = format!(
+                "{origin}: no node runs a pod whose image an installer could borrow, so any node was eligible."
+            );
+            self.log.record(Event::Notice { message });
+        }
+        Ok(candidates.into_iter().find(|node| passes(pin.rule, node, &requests, &seen)).cloned())
     }
 }

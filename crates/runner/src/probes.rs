@@ -1,6 +1,6 @@
 //! Numbers read from the cluster itself: objects, Events, and Karpenter's log and metrics.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
@@ -19,6 +19,8 @@ use crate::lab::Lab;
 pub(crate) struct ProbeMemory {
     log_counts: RefCell<HashMap<String, LogCount>>,
     absent_metrics: RefCell<HashSet<String>>,
+    /// Where the run's part of the log begins.
+    log_start: Cell<u64>,
 }
 
 struct LogCount {
@@ -31,6 +33,9 @@ impl LogCount {
     /// Reads only the whole lines that are new.
     fn update(&mut self, log: &Path) -> io::Result<u64> {
         let mut file = BufReader::new(File::open(log)?);
+        if file.seek(SeekFrom::End(0))? < self.read_to {
+            return Err(io::Error::other("it has lost lines"));
+        }
         file.seek(SeekFrom::Start(self.read_to))?;
         let mut line = Vec::new();
         while file.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
@@ -71,6 +76,13 @@ impl Lab<'_> {
         })
     }
 
+    /// What Karpenter has logged so far is not counted. It must not be running.
+    pub(crate) fn skip_log_so_far(&self) -> Result<(), Error> {
+        let log = self.cluster.karpenter_log();
+        self.probe_memory.log_start.set(log.metadata().map_err(Error::file("read", &log))?.len());
+        Ok(())
+    }
+
     fn count_log_lines(&self, pattern: &str, origin: &str) -> Result<u64, Error> {
         let mut counts = self.probe_memory.log_counts.borrow_mut();
         let mut count = match counts.remove(pattern) {
@@ -78,7 +90,7 @@ impl Lab<'_> {
             None => {
                 let pattern = Regex::new(pattern)
                     .map_err(|error| Error::unusable(origin, error.to_string()))?;
-                LogCount { pattern, read_to: 0, matches: 0 }
+                LogCount { pattern, read_to: self.probe_memory.log_start.get(), matches: 0 }
             }
         };
         let log = self.cluster.karpenter_log();
@@ -94,7 +106,9 @@ fn samples(exposition: &str, name: &str) -> Vec<(String, f64)> {
         let (labels, value) = line.strip_prefix(name)?.rsplit_once(' ')?;
         let labels =
             if labels.is_empty() { labels } else { labels.strip_prefix('{')?.strip_suffix('}')? };
-        Some((format!(",{labels},"), value.parse().ok()?))
+        // A quantile of no observations is NaN.
+        let value = value.parse().ok().filter(|it: &f64| it.is_finite())?;
+        Some((format!(",{labels},"), value))
     };
     exposition.lines().filter_map(sample).collect()
 }
@@ -115,6 +129,7 @@ mod tests {
     const EXPOSITION: &str = r#"# HELP claims Claims made.
 claims{pool="a",reason="no room"} 2
 claims{pool="ab",reason="drift"} 3
+claims{pool="c"} NaN
 claims_seconds 40
 synced 1
 "#;

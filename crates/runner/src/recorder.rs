@@ -1,27 +1,32 @@
 //! Watches the cluster, journals what changes, and shows Nodes and pods to the fake kubelet.
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Ref, RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
 
 use churnlab_clock::Clock;
-use churnlab_cloud::Cloud;
-use churnlab_cluster::{Poll, came_with_the_cluster, wait_for};
+use churnlab_cloud::{Cloud, StorageObject};
+use churnlab_cluster::{Needs, Poll, came_with_the_cluster, wait_for};
 use churnlab_journal::{ClaimState, Event, NodeState, PodState, PoolState};
 use futures::future::try_join_all;
+use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{self as core, Node, Pod};
 use kube::api::DynamicObject;
-use kube::{Client, ResourceExt};
+use kube::{Client, Resource, ResourceExt};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::health::CANARY_PREFIX;
+use crate::kubernetes_events::EventFilter;
 use crate::log::Log;
 use crate::watch::{Change, Watch};
 use crate::{Error, observe};
 
 const CORE: &str = "/api/v1";
 const KARPENTER: &str = "/apis/karpenter.sh/v1";
+const BATCH: &str = "/apis/batch/v1";
+const STORAGE: &str = "/apis/storage.k8s.io/v1";
 const WATCH_SECONDS: u32 = 1800;
 /// The API server caches no Events and sends no bookmarks for them, so a quiet watch could not resume after a compaction.
 const EVENT_WATCH_SECONDS: u32 = i32::MAX as u32;
@@ -35,7 +40,11 @@ pub(crate) struct Recorder {
     nodes: Watch,
     pods: Watch,
     events: Watch,
+    /// These two are there only if the scenario may have such objects.
+    jobs: Option<Watch>,
+    storage: Option<[Watch; 5]>,
     seen: RefCell<Seen>,
+    event_filter: RefCell<EventFilter>,
     log: Log,
     cloud: Cloud,
     clock: Clock,
@@ -58,11 +67,7 @@ pub(crate) struct Seen {
     pub(crate) canaries: BTreeMap<(&'static str, String), Value>,
     /// The last full form of each claim, Node and pool, by kind and name.
     pub(crate) objects: BTreeMap<(&'static str, String), Value>,
-    event_uids: HashSet<String>,
-    /// The names of kind's own nodes, pods and workloads, with their namespaces.
-    bystanders: HashSet<(Option<String>, String)>,
-    /// Events before the set-up are about the cluster's own boot.
-    keeps_events: bool,
+    ended_jobs: HashSet<String>,
 }
 
 impl Recorder {
@@ -72,13 +77,26 @@ impl Recorder {
         cloud: Cloud,
         clock: Clock,
         has_real_nodes: bool,
+        needs: &Needs,
     ) -> Self {
+        let lasting = |seconds, (api, plural)| Watch::new(client, &clock, api, plural, seconds);
+        let watch = |resource| lasting(WATCH_SECONDS, resource);
+        let storage = [
+            (CORE, "persistentvolumeclaims"),
+            (CORE, "persistentvolumes"),
+            (STORAGE, "storageclasses"),
+            (STORAGE, "csidrivers"),
+            (STORAGE, "volumeattachments"),
+        ];
         Self {
-            claims: Watch::new(client, KARPENTER, "nodeclaims", WATCH_SECONDS),
-            pools: Watch::new(client, KARPENTER, "nodepools", WATCH_SECONDS),
-            nodes: Watch::new(client, CORE, "nodes", WATCH_SECONDS),
-            pods: Watch::new(client, CORE, "pods", WATCH_SECONDS),
-            events: Watch::new(client, CORE, "events", EVENT_WATCH_SECONDS),
+            claims: watch((KARPENTER, "nodeclaims")),
+            pools: watch((KARPENTER, "nodepools")),
+            nodes: watch((CORE, "nodes")),
+            pods: watch((CORE, "pods")),
+            events: lasting(EVENT_WATCH_SECONDS, (CORE, "events")),
+            jobs: needs.has_jobs().then(|| watch((BATCH, "jobs"))),
+            storage: needs.has_volumes().then(|| storage.map(watch)),
+            event_filter: RefCell::default(),
             seen: RefCell::default(),
             log,
             cloud,
@@ -91,8 +109,12 @@ impl Recorder {
         self.seen.borrow()
     }
 
-    pub(crate) fn start_keeping_events(&self) {
-        self.seen.borrow_mut().keeps_events = true;
+    pub(crate) fn events(&self) -> RefMut<'_, EventFilter> {
+        self.event_filter.borrow_mut()
+    }
+
+    pub(crate) fn watches_storage(&self) -> bool {
+        self.storage.is_some()
     }
 
     /// Returns only when a watch breaks.
@@ -103,14 +125,45 @@ impl Recorder {
             broken = self.nodes.follow(|change| self.on_node(change)) => broken,
             broken = self.pods.follow(|change| self.on_pod(change)) => broken,
             broken = self.events.follow(|change| self.on_event(change)) => broken,
+            Some(broken) = self.follow_jobs() => broken,
+            Some(broken) = self.follow_storage() => broken,
         }
+    }
+
+    async fn follow_jobs(&self) -> Option<Result<Infallible, Error>> {
+        Some(self.jobs.as_ref()?.follow(|change| self.on_job(change)).await)
+    }
+
+    async fn follow_storage(&self) -> Option<Result<Infallible, Error>> {
+        let [claims, volumes, classes, drivers, attachments] = self.storage.as_ref()?;
+        Some(tokio::select! {
+            broken = self.show_driver(claims, StorageObject::Claim) => broken,
+            broken = self.show_driver(volumes, StorageObject::Volume) => broken,
+            broken = self.show_driver(classes, StorageObject::Class) => broken,
+            broken = self.show_driver(drivers, StorageObject::Driver) => broken,
+            broken = self.show_driver(attachments, StorageObject::Attachment) => broken,
+        })
+    }
+
+    async fn show_driver<K: Resource + DeserializeOwned + Clone>(
+        &self,
+        watch: &Watch,
+        wrap: fn(Box<K>) -> StorageObject,
+    ) -> Result<Infallible, Error> {
+        let show = |change: Change<K>| {
+            self.clock.note_activity();
+            let (object, exists) = change.into_parts();
+            self.cloud.see_storage(wrap(Box::new(object)), exists);
+        };
+        watch.follow(show).await
     }
 
     /// Waits until the journal holds everything that the API server holds now.
     pub(crate) async fn catch_up(&self) -> Result<(), Error> {
-        let watches = [&self.claims, &self.pools, &self.nodes, &self.pods];
+        let mut watches = vec![&self.claims, &self.pools, &self.nodes, &self.pods, &self.events];
+        watches.extend(self.jobs.iter().chain(self.storage.iter().flatten()));
         self.clock.note_activity();
-        let snapshots = try_join_all(watches.map(Watch::snapshot)).await?;
+        let snapshots = try_join_all(watches.iter().map(|watch| watch.snapshot())).await?;
         wait_for("the watches to catch up", &self.clock, async || {
             let lag = watches
                 .iter()
@@ -140,14 +193,11 @@ impl Recorder {
         change: Change<K>,
     ) -> Option<(K, bool)> {
         self.clock.note_activity();
-        let (mut object, exists) = match change {
-            Change::Seen(object) => (object, true),
-            Change::Gone(object) => (object, false),
-        };
+        let (mut object, exists) = change.into_parts();
         if self.has_real_nodes && came_with_the_cluster(object.meta()) {
             let owners = object.owner_references().iter().map(|owner| owner.name.clone());
             let names = owners.chain([object.name_any()]).map(|name| (object.namespace(), name));
-            self.seen.borrow_mut().bystanders.extend(names);
+            self.events().add_bystanders(names);
             return None;
         }
         object.meta_mut().managed_fields = None;
@@ -227,25 +277,24 @@ impl Recorder {
         if exists { self.cloud.see_pod(&pod) } else { self.cloud.forget_pod(&pod) }
     }
 
-    /// A repeat of an Event only raises its count, and is not journalled.
+    fn on_job(&self, change: Change<Job>) {
+        self.clock.note_activity();
+        let (job, _) = change.into_parts();
+        if let Some(end) = observe::job_end(&job)
+            && self.seen.borrow_mut().ended_jobs.insert(job.uid().unwrap_or_default())
+        {
+            self.log.record(Event::JobEnded(end));
+        }
+    }
+
     fn on_event(&self, change: Change<core::Event>) {
         let Change::Seen(event) = change else { return };
-        let (kept, mut seen) = (observe::event(&event), self.seen.borrow_mut());
+        let kept = observe::event(&event);
+        let about = event.involved_object.uid.clone().unwrap_or_default();
         if kept.reason == "FailedCreate" {
-            seen.failed_creations.insert(
-                event.involved_object.uid.clone().unwrap_or_default(),
-                kept.message.clone(),
-            );
+            self.seen.borrow_mut().failed_creations.insert(about.clone(), kept.message.clone());
         }
-        // By prefix, since an Event may arrive before the pod that it is about.
-        let is_about = |(namespace, name): &(Option<String>, String)| {
-            (namespace.is_none() || *namespace == kept.namespace) && kept.name.starts_with(name)
-        };
-        if seen.keeps_events
-            && !kept.name.starts_with(CANARY_PREFIX)
-            && !seen.bystanders.iter().any(is_about)
-            && seen.event_uids.insert(event.uid().unwrap_or_default())
-        {
+        if self.events().admits(event.uid().unwrap_or_default(), &about, &kept) {
             self.log.record(Event::Kubernetes(kept));
         }
     }

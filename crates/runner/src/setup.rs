@@ -1,31 +1,29 @@
 //! From a bare control plane to time zero.
 
-use churnlab_scenario::Manifest;
-use serde_json::{Value, json};
+use churnlab_cloud::absent_driver;
+use churnlab_scenario::{Manifest, node_class};
 
-use crate::Error;
 use crate::api::own;
 use crate::lab::Lab;
 use crate::recorder::Seen;
+use crate::{Error, date};
 
 /// Applied last, so that their pods meet pools, priorities and DaemonSets that are already in place.
 const WORKLOADS: [&str; 7] =
     ["CronJob", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"];
 
-pub(crate) fn node_class_ref() -> Value {
-    json!({"group": "karpenter.kwok.sh", "kind": "KWOKNodeClass", "name": "default"})
-}
-
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     lab.start_karpenter()?;
     lab.cluster.start_controller_manager(&lab.spec.tools.control_plane, lab.clock).await?;
-    // No `spec`: the oldest releases do not have one.
-    let node_class = json!({"apiVersion": "karpenter.kwok.sh/v1alpha1", "kind": "KWOKNodeClass", "metadata": {"name": "default"}});
-    lab.api.apply(&own(node_class)).await?;
+    let stand_ins = lab.plan.node_classes().into_iter().map(node_class::stand_in);
+    for object in stand_ins.chain(lab.recorder.watches_storage().then(absent_driver)) {
+        lab.api.apply(&own(object)).await?;
+    }
     lab.check_components("start").await?;
     lab.clock.prove().await.map_err(Error::Clock)?;
 
-    lab.recorder.start_keeping_events();
+    date::begin(lab.plan, lab.clock, lab.log);
+    lab.recorder.events().keep(true);
     lab.cloud.add_fixed_nodes().await?;
     let (workloads, groundwork): (Vec<_>, Vec<_>) =
         lab.plan.setup.iter().partition(|it| WORKLOADS.contains(&it.kind()));

@@ -1,14 +1,17 @@
 //! Carries out the timeline.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::Event;
-use churnlab_scenario::{Action, Manifest, Round, Selection, Step, format_duration};
+use churnlab_scenario::{
+    Action, Effect, Fault, Manifest, Round, Selection, Step, format_duration, node_class,
+};
 
-use crate::api::named;
+use crate::api::{every, named};
 use crate::lab::Lab;
-use crate::{Error, error_chain};
+use crate::{CANARY_PREFIX, Error, error_chain};
 
 impl Lab<'_> {
     pub(crate) async fn run_steps(&self, steps: &[Step]) -> Result<(), Error> {
@@ -61,6 +64,9 @@ impl Lab<'_> {
                 self.restart(*down, *mid_launch, origin).await?
             }
             Action::Cloud(cloud) => self.cloud.reconfigure(cloud),
+            Action::Fault(fault) if fault.effect == Effect::NodeClassNotReady => {
+                self.fail_node_classes(fault).await?
+            }
             Action::Fault(fault) => self.cloud.inject(fault)?,
             Action::Pin(pin) => self.pin(pin, origin).await?,
         }
@@ -74,12 +80,41 @@ impl Lab<'_> {
     ) -> Result<(), Error> {
         const FIRST: [&str; 5] =
             ["Namespace", "PriorityClass", "RuntimeClass", "LimitRange", "ResourceQuota"];
-        let mut manifests = Vec::from_iter(manifests);
-        manifests.sort_by_key(|manifest| {
+        const STORAGE: [&str; 3] = ["CSIDriver", "StorageClass", "PersistentVolume"];
+        let (storage, mut others): (Vec<_>, Vec<_>) =
+            manifests.into_iter().partition(|it| STORAGE.contains(&it.kind()));
+        for manifest in &storage {
+            self.api.apply(manifest).await?;
+        }
+        if !storage.is_empty() {
+            // The fake driver must know of them before it sees a claim.
+            self.recorder.catch_up().await?;
+        }
+        others.sort_by_key(|manifest| {
             FIRST.iter().position(|kind| *kind == manifest.kind()).unwrap_or(FIRST.len())
         });
-        for manifest in manifests {
+        for manifest in others {
             self.api.apply(manifest).await?;
+        }
+        Ok(())
+    }
+
+    async fn fail_node_classes(
+        &self,
+        Fault { scope, period, origin, .. }: &Fault,
+    ) -> Result<(), Error> {
+        let mut pools = self.api.select(&every("NodePool"), origin).await?;
+        pools.retain(|pool| {
+            scope.pools.is_empty() || scope.pools.iter().any(|it| it == pool.name())
+        });
+        pools.retain(|pool| !pool.name().starts_with(CANARY_PREFIX));
+        let classes =
+            BTreeSet::from_iter(pools.iter().filter_map(|it| node_class::named_by(&it.object)));
+        if classes.is_empty() {
+            return Err(Error::unusable(origin, "the fault matches no NodePool"));
+        }
+        for class in classes {
+            self.cloud.fail_node_class(class, *period).await?;
         }
         Ok(())
     }

@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::pin::pin;
+use std::time::Duration;
 
+use churnlab_clock::Clock;
 use futures::TryStreamExt;
 use kube::api::{ObjectList, ObjectMeta, PartialObjectMeta, WatchEvent};
 use kube::{Client, Resource};
@@ -13,7 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::{Error, error_chain};
 
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-/// A watch that keeps ending with nothing to show is broken, not merely expiring.
+/// A watch that keeps ending early with nothing to show is broken. One that lasts its time is merely quiet.
 const MOST_BARREN_WATCHES: u32 = 5;
 
 pub(crate) enum Change<K> {
@@ -21,8 +23,19 @@ pub(crate) enum Change<K> {
     Gone(K),
 }
 
+impl<K> Change<K> {
+    /// The object, and whether it still exists.
+    pub(crate) fn into_parts(self) -> (K, bool) {
+        match self {
+            Self::Seen(object) => (object, true),
+            Self::Gone(object) => (object, false),
+        }
+    }
+}
+
 pub(crate) struct Watch {
     client: Client,
+    clock: Clock,
     prefix: &'static str,
     resource: &'static str,
     lifetime_seconds: u32,
@@ -50,12 +63,14 @@ fn version(text: Option<&String>) -> u64 {
 impl Watch {
     pub(crate) fn new(
         client: &Client,
+        clock: &Clock,
         prefix: &'static str,
         resource: &'static str,
         lifetime_seconds: u32,
     ) -> Self {
         Self {
             client: client.clone(),
+            clock: clock.clone(),
             prefix,
             resource,
             lifetime_seconds,
@@ -108,7 +123,11 @@ impl Watch {
         }
         let mut barren = 0;
         while barren < MOST_BARREN_WATCHES {
-            barren = if self.follow_until_expiry(&report).await? { 0 } else { barren + 1 };
+            let began = self.clock.now();
+            let is_fruitful = self.follow_until_expiry(&report).await?;
+            let lasted =
+                self.clock.now() - began >= Duration::from_secs(self.lifetime_seconds.into()) / 2;
+            barren = if is_fruitful || lasted { 0 } else { barren + 1 };
         }
         Err(self.broken("it keeps ending before its first event"))
     }
@@ -216,7 +235,10 @@ mod tests {
             let body = Body::from(answers.next().unwrap_or_default().into_bytes());
             std::future::ready(Ok::<_, Infallible>(http::Response::new(body)))
         });
-        (Watch::new(&Client::new(server, "default"), "/api/v1", "nodes", 60), queries)
+        (
+            Watch::new(&Client::new(server, "default"), &Clock::real(), "/api/v1", "nodes", 60),
+            queries,
+        )
     }
 
     async fn follow(watch: &Watch) -> (Vec<String>, String) {
@@ -255,6 +277,16 @@ mod tests {
     async fn a_watch_that_never_delivers_is_an_error() {
         let (watch, _) = scripted(vec![list(10, &[])]);
         assert!(follow(&watch).await.1.ends_with("it keeps ending before its first event"));
+    }
+
+    #[tokio::test]
+    async fn a_quiet_watch_that_lasts_its_time_is_no_error() {
+        let silence = vec![String::new(); 20];
+        let answers =
+            [vec![list(10, &[])], silence, vec![event("ADDED", node("a", 11)), expired()]];
+        let (mut watch, _) = scripted(answers.concat());
+        watch.lifetime_seconds = 0;
+        assert_eq!(follow(&watch).await.0, ["+a"]);
     }
 
     #[tokio::test]

@@ -31,6 +31,12 @@ impl Session {
                 plan.identity.name
             );
         }
+        if plan.start.is_some() {
+            refuse!(
+                "{} sets `start`, but kind's control plane keeps the machine's date; use another back end, or leave the key out",
+                plan.identity.name
+            );
+        }
         if !self.options.allow_real_nodes
             && let Some(asking) =
                 plan.manifests().find(|it| it.object.to_string().contains(REAL_NODE))

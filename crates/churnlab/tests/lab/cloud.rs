@@ -50,3 +50,48 @@ fn the_kubelet_rejects_pods_that_do_not_fit() {
 fn the_kubelet_also_serves_upstreams_provider() {
     passes("upstream");
 }
+
+#[test]
+fn a_node_is_tainted_until_it_is_ready_and_loses_its_pods_when_it_stays_down() {
+    passes("readiness");
+}
+
+#[test]
+fn containers_turn_ready_restart_and_need_an_address() {
+    passes("containers");
+}
+
+#[test]
+fn volumes_behave_as_under_a_csi_driver() {
+    passes("volumes");
+}
+
+#[test]
+fn a_node_class_drifts_its_nodes_and_can_be_not_ready() {
+    passes("node-classes");
+}
+
+#[test]
+fn a_reservation_is_taken_first_and_runs_out() {
+    passes("reserved");
+}
+
+#[test]
+fn a_layout_is_ready_at_time_zero_and_leaves_no_trace() {
+    passes("layout");
+}
+
+#[test]
+fn the_start_decides_whether_a_scheduled_budget_holds() {
+    passes("start");
+}
+
+#[test]
+fn the_start_holds_on_the_real_clock() {
+    let lab = Lab::new();
+    let one_pod = std::fs::read_to_string(scenario("one-pod.yaml")).unwrap();
+    lab.write("dated.yaml", format!("{one_pod}start: 2031-02-03 04:05\n"));
+    lab.run(&["dated.yaml", "--clock", "real", "--set", "WAIT=1s", "--expect", "none"]).exits(0);
+    let objects = std::fs::read_to_string(lab.run_folders()[0].join("default/1/objects.json"));
+    assert!(objects.unwrap().contains(r#""creationTimestamp":"2031-02-03T04:05:"#));
+}

@@ -33,8 +33,14 @@ fn known_timers_land_on_time() {
             |event| matches!(event, Event::Pod(pod) if pod.name.starts_with(name) && test(pod)),
         )
     };
-    let Event::Started(header) = &journal[0].event else { panic!("no header") };
-    let origin = header.started_at.parse::<jiff::Timestamp>().unwrap().as_duration().as_secs_f64();
+    let origin = journal.iter().find_map(|entry| match &entry.event {
+        Event::Date { date } => Some(
+            date.parse::<jiff::Timestamp>().unwrap().as_duration().as_secs_f64()
+                - entry.at as f64 / 1000.0,
+        ),
+        _ => None,
+    });
+    let origin = origin.unwrap();
     let is_consolidatable = |claim: &ClaimState| {
         claim.conditions.get("Consolidatable").is_some_and(|it| it.status == "True")
     };

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::support::{BINARY, Component, Lab, Outcome, Running, scenario, show, wait_for};
 use churnlab_toolchain::Toolchain;
-use rustix::process::{Signal, kill_process};
+use rustix::process::{Resource, Rlimit, Signal, kill_process, prlimit};
 
 const COMPONENTS: [&str; 6] =
     ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kwok", "karpenter"];
@@ -104,6 +104,22 @@ fn a_broken_watch_makes_the_run_invalid() {
     delete.args(["delete", "crd", "nodepools.karpenter.sh", "--wait=false"]);
     lab.start(delete).wait().exits(0);
     assert_invalid(&running.ends().exits(3), "the watch on nodepools broke");
+}
+
+#[test]
+fn a_line_lost_from_karpenters_log_makes_the_run_invalid() {
+    let lab = Lab::new();
+    let (running, components) = start_long_run(&lab);
+    let karpenter = components.iter().find(|component| component.name == "karpenter").unwrap();
+    // For Karpenter alone, the disk is full from now on. The node's registration is yet to be logged.
+    let no_more = Rlimit { current: Some(0), maximum: Some(0) };
+    prlimit(Some(karpenter.pid), Resource::Fsize, no_more).unwrap();
+    assert_invalid(&running.ends().exits(3), "so lines of it are lost");
+}
+
+#[test]
+fn a_quiet_night_is_a_valid_run() {
+    Lab::new().run(&[&scenario("one-pod.yaml"), "--set", "WAIT=4h"]).exits(0);
 }
 
 #[test]

@@ -1,16 +1,17 @@
 //! Whether the kubelet lets a bound pod run. It follows `pkg/kubelet/lifecycle/predicate.go` of Kubernetes 1.34.
 
+use churnlab_scenario::labels::ZONE;
 use churnlab_scenario::{
     Labels, NATIVE_RESOURCES, Quantity, Resources, amount, pod_requests, resources_from_api,
 };
-use k8s_openapi::api::core::v1::{Node, Pod, Taint};
+use k8s_openapi::api::core::v1::{Node, NodeSelectorTerm, Pod, Taint};
 
-use super::placement::Placement;
+use super::placement::{Placement, term_matches};
 use super::preemption::{self, Rank};
 
-#[derive(Debug, Default)]
-pub(super) struct NodeFacts {
-    pub(super) name: String,
+#[derive(Debug, Clone, Default)]
+pub(crate) struct NodeFacts {
+    pub(crate) name: String,
     pub(super) labels: Labels,
     pub(super) taints: Vec<Taint>,
     allocatable: Resources,
@@ -32,7 +33,16 @@ pub(super) struct Rejection {
 }
 
 impl NodeFacts {
-    pub(super) fn of(node: &Node) -> Self {
+    pub(crate) fn zone(&self) -> Option<&String> {
+        self.labels.get(ZONE)
+    }
+
+    /// Whether it matches one of the terms.
+    pub(crate) fn satisfies(&self, terms: &[NodeSelectorTerm]) -> bool {
+        terms.iter().any(|term| term_matches(term, self))
+    }
+
+    pub(crate) fn of(node: &Node) -> Self {
         let allocatable = node.status.as_ref().and_then(|status| status.allocatable.as_ref());
         Self {
             name: node.metadata.name.clone().unwrap_or_default(),

@@ -2,11 +2,10 @@
 
 use churnlab_scenario::labels::OS;
 use churnlab_scenario::{Labels, expression_holds, tolerates};
-use k8s_openapi::api::core::v1::{
-    Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, Toleration,
-};
+use k8s_openapi::api::core::v1::{NodeSelectorRequirement, NodeSelectorTerm, Pod, Toleration};
 
 use super::admission::{NodeFacts, Rejection};
+use super::containers::lasting_containers;
 
 const ANY_ADDRESS: &str = "0.0.0.0";
 
@@ -34,16 +33,14 @@ impl Placement {
         let affinity = spec.affinity.as_ref().and_then(|it| it.node_affinity.as_ref());
         let required =
             affinity.and_then(|it| it.required_during_scheduling_ignored_during_execution.as_ref());
-        let is_sidecar = |it: &&Container| it.restart_policy.as_deref() == Some("Always");
-        let lasting =
-            spec.init_containers.iter().flatten().filter(is_sidecar).chain(&spec.containers);
-        let ports = lasting.flat_map(|it| it.ports.iter().flatten()).filter_map(|port| {
-            Some(HostPort {
-                port: port.host_port.filter(|port| *port > 0)?,
-                address: port.host_ip.as_deref().unwrap_or(ANY_ADDRESS).to_owned(),
-                protocol: port.protocol.as_deref().unwrap_or("TCP").to_owned(),
-            })
-        });
+        let ports =
+            lasting_containers(spec).flat_map(|it| it.ports.iter().flatten()).filter_map(|port| {
+                Some(HostPort {
+                    port: port.host_port.filter(|port| *port > 0)?,
+                    address: port.host_ip.as_deref().unwrap_or(ANY_ADDRESS).to_owned(),
+                    protocol: port.protocol.as_deref().unwrap_or("TCP").to_owned(),
+                })
+            });
         Self {
             os_label: pod.metadata.labels.as_ref().and_then(|labels| labels.get(OS)).cloned(),
             os_field: spec.os.as_ref().map(|os| os.name.clone()),
@@ -94,7 +91,7 @@ impl Placement {
 
     fn selects(&self, node: &NodeFacts) -> bool {
         self.selector.iter().all(|(key, value)| node.labels.get(key) == Some(value))
-            && self.terms.as_ref().is_none_or(|terms| terms.iter().any(|it| term_matches(it, node)))
+            && self.terms.as_ref().is_none_or(|terms| node.satisfies(terms))
     }
 }
 
@@ -108,7 +105,7 @@ impl HostPort {
 }
 
 /// An empty term matches nothing. The name is the only field that a term can select.
-fn term_matches(term: &NodeSelectorTerm, node: &NodeFacts) -> bool {
+pub(super) fn term_matches(term: &NodeSelectorTerm, node: &NodeFacts) -> bool {
     let labels =
         term.match_expressions.iter().flatten().map(|it| holds(it, node.labels.get(&it.key)));
     let fields = term.match_fields.iter().flatten().map(|it| holds(it, Some(&node.name)));

@@ -1,21 +1,24 @@
 //! A pod's life on its node: admission, start-up, run time and shutdown.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use churnlab_scenario::PodBehaviour;
 use k8s_openapi::api::core::v1::Pod;
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 use super::Kubelet;
 use super::admission::{self, Demand, NodeFacts, Rejection};
-use super::node::NodeState;
+use super::containers::Containers;
+use super::readiness::NodeState;
+use super::sandbox::Sandbox;
 use crate::Error;
 use crate::api::PodId;
 use crate::world::World;
 
-const PHASE_MARK: &str = "churnlab.io/phase";
+pub(super) const PHASE_MARK: &str = "churnlab.io/phase";
 const REASON_MARK: &str = "churnlab.io/reason";
 const MESSAGE_MARK: &str = "churnlab.io/message";
 
@@ -25,7 +28,10 @@ pub(super) struct Resident {
     arrival: u64,
     generation: Option<i64>,
     demand: Demand,
-    behaviour: PodBehaviour,
+    sandbox: Sandbox,
+    containers: Containers,
+    startup: Duration,
+    shutdown: Duration,
     stage: Stage,
     /// What happens next. A change of stage replaces it.
     task: Option<Task>,
@@ -51,27 +57,69 @@ impl Drop for Task {
     }
 }
 
+/// What a pod's task works with.
+pub(super) struct Chore {
+    pub(super) world: Arc<World>,
+    pub(super) id: PodId,
+    states: watch::Receiver<NodeState>,
+}
+
+impl Chore {
+    /// For `time`, and then until the node is `able`.
+    pub(super) async fn wait(&mut self, time: Duration, able: fn(&NodeState) -> bool) {
+        self.world.clock.sleep(time).await;
+        if self.states.wait_for(able).await.is_err() {
+            // The Node has gone, and this task is about to.
+            std::future::pending().await
+        }
+    }
+
+    pub(super) async fn mark(&self, marks: Value) -> Result<(), Error> {
+        self.world.api.mark_pod(&self.id, marks).await
+    }
+}
+
+impl Resident {
+    fn new(world: &World, pod: &Pod, arrival: u64) -> Self {
+        let mut behaviour = world.pod_rules.behaviour_of(pod);
+        if world.is_laying_out.load(Ordering::Relaxed) {
+            (behaviour.startup, behaviour.ready) = (Duration::ZERO, Some(Duration::ZERO));
+        }
+        Self {
+            id: PodId::of(pod),
+            arrival,
+            generation: pod.metadata.generation,
+            demand: Demand::of(pod),
+            sandbox: Sandbox::of(pod),
+            containers: Containers::of(pod, &behaviour),
+            startup: behaviour.startup,
+            shutdown: behaviour.shutdown,
+            stage: Stage::Waiting,
+            task: None,
+        }
+    }
+
+    fn end(&mut self) {
+        (self.stage, self.task, self.sandbox) = (Stage::Ended, None, Sandbox::default());
+    }
+}
+
 impl Kubelet {
     pub(super) fn see_pod(&mut self, world: &Arc<World>, pod: &Pod) {
         let Some(uid) = &pod.metadata.uid else { return };
         let is_new = !self.pods.contains_key(uid);
         self.arrivals += u64::from(is_new);
-        let resident = self.pods.entry(uid.clone()).or_insert_with(|| Resident {
-            id: PodId::of(pod),
-            arrival: self.arrivals,
-            generation: pod.metadata.generation,
-            demand: Demand::of(pod),
-            behaviour: world.pod_rules.behaviour_of(pod),
-            stage: Stage::Waiting,
-            task: None,
-        });
+        let resident = self
+            .pods
+            .entry(uid.clone())
+            .or_insert_with(|| Resident::new(world, pod, self.arrivals));
         if resident.generation != pod.metadata.generation {
             (resident.generation, resident.demand) = (pod.metadata.generation, Demand::of(pod));
         }
         let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
         let ended = matches!(phase, Some("Succeeded" | "Failed"));
         if ended {
-            (resident.stage, resident.task) = (Stage::Ended, None);
+            resident.end();
         }
         if pod.metadata.deletion_timestamp.is_some() {
             self.stop(world, uid, pod);
@@ -80,6 +128,11 @@ impl Kubelet {
         } else if is_new && !ended {
             self.consider(world, uid);
         }
+    }
+
+    pub(super) fn pod_ids(&self) -> Vec<PodId> {
+        let live = self.pods.values().filter(|resident| resident.stage != Stage::Ended);
+        live.map(|resident| resident.id.clone()).collect()
     }
 
     /// The Node has appeared after some of its pods.
@@ -108,10 +161,11 @@ impl Kubelet {
             return self.start(world, uid);
         }
         let node = facts.name.clone();
-        let responds = NodeState::responds;
-        self.then(world, uid, Stage::Waiting, Duration::ZERO, responds, |world, id| async move {
+        self.then(world, uid, Stage::Waiting, |mut chore| async move {
+            chore.wait(Duration::ZERO, NodeState::responds).await;
+            let Chore { world, id, .. } = chore;
             let Some(fresh) = world.api.node(&node).await? else { return Ok(()) };
-            if let Some(kubelet) = world.kubelets().0.get_mut(&node) {
+            if let Some(kubelet) = world.kubelets().by_node.get_mut(&node) {
                 kubelet.decide(&world, &id.uid, &NodeFacts::of(&fresh));
             }
             Ok(())
@@ -147,7 +201,7 @@ impl Kubelet {
         message: String,
     ) {
         let Some(resident) = self.pods.get_mut(uid) else { return };
-        (resident.stage, resident.task) = (Stage::Ended, None);
+        resident.end();
         let marks = json!({
             PHASE_MARK: "Failed", REASON_MARK: reason, MESSAGE_MARK: format!("{preamble}{message}"),
         });
@@ -159,20 +213,19 @@ impl Kubelet {
     }
 
     fn start(&mut self, world: &Arc<World>, uid: &str) {
-        let Some(startup) = self.pods.get(uid).map(|it| it.behaviour.startup) else { return };
-        self.then(world, uid, Stage::Starting, startup, NodeState::runs_pods, |world, id| async move {
-            world.api.mark_pod(&id, json!({PHASE_MARK: "Running"})).await
+        let (Some(resident), Some(node)) = (self.pods.get(uid), self.facts.clone()) else { return };
+        let Resident { containers, startup, .. } = *resident;
+        let (sandbox, addresses) = (resident.sandbox.clone(), self.addresses.clone());
+        self.then(world, uid, Stage::Starting, move |mut chore| async move {
+            sandbox.prepare(&mut chore, &node, addresses).await;
+            chore.wait(startup, sandbox.needs()).await;
+            chore.mark(containers.started(0)).await
         });
     }
 
     fn run(&mut self, world: &Arc<World>, uid: &str) {
-        let Some(resident) = self.pods.get_mut(uid) else { return };
-        (resident.stage, resident.task) = (Stage::Running, None);
-        let Some(time) = resident.behaviour.run else { return };
-        let phase = if resident.behaviour.fails { "Failed" } else { "Succeeded" };
-        self.then(world, uid, Stage::Running, time, NodeState::responds, move |world, id| async move {
-            world.api.mark_pod(&id, json!({PHASE_MARK: phase})).await
-        });
+        let Some(containers) = self.pods.get(uid).map(|it| it.containers) else { return };
+        self.then(world, uid, Stage::Running, move |chore| containers.run(chore));
     }
 
     fn stop(&mut self, world: &Arc<World>, uid: &str, pod: &Pod) {
@@ -184,7 +237,7 @@ impl Kubelet {
             Stage::Waiting | Stage::Ended => (Duration::ZERO, Stage::Ended),
             Stage::Starting => (Duration::ZERO, Stage::Stopping { deadline: now }),
             Stage::Running => {
-                let time = resident.behaviour.shutdown.min(grace);
+                let time = resident.shutdown.min(grace);
                 (time, Stage::Stopping { deadline: now.saturating_add(time) })
             }
             // A second deletion can only shorten the grace period.
@@ -194,33 +247,26 @@ impl Kubelet {
         // A pod that outlasts its removal, as a Job's does, must show that it has ended.
         let lingers = resident.stage != Stage::Ended
             && pod.metadata.finalizers.as_ref().is_some_and(|list| !list.is_empty());
-        self.then(world, uid, stage, time, NodeState::responds, move |world, id| async move {
+        self.then(world, uid, stage, move |mut chore| async move {
+            chore.wait(time, NodeState::responds).await;
             if lingers {
-                world.api.mark_pod(&id, json!({PHASE_MARK: "Failed"})).await?;
+                chore.mark(json!({PHASE_MARK: "Failed"})).await?;
             }
-            world.api.remove_pod(&id).await
+            chore.world.api.remove_pod(&chore.id).await
         });
     }
 
-    /// Moves a pod to a stage whose action comes after `time`, once the node is `able`.
-    fn then<Action: Future<Output = Result<(), Error>> + Send + 'static>(
+    /// Moves a pod to a stage, and sets off the work of that stage.
+    fn then<Work: Future<Output = Result<(), Error>> + Send + 'static>(
         &mut self,
         world: &Arc<World>,
         uid: &str,
         stage: Stage,
-        time: Duration,
-        able: fn(&NodeState) -> bool,
-        action: impl FnOnce(Arc<World>, PodId) -> Action + Send + 'static,
+        work: impl FnOnce(Chore) -> Work,
     ) {
         let Some(resident) = self.pods.get_mut(uid) else { return };
-        let (later, id, mut states) = (world.clone(), resident.id.clone(), self.state.subscribe());
-        let task = world.spawn(async move {
-            later.clock.sleep(time).await;
-            if states.wait_for(able).await.is_err() {
-                return Ok(());
-            }
-            action(later, id).await
-        });
+        let (id, states) = (resident.id.clone(), self.state.subscribe());
+        let task = world.spawn(work(Chore { world: world.clone(), id, states }));
         (resident.stage, resident.task) = (stage, Some(Task(task)));
     }
 }

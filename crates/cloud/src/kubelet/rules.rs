@@ -44,7 +44,7 @@ impl PodRules {
 fn matches(rule: &PodRule, pod: &Pod) -> bool {
     let namespace = pod.metadata.namespace.as_deref().unwrap_or_default();
     let itself = ("Pod", pod.metadata.name.as_deref().unwrap_or_default());
-    let mut names = owner(pod).into_iter().chain([itself]);
+    let mut names = owner(pod).into_iter().chain(cron_job(pod)).chain([itself]);
     let label = |key| pod.metadata.labels.as_ref()?.get(key);
     rule.of.as_ref().is_none_or(|of| names.any(|(kind, name)| of.matches(kind, namespace, name)))
         && rule.labels.iter().all(|(key, value)| label(key) == Some(value))
@@ -63,4 +63,10 @@ fn owner(pod: &Pod) -> Option<(&str, &str)> {
         .filter(|_| owner.kind == "ReplicaSet")
         .and_then(|hash| owner.name.strip_suffix(hash)?.strip_suffix('-'));
     Some(deployment.map_or((&owner.kind, &owner.name), |name| ("Deployment", name)))
+}
+
+/// A CronJob names each Job after itself and the minute since 1970 for which it was scheduled.
+fn cron_job(pod: &Pod) -> Option<(&str, &str)> {
+    let (name, minute) = owner(pod).filter(|(kind, _)| *kind == "Job")?.1.rsplit_once('-')?;
+    (minute.len() >= 8 && minute.parse::<u64>().is_ok()).then_some(("CronJob", name))
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::admission::{Demand, NodeFacts, admit};
+use super::containers::Containers;
 use super::rules::{PodRules, workload_of};
 
 #[derive(Deserialize)]
@@ -103,4 +104,32 @@ fn the_first_matching_rule_wins_and_only_some_pods_can_finish() {
         );
     }
     assert_eq!(Vec::from_iter(rules.unused()), ["test.yaml:9: this pod rule governed no pod"]);
+}
+
+#[test]
+fn a_cron_jobs_rule_governs_the_pods_of_its_own_jobs() {
+    let rule = PodRule {
+        of: Some(ObjectRef { kind: "CronJob".into(), namespace: None, name: "report".into() }),
+        labels: BTreeMap::new(),
+        behaviour: PodBehaviour { fails: true, ..Default::default() },
+        origin: String::new(),
+    };
+    let rules = PodRules::new(&PodLife { rules: vec![rule], ..PodLife::default() });
+    let governed = ["report-29463120", "report-2", "report-daily-29463120"]
+        .map(|job| rules.behaviour_of(&owned_pod("Job", job, "Never")).fails);
+    assert_eq!(governed, [true, false, false]);
+}
+
+#[test]
+fn a_pod_is_ready_after_its_slowest_probe_unless_the_scenario_says_when() {
+    let pod: Pod = serde_json::from_value(json!({"spec": {
+        "initContainers": [{"name": "once", "startupProbe": {"initialDelaySeconds": 900}}],
+        "containers": [
+            {"name": "a", "startupProbe": {"initialDelaySeconds": 20}, "livenessProbe": {"initialDelaySeconds": 600}},
+            {"name": "b", "readinessProbe": {"initialDelaySeconds": 15, "successThreshold": 3, "periodSeconds": 5}},
+        ],
+    }}))
+    .unwrap();
+    let ready = |ready| Containers::of(&pod, &PodBehaviour { ready, ..Default::default() }).ready;
+    assert_eq!([ready(None), ready(Some(Duration::ZERO))].map(|it| it.as_secs()), [25, 0]);
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_journal::Event;
+use churnlab_journal::{Event, Instance};
 use churnlab_scenario::{CloudPlan, Figures, Flavor, Learning, Quantity, Scope, amount};
 
 use super::faults::Target;
+use super::reservations::{Reservations, labels_of};
 use crate::protocol::{ListedFlavor, ListedOffering, Listing};
 
 /// Flavors are listed for one pool, or for all the others.
@@ -19,6 +20,7 @@ pub(super) struct Catalog {
     /// The latest Node of each flavor.
     seen: BTreeMap<(Shelf, String), Figures>,
     hidden: Vec<(Scope, Duration)>,
+    reservations: Reservations,
     /// Rises with every change. The provider starts at zero, knowing nothing.
     generation: u64,
 }
@@ -103,8 +105,23 @@ impl Catalog {
         self.generation += 1;
     }
 
+    /// An instance has come or gone.
+    pub(super) fn count(&mut self, instance: &Instance, change: i32) {
+        self.generation += u64::from(self.reservations.count(instance, change));
+    }
+
     pub(super) fn hides(&self, target: Target<'_>, now: Duration) -> bool {
         self.hidden.iter().any(|(scope, until)| now < *until && target.is_in(scope))
+    }
+
+    /// Whether it is a reservation with no room left.
+    pub(super) fn is_used_up(&self, target: Target<'_>) -> bool {
+        let flavors = self.flavors(target.pool).iter().filter(|it| it.name == target.flavor);
+        let mut offerings = flavors.flat_map(|flavor| &flavor.offerings);
+        target.capacity_type == "reserved"
+            && offerings.any(|it| {
+                it.zone == target.zone && self.reservations.left(target.flavor, it) == Some(0)
+            })
     }
 
     pub(super) fn list(&mut self, pool: &str, known: u64, now: Duration) -> Listing {
@@ -118,11 +135,15 @@ impl Catalog {
     fn listed(&self, pool: &str, flavor: &Flavor, now: Duration) -> ListedFlavor {
         let offerings = flavor.offerings.iter().map(|offering| {
             let (zone, capacity_type) = (&offering.zone, &offering.capacity_type);
+            let target = Target { pool, flavor: &flavor.name, zone, capacity_type };
+            let left = self.reservations.left(&flavor.name, offering);
             ListedOffering {
                 zone: zone.clone(),
                 capacity_type: capacity_type.clone(),
                 price: offering.price,
-                hidden: self.hides(Target { pool, flavor: &flavor.name, zone, capacity_type }, now),
+                hidden: left == Some(0) || self.hides(target, now),
+                labels: labels_of(&flavor.name, offering),
+                left,
             }
         });
         ListedFlavor {

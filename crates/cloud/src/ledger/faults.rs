@@ -7,6 +7,7 @@ use churnlab_journal::{Event, Instance};
 use churnlab_scenario::{Fault, Scope};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use sha2::{Digest, Sha256};
 
 /// What a fault may strike. A listing of the catalog has only a pool.
 #[derive(Debug, Clone, Copy, Default)]
@@ -52,10 +53,11 @@ pub(super) struct Armed {
 }
 
 impl Armed {
-    /// Each fault has a `stream` of its own, so that adding one leaves the luck of the others alone.
-    pub(super) fn new(fault: &Fault, now: Duration, seed: u64, stream: u64) -> Self {
-        let mut dice = ChaCha8Rng::seed_from_u64(seed);
-        dice.set_stream(stream);
+    /// Each fault has dice of its own, chosen by what it is and not by its place, so that adding or removing one leaves the
+    /// luck of the others alone. `nth` tells faults of one type and scope apart.
+    pub(super) fn new(fault: &Fault, now: Duration, seed: u64, nth: u64) -> Self {
+        let key = format!("{seed} {nth} {}", identity(fault));
+        let dice = ChaCha8Rng::from_seed(Sha256::digest(key).into());
         Self { fault: fault.clone(), since: now, matched: false, strikes: 0, dice }
     }
 
@@ -75,4 +77,10 @@ impl Armed {
             target: victim.to_owned(),
         })
     }
+}
+
+pub(super) fn identity(fault: &Fault) -> String {
+    let Scope { pools, flavors, zones, capacity_types } = &fault.scope;
+    let lists = [pools, flavors, zones, capacity_types].map(|list| list.join(","));
+    format!("{} {} {}", fault.effect.name(), lists.join(" "), fault.probability.unwrap_or(1.0))
 }

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use churnlab_journal::{Event, Instance};
 use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, HOSTNAME, ZONE};
-use churnlab_scenario::{Figures, FixedNode, Flavor, Labels, Pick, Resources, Taint};
+use churnlab_scenario::{Figures, FixedNode, Flavor, Labels, Offering, Pick, Resources, Taint};
 use rand::RngExt;
 
 use super::faults::Target;
+use super::reservations::labels_of;
 use super::{Ledger, Machine};
 use crate::LAYOUT_ANNOTATION;
 use crate::protocol::{Claim, Description, ListedFlavor, Refusal, UpstreamLaunch};
@@ -40,6 +41,19 @@ pub(crate) struct NodeLife {
     pub(crate) startup_taints: Vec<String>,
     pub(crate) timed_taints: Vec<(Duration, String)>,
     pub(crate) late_resources: Vec<(Duration, Figures)>,
+    pub(crate) attach_limit: Option<u32>,
+    pub(crate) pod_addresses: Option<u32>,
+}
+
+impl NodeLife {
+    pub(super) fn of(flavor: &Flavor) -> Self {
+        let Flavor { attach_limit, pod_addresses, .. } = *flavor;
+        Self { attach_limit, pod_addresses, ..Self::default() }
+    }
+}
+
+pub(crate) fn fixed_id(fixed: &FixedNode) -> String {
+    format!("fixed://{}", fixed.name)
 }
 
 impl NewNode {
@@ -48,7 +62,12 @@ impl NewNode {
         let mut labels = flavor.labels.clone();
         labels.insert(HOSTNAME.to_owned(), fixed.name.clone());
         labels.insert(FLAVOR.to_owned(), flavor.name.clone());
-        labels.extend(flavor.offerings.first().map(|first| (ZONE.to_owned(), first.zone.clone())));
+        let in_its_zone =
+            |it: &&Offering| fixed.labels.get(ZONE).is_none_or(|zone| *zone == it.zone);
+        if let Some(offering) = flavor.offerings.iter().find(in_its_zone) {
+            labels.insert(ZONE.to_owned(), offering.zone.clone());
+            labels.extend(offering.labels.clone());
+        }
         labels.extend(fixed.labels.clone());
         let (name, taints) = (fixed.name.clone(), fixed.taints.clone());
         Self { name, labels, taints, figures: flavor.actual.clone() }
@@ -110,6 +129,7 @@ impl Ledger {
 
         let mut labels = claim.labels.clone();
         labels.extend(self.flavor(target)?.labels.clone());
+        labels.extend(labels_of(target.flavor, self.offering(target)?));
         labels.insert(FLAVOR.to_owned(), target.flavor.to_owned());
         labels.insert(ZONE.to_owned(), target.zone.to_owned());
         labels.insert(CAPACITY_TYPE.to_owned(), target.capacity_type.to_owned());
@@ -143,7 +163,9 @@ impl Ledger {
                 (listed, Target { pool, flavor: &listed.name, zone, capacity_type }, offering.price)
             })
         });
-        let available = options.filter(|(_, target, _)| !self.catalog.hides(*target, now));
+        let available = options.filter(|(_, target, _)| {
+            !self.catalog.hides(*target, now) && !self.catalog.is_used_up(*target)
+        });
         let best = available.min_by(|(_, a, a_price), (_, b, b_price)| {
             let (by_price, by_name) = (a_price.total_cmp(b_price), a.flavor.cmp(b.flavor));
             let by_rule = match self.plan.pick {
@@ -158,6 +180,13 @@ impl Ledger {
     fn flavor(&self, target: Target<'_>) -> Result<&Flavor, Refusal> {
         let mut flavors = self.catalog.flavors(target.pool).iter();
         flavors.find(|flavor| flavor.name == target.flavor).ok_or_else(|| withdrawn(target))
+    }
+
+    fn offering(&self, target: Target<'_>) -> Result<&Offering, Refusal> {
+        let mut offerings = self.flavor(target)?.offerings.iter();
+        offerings
+            .find(|it| it.zone == target.zone && it.capacity_type == target.capacity_type)
+            .ok_or_else(|| withdrawn(target))
     }
 
     fn added_by_overlay(
@@ -175,12 +204,7 @@ impl Ledger {
 
     /// The machine that the claim would get. It is billed at the catalog's price, whatever an overlay says.
     fn machine(&self, claim: &Claim, target: Target<'_>) -> Result<Machine, Refusal> {
-        let flavor = self.flavor(target)?;
-        let offering = flavor
-            .offerings
-            .iter()
-            .find(|it| it.zone == target.zone && it.capacity_type == target.capacity_type)
-            .ok_or_else(|| withdrawn(target))?;
+        let (flavor, offering) = (self.flavor(target)?, self.offering(target)?);
         let (serial, initial) =
             (self.launches + 1, claim.annotations.contains_key(LAYOUT_ANNOTATION));
         Ok(Machine {
@@ -200,7 +224,7 @@ impl Ledger {
             life: NodeLife {
                 ready: if initial { Duration::ZERO } else { self.plan.ready },
                 startup_taints: claim.startup_taints.iter().map(|it| it.key.clone()).collect(),
-                ..NodeLife::default()
+                ..NodeLife::of(flavor)
             },
             ..Machine::default()
         })
@@ -208,6 +232,7 @@ impl Ledger {
 
     fn book(&mut self, machine: Machine) {
         self.launches = machine.serial;
+        self.catalog.count(&machine.instance, 1);
         self.events.push(Event::Launched(machine.instance.clone()));
         self.machines.insert(machine.instance.id.clone(), machine);
     }

@@ -67,7 +67,6 @@ impl Ledger {
                 self.armed.iter_mut().filter(|it| it.covers(Target::of(instance), now));
             covering.find_map(|armed| {
                 let Effect::Quota(quota) = &armed.fault.effect else { return None };
-                armed.matched = true;
                 let resource = exceeded(quota, &armed.fault.scope, &Resources::new())?;
                 self.events.push(armed.roll(&instance.claim)?);
                 Some(resource)

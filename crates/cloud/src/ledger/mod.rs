@@ -4,6 +4,7 @@ mod catalog;
 mod faults;
 mod launch;
 mod mishaps;
+mod reservations;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance, RemovalCause};
+use churnlab_scenario::node_class::REVISION_ANNOTATION;
 use churnlab_scenario::{
     Action, CloudPlan, Effect, Fault, Plan, Provider, Resources, add_resources,
 };
@@ -18,10 +20,11 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use crate::Error;
-use crate::protocol::{Description, Listing, Refusal, Settings};
+use crate::protocol::{Description, Listing, Refusal, Settings, joining_conditions};
 use catalog::Catalog;
 use faults::{Armed, Target};
-pub(crate) use launch::{NewNode, NodeLife};
+pub(crate) use launch::{NewNode, NodeLife, fixed_id};
+use reservations::RESERVATION_LABEL;
 
 pub(crate) struct Ledger {
     plan: CloudPlan,
@@ -29,12 +32,15 @@ pub(crate) struct Ledger {
     label_keys: BTreeSet<String>,
     /// Fixed nodes count against the account's quota.
     fixed_capacity: Resources,
+    /// By provider id.
+    fixed_lives: BTreeMap<String, NodeLife>,
     machines: BTreeMap<String, Machine>,
     /// How many instances each claim name has had.
     launches_by_claim: BTreeMap<String, u32>,
     launches: u64,
     armed: Vec<Armed>,
-    injected: u64,
+    /// How many faults there have been of each identity.
+    injected: BTreeMap<String, u64>,
     seed: u64,
     jitter: ChaCha8Rng,
     events: Vec<Event>,
@@ -74,6 +80,7 @@ impl Ledger {
         let mut ledger = Self::new(&plan.cloud, plan.seed);
         for fixed in &plan.nodes {
             add_resources(&mut ledger.fixed_capacity, &fixed.flavor.actual.capacity);
+            ledger.fixed_lives.insert(fixed_id(fixed), NodeLife::of(&fixed.flavor));
         }
         // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.
         for step in plan.all_steps() {
@@ -90,13 +97,18 @@ impl Ledger {
             events: catalog.news(),
             plan: plan.clone(),
             catalog,
-            label_keys: plan.label_keys(),
+            label_keys: plan
+                .label_keys()
+                .into_iter()
+                .chain([RESERVATION_LABEL.to_owned()])
+                .collect(),
             fixed_capacity: Resources::new(),
+            fixed_lives: BTreeMap::new(),
             machines: BTreeMap::new(),
             launches_by_claim: BTreeMap::new(),
             launches: 0,
             armed: Vec::new(),
-            injected: 0,
+            injected: BTreeMap::new(),
             seed,
             jitter: ChaCha8Rng::seed_from_u64(seed),
         }
@@ -115,6 +127,9 @@ impl Ledger {
             upstream: self.is_upstream(),
             capacity_fix: self.plan.provider == Provider::UpstreamKwok { capacity_fix: true },
             label_keys: self.label_keys.clone(),
+            reservation_label: RESERVATION_LABEL,
+            revision_annotation: REVISION_ANNOTATION,
+            joining_conditions: joining_conditions(None),
         }
     }
 
@@ -158,7 +173,8 @@ impl Ledger {
     /// A Node has appeared. Returns what lies ahead of it.
     pub(crate) fn join(&mut self, id: &str, node: &str) -> NodeLife {
         let Some(machine) = self.machines.get_mut(id) else {
-            return NodeLife { ready: self.plan.ready, ..NodeLife::default() };
+            let stranger = NodeLife { ready: self.plan.ready, ..NodeLife::default() };
+            return self.fixed_lives.get(id).cloned().unwrap_or(stranger);
         };
         (machine.joined, machine.node) = (true, Some(node.to_owned()));
         if self.catalog.learn(&machine.instance.pool, &machine.instance.flavor, self.plan.learns) {
@@ -184,6 +200,7 @@ impl Ledger {
     /// Returns the name of the instance's Node, if it has or may get one.
     pub(crate) fn remove(&mut self, id: &str, cause: RemovalCause) -> Option<String> {
         let machine = self.machines.remove(id)?;
+        self.catalog.count(&machine.instance, -1);
         // Karpenter may well drain and delete it within the notice.
         let cause = if machine.interrupted { RemovalCause::Interrupted } else { cause };
         self.events.push(Event::Removed { instance: id.to_owned(), cause });
@@ -194,13 +211,16 @@ impl Ledger {
     pub(crate) fn inject(&mut self, fault: &Fault, now: Duration) -> Result<Vec<Victim>, Error> {
         let (origin, effect) = (fault.origin.clone(), fault.effect.name());
 
-        self.injected += 1;
-        let mut armed = Armed::new(fault, now, self.seed, self.injected);
+        let nth = self.injected.entry(faults::identity(fault)).or_default();
+        *nth += 1;
+        let mut armed = Armed::new(fault, now, self.seed, *nth);
         let (wanted, eligible): (_, fn(&Machine) -> bool) = match fault.effect {
             Effect::Drift => ("instance that has yet to drift", |machine| !machine.drifted),
             Effect::Interrupt { .. } => ("running instance", |machine| !machine.interrupted),
             Effect::Vanish => ("running instance", |_| true),
-            Effect::NotReady => ("instance with a Node", |machine| machine.joined),
+            Effect::NotReady | Effect::Unreachable => {
+                ("instance with a Node", |machine| machine.joined)
+            }
             _ => {
                 self.armed.push(armed);
                 return Ok(Vec::new());

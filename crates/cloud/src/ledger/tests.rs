@@ -245,3 +245,41 @@ fn a_slow_deletion_starts_once() {
     ledger.remove(&id, RemovalCause::Deleted);
     assert_eq!(ledger.delete(&id, seconds(60)), Err(Refusal::no_instance(&id)));
 }
+
+#[test]
+fn removing_a_fault_leaves_the_luck_of_the_others_alone() {
+    let flaky = Fault { probability: Some(0.5), ..fault(Effect::LaunchError) };
+    let mut after_another = armed(&fault(Effect::SlowDelete(seconds(1))), 7);
+    after_another.inject(&flaky, Duration::ZERO).unwrap();
+    assert_eq!(launches(&mut after_another, &[0; 40]), launches(&mut armed(&flaky, 7), &[0; 40]));
+}
+
+#[test]
+fn a_quota_fault_is_unused_until_it_is_reached() {
+    let mut ledger = armed(&fault(Effect::Quota(resources("4"))), 0);
+    assert_eq!((launch(&mut ledger, 0).as_str(), ledger.unused_faults().len()), ("cheap/a", 1));
+    assert_eq!((launch(&mut ledger, 0).as_str(), ledger.unused_faults().len()), ("-", 0));
+}
+
+#[test]
+fn a_reservation_runs_out_and_is_freed_by_removal() {
+    let mut plan = plan();
+    let (zone, capacity_type) = ("b".into(), "reserved".into());
+    plan.flavors[2].offerings.push(Offering {
+        zone,
+        capacity_type,
+        count: Some(1),
+        ..Offering::default()
+    });
+    let mut ledger = Ledger::new(&plan, 0);
+    let stale = ledger.catalog.list(POOL, 0, seconds(0));
+    let first = launch_for(&mut ledger, &claim(), 0).unwrap().description;
+    assert!(first.labels.contains_key(RESERVATION_LABEL));
+
+    let listed = ledger.catalog.list(POOL, stale.generation, seconds(0)).flavors;
+    assert_eq!((listed[2].offerings[2].left, listed[2].offerings[2].hidden), (Some(0), true));
+    let second = ledger.launch(&claim(), &stale.flavors, seconds(0)).unwrap().description;
+    assert!(!second.labels.contains_key(RESERVATION_LABEL));
+    ledger.remove(&first.id, RemovalCause::Deleted);
+    assert_eq!(launch(&mut ledger, 0), "big/b");
+}

@@ -62,8 +62,18 @@ impl KindConfig {
         Ok(Self(config))
     }
 
-    pub(crate) fn text(&self) -> String {
-        self.0.to_string()
+    pub(crate) fn text(&self, admission: &[String]) -> String {
+        let mut config = self.0.clone();
+        let patches = config["kubeadmConfigPatches"].as_array_mut();
+        if let Some(patches) = patches.filter(|_| !admission.is_empty()) {
+            // The flag replaces kubeadm's own, which names the first.
+            let on = format!("NodeRestriction,{}", admission.join(","));
+            let flags = json!({"extraArgs": {"enable-admission-plugins": on}});
+            patches.push(
+                json!({"kind": "ClusterConfiguration", "apiServer": flags}).to_string().into(),
+            );
+        }
+        config.to_string()
     }
 }
 

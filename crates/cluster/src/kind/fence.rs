@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use churnlab_clock::Clock;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, ReplicaSet};
 use k8s_openapi::api::core::v1::{Event, Namespace, Node, Pod, PodSpec};
+use k8s_openapi::api::storage::v1::StorageClass;
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams};
 use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
@@ -76,6 +77,9 @@ pub(crate) async fn raise(client: &Client, clock: &Clock) -> Result<(), Error> {
         let attempt = async {
             mark_nodes(client).await?;
             pin_workloads(client).await?;
+            // kind's default class would hand a scenario's claims to a provisioner that really runs.
+            let (how, all) = (DeleteParams::default(), ListParams::default());
+            Api::<StorageClass>::all(client.clone()).delete_collection(&how, &all).await?;
             let outcome = remove_unmarked_pods(client).await?;
             if let Poll::Ready(()) = outcome {
                 remove_events(client).await?;

@@ -22,7 +22,7 @@ pub use fence::{REAL_NODE, came_with_the_cluster, keep_off_real_nodes};
 
 use crate::wait::LIMIT;
 use crate::workdir::WorkDir;
-use crate::{Error, Lease, Leased, client};
+use crate::{Error, Lease, Leased, Needs, client};
 use engine::{PROVIDER_VARIABLE, output_within};
 
 /// Published with the pinned release of kind, for the lab's default Kubernetes.
@@ -59,6 +59,7 @@ impl Kind {
     pub(crate) async fn start(
         &self,
         dir: &WorkDir,
+        needs: &Needs,
         log: &Path,
         clock: &Clock,
     ) -> Result<(KindCluster, kube::Client), Error> {
@@ -70,7 +71,7 @@ impl Kind {
             creating: None,
         };
 
-        dir.write("kind.yaml", &self.config.text())?;
+        dir.write("kind.yaml", &self.config.text(&needs.admission))?;
         match self.create(&mut cluster, dir, log, clock).await {
             // On Podman, the first clusters race to make the network that all share. The losers have made nothing yet.
             Err(Error::Kind(KindError::Create { reason, .. }))

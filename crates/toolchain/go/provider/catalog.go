@@ -24,6 +24,10 @@ type offering struct {
 	CapacityType string  `json:"capacityType"`
 	Price        float64 `json:"price"`
 	Hidden       bool    `json:"hidden,omitempty"`
+	// Labels go with the offering, as the id of its zone or its reservation does.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Left is what remains of a reservation.
+	Left int `json:"left,omitempty"`
 }
 
 type flavor struct {
@@ -69,21 +73,26 @@ func (c *catalog) instanceType(f flavor, _ int) *cloudprovider.InstanceType {
 		in(corev1.LabelTopologyZone, lo.Map(f.Offerings, func(o offering, _ int) string { return o.Zone })...),
 		in(v1.CapacityTypeLabelKey, lo.Map(f.Offerings, func(o offering, _ int) string { return o.CapacityType })...),
 	)
+	offered := map[string][]string{}
+	for _, o := range f.Offerings {
+		for key, value := range o.Labels {
+			offered[key] = append(offered[key], value)
+		}
+	}
 	for _, key := range c.labelKeys {
-		if value, ok := f.Labels[key]; ok {
-			requirements.Add(in(key, value))
+		if values, ok := offered[key]; ok {
+			requirements.Add(in(key, values...))
 		} else if !requirements.Has(key) {
-			// An instance type that is silent about a well-known label matches any value of it.
-			requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+			requirements.Add(asIn(f.Labels, key))
 		}
 	}
 	var offerings cloudprovider.Offerings
 	for _, o := range f.Offerings {
-		offerings = appendOffering(offerings, cloudprovider.Offering{
-			Requirements: scheduling.NewRequirements(in(corev1.LabelTopologyZone, o.Zone), in(v1.CapacityTypeLabelKey, o.CapacityType)),
-			Price:        o.Price,
-			Available:    !o.Hidden,
-		})
+		own := scheduling.NewRequirements(in(corev1.LabelTopologyZone, o.Zone), in(v1.CapacityTypeLabelKey, o.CapacityType))
+		for key := range offered {
+			own.Add(asIn(o.Labels, key))
+		}
+		offerings = appendOffering(offerings, cloudprovider.Offering{Requirements: own, Price: o.Price, Available: !o.Hidden}, o.Left)
 	}
 	reserved := resources.Subtract(f.Figures.Capacity, f.Figures.Allocatable)
 	return &cloudprovider.InstanceType{
@@ -97,4 +106,12 @@ func (c *catalog) instanceType(f flavor, _ int) *cloudprovider.InstanceType {
 
 func in(key string, values ...string) *scheduling.Requirement {
 	return scheduling.NewRequirement(key, corev1.NodeSelectorOpIn, values...)
+}
+
+// asIn requires the label to be as it is here, or absent. Silence about a well-known label would match any value of it.
+func asIn(labels map[string]string, key string) *scheduling.Requirement {
+	if value, ok := labels[key]; ok {
+		return in(key, value)
+	}
+	return scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -22,9 +23,13 @@ import (
 
 // settings is what the cloud says about itself.
 type settings struct {
-	Upstream    bool     `json:"upstream"`
-	CapacityFix bool     `json:"capacityFix"`
-	LabelKeys   []string `json:"labelKeys"`
+	Upstream           bool     `json:"upstream"`
+	CapacityFix        bool     `json:"capacityFix"`
+	LabelKeys          []string `json:"labelKeys"`
+	ReservationLabel   string   `json:"reservationLabel"`
+	RevisionAnnotation string   `json:"revisionAnnotation"`
+	// JoiningConditions are those of a Node whose kubelet has only just started.
+	JoiningConditions []corev1.NodeCondition `json:"joiningConditions"`
 }
 
 func main() {
@@ -33,6 +38,7 @@ func main() {
 		options.Metrics.BindAddress, options.HealthProbeBindAddress = "0", "0"
 		return manager.New(config, options)
 	}
+	keepLogWhole()
 	ctx, op := operator.NewOperator()
 	if path := os.Getenv("CHURNLAB_METRICS"); path != "" {
 		must(op.Add(metricsServer(path)), "adding the metrics server")
@@ -43,6 +49,7 @@ func main() {
 	config, err := call[settings](ctx, cloud, "settings", nil)
 	must(err, "reading the cloud's settings")
 	v1.WellKnownLabels.Insert(config.LabelKeys...)
+	setReservationLabel(config.ReservationLabel)
 
 	shared := base{
 		CloudProvider: kwok.NewCloudProvider(ctx, op.GetClient(), nil),
@@ -51,9 +58,9 @@ func main() {
 	}
 	var provider cloudprovider.CloudProvider = labProvider{base: shared, overlaid: withOverlays(op, shared)}
 	if config.Upstream {
-		provider = upstreamProvider{base: shared, client: op.GetClient(), capacityFix: config.CapacityFix}
+		provider = upstreamProvider{base: shared, client: op.GetClient(), capacityFix: config.CapacityFix, joining: config.JoiningConditions}
 	}
-	run(ctx, op, provider)
+	run(ctx, op, followsNodeClass{CloudProvider: provider, client: op.GetClient(), revision: config.RevisionAnnotation})
 }
 
 // base is upstream's kwok provider, for its node class and repair policies, with the cloud's instance types.

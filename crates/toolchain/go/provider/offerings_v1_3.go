@@ -4,6 +4,9 @@ package main
 
 import "sigs.k8s.io/karpenter/pkg/cloudprovider"
 
-func appendOffering(list cloudprovider.Offerings, o cloudprovider.Offering) cloudprovider.Offerings {
+func setReservationLabel(key string) { cloudprovider.ReservationIDLabel = key }
+
+func appendOffering(list cloudprovider.Offerings, o cloudprovider.Offering, reserved int) cloudprovider.Offerings {
+	o.ReservationCapacity = reserved
 	return append(list, &o)
 }

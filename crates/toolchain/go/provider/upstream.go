@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -22,6 +23,7 @@ type upstreamProvider struct {
 	client client.Client
 	// capacityFix is the change of https://github.com/kubernetes-sigs/karpenter/pull/3206.
 	capacityFix bool
+	joining     []corev1.NodeCondition
 }
 
 func (p upstreamProvider) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.NodeClaim, error) {
@@ -37,7 +39,7 @@ func (p upstreamProvider) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.
 		}
 		return reported
 	}
-	nodes := bootingClient{Client: p.client, capacity: capacity, boot: make(chan time.Duration, 1)}
+	nodes := bootingClient{Client: p.client, capacity: capacity, joining: p.joining, boot: make(chan time.Duration, 1)}
 	defer close(nodes.boot)
 	created, err := kwok.NewCloudProvider(ctx, nodes, types).Create(ctx, claim)
 	if err != nil {
@@ -75,6 +77,7 @@ func (p upstreamProvider) Delete(ctx context.Context, claim *v1.NodeClaim) error
 type bootingClient struct {
 	client.Client
 	capacity func(labels map[string]string, reported corev1.ResourceList) corev1.ResourceList
+	joining  []corev1.NodeCondition
 	boot     chan time.Duration
 }
 
@@ -90,6 +93,10 @@ func (c bootingClient) Create(ctx context.Context, object client.Object, options
 			return
 		}
 		time.Sleep(boot)
+		for _, condition := range c.joining {
+			condition.LastHeartbeatTime, condition.LastTransitionTime = metav1.Now(), metav1.Now()
+			node.Status.Conditions = append(node.Status.Conditions, condition)
+		}
 		// Upstream gives up as soon as this.
 		err := retry.OnError(retry.DefaultBackoff, func(error) bool { return true }, func() error {
 			return c.Client.Create(context.WithoutCancel(ctx), node, options...)

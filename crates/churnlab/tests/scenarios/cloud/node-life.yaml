@@ -49,7 +49,7 @@ steps:
       objects:
         of: Node
         labels: {node.kubernetes.io/instance-type: stuck, karpenter.sh/registered: "true"}
-        where: {"status.conditions[type=Ready].status": "null", "spec.taints[key=example.com/agent].effect": NoSchedule}
+        where: {"status.conditions[type=Ready].status": "False", "spec.taints[key=example.com/agent].effect": NoSchedule}
   - until: {objects: {of: Node, where: {"status.conditions[type=Ready].status": "True"}, count: ">= 5"}}
   - wait: 10s
   - until:

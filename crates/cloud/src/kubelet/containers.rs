@@ -1,0 +1,92 @@
+//! A pod's containers once they run: readiness, the end of their work, and restarts.
+
+use std::time::Duration;
+
+use churnlab_scenario::PodBehaviour;
+use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, Probe};
+use serde_json::{Value, json};
+
+use super::pod::{Chore, PHASE_MARK};
+use super::readiness::NodeState;
+use crate::Error;
+
+/// `NotReady` or `CrashLoopBackOff`. Without it, the containers are ready.
+const CONTAINERS_MARK: &str = "churnlab.io/containers";
+const RESTARTS_MARK: &str = "churnlab.io/restarts";
+
+const FIRST_BACK_OFF: Duration = Duration::from_secs(10);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+/// A container that ran for this long is forgiven its earlier failures.
+const FORGIVEN_AFTER: Duration = Duration::from_secs(600);
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Containers {
+    pub(super) ready: Duration,
+    run: Option<Duration>,
+    fails: bool,
+    restarts: bool,
+}
+
+impl Containers {
+    pub(super) fn of(pod: &Pod, behaviour: &PodBehaviour) -> Self {
+        let spec = pod.spec.as_ref();
+        let policy = spec.and_then(|spec| spec.restart_policy.as_deref());
+        Self {
+            ready: behaviour.ready.or_else(|| spec.map(probe_delay)).unwrap_or_default(),
+            run: behaviour.run,
+            fails: behaviour.fails,
+            restarts: behaviour.fails && policy == Some("OnFailure"),
+        }
+    }
+
+    /// The marks of a pod whose containers have just started.
+    pub(super) fn started(self, restarts: u32) -> Value {
+        json!({
+            PHASE_MARK: "Running",
+            CONTAINERS_MARK: (!self.ready.is_zero()).then_some("NotReady"),
+            RESTARTS_MARK: (restarts > 0).then(|| restarts.to_string()),
+        })
+    }
+
+    pub(super) async fn run(self, mut chore: Chore) -> Result<(), Error> {
+        let (mut restarts, mut back_off) = (0, Duration::ZERO);
+        loop {
+            let started = chore.world.clock.now();
+            if !self.ready.is_zero() && self.run.is_none_or(|run| self.ready < run) {
+                chore.wait(self.ready, NodeState::responds).await;
+                chore.mark(json!({CONTAINERS_MARK: null})).await?;
+            }
+            let Some(run) = self.run else { return Ok(()) };
+            let left = run.saturating_sub(chore.world.clock.now() - started);
+            chore.wait(left, NodeState::responds).await;
+            if !self.restarts {
+                let phase = if self.fails { "Failed" } else { "Succeeded" };
+                return chore.mark(json!({PHASE_MARK: phase})).await;
+            }
+            if !back_off.is_zero() && run < FORGIVEN_AFTER {
+                chore.mark(json!({CONTAINERS_MARK: "CrashLoopBackOff"})).await?;
+                chore.wait(back_off, NodeState::responds).await;
+            }
+            back_off = (back_off * 2).clamp(FIRST_BACK_OFF, LONGEST_BACK_OFF);
+            restarts += 1;
+            chore.mark(self.started(restarts)).await?;
+        }
+    }
+}
+
+/// The containers and the sidecars.
+pub(super) fn lasting_containers(spec: &PodSpec) -> impl Iterator<Item = &Container> {
+    let is_sidecar = |it: &&Container| it.restart_policy.as_deref() == Some("Always");
+    spec.init_containers.iter().flatten().filter(is_sidecar).chain(&spec.containers)
+}
+
+/// Until every probe has passed often enough, if each passes from its first try.
+fn probe_delay(spec: &PodSpec) -> Duration {
+    let delay = |probe: &Probe| {
+        let further_tries = i64::from(probe.success_threshold.unwrap_or(1)) - 1;
+        i64::from(probe.initial_delay_seconds.unwrap_or(0))
+            + further_tries * i64::from(probe.period_seconds.unwrap_or(10))
+    };
+    let probes = lasting_containers(spec).flat_map(|it| [&it.startup_probe, &it.readiness_probe]);
+    Duration::from_secs(probes.flatten().map(delay).max().unwrap_or(0).max(0).unsigned_abs())
+}

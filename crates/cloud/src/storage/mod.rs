@@ -1,0 +1,121 @@
+//! A fake CSI driver: it makes, attaches and deletes volumes. The real controllers bind them and ask for the attachments.
+
+mod drivers;
+mod state;
+#[cfg(test)]
+mod tests;
+mod volume;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
+use k8s_openapi::api::storage::v1::{CSIDriver, StorageClass, VolumeAttachment};
+use kube::ResourceExt;
+use serde_json::json;
+
+use crate::Error;
+use crate::api::{ATTACHMENTS, VOLUMES};
+use crate::kubelet::NodeFacts;
+use crate::world::World;
+pub(crate) use drivers::Drivers;
+pub use drivers::absent_driver;
+pub(crate) use state::{ClaimName, Holdup, Storage, claims_of};
+use state::{Order, SELECTED_NODE, name_of};
+
+/// Time for a spare volume to be bound first, or for the pod that was applied with the claim to show its node.
+const PROVISIONING: Duration = Duration::from_secs(1);
+
+/// What the fake driver watches.
+#[derive(Debug)]
+pub enum StorageObject {
+    Claim(Box<PersistentVolumeClaim>),
+    Volume(Box<PersistentVolume>),
+    Class(Box<StorageClass>),
+    Driver(Box<CSIDriver>),
+    Attachment(Box<VolumeAttachment>),
+}
+
+pub(crate) fn see(world: &Arc<World>, object: StorageObject, exists: bool) {
+    let acting = world.clone();
+    match &object {
+        _ if !exists => {}
+        StorageObject::Claim(claim) if !world.storage.borrow().knows(claim) => {
+            world.spawn(provide(acting, name_of(claim), claim.uid().unwrap_or_default()));
+        }
+        StorageObject::Volume(it) if volume::is_discarded(it) => {
+            let name = it.name_any();
+            world.spawn(async move { acting.api.delete(VOLUMES, &name).await });
+        }
+        StorageObject::Attachment(it) if !state::is_attached(it) => {
+            let (name, status) = (it.name_any(), json!({"attached": true}));
+            world.spawn(async move { acting.api.patch_status(ATTACHMENTS, &name, status).await });
+        }
+        StorageObject::Claim(_)
+        | StorageObject::Volume(_)
+        | StorageObject::Class(_)
+        | StorageObject::Driver(_)
+        | StorageObject::Attachment(_) => {}
+    }
+    world.storage.send_modify(|storage| storage.see(object, exists));
+}
+
+/// Follows one claim until it has a volume or has gone.
+async fn provide(world: Arc<World>, name: ClaimName, uid: String) -> Result<(), Error> {
+    let mut storage = world.storage.subscribe();
+    let (mut failed, mut has_waited) = (Order::Later, false);
+    loop {
+        let is_news = |it: &Storage| ![&Order::Later, &failed].contains(&&it.order(&name, &uid));
+        let Ok(order) = storage.wait_for(is_news).await.map(|it| it.order(&name, &uid)) else {
+            return Ok(());
+        };
+        let node = match &order {
+            Order::Later | Order::Nothing => return Ok(()),
+            Order::AnyNode => return make_for_any_node(&world, &name).await,
+            Order::OfClass { binds_at_once: true, .. } if !has_waited => {
+                has_waited = true;
+                world.clock.sleep(PROVISIONING).await;
+                continue;
+            }
+            Order::OfClass { node, .. } => node,
+        };
+        if make_of_class(&world, &name, node.as_deref()).await? {
+            return Ok(());
+        }
+        failed = order;
+    }
+}
+
+async fn make_for_any_node(world: &World, name: &ClaimName) -> Result<(), Error> {
+    let notice =
+        "a volume claim without a known StorageClass gets a volume that any node can mount";
+    world.notice_once(notice.to_owned());
+    let volume = world.storage.borrow().claims.get(name).map(volume::for_any_node);
+    let Some(volume) = volume else { return Ok(()) };
+    world.api.create(VOLUMES, &volume).await
+}
+
+/// Returns whether the claim was served.
+async fn make_of_class(world: &World, name: &ClaimName, node: Option<&str>) -> Result<bool, Error> {
+    world.modelled("Volumes are made and attached by a model of a CSI driver.");
+    let facts = match node {
+        Some(node) => world.api.node(node).await?.as_ref().map(NodeFacts::of),
+        None => None,
+    };
+    if node.is_some() && facts.is_none() {
+        // The scheduler then chooses again.
+        world.api.mark_volume_claim(name, json!({SELECTED_NODE: null})).await?;
+        return Ok(false);
+    }
+    let zones = world.kubelets().zones();
+    let mut supply = None;
+    world.storage.send_modify(|storage| supply = storage.supply(name, facts.as_ref(), zones));
+    match supply {
+        Some(state::Supply::New(volume)) => world.api.create(VOLUMES, &volume).await?,
+        Some(state::Supply::Spare { volume, patch }) => {
+            world.api.patch(VOLUMES, &volume, patch).await?
+        }
+        None => return Ok(false),
+    }
+    Ok(true)
+}
