@@ -100,7 +100,7 @@ fn yaml_documents(
             // Before it becomes JSON, where a label's `1.30` would lose its zero.
             retype(&mut node);
         }
-        let value = node.into_json();
+        let value = node.to_json();
         if value["kind"].is_null() && value["metadata"].is_object() && value["items"].is_null() {
             return untyped.push(value);
         }

@@ -1,8 +1,10 @@
 //! Gives each scalar of a Kubernetes object the type that its field has, however an editor or a variable left it.
 
+use std::convert::Infallible;
+
 use serde_json::Value;
 
-use crate::tree::{Content, Node, Scalar, Type};
+use crate::tree::{Content, Node, Scalar, Type, number};
 
 /// Every scalar directly under these keys is text, even one that looks like a number.
 #[rustfmt::skip]
@@ -32,54 +34,58 @@ const FLAG_KEYS: &[&str] =
     &["suspend", "hostNetwork", "unschedulable", "globalDefault", "controller", "rootVolume"];
 
 pub(crate) fn retype(object: &mut Node) {
-    fn walk(node: &mut Node, key: &str, parent: &str) {
-        match &mut node.content {
-            Content::Null => {}
-            Content::Scalar(scalar) => fit(scalar, key, parent),
-            Content::List(items) => items.iter_mut().for_each(|item| walk(item, key, "")),
-            Content::Map(entries) => {
-                entries.iter_mut().for_each(|entry| walk(&mut entry.value, &entry.key, key));
-            }
-        }
+    fn walk(node: &Node, key: &str, parent: &str) -> Result<Option<Node>, Infallible> {
+        let Content::Scalar(Scalar { text, of }) = &node.content else {
+            return node.with_changed_children(|own, child| match own {
+                Some(own) => walk(child, own, key),
+                None => walk(child, key, ""),
+            });
+        };
+        let fitted = fitted(text, *of, key, parent).map(Content::Scalar);
+        Ok(fitted.map(|content| Node { at: node.at.clone(), content }))
     }
-    walk(object, "", "");
+    if let Ok(Some(retyped)) = walk(object, "", "") {
+        *object = retyped;
+    }
 }
 
 /// Gives each scalar of a Kubernetes object the type of its field.
 pub fn retype_json(object: &mut Value) {
     fn walk(value: &mut Value, key: &str, parent: &str) {
-        let mut scalar = match value {
+        let fitted = match value {
             Value::Null => return,
             Value::Array(items) => return items.iter_mut().for_each(|item| walk(item, key, "")),
             Value::Object(map) => return map.iter_mut().for_each(|(own, it)| walk(it, own, key)),
-            Value::String(text) => Scalar { text: std::mem::take(text), of: Type::Text },
-            Value::Bool(_) | Value::Number(_) => Scalar::plain(&value.to_string()),
+            Value::String(text) => fitted(text, Type::Text, key, parent),
+            Value::Bool(_) => fitted(&value.to_string(), Type::Flag, key, parent),
+            Value::Number(number) => fitted(&number.to_string(), Type::Number, key, parent),
         };
-        fit(&mut scalar, key, parent);
-        *value = scalar.into_json();
+        if let Some(fitted) = fitted {
+            *value = fitted.to_json();
+        }
     }
     walk(object, "", "");
 }
 
-fn fit(scalar: &mut Scalar, key: &str, parent: &str) {
+/// None if it has the right type already.
+fn fitted(text: &str, of: Type, key: &str, parent: &str) -> Option<Scalar> {
+    let as_text = || (of != Type::Text).then(|| Scalar::text(text));
     if TEXT_UNDER.contains(&parent)
         || TEXT_UNDER.contains(&key)
         || TEXT_KEYS.contains(&key)
         || TEXT_IN_ITEMS.contains(&(parent, key))
     {
-        scalar.of = Type::Text;
-        return;
+        return as_text();
     }
-    let is_fraction = scalar.of == Type::Number && scalar.to_json().is_f64();
-    let wants_number = scalar.of == Type::Text
-        && (NUMBER_KEYS.contains(&key) || NUMBERS_UNDER.contains(&(parent, key)));
+    let is_fraction = of == Type::Number && number(text).is_some_and(|number| number.is_f64());
+    let wants_number =
+        of == Type::Text && (NUMBER_KEYS.contains(&key) || NUMBERS_UNDER.contains(&(parent, key)));
     if is_fraction || wants_number {
-        match scalar.text.strip_suffix(".0").unwrap_or(&scalar.text).parse::<i64>() {
-            Ok(whole) => *scalar = Scalar::plain(&whole.to_string()),
+        return match text.strip_suffix(".0").unwrap_or(text).parse::<i64>() {
+            Ok(whole) => Some(Scalar::plain(&whole.to_string())),
             // No field of Kubernetes holds a fraction: `cpu: 0.5` is a quantity.
-            Err(_) => scalar.of = Type::Text,
-        }
-    } else if FLAG_KEYS.contains(&key) && Scalar::plain(&scalar.text).of == Type::Flag {
-        scalar.of = Type::Flag;
+            Err(_) => as_text(),
+        };
     }
+    (FLAG_KEYS.contains(&key) && Type::of_plain(text) == Type::Flag).then(|| Scalar::plain(text))
 }

@@ -59,7 +59,10 @@ pub(super) fn convert(instance_type: &Node) -> Result<Option<Node>> {
     if offerings.is_empty() {
         return Ok(None);
     }
-    flavor.set(&["offerings"], Node { at: flavor.at.clone(), content: Content::List(offerings) });
+    flavor.set(
+        &["offerings"],
+        Node { at: flavor.at.clone(), content: Content::List(offerings.into()) },
+    );
     Ok(Some(flavor))
 }
 

@@ -151,7 +151,7 @@ impl<'a> Library<'a> {
     }
 
     fn absorb(&mut self, documents: &[Node]) {
-        documents.iter().for_each(|document| self.fingerprint.add(document.to_json()));
+        documents.iter().for_each(|document| self.fingerprint.add_document(document));
     }
 }
 

@@ -60,7 +60,7 @@ impl Vars {
     /// A number that would print otherwise, as `1.30` would, is kept as text.
     pub(super) fn values(&self) -> BTreeMap<String, Value> {
         let value = |Variable { value, .. }: &Variable| match value.to_json() {
-            Value::Number(number) if number.to_string() != value.text => value.text.clone().into(),
+            Value::Number(number) if number.to_string() != *value.text => Value::from(&*value.text),
             other => other,
         };
         self.declared.iter().map(|(name, variable)| (name.clone(), value(variable))).collect()
@@ -79,36 +79,24 @@ impl Vars {
 
     /// A copy with every variable replaced.
     pub(super) fn resolve(&mut self, node: &Node) -> Result<Node> {
-        let mut resolved = node.clone();
-        self.substitute(&mut resolved, false)?;
-        Ok(resolved)
+        Ok(self.substituted(node, false)?.unwrap_or_else(|| node.clone()))
     }
 
     /// As [`Vars::resolve`], but a name that is not declared stays as written.
     pub(super) fn resolve_declared(&mut self, node: &Node) -> Result<Node> {
-        let mut resolved = node.clone();
-        self.substitute(&mut resolved, true)?;
-        Ok(resolved)
+        Ok(self.substituted(node, true)?.unwrap_or_else(|| node.clone()))
     }
 
-    fn substitute(&mut self, node: &mut Node, in_shell: bool) -> Result<()> {
-        match &mut node.content {
-            Content::Scalar(scalar) if scalar.text.contains("${") => {
-                let (value, notes) = self.interpolate(&scalar.text, &node.at, in_shell)?;
-                *scalar = value;
-                if !notes.is_empty() {
-                    node.at = node.at.via(&notes.join("; "));
-                }
-                Ok(())
-            }
-            Content::List(items) => {
-                items.iter_mut().try_for_each(|item| self.substitute(item, in_shell))
-            }
-            Content::Map(entries) => entries.iter_mut().try_for_each(|entry| {
-                self.substitute(&mut entry.value, in_shell || SHELL_TEXT.contains(&&*entry.key))
-            }),
-            _ => Ok(()),
-        }
+    /// None if it holds no variable.
+    fn substituted(&mut self, node: &Node, in_shell: bool) -> Result<Option<Node>> {
+        let Some(text) = node.as_str().filter(|text| text.contains("${")) else {
+            return node.with_changed_children(|key, child| {
+                self.substituted(child, in_shell || key.is_some_and(|it| SHELL_TEXT.contains(&it)))
+            });
+        };
+        let (value, notes) = self.interpolate(text, &node.at, in_shell)?;
+        let at = if notes.is_empty() { node.at.clone() } else { node.at.via(&notes.join("; ")) };
+        Ok(Some(Node { at, content: Content::Scalar(value) }))
     }
 
     /// The new value, and where each variable in it came from.
@@ -118,22 +106,22 @@ impl Vars {
         at: &At,
         in_shell: bool,
     ) -> Result<(Scalar, Vec<String>)> {
-        let mut result = Scalar::text("");
+        let (mut result, mut of) = (String::new(), Type::Text);
         let mut notes = Vec::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once("${") {
             let (name, tail) =
                 after.split_at(after.find(|c| !is_name_part(c)).unwrap_or(after.len()));
             let variable = tail.strip_prefix('}').zip(self.declared.get(name));
-            result.text += before;
+            result += before;
             rest = after;
             match variable {
-                _ if before.ends_with('$') => result.text.push('{'),
+                _ if before.ends_with('$') => result.push('{'),
                 Some((tail, Variable { value, origin })) => {
                     if name.len() + "${}".len() == text.len() {
-                        result.of = value.of;
+                        of = value.of;
                     }
-                    result.text += &value.text;
+                    result += &value.text;
                     self.added_bytes += value.text.len();
                     if notes.len() < 4 {
                         notes.push(format!("{name} is `{}`, from {origin}", value.text));
@@ -141,7 +129,7 @@ impl Vars {
                     self.used.insert(name.to_owned());
                     rest = tail;
                 }
-                None if in_shell => result.text += "${",
+                None if in_shell => result += "${",
                 None if is_name(name) && tail.starts_with('}') => {
                     return Err(self.undeclared(name, at));
                 }
@@ -158,8 +146,8 @@ impl Vars {
                 );
             }
         }
-        result.text += rest;
-        Ok((result, notes))
+        result += rest;
+        Ok((Scalar { text: result.into(), of }, notes))
     }
 
     fn undeclared(&self, name: &str, at: &At) -> Error {

@@ -14,7 +14,7 @@ impl Node {
     pub(crate) fn merge(&mut self, over: &Self, lists: Lists) {
         match (&mut self.content, &over.content) {
             (Content::Map(entries), Content::Map(changes)) => {
-                for change in changes {
+                for change in changes.iter() {
                     let index = entries.iter().position(|entry| entry.key == change.key);
                     match (index, change.value.is_null()) {
                         (Some(index), true) => drop(entries.remove(index)),
@@ -30,9 +30,9 @@ impl Node {
             (Content::List(items), Content::List(changes))
                 if lists == Lists::MergeByName
                     && !changes.is_empty()
-                    && items.iter().chain(changes).all(|item| name(item).is_some()) =>
+                    && items.iter().chain(changes.iter()).all(|item| name(item).is_some()) =>
             {
-                for change in changes {
+                for change in changes.iter() {
                     match items.iter_mut().find(|item| name(item) == name(change)) {
                         Some(item) => item.merge(change, lists),
                         None => items.push(change.clone()),

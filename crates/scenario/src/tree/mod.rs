@@ -1,19 +1,23 @@
 //! YAML as a tree in which every value knows where it was written, through merging and substitution.
 
+mod at;
 mod merge;
 mod parse;
 mod scalar;
+mod shared;
 mod typed;
 
 use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::error::{Error, Place, Result};
+use crate::error::{Error, Result};
 use crate::limits;
+pub(crate) use at::At;
 pub(crate) use merge::Lists;
 pub(crate) use parse::{parse, parse_streaming};
-pub(crate) use scalar::{Scalar, Type};
+pub(crate) use scalar::{Scalar, Type, number};
+use shared::Shared;
 
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -45,53 +49,6 @@ impl Source {
     }
 }
 
-/// Where a value was written.
-#[derive(Debug, Clone)]
-pub(crate) struct At {
-    source: Rc<Source>,
-    line: usize,
-    column: usize,
-    key: Rc<str>,
-    /// Where its variables got their values.
-    via: Option<Rc<str>>,
-}
-
-impl At {
-    pub(crate) fn new(
-        source: &Rc<Source>,
-        line: usize,
-        column: usize,
-        key: impl Into<Rc<str>>,
-    ) -> Self {
-        Self { source: source.clone(), line, column, key: key.into(), via: None }
-    }
-
-    pub(crate) fn via(&self, note: &str) -> Self {
-        Self { via: Some(note.into()), ..self.clone() }
-    }
-
-    /// Without the folder, since origins end up in reports that people send.
-    pub(crate) fn origin(&self) -> String {
-        let file = self.source.name.rsplit(['/', '\\']).next().unwrap_or_default();
-        format!("{file}:{}", self.line)
-    }
-
-    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
-        let place = Place {
-            file: self.source.name.clone(),
-            line: self.line,
-            column: self.column,
-            key: self.key.to_string(),
-            text: self.source.line(self.line).to_owned(),
-        };
-        let error = Error::new(message, Some(place));
-        match &self.via {
-            Some(note) => error.note(note),
-            None => error,
-        }
-    }
-}
-
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub(crate) at: At,
@@ -102,8 +59,8 @@ pub(crate) struct Node {
 pub(crate) enum Content {
     Null,
     Scalar(Scalar),
-    List(Vec<Node>),
-    Map(Vec<Entry>),
+    List(Shared<Node>),
+    Map(Shared<Entry>),
 }
 
 #[derive(Debug, Clone)]
@@ -128,7 +85,7 @@ impl Node {
     }
 
     pub(crate) fn map_at(at: &At) -> Self {
-        Self { at: at.clone(), content: Content::Map(Vec::new()) }
+        Self { at: at.clone(), content: Content::Map(Vec::new().into()) }
     }
 
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
@@ -190,7 +147,7 @@ impl Node {
     pub(crate) fn set(&mut self, path: &[&str], value: Self) {
         let Some((key, rest)) = path.split_first() else { return *self = value };
         if self.is_null() {
-            self.content = Content::Map(Vec::new());
+            self.content = Content::Map(Vec::new().into());
         }
         let Content::Map(entries) = &mut self.content else { return };
         let index = entries.iter().position(|entry| entry.key == *key).unwrap_or_else(|| {
@@ -225,18 +182,6 @@ impl Node {
                 .iter()
                 .map(|entry| entry.key.len() / limits::BYTES_PER_VALUE + entry.value.weight())
                 .sum(),
-        }
-    }
-
-    /// As [`Node::to_json`], without copying any text.
-    pub(crate) fn into_json(self) -> Value {
-        match self.content {
-            Content::Null => Value::Null,
-            Content::Scalar(scalar) => scalar.into_json(),
-            Content::List(items) => items.into_iter().map(Self::into_json).collect(),
-            Content::Map(entries) => {
-                entries.into_iter().map(|entry| (entry.key, entry.value.into_json())).collect()
-            }
         }
     }
 

@@ -5,11 +5,16 @@ use std::rc::Rc;
 
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
 
-use super::{At, Content, Entry, Node, Scalar, Source};
+use super::at::Step;
+use super::{At, Content, Entry, Node, Scalar, Source, Type};
 use crate::error::{Error, Result};
 use crate::limits;
 
 const NO_BREAK_SPACE: char = '\u{a0}';
+
+/// Short texts come again and again, so the first few thousand are kept once for all their uses.
+const COMMON_TEXTS: usize = 4096;
+const COMMON_TEXT_BYTES: usize = 32;
 
 /// The documents of a YAML or JSON file, empty ones left out.
 pub(crate) fn parse(source: &Rc<Source>) -> Result<Vec<Node>> {
@@ -42,6 +47,7 @@ struct Builder<'a> {
     streams_items: bool,
     sink: &'a mut dyn FnMut(Node),
     anchors: HashMap<usize, Node>,
+    common_texts: HashSet<Rc<str>>,
     values: usize,
     aliased: usize,
 }
@@ -49,7 +55,8 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn new(source: &'a Rc<Source>, streams_items: bool, sink: &'a mut dyn FnMut(Node)) -> Self {
         let events = Parser::new_from_str(&source.text);
-        Self { source, events, streams_items, sink, anchors: HashMap::new(), values: 0, aliased: 0 }
+        let (anchors, common_texts) = Default::default();
+        Self { source, events, streams_items, sink, anchors, common_texts, values: 0, aliased: 0 }
     }
 
     fn run(mut self) -> Result<()> {
@@ -57,7 +64,7 @@ impl<'a> Builder<'a> {
             let (event, span) = next.map_err(|error| self.syntax_error(&error))?;
             if event.is_node() {
                 (self.values, self.aliased) = (0, 0);
-                let document = self.node(event, span, &"".into(), 0)?;
+                let document = self.node(event, span, At::new(self.source, 0, 0, ""), 0)?;
                 if !document.is_null() {
                     (self.sink)(document);
                 }
@@ -78,8 +85,8 @@ impl<'a> Builder<'a> {
         Ok(None)
     }
 
-    fn node(&mut self, event: Event<'a>, span: Span, path: &Rc<str>, depth: usize) -> Result<Node> {
-        let at = At::new(self.source, span.start.line(), span.start.col(), path.clone());
+    fn node(&mut self, event: Event<'a>, span: Span, path: At, depth: usize) -> Result<Node> {
+        let at = path.moved(span.start.line(), span.start.col());
         self.values += 1;
         if depth > limits::NESTING {
             return Err(too_deep(&at));
@@ -89,10 +96,10 @@ impl<'a> Builder<'a> {
         }
         let (content, anchor) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                (scalar(&value, style, tag.as_deref(), &at)?, anchor_id)
+                (self.scalar(&value, style, tag.as_deref(), &at)?, anchor_id)
             }
-            Event::SequenceStart { anchor_id, .. } => (self.list(path, depth)?, anchor_id),
-            Event::MappingStart { anchor_id, .. } => (self.map(path, depth)?, anchor_id),
+            Event::SequenceStart { anchor_id, .. } => (self.list(&at, depth)?, anchor_id),
+            Event::MappingStart { anchor_id, .. } => (self.map(&at, depth)?, anchor_id),
             Event::Alias { anchor_id, .. } => return self.alias(anchor_id, &at, depth),
             _ => return Err(at.error("this alias has no anchor")),
         };
@@ -117,13 +124,12 @@ impl<'a> Builder<'a> {
         Ok(node.clone())
     }
 
-    fn list(&mut self, path: &Rc<str>, depth: usize) -> Result<Content> {
-        let streams = self.streams_items && depth == 1 && &**path == "items";
-        let mut items = Vec::new();
-        for index in 0usize.. {
+    fn list(&mut self, list: &At, depth: usize) -> Result<Content> {
+        let streams = self.streams_items && depth == 1 && list.to_string() == "items";
+        let (mut items, inside) = (Vec::new(), list.inside());
+        for index in 0.. {
             let Some((event, span)) = self.child()? else { break };
-            let path = self.inner_path(path, depth, || format!("{path}[{index}]"));
-            let item = self.node(event, span, &path, depth + 1)?;
+            let item = self.node(event, span, inside.beside(Step::Index(index)), depth + 1)?;
             if streams {
                 self.values = 0;
                 (self.sink)(item);
@@ -131,34 +137,32 @@ impl<'a> Builder<'a> {
                 items.push(item);
             }
         }
-        Ok(Content::List(items))
+        Ok(Content::List(items.into()))
     }
 
-    fn map(&mut self, path: &Rc<str>, depth: usize) -> Result<Content> {
+    fn map(&mut self, map: &At, depth: usize) -> Result<Content> {
+        let inside = map.inside();
         let (mut entries, mut inherited) = (Vec::new(), Vec::new());
         while let Some((event, span)) = self.child()? {
             let is_plain = matches!(event, Event::Scalar { style: ScalarStyle::Plain { .. }, .. });
-            let name = self.node(event, span, path, depth + 1)?;
+            let name = self.node(event, span, map.clone(), depth + 1)?;
             let Content::Scalar(Scalar { text: key, .. }) = name.content else {
                 return Err(explain(&name.at, "a key must be text".to_owned()));
             };
             if key.contains(NO_BREAK_SPACE) {
                 return Err(explain(&name.at, "this key holds a no-break space".to_owned()));
             }
-            let path = self.inner_path(path, depth, || {
-                let dot = if path.is_empty() { "" } else { "." };
-                format!("{path}{dot}{key:.80}")
-            });
-            let at = At { key: path.clone(), ..name.at };
+            let at =
+                inside.beside(Step::Key(key.clone())).moved(span.start.line(), span.start.col());
             let (event, span) = self.child()?.ok_or_else(|| at.error("this key has no value"))?;
             let is_bare = matches!(&event, Event::Scalar { .. }) && span.is_empty();
-            let value = self.node(event, span, &path, depth + 1)?;
-            if is_plain && key == "<<" {
+            let value = self.node(event, span, at.clone(), depth + 1)?;
+            if is_plain && &*key == "<<" {
                 for parent in value.items() {
                     inherited.extend(parent.entries()?.cloned());
                 }
             } else {
-                entries.push(Entry { key, at, value, is_bare });
+                entries.push(Entry { key: key.to_string(), at, value, is_bare });
             }
         }
         if let Some(Entry { key, at, .. }) = first_repeat(&entries) {
@@ -169,12 +173,41 @@ impl<'a> Builder<'a> {
             inherited.retain(|entry| seen.insert(entry.key.clone()));
             entries.splice(..0, inherited);
         }
-        Ok(Content::Map(entries))
+        Ok(Content::Map(entries.into()))
     }
 
-    /// A dump has millions of values, so its paths stop at the item, and its errors go by line.
-    fn inner_path(&self, path: &Rc<str>, depth: usize, spell: impl Fn() -> String) -> Rc<str> {
-        if self.streams_items && depth > 1 { path.clone() } else { spell().into() }
+    fn scalar(
+        &mut self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+        at: &At,
+    ) -> Result<Content> {
+        if let Some(tag) = tag.filter(|tag| tag.is_custom()) {
+            let error = at.error(format!("the tag `{}` means nothing here", tag.original()));
+            return Err(error.help("quote a value that starts with `!`"));
+        }
+        let is_quoted = !matches!(style, ScalarStyle::Plain { .. })
+            || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+        let of = match text {
+            _ if is_quoted => Type::Text,
+            "" | "~" | "null" | "Null" | "NULL" => return Ok(Content::Null),
+            _ => Type::of_plain(text),
+        };
+        Ok(Content::Scalar(Scalar { text: self.keep(text), of }))
+    }
+
+    fn keep(&mut self, text: &str) -> Rc<str> {
+        if text.len() > COMMON_TEXT_BYTES {
+            return text.into();
+        }
+        self.common_texts.get(text).cloned().unwrap_or_else(|| {
+            let text = Rc::<str>::from(text);
+            if self.common_texts.len() < COMMON_TEXTS {
+                self.common_texts.insert(text.clone());
+            }
+            text
+        })
     }
 
     fn syntax_error(&self, error: &ScanError) -> Error {
@@ -195,10 +228,10 @@ fn first_repeat(entries: &[Entry]) -> Option<&Entry> {
 
 /// Adds the likely cause, which the parser may notice only on a later line.
 fn explain(at: &At, message: String) -> Error {
-    let line = at.source.line(at.line);
-    let near = [line, at.source.line(at.line.saturating_sub(1))];
+    let line = at.source().line(at.line());
+    let near = [line, at.source().line(at.line().saturating_sub(1))];
     let starts_with = |mark| {
-        let mut so_far = at.source.text.lines().take(at.line);
+        let mut so_far = at.source().text.lines().take(at.line());
         so_far.any(|line| line.starts_with(mark)) || line.trim_start().starts_with(mark)
     };
     let advice = if near.iter().any(|line| line.contains(NO_BREAK_SPACE)) {
@@ -219,22 +252,6 @@ fn explain(at: &At, message: String) -> Error {
     at.error(message).help(advice)
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>, at: &At) -> Result<Content> {
-    if let Some(tag) = tag.filter(|tag| tag.is_custom()) {
-        let error = at.error(format!("the tag `{}` means nothing here", tag.original()));
-        return Err(error.help("quote a value that starts with `!`"));
-    }
-    if !matches!(style, ScalarStyle::Plain { .. })
-        || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"))
-    {
-        return Ok(Content::Scalar(Scalar::text(text)));
-    }
-    Ok(match text {
-        "" | "~" | "null" | "Null" | "NULL" => Content::Null,
-        _ => Content::Scalar(Scalar::plain(text)),
-    })
-}
-
 fn height(node: &Node) -> usize {
     let tallest = match &node.content {
         Content::List(items) => items.iter().map(height).max(),
@@ -249,6 +266,5 @@ fn too_many(at: &At) -> Error {
 }
 
 fn too_deep(at: &At) -> Error {
-    At { key: "".into(), ..at.clone() }
-        .error(format!("nested past the limit of {} levels", limits::NESTING))
+    at.without_path().error(format!("nested past the limit of {} levels", limits::NESTING))
 }

@@ -1,10 +1,12 @@
 //! A scalar keeps its text beside its type, so that `1.30` is still a version.
 
+use std::rc::Rc;
+
 use serde_json::{Number, Value};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Scalar {
-    pub(crate) text: String,
+    pub(crate) text: Rc<str>,
     pub(crate) of: Type,
 }
 
@@ -15,29 +17,29 @@ pub(crate) enum Type {
     Number,
 }
 
+impl Type {
+    /// Of an unquoted scalar. `no` and `on` are text, as in YAML 1.2.
+    pub(crate) fn of_plain(text: &str) -> Self {
+        match text {
+            "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Self::Flag,
+            _ if number(text).is_some() => Self::Number,
+            _ => Self::Text,
+        }
+    }
+}
+
 impl Scalar {
     pub(crate) fn text(text: &str) -> Self {
-        Self { text: text.to_owned(), of: Type::Text }
+        Self { text: text.into(), of: Type::Text }
     }
 
-    /// Types an unquoted scalar. `no` and `on` are text, as in YAML 1.2.
     pub(crate) fn plain(text: &str) -> Self {
-        let of = match text {
-            "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Type::Flag,
-            _ if number(text).is_some() => Type::Number,
-            _ => Type::Text,
-        };
-        Self { text: text.to_owned(), of }
-    }
-
-    /// As [`Scalar::to_json`], without copying any text.
-    pub(crate) fn into_json(self) -> Value {
-        if self.of == Type::Text { self.text.into() } else { self.to_json() }
+        Self { text: text.into(), of: Type::of_plain(text) }
     }
 
     pub(crate) fn to_json(&self) -> Value {
         match self.of {
-            Type::Text => self.text.clone().into(),
+            Type::Text => Value::from(&*self.text),
             Type::Flag => self.text.eq_ignore_ascii_case("true").into(),
             Type::Number => number(&self.text).map_or(Value::Null, Value::Number),
         }
@@ -45,7 +47,7 @@ impl Scalar {
 }
 
 /// `0644` is octal, as kubectl reads it.
-fn number(text: &str) -> Option<Number> {
+pub(crate) fn number(text: &str) -> Option<Number> {
     let octal = text.strip_prefix("0o").or_else(|| text.strip_prefix('0'));
     let whole = match (text.strip_prefix("0x"), octal) {
         (Some(digits), _) | (_, Some(digits)) if digits.starts_with(['-', '+']) => None,
