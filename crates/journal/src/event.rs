@@ -139,6 +139,16 @@ pub struct Header {
     pub advertise: String,
     pub flavors: Vec<Flavor>,
     pub criteria: Criteria,
+    /// Of every price, if the catalog names one.
+    #[serde(default)]
+    pub currency: Option<String>,
+    /// Jobs were not watched, so they cannot be counted. True of a journal that is older than this field.
+    #[serde(default = "yes")]
+    pub lacks_jobs: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! Turns the runs of a batch into verdicts.
 
-use churnlab_scenario::{Condition, Op, Operand, Subject};
+use churnlab_scenario::{Condition, Op, Operand, Subject, Unit};
 use itertools::Itertools;
 
 use crate::{
@@ -98,7 +98,8 @@ impl Judge<'_> {
         };
         let mut notices = run.notices.clone();
         if self.batch.mode_for(&header.karpenter) != ExpectMode::File {
-            let ignored = run.checks.iter().filter(|check| !check.held).map(step_outcome);
+            let ignored =
+                run.checks.iter().filter(|check| !check.held).map(|check| step_outcome(run, check));
             notices.extend(ignored.map(|outcome| format!("not judged: {outcome}")));
         }
         RunSummary {
@@ -115,6 +116,8 @@ impl Judge<'_> {
             lab_seconds: run.lab_seconds(),
             wall_seconds: run.wall_seconds,
             metrics: run.metrics.clone(),
+            basis: run.basis.clone(),
+            pending: run.tally.pending_pods(),
             findings: if run.is_valid() { findings::diagnose(&run.tally) } else { Vec::new() },
             checks,
             invalid: run.invalid.clone(),
@@ -137,7 +140,7 @@ impl Judge<'_> {
             ExpectMode::NoSymptom => symptom(false),
             ExpectMode::File => {
                 let at_end = run.header.criteria.expect.iter().map(|c| self.outcome(run, c));
-                run.checks.iter().map(step_outcome).chain(at_end).collect()
+                run.checks.iter().map(|check| step_outcome(run, check)).chain(at_end).collect()
             }
         }
     }
@@ -154,12 +157,19 @@ impl Judge<'_> {
                 (Some(condition.op.holds(value, *number)), observation(run, subject, value))
             }
             (Some(value), Operand::Variant(other)) => {
-                let own = subject.format(value);
+                let own = run.format(subject, value);
                 match self.median_of(other, run, subject) {
-                    Some(theirs) => (
-                        Some(condition.op.holds(value, theirs)),
-                        format!("{own} against {} in {other}", subject.format(theirs)),
-                    ),
+                    Some((theirs, its)) => {
+                        let both =
+                            format!("{own} against {} in {other}", its.format(subject, theirs));
+                        if subject.unit() == Unit::Money
+                            && run.basis.differs_in_currency(&its.basis)
+                        {
+                            (None, format!("{both}, which is another currency"))
+                        } else {
+                            (Some(condition.op.holds(value, theirs)), both)
+                        }
+                    }
                     None => (
                         None,
                         format!("{own}, but there is no valid run of {other} to compare with"),
@@ -170,34 +180,36 @@ impl Judge<'_> {
         Outcome { step: None, expected: condition.to_string(), observed, value, held }
     }
 
-    /// Over the valid runs of another variant; on the same build of Karpenter, if several are compared.
-    fn median_of(&self, variant: &str, beside: &Run, subject: &Subject) -> Option<f64> {
+    /// Over the valid runs of another variant, with one of them; on the same build of Karpenter, if several are compared.
+    fn median_of(&self, variant: &str, beside: &Run, subject: &Subject) -> Option<(f64, &Run)> {
         let same_build = |run: &Run| {
             self.batch.karpenter.len() < 2 || run.header.karpenter == beside.header.karpenter
         };
         let runs = self.runs.iter().map(|(_, run)| run);
         let runs =
             runs.filter(|run| run.header.variant == variant && run.is_valid() && same_build(run));
-        stats::median(&runs.filter_map(|run| run.value(subject)).collect::<Vec<_>>())
+        let values: Vec<_> = runs.clone().filter_map(|run| run.value(subject)).collect();
+        stats::median(&values).zip(runs.max_by_key(|run| run.basis.estimated_prices.len()))
     }
 }
 
 /// For the symptom, also the figures that decided it.
 fn observation(run: &Run, subject: &Subject, value: f64) -> String {
     if *subject != Subject::Symptom {
-        return subject.format(value);
+        return run.format(subject, value);
     }
     let mut figures =
         run.header.criteria.symptom.iter().filter_map(|Condition { subject, .. }| {
-            Some(format!("{subject} is {}", subject.format(run.value(subject)?)))
+            Some(format!("{subject} is {}", run.format(subject, run.value(subject)?)))
         });
     format!("{} ({})", subject.format(value), figures.join(", "))
 }
 
-fn step_outcome(check: &Check) -> Outcome {
+fn step_outcome(run: &Run, check: &Check) -> Outcome {
     let readings = || check.readings.iter();
     let expected: Vec<_> = readings().map(|reading| reading.condition.to_string()).collect();
-    let observed: Vec<_> = readings().map(|r| r.condition.subject.format(r.observed)).collect();
+    let observed: Vec<_> =
+        readings().map(|r| run.format(&r.condition.subject, r.observed)).collect();
     let observed = match (&check.detail, observed.join(" and ")) {
         (None, seen) if seen.is_empty() => "that it did".to_owned(),
         (None, seen) => seen,

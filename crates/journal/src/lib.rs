@@ -3,6 +3,7 @@
 //! A [`Writer`] appends [`Entry`] lines while a [`Tally`] follows them. Afterwards [`Run::read`] derives the same figures
 //! from the file, and [`Summary::judge`] turns the runs of a [`Batch`] into verdicts.
 
+mod basis;
 mod batch;
 mod doubts;
 mod event;
@@ -10,6 +11,7 @@ mod file;
 mod findings;
 mod judge;
 mod metrics;
+mod pending;
 mod records;
 mod run;
 pub mod stats;
@@ -17,10 +19,12 @@ mod summary;
 mod tally;
 pub mod timeline;
 
+pub use basis::{Basis, ESTIMATE_MARK, marked};
 pub use batch::{Batch, ExpectMode, Shard};
 pub use event::*;
 pub use file::{Error, JOURNAL_FILE, Writer, read_json};
 pub use metrics::Metrics;
+pub use pending::PendingPods;
 pub use run::Run;
 pub use summary::*;
 pub use tally::Tally;

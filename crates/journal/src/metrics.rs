@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use churnlab_scenario::{Quantity, amount};
+use churnlab_scenario::{METRICS, Metric, Quantity, amount};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::records::{Claim, Machine, Pod, REMOVAL_REASONS, seconds};
@@ -102,6 +102,7 @@ impl Tally {
         metrics.count("nodeclaims.deleted", claims().filter(|claim| window.holds(claim.gone)));
         self.measure_nodes(window, &mut metrics);
         self.measure_pods(window, &mut metrics);
+        self.measure_jobs(window, &mut metrics);
         for resource in ["cpu", "memory"] {
             self.measure_resource(resource, window, &mut metrics);
         }
@@ -135,6 +136,13 @@ impl Tally {
         let removed: Vec<_> = machines.filter(|m| window.holds(m.removed_at())).collect();
 
         metrics.count("nodes.launched", launched.iter());
+        for Metric { name, .. } in METRICS {
+            if let Some(capacity_type) = Metric::capacity_type_of(name) {
+                let matching =
+                    launched.iter().filter(|it| it.instance.capacity_type == capacity_type);
+                metrics.count(*name, matching);
+            }
+        }
         metrics.count("nodes.removed", removed.iter());
         metrics.set("nodes.live", self.live_now() as f64);
         let first = self.live.partition_point(|(at, _)| *at < window.span.start);
@@ -184,6 +192,15 @@ impl Tally {
             pod.waited_until().unwrap_or(window.to).saturating_sub(pod.created.max(window.from))
         });
         metrics.set("pods.wait_max", seconds(waits.max().unwrap_or(0)));
+    }
+
+    fn measure_jobs(&self, window: &Window, metrics: &mut Metrics) {
+        if self.lacks_jobs {
+            return;
+        }
+        let ended = || self.ended_jobs.iter().filter(|(at, _)| window.holds(Some(*at)));
+        metrics.count("jobs.succeeded", ended().filter(|(_, job)| job.failure.is_none()));
+        metrics.count("jobs.failed", ended().filter(|(_, job)| job.failure.is_some()));
     }
 
     fn measure_resource(&self, resource: &str, window: &Window, metrics: &mut Metrics) {

@@ -7,6 +7,9 @@ use crate::{ClaimState, Instance, NodeState, PodPhase, PodState, RemovalCause};
 pub(crate) const REMOVAL_REASONS: [&str; 7] =
     ["empty", "underutilized", "drifted", "expired", "interrupted", "unregistered", "other"];
 
+/// The shortest wait for a Node that counts as a stall.
+pub(crate) const JOIN_MILLIS: u64 = 150_000;
+
 /// Creation timestamps are cut to whole seconds, and the watch delivers a claim a little late.
 const EXPIRY_SLACK_SECONDS: f64 = 3.0;
 
@@ -86,6 +89,8 @@ impl Claim {
 pub(crate) struct Node {
     pub state: NodeState,
     pub joined: Option<u64>,
+    /// When it first reported Ready.
+    pub ready: Option<u64>,
     /// When a workload pod first reached Running here.
     pub used: Option<u64>,
 }
@@ -149,6 +154,11 @@ impl Pod {
         owner.unwrap_or(&self.state.name)
     }
 
+    /// Tells its workload from every other.
+    pub(crate) fn workload_key(&self) -> (&str, &str) {
+        (&self.state.namespace, self.state.owner.as_deref().unwrap_or(&self.state.name))
+    }
+
     /// When it stopped taking room on its node.
     pub(crate) fn ended(&self) -> Option<u64> {
         self.finished.or(self.gone)
@@ -162,4 +172,9 @@ impl Pod {
 
 pub(crate) fn seconds(millis: u64) -> f64 {
     millis as f64 / 1000.0
+}
+
+/// How long a wait must be to count as a stall: twice the slowest success, if that is more than `least`.
+pub(crate) fn patience(least: u64, successes: impl Iterator<Item = u64>) -> u64 {
+    successes.map(|took| 2 * took).fold(least, u64::max)
 }

@@ -5,12 +5,13 @@ use std::path::Path;
 use churnlab_scenario::{Operand, Probe, Subject};
 
 use crate::records::seconds;
-use crate::{Check, Entry, Error, Event, Header, Metrics, Tally, file};
+use crate::{Basis, Check, Entry, Error, Event, Header, Metrics, Tally, file};
 
 #[derive(Debug, Clone, Default)]
 pub struct Run {
     pub header: Header,
     pub(crate) metrics: Metrics,
+    pub(crate) basis: Basis,
     /// Why the run cannot be trusted.
     pub(crate) invalid: Vec<String>,
     pub(crate) bad_input: bool,
@@ -83,6 +84,14 @@ impl Run {
         }
     }
 
+    /// A value of this run, as people read it.
+    pub(crate) fn format(&self, subject: &Subject, value: f64) -> String {
+        match subject {
+            Subject::Metric(name) => self.basis.qualify(name, &subject.format(value)),
+            _ => subject.format(value),
+        }
+    }
+
     fn apply(&mut self, entry: Entry) {
         if !self.ended {
             self.tally.apply(&entry);
@@ -111,6 +120,7 @@ impl Run {
 
     fn finish(mut self) -> Self {
         self.metrics = self.tally.metrics(self.tally.now);
+        self.basis = self.tally.basis(self.header.currency.clone());
         if self.began && self.ended && self.closed {
             self.invalid.extend(self.tally.doubts());
         } else if self.invalid.is_empty() {

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::metrics::json_number;
-use crate::{ExpectMode, Metrics, Shard};
+use crate::{Basis, ExpectMode, Metrics, PendingPods, Shard};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,6 +82,11 @@ pub struct RunSummary {
     pub lab_seconds: f64,
     pub wall_seconds: f64,
     pub metrics: Metrics,
+    #[serde(flatten)]
+    pub basis: Basis,
+    /// The pods that are Pending at the end, by `namespace/workload`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pending: BTreeMap<String, PendingPods>,
     pub findings: Vec<Finding>,
     /// What decided the verdict.
     pub checks: Vec<Outcome>,
@@ -147,6 +152,17 @@ impl VariantSummary {
     /// One metric over the valid runs.
     pub fn sample(&self, metric: &str) -> Vec<f64> {
         self.valid_runs().filter_map(|run| run.metrics.get(metric)).collect()
+    }
+
+    /// Over the valid runs.
+    pub fn basis(&self) -> Basis {
+        let mut all = Basis::default();
+        for basis in self.valid_runs().map(|run| run.basis.clone()) {
+            all.currency = basis.currency;
+            all.estimated_prices.extend(basis.estimated_prices);
+            all.estimated_flavors.extend(basis.estimated_flavors);
+        }
+        all
     }
 
     /// In how many runs the symptom was present, out of how many that could tell.

@@ -8,8 +8,8 @@ use regex::Regex;
 
 use crate::records::{Claim, Machine, Node, Pod, REMOVAL_REASONS};
 use crate::{
-    ClaimState, Entry, Event, Instance, KubernetesEvent, Metrics, NodeState, PodState, PoolState,
-    RemovalCause,
+    ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, Metrics, NodeState, PodState,
+    PoolState, RemovalCause,
 };
 
 /// The running account of one journal. The watches and the cloud may report in any order relative to each other, so
@@ -20,6 +20,7 @@ pub struct Tally {
     pub(crate) zero: u64,
     pub(crate) churn_from: Option<u64>,
     pub(crate) lab_provider: bool,
+    pub(crate) lacks_jobs: bool,
     /// Every form in which each flavor has been advertised, oldest first.
     pub(crate) flavors: BTreeMap<String, Vec<Flavor>>,
     /// In launch order.
@@ -31,10 +32,11 @@ pub struct Tally {
     /// The number of live instances after each change.
     pub(crate) live: Vec<(u64, u64)>,
     pub(crate) excesses: Vec<Excess>,
-    /// The cloud's reason for each launch that it refused.
-    pub(crate) refusals: Vec<String>,
-    /// The claims onto which Karpenter said it planned each pod, by name. It does not say so every time.
-    pub(crate) nominations: HashMap<String, Vec<String>>,
+    pub(crate) ended_jobs: Vec<(u64, JobEnd)>,
+    /// Each launch that the cloud refused, with its reason.
+    pub(crate) refusals: Vec<(u64, String)>,
+    /// What each step did, in words.
+    pub(crate) steps: Vec<(u64, String)>,
     pub(crate) phase: Option<(String, u64)>,
     pub(crate) past_phases: Vec<(String, Range<u64>, Metrics)>,
     machine_by_id: HashMap<String, usize>,
@@ -42,6 +44,8 @@ pub struct Tally {
     node_by_instance: HashMap<String, String>,
     pool_capacity: HashMap<String, Resources>,
     events: HashSet<KubernetesEvent>,
+    /// The claims onto which Karpenter said it planned each pod, by namespace and name. It does not say so every time.
+    nominations: HashMap<(String, String), Vec<String>>,
     /// From Events, for releases whose claims have no `DisruptionReason` condition.
     announced_disruptions: HashMap<String, String>,
     launched: u64,
@@ -66,6 +70,7 @@ impl Tally {
         match &entry.event {
             Event::Started(header) => {
                 self.lab_provider = header.provider == "lab";
+                self.lacks_jobs = header.lacks_jobs;
                 self.advertise(&header.flavors);
             }
             Event::Catalog { flavors } | Event::PoolCatalog { flavors, .. } => {
@@ -75,7 +80,9 @@ impl Tally {
             Event::MeasureChurn => self.churn_from = Some(at),
             Event::Phase { name } => self.begin_phase(name),
             Event::Launched(instance) => self.launch(instance),
-            Event::LaunchFailed { reason, .. } => self.refusals.push(reason.clone()),
+            Event::LaunchFailed { reason, .. } => self.refusals.push((at, reason.clone())),
+            Event::Step { text } => self.steps.push((at, text.clone())),
+            Event::JobEnded(job) => self.ended_jobs.push((at, job.clone())),
             Event::Removed { instance, cause } => self.remove(instance, *cause),
             Event::Claim(state) => self.see_claim(state),
             Event::ClaimGone { name } => {
@@ -139,6 +146,12 @@ impl Tally {
 
     pub(crate) fn claim_of(&self, machine: &Machine) -> Option<&Claim> {
         self.claims.get(&machine.instance.claim)
+    }
+
+    /// The names of the claims onto which Karpenter said it planned the pod.
+    pub(crate) fn nominations(&self, pod: &Pod) -> &[String] {
+        let key = (pod.state.namespace.clone(), pod.state.name.clone());
+        self.nominations.get(&key).map_or(&[], Vec::as_slice)
     }
 
     /// Every pod that was ever bound to each node, by the node's name.
@@ -253,6 +266,7 @@ impl Tally {
         }
         let node = self.nodes.entry(state.name.clone()).or_default();
         node.joined.get_or_insert(self.now);
+        node.ready = node.ready.or(state.ready.then_some(self.now));
         node.state = state.clone();
     }
 
@@ -275,7 +289,8 @@ impl Tally {
         }
         if let Some(places) = event.message.strip_prefix("Pod should schedule on: nodeclaim/") {
             let claim = places.split(',').next().unwrap_or_default().to_owned();
-            self.nominations.entry(event.name.clone()).or_default().push(claim);
+            let pod = (event.namespace.clone().unwrap_or_default(), event.name.clone());
+            self.nominations.entry(pod).or_default().push(claim);
         }
         self.events.insert(event.clone());
     }

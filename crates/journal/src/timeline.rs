@@ -6,7 +6,7 @@ use churnlab_scenario::{Figures, Resources};
 
 use crate::metrics::rounded;
 use crate::records::{Claim, Machine, Pod, seconds};
-use crate::{Entry, Event, Instance, Run, Tally};
+use crate::{Basis, Entry, Event, Instance, Run, Tally};
 
 #[derive(Debug, Clone, Default)]
 pub struct Timeline {
@@ -19,6 +19,7 @@ pub struct Timeline {
     pub pending_pods: Vec<(f64, f64)>,
     /// The total so far, which rises evenly between points.
     pub cost: Vec<(f64, f64)>,
+    pub basis: Basis,
     pub daemon_sets: BTreeSet<String>,
     pub log: Vec<LogLine>,
 }
@@ -42,6 +43,9 @@ pub struct Lane {
     pub removal_reason: Option<&'static str>,
     pub wasted: bool,
     pub cost: f64,
+    pub estimated_price: bool,
+    /// The true figures of its instance were derived, not measured.
+    pub estimated_figures: bool,
     pub spans: Vec<Span>,
 }
 
@@ -105,6 +109,7 @@ impl Run {
                 .collect(),
             pending_pods: levels(waits).map(|(at, level)| (tally.time(at), level)).collect(),
             cost: tally.spending(),
+            basis: self.basis.clone(),
             daemon_sets: daemons.iter().map(|pod| pod.workload().to_owned()).collect(),
             log,
         }
@@ -164,6 +169,8 @@ impl Tally {
             removal_reason: machine.and_then(|machine| self.removal_reason(machine)),
             wasted: machine.is_some_and(|machine| self.is_wasted(machine)),
             cost: machine.map_or(0.0, |machine| rounded(self.cost(machine, 0, self.now))),
+            estimated_price: machine.is_some_and(|it| self.has_estimated_price(&it.instance)),
+            estimated_figures: machine.is_some_and(|it| self.has_estimated_figures(&it.instance)),
             spans: self.spans(claim, joined, removed.unwrap_or(self.now), pods),
         }
     }

@@ -56,6 +56,12 @@ fn fields(header: &Header, lane: &Lane) -> Vec<(String, String)> {
             (format!("{resource}_{name}"), number(resources.get(resource).map(|q| q.as_f64())))
         }));
     }
+    let basis = [
+        ("currency", inert(header.currency.as_deref().unwrap_or_default())),
+        ("price_estimated", lane.estimated_price.to_string()),
+        ("actual_estimated", lane.estimated_figures.to_string()),
+    ];
+    fields.extend(basis.map(|(heading, value)| (heading.to_owned(), value)));
     fields
 }
 

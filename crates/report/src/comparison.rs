@@ -1,13 +1,13 @@
 //! `results compare`: what differs between two stored results.
 
 use churnlab_journal::stats::{Shift, Spread};
-use churnlab_journal::{Summary, VariantSummary};
-use churnlab_scenario::{METRICS, Metric};
+use churnlab_journal::{Basis, Summary, VariantSummary};
+use churnlab_scenario::{METRICS, Metric, Unit};
 use itertools::Itertools;
 use serde::Serialize;
 
 use crate::difference::{cannot_tell, describe, signed};
-use crate::remarks::provenance;
+use crate::remarks::{estimates, provenance};
 use crate::table::{self, Cell, Row, Tone};
 use crate::terminal::Page;
 
@@ -36,11 +36,15 @@ struct VariantComparison {
     name: String,
     /// The metrics whose medians differ.
     changes: Vec<Change>,
+    /// The metrics that one side lacks, and costs in different currencies.
+    incomparable: Vec<String>,
+    /// The currency and the estimates of each side.
+    a: Basis,
+    b: Basis,
     #[serde(skip)]
     rows: Vec<Row>,
-    /// Said once, where there are too few runs for any interval.
     #[serde(skip)]
-    caveat: Option<String>,
+    caveats: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -87,7 +91,7 @@ impl Comparison {
                 page.paragraph("  ", "no difference");
             } else {
                 page.table(&["A", "B", "change"].map(String::from), &variant.rows);
-                page.paragraph("  ", variant.caveat.as_deref().unwrap_or_default());
+                variant.caveats.iter().for_each(|caveat| page.paragraph("  ", caveat));
             }
         }
         if !self.unmatched.is_empty() {
@@ -111,7 +115,8 @@ impl VariantComparison {
         }
         for (name, old) in &a.vars {
             if let Some(new) = b.vars.get(name).filter(|new| *new != old) {
-                let cells = [table::spelled(old), table::spelled(new), String::new()];
+                let cells =
+                    [table::shown_value(name, old), table::shown_value(name, new), String::new()];
                 rows.push(row(name, cells.map(|text| Cell::new(text, Tone::Plain)).into()));
             }
         }
@@ -119,33 +124,50 @@ impl VariantComparison {
         let others = measured.map(|(name, _)| name).filter(|name| {
             Metric::flavor_of(name).is_some() || [a, b].iter().all(|it| !it.sample(name).is_empty())
         });
-        let (mut changes, mut caveat) = (Vec::new(), None);
+        let (mut changes, mut incomparable, mut caveat) = (Vec::new(), Vec::new(), None);
+        let (bases, capacity_types) = ([a.basis(), b.basis()], table::capacity_types([a, b]));
         for metric in METRICS.iter().map(|metric| metric.name).chain(others).unique() {
             // A flavor that one side does not offer was launched no times there.
+            let absent = Metric::flavor_of(metric).map(|_| 0.0);
             let [from, to] = [a, b].map(|side| -> Vec<f64> {
-                side.valid_runs().map(|run| run.metrics.get(metric).unwrap_or(0.0)).collect()
+                side.valid_runs().filter_map(|run| run.metrics.get(metric).or(absent)).collect()
             });
-            let (Some(old), Some(new), Some(Shift { estimate, interval })) =
-                (Spread::of(&from), Spread::of(&to), Shift::between(&from, &to))
-            else {
-                continue;
+            let mut add_row = |change: String| {
+                let [old, new] = [a, b].map(|side| match absent {
+                    Some(_) if side.sample(metric).is_empty() => "0".to_owned(),
+                    _ => table::metric_cell(side, metric).text,
+                });
+                rows.push(row(
+                    metric,
+                    [old, new, change].map(|it| Cell::new(it, Tone::Plain)).into(),
+                ));
             };
             let unit = table::unit(metric);
-            if unit.format(old.median) != unit.format(new.median) {
-                let change =
-                    interval.and_then(|_| describe(metric, &from, &to)).unwrap_or_else(|| {
-                        caveat = Some(format!(
-                            "Change or noise: {}.",
-                            cannot_tell(from.len(), to.len())
-                        ));
-                        signed(metric, estimate)
-                    });
-                let cells = [table::spread_text(unit, old), table::spread_text(unit, new), change];
-                rows.push(row(metric, cells.map(|text| Cell::new(text, Tone::Plain)).into()));
+            let shift = Shift::between(&from, &to)
+                .filter(|_| unit != Unit::Money || !bases[0].differs_in_currency(&bases[1]));
+            let (Some(old), Some(new), Some(Shift { estimate, interval })) =
+                (Spread::of(&from), Spread::of(&to), shift)
+            else {
+                if from.iter().chain(&to).any(|value| *value != 0.0) {
+                    add_row("not comparable".to_owned());
+                    incomparable.push(metric.to_owned());
+                }
+                continue;
+            };
+            let repeats_total = capacity_types.is_empty()
+                && Metric::find(metric).and_then(|it| Metric::capacity_type_of(it.name)).is_some();
+            if unit.format(old.median) != unit.format(new.median) && !repeats_total {
+                add_row(interval.and_then(|_| describe(metric, &from, &to)).unwrap_or_else(|| {
+                    caveat =
+                        Some(format!("Change or noise: {}.", cannot_tell(from.len(), to.len())));
+                    signed(metric, estimate)
+                }));
                 let metric = metric.to_owned();
                 changes.push(Change { metric, a: old.median, b: new.median, estimate, interval });
             }
         }
-        Self { name: a.label.clone(), changes, rows, caveat }
+        let caveats = caveat.into_iter().chain(bases.iter().flat_map(estimates).unique()).collect();
+        let [old, new] = bases;
+        Self { name: a.label.clone(), changes, incomparable, a: old, b: new, rows, caveats }
     }
 }

@@ -1,26 +1,24 @@
-//! Which variants cure the symptom, and which only move it.
+//! Which variants cure the symptom, which only move it, and which trade it for harm of their own.
 
 use churnlab_journal::{Summary, VariantSummary};
 use churnlab_text::counted;
 use itertools::Itertools;
 
-/// The change that cures the symptom wherever the scenario tries it.
-pub(crate) fn full(summary: &Summary, variant: &VariantSummary) -> Option<String> {
-    let change = helpful_change(summary, variant)?;
-    relapses(summary, variant).is_empty().then_some(change)
+use crate::harm;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cure {
+    /// The change cures the symptom wherever the scenario tries it.
+    Full,
+    /// It helps here, and not under other variables.
+    Partial,
+    /// It does harm of its own.
+    Harmful,
 }
 
-/// The change that helps here, and the variants in which it does not.
-pub(crate) fn partial(summary: &Summary, variant: &VariantSummary) -> Option<String> {
-    let change = helpful_change(summary, variant)?;
-    let relapses = relapses(summary, variant);
-    let places = relapses.iter().map(|other| place(other, variant)).join(", ");
-    (!relapses.is_empty())
-        .then(|| format!("{change} With the same change, the symptom shows in {places}."))
-}
-
-/// The variant's description, if it is rid of a symptom that the first variant shows with the same variables.
-fn helpful_change(summary: &Summary, variant: &VariantSummary) -> Option<String> {
+/// For a variant that is rid of a symptom that the first one shows with the same variables: its description, and what
+/// there is to say against it.
+pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cure, String)> {
     let several_builds = summary.karpenter.len() > 1;
     let first = summary
         .variants
@@ -29,13 +27,25 @@ fn helpful_change(summary: &Summary, variant: &VariantSummary) -> Option<String>
     let is_rid = matches!(variant.reproduced(), (0, 1..));
     let helps = is_rid && shows_symptom(first) && first.vars == variant.vars;
     let change = variant.description.as_deref().filter(|_| helps)?;
-    // A loop also ends when Karpenter gives up on its pod, which is no cure for the pod.
-    Some(match variant.sample("pods.pending").into_iter().reduce(f64::min) {
-        Some(fewest @ 1.0..) => {
-            format!("{change} It leaves {} pending.", counted(fewest as usize, "pod"))
-        }
-        _ => change.to_owned(),
-    })
+
+    let harms = harm::of_its_own(variant, first);
+    let places = relapses(summary, variant).iter().map(|other| place(other, variant)).join(", ");
+    let mut sentences = vec![change.to_owned()];
+    if !harms.is_empty() {
+        sentences.push(format!("The symptom is gone, but {}.", harms.join("; ")));
+    }
+    if let Some(fewest @ 1.0..) = variant.sample("pods.pending").into_iter().reduce(f64::min) {
+        sentences.push(format!("It leaves {} pending.", counted(fewest as usize, "pod")));
+    }
+    if !places.is_empty() {
+        sentences.push(format!("With the same change, the symptom shows in {places}."));
+    }
+    let cure = match (harms.is_empty(), places.is_empty()) {
+        (false, _) => Cure::Harmful,
+        (true, false) => Cure::Partial,
+        (true, true) => Cure::Full,
+    };
+    Some((cure, sentences.join(" ")))
 }
 
 fn relapses<'a>(summary: &'a Summary, variant: &VariantSummary) -> Vec<&'a VariantSummary> {

@@ -8,6 +8,7 @@ use churnlab_journal::{Batch, JOURNAL_FILE, Run, Summary, read_json};
 use crate::{claims_csv, html, junit, markdown};
 
 const SUMMARY_FILE: &str = "summary.json";
+pub(crate) const HTML_FILE: &str = "report.html";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -75,6 +76,11 @@ impl RunFolder {
         }
     }
 
+    /// It has none if its lab was killed, or if only its journals were kept.
+    pub fn has_report(&self) -> bool {
+        self.path.join(HTML_FILE).is_file()
+    }
+
     /// Judges the runs again, writing nothing.
     pub fn summary(&self) -> Summary {
         let summary = Summary::judge(&self.batch, self.path.display().to_string(), &self.runs);
@@ -98,7 +104,7 @@ impl RunFolder {
     /// Judges the runs again, and replaces the summary and the reports.
     pub fn publish(&self) -> Result<Summary, Error> {
         let summary = self.summary();
-        write(&self.path.join("report.html"), html::render(&summary, &self.runs))?;
+        write(&self.path.join(HTML_FILE), html::render(&summary, &self.runs))?;
         write(&self.path.join("report.md"), Ok(markdown::render(&summary)))?;
         write(&self.path.join("junit.xml"), junit::render(&summary))?;
         write(&self.path.join("nodeclaims.csv"), claims_csv::render(&self.runs))?;

@@ -12,7 +12,7 @@ pub(crate) fn render(summary: &Summary) -> String {
         format!("## {}: {}", escape(&summary.scenario), summary.verdict.name()),
         escape(&summary.description),
         escape(&remarks::headline(summary)),
-        table(summary),
+        table(summary, escape),
     ];
     blocks.extend(remarks::sections(summary).iter().map(section));
     blocks.push(format!("{}.", escape(&remarks::provenance(summary))));
@@ -20,7 +20,7 @@ pub(crate) fn render(summary: &Summary) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-pub(crate) fn table(summary: &Summary) -> String {
+pub(crate) fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> String {
     let variants = &summary.variants;
     if variants.is_empty() {
         return String::new();

@@ -1,13 +1,16 @@
 //! What every report says beside the table: failures, diagnosis and caveats.
 
-use churnlab_journal::{Outcome, RunSummary, Summary, VariantSummary, Verdict};
+use churnlab_journal::{
+    Basis, ESTIMATE_MARK, Outcome, RunSummary, Summary, VariantSummary, Verdict,
+};
 use churnlab_scenario::Unit;
-use churnlab_text::counted;
+use churnlab_text::{counted, listed};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use crate::cures::{self, Cure};
+use crate::difference;
 use crate::table::Tone;
-use crate::{cures, difference};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Section {
@@ -30,16 +33,22 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         tone,
         remarks: gather(summary, texts),
     };
+    let cures = |title, tone, wanted: Cure| {
+        section(title, tone, &|variant| {
+            let assessed = cures::assess(summary, variant).filter(|(cure, _)| *cure == wanted);
+            Vec::from_iter(assessed.map(|(_, text)| text))
+        })
+    };
     let mut sections = vec![
         section("Invalid", Tone::Bad, &|variant| invalid(summary, variant)),
         section("Failed", Tone::Bad, &|variant| outcomes(variant, Some(false))),
         section("Not checked", Tone::Warning, &|variant| outcomes(variant, None)),
         section("Diagnosis", Tone::Warning, &findings),
-        section("Cures", Tone::Good, &|variant| Vec::from_iter(cures::full(summary, variant))),
-        section("Partial cures", Tone::Warning, &|variant| {
-            Vec::from_iter(cures::partial(summary, variant))
-        }),
+        cures("Cures", Tone::Good, Cure::Full),
+        cures("Partial cures", Tone::Warning, Cure::Partial),
+        cures("Not cures", Tone::Warning, Cure::Harmful),
         Section { title: "Differences", tone: Tone::Plain, remarks: difference::remarks(summary) },
+        section("Estimates", Tone::Faint, &|variant| estimates(&variant.basis())),
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
@@ -61,6 +70,18 @@ fn gather(summary: &Summary, texts: &dyn Fn(&VariantSummary) -> Vec<String>) -> 
 
 fn texts(variant: &VariantSummary, of: fn(&RunSummary) -> &Vec<String>) -> Vec<String> {
     variant.runs.iter().flat_map(of).cloned().collect()
+}
+
+/// What the mark before a figure stands for.
+pub(crate) fn estimates(basis: &Basis) -> Vec<String> {
+    let kinds = [
+        ("a cost that rests on the estimated price", &basis.estimated_prices),
+        ("a figure that rests on the estimated size", &basis.estimated_flavors),
+    ];
+    let present = kinds.into_iter().filter(|(_, names)| !names.is_empty());
+    present
+        .map(|(what, names)| format!("{ESTIMATE_MARK} marks {what} of {}.", listed(names, 5)))
+        .collect()
 }
 
 pub(crate) fn invalid(summary: &Summary, variant: &VariantSummary) -> Vec<String> {

@@ -5,6 +5,8 @@ use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{Metric, Unit};
 use itertools::Itertools;
 
+use crate::secret;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
     Plain,
@@ -38,7 +40,10 @@ const METRIC_ROWS: &[(&str, &str, bool)] = &[
     ("pods pending", "pods.pending", true),
     ("pods succeeded", "pods.succeeded", false),
     ("pods evicted", "pods.evicted", false),
+    ("pods preempted", "pods.preempted", false),
     ("pods rejected", "pods.rejected", false),
+    ("jobs succeeded", "jobs.succeeded", false),
+    ("jobs failed", "jobs.failed", false),
     ("cpu claimed", "cpu.claimed", true),
     ("cpu actual", "cpu.actual", true),
     ("cpu over limit", "cpu.over_limit", false),
@@ -75,12 +80,31 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
             };
             rows.extend(part.map(|part| row(part, true, &|variant| metric_cell(variant, name))));
         }
+        if *metric == "nodes.launched" {
+            // With a space, which no flavor's name has.
+            for (name, capacity_type) in capacity_types(variants) {
+                rows.push(row(&format!("as {capacity_type}"), true, &|it| metric_cell(it, name)));
+            }
+        }
     }
     if variants.iter().any(|variant| !variant.symptom.is_empty()) {
         rows.push(row("symptom", false, &symptom_cell));
     }
     rows.push(row("verdict", false, &verdict_cell));
     rows
+}
+
+/// The metric and the name of each capacity type that was launched. None if all was on demand, which goes without saying.
+pub(crate) fn capacity_types<'a>(
+    variants: impl IntoIterator<Item = &'a VariantSummary>,
+) -> Vec<(&'a str, &'a str)> {
+    let runs = variants.into_iter().flat_map(VariantSummary::valid_runs);
+    let nonzero = runs.flat_map(|run| run.metrics.iter()).filter(|(_, count)| *count > 0.0);
+    let types = nonzero.filter_map(|(name, _)| Some((name, Metric::capacity_type_of(name)?)));
+    match types.sorted().dedup().collect_vec() {
+        types if matches!(types[..], [(_, "on-demand")]) => Vec::new(),
+        types => types,
+    }
 }
 
 impl Cell {
@@ -99,7 +123,12 @@ pub(crate) fn unit(metric: &str) -> Unit {
 
 /// Such as `POD_MEMORY = 1500Mi`.
 pub(crate) fn variable((name, value): (&String, &serde_json::Value)) -> String {
-    format!("{name} = {}", spelled(value))
+    format!("{name} = {}", shown_value(name, value))
+}
+
+/// Reports get passed around, so they keep a secret variable's value to themselves.
+pub(crate) fn shown_value(name: &str, value: &serde_json::Value) -> String {
+    secret::of_variable(name, value).map_or_else(|| spelled(value), |_| secret::REDACTED.to_owned())
 }
 
 /// A scalar without quotes.
@@ -108,7 +137,7 @@ pub(crate) fn spelled(value: &serde_json::Value) -> String {
 }
 
 /// The median, with the range if the runs differ.
-pub(crate) fn spread_text(unit: Unit, spread: Spread) -> String {
+fn spread_text(unit: Unit, spread: Spread) -> String {
     // Costs keep their trailing zeros, so that they line up.
     let shown =
         |value| if unit == Unit::Money { format!("{value:.4}") } else { unit.format(value) };
@@ -119,7 +148,7 @@ pub(crate) fn spread_text(unit: Unit, spread: Spread) -> String {
 pub(crate) fn metric_cell(variant: &VariantSummary, metric: &str) -> Cell {
     Spread::of(&variant.sample(metric)).map_or_else(Cell::unknown, |spread| {
         let tone = if spread.max == 0.0 { Tone::Faint } else { Tone::Plain };
-        Cell::new(spread_text(unit(metric), spread), tone)
+        Cell::new(variant.basis().qualify(metric, &spread_text(unit(metric), spread)), tone)
     })
 }
 

@@ -4,11 +4,18 @@ use churnlab_journal::{ExpectMode, Summary};
 use churnlab_text::one_line;
 use console::{Alignment, Style, measure_text_width, pad_str};
 
+use crate::folder::HTML_FILE;
 use crate::remarks::{self, Section};
 use crate::table::{self, Row, Tone};
 
 /// The variants side by side, then what failed and why. Lines keep within `width` where words allow.
 pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
+    let directory = one_line(&summary.directory);
+    format!("{}report: {directory}/{HTML_FILE}\n", render_alone(summary, width, colour))
+}
+
+/// As [`render`], without pointing to the report.
+pub fn render_alone(summary: &Summary, width: usize, colour: bool) -> String {
     let mut page = Page::new(width, colour);
     page.heading(&summary.scenario, Tone::Plain);
     page.paragraph("", &summary.description);
@@ -24,7 +31,7 @@ pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
         mode => format!(" (--expect {})", mode.name()),
     };
     page.text += &format!("\n{verdict}{mode}: {}\n", one_line(&remarks::provenance(summary)));
-    page.text += &format!("report: {}/report.html\n", one_line(&summary.directory));
+
     page.text
 }
 

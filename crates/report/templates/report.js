@@ -51,7 +51,7 @@ function readout(event) {
   const time = Math.max(0, (event.clientX - box.left) / box.width) * timeline.dataset.end;
   const shapes = [...series.closest("article").querySelectorAll("polygon")];
   const clock = `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
-  return [clock, ...shapes.map((shape) => `${shape.dataset.name}: ${valueAt(shape, time)}`)].join("\n");
+  return [clock, ...shapes.map((shape) => `${shape.dataset.name}: ${shape.dataset.reading.replace("#", valueAt(shape, time))}`)].join("\n");
 }
 
 timeline.addEventListener("pointermove", (event) => {

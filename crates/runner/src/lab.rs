@@ -217,5 +217,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         advertise: plan.cloud.advertise.clone(),
         flavors: plan.cloud.flavors.clone(),
         criteria: plan.criteria.clone(),
+        currency: plan.cloud.currency.clone(),
+        lacks_jobs: false,
     }
 }

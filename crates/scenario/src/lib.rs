@@ -3,6 +3,7 @@
 mod arrivals;
 mod catalog;
 mod condition;
+mod contradiction;
 mod describe;
 mod documents;
 mod duration;

@@ -29,6 +29,9 @@ pub const METRICS: &[Metric] = &[
     row("nodeclaims.created", Unit::Count, "NodeClaims created"),
     row("nodeclaims.deleted", Unit::Count, "NodeClaims deleted"),
     row("nodes.launched", Unit::Count, "instances launched, whether or not a Node joined"),
+    row("nodes.launched.on-demand", Unit::Count, "on-demand instances launched"),
+    row("nodes.launched.spot", Unit::Count, "spot instances launched"),
+    row("nodes.launched.reserved", Unit::Count, "instances launched into a reservation"),
     row("nodes.removed", Unit::Count, "instances removed"),
     row("nodes.live", Unit::Count, "instances at the end"),
     row("nodes.peak", Unit::Count, "most instances at once"),
@@ -50,6 +53,8 @@ pub const METRICS: &[Metric] = &[
     row("pods.preempted", Unit::Count, "workload pods preempted"),
     row("pods.rejected", Unit::Count, "workload pods that the kubelet refused"),
     row("pods.wait_max", Unit::Seconds, "longest wait from creation to Running, or to the end"),
+    row("jobs.succeeded", Unit::Count, "Jobs that completed"),
+    row("jobs.failed", Unit::Count, "Jobs that failed for good"),
     row("cpu.requested", Unit::Cores, "CPU that live claims request"),
     row("cpu.claimed", Unit::Cores, "CPU capacity that live claims report"),
     row("cpu.actual", Unit::Cores, "true CPU capacity behind live claims"),
@@ -84,6 +89,11 @@ impl Metric {
             Some((phase, metric)) => (Some(phase), metric),
             None => (None, name),
         }
+    }
+
+    /// The capacity type in `nodes.launched.<capacity type>`.
+    pub fn capacity_type_of(name: &str) -> Option<&str> {
+        name.strip_prefix("nodes.launched.")
     }
 
     /// The flavor in `flavor.<name>.launched`.

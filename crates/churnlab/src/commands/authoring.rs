@@ -9,7 +9,7 @@ use churnlab_scenario::{Scenario, format_duration, json_schema, starter, to_yaml
 use serde_json::json;
 
 use crate::output::{self, Format};
-use crate::session::check_plan;
+use crate::session::{check_conditions, check_plan};
 use crate::sources::{Selection, every_shipped};
 use crate::status::{Status, refuse};
 
@@ -112,6 +112,7 @@ fn new(given: &Path) -> anyhow::Result<()> {
 fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
     for scenario in scenarios {
         scenario.plans.iter().try_for_each(|plan| check_plan(plan, true))?;
+        scenario.plans.iter().try_for_each(check_conditions)?;
         let notices = scenario.plans.iter().flat_map(|plan| &plan.notices);
         for notice in std::collections::BTreeSet::from_iter(notices) {
             output::note(&output::printable(&format!("note: {notice}")));

@@ -92,7 +92,7 @@ pub(crate) fn run(Args { command, shelf }: Args) -> anyhow::Result<Status> {
         Command::List { scenario } => return list(&shelf, scenario.as_deref()),
         Command::Show { runs } => {
             for path in shelf.newest(&runs)? {
-                output::print_summary(&RunFolder::open(&path)?.summary(), shelf.format)?;
+                show(&RunFolder::open(&path)?, shelf.format)?;
             }
         }
         Command::Report { runs, expect } => {
@@ -166,6 +166,18 @@ fn verdict(shelf: &Shelf, summaries: &[Summary]) -> anyhow::Result<Status> {
     Ok(summaries.iter().map(Status::from).max().unwrap_or(Status::Passed))
 }
 
+fn show(folder: &RunFolder, format: Format) -> anyhow::Result<()> {
+    let summary = folder.summary();
+    if format == Format::Json || folder.has_report() {
+        return output::print_summary(&summary, format);
+    }
+    output::print(&terminal::render_alone(&summary, output::width(), console::colors_enabled()))?;
+    output::print(&output::printable(&format!(
+        "The reports are missing. To write them: churnlab results report {}\n\n",
+        output::shell_word(&summary.directory)
+    )))
+}
+
 fn list(shelf: &Shelf, scenario: Option<&str>) -> anyhow::Result<Status> {
     let folder = scenario.map_or_else(|| shelf.out.clone(), |name| shelf.out.join(name));
     let paths = if folder.exists() { store::all(&folder)? } else { Vec::new() };
@@ -221,13 +233,20 @@ fn export(
 ) -> anyhow::Result<()> {
     let folder = shelf.open(run)?;
     let to = to.unwrap_or_else(|| format!("{}-bundle", folder.scenario().replace('/', "-")).into());
-    let files = match churnlab_report::export(&folder, variant, &to) {
-        Ok(files) => files,
+    let written = churnlab_report::export(&folder, variant, &to)
+        .and_then(|files| Ok((churnlab_report::exposed_variables(&folder, &to, &files)?, files)));
+    let (exposed, files) = match written {
+        Ok(written) => written,
         Err(ExportError::Folder(error)) => return Err(error.into()),
         Err(ExportError::Scenario(error)) => return Err(error.into()),
         Err(refusal) => refuse!("{refusal}"),
     };
     say_which_run(&folder.summary());
+    for (variable, file) in exposed {
+        output::note(&output::printable(&format!(
+            "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
+        )));
+    }
     output::note(
         "Read the files before you post them: only Secrets and obvious credentials were blanked.",
     );

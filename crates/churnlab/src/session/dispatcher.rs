@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use churnlab_journal::Summary;
-use churnlab_report::publish;
 use churnlab_runner::{Error, News, error_chain};
 use churnlab_toolchain::Program;
 
@@ -122,6 +121,12 @@ impl<'a> Dispatcher<'a> {
         }
         Ok(())
     }
+}
+
+/// The lab made this folder, so whatever is amiss with it is no fault of the input.
+fn publish(folder: &Path) -> anyhow::Result<Summary> {
+    churnlab_report::publish(folder)
+        .map_err(|error| anyhow::anyhow!("the results are lost: {}", error_chain(&error)))
 }
 
 fn kubectl_line(kubectl: &Program, kubeconfig: &Path) -> String {

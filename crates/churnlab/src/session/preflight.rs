@@ -29,6 +29,9 @@ pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
             refuse!("{name} defines no `symptom`, so there is none to ask about");
         }
         plans.iter().try_for_each(|plan| check_plan(plan, request.karpenter.is_empty()))?;
+        if request.expect == ExpectMode::File {
+            plans.iter().try_for_each(check_conditions)?;
+        }
     }
     Ok(())
 }
@@ -37,6 +40,13 @@ pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
 pub(crate) fn check_plan(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
     check(plan, on_own_karpenter)
         .with_context(|| format!("{}/{}", plan.identity.name, plan.variant))
+}
+
+pub(crate) fn check_conditions(plan: &Plan) -> anyhow::Result<()> {
+    match plan.contradiction() {
+        Some(contradiction) => refuse!("{}/{}: {contradiction}", plan.identity.name, plan.variant),
+        None => Ok(()),
+    }
 }
 
 fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {

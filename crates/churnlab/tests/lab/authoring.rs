@@ -20,6 +20,22 @@ fn a_new_scenario_lints_expands_and_is_never_overwritten() {
 }
 
 #[test]
+fn a_symptom_that_is_expected_both_ways_is_refused() {
+    let lab = Lab::new();
+    let head = "apiVersion: churnlab/v1, kind: Scenario, name: a, cloud: {catalog: ovh}";
+    let variants = "variants: [{name: b, expect: {symptom: absent}}]";
+    lab.write(
+        "a.yaml",
+        format!("{{{head}, symptom: {{nodes.live: 1}}, expect: {{symptom: present}}, {variants}}}"),
+    );
+    for command in ["lint", "run"] {
+        lab.churnlab(&["scenario", command, "a.yaml"])
+            .exits(2)
+            .says("`symptom present` and `symptom absent`");
+    }
+}
+
+#[test]
 fn shipped_scenarios_and_catalogs_are_listed() {
     let lab = Lab::new();
     assert!(lab.churnlab(&["scenario", "list"]).exits(0).stdout.contains("ovh-spin-up-loop"));

@@ -39,3 +39,25 @@ fn shards_are_merged_recorded_checked_and_exported() {
         merged.metric("default", "nodes.launched")
     );
 }
+
+#[test]
+fn a_report_is_named_only_if_it_is_there() {
+    let lab = Lab::new();
+    lab.write("results/killed/1/batch.json", r#"{"planned": ["default/1"]}"#);
+    let shown =
+        || String::from_utf8(lab.command(&["results", "show"]).output().unwrap().stdout).unwrap();
+    assert!(
+        shown().contains("results report results/killed/1") && !shown().contains("report.html")
+    );
+    lab.churnlab(&["results", "report"]).exits(3);
+    assert!(shown().contains("report: results/killed/1/report.html"));
+}
+
+#[test]
+fn a_run_folder_that_is_deleted_in_mid_run_is_a_failure_of_the_lab() {
+    let lab = Lab::new();
+    let running = lab.start(lab.run_command(&[&scenario("one-pod.yaml"), "--set", "WAIT=30m"]));
+    lab.wait_for_event("default/1", "began");
+    fs::remove_dir_all(lab.path("results")).unwrap();
+    running.ends().exits(3).says("the results are lost");
+}

@@ -3,7 +3,7 @@
 use churnlab_scenario::{Quantity, amount};
 use churnlab_text::counted;
 
-use super::{finding, grouped, size};
+use super::{estimate, finding, grouped, size};
 use crate::records::{Claim, Machine};
 use crate::tally::Excess;
 use crate::{Finding, Tally};
@@ -39,7 +39,7 @@ fn under_reported(tally: &Tally, resource: &str) -> Option<Finding> {
         shown(claimed(claim)),
         if from_requests { ", which is just what its pods request" } else { "" },
         machine.instance.flavor,
-        shown(actual(machine)),
+        shown(actual(machine)) + estimate(tally, machine, resource),
     );
     if short.len() > 1 {
         message += &format!(
@@ -59,7 +59,8 @@ fn over_limit(tally: &Tally, excesses: &[&Excess]) -> Option<Finding> {
     let in_pool = tally.machines.iter().filter(|machine| machine.instance.pool == *pool);
     let members: Vec<_> = in_pool
         .map(|machine| {
-            let leaving = tally.claim_of(machine).and_then(Claim::leaving).or(machine.removed_at());
+            let leaving = tally.claim_of(machine).and_then(Claim::leaving);
+            let leaving = leaving.into_iter().chain(machine.removed_at()).min();
             (machine, leaving, amount(&machine.footprint(), resource))
         })
         .collect();
@@ -80,6 +81,8 @@ fn over_limit(tally: &Tally, excesses: &[&Excess]) -> Option<Finding> {
         shown(excess.limit),
         shown(held)
     );
+    message +=
+        staying(excess.at).map(|(it, ..)| estimate(tally, it, resource)).max().unwrap_or_default();
     if resource != "nodes" {
         let claims = staying(excess.at).filter_map(|(machine, ..)| tally.claim_of(machine));
         let reported: Quantity = claims.map(|c| amount(&c.state.status.capacity, resource)).sum();

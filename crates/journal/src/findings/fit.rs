@@ -2,24 +2,13 @@
 
 use churnlab_scenario::{Quantity, amount};
 
-use super::{finding, grouped, listed, requests, size, were};
-use crate::records::{Claim, Machine, Node, Pod};
+use super::launch::{self, Launch};
+use super::{estimate, finding, grouped, listed, requests, size, were};
+use crate::records::{Machine, Pod};
 use crate::{Finding, Tally};
-
-/// The scheduler binds a pod well within this long of its node becoming ready.
-const BINDING_MILLIS: u64 = 15_000;
 
 /// One spare node is an ordinary race; more are a pattern.
 const FEWEST_UNUSED: usize = 2;
-
-/// An instance whose Node joined.
-struct Launch<'a> {
-    machine: &'a Machine,
-    claim: &'a Claim,
-    node: &'a Node,
-    /// Every pod that was ever bound to the Node.
-    pods: &'a [&'a Pod],
-}
 
 /// A launch that had no room for a pod that Karpenter planned onto it.
 struct Misfit<'a> {
@@ -36,18 +25,10 @@ enum Cause {
 }
 
 pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
-    let by_node = tally.pods_by_node();
-    let launches = tally.machines.iter().filter(|machine| !machine.instance.initial);
-    let launches: Vec<_> = launches
-        .filter_map(|machine| {
-            let node = tally.node_of(machine)?;
-            let pods = by_node.get(node.state.name.as_str()).map_or(&[][..], Vec::as_slice);
-            Some(Launch { machine, claim: tally.claim_of(machine)?, node, pods })
-        })
-        .collect();
+    let launches = launch::all(tally);
     let (mut misfits, mut unused) = (Vec::new(), Vec::new());
     for launch in &launches {
-        match launch.overestimated(tally).or_else(|| launch.daemon_set_missed(tally)) {
+        match launch.overestimated().or_else(|| launch.daemon_set_missed()) {
             Some(misfit) => misfits.push(misfit),
             None if launch.stood_unused(tally) => unused.push(launch),
             None => {}
@@ -55,73 +36,29 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
     }
     let groups = grouped(misfits, |m| (m.cause, m.resource, &m.launch.machine.instance.flavor));
     let mut findings: Vec<_> = groups.iter().map(|group| explain(tally, group)).collect();
-    findings.extend((unused.len() >= FEWEST_UNUSED).then(|| explain_unused(tally, &unused)));
+    findings.extend((unused.len() >= FEWEST_UNUSED).then(|| explain_unused(&unused)));
     findings
 }
 
 impl<'a> Launch<'a> {
-    fn offered(&self, resource: &str) -> Quantity {
-        amount(&self.node.state.status.allocatable, resource)
-    }
-
-    fn planned(&self, resource: &str) -> Quantity {
-        amount(&self.claim.state.requests, resource)
-    }
-
-    /// One pod of each DaemonSet.
-    fn daemons(&self) -> Vec<&'a Pod> {
-        let daemons = self.pods.iter().copied().filter(|pod| !pod.is_workload());
-        grouped(daemons, |pod| (&pod.state.namespace, pod.workload()))
-            .iter()
-            .map(|g| g[0])
-            .collect()
-    }
-
-    fn was_waiting(&self, pod: &Pod) -> bool {
-        let asked = self.claim.created;
-        pod.created <= asked
-            && pod.bound.or(pod.gone).is_none_or(|at| at > asked)
-            && pod.is_workload()
-    }
-
-    /// Whether the node has been ready for long enough to be judged.
-    fn had_its_chance(&self, until: u64) -> bool {
-        self.claim
-            .initialized
-            .or(self.node.joined)
-            .is_some_and(|ready| ready + BINDING_MILLIS <= until)
-    }
-
-    /// A pod that was waiting when the claim was made, is small enough to be part of it, and still got no place.
-    fn left_out(&self, tally: &'a Tally, resource: &str) -> Option<&'a Pod> {
-        let got_later_node = |pod: &Pod| {
-            let node = tally.nodes.get(pod.state.node.as_ref()?)?;
-            let machine = tally.machine(node.state.instance.as_ref()?)?;
-            Some(machine.launched > self.node.joined?)
-        };
-        let failed = |pod: &Pod| match &pod.state.node {
-            Some(node) if *node == self.node.state.name => pod.preempted.is_some(),
-            _ if got_later_node(pod) == Some(true) => true,
-            _ => self.had_its_chance(pod.bound.or(pod.gone).unwrap_or(tally.now)),
-        };
-        let planned_onto_its_like = |pod: &Pod| {
-            let claims = tally.nominations.get(&pod.state.name).into_iter().flatten();
-            let own = &self.claim.state;
-            claims
-                .filter_map(|name| tally.claims.get(name))
-                .any(|claim| claim.state.pool == own.pool && claim.state.flavor == own.flavor)
-        };
+    /// A pod that the node had no room for, or that was preempted there.
+    fn left_out(&self, resource: &str) -> Option<&'a Pod> {
         // The pod that the claim was made for may have been replaced since, after a preemption on the node before.
         let preempted = self.pods.iter().filter(|pod| pod.preempted.is_some() && pod.is_workload());
-        let waiting = tally.pods.values().filter(|pod| self.was_waiting(pod));
-        preempted
-            .copied()
-            .chain(waiting)
-            .filter(|pod| requests([*pod], resource) <= self.planned(resource) && failed(pod))
-            .max_by_key(|pod| (planned_onto_its_like(pod), requests([*pod], resource)))
+        let shut_out = (self.candidates.iter())
+            .filter(|pod| self.failed(pod) && !self.had_room_for(pod, resource));
+        (preempted.chain(shut_out).copied())
+            .filter(|pod| requests([*pod], resource) <= self.planned(resource))
+            .max_by_key(|pod| {
+                (
+                    self.is_named_for(pod),
+                    self.is_like_one_named_for(pod),
+                    requests([*pod], resource),
+                )
+            })
     }
 
-    fn overestimated(&'a self, tally: &'a Tally) -> Option<Misfit<'a>> {
+    fn overestimated(&'a self) -> Option<Misfit<'a>> {
         // An extended resource that is missing from the Node is late, not overestimated.
         let mut offered =
             self.node.state.status.allocatable.iter().filter(|(_, q)| **q > Quantity::ZERO);
@@ -129,17 +66,17 @@ impl<'a> Launch<'a> {
             let believed = amount(&self.claim.state.status.allocatable, resource);
             believed > **offered && self.planned(resource) > **offered
         })?;
-        let pod = self.left_out(tally, resource)?;
+        let pod = self.left_out(resource)?;
         Some(Misfit { launch: self, cause: Cause::Overestimated, resource, pod })
     }
 
-    fn daemon_set_missed(&'a self, tally: &'a Tally) -> Option<Misfit<'a>> {
+    fn daemon_set_missed(&'a self) -> Option<Misfit<'a>> {
         if self.node.used.is_some() && self.pods.iter().all(|pod| pod.preempted.is_none()) {
             return None;
         }
         ["cpu", "memory"].into_iter().find_map(|resource| {
             let overhead = requests(self.daemons(), resource);
-            let pod = (overhead > Quantity::ZERO).then(|| self.left_out(tally, resource))??;
+            let pod = (overhead > Quantity::ZERO).then(|| self.left_out(resource))??;
             let placed = self.pods.iter().copied().filter(|pod| self.was_waiting(pod));
             let workload = requests(placed, resource).max(requests([pod], resource));
             let (planned, offered) = (self.planned(resource), self.offered(resource));
@@ -148,12 +85,23 @@ impl<'a> Launch<'a> {
         })
     }
 
+    /// A node whose pods found room elsewhere while it booted merely came late, and is not one of these.
     fn stood_unused(&self, tally: &Tally) -> bool {
         self.claim.initialized.is_some()
             && self.had_its_chance(self.machine.removed_at().unwrap_or(tally.now))
             && self.node.used.is_none()
             && !self.pods.iter().any(|pod| pod.is_pending())
-            && tally.pods.values().any(|pod| self.was_waiting(pod))
+            && {
+                let pods = self.meant_for();
+                pods.iter().any(|pod| self.failed(pod))
+                    || !pods.is_empty() && pods.iter().all(|pod| self.is_second_node_of(pod))
+            }
+    }
+
+    fn meant_for(&self) -> Vec<&'a Pod> {
+        let named: Vec<_> =
+            self.candidates.iter().copied().filter(|it| self.is_named_for(it)).collect();
+        if named.is_empty() { self.candidates.clone() } else { named }
     }
 }
 
@@ -163,6 +111,7 @@ fn explain(tally: &Tally, group: &[Misfit]) -> Finding {
     let shown = |quantity| size(resource, quantity);
     let of_resource = if resource == "memory" { " of memory" } else { "" };
     let (offered, planned) = (launch.offered(resource), launch.planned(resource));
+    let offer = shown(offered) + estimate(tally, launch.machine, resource);
     let needed = requests([pod], resource);
     let mut daemons = launch.daemons();
     daemons.retain(|daemon| requests([*daemon], resource) > Quantity::ZERO);
@@ -184,10 +133,9 @@ fn explain(tally: &Tally, group: &[Misfit]) -> Finding {
     };
     if cause == Cause::DaemonSetMissed {
         let evidence = format!(
-            "Karpenter planned for {}{of_resource} in all and the node offers {}, but {} of that goes to \
+            "Karpenter planned for {}{of_resource} in all and the node offers {offer}, but {} of that goes to \
              {daemon_sets}, which the plan does not cover. The pod needs {}.",
             shown(planned),
-            shown(offered),
             shown(overhead),
             shown(needed)
         );
@@ -195,11 +143,8 @@ fn explain(tally: &Tally, group: &[Misfit]) -> Finding {
     }
 
     let believed = amount(&launch.claim.state.status.allocatable, resource);
-    let premise = format!(
-        "Karpenter planned with {}{of_resource}, the node offers {}",
-        shown(believed),
-        shown(offered)
-    );
+    let premise =
+        format!("Karpenter planned with {}{of_resource}, the node offers {offer}", shown(believed));
     let demand = if needed + overhead <= offered {
         format!("the pods planned for it need {} together.", shown(planned))
     } else {
@@ -237,9 +182,8 @@ fn still_booting(tally: &Tally, group: &[Misfit]) -> usize {
     tally.machines.iter().filter(repeats).count()
 }
 
-fn explain_unused(tally: &Tally, unused: &[&Launch]) -> Finding {
-    let last = unused[unused.len() - 1];
-    let waiting: Vec<_> = tally.pods.values().filter(|pod| last.was_waiting(pod)).collect();
+fn explain_unused(unused: &[&Launch]) -> Finding {
+    let waiting: Vec<_> = unused.iter().rev().flat_map(|launch| launch.meant_for()).collect();
     let stuck = waiting
         .iter()
         .filter(|pod| pod.is_pending())

@@ -1,31 +1,38 @@
 //! Claims that stall on their way in or out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_text::counted;
 
 use super::{duration, finding, listed, were};
+use crate::records::{Claim, JOIN_MILLIS, Pod, patience};
 use crate::{Finding, Tally};
 
 // The shortest waits that count as a stall. A run that has shown slower successes gets twice the slowest.
-const JOIN_MILLIS: u64 = 150_000;
 const INITIALIZE_MILLIS: u64 = 60_000;
 const DRAIN_MILLIS: u64 = 180_000;
 
 /// Falling back after a few refusals is how Karpenter is meant to work.
 const FEWEST_REFUSALS: usize = 5;
+/// Many claims can be refused at once, and all get something else this soon.
+const FALLBACK_MILLIS: u64 = 60_000;
 
 pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
     let rules = [refused, duplicated, never_joined, never_initialized, stuck_draining];
     rules.iter().filter_map(|rule| rule(tally)).collect()
 }
 
-fn patience(least: u64, successes: impl Iterator<Item = u64>) -> u64 {
-    successes.map(|took| 2 * took).fold(least, u64::max)
-}
-
+/// Refusals with no launch between them, and none soon after.
 fn refused(tally: &Tally) -> Option<Finding> {
-    let last = tally.refusals.last().filter(|_| tally.refusals.len() >= FEWEST_REFUSALS)?;
+    let next_launch = |at: u64| {
+        let earlier = tally.machines.partition_point(|machine| machine.launched <= at);
+        tally.machines.get(earlier).map(|machine| machine.launched)
+    };
+    let streaks = tally.refusals.chunk_by(|(a, _), (b, _)| next_launch(*a) == next_launch(*b));
+    streaks.filter(|streak| streak.len() >= FEWEST_REFUSALS).map(|streak| streak[0].0).find(
+        |began| next_launch(*began).is_none_or(|granted| granted >= began + FALLBACK_MILLIS),
+    )?;
+    let (_, last) = tally.refusals.last()?;
     let message = format!(
         "The cloud refused {} launches and granted {}. It last said: {last}",
         tally.refusals.len(),
@@ -99,20 +106,23 @@ fn never_initialized(tally: &Tally) -> Option<Finding> {
 fn stuck_draining(tally: &Tally) -> Option<Finding> {
     let claims = || tally.claims.values();
     let patience = patience(DRAIN_MILLIS, claims().filter_map(|c| Some(c.gone? - c.deleting?)));
-    let (claim, since) = claims()
-        .filter(|claim| claim.gone.is_none())
-        .filter_map(|claim| Some((claim, claim.deleting?)))
-        .min_by_key(|(_, since)| *since)
-        .filter(|(_, since)| since + patience <= tally.now)?;
-    let node = claim.state.node.as_ref()?;
-    let held = tally.pods.values().filter(|pod| {
-        pod.state.node.as_ref() == Some(node) && pod.is_workload() && pod.ended().is_none()
-    });
-    let held = listed(held.map(|pod| pod.workload()));
-    let message = format!(
-        "NodeClaim `{}` has been draining for {}, and pods of {held} are still on its node.",
-        claim.state.name,
-        duration(tally.now - since)
-    );
-    (!held.is_empty()).then(|| finding("drain-blocked", message))
+    let by_node = tally.pods_by_node();
+    let blocked = |claim: &Claim| {
+        let since = claim.deleting.filter(|_| claim.gone.is_none())?;
+        let pods = by_node.get(claim.state.node.as_deref()?)?;
+        // A pod that is shutting down has let go already.
+        let stays = |pod: &&&Pod| pod.is_workload() && pod.ended().is_none() && !pod.state.deleting;
+        let held: BTreeSet<_> = pods.iter().filter(stays).map(|pod| pod.workload_key()).collect();
+        // A disruption budget lets pods go one by one, perhaps from other nodes first.
+        let peers = tally.pods.values().filter(|pod| held.contains(&pod.workload_key()));
+        let moved = peers.filter_map(|pod| pod.evicted).fold(since, u64::max);
+        let message = format!(
+            "NodeClaim `{}` has been draining for {}, and pods of {} are still on its node.",
+            claim.state.name,
+            duration(tally.now - since),
+            listed(pods.iter().filter(stays).map(|pod| pod.workload()))
+        );
+        (!held.is_empty() && moved + patience <= tally.now).then_some((since, message))
+    };
+    Some(finding("drain-blocked", claims().filter_map(blocked).min()?.1))
 }

@@ -1,58 +1,59 @@
 //! Disruption that keeps undoing itself.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use churnlab_text::counted;
+use itertools::Itertools;
 
-use super::{duration, finding, listed};
-use crate::records::{Claim, Pod};
+use super::{duration, finding, grouped, listed};
+use crate::records::{Claim, Machine, Pod};
 use crate::{Finding, Tally};
 
 /// A claim that drifts this soon after it is initialized was never right.
 const BORN_DRIFTED_MILLIS: u64 = 30_000;
 
+/// How the steps that change the cluster or the cloud begin, in a journal's words.
+const ACTIONS: [&str; 7] =
+    ["apply ", "patch ", "scale ", "delete ", "pin ", "fault ", CLOUD_ACTION];
+const CLOUD_ACTION: &str = "change the cloud";
+
 pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
     [flapping(tally), drift_loop(tally)].into_iter().flatten().collect()
 }
 
-/// Consolidation that makes progress never meets the same fleet twice, unless the workload changed in between.
+/// Consolidation that makes progress never meets the same fleet twice, unless something else changed in between.
 fn flapping(tally: &Tally) -> Option<Finding> {
-    let mut rounds: Vec<u64> = (tally.machines.iter())
-        .filter(|machine| matches!(tally.removal_reason(machine), Some("underutilized" | "empty")))
-        .filter_map(|machine| tally.claim_of(machine)?.leaving())
-        .collect();
-    rounds.sort_unstable();
-    rounds.dedup();
+    let consolidated = tally.machines.iter().filter(|machine| is_consolidated(tally, machine));
+    let rounds = consolidated.filter_map(|machine| tally.claim_of(machine)?.leaving());
 
     let claims = tally.claims.values();
-    let claims: Vec<_> =
-        claims.filter_map(|c| Some((c, &tally.machine_of(c)?.instance.flavor))).collect();
+    let claims: Vec<_> = claims.filter_map(|c| Some((c, &tally.machine_of(c)?.instance))).collect();
+    // The same flavor at a lower price, as on spot, is progress.
     let fleet_before = |at: u64| {
         let mut fleet = BTreeMap::new();
-        for (claim, flavor) in &claims {
+        for (claim, it) in &claims {
             if claim.created < at && claim.leaving().is_none_or(|leaving| leaving >= at) {
-                *fleet.entry(flavor.as_str()).or_insert(0) += 1;
+                *fleet.entry((&it.flavor, &it.capacity_type, it.price.to_bits())).or_insert(0) += 1;
             }
         }
         fleet
     };
-    let pods = |from, to, mark: fn(&Pod) -> Option<u64>| {
-        let marked = move |pod: &&Pod| mark(pod).is_some_and(|at| (from..to).contains(&at));
-        tally.pods.values().filter(|pod| pod.is_workload()).filter(marked)
-    };
-    let only_moved_pods = |from, to| {
-        let evicted = pods(from, to, |pod| pod.evicted).count();
-        evicted > 0 && pods(from, to, |pod| Some(pod.created)).count() <= evicted
-    };
 
     let mut last_seen = HashMap::new();
-    let cycles: Vec<_> = (rounds.iter())
-        .filter_map(|at| Some((last_seen.insert(fleet_before(*at), *at)?, *at)))
-        .filter(|(from, to)| only_moved_pods(*from, *to))
+    let cycles: Vec<_> = (rounds.sorted_unstable().dedup())
+        .filter_map(|at| Some(last_seen.insert(fleet_before(at), at)?..at))
+        .filter(|cycle| only_moved_pods(tally, cycle) && was_left_alone(tally, cycle))
         .collect();
-    let (from, to) = (cycles.first()?.0, cycles.last()?.1);
-    let fleet: Vec<_> =
-        fleet_before(from).iter().map(|(flavor, n)| format!("{n} {flavor}")).collect();
+    // What is said of the workload must hold from the first cycle to the last.
+    let cycles = cycles.chunk_by(|a, b| b.start <= a.end).max_by_key(|unbroken| unbroken.len())?;
+    let Range { start: from, end: to } = cycles[0].start..cycles[cycles.len() - 1].end;
+    let mut fleet = BTreeMap::new();
+    for ((flavor, ..), count) in fleet_before(from) {
+        *fleet.entry(flavor).or_insert(0) += count;
+    }
+    let fleet: Vec<_> = fleet.iter().map(|(flavor, count)| format!("{count} {flavor}")).collect();
+    let evicted = marked(tally, &(from..to), |pod| pod.evicted);
     let launched = tally.machines.iter().filter(|machine| (from..to).contains(&machine.launched));
     let message = format!(
         "Consolidation keeps arriving where it began ({}) though the workload stays the same. In {} it \
@@ -60,24 +61,77 @@ fn flapping(tally: &Tally) -> Option<Finding> {
         fleet.join(", "),
         duration(to - from),
         counted(launched.count(), "new node"),
-        counted(pods(from, to, |pod| pod.evicted).count(), "eviction"),
-        listed(pods(from, to, |pod| pod.evicted).map(Pod::workload)),
-        duration(cycles[0].1 - from),
+        counted(evicted.len(), "eviction"),
+        listed(evicted.iter().map(|pod| pod.workload())),
+        duration(cycles[0].end - from),
     );
     Some(finding("consolidation-flapping", message))
 }
 
-/// A claim is born drifted, and so is one that was made after that was known.
+fn is_consolidated(tally: &Tally, machine: &Machine) -> bool {
+    matches!(tally.removal_reason(machine), Some("underutilized" | "empty"))
+}
+
+/// The workload pods that reached the mark within the span.
+fn marked<'a>(tally: &'a Tally, span: &Range<u64>, mark: fn(&Pod) -> Option<u64>) -> Vec<&'a Pod> {
+    let is_marked =
+        |pod: &&Pod| pod.is_workload() && mark(pod).is_some_and(|at| span.contains(&at));
+    tally.pods.values().filter(is_marked).collect()
+}
+
+/// Each evicted pod was replaced by its like, and no other came or went.
+fn only_moved_pods(tally: &Tally, span: &Range<u64>) -> bool {
+    let kinds = |mark| {
+        let pods = marked(tally, span, mark).into_iter();
+        pods.map(|pod| (pod.workload_key(), &pod.state.requests)).sorted().collect_vec()
+    };
+    let evicted = kinds(|pod| pod.evicted);
+    !evicted.is_empty()
+        && evicted == kinds(|pod| Some(pod.created))
+        && marked(tally, span, Pod::ended).iter().all(|pod| pod.evicted.is_some())
+}
+
+/// Consolidation rightly tidies up again after a step, an interruption, an expiry or a drift.
+fn was_left_alone(tally: &Tally, span: &Range<u64>) -> bool {
+    let others = tally.machines.iter().filter(|machine| !is_consolidated(tally, machine));
+    let mut departures = others.filter_map(|machine| {
+        let removed = machine.removed_at()?;
+        Some(tally.claim_of(machine)?.leaving().unwrap_or(removed).min(removed))
+    });
+    actions(tally, span.clone()).next().is_none() && !departures.any(|at| span.contains(&at))
+}
+
+fn actions(tally: &Tally, span: Range<u64>) -> impl Iterator<Item = &str> {
+    let steps = tally.steps.iter().filter(move |(at, _)| span.contains(at));
+    steps
+        .map(|(_, text)| text.as_str())
+        .filter(|text| ACTIONS.iter().any(|it| text.starts_with(it)))
+}
+
+/// A step names only the first few objects that it applies.
+fn may_cause_drift(action: &str) -> bool {
+    ["NodePool", "NodeClass", " more", CLOUD_ACTION].iter().any(|sign| action.contains(sign))
+}
+
+/// A claim is born drifted, with no step to blame, and so is one of its pool that was made after that was known.
 fn drift_loop(tally: &Tally) -> Option<Finding> {
     let born_drifted: Vec<(&Claim, u64, &str)> = (tally.claims.values())
         .filter_map(|claim| {
             let (at, reason) = claim.drifted.as_ref()?;
             let early = claim.initialized.is_none_or(|ready| *at <= ready + BORN_DRIFTED_MILLIS);
-            (early && !claim.state.initial).then_some((claim, *at, reason.as_str()))
+            let was_outdated = actions(tally, claim.created..at + 1).any(may_cause_drift);
+            (early && !was_outdated && !claim.state.initial).then_some((
+                claim,
+                *at,
+                reason.as_str(),
+            ))
         })
         .collect();
-    let first = born_drifted.iter().map(|(_, at, _)| *at).min()?;
-    born_drifted.iter().find(|(claim, ..)| claim.created > first)?;
+    let pools = grouped(born_drifted, |(claim, ..)| &claim.state.pool);
+    let repeats = |pool: &Vec<(&Claim, u64, &str)>| {
+        pool.iter().map(|(claim, ..)| claim.created).max() > pool.iter().map(|(_, at, _)| *at).min()
+    };
+    let born_drifted = pools.into_iter().filter(repeats).concat();
     let slowest = born_drifted.iter().map(|(claim, at, _)| at - claim.created).max()?;
     let message = format!(
         "{} of the pool {} drifted within {} of being created ({}). Each replacement is drifted in turn, so \

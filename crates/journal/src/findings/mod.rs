@@ -2,6 +2,7 @@
 
 mod capacity;
 mod fit;
+mod launch;
 mod lifecycle;
 mod loops;
 mod pinned;
@@ -13,7 +14,7 @@ use churnlab_scenario::{Quantity, Unit};
 use churnlab_text::counted;
 use indexmap::IndexMap;
 
-use crate::records::{Pod, seconds};
+use crate::records::{Machine, Pod, seconds};
 use crate::{Finding, Tally};
 
 pub(crate) fn diagnose(tally: &Tally) -> Vec<Finding> {
@@ -42,6 +43,12 @@ fn size(resource: &str, quantity: Quantity) -> String {
         "memory" | "ephemeral-storage" => Unit::Bytes.format(quantity.as_f64()),
         _ => format!("{quantity} {resource}"),
     }
+}
+
+/// Follows one of the instance's true figures, if that was derived.
+fn estimate(tally: &Tally, machine: &Machine, resource: &str) -> &'static str {
+    let is_derived = matches!(resource, "memory" | "ephemeral-storage");
+    if is_derived && tally.has_estimated_figures(&machine.instance) { " (estimated)" } else { "" }
 }
 
 /// The first few of the distinct names, in backticks.

@@ -1,11 +1,11 @@
 //! Each diagnosis beside a control that differs in the cause alone.
 
-use churnlab_journal::{Event, KubernetesEvent, PodPhase, RemovalCause};
+use churnlab_journal::{Event, PodPhase, RemovalCause};
 
-use crate::script::{Script, resources};
+use crate::script::{Script, offering, resources};
 
 #[track_caller]
-fn check(script: &Script, expected: &[(&str, &str)]) {
+pub(crate) fn check(script: &Script, expected: &[(&str, &str)]) {
     let summary = script.summary();
     assert_eq!(summary.invalid, Vec::<String>::new());
     let kinds: Vec<_> = summary.findings.iter().map(|finding| finding.kind.as_str()).collect();
@@ -77,12 +77,7 @@ fn of_equal_pods_the_one_that_karpenter_named_is_blamed() {
             "Job/second",
             "memory=3Gi",
         );
-        let message = "Pod should schedule on: nodeclaim/a".to_owned();
-        script.push(Event::Kubernetes(KubernetesEvent {
-            name: name.to_owned(),
-            message,
-            ..Default::default()
-        }));
+        script.nominate(name, "a");
         script.boot("a", "small", "memory=3Gi").wait(20);
         check(&script, &[("allocatable-overestimated", &format!("for the pod `{name}`"))]);
     }
@@ -125,30 +120,104 @@ fn only_growth_exceeds_a_limit() {
     check(script.limit("cpu=1"), &[]);
 }
 
-/// One pod is moved along a chain of nodes by consolidation.
-fn consolidations(sizes: &[&str], workload_changes: bool) -> Script {
+/// One pod is moved along a chain of nodes by consolidation, and something may happen after each move.
+fn consolidations(sizes: &[&str], meanwhile: impl Fn(&mut Script, &str)) -> Script {
     let mut script = Script::new();
     script.create("0", "Deployment/web", "").boot("0", sizes[0], "").start("0", "0");
+    for pod in 1..sizes.len() {
+        script
+            .create(&format!("idle-{pod}"), "Deployment/idle", "")
+            .start(&format!("idle-{pod}"), "fixed");
+    }
     for (index, size) in sizes.iter().enumerate().skip(1) {
         let [old, new] = [index - 1, index].map(|index| index.to_string());
         script.wait(20).mark(&old, "DisruptionReason", "Underutilized").boot(&new, size, "");
         script.evict(&old).create(&new, "Deployment/web", "").start(&new, &new);
-        if workload_changes {
-            script
-                .create(&format!("job-{new}"), "Job/batch", "")
-                .start(&format!("job-{new}"), &new);
-        }
-        script.remove(&old, RemovalCause::Deleted);
+        meanwhile(script.remove(&old, RemovalCause::Deleted), &new);
     }
     script
 }
 
+const CYCLE: [&str; 4] = ["large", "small", "large", "small"];
+
 #[test]
 fn consolidation_flapping() {
-    let cycle = ["large", "small", "large", "small"];
-    check(&consolidations(&cycle, false), &[("consolidation-flapping", "2 evictions of `web`")]);
-    check(&consolidations(&cycle, true), &[]);
-    check(&consolidations(&cycle[..2], false), &[]);
+    let found = [("consolidation-flapping", "2 evictions of `web`")];
+    check(&consolidations(&CYCLE, |_, _| {}), &found);
+    check(&consolidations(&CYCLE, |script, _| _ = script.step("wait 1m")), &found);
+    check(&consolidations(&CYCLE[..2], |_, _| {}), &[]);
+}
+
+#[test]
+fn consolidation_that_follows_a_change_is_not_flapping() {
+    let changes: [fn(&mut Script, &str); 5] = [
+        |script, n| {
+            _ = script.create(&format!("job-{n}"), "Job/batch", "").start(&format!("job-{n}"), n)
+        },
+        |script, n| _ = script.push(Event::PodGone { uid: format!("idle-{n}") }),
+        |script, n| {
+            let larger = format!("larger-{n}");
+            script
+                .evict(&format!("idle-{n}"))
+                .create(&larger, "Deployment/idle", "cpu=1")
+                .start(&larger, n);
+        },
+        |script, _| _ = script.step("change the cloud"),
+        |script, n| {
+            let spot = format!("spot-{n}");
+            script.boot(&spot, "large", "").remove(&spot, RemovalCause::Interrupted);
+        },
+    ];
+    for change in changes {
+        check(&consolidations(&CYCLE, change), &[]);
+    }
+}
+
+#[test]
+fn flapping_is_told_only_of_a_stretch_in_which_the_workload_stayed_the_same() {
+    let script = consolidations(&CYCLE.repeat(3), |script, n| {
+        if n == "3" {
+            script.finish("idle-1");
+        }
+    });
+    check(&script, &[("consolidation-flapping", "7 new nodes and 7 evictions")]);
+}
+
+#[test]
+fn the_same_flavor_for_less_is_not_flapping() {
+    let moves = |capacity_type, price| {
+        let mut script = Script::new();
+        for name in ["a", "b", "c"] {
+            script.create(name, "Deployment/web", "").boot(name, "large", "").start(name, name);
+        }
+        script.offering = offering(capacity_type, price);
+        for (old, new) in [("a", "x"), ("b", "y"), ("c", "z")] {
+            script.wait(20).mark(old, "DisruptionReason", "Underutilized").boot(new, "large", "");
+            script.evict(old).create(new, "Deployment/web", "").start(new, new);
+            script.remove(old, RemovalCause::Deleted);
+        }
+        script
+    };
+    check(&moves("spot", 1.0), &[]);
+    check(&moves("on-demand", 3.0), &[]);
+    check(&moves("on-demand", 3.6), &[("consolidation-flapping", "(3 large)")]);
+}
+
+#[test]
+fn drift_that_a_step_caused_is_no_loop() {
+    let drifting = |step| {
+        let mut script = Script::new();
+        for name in ["a", "b", "c"] {
+            script.boot(name, "large", "").step(step).wait(1).mark(
+                name,
+                "Drifted",
+                "NodePoolDrifted",
+            );
+        }
+        script
+    };
+    check(&drifting("patch NodePool/pool"), &[]);
+    check(&drifting("apply Job/default/report"), &[("drift-loop", "3 NodeClaims")]);
 }
 
 #[test]
@@ -221,4 +290,41 @@ fn pinned_pod_without_room() {
     let evidence = "It needs 0.5 CPU and the node offers 4 CPU, of which 3.8 CPU was taken by `web`, 3.8 CPU of it \
                     by pods that were not yet Running";
     check(&script, &[(kind, evidence)]);
+}
+
+#[test]
+fn a_burst_of_refusals_that_karpenter_soon_gets_round_is_no_finding() {
+    let granted_after = |seconds| {
+        let mut script = Script::new();
+        for _ in 0..20 {
+            let [claim, pool, reason] = ["a", "pool", "no spot"].map(str::to_owned);
+            script.push(Event::LaunchFailed { claim, pool, reason });
+        }
+        script.wait(seconds).boot("b", "large", "");
+        script
+    };
+    check(&granted_after(10), &[]);
+    check(&granted_after(120), &[("launches-refused", "refused 20 launches and granted 1")]);
+}
+
+#[test]
+fn a_drain_that_moves_is_not_blocked() {
+    let mut script = Script::new();
+    script.boot("a", "large", "");
+    for pod in ["db-0", "db-1"] {
+        script.create(pod, "StatefulSet/db", "").start(pod, "a");
+    }
+    script.claim("a", |claim| claim.deleting = true).wait(150).evict("db-0").wait(150);
+    check(&script, &[]);
+    check(script.clone().pod("db-1", |pod| pod.deleting = true).wait(300), &[]);
+    check(script.wait(300), &[("drain-blocked", "draining for 10m")]);
+}
+
+#[test]
+fn an_instance_that_is_gone_does_not_count_against_a_limit() {
+    let mut script = Script::new();
+    script.limit("nodes=1").boot("a", "large", "");
+    script.push(Event::Removed { instance: "a".to_owned(), cause: RemovalCause::Vanished });
+    script.boot("b", "large", "").mark("b", "DisruptionReason", "Drifted").boot("c", "large", "");
+    check(script.wait(60).claim("a", |claim| claim.deleting = true), &[]);
 }

@@ -8,3 +8,4 @@ mod metrics;
 mod script;
 mod stats;
 mod verdicts;
+mod waste;

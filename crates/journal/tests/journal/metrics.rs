@@ -6,7 +6,7 @@ use churnlab_scenario::{METRICS, Probe};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::script::Script;
+use crate::script::{Script, offering};
 
 const GI: f64 = (1u64 << 30) as f64;
 
@@ -218,6 +218,38 @@ fn a_lane_passes_through_every_stage() {
         Stage::ALL.into_iter().zip([10.0, 20.0, 30.0, 40.0, 50.0]).collect::<Vec<_>>()
     );
     assert_eq!(timeline.cost.last(), Some(&(60.0, 0.05)));
+}
+
+#[test]
+fn jobs_are_counted_once_each_and_by_phase() {
+    let mut script = Script::new();
+    for pod in ["a-1", "a-2"] {
+        script.create(pod, "Job/a", "").finish(pod).push(Event::PodGone { uid: pod.to_owned() });
+    }
+    script.end_job("a", None).wait(1).push(Event::Phase { name: "late".to_owned() });
+    script.end_job("a", None).end_job("b", Some("BackoffLimitExceeded"));
+    check(
+        &script,
+        &[("jobs.succeeded", 2.0), ("jobs.failed", 1.0), ("phase.late.jobs.succeeded", 1.0)],
+    );
+}
+
+#[test]
+fn launches_are_counted_by_capacity_type() {
+    let mut script = Script::new();
+    script.claim("old", |claim| claim.initial = true).launch("old", "large", "");
+    for (name, capacity_type) in [("a", "reserved"), ("b", "spot"), ("c", "spot")] {
+        script.offering = offering(capacity_type, 1.0);
+        script.launch(name, "large", "");
+    }
+    check(
+        &script,
+        &[
+            ("nodes.launched.on-demand", 0.0),
+            ("nodes.launched.reserved", 1.0),
+            ("nodes.launched.spot", 2.0),
+        ],
+    );
 }
 
 #[test]

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use churnlab_journal::*;
-use churnlab_scenario::{Figures, Flavor, Resources};
+use churnlab_scenario::{Figures, Flavor, Offering, Resources};
 
 #[derive(Clone)]
 pub(crate) struct Script {
     pub entries: Vec<Entry>,
     now: u64,
+    /// What the next instances are bought as.
+    pub offering: Offering,
     claims: HashMap<String, ClaimState>,
     pods: HashMap<String, PodState>,
 }
@@ -39,6 +41,10 @@ pub(crate) fn flavor(name: &str) -> Flavor {
     }
 }
 
+pub(crate) fn offering(capacity_type: &str, price: f64) -> Offering {
+    Offering { capacity_type: capacity_type.to_owned(), price, ..Offering::default() }
+}
+
 impl Script {
     pub(crate) fn new() -> Self {
         Self::with(|_| {})
@@ -54,8 +60,9 @@ impl Script {
             ..Header::default()
         };
         edit(&mut header);
+        let (entries, claims, pods) = Default::default();
         let mut script =
-            Self { entries: Vec::new(), now: 0, claims: HashMap::new(), pods: HashMap::new() };
+            Self { entries, now: 0, offering: offering("on-demand", 3.6), claims, pods };
         script
             .push(Event::Started(Box::new(header)))
             .wait(5)
@@ -93,14 +100,15 @@ impl Script {
         self.claim(name, |claim| drop(claim.conditions.insert(condition.to_owned(), state)))
     }
 
-    /// An instance that costs 0.001 a second.
+    /// Unless `offering` is changed, it costs 0.001 a second.
     pub(crate) fn instance(&mut self, id: &str, claim: &str, size: &str) -> &mut Self {
         self.push(Event::Launched(Instance {
             id: id.to_owned(),
             claim: claim.to_owned(),
             pool: "pool".to_owned(),
             flavor: size.to_owned(),
-            price: 3.6,
+            capacity_type: self.offering.capacity_type.clone(),
+            price: self.offering.price,
             actual: flavor(size).actual,
             initial: self.claims.get(claim).is_some_and(|claim| claim.initial),
             ..Instance::default()
@@ -158,6 +166,25 @@ impl Script {
     pub(crate) fn evict(&mut self, name: &str) -> &mut Self {
         self.pod(name, |pod| pod.disruption = Some("EvictionByEvictionAPI".to_owned()));
         self.push(Event::PodGone { uid: name.to_owned() })
+    }
+
+    pub(crate) fn finish(&mut self, name: &str) -> &mut Self {
+        self.pod(name, |pod| pod.phase = PodPhase::Succeeded)
+    }
+
+    pub(crate) fn nominate(&mut self, pod: &str, claim: &str) -> &mut Self {
+        let (name, message) =
+            (pod.to_owned(), format!("Pod should schedule on: nodeclaim/{claim}"));
+        self.push(Event::Kubernetes(KubernetesEvent { name, message, ..Default::default() }))
+    }
+
+    pub(crate) fn end_job(&mut self, name: &str, failure: Option<&str>) -> &mut Self {
+        let (name, failure) = (name.to_owned(), failure.map(str::to_owned));
+        self.push(Event::JobEnded(JobEnd { name, failure, ..JobEnd::default() }))
+    }
+
+    pub(crate) fn step(&mut self, text: &str) -> &mut Self {
+        self.push(Event::Step { text: text.to_owned() })
     }
 
     pub(crate) fn close(&mut self) -> &mut Self {

@@ -93,6 +93,7 @@ fn compare(variant: &VariantSummary, expected: &Expected, edited: bool) -> (Stat
         if !(low..=high).contains(&value) {
             let [value, low, high] = [value, low, high].map(|n| table::unit(metric).format(n));
             let allowed = if low == high { low } else { format!("{low} to {high}") };
+            let value = variant.basis().qualify(metric, &value);
             reasons.push(format!("{metric} is {value}, and the baseline allows {allowed}"));
         }
     }

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub use check::{Checked, Status, check, markdown, render};
 
-/// Counts, which may vary with timing. Each `flavor.*` count is gated too.
+/// Counts, which may vary with timing. Those of flavors, capacity types and Jobs are gated too, where a run has any.
 const COUNTS: [&str; 9] = [
     "nodeclaims.created",
     "nodes.launched",
@@ -27,6 +27,8 @@ const COUNTS: [&str; 9] = [
     "pods.evicted",
     "pods.rejected",
 ];
+
+const JOBS: [&str; 2] = ["jobs.succeeded", "jobs.failed"];
 
 /// Figures that follow from the flavors alone.
 const EXACT: [&str; 2] = ["cpu.gap", "memory.gap"];
@@ -152,11 +154,18 @@ impl Expected {
     fn measure(variant: &VariantSummary) -> Self {
         let spread = |metric| Spread::of(&variant.sample(metric));
         let launches = spread("nodes.launched").map_or(0.0, |spread| spread.median);
-        let gated = COUNTS.into_iter().chain(EXACT).chain(launched_flavors(variant));
+        let has_jobs =
+            JOBS.iter().flat_map(|metric| variant.sample(metric)).any(|count| count > 0.0);
+        let gated = (COUNTS.into_iter().chain(EXACT).chain(launched_flavors(variant)))
+            .chain(crate::table::capacity_types([variant]).into_iter().map(|(metric, _)| metric))
+            .chain(JOBS.into_iter().filter(|_| has_jobs));
         let allowed = gated.filter_map(|metric| {
             let Spread { median, min, max } = spread(metric)?;
             let slack = if EXACT.contains(&metric) {
                 0.0
+            } else if JOBS.contains(&metric) {
+                // However many nodes come and go, the first lost Job is news.
+                (TOLERANCE * median).round()
             } else {
                 (TOLERANCE * median.max(launches)).round()
             };

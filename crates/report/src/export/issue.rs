@@ -4,6 +4,7 @@ use churnlab_journal::{RunSummary, Summary, VariantSummary};
 use churnlab_scenario::{Plan, Provider};
 use itertools::Itertools;
 
+use super::secrets::Secrets;
 use super::{kwok, scrub};
 use crate::markdown::{self, escape};
 use crate::remarks;
@@ -12,12 +13,16 @@ use crate::remarks;
 const MOST_YAML_BYTES: usize = 30_000;
 const MOST_ITEMS: usize = 20;
 
+const VOLUMES: &str = "The manifests claim volumes, which churnlab makes as a CSI driver would. A plain kwok cluster \
+    makes none, so run a provisioner there, or add a PersistentVolume for each claim, with a node affinity for its zone.";
+
 pub(super) struct Issue<'a> {
     pub summary: &'a Summary,
     pub variant: &'a VariantSummary,
     pub run: &'a RunSummary,
     pub plan: &'a Plan,
     pub manifests: &'a str,
+    pub secrets: &'a Secrets,
 }
 
 /// As opposed to the label of a local checkout.
@@ -42,36 +47,40 @@ impl Issue<'_> {
     }
 
     fn observed(&self) -> Vec<String> {
-        let findings = self.run.findings.iter().map(|finding| finding.message.clone());
+        let findings = self.run.findings.iter().map(|it| self.without_paths(&it.message));
         let reproduced = match self.variant.reproduced() {
             (_, 0 | 1) => String::new(),
-            (present, runs) => format!(" The symptom showed in {present} of its {runs} runs."),
+            (present, runs) => format!(
+                " The symptom showed in {present} of its {runs} runs, and these are from run {}.",
+                self.run.run
+            ),
         };
         vec![
-            prose(&self.summary.description),
-            list(findings.chain(remarks::outcomes(self.variant, Some(false)))),
-            prose(&format!(
+            self.prose(&self.without_paths(&self.summary.description)),
+            self.list(findings.chain(remarks::outcomes(self.variant, Some(false)))),
+            self.prose(&format!(
                 "The attached `nodeclaims.yaml`, `nodes.yaml`, `nodepools.yaml` (each object as it last was) and \
                  `karpenter.log` (debug level) are from the variant `{}`.{reproduced}",
                 self.variant.label
             )),
-            markdown::table(self.summary),
+            markdown::table(self.summary, |text| self.prose(text)),
+self.list(self.summary.variants.iter().flat_map(|it| remarks::estimates(&it.basis())).unique()),
         ]
     }
 
     fn expected(&self) -> Vec<String> {
         if self.variant.symptom.is_empty() {
             let checks = self.run.checks.iter().map(|check| check.expected.clone());
-            return vec!["These hold:".to_owned(), list(checks)];
+            return vec!["These hold:".to_owned(), self.list(checks)];
         }
         let healthy = self.summary.variants.iter().filter(|v| matches!(v.reproduced(), (0, 1..)));
-        let healthy = list(healthy.map(|variant| match &variant.description {
+        let healthy = self.list(healthy.map(|variant| match &variant.description {
             Some(description) => format!("`{}`: {description}", variant.label),
             None => format!("`{}`", variant.label),
         }));
         let symptom = self.variant.symptom.join(" and ");
         let controls = if healthy.is_empty() { "" } else { " These variants are free of it:" };
-        vec![prose(&format!("The symptom, {symptom}, does not occur.{controls}")), healthy]
+        vec![self.prose(&format!("The symptom, {symptom}, does not occur.{controls}")), healthy]
     }
 
     fn steps(&self) -> Vec<String> {
@@ -94,13 +103,13 @@ impl Issue<'_> {
              cloud. The attached `scenario.yaml` needs no other file:"
                 .to_owned(),
             fenced("sh", &command),
-            prose(&format!("The variant `{}` does this:", self.variant.name)),
-            list(setup.map(|names| format!("set up {names}")).into_iter().chain(steps)),
+            self.prose(&format!("The variant `{}` does this:", self.variant.name)),
+            self.list(setup.map(|names| format!("set up {names}")).into_iter().chain(steps)),
         ];
         if !self.run.modelled.is_empty() {
             blocks.extend([
                 "Modelled, not real:".to_owned(),
-                list(self.run.modelled.iter().cloned()),
+                self.list(self.run.modelled.iter().map(|what| self.without_paths(what))),
             ]);
         }
         if self.plan.cloud.provider != Provider::Lab {
@@ -116,8 +125,8 @@ impl Issue<'_> {
         blocks
     }
 
-    fn without_churnlab(&self) -> [String; 2] {
-        let differences = list(kwok::differences(self.plan));
+    fn without_churnlab(&self) -> [String; 3] {
+        let differences = self.list(kwok::differences(self.plan));
         let ending = if differences.is_empty() {
             ", which matches this scenario."
         } else {
@@ -127,7 +136,7 @@ impl Issue<'_> {
             "With the kwok provider alone, give it the attached `instance-types.json` through \
              `--instance-types-file-path`, and apply `manifests.yaml`. It fixes the overhead at 100m and 10Mi{ending}"
         );
-        [how, differences]
+        [how, differences, if kwok::needs_volumes(self.plan) { VOLUMES } else { "" }.to_owned()]
     }
 
     fn versions(&self) -> Vec<String> {
@@ -155,21 +164,28 @@ impl Issue<'_> {
             self.run.backend,
             self.run.clock
         ));
-        vec![list(lines)]
+        vec![self.list(lines)]
     }
-}
 
-fn prose(text: &str) -> String {
-    escape(&scrub::text(text))
-}
-
-fn list(items: impl IntoIterator<Item = String>) -> String {
-    let mut items: Vec<_> = items.into_iter().map(|item| format!("- {}", prose(&item))).collect();
-    if items.len() > MOST_ITEMS {
-        let more = items.split_off(MOST_ITEMS).len();
-        items.push(format!("- and {more} more"));
+    /// Secrets go first, since escaping would disguise them.
+    fn prose(&self, text: &str) -> String {
+        escape(&scrub::hide_passwords(&self.secrets.hide(text)))
     }
-    items.join("\n")
+
+    /// For what the run said, which may name local files. The scenario's own words, such as `log(/launched/)`, stay whole.
+    fn without_paths(&self, text: &str) -> String {
+        scrub::text(&self.secrets.hide(text))
+    }
+
+    fn list(&self, items: impl IntoIterator<Item = String>) -> String {
+        let mut items: Vec<_> =
+            items.into_iter().map(|item| format!("- {}", self.prose(&item))).collect();
+        if items.len() > MOST_ITEMS {
+            let more = items.split_off(MOST_ITEMS).len();
+            items.push(format!("- and {more} more"));
+        }
+        items.join("\n")
+    }
 }
 
 /// The fence is longer than any run of backticks inside it.

@@ -19,6 +19,20 @@ pub(super) fn manifests(plan: &Plan) -> Vec<Value> {
     classes.map(class).chain(plan.manifests().map(|manifest| manifest.object.clone())).collect()
 }
 
+/// Whether a manifest claims a volume, by itself or through a template.
+pub(super) fn needs_volumes(plan: &Plan) -> bool {
+    fn has_template(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(has_template),
+            Value::Object(fields) => fields
+                .iter()
+                .any(|(key, field)| key.starts_with("volumeClaimTemplate") || has_template(field)),
+            _ => false,
+        }
+    }
+    plan.manifests().any(|it| it.kind() == "PersistentVolumeClaim" || has_template(&it.object))
+}
+
 /// What `--instance-types-file-path` reads.
 pub(super) fn instance_types(plan: &Plan) -> Value {
     let offering = |offering: &Offering| {

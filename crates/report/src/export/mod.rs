@@ -3,19 +3,21 @@
 mod issue;
 mod kwok;
 mod scrub;
+mod secrets;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{
-    MemoryFiles, Overrides, Plan, Provider, load_from, read_documents, to_yaml,
+    MemoryFiles, Overrides, Plan, Provider, Scenario, load_from, read_documents, to_yaml,
 };
 use itertools::Itertools;
 use serde_json::Value;
 
 use crate::folder::write;
 use crate::{Error, RunFolder};
+use secrets::{Finder, Secrets, StandIns};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
@@ -48,29 +50,45 @@ pub fn export(
     }
     let run_path = folder.path.join(&variant.label).join(run.run.to_string());
 
-    let mut scenario =
-        documents(&folder.path.join(RunFolder::SCENARIO_FILE))?.pop().unwrap_or_default();
-    scrub::scenario(&mut scenario);
+    let mut scenario = scenario_of_run(folder, run.run)?;
     pin_releases(&mut scenario, &summary, variant);
-    let scenario = to_yaml(&scenario);
-    let plan = plan(&scenario, variant)?;
+    let mut stand_ins = StandIns::default();
+    let secrets = Secrets::of(&scenario, &mut stand_ins, |trial| load(trial).is_ok());
+    let mut clean = |mut value: Value| {
+        secrets.hide_in(&mut value);
+        scrub::credentials(&mut value, &mut stand_ins);
+        value
+    };
+    let scenario = clean(scenario);
+    let plan = plan(&scenario, &secrets.hide(&variant.name))?;
     let on_kwok = plan.cloud.provider != Provider::Lab;
     let manifests = yaml_stream(kwok::manifests(&plan));
 
     let objects = documents(&run_path.join("objects.json"))?;
-    let of_kind = |kind: &str| yaml_stream(objects.iter().filter(|o| o["kind"] == kind).cloned());
+    let mut of_kind = |kind: &str| {
+        yaml_stream(objects.iter().filter(|o| o["kind"] == kind).cloned().map(&mut clean))
+    };
     let log = read(&run_path.join("karpenter.log"))?;
-    let issue =
-        issue::Issue { summary: &summary, variant, run, plan: &plan, manifests: &manifests };
+    let issue = issue::Issue {
+        summary: &summary,
+        variant,
+        run,
+        plan: &plan,
+        manifests: &manifests,
+        secrets: &secrets,
+    };
     let mut files = vec![
         ("ISSUE.md", issue.render()),
-        ("scenario.yaml", scenario),
-        ("sources.txt", folder.batch.sources.iter().map(|name| format!("{name}\n")).collect()),
+        ("scenario.yaml", to_yaml(&scenario)),
+        (
+            "sources.txt",
+            folder.batch.sources.iter().map(|name| format!("{}\n", secrets.hide(name))).collect(),
+        ),
         ("manifests.yaml", manifests),
         ("nodeclaims.yaml", of_kind("NodeClaim")),
         ("nodes.yaml", of_kind("Node")),
         ("nodepools.yaml", of_kind("NodePool")),
-        ("karpenter.log", scrub::text(&String::from_utf8_lossy(&log))),
+        ("karpenter.log", scrub::text(&secrets.hide(&String::from_utf8_lossy(&log)))),
     ];
     files.extend(
         on_kwok.then(|| ("instance-types.json", format!("{:#}\n", kwok::instance_types(&plan)))),
@@ -79,6 +97,33 @@ pub fn export(
         write(&to.join(name), Ok(content))?;
     }
     Ok(files.into_iter().map(|(name, _)| name).collect())
+}
+
+/// Each secret variable whose value can still be read in one of the bundle's `files`, with the first such file.
+pub fn exposed_variables(
+    folder: &RunFolder,
+    bundle: &Path,
+    files: &[&'static str],
+) -> Result<Vec<(String, &'static str)>, ExportError> {
+    let texts: Vec<_> = files.iter().map(|file| read(&bundle.join(file))).try_collect()?;
+    let exposure = |(name, value): (&str, String)| {
+        let finder = Finder::new([&value], &mut StandIns::default());
+        let index = texts.iter().position(|text| finder.is_in(&String::from_utf8_lossy(text)))?;
+        Some((name.to_owned(), files[index]))
+    };
+    let scenario = scenario_of_run(folder, 1)?;
+    Ok(secrets::variables(&scenario).into_iter().filter_map(exposure).unique().collect())
+}
+
+/// The stored scenario, changed so that its first run has the seed and the arrivals of this one.
+fn scenario_of_run(folder: &RunFolder, run: u32) -> Result<Value, ExportError> {
+    let stored = documents(&folder.path.join(RunFolder::SCENARIO_FILE))?.pop().unwrap_or_default();
+    if run == 1 {
+        return Ok(stored);
+    }
+    let mut scenario = load(&stored)?;
+    scenario.plans.iter_mut().for_each(|plan| *plan = plan.for_run(run));
+    Ok(scenario.expand())
 }
 
 fn choose<'a>(
@@ -99,13 +144,16 @@ fn unknown<'a>(wanted: &str, mut known: impl Iterator<Item = &'a str>) -> Export
     ExportError::UnknownVariant { wanted: wanted.to_owned(), known: known.join(", ") }
 }
 
-/// Loads from memory, which also proves that the bundle's scenario needs no other file.
-fn plan(scenario: &str, variant: &VariantSummary) -> Result<Plan, ExportError> {
-    let files = MemoryFiles::from_iter([(RunFolder::SCENARIO_FILE, scenario)]);
-    let plans =
-        load_from(&files, Path::new(RunFolder::SCENARIO_FILE), &Overrides::default())?.plans;
-    let found = plans.iter().find(|plan| plan.variant == variant.name).cloned();
-    found.ok_or_else(|| unknown(&variant.name, plans.iter().map(|plan| plan.variant.as_str())))
+/// From memory, which also proves that the bundle's scenario needs no other file.
+fn load(scenario: &Value) -> Result<Scenario, churnlab_scenario::Error> {
+    let files = MemoryFiles::from_iter([(RunFolder::SCENARIO_FILE, to_yaml(scenario))]);
+    load_from(&files, Path::new(RunFolder::SCENARIO_FILE), &Overrides::default())
+}
+
+fn plan(scenario: &Value, variant: &str) -> Result<Plan, ExportError> {
+    let plans = load(scenario)?.plans;
+    let found = plans.iter().find(|plan| plan.variant == variant).cloned();
+    found.ok_or_else(|| unknown(variant, plans.iter().map(|plan| plan.variant.as_str())))
 }
 
 /// Names the releases that ran, where the file says `latest` or `--karpenter` overrode it.
@@ -150,7 +198,6 @@ fn yaml_stream(objects: impl IntoIterator<Item = Value>) -> String {
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
             metadata.shift_remove("managedFields");
         }
-        scrub::credentials(&mut object);
         to_yaml(&object)
     };
     objects.into_iter().map(document).join("---\n")

@@ -1,69 +1,28 @@
 //! Keeps credentials and this machine's paths out of a bundle.
 
-use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
 
+use super::secrets::StandIns;
+use crate::secret::{REDACTED, SHORTEST, is_sensitive};
 use crate::table::spelled;
-
-const REDACTED: &str = "redacted";
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
-static SENSITIVE_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("(?i)passw(or)?d|token|secret|credential|(api|access|private)[_.-]?key")
-});
 static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(://[^\s/:@]*:)[^\s/@]+@"));
 /// Go's stack traces put a path after an escaped tab.
 static LOCAL_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)(^|[\s"'=(`]|\\t|unix://)(/(?:[^\s"'\\/]+/)+)"#));
 
-/// Nothing in the lab reads these, so they can change without changing the result.
-const FREE_TEXT: [&str; 6] = ["command", "args", "env", "data", "annotations", "httpHeaders"];
-/// A shorter value would be found by chance.
-const SHORTEST_SECRET: usize = 6;
-
-/// As [`credentials`], also where a variable's value has been put in.
-pub(super) fn scenario(scenario: &mut Value) {
-    let variants = scenario["variants"].as_array().into_iter().flatten();
-    let vars = variants.chain([&*scenario]).filter_map(|it| it["vars"].as_object()).flatten();
-    let secrets = vars.filter(|(name, _)| SENSITIVE_NAME.is_match(name));
-    let mut secrets = Vec::from_iter(secrets.map(|(_, value)| spelled(value)));
-    secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-    // One may hold another.
-    secrets.sort_by_key(|secret| Reverse(secret.len()));
-    hide_values(scenario, &secrets, false);
-    credentials(scenario);
-}
-
-fn hide_values(value: &mut Value, secrets: &[String], is_free: bool) {
-    match value {
-        Value::String(text) if is_free => {
-            secrets.iter().for_each(|secret| *text = text.replace(secret, REDACTED));
-        }
-        Value::Array(items) => items.iter_mut().for_each(|it| hide_values(it, secrets, is_free)),
-        Value::Object(fields) => {
-            for (key, field) in
-                fields.iter_mut().filter(|(key, _)| !["name", "valueFrom"].contains(&key.as_str()))
-            {
-                // A label may have such a key too.
-                let opens = FREE_TEXT.contains(&key.as_str()) && !field.is_string();
-                hide_values(field, secrets, is_free || opens);
-            }
-        }
-        _ => {}
-    }
-}
-
 /// Blanks Secrets, and values whose names suggest a credential. No pod runs in the lab, so the result stays the same.
-pub(super) fn credentials(value: &mut Value) {
+pub(super) fn credentials(value: &mut Value, stand_ins: &mut StandIns) {
     match value {
         Value::String(text) => *text = hide_passwords(text),
-        Value::Array(items) => items.iter_mut().for_each(credentials),
+        Value::Array(items) => items.iter_mut().for_each(|item| credentials(item, stand_ins)),
         Value::Object(fields) => {
             let is_secret = fields.get("kind").is_some_and(|kind| kind == "Secret");
             let target = fields.get("of").and_then(Value::as_str).unwrap_or_default();
@@ -80,34 +39,39 @@ pub(super) fn credentials(value: &mut Value) {
                             .for_each(|it| blank(it, |_| true, "e30="));
                     }
                     "stringData" => blank(field, |_| true, "{}"),
-                    "data" | "vars" => blank(field, |name| SENSITIVE_NAME.is_match(name), REDACTED),
-                    "env" => field.as_array_mut().into_iter().flatten().for_each(blank_variable),
+                    "data" => blank(field, is_sensitive, REDACTED),
+                    "env" => field
+                        .as_array_mut()
+                        .into_iter()
+                        .flatten()
+                        .for_each(|it| blank_variable(it, stand_ins)),
                     _ => {}
                 }
-                credentials(field);
+                credentials(field, stand_ins);
             }
         }
         _ => {}
     }
 }
 
-fn blank(map: &mut Value, is_sensitive: fn(&str) -> bool, with: &str) {
+fn blank(map: &mut Value, is_blanked: fn(&str) -> bool, with: &str) {
     for (name, value) in map.as_object_mut().into_iter().flatten() {
-        let may_be_secret = value.is_string() || spelled(value).len() >= SHORTEST_SECRET;
-        if may_be_secret && is_sensitive(name) {
+        let may_be_secret = value.is_string() || spelled(value).len() >= SHORTEST;
+        if may_be_secret && is_blanked(name) {
             *value = with.into();
         }
     }
 }
 
-fn blank_variable(variable: &mut Value) {
-    let sensitive = variable["name"].as_str().is_some_and(|name| SENSITIVE_NAME.is_match(name));
+/// A change of value rolls a workload, so values that differ must still differ.
+fn blank_variable(variable: &mut Value, stand_ins: &mut StandIns) {
+    let sensitive = variable["name"].as_str().is_some_and(is_sensitive);
     if let Some(value) = variable.get_mut("value").filter(|_| sensitive) {
-        *value = REDACTED.into();
+        *value = stand_ins.of(&spelled(value)).into();
     }
 }
 
-fn hide_passwords(text: &str) -> String {
+pub(super) fn hide_passwords(text: &str) -> String {
     URL_PASSWORD.replace_all(text, format!("${{1}}{REDACTED}@")).into_owned()
 }
 
@@ -123,22 +87,6 @@ pub(super) fn text(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use serde_json::json;
-
-    #[test]
-    fn a_variables_value_is_hidden_only_where_nothing_reads_it() {
-        let written = |pin: serde_json::Value, shown: &str| {
-            let from = json!({"fieldRef": {"fieldPath": "metadata.name"}});
-            json!({
-                "vars": {"DB_PASSWORD": pin},
-                "setup": [{"args": [format!("--pin={shown}")], "annotations": {"a": shown}, "env": [{"valueFrom": from}]}],
-            })
-        };
-        for secret in [json!(84719203), json!("metadata")] {
-            let mut scenario = written(secret.clone(), &super::spelled(&secret));
-            super::scenario(&mut scenario);
-            assert_eq!(scenario, written(super::REDACTED.into(), super::REDACTED));
-        }
-    }
 
     #[test]
     fn paths_are_shortened() {
@@ -169,11 +117,11 @@ mod tests {
                 {"patch": {"of": "Secret/db", "with": {"data": {"a": encoded}}}},
                 {"kind": "ConfigMap", "data": {"api_key": secret, "url": format!("db://me:{secret}@host/a")}},
                 {"env": [{"name": "DB_PASSWORD", "value": secret}, {"name": "MODE", "value": "fast"}]},
-                {"secretName": "tls", "vars": {"TOPOLOGY_KEY": "zone", "TOKEN": secret}},
+                {"secretName": "tls", "data": {"TOPOLOGY_KEY": "zone"}},
             ])
         };
         let mut scrubbed = objects("hunter2", "aHVudGVyMg==");
-        super::credentials(&mut scrubbed);
+        super::credentials(&mut scrubbed, &mut Default::default());
         assert_eq!(scrubbed, objects("redacted", "e30="));
     }
 }

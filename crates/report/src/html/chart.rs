@@ -1,6 +1,7 @@
 //! The geometry of the timelines. Positions are percentages, so that the page can be any width.
 
 use churnlab_journal::timeline::{Lane, Stage, Timeline};
+use churnlab_journal::{Basis, marked};
 use churnlab_scenario::{Resources, Unit, amount};
 use itertools::Itertools;
 
@@ -40,6 +41,8 @@ pub(super) struct Bar {
 pub(super) struct Series {
     pub name: &'static str,
     pub class: &'static str,
+    /// How its values read, with `#` for the number.
+    pub reading: String,
     /// `time,value` pairs, in a box whose size is the axis by `top`.
     pub points: String,
     pub top: f64,
@@ -105,6 +108,7 @@ impl Chart {
         if steps.len() > MOST_STEPS {
             steps.clear();
         }
+        let cost = |amount: &str| timeline.basis.qualify("cost.total", amount);
         let looks = [("live nodes", "nodes"), ("pending pods", "pods"), ("cost", "cost")];
         let series = looks.into_iter().zip(all_series(timeline)).zip(axis.tops);
         let series = series.map(|(((name, class), points), top)| Series {
@@ -113,13 +117,14 @@ impl Chart {
             points: outline(points, class != "cost", timeline.end, axis),
             top: if top > 0.0 { top } else { 1.0 },
             note: match class {
-                "cost" => format!("{:.4}", peak(points)),
+                "cost" => cost(&format!("{:.4}", peak(points))),
                 _ => format!("peak {}", peak(points)),
             },
+            reading: if class == "cost" { cost("#") } else { "#".to_owned() },
         });
         let count = timeline.lanes.len();
         Self {
-            lanes: timeline.lanes.iter().map(|lane| shape(lane, axis)).collect(),
+            lanes: timeline.lanes.iter().map(|lane| shape(lane, &timeline.basis, axis)).collect(),
             height: count * (300 / count.max(1)).clamp(1, 14),
             steps,
             series: series.collect(),
@@ -147,7 +152,7 @@ fn outline(points: &[(f64, f64)], stepped: bool, end: f64, axis: &Axis) -> Strin
     outline.iter().map(pair).join(" ")
 }
 
-fn shape(lane: &Lane, axis: &Axis) -> LaneShape {
+fn shape(lane: &Lane, basis: &Basis, axis: &Axis) -> LaneShape {
     let visible = lane.spans.iter().filter(|span| span.to > 0.0);
     let bars = visible.map(|span| Bar {
         class: stage_class(&span.stage),
@@ -155,10 +160,10 @@ fn shape(lane: &Lane, axis: &Axis) -> LaneShape {
         // Even an instant is drawn, or a claim that is deleted at once would vanish.
         width: axis.percent((span.to - span.from.max(0.0)).max(axis.end / COLUMNS)),
     });
-    LaneShape { claim: lane.claim.clone(), detail: detail(lane), bars: bars.collect() }
+    LaneShape { claim: lane.claim.clone(), detail: detail(lane, basis), bars: bars.collect() }
 }
 
-fn detail(lane: &Lane) -> String {
+fn detail(lane: &Lane, basis: &Basis) -> String {
     let size = |resources: &Resources| {
         let [cpu, memory] = ["cpu", "memory"].map(|name| amount(resources, name).as_f64());
         format!("{} CPU, {}", Unit::Cores.format(cpu), Unit::Bytes.format(memory))
@@ -181,13 +186,16 @@ fn detail(lane: &Lane) -> String {
         None => lines.push("no instance was launched".to_owned()),
         Some(instance) => lines.extend([
             format!("advertised: {} allocatable", size(&lane.claimed.allocatable)),
-            format!("actual: {} allocatable", size(&instance.actual.allocatable)),
+            format!(
+                "actual: {} allocatable",
+                marked(&size(&instance.actual.allocatable), lane.estimated_figures)
+            ),
             format!(
                 "{}, {}, {}; cost {}{}",
                 instance.flavor,
                 instance.zone,
                 instance.capacity_type,
-                Unit::Money.format(lane.cost),
+                basis.cost(&Unit::Money.format(lane.cost), lane.estimated_price),
                 if lane.wasted { ", wasted" } else { "" }
             ),
         ]),

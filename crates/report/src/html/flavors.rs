@@ -1,7 +1,7 @@
 //! For each flavor that was launched: what was requested, what Karpenter was told, and what was there.
 
-use churnlab_journal::Instance;
 use churnlab_journal::timeline::Lane;
+use churnlab_journal::{Instance, marked};
 use churnlab_scenario::{Quantity, Unit, amount};
 use itertools::Itertools;
 
@@ -65,6 +65,10 @@ fn gauge(lane: &Lane, instance: &Instance, resource: &str, unit: Unit) -> Gauge 
         ));
     }
     let bars = [("requested", requested), ("advertised", advertised), ("actual", actual)];
-    let bars = bars.map(|(name, size)| GaugeBar { name, width: percent(size), value: shown(size) });
+    let bars = bars.map(|(name, size)| GaugeBar {
+        name,
+        width: percent(size),
+        value: marked(&shown(size), name == "actual" && lane.estimated_figures),
+    });
     Gauge { bars: bars.into(), limit: percent(actual), warnings }
 }

@@ -5,8 +5,13 @@
 mod baselines;
 mod browser;
 mod bundles;
+mod cures;
+mod figures;
 mod reports;
 mod saving;
+#[expect(dead_code, reason = "the journal's own tests use the rest")]
+#[path = "../../../journal/tests/journal/script.rs"]
+mod script;
 mod shards;
 
 use std::fs;
@@ -47,6 +52,22 @@ impl Stored {
         fs::copy(Path::new(FIXTURE).join("scenario.yaml"), stored.path.join("scenario.yaml"))
             .unwrap();
         let planned = runs.iter().map(|(name, _)| name.to_string()).collect();
+        Batch { planned, ..Batch::default() }.write(&stored.path).unwrap();
+        stored
+    }
+
+    /// A run of each scripted variant.
+    fn scripted(scripts: &[script::Script]) -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let stored = Self { path: root.path().join("scripted/1"), root };
+        let mut planned = Vec::new();
+        for script in scripts {
+            let name = format!("{}/1", script.run().header.variant);
+            let entries = script.clone().close().entries.clone();
+            let lines = entries.iter().map(|entry| serde_json::to_string(entry).unwrap() + "\n");
+            stored.write(&format!("{name}/events.jsonl"), &lines.collect::<String>());
+            planned.push(name);
+        }
         Batch { planned, ..Batch::default() }.write(&stored.path).unwrap();
         stored
     }

@@ -56,3 +56,46 @@ fn each_mistake_is_named_where_it_was_made() {
     let explain = |body: &&str| load_body(body).map(drop).expect_err(body).to_string();
     insta::assert_snapshot!(Vec::from_iter(MISTAKES.iter().map(explain)).join("\n\n"));
 }
+
+#[test]
+fn conditions_that_cannot_hold_together_are_found() {
+    let contradiction = |body: &str| {
+        crate::loaded(load_body(body)).plans.iter().find_map(|plan| plan.contradiction())
+    };
+    let symptom = "symptom: {nodes.wasted: '>= 3'}";
+    let variants = "variants: [{name: a}, {name: b, expect: {symptom: present}}]";
+    for (body, clash) in [
+        (
+            format!("{symptom}\nexpect: {{symptom: [present, absent]}}"),
+            "`symptom present` and `symptom absent`",
+        ),
+        (format!("{symptom}\nexpect: {{symptom: absent}}\n{variants}"), "and the variant's"),
+        (format!("{symptom}\nexpect: {{nodes.wasted: 0}}\n{variants}"), "(so `nodes.wasted >= 3`"),
+        (
+            format!("{symptom}\nexpect: {{symptom: absent, nodes.wasted: 3}}"),
+            "(so `nodes.wasted < 3`",
+        ),
+        (
+            "symptom: {memory.gap: ['> 1Gi', '<= 1024Mi']}".into(),
+            "`memory.gap > 1Gi` and `memory.gap <= 1Gi`",
+        ),
+        ("expect: {nodes.live: ['!= 2', '>= 2', '<= 2']}".into(), "and `nodes.live != 2`"),
+        ("steps: [never: {log: [a, {matches: a, count: 0}], for: 1m}]".into(), "`log(/a/) == 0`"),
+        (
+            "variants: [{name: a}, {name: b, expect: {nodes.live: [< variants.a, variants.a]}}]"
+                .into(),
+            "< variants.a",
+        ),
+    ] {
+        let error = contradiction(&body).expect(&body);
+        assert!(error.contains(clash), "{error}");
+    }
+    for body in [
+        "expect: {nodes.live: ['>= 2', '<= 2', '!= 3', 2], phase.a.nodes.live: 1}\nsteps: [phase: a]".to_owned(),
+        "steps: [expect: {nodes.live: 0}, expect: {nodes.live: 1}]".to_owned(),
+        "symptom: {nodes.live: 1, pods.running: 0}\nexpect: {symptom: absent, nodes.live: 1}".to_owned(),
+        format!("{symptom}\nexpect: {{symptom: absent}}\nvariants: [{{name: a, expect: null}}]\ncells: {{a: {{expect: {{symptom: present}}}}}}"),
+    ] {
+        assert_eq!(contradiction(&body), None);
+    }
+}
