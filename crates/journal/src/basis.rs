@@ -50,6 +50,17 @@ impl Basis {
     }
 }
 
+/// Of several runs together. The currency is the last one's.
+impl FromIterator<Basis> for Basis {
+    fn from_iter<I: IntoIterator<Item = Self>>(bases: I) -> Self {
+        bases.into_iter().fold(Self::default(), |mut all, basis| {
+            all.estimated_prices.extend(basis.estimated_prices);
+            all.estimated_flavors.extend(basis.estimated_flavors);
+            Self { currency: basis.currency, ..all }
+        })
+    }
+}
+
 pub fn marked(value: &str, is_estimate: bool) -> String {
     format!("{}{value}", if is_estimate { ESTIMATE_MARK } else { "" })
 }

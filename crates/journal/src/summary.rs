@@ -156,13 +156,7 @@ impl VariantSummary {
 
     /// Over the valid runs.
     pub fn basis(&self) -> Basis {
-        let mut all = Basis::default();
-        for basis in self.valid_runs().map(|run| run.basis.clone()) {
-            all.currency = basis.currency;
-            all.estimated_prices.extend(basis.estimated_prices);
-            all.estimated_flavors.extend(basis.estimated_flavors);
-        }
-        all
+        self.valid_runs().map(|run| run.basis.clone()).collect()
     }
 
     /// In how many runs the symptom was present, out of how many that could tell.

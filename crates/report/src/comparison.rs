@@ -166,7 +166,7 @@ impl VariantComparison {
                 changes.push(Change { metric, a: old.median, b: new.median, estimate, interval });
             }
         }
-        let caveats = caveat.into_iter().chain(bases.iter().flat_map(estimates).unique()).collect();
+        let caveats = caveat.into_iter().chain(estimates([a, b])).collect();
         let [old, new] = bases;
         Self { name: a.label.clone(), changes, incomparable, a: old, b: new, rows, caveats }
     }

@@ -48,7 +48,7 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         cures("Partial cures", Tone::Warning, Cure::Partial),
         cures("Not cures", Tone::Warning, Cure::Harmful),
         Section { title: "Differences", tone: Tone::Plain, remarks: difference::remarks(summary) },
-        section("Estimates", Tone::Faint, &|variant| estimates(&variant.basis())),
+        section("Estimates", Tone::Faint, &|_| estimates(&summary.variants)),
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
@@ -73,7 +73,8 @@ fn texts(variant: &VariantSummary, of: fn(&RunSummary) -> &Vec<String>) -> Vec<S
 }
 
 /// What the mark before a figure stands for.
-pub(crate) fn estimates(basis: &Basis) -> Vec<String> {
+pub(crate) fn estimates<'a>(variants: impl IntoIterator<Item = &'a VariantSummary>) -> Vec<String> {
+    let basis: Basis = variants.into_iter().map(VariantSummary::basis).collect();
     let kinds = [
         ("a cost that rests on the estimated price", &basis.estimated_prices),
         ("a figure that rests on the estimated size", &basis.estimated_flavors),

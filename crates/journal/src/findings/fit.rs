@@ -34,7 +34,10 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
             None => {}
         }
     }
-    let groups = grouped(misfits, |m| (m.cause, m.resource, &m.launch.machine.instance.flavor));
+    // The evidence is that of one pod, so it can speak only for pods of its size.
+    let groups = grouped(misfits, |Misfit { launch, cause, resource, pod }| {
+        (*cause, *resource, &launch.machine.instance.flavor, requests([*pod], resource))
+    });
     let mut findings: Vec<_> = groups.iter().map(|group| explain(tally, group)).collect();
     findings.extend((unused.len() >= FEWEST_UNUSED).then(|| explain_unused(&unused)));
     findings
@@ -126,7 +129,12 @@ fn explain(tally: &Tally, group: &[Misfit]) -> Finding {
     let count = group.len() + if unused { still_booting(tally, group) } else { 0 };
     let launched = were(count, &format!("{flavor} node"));
     let name = pod.workload();
+    let is_alone = group.iter().all(|misfit| misfit.pod.workload() == name);
     let harm = match (unused, count) {
+        (true, _) if !is_alone => format!(
+            "{launched} launched for the pods {} and ran none of them.",
+            listed(group.iter().map(|misfit| misfit.pod.workload()))
+        ),
         (true, 1) => format!("{launched} launched for the pod `{name}`, which never ran on it."),
         (true, _) => format!("{launched} launched for the pod `{name}` and it ran on none."),
         (false, _) => format!("{launched} too small for the pods planned there, such as `{name}`."),

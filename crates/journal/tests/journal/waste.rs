@@ -74,3 +74,19 @@ fn a_pod_that_had_room_is_not_blamed_on_the_allocatable() {
     // The plan counts a DaemonSet whose pod never lands.
     check(script.boot("a", "small", "memory=3Gi").start("web", "a").wait(60), &[]);
 }
+
+#[test]
+fn each_pod_is_named_for_its_own_nodes() {
+    let mut script = Script::new();
+    for (job, size) in [("a", "memory=3Gi"), ("b", "memory=2500Mi"), ("c", "memory=3Gi")] {
+        script.create(job, &format!("Job/{job}"), size).boot(job, "small", size).nominate(job, job);
+    }
+    let kind = "allocatable-overestimated";
+    check(
+        script.wait(60),
+        &[
+            (kind, "2 small nodes were launched for the pods `a`, `c` and ran none of them."),
+            (kind, "1 small node was launched for the pod `b`, which never ran on it."),
+        ],
+    );
+}

@@ -64,8 +64,8 @@ impl Issue<'_> {
                 self.variant.label
             )),
             markdown::table(self.summary, |text| self.prose(text)),
-self.list(self.summary.variants.iter().flat_map(|it| remarks::estimates(&it.basis())).unique()),
-        ]
+self.list(remarks::estimates(&self.summary.variants)),
+]
     }
 
     fn expected(&self) -> Vec<String> {

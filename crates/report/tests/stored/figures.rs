@@ -53,7 +53,7 @@ fn every_cost_has_its_currency_and_every_estimate_its_mark() {
             "memory actual 16Gi ~4Gi",
             "cost 0.1000 USD ~0.1000 USD",
             "the node offers 2Gi (estimated),",
-            "guessed: ~ marks a cost that rests on the estimated price of small spot.",
+            "~ marks a cost that rests on the estimated price of small spot.",
         ],
     );
     assert_has(&stored.read("report.md"), &[r"| cost | 0.1000 USD | \~0.1000 USD |"]);
