@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{Key, Record, SCENARIO, Shape};
-use crate::METRICS;
+use crate::{METRICS, Metric};
 
 /// A JSON Schema (draft 7) for scenario files. It checks keys and shapes; `load` checks much more.
 pub fn json_schema() -> Value {
@@ -38,10 +38,15 @@ fn definition(record: &Record, definitions: &mut Map<String, Value>) -> Value {
     }
     let mut definition = json!({"type": ["object", "null"], "additionalProperties": false});
     if record.has_metrics {
-        for metric in METRICS {
-            properties.insert(metric.name.to_owned(), json!({"description": metric.meaning}));
+        let mut families = json!({r"^(flavor\..+\.launched|phase\..+)$": {}});
+        for Metric { name, meaning, .. } in METRICS {
+            let described = json!({"description": meaning});
+            match Metric::capacity_type_of(name) {
+                Some(of) => families[format!(r"^nodes\.launched\.{of}$")] = described,
+                None => drop(properties.insert((*name).to_owned(), described)),
+            }
         }
-        definition["patternProperties"] = json!({r"^(flavor\..+\.launched|phase\..+)$": {}});
+        definition["patternProperties"] = families;
     }
     definition["properties"] = properties.into();
     definition
