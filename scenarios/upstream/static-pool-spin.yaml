@@ -8,7 +8,8 @@ links:
   - https://github.com/kubernetes-sigs/karpenter/issues/3176
 
 # The reports also tell of a controller that wedges after days of this. That race is not reproduced here.
-# The spin sometimes pauses until the next re-check, a minute later. So it gets three minutes.
+# A round of six claims takes two seconds. When the pool's controller hears of all six deletions before Karpenter's cluster state
+# does, it finds the pool full and pauses for a minute. Ten minutes leave room for seven such pauses.
 karpenter: {version: v1.14.1, featureGates: {StaticCapacity: true}}
 cloud:
   catalog: parts/sizes.yaml
@@ -18,10 +19,10 @@ cloud:
 
 steps:
   - apply: [parts/main-pool.yaml, parts/web.yaml]
-  - wait: 190s
+  - wait: 10m
 
-# One try per node every ten seconds would make 120 at most.
-symptom: &spin {nodeclaims.created: "> 130"}
+# One try per node every ten seconds would make 366 at most.
+symptom: &spin {nodeclaims.created: "> 370"}
 
 expect: {nodes.launched: 0}
 
@@ -33,10 +34,10 @@ variants:
       Deployment/web: {spec: {replicas: 0}}
     steps:
       - apply: [parts/main-pool.yaml, parts/web.yaml]
-      - until: {<<: *spin, timeout: 190s}
+      - until: {<<: *spin, timeout: 10m}
     expect: {symptom: present}
   - name: dynamic
     description: Six pods ask an ordinary pool for the same nodes. It tries again every ten seconds.
     patch:
       Deployment/web: {spec: {replicas: 6}}
-    expect: {symptom: absent, nodeclaims.created: ">= 60"}
+    expect: {symptom: absent, nodeclaims.created: ">= 180"}

@@ -71,7 +71,7 @@ impl Kubelet {
         self.state.send_modify(|state| state.started = came_ready);
         let context = || (world.clone(), name.clone(), self.state.subscribe());
 
-        let csi_node = attach_limit.and_then(|limit| world.drivers.csi_node(node, limit));
+        let csi_node = world.drivers.csi_node(node, attach_limit);
         let joined_unready = ready_status(node) == Some("False");
         let (reporting, node, states) = context();
         world.spawn(readiness::report(reporting, node, states, joined_unready));

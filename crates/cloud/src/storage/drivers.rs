@@ -44,6 +44,8 @@ pub(crate) struct Drivers {
     names: BTreeSet<String>,
     /// The Nodes whose CSINode the scenario brings.
     described: BTreeSet<String>,
+    /// The scheduler retries a pod that met a limit only when a CSINode appears. So once one Node has a limit, all need one.
+    has_limits: bool,
 }
 
 impl Drivers {
@@ -52,15 +54,20 @@ impl Drivers {
         let of_classes = of_kind("StorageClass").map(|it| &it.object["provisioner"]);
         let of_volumes = of_kind("PersistentVolume").map(|it| &it.object["spec"]["csi"]["driver"]);
         let names = of_classes.chain(of_volumes).filter_map(Value::as_str).filter_map(driver_of);
-        Self {
-            names: names.filter(|name| name != ABSENT_DRIVER).collect(),
-            described: of_kind("CSINode").map(|it| it.name().to_owned()).collect(),
-        }
+        let names: BTreeSet<_> = names.filter(|name| name != ABSENT_DRIVER).collect();
+        let described: BTreeSet<_> = of_kind("CSINode").map(|it| it.name().to_owned()).collect();
+        let mut flavors = plan.cloud.all_flavors().chain(plan.nodes.iter().map(|it| &it.flavor));
+        let has_limits = !described.is_empty() || flavors.any(|it| it.attach_limit.is_some());
+        Self { has_limits: has_limits && !names.is_empty(), names, described }
     }
 
-    pub(crate) fn csi_node(&self, node: &Node, attach_limit: u32) -> Option<Value> {
-        let name = Some(node.name_any()).filter(|name| !self.described.contains(name))?;
-        let driver = |driver| json!({"name": driver, "nodeID": name, "allocatable": {"count": attach_limit}});
+    pub(crate) fn csi_node(&self, node: &Node, attach_limit: Option<u32>) -> Option<Value> {
+        let name = node.name_any();
+        if self.described.contains(&name) || attach_limit.is_none() && !self.has_limits {
+            return None;
+        }
+        let limit = attach_limit.map(|count| json!({"count": count}));
+        let driver = |driver| json!({"name": driver, "nodeID": name, "allocatable": limit});
         Some(json!({
             "apiVersion": "storage.k8s.io/v1",
             "kind": "CSINode",

@@ -83,3 +83,14 @@ variants:
       objects:
         - {of: Pod, where: {spec.nodeName: base}, count: 2}
         - {of: CSINode, where: {"spec.drivers[name=disk.example.com].allocatable.count": 2}, count: 3}
+
+  - name: only-one-node-is-limited
+    cloud: {flavors: [{name: small, price: 1, capacity: {cpu: 2, memory: 4Gi}}]}
+    nodes: [{name: base, flavor: small}]
+    setup:
+      - apiVersion: storage.k8s.io/v1
+        kind: CSINode
+        metadata: {name: base}
+        spec: {drivers: [{name: disk.example.com, nodeID: base, allocatable: {count: 2}}]}
+    steps: [{scale: {StatefulSet/db: 5}}, {wait: 2m}]
+    expect: {pods.running: 5, nodes.launched: 1}
