@@ -54,7 +54,8 @@ impl Cluster {
             args,
             environment,
             role: Role::Controller,
-            small_heap_mib: 96,
+            // Each instance type takes room, and leaves garbage at every scheduling pass.
+            small_heap_mib: 96 + self.fleet.needs.instance_types / 8,
         })
     }
 

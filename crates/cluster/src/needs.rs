@@ -8,6 +8,8 @@ pub struct Needs {
     pub kinds: Option<BTreeSet<String>>,
     /// Roughly how many pods there will be.
     pub pods: u64,
+    /// How many flavors Karpenter will hold, counting each once for every pool.
+    pub instance_types: u32,
     /// Admission plugins to turn on.
     pub admission: Vec<String>,
 }

@@ -1,5 +1,7 @@
 //! What a plan asks of its cluster.
 
+use std::collections::BTreeSet;
+
 use churnlab_cluster::Needs;
 use churnlab_scenario::{Action, Condition, Manifest, Plan, Probe, Subject, pod_path};
 
@@ -30,7 +32,15 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
         admission: plan.kubernetes.admission.clone(),
         kinds: (!keep).then(|| kinds.into_iter().map(str::to_owned).collect()),
         pods: plan.expected_pods(),
+        instance_types: instance_types(plan),
     }
+}
+
+fn instance_types(plan: &Plan) -> u32 {
+    let pools = plan.manifests().filter(|it| it.kind() == "NodePool").map(Manifest::name);
+    let offered =
+        |pool| plan.cloud.pool_flavors.get(pool).unwrap_or(&plan.cloud.flavors).len() as u32;
+    BTreeSet::from_iter(pools).into_iter().map(offered).sum()
 }
 
 fn has_ephemeral_volume(manifest: &Manifest) -> bool {

@@ -95,3 +95,8 @@ fn the_start_holds_on_the_real_clock() {
     let objects = std::fs::read_to_string(lab.run_folders()[0].join("default/1/objects.json"));
     assert!(objects.unwrap().contains(r#""creationTimestamp":"2031-02-03T04:05:"#));
 }
+
+#[test]
+fn karpenter_chooses_among_ec2_types_by_their_labels() {
+    passes("ec2");
+}
