@@ -9,6 +9,7 @@ mod doubts;
 mod event;
 mod file;
 mod findings;
+mod futile;
 mod judge;
 mod metrics;
 mod pending;

@@ -115,6 +115,10 @@ impl Tally {
     fn measure_waste(&self, window: &Window, metrics: &mut Metrics) {
         let wasted = || self.machines.iter().filter(|machine| self.is_wasted(machine));
         metrics.count("nodes.wasted", wasted().filter(|it| window.holds(Some(it.launched))));
+        metrics.count(
+            "nodes.futile",
+            self.futile_launches().filter(|it| window.holds(Some(it.launched))),
+        );
         let costs = wasted().map(|it| self.cost(it, window.span.start, window.to));
         metrics.set("cost.wasted", rounded(costs.sum()));
     }

@@ -36,6 +36,7 @@ pub const METRICS: &[Metric] = &[
     row("nodes.live", Unit::Count, "instances at the end"),
     row("nodes.peak", Unit::Count, "most instances at once"),
     row("nodes.wasted", Unit::Count, "nodes that joined and never ran a workload pod"),
+    row("nodes.futile", Unit::Count, "launches that achieved nothing"),
     row("nodes.removed.empty", Unit::Count, "instances removed for being empty"),
     row("nodes.removed.underutilized", Unit::Count, "instances removed by consolidation"),
     row("nodes.removed.drifted", Unit::Count, "instances removed for drift"),

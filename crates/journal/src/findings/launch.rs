@@ -9,7 +9,7 @@ use crate::Tally;
 use crate::records::{Claim, Machine, Node, Pod};
 
 /// The scheduler binds a pod well within this long of its node becoming ready.
-const BINDING_MILLIS: u64 = 15_000;
+pub(crate) const BINDING_MILLIS: u64 = 15_000;
 
 /// An instance whose Node joined.
 pub(super) struct Launch<'a> {

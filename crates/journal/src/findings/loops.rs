@@ -22,34 +22,48 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
     [flapping(tally), drift_loop(tally)].into_iter().flatten().collect()
 }
 
+/// The launches with which disruption undid itself.
+pub(crate) fn launches_in_circles(tally: &Tally) -> Vec<&Machine> {
+    // Metrics are taken often, and most runs never move a pod twice.
+    let moves =
+        tally.machines.iter().filter(|it| tally.removal_reason(it) == Some("underutilized"));
+    let cycles = if moves.count() > 1 { cycles(tally) } else { Vec::new() };
+    let flapped =
+        tally.machines.iter().filter(|it| cycles.iter().any(|cycle| cycle.contains(&it.launched)));
+    let drifted = born_drifted(tally).into_iter().filter_map(|(claim, ..)| tally.machine_of(claim));
+    flapped.chain(drifted).collect()
+}
+
+/// How many there were of each flavor, capacity type and price. The same flavor at a lower price, as on spot, is progress.
+fn fleet_before(tally: &Tally, at: u64) -> BTreeMap<(&String, &String, u64), usize> {
+    let is_there =
+        |it: &&Claim| it.created < at && it.leaving().is_none_or(|leaving| leaving >= at);
+    let mut fleet = BTreeMap::new();
+    for machine in tally.claims.values().filter(is_there).filter_map(|it| tally.machine_of(it)) {
+        let it = &machine.instance;
+        *fleet.entry((&it.flavor, &it.capacity_type, it.price.to_bits())).or_insert(0) += 1;
+    }
+    fleet
+}
+
 /// Consolidation that makes progress never meets the same fleet twice, unless something else changed in between.
-fn flapping(tally: &Tally) -> Option<Finding> {
+fn cycles(tally: &Tally) -> Vec<Range<u64>> {
     let consolidated = tally.machines.iter().filter(|machine| is_consolidated(tally, machine));
     let rounds = consolidated.filter_map(|machine| tally.claim_of(machine)?.leaving());
-
-    let claims = tally.claims.values();
-    let claims: Vec<_> = claims.filter_map(|c| Some((c, &tally.machine_of(c)?.instance))).collect();
-    // The same flavor at a lower price, as on spot, is progress.
-    let fleet_before = |at: u64| {
-        let mut fleet = BTreeMap::new();
-        for (claim, it) in &claims {
-            if claim.created < at && claim.leaving().is_none_or(|leaving| leaving >= at) {
-                *fleet.entry((&it.flavor, &it.capacity_type, it.price.to_bits())).or_insert(0) += 1;
-            }
-        }
-        fleet
-    };
-
     let mut last_seen = HashMap::new();
-    let cycles: Vec<_> = (rounds.sorted_unstable().dedup())
-        .filter_map(|at| Some(last_seen.insert(fleet_before(at), at)?..at))
+    (rounds.sorted_unstable().dedup())
+        .filter_map(|at| Some(last_seen.insert(fleet_before(tally, at), at)?..at))
         .filter(|cycle| only_moved_pods(tally, cycle) && was_left_alone(tally, cycle))
-        .collect();
+        .collect()
+}
+
+fn flapping(tally: &Tally) -> Option<Finding> {
+    let cycles = cycles(tally);
     // What is said of the workload must hold from the first cycle to the last.
     let cycles = cycles.chunk_by(|a, b| b.start <= a.end).max_by_key(|unbroken| unbroken.len())?;
     let Range { start: from, end: to } = cycles[0].start..cycles[cycles.len() - 1].end;
     let mut fleet = BTreeMap::new();
-    for ((flavor, ..), count) in fleet_before(from) {
+    for ((flavor, ..), count) in fleet_before(tally, from) {
         *fleet.entry(flavor).or_insert(0) += count;
     }
     let fleet: Vec<_> = fleet.iter().map(|(flavor, count)| format!("{count} {flavor}")).collect();
@@ -114,7 +128,7 @@ fn may_cause_drift(action: &str) -> bool {
 }
 
 /// A claim is born drifted, with no step to blame, and so is one of its pool that was made after that was known.
-fn drift_loop(tally: &Tally) -> Option<Finding> {
+fn born_drifted(tally: &Tally) -> Vec<(&Claim, u64, &str)> {
     let born_drifted: Vec<(&Claim, u64, &str)> = (tally.claims.values())
         .filter_map(|claim| {
             let (at, reason) = claim.drifted.as_ref()?;
@@ -131,7 +145,11 @@ fn drift_loop(tally: &Tally) -> Option<Finding> {
     let repeats = |pool: &Vec<(&Claim, u64, &str)>| {
         pool.iter().map(|(claim, ..)| claim.created).max() > pool.iter().map(|(_, at, _)| *at).min()
     };
-    let born_drifted = pools.into_iter().filter(repeats).concat();
+    pools.into_iter().filter(repeats).concat()
+}
+
+fn drift_loop(tally: &Tally) -> Option<Finding> {
+    let born_drifted = born_drifted(tally);
     let slowest = born_drifted.iter().map(|(claim, at, _)| at - claim.created).max()?;
     let message = format!(
         "{} of the pool {} drifted within {} of being created ({}). Each replacement is drifted in turn, so \

@@ -16,6 +16,8 @@ use indexmap::IndexMap;
 
 use crate::records::{Machine, Pod, seconds};
 use crate::{Finding, Tally};
+pub(crate) use launch::BINDING_MILLIS;
+pub(crate) use loops::launches_in_circles;
 
 pub(crate) fn diagnose(tally: &Tally) -> Vec<Finding> {
     let rules =

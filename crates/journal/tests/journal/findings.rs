@@ -146,6 +146,8 @@ fn consolidation_flapping() {
     check(&consolidations(&CYCLE, |_, _| {}), &found);
     check(&consolidations(&CYCLE, |script, _| _ = script.step("wait 1m")), &found);
     check(&consolidations(&CYCLE[..2], |_, _| {}), &[]);
+    let futile = |sizes| consolidations(sizes, |_, _| {}).summary().metrics.get("nodes.futile");
+    assert_eq!([futile(&CYCLE[..]), futile(&CYCLE[..2])], [Some(2.0), Some(0.0)]);
 }
 
 #[test]

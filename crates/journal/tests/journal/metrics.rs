@@ -297,3 +297,30 @@ proptest! {
         prop_assert!((cost - node_seconds as f64 * 0.001).abs() < 1e-6);
     }
 }
+
+#[test]
+fn a_launch_is_futile_only_if_its_pod_goes_on_waiting() {
+    let counts = |then: fn(&mut Script) -> &mut Script, is_planned: bool| {
+        let mut script = Script::new();
+        script.boot("old", "large", "").create("web", "Deployment/web", "memory=3Gi");
+        if is_planned {
+            script.push(Event::Kubernetes(KubernetesEvent {
+                name: "web".into(),
+                message: "Pod should schedule on: nodeclaim/new".into(),
+                ..KubernetesEvent::default()
+            }));
+        }
+        then(script.boot("new", "small", "memory=3Gi")).wait(60).close();
+        let metrics = script.summary().metrics;
+        ["nodes.futile", "nodes.wasted"].map(|name| metrics.get(name).unwrap())
+    };
+    assert_eq!(counts(|it| it, true), [1.0, 2.0]);
+    // The node came late, or the pod is one that Karpenter can do nothing for.
+    assert_eq!(counts(|it| it.start("web", "old"), true), [0.0, 1.0]);
+    assert_eq!(counts(|it| it, false), [0.0, 2.0]);
+    let preempted: fn(&mut Script) -> &mut Script = |it| {
+        it.start("web", "new")
+            .pod("web", |pod| pod.disruption = Some("PreemptionByScheduler".into()))
+    };
+    assert_eq!(counts(preempted, true), [1.0, 1.0]);
+}
