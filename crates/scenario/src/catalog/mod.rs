@@ -155,12 +155,41 @@ impl Catalog {
         document.read("kind", Node::word::<CatalogKind>)?;
         document.read("apiVersion", Node::word::<ApiVersion>)?;
         document.check(&grammar::CATALOG)?;
+        self.extend(document)?;
         self.summary = document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned();
         self.currency = currency(document, self.currency())?;
         self.market.amend(document)?;
         let flavors = document.items_of("flavors");
         check_count(flavors)?;
         self.entries.extend(flavors.iter().map(|entry| with_defaults(document, entry)));
+        Ok(())
+    }
+
+    /// Takes the terms and the flavors of a built-in catalog, less those that the document replaces or does without.
+    fn extend(&mut self, document: &Node) -> Result<()> {
+        let Some(name) = document.get("extends") else {
+            let idle = document.get("without").map(|it| it.error("`without` needs `extends`"));
+            return idle.map_or(Ok(()), Err);
+        };
+        let base =
+            Self::built_in(name.str()?).ok_or_else(|| name.expected("a built-in catalog"))??;
+        let (names, mut dropped) = (base.flavor_names(), BTreeSet::new());
+        for pattern in document.items_of("without") {
+            let error = |why| pattern.error(why);
+            dropped.extend(glob::positions(
+                pattern.str()?,
+                "flavor of that catalog",
+                &names,
+                error,
+            )?);
+        }
+        let own = BTreeSet::from_iter(document.items_of("flavors").iter().map(name_of));
+        let is_kept = |(index, entry): &(usize, Node)| {
+            !dropped.contains(index) && !own.contains(name_of(entry))
+        };
+        self.entries
+            .extend(base.entries.into_iter().enumerate().filter(is_kept).map(|(_, entry)| entry));
+        (self.currency, self.market) = (base.currency, base.market);
         Ok(())
     }
 

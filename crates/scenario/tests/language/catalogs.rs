@@ -225,3 +225,25 @@ fn a_kwok_type_may_have_flat_offerings_and_come_once_for_each_platform() {
         flavor.offerings.iter().map(|it| (it.zone.as_str(), it.capacity_type.as_str(), it.price));
     assert_eq!(Vec::from_iter(offerings), [("a", "spot", 3.0), ("b", "on-demand", 5.0)]);
 }
+
+#[test]
+fn a_catalog_extends_a_built_in_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = |rest: &str| {
+        let path = folder.path().join("own.yaml");
+        std::fs::write(&path, format!("kind: Catalog\n{rest}")).unwrap();
+        Catalog::open(path.to_str().unwrap())
+    };
+    let own = open("extends: ovh\nwithout: ['b2-*']\nflavors: [{name: c3-4, price: 9, capacity: {cpu: 2, memory: 4Gi}}]").unwrap();
+    let flavors = own.flavors("listed").unwrap();
+    let price = |name| flavors.iter().find(|it| it.name == name).map(|it| it.offerings[0].price);
+    assert_eq!(["c3-4", "b3-8", "b2-7"].map(price), [Some(9.0), Some(0.0512), None]);
+    assert_eq!(own.currency(), Some("EUR"));
+    for (text, cause) in [
+        ("extends: other.yaml", "built-in"),
+        ("without: a", "`extends`"),
+        ("extends: ovh\nwithout: z9", "z9"),
+    ] {
+        assert!(open(text).unwrap_err().to_string().contains(cause), "{text}");
+    }
+}
