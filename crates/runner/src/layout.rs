@@ -70,6 +70,9 @@ fn belongs_to(pod: &PodState, workload: &ObjectRef) -> bool {
     let (kind, name) =
         pod.owner.as_deref().and_then(|owner| owner.split_once('/')).unwrap_or(("Pod", &pod.name));
     workload.matches(kind, &pod.namespace, name)
+        || (kind == "StatefulSet"
+            && workload.as_replica().is_some()
+            && workload.matches("Pod", &pod.namespace, &pod.name))
 }
 
 impl Lab<'_> {
@@ -92,10 +95,14 @@ impl Lab<'_> {
             let pool = self.api.select_some(&named("NodePool", name), ORIGIN).await?.remove(0);
             pools.insert(name, pool.object);
         }
+        let is_stopped = self.size_static_pools().await?;
         let mut claims = Vec::new();
         for node in &self.plan.layout {
             let object = claim_for(node, &pools[&node.pool], shortest_life(self.plan.layout.len()));
             claims.push(self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await?);
+        }
+        if is_stopped {
+            self.resume_karpenter().await?;
         }
         self.recorder.catch_up().await?;
         let mut nodes = Vec::new();
@@ -104,6 +111,7 @@ impl Lab<'_> {
         }
 
         self.cluster.kill_karpenter();
+        self.release_static_pools().await?;
         let all_nodes = self.api.select(&every("Node"), LAB).await?;
         let open_nodes = all_nodes.iter().filter(|it| it.object["spec"]["unschedulable"] != true);
         self.patch_all(open_nodes.clone(), json!({"spec": {"unschedulable": true}})).await?;
@@ -180,19 +188,25 @@ impl Lab<'_> {
         let mut placed = BTreeSet::new();
         // Refilled only when one runs dry: a search per pod would be quadratic, and a StatefulSet makes its pods one by one.
         let mut queues = BTreeMap::<&ObjectRef, Vec<PodState>>::new();
-        for (node, wanted) in nodes.iter().zip(&self.plan.layout) {
-            for (workload, count) in &wanted.pods {
-                let queue = queues.entry(workload).or_default();
-                let mut lacking = *count;
-                while lacking > 0 {
-                    match queue.pop() {
-                        Some(pod) if placed.insert(pod.uid.clone()) => {
-                            self.api.bind(&pod.namespace, &pod.name, node).await?;
-                            lacking -= 1;
-                        }
-                        Some(_) => {}
-                        None => *queue = self.free_pods(workload, &placed).await?,
+        let by_node = nodes.iter().zip(&self.plan.layout);
+        let mut seats = Vec::from_iter(
+            by_node.flat_map(|(node, it)| it.pods.iter().map(move |pods| (node, pods))),
+        );
+        // Named replicas come first, in the order in which their StatefulSets make them.
+        seats.sort_by_key(|(_, (pods, _))| {
+            pods.as_replica().map_or(u64::MAX, |(_, ordinal)| ordinal)
+        });
+        for (node, (workload, count)) in seats {
+            let queue = queues.entry(workload).or_default();
+            let mut lacking = *count;
+            while lacking > 0 {
+                match queue.pop() {
+                    Some(pod) if placed.insert(pod.uid.clone()) => {
+                        self.api.bind(&pod.namespace, &pod.name, node).await?;
+                        lacking -= 1;
                     }
+                    Some(_) => {}
+                    None => *queue = self.free_pods(workload, &placed).await?,
                 }
             }
         }

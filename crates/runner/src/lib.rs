@@ -16,6 +16,7 @@ mod pin;
 mod probes;
 mod recorder;
 mod setup;
+mod static_pools;
 mod steps;
 mod watch;
 mod watchdog;

@@ -6,7 +6,7 @@ use churnlab_scenario::{Manifest, node_class};
 use crate::api::own;
 use crate::lab::Lab;
 use crate::recorder::Seen;
-use crate::{Error, date};
+use crate::{Error, date, static_pools};
 
 /// Applied last, so that their pods meet pools, priorities and DaemonSets that are already in place.
 const WORKLOADS: [&str; 7] =
@@ -27,7 +27,9 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     lab.cloud.add_fixed_nodes().await?;
     let (workloads, groundwork): (Vec<_>, Vec<_>) =
         lab.plan.setup.iter().partition(|it| WORKLOADS.contains(&it.kind()));
-    lab.apply_all(groundwork.iter().copied()).await?;
+    let groundwork =
+        Vec::from_iter(groundwork.into_iter().map(|it| static_pools::held_back(lab.plan, it)));
+    lab.apply_all(groundwork.iter().map(AsRef::as_ref)).await?;
     let pools: Vec<_> =
         groundwork.iter().filter(|manifest| manifest.kind() == "NodePool").collect();
     let pool_amiss = |seen: &Seen| pools.iter().find_map(|pool| pool_is_unjudged(seen, pool));

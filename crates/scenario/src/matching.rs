@@ -92,6 +92,12 @@ impl Selection {
 }
 
 impl ObjectRef {
+    /// The StatefulSet's name and the ordinal, if this could be one of its pods.
+    pub fn as_replica(&self) -> Option<(&str, u64)> {
+        let (set, ordinal) = self.name.rsplit_once('-').filter(|_| self.kind == "Pod")?;
+        Some((set, ordinal.parse().ok()?))
+    }
+
     /// This reference's name may end in `*`.
     pub fn matches(&self, kind: &str, namespace: &str, name: &str) -> bool {
         self.kind == kind

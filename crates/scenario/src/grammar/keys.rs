@@ -104,6 +104,8 @@ pub(crate) static CATALOG: Record = Record::new("catalog", &[&[
     Key("apiVersion", OneOf(ApiVersion::words), "The version of this language."),
     Key("kind", OneOf(CatalogKind::words), "Tells a catalog from a scenario."),
     Key("summary", Text, "Where the figures and prices come from, and when."),
+    Key("extends", Text, "A built-in catalog whose flavors and terms it has too."),
+    Key("without", NAMES, "Names or globs of that catalog's flavors to leave out."),
     Key("defaults", Of(&FLAVOR), "Every flavor is merged over this."),
     Key("flavors", Many(&Of(&FLAVOR)), "The machines on offer."),
 ], MARKET]);

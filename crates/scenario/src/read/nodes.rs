@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::grammar::{self, TaintEffect, Word};
 use crate::labels::HOSTNAME;
 use crate::tree::Node;
-use crate::{FixedNode, Flavor, StartingNode, Taint, limits};
+use crate::{FixedNode, Flavor, ObjectRef, StartingNode, Taint, limits};
 
 impl Reader<'_, '_> {
     pub(super) fn fixed_nodes(&self, written: &[Node]) -> Result<Vec<FixedNode>> {
@@ -78,7 +78,17 @@ impl Reader<'_, '_> {
         let mut pods = Vec::new();
         for entry in node.read("pods", Node::entries)?.into_iter().flatten() {
             let workload = object_ref(&entry.key_node())?;
-            self.require_manifest(&workload, &entry.at)?;
+            let is_replica = |(set, _)| {
+                let set = ObjectRef {
+                    kind: "StatefulSet".into(),
+                    name: String::from(set),
+                    ..workload.clone()
+                };
+                self.require_manifest(&set, &entry.at).is_ok()
+            };
+            if !workload.as_replica().is_some_and(is_replica) {
+                self.require_manifest(&workload, &entry.at)?;
+            }
             pods.push((workload, entry.value.whole()?));
         }
         Ok(StartingNode {
