@@ -1,5 +1,6 @@
 //! `churnlab check`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim};
@@ -17,7 +18,7 @@ Examples:
   churnlab check ovh-spin-up-loop --variant ghost --set POD_MEMORY=1Gi
 
 Exit status:
-  0 no workload falls in a range    1 one does    2 bad input";
+  0 no workload falls in a range    1 one does, or the scenario has unknowns    2 bad input";
 
 /// Predict, with no cluster, the pod sizes that Karpenter believes fit but do not
 #[derive(clap::Args)]
@@ -39,13 +40,15 @@ struct Prediction<'a> {
     /// A workload falls in one of the gaps.
     flagged: bool,
     gaps: Vec<Gap>,
+    /// What the scenario had to guess.
+    unknowns: &'a [String],
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let mut status = Status::Passed;
     for scenario in args.selection.load(&args.paths)? {
         let variants = scenario.plans.iter().map(predict).collect::<Result<Vec<_>, _>>()?;
-        if variants.iter().any(|variant| variant.flagged) {
+        if variants.iter().any(|variant| variant.flagged || !variant.unknowns.is_empty()) {
             status = Status::Failed;
         }
         let name = &scenario.identity.name;
@@ -62,7 +65,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 fn predict(plan: &Plan) -> anyhow::Result<Prediction<'_>> {
     let gaps = Model::of(plan)?.gaps();
     let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty());
-    Ok(Prediction { name: &plan.variant, flagged, gaps })
+    Ok(Prediction { name: &plan.variant, flagged, gaps, unknowns: &plan.unknowns })
 }
 
 fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
@@ -72,11 +75,21 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
     variants.iter().try_for_each(print_ranges)?;
     // Last, where tables of many flavors cannot bury them.
     let flagged = variants.iter().filter(|variant| variant.flagged);
+    let unknowns = unknowns(variants);
     let verdict = match flagged.map(victims).collect::<String>() {
-        lines if lines.is_empty() => "\nNo workload falls in a range.\n".to_owned(),
-        lines => printable(&lines),
+        lines if !lines.is_empty() => lines,
+        _ if unknowns.is_empty() => "\nNo workload falls in a range.\n".to_owned(),
+        _ => "\nThere is no all-clear, as the input leaves too much open.\n".to_owned(),
     };
-    output::print(&format!("{verdict}\nThis is a prediction; `churnlab scenario run` tests it.\n"))
+    output::print(&printable(&format!(
+        "{verdict}{unknowns}\nThis is a prediction; `churnlab scenario run` tests it.\n"
+    )))
+}
+
+fn unknowns(variants: &[Prediction<'_>]) -> String {
+    let all = BTreeSet::from_iter(variants.iter().flat_map(|variant| variant.unknowns));
+    let lines: String = all.iter().map(|unknown| format!("  ? {unknown}\n")).collect();
+    if lines.is_empty() { lines } else { format!("\nThis rests on a guess:\n{lines}") }
 }
 
 fn print_ranges(Prediction { name, gaps, .. }: &Prediction<'_>) -> anyhow::Result<()> {

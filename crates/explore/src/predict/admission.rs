@@ -1,10 +1,12 @@
-//! What the API server adds to a pod: default requests, a priority, and its runtime's overhead and placement.
+//! What the API server adds to a pod: default requests, a priority, tolerations, and its runtime's overhead and placement.
 
 use std::collections::BTreeMap;
 
 use churnlab_scenario::labels::OF_JOBS;
-use churnlab_scenario::{Action, ApiResources, Labels, Manifest, Step, pod_path, pods_at_once};
-use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec};
+use churnlab_scenario::{
+    Action, ApiResources, Labels, Manifest, Step, pod_path, pod_requests, pods_at_once,
+};
+use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec, Toleration};
 use k8s_openapi::api::node::v1::Scheduling;
 
 use super::workload::{Workload, or_empty};
@@ -19,6 +21,7 @@ pub(super) struct Admission<'a> {
     /// By class. The global default also stands under the empty name.
     priorities: BTreeMap<&'a str, i32>,
     runtimes: BTreeMap<&'a str, Runtime>,
+    tolerates_extended_resources: bool,
 }
 
 struct Runtime {
@@ -27,11 +30,17 @@ struct Runtime {
 }
 
 impl<'a> Admission<'a> {
-    pub(super) fn new(manifests: impl Iterator<Item = &'a Manifest>) -> Result<Self, Error> {
+    pub(super) fn new(
+        manifests: impl Iterator<Item = &'a Manifest>,
+        plugins: &[String],
+    ) -> Result<Self, Error> {
         let mut this = Self {
             default_requests: BTreeMap::new(),
             priorities: SYSTEM_PRIORITIES.into(),
             runtimes: BTreeMap::new(),
+            tolerates_extended_resources: plugins
+                .iter()
+                .any(|it| it == "ExtendedResourceToleration"),
         };
         for manifest in manifests {
             match manifest.kind() {
@@ -94,6 +103,15 @@ impl<'a> Admission<'a> {
                 let requests = resources.requests.get_or_insert_default();
                 resources.limits.iter().chain([defaults]).for_each(|it| fill_in(requests, it));
             }
+        }
+        if self.tolerates_extended_resources {
+            let extended = pod_requests(pod).into_keys().filter(|name| name.contains('/'));
+            pod.tolerations.get_or_insert_default().extend(extended.map(|name| Toleration {
+                key: Some(name),
+                operator: Some("Exists".to_owned()),
+                effect: Some("NoSchedule".to_owned()),
+                ..Toleration::default()
+            }));
         }
         if let Some(runtime) = self.runtimes.get(or_empty(&pod.runtime_class_name)) {
             let Scheduling { node_selector, tolerations } = runtime.scheduling.clone();

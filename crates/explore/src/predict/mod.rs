@@ -1,6 +1,7 @@
 //! The pod sizes that Karpenter believes fit a flavor but do not, by arithmetic alone. Only a run is evidence.
 
 mod admission;
+mod overlay;
 mod pool;
 mod requirement;
 mod workload;
@@ -14,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use admission::Admission;
+use overlay::Overlay;
 use pool::{Machine, Pool};
 use workload::Workload;
 
@@ -29,6 +31,9 @@ pub struct Error {
 pub struct Model<'a> {
     /// In the order in which Karpenter tries them.
     pools: Vec<Pool<'a>>,
+    static_pools: Vec<Pool<'a>>,
+    /// A pool launches nothing, rather than less choice than its `minValues` ask for.
+    insists_on_choice: bool,
     daemons: Vec<Workload>,
     workloads: Vec<Workload>,
 }
@@ -102,7 +107,7 @@ impl<'a> Model<'a> {
         let by_name: BTreeMap<_, _> = plan.manifests().map(|it| (it.reference(), it)).collect();
         let latest =
             |kind: &'static str| by_name.values().copied().filter(move |it| it.kind() == kind);
-        let admission = Admission::new(by_name.values().copied())?;
+        let admission = Admission::new(by_name.values().copied(), &plan.kubernetes.admission)?;
         let mut daemons = admission.admit_all(latest("DaemonSet"), &[])?;
         daemons.sort_by_key(|daemon| Reverse(daemon.priority));
         let others = plan.manifests().filter(|it| it.kind() != "DaemonSet");
@@ -111,17 +116,60 @@ impl<'a> Model<'a> {
             workloads.iter_mut().for_each(|workload| workload.preferences.clear());
         }
 
-        let pools = latest("NodePool").map(|pool| Pool::new(pool, &plan.cloud, &daemons));
-        let mut pools = pools.collect::<Result<Vec<_>, _>>()?;
-        pools.retain(|pool| !pool.is_static());
+        let has_overlays = plan.karpenter.feature_gates.get("NodeOverlay") == Some(&true);
+        let overlays = latest("NodeOverlay").filter(|_| has_overlays).map(|it| read(it, "/spec"));
+        let mut overlays = overlays.collect::<Result<Vec<Overlay>, _>>()?;
+        // Of two with one weight, the later name comes first.
+        overlays.sort_by_key(|overlay| overlay.weight);
+        overlays.reverse();
+
+        let pools =
+            latest("NodePool").map(|pool| Pool::new(pool, &plan.cloud, &overlays, &daemons));
+        let pools = pools.collect::<Result<Vec<_>, _>>()?;
+        let (static_pools, mut pools): (Vec<_>, Vec<_>) =
+            pools.into_iter().partition(Pool::is_static);
         pools.sort_by_key(|pool| Reverse((pool.weight(), pool.name)));
-        Ok(Self { pools, daemons, workloads })
+        let insists_on_choice =
+            plan.karpenter.settings.get("min-values-policy").is_none_or(|it| it != "BestEffort");
+        Ok(Self { pools, static_pools, insists_on_choice, daemons, workloads })
     }
 
     /// The flavors that each pool may launch. Static pools are left out.
     pub fn flavors_by_pool(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
-        let flavors = |pool: &Pool<'a>| pool.machines.iter().map(|it| it.flavor).collect();
-        self.pools.iter().map(|pool| (pool.name, flavors(pool))).collect()
+        self.pools.iter().map(|pool| (pool.name, pool.flavors())).collect()
+    }
+
+    /// The flavors that each pool may launch, static or not.
+    pub fn launchable(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
+        self.pools
+            .iter()
+            .chain(&self.static_pools)
+            .map(|pool| (pool.name, pool.flavors()))
+            .collect()
+    }
+
+    /// What the DaemonSets really leave of a pool's flavor.
+    pub fn room(&self, pool: &str, flavor: &str) -> Option<&Resources> {
+        let pool = self.pools.iter().chain(&self.static_pools).find(|it| it.name == pool)?;
+        pool.machines.iter().find(|it| it.name() == flavor).map(|it| &it.room)
+    }
+
+    /// What each workload's pod requests once it is admitted, by `Kind/namespace/name`.
+    pub fn requests(&self) -> BTreeMap<&str, &Resources> {
+        self.workloads.iter().map(|it| (it.name.as_str(), &it.requests)).collect()
+    }
+
+    /// The pools that launch nothing, as their flavors cannot meet their `minValues`.
+    pub fn short_of_values(&self) -> Vec<&'a str> {
+        let is_short = |pool: &&Pool<'a>| {
+            pool.most_with_enough_choice(&Vec::from_iter(&pool.machines), |_| 1) == 0
+        };
+        self.pools
+            .iter()
+            .filter(|_| self.insists_on_choice)
+            .filter(is_short)
+            .map(|pool| pool.name)
+            .collect()
     }
 
     pub fn gaps(&self) -> Vec<Gap> {
@@ -176,12 +224,21 @@ impl<'a> Model<'a> {
     /// Karpenter packs as many replicas into a claim as any flavor holds, and the cloud picks among those that do.
     fn fate(&self, workload: &Workload) -> Option<Fate> {
         let mut waiting = Some(workload.replicas).filter(|count| *count > 0)?;
+        let believed = |machine: &Machine<'_>| copies(&workload.requests, &machine.believed);
         let (pool, options) = workload.attempts().find_map(|attempt| {
             let mut offers = self.pools.iter().map(|pool| (pool, pool.options(&attempt)));
-            offers.find(|(_, options)| !options.is_empty())
+            offers.find(|(pool, options)| {
+                !options.is_empty()
+                    && (!self.insists_on_choice
+                        || pool.most_with_enough_choice(options, believed) > 0)
+            })
         })?;
-        let believed = |machine: &Machine<'_>| copies(&workload.requests, &machine.believed);
-        let most = options.iter().map(|it| believed(it)).max()?.min(workload.most_per_node);
+        let zones = if workload.spreads { pool.zone_count(&options, workload).max(1) } else { 1 };
+        let with_choice =
+            Some(pool.most_with_enough_choice(&options, believed)).filter(|most| *most > 0);
+        let limits =
+            [workload.most_per_node, waiting.div_ceil(zones), with_choice.unwrap_or(u64::MAX)];
+        let most = limits.into_iter().fold(options.iter().map(|it| believed(it)).max()?, u64::min);
         loop {
             let planned = waiting.min(most);
             let machine = options.iter().find(|machine| believed(machine) >= planned)?;

@@ -10,6 +10,7 @@ use churnlab_scenario::{
 use k8s_openapi::api::core::v1::Taint;
 use serde::Deserialize;
 
+use super::overlay::Overlay;
 use super::requirement::Requirement;
 use super::workload::Workload;
 use super::{Error, Range, copies, read, subtract};
@@ -21,7 +22,7 @@ pub(super) struct Pool<'a> {
     labels: Labels,
     claims: ClaimSpec,
     /// Labels that the cloud decides. A pool's requirement on any other makes Karpenter set it.
-    flavor_keys: BTreeSet<&'a str>,
+    flavor_keys: BTreeSet<String>,
     pick: Pick,
 }
 
@@ -42,8 +43,8 @@ struct ClaimSpec {
 
 pub(super) struct Machine<'a> {
     pub(super) flavor: &'a Flavor,
-    /// Those that the pool allows, cheapest first.
-    offerings: Vec<&'a Offering>,
+    /// Those that the pool allows, cheapest first, each with the price that Karpenter is told.
+    offerings: Vec<(&'a Offering, f64)>,
     pub(super) believed: Resources,
     pub(super) room: Resources,
     /// The positions of the DaemonSets whose pods run on it.
@@ -54,16 +55,16 @@ impl<'a> Pool<'a> {
     pub(super) fn new(
         pool: &'a Manifest,
         cloud: &'a CloudPlan,
+        overlays: &[Overlay],
         daemons: &[Workload],
     ) -> Result<Self, Error> {
-        let every_flavor = cloud.flavors.iter().chain(cloud.pool_flavors.values().flatten());
         let mut this = Self {
             name: pool.name(),
             machines: Vec::new(),
             spec: read(pool, "/spec")?,
             labels: read(pool, "/spec/template/metadata/labels")?,
             claims: read(pool, "/spec/template/spec")?,
-            flavor_keys: every_flavor.flat_map(|it| it.labels.keys()).map(String::as_str).collect(),
+            flavor_keys: cloud.label_keys(),
             pick: cloud.pick,
         };
         let limits = resources_from_api(Some(&this.spec.limits));
@@ -72,7 +73,8 @@ impl<'a> Pool<'a> {
         };
         let flavors = cloud.pool_flavors.get(this.name).unwrap_or(&cloud.flavors);
         let allowed = flavors.iter().filter(is_within_limits);
-        this.machines = allowed.filter_map(|it| this.machine(it, cloud.learns, daemons)).collect();
+        this.machines =
+            allowed.filter_map(|it| this.machine(it, cloud.learns, overlays, daemons)).collect();
         Ok(this)
     }
 
@@ -81,24 +83,48 @@ impl<'a> Pool<'a> {
         self.spec.replicas.is_some()
     }
 
+    pub(super) fn flavors(&self) -> Vec<&'a Flavor> {
+        self.machines.iter().map(|machine| machine.flavor).collect()
+    }
+
     pub(super) fn weight(&self) -> i64 {
         self.spec.weight
     }
 
+    /// `overlays` come heaviest first.
     fn machine(
         &self,
         flavor: &'a Flavor,
         learns: Learning,
+        overlays: &[Overlay],
         daemons: &[Workload],
     ) -> Option<Machine<'a>> {
-        let mut offerings: Vec<_> = flavor.offerings.iter().collect();
-        offerings.retain(|it| self.meets_all(&self.claims.requirements, flavor, it));
-        offerings.sort_by(|a, b| a.price.total_cmp(&b.price).then(a.zone.cmp(&b.zone)));
-        let launched = *offerings.first()?;
+        let matching = |offering: &'a Offering| {
+            overlays.iter().filter(move |it| self.meets_all(&it.requirements, flavor, offering))
+        };
+        let allowed = flavor
+            .offerings
+            .iter()
+            .filter(|it| self.meets_all(&self.claims.requirements, flavor, it));
+        let priced = |it: &'a Offering| {
+            (it, matching(it).find_map(|overlay| overlay.price(it.price)).unwrap_or(it.price))
+        };
+        let mut offerings: Vec<_> = allowed.map(priced).collect();
+        offerings.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.zone.cmp(&b.0.zone)));
+        let (launched, _) = *offerings.first()?;
         let (mut believed, mut room) = (told(flavor, learns), flavor.actual.allocatable.clone());
+        for (name, added) in
+            matching(launched).rev().flat_map(|it| resources_from_api(Some(&it.capacity)))
+        {
+            // A resource that only an overlay adds appears on the Node.
+            if !flavor.actual.capacity.contains_key(&name) {
+                room.insert(name.clone(), added);
+            }
+            believed.insert(name, added);
+        }
         let mut residents = Vec::new();
         for (index, daemon) in daemons.iter().enumerate() {
-            if offerings.iter().any(|offering| self.suits(daemon, flavor, offering)) {
+            if offerings.iter().any(|(offering, _)| self.suits(daemon, flavor, offering)) {
                 subtract(&mut believed, &daemon.requests);
             }
             if daemon.is_scheduled
@@ -114,8 +140,9 @@ impl<'a> Pool<'a> {
 
     /// What the cheapest offering that suits the workload costs.
     pub(super) fn price(&self, machine: &Machine<'_>, workload: &Workload) -> Option<f64> {
-        let suited = machine.offerings.iter().find(|it| self.suits(workload, machine.flavor, it));
-        suited.map(|offering| offering.price)
+        let suited =
+            machine.offerings.iter().find(|(it, _)| self.suits(workload, machine.flavor, it));
+        suited.map(|(_, price)| *price)
     }
 
     /// The machines that Karpenter believes hold the workload's pod, in the cloud's order of choice.
@@ -130,6 +157,40 @@ impl<'a> Pool<'a> {
         priced.into_iter().map(|(machine, _)| machine).collect()
     }
 
+    /// The most of a pod that one claim can hold and keep the pool's `minValues`, where `copies` says how many a machine holds.
+    pub(super) fn most_with_enough_choice(
+        &self,
+        options: &[&Machine<'a>],
+        copies: impl Fn(&Machine<'a>) -> u64,
+    ) -> u64 {
+        let most = |rule: &Requirement| {
+            let mut by_value: BTreeMap<&str, u64> = BTreeMap::new();
+            for machine in options {
+                let values = machine
+                    .offerings
+                    .iter()
+                    .filter_map(|(it, _)| self.label(rule.key(), machine.flavor, it));
+                for value in values {
+                    let best = by_value.entry(value).or_default();
+                    *best = copies(machine).max(*best);
+                }
+            }
+            let mut counts = Vec::from_iter(by_value.into_values());
+            counts.sort_unstable();
+            counts.into_iter().nth_back(rule.min_values - 1).unwrap_or(0)
+        };
+        let rules = self.claims.requirements.iter().filter(|rule| rule.min_values > 0);
+        rules.map(most).min().unwrap_or(u64::MAX)
+    }
+
+    /// How many zones the workload's pods can have on these machines.
+    pub(super) fn zone_count(&self, options: &[&Machine<'a>], workload: &Workload) -> u64 {
+        let offerings = options.iter().flat_map(|machine| {
+            machine.offerings.iter().filter(|(it, _)| self.suits(workload, machine.flavor, it))
+        });
+        BTreeSet::from_iter(offerings.map(|(offering, _)| &offering.zone)).len() as u64
+    }
+
     fn suits(&self, workload: &Workload, flavor: &Flavor, offering: &Offering) -> bool {
         self.claims.taints.iter().all(|taint| workload.tolerates(taint))
             && workload.terms.iter().any(|term| self.meets_all(term, flavor, offering))
@@ -139,16 +200,28 @@ impl<'a> Pool<'a> {
         rules.iter().all(|rule| self.meets(rule, flavor, offering))
     }
 
+    fn label<'s>(
+        &'s self,
+        key: &str,
+        flavor: &'s Flavor,
+        offering: &'s Offering,
+    ) -> Option<&'s str> {
+        match key {
+            POOL => Some(self.name),
+            FLAVOR => Some(&flavor.name),
+            ZONE => Some(&offering.zone),
+            CAPACITY_TYPE => Some(&offering.capacity_type),
+            HOSTNAME => Some(""),
+            _ => [&offering.labels, &flavor.labels, &self.labels]
+                .into_iter()
+                .find_map(|it| it.get(key))
+                .map(String::as_str),
+        }
+    }
+
     fn meets(&self, rule: &Requirement, flavor: &Flavor, offering: &Offering) -> bool {
         let key = rule.key();
-        let label = match key {
-            POOL => Some(self.name),
-            FLAVOR => Some(flavor.name.as_str()),
-            ZONE => Some(offering.zone.as_str()),
-            CAPACITY_TYPE => Some(offering.capacity_type.as_str()),
-            HOSTNAME => Some(""),
-            _ => flavor.labels.get(key).or(self.labels.get(key)).map(String::as_str),
-        };
+        let label = self.label(key, flavor, offering);
         if label.is_some() || self.flavor_keys.contains(key) {
             return rule.holds(label);
         }
@@ -198,7 +271,8 @@ fn told(flavor: &Flavor, learns: Learning) -> Resources {
         Learning::Capacity => {
             let mut overhead = advertised.capacity.clone();
             subtract(&mut overhead, &advertised.allocatable);
-            let mut allocatable = actual.capacity.clone();
+            let mut allocatable = advertised.capacity.clone();
+            allocatable.extend(actual.capacity.clone());
             subtract(&mut allocatable, &overhead);
             allocatable
         }

@@ -10,18 +10,26 @@ pub(super) struct Requirement {
     operator: String,
     #[serde(default)]
     values: Vec<String>,
+    /// How many different values a claim's flavors must have.
+    #[serde(default, rename = "minValues")]
+    pub(super) min_values: usize,
 }
 
 impl From<&NodeSelectorRequirement> for Requirement {
     fn from(written: &NodeSelectorRequirement) -> Self {
         let NodeSelectorRequirement { key, operator, values } = written.clone();
-        Self { key, operator, values: values.unwrap_or_default() }
+        Self { key, operator, values: values.unwrap_or_default(), min_values: 0 }
     }
 }
 
 impl Requirement {
     pub(super) fn equal(key: &str, value: &str) -> Self {
-        Self { key: key.to_owned(), operator: "In".to_owned(), values: vec![value.to_owned()] }
+        Self {
+            key: key.to_owned(),
+            operator: "In".to_owned(),
+            values: vec![value.to_owned()],
+            min_values: 0,
+        }
     }
 
     pub(super) fn key(&self) -> &str {

@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use churnlab_scenario::{Labels, Quantity, Resources, expression_holds, pod_requests, tolerates};
+use churnlab_scenario::labels::{HOSTNAME, ZONE};
+use churnlab_scenario::{
+    Labels, Quantity, Resources, expression_holds, pod_requests, standard_label, tolerates,
+};
 use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
@@ -16,6 +19,8 @@ pub(super) struct Workload {
     pub(super) requests: Resources,
     pub(super) replicas: u64,
     pub(super) most_per_node: u64,
+    /// Its replicas are spread over zones.
+    pub(super) spreads: bool,
     pub(super) priority: i32,
     /// False if it names a scheduler that the lab does not run.
     pub(super) is_scheduled: bool,
@@ -31,11 +36,22 @@ impl Workload {
     pub(super) fn new(name: String, labels: &Labels, pod: PodSpec, replicas: u64) -> Self {
         let mut requests = pod_requests(&pod);
         requests.insert("pods".to_owned(), Quantity::from_units(1));
+        let constraints = pod.topology_spread_constraints.iter().flatten();
+        let own = constraints
+            .filter(|it| it.label_selector.as_ref().is_some_and(|it| selects(it, labels)));
+        let skew = |key| {
+            let along = own.clone().filter(|it| standard_label(&it.topology_key) == key);
+            along.map(|it| u64::from(it.max_skew.unsigned_abs()).max(1)).min()
+        };
+        // Karpenter can always make another, empty, node, so none may have more than the skew.
+        let most_per_node = if wants_a_node_alone(&pod, labels) { Some(1) } else { skew(HOSTNAME) };
+        let spreads = skew(ZONE).is_some();
         Self {
             name,
             requests,
             replicas,
-            most_per_node: if wants_a_node_alone(&pod, labels) { 1 } else { u64::MAX },
+            most_per_node: most_per_node.unwrap_or(u64::MAX),
+            spreads,
             priority: pod.priority.unwrap_or(0),
             is_scheduled: ["", "default-scheduler"].contains(&or_empty(&pod.scheduler_name)),
             terms: terms(&pod),
@@ -122,7 +138,12 @@ fn wants_a_node_alone(pod: &PodSpec, labels: &Labels) -> bool {
         repulsion.required_during_scheduling_ignored_during_execution.as_ref()
     });
     let mut ports = pod.containers.iter().flat_map(|it| it.ports.iter().flatten());
-    let mut repelled = repulsions.into_iter().flatten().filter_map(|it| it.label_selector.as_ref());
+    // With `mismatchLabelKeys`, a pod repels only those of other revisions or tenants.
+    let of_its_like = repulsions
+        .into_iter()
+        .flatten()
+        .filter(|it| it.mismatch_label_keys.as_ref().is_none_or(Vec::is_empty));
+    let mut repelled = of_its_like.filter_map(|it| it.label_selector.as_ref());
     repelled.any(|selector| selects(selector, labels))
         || ports.any(|port| pod.host_network == Some(true) || port.host_port > Some(0))
 }

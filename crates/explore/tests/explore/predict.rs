@@ -52,7 +52,22 @@ fn each_setting_moves_the_outcome() {
         web["spec"]["template"]["metadata"] = json!({"labels": {"app": "web"}});
         web
     };
+    let spreading = |key| {
+        let rule = json!({"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": {}});
+        web(2, "3Gi", json!({"topologySpreadConstraints": [rule]}))
+    };
+    let choosy = |count| {
+        pool(json!({"requirements": [{"key": flavor, "operator": "Exists", "minValues": count}]}))
+    };
     for (case, setup, outcomes) in [
+        ("two spread over hosts", vec![open(), spreading("kubernetes.io/hostname")], vec![Loops]),
+        (
+            "two spread over one zone",
+            vec![open(), spreading("topology.kubernetes.io/zone")],
+            vec![AtRisk],
+        ),
+        ("minValues keep two apart", vec![choosy(2), web(2, "3Gi", plain())], vec![Loops]),
+        ("minValues cannot be met", vec![choosy(3), web(1, "3Gi", plain())], vec![AtRisk]),
         ("a Job makes no more pods than it needs", vec![open(), job], vec![Loops]),
         ("it has no replica", vec![open(), web(0, "3Gi", plain())], vec![AtRisk]),
         ("it prefers large", vec![open(), web(1, "3Gi", preferring("large"))], vec![AtRisk]),
@@ -104,5 +119,36 @@ fn a_step_wakes_a_workload_that_starts_with_no_pod() {
         plan_of(vec![pool(json!({})), workload("Deployment", "web", 0, "3Gi", json!({}))]);
     let action = Action::Scale { target: plan.setup[1].reference(), replicas: 1 };
     plan.steps.push(Step { action, origin: String::new() });
+    assert!(Model::of(&plan).unwrap().gaps()[0].loops());
+}
+
+#[test]
+fn an_overlay_counts_once_its_gate_is_on() {
+    let rules =
+        json!([{"key": "node.kubernetes.io/instance-type", "operator": "In", "values": ["large"]}]);
+    let overlay = json!({"apiVersion": "karpenter.sh/v1alpha1", "kind": "NodeOverlay", "metadata": {"name": "deal"},
+        "spec": {"requirements": rules, "priceAdjustment": "-60%"}});
+    let mut plan =
+        plan_of(vec![pool(json!({})), overlay, workload("Deployment", "web", 1, "3Gi", json!({}))]);
+    assert!(Model::of(&plan).unwrap().gaps()[0].loops());
+    plan.karpenter.feature_gates.insert("NodeOverlay".into(), true);
+    assert_eq!(Model::of(&plan).unwrap().fates()[0].1.flavor, "large");
+}
+
+#[test]
+fn admission_lets_a_pod_tolerate_the_taint_of_its_device() {
+    let mut trainer = workload("Deployment", "trainer", 1, "3Gi", json!({}));
+    trainer["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"] =
+        json!({"nvidia.com/gpu": 1});
+    let mut plan = plan_of(vec![
+        pool(json!({"taints": [{"key": "nvidia.com/gpu", "effect": "NoSchedule"}]})),
+        trainer,
+    ]);
+    let small = &mut plan.cloud.flavors[0];
+    for figures in [&mut small.actual, &mut small.advertised] {
+        figures.allocatable.insert("nvidia.com/gpu".into(), "1".parse().unwrap());
+    }
+    assert!(!Model::of(&plan).unwrap().gaps()[0].loops());
+    plan.kubernetes.admission.push("ExtendedResourceToleration".into());
     assert!(Model::of(&plan).unwrap().gaps()[0].loops());
 }
