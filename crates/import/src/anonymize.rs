@@ -3,19 +3,21 @@
 use std::collections::HashMap;
 
 use churnlab_scenario::labels::{
-    ARCH, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS, POOL, REGION, ZONE,
+    ARCH, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS, POOL, REGION,
+    WINDOWS_BUILD, ZONE,
 };
 use churnlab_scenario::{Figures, Flavor, standard_label};
 use serde_json::Value;
 
 use crate::json::spelled;
 use crate::object::Object;
-use crate::slim::{ANNOTATIONS, REVISION_LABELS};
+use crate::slim::{ANNOTATIONS, DEFAULT_CLASS, REVISION_LABELS};
+use crate::volumes::NO_PROVISIONER;
 
 #[rustfmt::skip]
 const NAME_FIELDS: &[&str] = &[
     "name", "namespace", "namespaces", "claimName", "volumeName", "priorityClassName", "runtimeClassName", "schedulerName",
-    "handler",
+    "handler", "storageClassName", "provisioner", "driver",
 ];
 const KEY_FIELDS: &[&str] = &["key", "topologyKey", "matchLabelKeys", "mismatchLabelKeys"];
 const LABEL_MAPS: &[&str] = &["labels", "matchLabels", "nodeSelector"];
@@ -23,6 +25,8 @@ const LABEL_MAPS: &[&str] = &["labels", "matchLabels", "nodeSelector"];
 #[rustfmt::skip]
 const RESERVED_NAMES: &[&str] = &[
     "default", "kube-system", "default-scheduler", "system-node-critical", "system-cluster-critical", "true", "false",
+    NO_PROVISIONER, "kubernetes.io/aws-ebs", "ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com", "disk.csi.azure.com",
+    "cinder.csi.openstack.org", "pd.csi.storage.gke.io",
 ];
 /// Kubernetes or Karpenter sets or reads these. Anyone may make up other keys in their domains.
 #[rustfmt::skip]
@@ -31,12 +35,18 @@ const RESERVED_KEYS: &[&str] = &[
     "metadata.name", "kubernetes.io/metadata.name", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
     "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node.kubernetes.io/unschedulable",
     "node.kubernetes.io/memory-pressure", "node.kubernetes.io/disk-pressure", "node.kubernetes.io/pid-pressure",
-    "node.kubernetes.io/network-unavailable", "nvidia.com/gpu",
+    "node.kubernetes.io/network-unavailable", DEFAULT_CLASS, "karpenter.k8s.aws/capacity-reservation-id",
+    "nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore",
+    "vpc.amazonaws.com/efa", "vpc.amazonaws.com/pod-eni", "vpc.amazonaws.com/PrivateIPv4Address",
 ];
 #[rustfmt::skip]
 const VENDORS: &[&str] = &[
     "eks.amazonaws.com", "karpenter.azure.com", "karpenter.k8s.alibabacloud", "karpenter.k8s.aws", "karpenter.k8s.gcp",
     "karpenter.kwok.sh", "karpenter.ovhcloud.sh",
+];
+#[rustfmt::skip]
+const AWS_TRAITS: &[&str] = &[
+    "karpenter.k8s.aws/capacity-reservation-type", "karpenter.k8s.aws/capacity-reservation-interruptible", "karpenter.k8s.aws/nitro-sandbox",
 ];
 const SEPARATORS: [char; 4] = ['-', '.', '/', '_'];
 
@@ -49,7 +59,7 @@ impl Anonymizer {
     pub(crate) fn object(&mut self, Object { manifest, facts }: &mut Object) {
         self.fields(manifest);
         let owner = facts.owner.iter_mut().map(|(_, name)| name);
-        for name in owner.chain(&mut facts.node).chain(&mut facts.claim_templates) {
+        for name in owner.chain(&mut facts.node) {
             *name = self.name(name);
         }
         facts.figures.iter_mut().for_each(|figures| self.figures(figures));
@@ -164,7 +174,9 @@ fn is_label_map(field: &str, value: &Value) -> bool {
 /// The values of these labels are the cloud's words, not the user's.
 fn describes_hardware(key: &str) -> bool {
     let (domain, name) = key.split_once('/').unwrap_or_default();
-    [FLAVOR, CAPACITY_TYPE, ARCH, OS, ZONE, REGION].contains(&standard_label(key))
+    [FLAVOR, CAPACITY_TYPE, ARCH, OS, ZONE, REGION, AWS_ZONE_ID, WINDOWS_BUILD]
+        .contains(&standard_label(key))
+        || AWS_TRAITS.contains(&key)
         || (VENDORS.contains(&domain)
             && (name.starts_with("instance-") || name.starts_with("sku-")))
 }

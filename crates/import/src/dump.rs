@@ -3,14 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::for_each_object;
+use jiff::Timestamp;
+use semver::Version;
 use serde_json::Value;
 
 use crate::anonymize::Anonymizer;
 use crate::json::{spelled, text};
+use crate::karpenter::Controller;
 use crate::kinds::Kind;
+use crate::labels::respell_auto_mode;
 use crate::object::{Facts, Id, Object, bad_figure, is_over};
+use crate::placeholders::{Placeholders, first_unfilled};
+use crate::provider::Signs;
 use crate::slim::slim;
-use crate::{Error, Imported, Options};
+use crate::{Error, Imported, Options, timestamps};
 
 #[derive(Debug, Default)]
 pub struct Dump {
@@ -22,6 +28,14 @@ pub struct Dump {
     pub(crate) replaced: BTreeSet<Id>,
     /// How many there were of each kind that is not read.
     pub(crate) skipped: BTreeMap<String, usize>,
+    /// The kinds that a live cluster would not list.
+    pub(crate) denied: Vec<Kind>,
+    pub(crate) controller: Option<Controller>,
+    pub(crate) signs: Signs,
+    /// Stands for the moment of the dump.
+    pub(crate) newest: Option<Timestamp>,
+    pub(crate) nearest_release: Option<fn(&Version) -> Version>,
+    placeholders: Placeholders,
     is_filled: bool,
 }
 
@@ -35,6 +49,30 @@ pub(crate) struct Brood {
 impl Dump {
     pub fn new(anonymize: bool) -> Self {
         Self { anonymizer: anonymize.then(Anonymizer::default), ..Self::default() }
+    }
+
+    /// Gives `${name}` a value in the objects that are added from now on.
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.placeholders.set(name, value);
+    }
+
+    /// Says which core release to run for a provider's. Without this, it is the one of the same number.
+    pub fn choose_release_by(&mut self, nearest: fn(&Version) -> Version) {
+        self.nearest_release = Some(nearest);
+    }
+
+    /// Drops the objects of a kind, so that it can be listed again.
+    pub fn forget(&mut self, kind: &Kind) {
+        self.objects.retain(|id, _| id.kind != kind.name);
+        if kind.name == "Pod" {
+            self.broods.clear();
+        }
+    }
+
+    /// Records that the cluster would not list a kind.
+    pub fn deny(&mut self, kind: &Kind) {
+        self.forget(kind);
+        self.denied.push(*kind);
     }
 
     /// Adds every object of a YAML or JSON file. `file` is for errors.
@@ -51,6 +89,9 @@ impl Dump {
     }
 
     pub fn add(&mut self, file: &str, written: &Value) -> Result<(), Error> {
+        let filled = self.placeholders.filled(written);
+        let written = filled.as_ref().unwrap_or(written);
+        self.newest = self.newest.max(timestamps::newest(written));
         let Some(kind) = Kind::of(written) else { return self.skip(file, written) };
         self.is_filled = true;
         let name = spelled(&written["metadata"]["name"]);
@@ -66,21 +107,34 @@ impl Dump {
             return Err(Error::OldPool { file: file.to_owned(), name, version });
         }
         let is_built_in = kind.name == "PriorityClass" && name.starts_with("system-");
-        if !is_over(written) && !is_built_in {
-            if let Some((field, problem)) = bad_figure(written) {
-                return Err(Error::BadValue {
-                    file: file.to_owned(),
-                    object: object(),
-                    field,
-                    problem,
-                });
-            }
-            let mut object = Object { manifest: slim(kind, written), facts: Facts::of(written) };
-            if let Some(anonymizer) = &mut self.anonymizer {
-                anonymizer.object(&mut object);
-            }
-            self.keep(object);
+        if is_over(written) || is_built_in {
+            return Ok(());
         }
+        let mut manifest = slim(kind, written);
+        if let Some(name) = first_unfilled(&manifest) {
+            return Err(Error::Unfilled {
+                file: file.to_owned(),
+                object: object(),
+                name: name.to_owned(),
+            });
+        }
+        if let Some((field, problem)) = bad_figure(written) {
+            return Err(Error::BadValue {
+                file: file.to_owned(),
+                object: object(),
+                field,
+                problem,
+            });
+        }
+        self.signs.note(written);
+        let found = self.controller.take().into_iter().chain(Controller::find(written));
+        self.controller = found.max_by_key(|it| it.standing);
+        respell_auto_mode(&mut manifest);
+        let mut object = Object { manifest, facts: Facts::of(written) };
+        if let Some(anonymizer) = &mut self.anonymizer {
+            anonymizer.object(&mut object);
+        }
+        self.keep(object);
         Ok(())
     }
 
@@ -121,6 +175,9 @@ impl Dump {
         if !self.is_filled {
             return Err(Error::Empty);
         }
+        if let Some(name) = self.placeholders.first_unused() {
+            return Err(Error::UnusedValue { name: name.clone() });
+        }
         if self.all("NodePool").next().is_none() {
             return Err(Error::NoPool);
         }
@@ -135,6 +192,11 @@ impl Dump {
     /// Nodes, and then NodeClaims.
     pub(crate) fn machines(&self) -> impl Iterator<Item = &Object> {
         self.all("Node").chain(self.all("NodeClaim"))
+    }
+
+    /// How many volumes a Node can attach, if its CSINode says.
+    pub(crate) fn attach_limit(&self, node: &Object) -> Option<u32> {
+        self.get("CSINode", node.name())?.facts.attach_limit
     }
 
     /// Of a kind that has no namespace.

@@ -29,6 +29,8 @@ const fn kind(
 pub const KINDS: &[Kind] = &[
     kind("karpenter.sh/v1", "NodePool", "nodepools", false, &["disruption", "limits", "weight", "replicas"]),
     kind("karpenter.sh/v1", "NodeClaim", "nodeclaims", false, &[]),
+    kind("karpenter.sh/v1alpha1", "NodeOverlay", "nodeoverlays", false,
+        &["requirements", "price", "priceAdjustment", "capacity", "weight"]),
     kind("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses", false, &[]),
     kind("v1", "Node", "nodes", false, &["taints", "unschedulable"]),
     kind("v1", "Namespace", "namespaces", false, &[]),
@@ -36,7 +38,10 @@ pub const KINDS: &[Kind] = &[
     kind("v1", "ReplicationController", "replicationcontrollers", true, &["replicas", "selector"]),
     kind("v1", "LimitRange", "limitranges", true, &["limits"]),
     kind("v1", "PersistentVolume", "persistentvolumes", false, &[]),
-    kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true, &["volumeName"]),
+    kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true,
+        &["volumeName", "storageClassName", "accessModes"]),
+    kind("storage.k8s.io/v1", "StorageClass", "storageclasses", false, &[]),
+    kind("storage.k8s.io/v1", "CSINode", "csinodes", false, &[]),
     kind("apps/v1", "DaemonSet", "daemonsets", true, &["selector"]),
     kind("apps/v1", "Deployment", "deployments", true, &["replicas", "selector"]),
     kind("apps/v1", "ReplicaSet", "replicasets", true, &["replicas", "selector"]),
@@ -50,6 +55,11 @@ pub const KINDS: &[Kind] = &[
 ];
 
 impl Kind {
+    /// Without these, nothing can be said of a cluster.
+    pub fn is_essential(&self) -> bool {
+        ["NodePool", "Node", "Pod", "DaemonSet"].contains(&self.name)
+    }
+
     /// Any version of the group will do.
     pub(crate) fn of(object: &Value) -> Option<&'static Self> {
         let own = group(text(&object["apiVersion"]));

@@ -1,17 +1,25 @@
 //! Turns a dump of a cluster into a scenario. It reads and writes nothing itself.
 
+mod admission;
 mod anonymize;
 mod dump;
+mod fixed_nodes;
 mod fleet;
 mod json;
+mod karpenter;
 mod kinds;
 mod labels;
+mod layout;
 mod manifests;
 mod notes;
 mod object;
-mod placement;
+mod placeholders;
+mod provider;
+mod rebuild;
 mod scenario;
 mod slim;
+mod timestamps;
+mod unknowns;
 mod variants;
 mod volumes;
 mod workloads;
@@ -26,7 +34,7 @@ pub const SCENARIO_FILE: &str = "scenario.yaml";
 #[derive(Debug, Clone)]
 pub struct Options {
     pub name: String,
-    /// Gives prices, and the flavors that are not running.
+    /// Gives prices, and the flavors that are not running. None takes the built-in one of the cluster's cloud.
     pub catalog: Option<Catalog>,
     /// What Karpenter is told of flavors that have no NodeClaim. None takes the rule that best fits the claims.
     pub advertise: Option<String>,
@@ -42,6 +50,8 @@ pub struct Imported {
     pub contents: String,
     /// What was assumed or left out.
     pub notes: Vec<String>,
+    /// What the input leaves open, and the answer depends on.
+    pub unknowns: Vec<String>,
 }
 
 /// All of these are mistakes in the input.
@@ -53,6 +63,14 @@ pub enum Error {
     Incomplete { file: String, object: String, field: &'static str },
     #[error("{file}: {object} has a bad {field}: {problem}")]
     BadValue { file: String, object: String, field: String, problem: String },
+    #[error("{file}: {object} holds ${{{name}}}; give it a value with --set {name}=VALUE")]
+    Unfilled { file: String, object: String, name: String },
+    #[error("cannot set {name}: no object of the input holds ${{{name}}}")]
+    UnusedValue { name: String },
+    #[error("the rule `{rule}` is that of {owner}'s provider, and the flavors are {seller}'s")]
+    ForeignRule { rule: String, owner: &'static str, seller: &'static str },
+    #[error("--advertise needs --catalog, as the lab has none for this cluster's cloud")]
+    NoCatalog,
     #[error("{file} holds text that is no Kubernetes object; dump with `-o yaml` or `-o json`")]
     NoObject { file: String },
     #[error("the input is empty: it holds no Kubernetes object")]

@@ -6,8 +6,6 @@ use churnlab_scenario::to_yaml;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
-use crate::json::remove;
-use crate::notes::Notes;
 use crate::object::Object;
 use crate::workloads::Workloads;
 
@@ -19,9 +17,8 @@ pub(crate) fn files(
     dump: &Dump,
     workloads: &Workloads<'_>,
     volumes: &[Value],
-    notes: &mut Notes,
 ) -> Vec<(String, String)> {
-    let (rules, pools) = (rules(dump, workloads), pools(dump, notes));
+    let (rules, pools) = (rules(dump, workloads), pools(dump));
     let objects = workloads.all.values().map(|workload| &workload.object.manifest);
     let (daemons, others) = objects.partition(|object| object["kind"] == "DaemonSet");
     let groups: [(&str, Vec<&Value>); 5] = [
@@ -61,25 +58,7 @@ fn rules(dump: &Dump, workloads: &Workloads<'_>) -> Vec<Value> {
     given.map(|object| object.manifest.clone()).chain(missing).collect()
 }
 
-fn pools(dump: &Dump, notes: &mut Notes) -> Vec<Value> {
-    let mut manifests: Vec<_> = dump.all("EC2NodeClass").map(|it| it.manifest.clone()).collect();
-    for pool in dump.all("NodePool") {
-        if pool.requirements().iter().any(|rule| rule.get("minValues").is_some()) {
-            notes.about(
-                "`minValues` is dropped from these, as fewer flavors are on offer than in the cloud",
-                pool.id(),
-            );
-        }
-        let mut manifest = pool.manifest.clone();
-        manifest["spec"]["template"]["spec"]["requirements"] = requirements(pool).into();
-        manifests.push(manifest);
-    }
-    manifests
-}
-
-/// A pool's requirements, as they are written.
-pub(crate) fn requirements(pool: &Object) -> Vec<Value> {
-    let mut requirements = pool.requirements().to_vec();
-    requirements.iter_mut().for_each(|rule| remove(rule, "", &["minValues"]));
-    requirements
+fn pools(dump: &Dump) -> Vec<Value> {
+    let kinds = ["EC2NodeClass", "NodeOverlay", "NodePool"];
+    kinds.iter().flat_map(|kind| dump.all(kind)).map(|it| it.manifest.clone()).collect()
 }

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::json::{entries, items, resources, spelled, text};
 use crate::slim::CONTAINER_LISTS;
+use crate::timestamps::time;
 
 /// What identifies an object. The namespace is empty where the kind has none.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,10 +38,20 @@ pub(crate) struct Facts {
     pub(crate) figures: Option<Figures>,
     pub(crate) launched: Option<Timestamp>,
     pub(crate) ready: Option<Timestamp>,
-    /// Of a volume.
+    /// Of a volume, a storage class, or the subnets of a node class.
     pub(crate) zones: BTreeSet<String>,
-    /// The names of a StatefulSet's claim templates.
-    pub(crate) claim_templates: Vec<String>,
+    /// Of the subnets of a node class, by zone.
+    pub(crate) zone_ids: Labels,
+    /// A volume is tied to something other than a zone or a region.
+    pub(crate) has_other_affinity: bool,
+    /// Of a CSINode: the lowest of its drivers'.
+    pub(crate) attach_limit: Option<u32>,
+    /// Its pods ask for devices through dynamic resource allocation.
+    pub(crate) claims_devices: bool,
+    /// It has Karpenter's `do-not-disrupt` annotation.
+    pub(crate) is_protected: bool,
+    /// A pod on Fargate, or the Node that stands for it.
+    pub(crate) is_serverless: bool,
 }
 
 impl Id {
@@ -97,6 +108,10 @@ impl Object {
         &self.manifest["spec"]
     }
 
+    pub(crate) fn pod_spec(&self) -> Option<&Value> {
+        self.manifest.pointer(pod_path(self.kind())?)?.get("spec")
+    }
+
     pub(crate) fn pod_spec_mut(&mut self) -> Option<&mut Value> {
         self.manifest.pointer_mut(pod_path(self.kind())?)?.get_mut("spec")
     }
@@ -104,6 +119,11 @@ impl Object {
     /// Of a NodePool.
     pub(crate) fn requirements(&self) -> &[Value] {
         items(&self.spec()["template"]["spec"]["requirements"])
+    }
+
+    /// A NodePool that keeps a fixed size.
+    pub(crate) fn is_static(&self) -> bool {
+        !self.spec()["replicas"].is_null()
     }
 
     /// What a NodePool puts on its nodes.
@@ -116,10 +136,13 @@ impl Facts {
     /// `written` is the object as it was dumped.
     pub(crate) fn of(written: &Value) -> Self {
         let (metadata, spec, status) = (&written["metadata"], &written["spec"], &written["status"]);
-        let owner = items(&metadata["ownerReferences"]).iter().find(|it| it["controller"] == true);
+        let owners = items(&metadata["ownerReferences"]);
+        // Some operators do not mark themselves as the controller.
+        let owner = owners.iter().find(|it| it["controller"] == true).or(owners.first());
         let node = spec["nodeName"].as_str().or(status["nodeName"].as_str());
         let since = |name| time(&true_condition(written, name)?["lastTransitionTime"]);
-        let templates = items(&spec["volumeClaimTemplates"]).iter();
+        let limits = items(&spec["drivers"]).iter().map(|it| &it["allocatable"]["count"]);
+        let pod = pod_path(text(&written["kind"])).and_then(|path| written.pointer(path));
         Self {
             created: time(&metadata["creationTimestamp"]),
             owner: owner.map(|it| (spelled(&it["kind"]), spelled(&it["name"]))),
@@ -128,12 +151,16 @@ impl Facts {
             figures: figures(status),
             launched: since("Launched"),
             ready: since("Ready"),
-            zones: if written["kind"] == "PersistentVolume" {
-                zones(written)
-            } else {
-                BTreeSet::new()
-            },
-            claim_templates: templates.map(|it| spelled(&it["metadata"]["name"])).collect(),
+            zones: zones(written),
+            zone_ids: items(&status["subnets"]).iter().filter_map(zone_id).collect(),
+            has_other_affinity: volume_rules(written)
+                .any(|it| !is_zonal(it) && !text(&it["key"]).ends_with("/region")),
+            attach_limit: limits.filter_map(|count| spelled(count).parse().ok()).min(),
+            claims_devices: pod
+                .is_some_and(|pod| !items(&pod["spec"]["resourceClaims"]).is_empty()),
+            is_protected: metadata["annotations"]["karpenter.sh/do-not-disrupt"] == "true",
+            is_serverless: spec["schedulerName"] == "fargate-scheduler"
+                || metadata["labels"]["eks.amazonaws.com/compute-type"] == "fargate",
         }
     }
 }
@@ -192,10 +219,6 @@ fn true_condition<'a>(written: &'a Value, name: &str) -> Option<&'a Value> {
     conditions.find(|it| it["type"] == name && it["status"] == "True")
 }
 
-fn time(value: &Value) -> Option<Timestamp> {
-    value.as_str()?.parse().ok()
-}
-
 fn figures(status: &Value) -> Option<Figures> {
     let (mut capacity, mut allocatable) =
         (resources(&status["capacity"]), resources(&status["allocatable"]));
@@ -220,13 +243,28 @@ fn figures(status: &Value) -> Option<Figures> {
         .then_some(Figures { capacity, allocatable })
 }
 
+/// Where a volume is, or where a storage class may make one.
+fn volume_rules(written: &Value) -> impl Iterator<Item = &Value> {
+    let terms = items(&written["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"]).iter();
+    let topologies = items(&written["allowedTopologies"]).iter();
+    (terms.flat_map(|term| items(&term["matchExpressions"])))
+        .chain(topologies.flat_map(|term| items(&term["matchLabelExpressions"])))
+}
+
 /// Each storage driver has a zone label of its own.
-fn zones(volume: &Value) -> BTreeSet<String> {
-    let terms = items(&volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"]);
-    let rules = terms.iter().flat_map(|term| items(&term["matchExpressions"]));
-    let zonal = rules.filter(|it| text(&it["key"]).ends_with("/zone") && it["operator"] == "In");
-    let labels = entries(&volume["metadata"]["labels"]);
+fn is_zonal(rule: &Value) -> bool {
+    text(&rule["key"]).ends_with("/zone") && ["In", ""].contains(&text(&rule["operator"]))
+}
+
+fn zones(written: &Value) -> BTreeSet<String> {
+    let ruled = volume_rules(written).filter(|it| is_zonal(it)).flat_map(|it| items(&it["values"]));
+    let labels =
+        entries(&written["metadata"]["labels"]).filter(|_| written["kind"] == "PersistentVolume");
     let labelled = labels.filter(|(key, _)| standard_label(key) == ZONE).map(|(_, zone)| zone);
-    let zones = zonal.flat_map(|rule| items(&rule["values"])).chain(labelled);
-    zones.map(spelled).filter(|zone| !zone.is_empty()).collect()
+    let of_subnets = items(&written["status"]["subnets"]).iter().map(|subnet| &subnet["zone"]);
+    ruled.chain(labelled).chain(of_subnets).map(spelled).filter(|zone| !zone.is_empty()).collect()
+}
+
+fn zone_id(subnet: &Value) -> Option<(String, String)> {
+    Some((subnet["zone"].as_str()?.to_owned(), subnet["zoneID"].as_str()?.to_owned()))
 }

@@ -1,6 +1,5 @@
 //! Puts the pieces together as a scenario.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,12 +9,23 @@ use serde_json::{Value, json};
 
 use crate::dump::Dump;
 use crate::fleet::{Fleet, Timing};
-use crate::json::put;
+use crate::json::{items, put};
+use crate::karpenter::Karpenter;
 use crate::notes::Notes;
+use crate::provider::Provider;
+use crate::unknowns::Unknowns;
 use crate::workloads::Workloads;
-use crate::{Error, Imported, Options, SCENARIO_FILE, manifests, placement, variants, volumes};
+use crate::{
+    Error, Imported, Options, SCENARIO_FILE, admission, fixed_nodes, layout, manifests, variants,
+    volumes,
+};
 
 const CATALOG_FILE: &str = "flavors.yaml";
+/// These bear on scheduling, and are not imported.
+#[rustfmt::skip]
+const MISSED_KINDS: &[&str] = &[
+    "CapacityBuffer", "HorizontalPodAutoscaler", "ResourceClaim", "ResourceClaimTemplate", "ResourceQuota", "ValidatingAdmissionPolicy",
+];
 
 struct Draft {
     document: Value,
@@ -26,63 +36,88 @@ struct Draft {
 
 pub(crate) fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
     let (mut cloud_notes, mut object_notes) = (Notes::default(), Notes::default());
+    let provider = Provider::recognise(dump)?;
+    let karpenter = Karpenter::of(dump, provider, &mut cloud_notes);
     let mut workloads = Workloads::gather(dump, &mut object_notes);
-    let fleet = Fleet::calibrate(dump, &workloads.node_keys(), options, &mut cloud_notes)?;
+    let fleet = Fleet::calibrate(dump, provider, &workloads, options, &mut cloud_notes)?;
     let timing = Timing::measure(dump, &mut cloud_notes);
-    let volumes = volumes::keep_zonal(dump, &mut workloads, &mut object_notes);
-    let fixed_nodes = placement::fixed_nodes(dump, &mut workloads, &mut object_notes);
+    let plugins = admission::plugins(&workloads, provider, &mut cloud_notes);
+    let volumes = volumes::keep(dump, &mut workloads, &mut object_notes);
+    let fixed_nodes = fixed_nodes::written(dump, &mut workloads, &mut object_notes);
     let pods = workloads.finish_cron_jobs(&mut object_notes);
-    let files = manifests::files(dump, &workloads, &volumes, &mut object_notes);
-    let mut draft = Draft::new(&options.name, fleet, timing, files, fixed_nodes);
-    put(&mut draft.document, "pods", pods);
+    let files = manifests::files(dump, &workloads, &volumes);
+    let setup = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
+    let vm_overhead =
+        karpenter.vm_overhead.filter(|_| provider.discovers_memory() && fleet.extends_ec2());
+    if vm_overhead != karpenter.vm_overhead {
+        cloud_notes
+            .say("VM_MEMORY_OVERHEAD_PERCENT is not applied to the flavors that are not running");
+    }
+    let mut draft = Draft::new(&options.name, fleet, files);
+    draft.put("karpenter", karpenter.written());
+    draft.put("kubernetes", json!((!plugins.is_empty()).then(|| json!({"admission": plugins}))));
+    draft.put("start", json!(start(dump, &mut cloud_notes)));
+    draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead));
+    draft.put("setup", setup.into());
+    draft.put("nodes", fixed_nodes.into());
+    draft.put("pods", pods);
 
     // What is left to decide depends on what the pools can launch, which only a plan shows.
     let mut plan = draft.plan()?;
-    draft.fleet.drop_passed_over(&mut plan, &mut cloud_notes)?;
+    draft.fleet.drop_passed_over(dump, &mut plan, &mut cloud_notes)?;
+    draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead));
     let model = Model::of(&plan)?;
-    let (launchable, gaps) = (model.flavors_by_pool(), model.gaps());
-    draft.fleet.drop_unlaunchable(dump, &launchable, &mut cloud_notes);
-    draft.add_timeline(timing, &gaps);
-    draft.add_variants(variants::applicable(dump, &launchable, &gaps));
+    let gaps = model.gaps();
+    note_idle_pools(&model, &mut cloud_notes);
+    let stranded = workloads.stranded(&model);
+    for workload in &stranded {
+        object_notes
+            .about("No pool can launch a node for these, which have pods that wait", workload);
+    }
+    let mut unknowns = Unknowns::default();
+    if let Some(guess) = draft.fleet.guess() {
+        unknowns.add_guess(guess, &plan, &gaps)?;
+    }
+    unknowns.add_hidden_reserves(&model, &gaps);
+    if !draft.fleet.is_whole() {
+        unknowns.add_missing_flavors(&stranded, &model);
+    }
+    unknowns.add_denials(dump, provider, &karpenter);
+    draft.put("unknowns", unknowns.all().into());
+    draft.add_timeline(timing.boot + timing.ready + karpenter.nomination(), &gaps);
+    draft.add_variants(variants::applicable(&plan, &gaps, draft.fleet.guess(), &unknowns)?);
     if options.layout {
-        let layout = placement::layout(dump, &workloads, &launchable, &mut object_notes);
-        put(&mut draft.document, "layout", layout.into());
+        draft.put("layout", layout::written(dump, &workloads, &model, &mut object_notes).into());
     }
 
-    cloud_notes
-        .say("Karpenter is the latest release with its default settings, and pods run for ever unless a CronJob made them");
+    cloud_notes.say("Pods run for ever, unless a CronJob made them");
     note_unread(dump, &mut object_notes);
     let notes = [cloud_notes.lines(), object_notes.lines()].concat();
     let count = |key: &str| draft.document[key].as_array().map_or(0, Vec::len);
     let contents = format!(
         "pools: {}, flavors: {}, workloads: {}, starting nodes: {}, variants: {}",
         dump.all("NodePool").count(),
-        draft.fleet.flavors.len(),
+        draft.fleet.flavor_count(),
         workloads.all.len(),
         count("nodes") + count("layout"),
         count("variants"),
     );
-    Ok(Imported { files: draft.all_files(&notes), contents, notes })
+    Ok(Imported { files: draft.all_files(&notes), contents, notes, unknowns: unknowns.all() })
 }
 
 impl Draft {
-    fn new(
-        name: &str,
-        fleet: Fleet,
-        timing: Timing,
-        files: Vec<(String, String)>,
-        fixed_nodes: Vec<Value>,
-    ) -> Self {
-        let mut document = json!({
+    fn new(name: &str, fleet: Fleet, files: Vec<(String, String)>) -> Self {
+        let document = json!({
             "apiVersion": "churnlab/v1",
             "kind": "Scenario",
             "name": name,
             "summary": "An imported cluster, as it is and with each change that may stop it launching nodes.",
-            "cloud": cloud(&fleet, timing),
-            "setup": Vec::from_iter(files.iter().map(|(path, _)| path)),
         });
-        put(&mut document, "nodes", fixed_nodes.into());
         Self { document, fleet, files }
+    }
+
+    fn put(&mut self, key: &str, value: Value) {
+        put(&mut self.document, key, value);
     }
 
     fn plan(&self) -> Result<Plan, Error> {
@@ -91,19 +126,14 @@ impl Draft {
         Ok(scenario.map_err(|error| Error::Unusable(error.without_place()))?.plans.remove(0))
     }
 
-    /// Launches are expected at first. The symptom is that they go on once every pod has had time to get a node.
-    fn add_timeline(&mut self, timing: Timing, gaps: &[Gap]) {
-        // Karpenter waits up to 20 s for a pod that it nominated before it tries again.
-        let round = timing.boot + timing.ready + Duration::from_secs(20);
-        let (length, metric) = if gaps.iter().any(Gap::loops) {
-            (2 * round, "phase.steady.nodes.wasted")
-        } else {
-            // Whatever else churns may be as slow as consolidation.
-            (Duration::from_secs(600).max(2 * round), "phase.steady.nodes.launched")
-        };
+    /// The symptom is that launches go on, and achieve nothing, once every pod has had time to get a node.
+    fn add_timeline(&mut self, round: Duration, gaps: &[Gap]) {
+        // Whatever churns without a gap may be as slow as consolidation.
+        let shortest = Duration::from_secs(if gaps.iter().any(Gap::loops) { 0 } else { 600 });
+        let length = shortest.max(2 * round);
         let wait = |length| json!({"wait": format_duration(length)});
         self.document["steps"] = json!([wait(length), {"phase": "steady"}, wait(2 * length)]);
-        self.document["symptom"] = json!({metric: ">= 2"});
+        self.document["symptom"] = json!({"phase.steady.nodes.futile": ">= 2"});
     }
 
     fn add_variants(&mut self, variants: Vec<variants::Variant>) {
@@ -121,8 +151,7 @@ impl Draft {
     }
 
     fn all_files(&self, notes: &[String]) -> Vec<(String, String)> {
-        let flavors = Vec::from_iter(self.fleet.flavors.values());
-        let catalog = json!({"apiVersion": "churnlab/v1", "kind": "Catalog", "flavors": flavors});
+        let catalog = self.fleet.catalog();
         let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
         let scenario = format!("# What the import assumed:\n{comments}{}", to_yaml(&self.document));
         let own =
@@ -131,30 +160,60 @@ impl Draft {
     }
 }
 
-fn cloud(fleet: &Fleet, timing: Timing) -> Value {
+fn cloud(fleet: &Fleet, timing: Timing, vm_overhead: Option<f64>) -> Value {
     let mut cloud = json!({
         "catalog": CATALOG_FILE,
         "boot": format_duration(timing.boot),
         "ready": format_duration(timing.ready),
     });
-    put(&mut cloud, "zones", json!(fleet.zones));
-    let over_the_catalog = |own: &[Value]| [&[json!("*")], own].concat();
-    let pools: BTreeMap<_, _> =
-        fleet.by_pool.iter().map(|(pool, own)| (pool, over_the_catalog(own))).collect();
-    put(&mut cloud, "pools", json!(pools));
+    if let Some(share) = vm_overhead {
+        // It holds only until a Node of the flavor has joined.
+        cloud["advertise"] = "learned".into();
+        cloud["vmMemoryOverheadPercent"] = share.into();
+    }
+    fleet.add_to(&mut cloud);
     cloud
+}
+
+/// The moment of the dump, if a budget's schedule makes it matter.
+fn start(dump: &Dump, notes: &mut Notes) -> Option<String> {
+    let mut budgets =
+        dump.all("NodePool").flat_map(|pool| items(&pool.spec()["disruption"]["budgets"]));
+    budgets.find(|budget| budget["schedule"].is_string())?;
+    let start = dump.newest?.strftime("%a %H:%M").to_string();
+    notes.say(format!(
+        "A budget has a schedule, so the run starts when the dump was taken, {start} UTC"
+    ));
+    Some(start)
+}
+
+fn note_idle_pools(model: &Model<'_>, notes: &mut Notes) {
+    for (pool, _) in model.launchable().iter().filter(|(_, flavors)| flavors.is_empty()) {
+        notes.about("No flavor on offer suits these pools", pool);
+    }
+    for pool in model.short_of_values() {
+        notes.about("The flavors on offer do not meet the `minValues` of these pools", pool);
+    }
 }
 
 fn note_unread(dump: &Dump, notes: &mut Notes) {
     for id in &dump.replaced {
         notes.about("These are given twice, and the later counts", id);
     }
-    if dump.anonymizer.is_none() {
-        for (kind, count) in &dump.skipped {
+    for kind in &dump.denied {
+        notes.about("The cluster would not list these kinds", kind.plural);
+    }
+    for (kind, count) in &dump.skipped {
+        if MISSED_KINDS.contains(&kind.as_str()) {
+            notes.about(
+                "These kinds can affect scheduling, and are skipped",
+                format!("{kind} ({count})"),
+            );
+        } else if dump.anonymizer.is_none() {
             notes.about("These kinds are skipped", format!("{kind} ({count})"));
+        } else {
+            // The kinds of third parties say what a cluster runs.
+            notes.about("These kinds are skipped", "(names withheld)");
         }
-    } else if !dump.skipped.is_empty() {
-        // The kinds of third parties say what a cluster runs.
-        notes.say("Kinds that do not affect scheduling are skipped");
     }
 }

@@ -12,9 +12,14 @@ const POD_SPEC: &[&str] = &[
     "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priorityClassName", "runtimeClassName",
     "schedulerName", "schedulingGates", "hostNetwork", "restartPolicy", "terminationGracePeriodSeconds",
 ];
-/// PriorityClasses and RuntimeClasses have no `spec`.
-const CLASS_FIELDS: &[&str] =
-    &["value", "globalDefault", "preemptionPolicy", "handler", "overhead", "scheduling"];
+/// Priority, runtime and storage classes have no `spec`.
+#[rustfmt::skip]
+const CLASS_FIELDS: &[&str] = &[
+    "value", "globalDefault", "preemptionPolicy", "handler", "overhead", "scheduling", "provisioner", "volumeBindingMode",
+    "allowedTopologies",
+];
+pub(crate) const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
+const OLD_DEFAULT_CLASS: &str = "storageclass.beta.kubernetes.io/is-default-class";
 pub(crate) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
 /// Controllers put these on their pods, and would not know a pod that had them already.
@@ -29,7 +34,7 @@ pub(crate) const IMAGE: &str = "registry.k8s.io/pause:3.10";
 
 pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
     let mut kept = json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata(kind, written)});
-    if ["PriorityClass", "RuntimeClass"].contains(&kind.name) {
+    if ["PriorityClass", "RuntimeClass", "StorageClass"].contains(&kind.name) {
         extend(&mut kept, &pick(written, CLASS_FIELDS));
     }
     put(&mut kept, "spec", spec(kind, &written["spec"]));
@@ -75,6 +80,12 @@ fn metadata(kind: &Kind, object: &Value) -> Value {
     match kind.name {
         "Namespace" | "Node" | "NodeClaim" => extend(&mut kept, &pick(written, &["labels"])),
         "Pod" => extend(&mut kept, &template_metadata(written)),
+        "StorageClass" => {
+            let says = |key| written["annotations"][key] == "true";
+            if says(DEFAULT_CLASS) || says(OLD_DEFAULT_CLASS) {
+                kept["annotations"] = json!({DEFAULT_CLASS: "true"});
+            }
+        }
         _ => {}
     }
     remove(&mut kept, "/labels", POD_SECURITY_LABELS);
@@ -87,6 +98,7 @@ fn spec(kind: &Kind, written: &Value) -> Value {
         "Pod" => return pod_spec(written),
         "EC2NodeClass" => return node_class(written),
         "NodePool" => kept["template"] = claim_template(&written["template"]),
+        "PersistentVolume" => put(&mut kept, "csi", pick(&written["csi"], &["driver"])),
         "Job" => return job_spec(written),
         "CronJob" => {
             kept["jobTemplate"] = json!({"spec": job_spec(&written["jobTemplate"]["spec"])})
@@ -96,6 +108,20 @@ fn spec(kind: &Kind, written: &Value) -> Value {
         }
         _ => {}
     }
+    let claim = |it: &Value| json!({"metadata": pick(&it["metadata"], &["name"]), "spec": claim_spec(&it["spec"])});
+    put(
+        &mut kept,
+        "volumeClaimTemplates",
+        items(&written["volumeClaimTemplates"]).iter().map(claim).collect(),
+    );
+    kept
+}
+
+/// A volume's size moves no pod.
+pub(crate) fn claim_spec(written: &Value) -> Value {
+    let mut kept =
+        json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    extend(&mut kept, &pick(written, &["accessModes", "storageClassName"]));
     kept
 }
 
@@ -138,7 +164,15 @@ fn node_class(spec: &Value) -> Value {
         put(&mut disk, "deviceName", it["deviceName"].clone());
         disk
     };
-    let mut kept = json!({});
+    let mut kept = pick(spec, &["amiFamily", "instanceStorePolicy"]);
+    let aliases = items(&spec["amiSelectorTerms"]).iter().filter(|term| term["alias"].is_string());
+    put(&mut kept, "amiSelectorTerms", aliases.map(|term| pick(term, &["alias"])).collect());
+    let interface = |it: &Value| pick(it, &["networkCardIndex", "deviceIndex", "interfaceType"]);
+    put(
+        &mut kept,
+        "networkInterfaces",
+        items(&spec["networkInterfaces"]).iter().map(interface).collect(),
+    );
     put(&mut kept, "kubelet", pick(&spec["kubelet"], &keys));
     put(
         &mut kept,
@@ -158,6 +192,9 @@ fn pod_spec(written: &Value) -> Value {
         let mut kept = json!({"name": it["name"], "image": IMAGE});
         put(&mut kept, "restartPolicy", it["restartPolicy"].clone());
         put(&mut kept, "resources", sizes(it));
+        for key in ["startupProbe", "readinessProbe"] {
+            put(&mut kept, key, probe(&it[key]));
+        }
         let on_host = |port: &&Value| written["hostNetwork"] == true || !port["hostPort"].is_null();
         let ports = items(&it["ports"]).iter().filter(on_host);
         let keys = ["containerPort", "hostPort", "protocol"];
@@ -169,10 +206,43 @@ fn pod_spec(written: &Value) -> Value {
     for key in CONTAINER_LISTS {
         put(&mut spec, key, items(&written[key]).iter().map(container).collect());
     }
-    let claims = items(&written["volumes"]).iter().filter_map(|it| {
-        let claim = pick(it.get("persistentVolumeClaim")?, &["claimName"]);
-        Some(json!({"name": it["name"], "persistentVolumeClaim": claim}))
-    });
-    put(&mut spec, "volumes", claims.collect());
+    put(&mut spec, "volumes", items(&written["volumes"]).iter().filter_map(volume).collect());
+    unmerge_label_keys(&mut spec);
     spec
+}
+
+/// Its delay holds back a drain under a disruption budget. What it asks does not matter.
+fn probe(written: &Value) -> Value {
+    let mut kept = pick(written, &["initialDelaySeconds", "periodSeconds", "successThreshold"]);
+    if kept["initialDelaySeconds"].as_u64().is_none_or(|delay| delay == 0) {
+        return Value::Null;
+    }
+    kept["tcpSocket"] = json!({"port": 1});
+    kept
+}
+
+fn volume(written: &Value) -> Option<Value> {
+    let name = &written["name"];
+    if let Some(claim) = written.get("persistentVolumeClaim") {
+        return Some(json!({"name": name, "persistentVolumeClaim": pick(claim, &["claimName"])}));
+    }
+    let spec = claim_spec(&written.get("ephemeral")?["volumeClaimTemplate"]["spec"]);
+    Some(json!({"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": spec}}}))
+}
+
+/// The API server merges `matchLabelKeys` into a pod's selectors, and refuses a new pod that has them merged already.
+fn unmerge_label_keys(value: &mut Value) {
+    let lists = ["matchLabelKeys", "mismatchLabelKeys"];
+    let keys = Vec::from_iter(lists.iter().flat_map(|list| items(&value[list])).cloned());
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(unmerge_label_keys),
+        Value::Object(map) if keys.is_empty() => map.values_mut().for_each(unmerge_label_keys),
+        Value::Object(map) => {
+            let Some(selector) = map.get_mut("labelSelector") else { return };
+            let own =
+                items(&selector["matchExpressions"]).iter().filter(|it| !keys.contains(&it["key"]));
+            put(selector, "matchExpressions", own.cloned().collect());
+        }
+        _ => {}
+    }
 }

@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_explore::predict::Gap;
-use churnlab_scenario::labels::{AWS_MEMORY, FLAVOR, POOL};
-use churnlab_scenario::{Resources, Unit, amount};
+use churnlab_explore::predict::{Gap, Model, Outcome};
+use churnlab_scenario::labels::{FLAVOR, POOL};
+use churnlab_scenario::{Plan, Resources, Unit, amount};
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
-use crate::dump::Dump;
-use crate::fleet::Launchable;
-use crate::manifests::{documents, requirements};
+use crate::Error;
+use crate::fleet::Guess;
+use crate::json::items;
+use crate::manifests::documents;
 use crate::notes::SHOWN;
 use crate::slim::IMAGE;
+use crate::unknowns::Unknowns;
 
 pub(crate) struct Variant {
     pub(crate) overrides: Value,
@@ -47,17 +49,35 @@ impl From<Value> for Variant {
 }
 
 /// A workaround applies if it bears on a gap that some workload falls in.
-pub(crate) fn applicable(dump: &Dump, launchable: &Launchable<'_>, gaps: &[Gap]) -> Vec<Variant> {
+pub(crate) fn applicable(
+    plan: &Plan,
+    gaps: &[Gap],
+    guess: Option<&Guess>,
+    unknowns: &Unknowns,
+) -> Result<Vec<Variant>, Error> {
     let harmful: Vec<_> = gaps.iter().filter(|gap| !gap.workloads.is_empty()).collect();
     let baseline = json!({"name": "baseline", "description": "The cluster as it is."});
-    let mut variants = vec![baseline.into(), patched(&harmful).into()];
+    let mut variants = vec![baseline.into()];
+    for mut variant in [patched(&harmful)].into_iter().chain(guess.and_then(other_release)) {
+        if !unknowns.advertised.is_empty() {
+            variant["unknowns"] = json!(unknowns.others);
+        }
+        variants.push(variant.into());
+    }
     let widths = widest_by_pool(&harmful);
     if !widths.is_empty() {
         variants.extend(GHOSTS.iter().map(|ghost| ghost.variant(&widths)));
     }
-    variants.extend(other_flavors(dump, launchable, &harmful).map(Variant::from));
-    variants.extend(vm_overhead(launchable, &harmful).map(Variant::from));
-    variants
+    variants.extend(other_flavors(plan, &harmful)?.map(Variant::from));
+    Ok(variants)
+}
+
+fn other_release(guess: &Guess) -> Option<Value> {
+    let Guess::Release { other, .. } = guess else { return None };
+    let description = format!(
+        "Run a release of the provider that follows the rule {other}, if the cluster does not already."
+    );
+    Some(json!({"name": other, "description": description, "cloud": {"advertise": other}}))
 }
 
 fn patched(gaps: &[&Gap]) -> Value {
@@ -122,40 +142,31 @@ impl Ghost {
     }
 }
 
-/// Takes the flavors that workloads fall foul of out of the pools that loop, unless that would leave one with none.
-fn other_flavors(dump: &Dump, launchable: &Launchable<'_>, gaps: &[&Gap]) -> Option<Value> {
-    let pools: BTreeSet<_> = gaps.iter().filter(|it| it.loops()).map(|it| &it.pool).collect();
-    let (mut patch, mut changes) = (json!({}), Vec::new());
-    for pool in pools {
-        let flavors: Vec<_> =
-            gaps.iter().filter(|it| it.pool == *pool).map(|it| it.flavor.as_str()).collect();
-        if flavors.len() == launchable.get(pool.as_str())?.len() {
-            return None;
+/// Takes the flavors that workloads fall foul of out of the pools that loop, if every workload then still finds one that it fits.
+fn other_flavors(plan: &Plan, gaps: &[&Gap]) -> Result<Option<Value>, Error> {
+    let (mut patch, mut changes, mut trial) = (json!({}), Vec::new(), plan.clone());
+    for manifest in trial.setup.iter_mut().filter(|it| it.kind() == "NodePool") {
+        let pool = manifest.name().to_owned();
+        let own = Vec::from_iter(gaps.iter().filter(|it| it.pool == pool));
+        if !own.iter().any(|gap| gap.loops()) {
+            continue;
         }
-        let mut requirements = requirements(dump.get("NodePool", pool)?);
-        requirements.push(json!({"key": FLAVOR, "operator": "NotIn", "values": flavors}));
+        let flavors = Vec::from_iter(own.iter().map(|it| it.flavor.as_str()));
+        let requirements = &mut manifest.object["spec"]["template"]["spec"]["requirements"];
+        let exclusion = json!({"key": FLAVOR, "operator": "NotIn", "values": flavors});
+        *requirements = [items(requirements), &[exclusion]].concat().into();
         patch[format!("NodePool/{pool}")] =
             json!({"spec": {"template": {"spec": {"requirements": requirements}}}});
         changes.push(format!("`{FLAVOR} NotIn [{}]` to NodePool {pool}", flavors.join(", ")));
     }
+    if changes.is_empty() {
+        return Ok(None);
+    }
+    let (before, after) = (Model::of(plan)?, Model::of(&trial)?);
+    let fitting = after.fates().into_iter().filter(|(_, fate)| fate.outcome == Outcome::Fits);
+    let fitting = BTreeSet::from_iter(fitting.map(|(name, _)| name));
     let description = format!("Add the requirement {}.", changes.join(", and "));
-    (!changes.is_empty())
-        .then(|| json!({"name": "other-flavors", "description": description, "patch": patch}))
-}
-
-/// The AWS provider's allowance for the hypervisor, raised until it covers the smallest real node.
-fn vm_overhead(launchable: &Launchable<'_>, gaps: &[&Gap]) -> Option<Value> {
-    let needed = |gap: &&Gap| {
-        let flavor = launchable.get(gap.pool.as_str())?.iter().find(|it| it.name == gap.flavor)?;
-        let sold = flavor.labels.get(AWS_MEMORY)?.parse::<f64>().ok()? * f64::from(1 << 20);
-        let honest =
-            amount(&flavor.advertised.capacity, "memory") - gap.ranges.get("memory")?.width();
-        Some(1.0 - honest.as_f64() / sold)
-    };
-    let share = (gaps.iter().filter_map(needed).max_by(f64::total_cmp)? * 1000.0).ceil() / 1000.0;
-    let description = format!("Set VM_MEMORY_OVERHEAD_PERCENT={share} on the AWS provider.");
-    let cloud = json!({"vmMemoryOverheadPercent": share});
-    (0.0..1.0)
-        .contains(&share)
-        .then(|| json!({"name": "vm-overhead", "description": description, "cloud": cloud}))
+    let can_work = before.fates().iter().all(|(name, _)| fitting.contains(name));
+    Ok(can_work
+        .then(|| json!({"name": "other-flavors", "description": description, "patch": patch})))
 }

@@ -1,120 +1,170 @@
-//! Bound volumes, reduced to the one thing that moves a pod: their zones.
+//! Volumes, reduced to what moves a pod: their class, their driver and their zones.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::absent_disk;
+use churnlab_scenario::ABSENT_DRIVER;
 use churnlab_scenario::labels::ZONE;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
-use crate::json::{items, put, text};
+use crate::json::{items, put, remove, text};
 use crate::notes::Notes;
-use crate::object::Id;
+use crate::object::{Id, Object};
+use crate::slim::{DEFAULT_CLASS, claim_spec};
 use crate::workloads::{Workload, Workloads};
 
-type Zones = BTreeSet<String>;
+/// The provisioner of a class whose volumes are made by hand.
+pub(crate) const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
-/// The claims that are kept, with their zones.
 struct Claims<'a> {
     dump: &'a Dump,
-    kept: BTreeMap<Id, &'a Zones>,
+    /// Each with its volume, if the input has that.
+    kept: BTreeMap<Id, (&'a Object, Option<&'a Object>)>,
+    /// Those that claims and their templates name.
+    classes: BTreeSet<String>,
     notes: &'a mut Notes,
 }
 
-/// Returns the claims and volumes that the workloads keep using, and takes all others from them.
-pub(crate) fn keep_zonal(
-    dump: &Dump,
-    workloads: &mut Workloads<'_>,
-    notes: &mut Notes,
-) -> Vec<Value> {
-    let mut claims = Claims { dump, kept: BTreeMap::new(), notes };
+/// Returns the storage classes, and the claims and volumes that the workloads use.
+pub(crate) fn keep(dump: &Dump, workloads: &mut Workloads<'_>, notes: &mut Notes) -> Vec<Value> {
+    let mut claims = Claims { dump, kept: BTreeMap::new(), classes: BTreeSet::new(), notes };
     for (id, workload) in &mut workloads.all {
         claims.keep_templates(id, workload);
         if let Some(spec) = workload.object.pod_spec_mut() {
             claims.keep_volumes(id, spec);
         }
     }
-    claims.kept.iter().flat_map(|(claim, zones)| bound_pair(claim, zones)).collect()
+    let mut manifests = claims.storage_classes();
+    for (id, (claim, volume)) in &claims.kept {
+        manifests.extend(written(id, claim, *volume));
+    }
+    manifests
 }
 
-impl<'a> Claims<'a> {
+impl Claims<'_> {
     fn keep_templates(&mut self, id: &Id, set: &mut Workload<'_>) {
-        let first = set.object.spec()["ordinals"]["start"].as_u64().unwrap_or(0);
-        let ordinals = first..first.saturating_add(set.replicas());
-        let mut templates = Vec::new();
-        for name in &set.object.facts.claim_templates {
-            let names = ordinals.clone().map(|ordinal| format!("{name}-{}-{ordinal}", id.name));
-            if let Some(zones) = self.keep_all(id, names) {
-                set.has_zoned_replicas |= zones.len() > 1;
-                templates.push(json!({"metadata": {"name": name}, "spec": claim_spec()}));
+        for template in items(&set.object.spec()["volumeClaimTemplates"]).to_vec() {
+            self.name_class(&template["spec"]);
+            let prefix = format!("{}-{}-", text(&template["metadata"]["name"]), id.name);
+            let first = Id::new("PersistentVolumeClaim", &id.namespace, &prefix);
+            let near = self.dump.objects.range(&first..).map(|(claim, _)| claim);
+            let is_near = |it: &&Id| {
+                (&it.kind, &it.namespace) == (&first.kind, &first.namespace)
+                    && it.name.starts_with(&prefix)
+            };
+            // Those beyond its replicas too, which a scale-up would use again.
+            for claim in near.take_while(is_near) {
+                if claim.name[prefix.len()..].parse::<u64>().is_ok() {
+                    set.has_own_volumes |= self.keep_claim(id, claim);
+                }
             }
         }
-        put(&mut set.object.manifest["spec"], "volumeClaimTemplates", templates.into());
     }
 
     fn keep_volumes(&mut self, id: &Id, pod: &mut Value) {
         let mut volumes = items(&pod["volumes"]).to_vec();
         volumes.retain(|volume| {
-            let name = text(&volume["persistentVolumeClaim"]["claimName"]).to_owned();
-            self.keep_all(id, [name]).is_some()
+            let Some(name) = volume["persistentVolumeClaim"]["claimName"].as_str() else {
+                self.name_class(&volume["ephemeral"]["volumeClaimTemplate"]["spec"]);
+                return true;
+            };
+            self.keep_claim(id, &Id::new("PersistentVolumeClaim", &id.namespace, name))
         });
         put(pod, "volumes", volumes.into());
     }
 
-    /// Keeps a workload's claims if every one has a zone, and returns the different zones.
-    fn keep_all(
-        &mut self,
-        workload: &Id,
-        names: impl IntoIterator<Item = String>,
-    ) -> Option<BTreeSet<&'a Zones>> {
-        let mut zoned = BTreeMap::new();
-        for name in names {
-            let claim = Id::new("PersistentVolumeClaim", &workload.namespace, &name);
-            let Some(zones) = self.zones(&claim) else {
-                self.notes.about(
-                    "These lose a volume that is not bound to a zone in the input",
-                    workload,
-                );
-                return None;
-            };
-            zoned.insert(claim, zones);
+    /// False if the input lacks it.
+    fn keep_claim(&mut self, workload: &Id, id: &Id) -> bool {
+        let Some(claim) = self.dump.objects.get(id) else {
+            self.notes.about("These lose a volume whose claim is not in the input", workload);
+            return false;
+        };
+        let bound_to = claim.spec()["volumeName"].as_str();
+        let volume = bound_to.and_then(|name| self.dump.get("PersistentVolume", name));
+        if bound_to.is_some() && volume.is_none() {
+            self.notes.about(
+                "A volume of these is not in the input, so it is made anew in its pod's zone",
+                workload,
+            );
+        } else if volume.is_some_and(|it| it.facts.has_other_affinity) {
+            self.notes.about("A volume of these is tied to more than a zone, such as one node, and only its zone is kept", workload);
         }
-        let different = zoned.values().copied().collect();
-        self.kept.extend(zoned);
-        Some(different)
+        if volume.is_none() {
+            self.name_class(claim.spec());
+        }
+        self.kept.insert(id.clone(), (claim, volume));
+        true
     }
 
-    fn zones(&self, claim: &Id) -> Option<&'a Zones> {
-        let volume = text(&self.dump.objects.get(claim)?.spec()["volumeName"]);
-        Some(&self.dump.get("PersistentVolume", volume)?.facts.zones).filter(|it| !it.is_empty())
+    fn name_class(&mut self, claim_spec: &Value) {
+        let class = Some(text(&claim_spec["storageClassName"])).filter(|name| !name.is_empty());
+        self.classes.extend(class.map(str::to_owned));
     }
-}
 
-fn claim_spec() -> Value {
-    json!({"accessModes": ["ReadWriteOnce"], "storageClassName": "", "resources": {"requests": {"storage": "1Gi"}}})
+    fn storage_classes(&mut self) -> Vec<Value> {
+        let given = Vec::from_iter(self.dump.all("StorageClass"));
+        let is_default =
+            |class: &&&Object| class.manifest["metadata"]["annotations"][DEFAULT_CLASS] == "true";
+        // Kubernetes takes the newest of several defaults, and the lab creates them all at once.
+        let default =
+            given.iter().filter(is_default).max_by_key(|it| it.facts.created).map(|it| it.name());
+        let mut manifests = Vec::new();
+        for class in &given {
+            let mut manifest = class.manifest.clone();
+            if Some(class.name()) != default {
+                remove(&mut manifest, "/metadata", &["annotations"]);
+            }
+            if manifest["provisioner"] == NO_PROVISIONER && self.classes.contains(class.name()) {
+                self.notes
+                    .about("These storage classes make no volumes, but are taken to", class.name());
+                manifest["provisioner"] = ABSENT_DRIVER.into();
+            }
+            manifests.push(manifest);
+        }
+        for name in self.classes.iter().filter(|name| self.dump.get("StorageClass", name).is_none())
+        {
+            self.notes.about("These storage classes are not in the input, so each makes its volumes in their pods' zones", name);
+            manifests.push(json!({
+                "apiVersion": "storage.k8s.io/v1",
+                "kind": "StorageClass",
+                "metadata": {"name": name},
+                "provisioner": ABSENT_DRIVER,
+                "volumeBindingMode": "WaitForFirstConsumer",
+            }));
+        }
+        manifests
+    }
 }
 
 /// The volume is named after its claim: its real name and handle identify a disk.
-fn bound_pair(claim: &Id, zones: &Zones) -> [Value; 2] {
-    let name = format!("{}.{}", claim.namespace, claim.name);
-    let metadata = json!({"name": claim.name, "namespace": claim.namespace});
-    let term = json!({"matchExpressions": [{"key": ZONE, "operator": "In", "values": zones}]});
-    let volume = json!({
-        "apiVersion": "v1",
-        "kind": "PersistentVolume",
-        "metadata": {"name": name},
-        "spec": {
-            "capacity": {"storage": "1Gi"},
-            "accessModes": ["ReadWriteOnce"],
-            "claimRef": metadata,
-            "csi": absent_disk(&name),
-            "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
-        },
+fn written(id: &Id, claim: &Object, volume: Option<&Object>) -> Vec<Value> {
+    let metadata = json!({"name": id.name, "namespace": id.namespace});
+    let pvc = |spec| json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec});
+    let mut request = claim_spec(claim.spec());
+    let Some(volume) = volume else { return vec![pvc(request)] };
+    let name = format!("{}.{}", id.namespace, id.name);
+    // With no class named, admission would give the claim the default one, and its volume none.
+    request["storageClassName"] = text(&request["storageClassName"]).into();
+    request["volumeName"] = name.clone().into();
+
+    // A file share is mounted, and takes up none of a node's attachments.
+    let is_shared = items(&request["accessModes"]).iter().any(|mode| text(mode).ends_with("Many"));
+    let driver =
+        volume.spec()["csi"]["driver"].as_str().filter(|_| !is_shared).unwrap_or(ABSENT_DRIVER);
+    let mut spec = json!({
+        "capacity": request["resources"]["requests"],
+        "accessModes": request["accessModes"],
+        "storageClassName": request["storageClassName"],
+        "claimRef": metadata,
+        "csi": {"driver": driver, "volumeHandle": name},
     });
-    let mut spec = claim_spec();
-    spec["volumeName"] = name.into();
-    [
-        volume,
-        json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": spec}),
+    let zones = &volume.facts.zones;
+    if !zones.is_empty() {
+        let term = json!({"matchExpressions": [{"key": ZONE, "operator": "In", "values": zones}]});
+        spec["nodeAffinity"] = json!({"required": {"nodeSelectorTerms": [term]}});
+    }
+    vec![
+        json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name}, "spec": spec}),
+        pvc(request),
     ]
 }

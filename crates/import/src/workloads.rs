@@ -2,15 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_explore::predict::Model;
 use churnlab_scenario::{pod_path, pods_at_once};
 use serde_json::{Value, json};
 
+use crate::admission::follow_real_pod;
 use crate::dump::Dump;
-use crate::json::{items, pick, put, remove, resources, text};
+use crate::json::{put, remove, text};
 use crate::labels::NodeKeys;
 use crate::notes::Notes;
-use crate::object::{Facts, Id, Object};
-use crate::slim::{CONTAINER_LISTS, REVISION_LABELS, TEMPLATE_HASH};
+use crate::object::{Id, Object};
+use crate::rebuild;
+use crate::slim::REVISION_LABELS;
 
 const CONTROLLERS: [&str; 6] =
     ["DaemonSet", "Deployment", "StatefulSet", "ReplicationController", "Job", "CronJob"];
@@ -29,30 +32,39 @@ pub(crate) struct Workloads<'a> {
 
 pub(crate) struct Workload<'a> {
     pub(crate) object: Object,
-    /// The node of each of its pods that has one.
-    pub(crate) nodes: Vec<&'a str>,
+    /// Its pods that have a node, each with that.
+    pub(crate) placed: Vec<(&'a str, &'a str)>,
     pub(crate) node_keys: NodeKeys,
-    /// Its replicas' volumes are in different zones, so it matters which replica is where.
-    pub(crate) has_zoned_replicas: bool,
-    newest_pod: Option<&'a Object>,
+    /// Each replica has volumes of its own, so it matters which is where.
+    pub(crate) has_own_volumes: bool,
+    pub(crate) newest_pod: Option<&'a Object>,
 }
 
 impl<'a> Workload<'a> {
     fn new(object: Object) -> Self {
         Self {
             object,
-            nodes: Vec::new(),
+            placed: Vec::new(),
             node_keys: NodeKeys::default(),
-            has_zoned_replicas: false,
+            has_own_volumes: false,
             newest_pod: None,
         }
     }
 
-    fn adopt(&mut self, pod: &'a Object, nodes: impl IntoIterator<Item = &'a String>) {
-        self.nodes.extend(nodes.into_iter().map(String::as_str));
+    fn adopt(&mut self, pod: &'a Object) {
+        self.placed.extend(pod.facts.node.as_deref().map(|node| (pod.name(), node)));
+        self.consider(pod);
+    }
+
+    fn consider(&mut self, pod: &'a Object) {
         if self.newest_pod.is_none_or(|newest| pod.facts.created >= newest.facts.created) {
             self.newest_pod = Some(pod);
         }
+    }
+
+    fn is_periodic(&self) -> bool {
+        self.object.kind() == "CronJob"
+            || self.object.owner().is_some_and(|it| it.kind == "CronJob")
     }
 
     /// How many pods it makes at time zero.
@@ -69,7 +81,16 @@ impl<'a> Workloads<'a> {
         let homes = this.add_replica_sets(dump, notes);
         this.add_broods(dump, &homes, notes);
         this.add_pods(dump, notes);
+        let is_serverless = |_: &Id, it: &mut Workload<'_>| {
+            it.newest_pod.is_some_and(|pod| pod.facts.is_serverless)
+        };
+        for (id, _) in this.all.extract_if(.., is_serverless) {
+            notes.about("These run on Fargate, and are left out", id);
+        }
         for (id, workload) in &mut this.all {
+            if workload.object.facts.claims_devices {
+                notes.about("The pods of these lose their claims on devices", id);
+            }
             let Some(spec) = workload.object.pod_spec_mut() else { continue };
             if let Some(pod) = workload.newest_pod {
                 follow_real_pod(id, spec, pod, notes);
@@ -88,7 +109,7 @@ impl<'a> Workloads<'a> {
     /// A scenario's `pods`, under which CronJobs' pods finish. They would otherwise pile up, and launch nodes for ever.
     pub(crate) fn finish_cron_jobs(&mut self, notes: &mut Notes) -> Value {
         let mut pods = Value::Null;
-        for (id, workload) in self.all.iter_mut().filter(|(id, _)| id.kind == "CronJob") {
+        for (id, workload) in self.all.iter_mut().filter(|(_, it)| it.is_periodic()) {
             let pod =
                 pod_path(&id.kind).and_then(|path| workload.object.manifest.pointer_mut(path));
             let Some(metadata) = pod.and_then(|pod| pod.get_mut("metadata")) else { continue };
@@ -99,6 +120,15 @@ impl<'a> Workloads<'a> {
             pods = json!({"rules": [{"labels": {PERIODIC: "true"}, "run": PERIODIC_RUN}]});
         }
         pods
+    }
+
+    /// Those with pods that wait, and that no pool can launch a node for.
+    pub(crate) fn stranded(&self, model: &Model<'_>) -> Vec<String> {
+        let served = BTreeSet::from_iter(model.fates().into_iter().map(|(name, _)| name));
+        let waits =
+            |it: &Workload<'_>| (it.placed.len() as u64) < pods_at_once(&it.object.manifest);
+        let waiting = self.all.iter().filter(|(_, it)| waits(it)).map(|(id, _)| id.to_string());
+        waiting.filter(|name| !served.contains(name.as_str())).collect()
     }
 
     /// Every label key that any of them selects or spreads over nodes by.
@@ -130,7 +160,7 @@ impl<'a> Workloads<'a> {
         let mut rebuilt_sizes = BTreeMap::new();
         for (controller, brood) in &dump.broods {
             let home = homes.get(controller).cloned();
-            let home = home.unwrap_or_else(|| home_by_name(controller, &brood.newest));
+            let home = home.unwrap_or_else(|| rebuild::home_by_name(controller, &brood.newest));
             let workload = self.all.entry(home.clone()).or_insert_with(|| {
                 let note = match home.kind.as_str() {
                     "DaemonSet" => "These were rebuilt from their pods, without their node affinity; dump `daemonsets` too",
@@ -138,9 +168,12 @@ impl<'a> Workloads<'a> {
                 };
                 notes.about(note, &home);
                 rebuilt_sizes.insert(home.clone(), 0);
-                Workload::new(rebuild(&home, &brood.newest))
+                Workload::new(rebuild::from_pod(&home, &brood.newest))
             });
-            workload.adopt(&brood.newest, brood.nodes.values().flatten());
+            workload.consider(&brood.newest);
+            let placed =
+                brood.nodes.iter().filter_map(|(pod, node)| Some((pod.as_str(), node.as_deref()?)));
+            workload.placed.extend(placed);
             if let Some(size) = rebuilt_sizes.get_mut(&home).filter(|_| home.kind == "Deployment") {
                 *size += brood.nodes.len();
                 workload.object.manifest["spec"]["replicas"] = json!(size);
@@ -149,67 +182,24 @@ impl<'a> Workloads<'a> {
     }
 
     fn add_pods(&mut self, dump: &'a Dump, notes: &mut Notes) {
+        let mut operated = Vec::new();
         for pod in dump.all("Pod") {
-            let owner = pod.owner();
-            if owner.as_ref().is_some_and(|owner| owner.kind == "Node") {
-                notes.about("Static pods are left out", pod.id());
-                continue;
+            match pod.owner() {
+                None => self.all.entry(pod.id()).or_insert(Workload::new(pod.clone())).adopt(pod),
+                Some(owner) if owner.kind == "Node" => {
+                    notes.about("Static pods are left out", pod.id())
+                }
+                Some(owner) => match self.all.get_mut(&owner) {
+                    Some(workload) => workload.adopt(pod),
+                    None => operated.push(pod),
+                },
             }
-            let home = owner.filter(|it| self.all.contains_key(it)).unwrap_or_else(|| pod.id());
-            let workload = self.all.entry(home).or_insert_with(|| Workload::new(pod.clone()));
-            workload.adopt(pod, &pod.facts.node);
         }
-    }
-}
-
-/// The workload that a ReplicaSet's or DaemonSet's pod belongs to, going by names alone.
-fn home_by_name(controller: &Id, pod: &Object) -> Id {
-    if controller.kind == "DaemonSet" {
-        return controller.clone();
-    }
-    let suffix = format!("-{}", pod.label(TEMPLATE_HASH).unwrap_or_default());
-    let name = controller.name.strip_suffix(&suffix).unwrap_or(&controller.name);
-    Id::new("Deployment", &controller.namespace, name)
-}
-
-fn rebuild(id: &Id, pod: &Object) -> Object {
-    let mut labels = pod.labels();
-    labels.retain(|key, _| !REVISION_LABELS.contains(&key.as_str()));
-    if labels.is_empty() {
-        labels.insert("app".to_owned(), id.name.clone());
-    }
-    let mut metadata = pick(&pod.manifest["metadata"], &["annotations"]);
-    metadata["labels"] = json!(labels);
-    let mut spec = pod.spec().clone();
-    if id.kind == "DaemonSet" {
-        // Its controller replaced this with the name of the pod's own node.
-        remove(&mut spec, "/affinity", &["nodeAffinity"]);
-    }
-    let manifest = json!({
-        "apiVersion": "apps/v1",
-        "kind": id.kind,
-        "metadata": {"name": id.name, "namespace": id.namespace},
-        "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": metadata, "spec": spec}},
-    });
-    Object { manifest, facts: Facts::default() }
-}
-
-/// Webhooks add sidecars and change requests. The lab runs none, so it takes their result.
-fn follow_real_pod(id: &Id, spec: &mut Value, pod: &Object, notes: &mut Notes) {
-    let size = |container: &Value| {
-        let mut requests = resources(&container["resources"]["limits"]);
-        requests.extend(resources(&container["resources"]["requests"]));
-        requests
-    };
-    let sizes = |spec: &Value| {
-        CONTAINER_LISTS.map(|list| Vec::from_iter(items(&spec[list]).iter().map(size)))
-    };
-    if sizes(pod.spec()) != sizes(spec) {
-        notes.about(
-            "These take the containers of their newest pod, whose requests differ from the template's",
-            id,
-        );
-        CONTAINER_LISTS.iter().for_each(|list| put(spec, list, pod.spec()[list].clone()));
+        for (object, pods) in rebuild::stand_ins(operated, |id| self.all.contains_key(id)) {
+            notes.about("These stand in for an operator, or an owner that is not in the input, and bring its pods back", object.id());
+            let workload = self.all.entry(object.id()).or_insert(Workload::new(object));
+            pods.into_iter().for_each(|pod| workload.adopt(pod));
+        }
     }
 }
 

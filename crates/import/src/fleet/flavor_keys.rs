@@ -27,6 +27,7 @@ pub(super) fn required_keys(dump: &Dump) -> impl Iterator<Item = &str> {
 fn comes_with_the_launch(key: &str) -> bool {
     [HOSTNAME, REGION].contains(&key)
         || key.starts_with("karpenter.sh/")
+        || key.contains("/capacity-reservation-")
         || ["/zone", "/zone-id", "/instance-type"].iter().any(|end| key.ends_with(end))
 }
 

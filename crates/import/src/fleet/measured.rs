@@ -13,7 +13,10 @@ pub(super) type Measurements<'a> = BTreeMap<(&'a str, &'a str), Measured<'a>>;
 
 /// Machines that report their figures.
 #[derive(Default)]
-pub(super) struct Measured<'a>(Vec<(&'a Object, &'a Figures)>);
+pub(super) struct Measured<'a> {
+    machines: Vec<(&'a Object, &'a Figures)>,
+    attach_limits: BTreeSet<u32>,
+}
 
 pub(super) fn measure(dump: &Dump) -> Measurements<'_> {
     let mut all = Measurements::new();
@@ -22,7 +25,9 @@ pub(super) fn measure(dump: &Dump) -> Measurements<'_> {
             && let Some(pool) = machine.label(POOL).and_then(|pool| dump.get("NodePool", pool))
             && let Some(figures) = &machine.facts.figures
         {
-            all.entry((flavor, pool.name())).or_default().0.push((machine, figures));
+            let measured = all.entry((flavor, pool.name())).or_default();
+            measured.machines.push((machine, figures));
+            measured.attach_limits.extend(dump.attach_limit(machine));
         }
     }
     all
@@ -31,7 +36,7 @@ pub(super) fn measure(dump: &Dump) -> Measurements<'_> {
 impl Measured<'_> {
     /// Nodes of a flavor differ a little, and the smallest is the one that loops. One that is still starting may lack devices.
     pub(super) fn actual(&self) -> Option<&Figures> {
-        let nodes = self.0.iter().filter(|(machine, _)| machine.kind() == "Node");
+        let nodes = self.machines.iter().filter(|(machine, _)| machine.kind() == "Node");
         let smallest = nodes.min_by_key(|(node, figures)| {
             (node.label(INITIALIZED).is_none(), amount(&figures.allocatable, "memory"))
         });
@@ -40,14 +45,19 @@ impl Measured<'_> {
 
     /// The newest claim has what the provider says today.
     pub(super) fn advertised(&self) -> Option<&Figures> {
-        let claims = self.0.iter().filter(|(machine, _)| machine.kind() == "NodeClaim");
+        let claims = self.machines.iter().filter(|(machine, _)| machine.kind() == "NodeClaim");
         claims.max_by_key(|(claim, _)| claim.facts.created).map(|(_, figures)| *figures)
+    }
+
+    /// Network interfaces use up attachments too, so nodes differ. The highest is sure to hold each node's volumes.
+    pub(super) fn attach_limit(&self) -> Option<u32> {
+        self.attach_limits.last().copied()
     }
 
     /// Those of the keys on whose value all agree.
     pub(super) fn shared_labels(&self, keys: &BTreeSet<&str>) -> Labels {
         let shared = |key: &&str| {
-            let mut values = self.0.iter().filter_map(|(machine, _)| machine.label(key));
+            let mut values = self.machines.iter().filter_map(|(machine, _)| machine.label(key));
             let first = values.next()?;
             values.all(|value| value == first).then(|| ((*key).to_owned(), first.to_owned()))
         };

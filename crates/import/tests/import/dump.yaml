@@ -33,7 +33,7 @@ items:
   status:
     nodeName: acme-node-a
     providerID: hunter
-    capacity: {cpu: "2", memory: 7577Mi, pods: "40"}
+    capacity: {cpu: "2", memory: 7395Mi, pods: "40"}
     allocatable: {cpu: 1930m, memory: 6782Mi, pods: "40"}
     conditions: [{type: Launched, status: "True", lastTransitionTime: "2026-05-01T10:00:02Z"}]
 - apiVersion: v1

@@ -1,5 +1,8 @@
 //! From a dump to the plans that its scenario loads as.
 
+mod clouds;
+mod eks;
+mod faithful;
 mod saving;
 
 use std::path::Path;
@@ -7,7 +10,7 @@ use std::path::Path;
 use churnlab_explore::predict::{Model, Outcome};
 use churnlab_import::{Dump, Error, Imported, Options, SCENARIO_FILE};
 use churnlab_scenario::{Catalog, MemoryFiles, Overrides, Plan, load_from, read_documents};
-use serde_json::json;
+use serde_json::{Value, json};
 
 const DUMP: &str = include_str!("dump.yaml");
 
@@ -20,6 +23,15 @@ fn import(
     dump.read("dump", text.as_ref())?;
     let catalog = catalog.map(|name| Catalog::open(name).unwrap());
     dump.into_scenario(&Options { name: "test".into(), catalog, advertise: None, layout: true })
+}
+
+fn import_objects(objects: &[Value], anonymize: bool) -> Result<Imported, Error> {
+    import(json!({"kind": "List", "items": objects}).to_string(), anonymize, None)
+}
+
+fn find<'a>(plan: &'a Plan, name: &str) -> &'a Value {
+    let manifest = plan.setup.iter().find(|it| it.reference().to_string() == name);
+    &manifest.unwrap_or_else(|| panic!("no {name}")).object
 }
 
 fn plans(imported: &Imported) -> Vec<Plan> {
@@ -55,7 +67,7 @@ fn flavors_and_times_come_from_the_cluster() {
         ("40", true)
     );
     assert_eq!((cloud.boot.as_secs(), cloud.ready.as_secs()), (20, 5));
-    assert!(cloud.flavors.iter().all(|it| it.name.starts_with("m5.")));
+    assert!(cloud.flavors.iter().any(|it| it.name == "c5.large"));
 }
 
 #[test]
@@ -100,8 +112,7 @@ fn each_variant_is_predicted_to_cure_the_baseline() {
             ("patched", 0),
             ("ghost", 0),
             ("unscheduled-ghost", 0),
-            ("other-flavors", 0),
-            ("vm-overhead", 0)
+            ("other-flavors", 0)
         ]
     );
     assert!(plans[1].description.as_ref().unwrap().contains("182Mi less memory for m5.large"));
@@ -145,7 +156,9 @@ fn a_catalog_of_ones_own_is_anonymized_with_the_pods() {
 
 #[test]
 fn no_workaround_leaves_a_pool_without_flavors() {
-    let plans = plans(&import(DUMP, false, None).unwrap());
+    let plans = plans(
+        &import(DUMP.replace("karpenter.k8s.aws, kind", "example.com, kind"), false, None).unwrap(),
+    );
     assert!(looping(&plans[0]) == 1 && plans.iter().all(|plan| plan.variant != "other-flavors"));
 }
 
@@ -158,9 +171,9 @@ fn a_pod_starts_pending_if_its_node_may_come_back_without_its_label() {
             "requirements:\n",
             "requirements:\n        - {key: acme.com/team, operator: Exists}\n",
         );
-    let imported = import(&dump, false, None).unwrap();
+    let imported = import(&dump, false, Some("aws")).unwrap();
     assert!(imported.notes.iter().any(|note| note.ends_with("start pending: acme.com/team.")));
-    assert_eq!(plans(&imported)[0].layout[0].pods[0].0.kind, "StatefulSet");
+    assert_eq!(plans(&imported)[0].layout[0].pods[0].0.name, "acme-db-12-0");
 }
 
 #[test]
@@ -168,7 +181,7 @@ fn the_pods_of_a_cron_job_finish() {
     let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "a"}]}});
     let cron = json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "tick"},
         "spec": {"schedule": "* * * * *", "jobTemplate": {"spec": {"template": pod}}}});
-    let plan = plans(&import(format!("{DUMP}--- {cron}"), true, None).unwrap()).remove(0);
+    let plan = plans(&import(format!("{DUMP}--- {cron}"), true, Some("aws")).unwrap()).remove(0);
     let cron = plan.setup.iter().find(|it| it.kind() == "CronJob").unwrap();
     let labels = cron.object.pointer("/spec/jobTemplate/spec/template/metadata/labels");
     assert_eq!(labels, Some(&json!(plan.pods.rules[0].labels)));
@@ -183,7 +196,7 @@ fn what_a_real_cluster_holds_is_not_refused() {
         .replace("ip-10-0-7-217.acme", &long)
         .replace("{name: acme-report, namespace", "{uid: a, name: acme-report, namespace")
         .replace("{limits: {memory: 6600Mi}}", "{limits: {memory: 128m}}");
-    let plan = plans(&import(dump, false, None).unwrap()).remove(0);
+    let plan = plans(&import(dump, false, Some("aws")).unwrap()).remove(0);
     assert_eq!(plan.nodes[0].name, long);
     assert_eq!(plan.nodes[0].labels["kubernetes.io/hostname"], "ip-10-0-7-217");
     let pod = plan.setup.iter().find(|it| it.kind() == "Pod").unwrap();
@@ -195,7 +208,9 @@ fn form_order_and_repeats_make_no_difference() {
     let mut objects = read_documents("dump", DUMP.as_bytes()).unwrap();
     objects.retain(|object| object["kind"] != "Secret");
     let files = |objects| {
-        import(json!({"kind": "List", "items": objects}).to_string(), false, None).unwrap().files
+        import(json!({"kind": "List", "items": objects}).to_string(), false, Some("aws"))
+            .unwrap()
+            .files
     };
     let twice = objects.iter().rev().chain(&objects).cloned().collect();
     assert_eq!(files(objects), files(twice));
@@ -207,7 +222,11 @@ fn bad_input_names_its_cause() {
         ("# nothing\n".to_owned(), "empty"),
         (DUMP.replace("kind: NodePool", "kind: Other"), "no NodePool"),
         (DUMP.replace("karpenter.sh/v1", "karpenter.sh/v1beta1"), "v1beta1"),
-        (DUMP.replace("karpenter.sh/nodepool", "other"), "--catalog"),
+        (
+            DUMP.replace("karpenter.sh/nodepool", "other")
+                .replace("k8s.aws, kind", "example, kind"),
+            "--catalog",
+        ),
         (DUMP.replace("{name: acme-general, ", "{"), "one NodePool has no name"),
         (DUMP.replace("memory: 1Gi", "memory: 1GB"), "dump: Deployment/acme-web has a bad"),
         (DUMP.replace("memory: 1Gi", "memory: 512m"), "dump: Deployment/acme-web has a bad"),

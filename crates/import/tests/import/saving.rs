@@ -52,7 +52,7 @@ fn the_way_a_dump_was_saved_changes_nothing() {
         saved.extend([(retyped, as_json(&edited).into()), (retyped, edited.into())]);
         assert!(clean.contains(written));
     }
-    let files = |bytes: &[u8]| import(bytes, false, None).unwrap().files;
+    let files = |bytes: &[u8]| import(bytes, false, Some("aws")).unwrap().files;
     let expected = files(clean.as_bytes());
     for (what, bytes) in &saved {
         assert_eq!(files(bytes), expected, "{what}");

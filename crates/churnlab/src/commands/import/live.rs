@@ -58,34 +58,64 @@ async fn connect(context: &str, path: Option<&Path>) -> anyhow::Result<kube::Cli
     Ok(kube::Client::try_from(config).map_err(|error| unusable(&error))?)
 }
 
+/// A page's token expires after a few minutes, so the list starts again, and the last time in one piece.
 async fn list(
     client: &kube::Client,
     context: &str,
     kind: &Kind,
     dump: &mut Dump,
 ) -> anyhow::Result<()> {
+    let paged = format!("limit={PAGE_SIZE}");
+    for query in [&paged, &paged, ""] {
+        if read_pages(client, context, kind, query, dump).await? == Listing::Done {
+            return Ok(());
+        }
+        dump.forget(kind);
+    }
+    refuse!("cannot list {} in `{context}`: the list keeps expiring", kind.plural)
+}
+
+#[derive(PartialEq)]
+enum Listing {
+    Done,
+    Expired,
+}
+
+async fn read_pages(
+    client: &kube::Client,
+    context: &str,
+    kind: &Kind,
+    query: &str,
+    dump: &mut Dump,
+) -> anyhow::Result<Listing> {
     let root = if kind.api_version.contains('/') { "apis" } else { "api" };
-    let first = format!("/{root}/{}/{}?limit={PAGE_SIZE}", kind.api_version, kind.plural);
+    let first = format!("/{root}/{}/{}?{query}", kind.api_version, kind.plural);
     let (mut path, plural) = (first.clone(), kind.plural);
     loop {
         let request = client.request::<Value>(http::Request::get(&path).body(Vec::new())?);
         let answer = tokio::time::timeout(PAGE_TIMEOUT, request).await;
-        let mut page = match answer
-            .with_context(|| format!("`{context}` did not list {plural} in time"))?
-        {
-            Ok(page) => page,
-            // The cluster has no such kind.
-            Err(kube::Error::Api(status)) if status.code == 404 && path == first => return Ok(()),
-            Err(kube::Error::Api(status)) if [401, 403].contains(&status.code) => {
-                refuse!("`{context}` denies the list of {plural}: {}", status.message)
-            }
-            Err(error) => {
-                refuse!(
-                    "cannot list {plural} in `{context}`: {}",
-                    churnlab_runner::error_chain(&error)
-                )
-            }
-        };
+        let mut page =
+            match answer.with_context(|| format!("`{context}` did not list {plural} in time"))? {
+                Ok(page) => page,
+                // The cluster has no such kind.
+                Err(kube::Error::Api(status)) if status.code == 404 && path == first => {
+                    return Ok(Listing::Done);
+                }
+                Err(kube::Error::Api(status)) if status.code == 410 => return Ok(Listing::Expired),
+                Err(kube::Error::Api(status)) if status.code == 403 && !kind.is_essential() => {
+                    dump.deny(kind);
+                    return Ok(Listing::Done);
+                }
+                Err(kube::Error::Api(status)) if [401, 403].contains(&status.code) => {
+                    refuse!("`{context}` denies the list of {plural}: {}", status.message)
+                }
+                Err(error) => {
+                    refuse!(
+                        "cannot list {plural} in `{context}`: {}",
+                        churnlab_runner::error_chain(&error)
+                    )
+                }
+            };
         let items = page.get_mut("items").and_then(Value::as_array_mut);
         for item in items.into_iter().flatten().filter(|item| item.is_object()) {
             // The items of a list leave these out.
@@ -94,7 +124,7 @@ async fn list(
             dump.add(context, item)?;
         }
         match page["metadata"]["continue"].as_str() {
-            None | Some("") => return Ok(()),
+            None | Some("") => return Ok(Listing::Done),
             Some(token) => {
                 path = format!("{first}&continue={}", utf8_percent_encode(token, NON_ALPHANUMERIC))
             }

@@ -12,17 +12,20 @@ use churnlab_scenario::{Catalog, Disk, documents_under};
 use clap::builder::PossibleValuesParser;
 
 use crate::output::{self, printable, shell_word};
+use crate::sources::name_and_value;
 use crate::status::{BadInput, Status, refuse};
 
 const EXAMPLES: &str = "\
 Examples:
-  churnlab import --context prod --catalog aws --out prod
+  churnlab import --context prod --out prod
   churnlab import -f dump.json --anonymize --out prod
-  helm template chart | churnlab import -f - pools/ --catalog ovh --out chart
+  helm template chart | churnlab import -f - pools/ --set ZONE=gra11 --out chart
 
 To make a dump:
   kinds=nodepools,nodeclaims,nodes,pods,deploy,rs,rc,ds,sts,jobs,cronjobs
-  kubectl get -A -o json $kinds,ns,pc,pdb,limits,pv,pvc,runtimeclass >dump.json";
+  kinds=$kinds,ns,pc,pdb,limits,pv,pvc,sc,csinodes,runtimeclass
+  kubectl get -A -o json $kinds >dump.json
+Add ec2nodeclasses and nodeoverlays if the cluster has them.";
 
 /// Several times the dump of the largest cluster that Kubernetes supports.
 const FILE_BYTES: u64 = 4 << 30;
@@ -43,13 +46,16 @@ pub(crate) struct Args {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Prices, and the flavors that are not running: a built-in name or a file
+    /// Prices, and the flavors that are not running: a built-in name or a file [default: that of the cluster's cloud]
     #[arg(long, value_name = "NAME|FILE")]
     catalog: Option<String>,
     /// What Karpenter is told of the catalog's flavors [default: the rule closest to the NodeClaims]
-    #[arg(long, value_name = "RULE", requires = "catalog",
+    #[arg(long, value_name = "RULE",
         value_parser = PossibleValuesParser::new(Catalog::advertise_rules()))]
     advertise: Option<String>,
+    /// Fill ${NAME} in the manifests; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    set: Vec<(String, String)>,
     /// The scenario's name
     #[arg(long, default_value = "imported")]
     name: String,
@@ -73,6 +79,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
     };
     folder::check_free(&args.out, [SCENARIO_FILE], args.force)?;
     let mut dump = Dump::new(args.anonymize);
+    dump.choose_release_by(churnlab_toolchain::nearest_karpenter_release);
+    args.set.iter().for_each(|(name, value)| dump.set(name, value));
     if let Some(context) = &args.context {
         live::read(context, args.kubeconfig.as_deref(), &mut dump)?;
     }
@@ -83,12 +91,18 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
     folder::write(&args.out, &imported.files, args.force)?;
 
     let scenario = shell_word(&args.out.join(SCENARIO_FILE).to_string_lossy());
-    let notes: String = imported.notes.iter().map(|note| format!("- {note}\n")).collect();
+    let (notes, unknowns) =
+        (section("Assumed", &imported.notes), section("Not known", &imported.unknowns));
     output::print(&printable(&format!(
-        "Wrote {scenario} ({})\n\nAssumed:\n{notes}\nNext:\n  churnlab check {scenario}\n  churnlab scenario run {scenario}\n",
+        "Wrote {scenario} ({})\n{notes}{unknowns}\nNext:\n  churnlab check {scenario}\n  churnlab scenario run {scenario}\n",
         imported.contents
     )))?;
     Ok(Status::Passed)
+}
+
+fn section(heading: &str, sentences: &[String]) -> String {
+    let lines: String = sentences.iter().map(|sentence| format!("- {sentence}\n")).collect();
+    if lines.is_empty() { lines } else { format!("\n{heading}:\n{lines}") }
 }
 
 fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {

@@ -61,8 +61,9 @@ fn a_sweep_or_shrink_that_cannot_work_starts_no_cluster() {
     assert!(!lab.path("results").exists());
 }
 
-/// Serves two pages of pools and denies `denied`. Returns the request lines that it gets.
-fn serve(lab: &Lab, denied: &'static str) -> mpsc::Receiver<String> {
+/// Serves two pages of pools and denies `denied`. So many tokens for the second page expire, and each takes a pool with it.
+/// Returns the request lines that it gets.
+fn serve(lab: &Lab, denied: &'static str, mut expiries: u32) -> mpsc::Receiver<String> {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let server = format!("http://{}", listener.local_addr().unwrap());
     let kubeconfig = json!({
@@ -81,6 +82,19 @@ fn serve(lab: &Lab, denied: &'static str) -> mpsc::Receiver<String> {
                 (
                     403,
                     json!({"kind": "Status", "status": "Failure", "code": 403, "reason": "Forbidden", "message": "not for you"}),
+                )
+            } else if request.contains("continue=") && expiries > 0 {
+                expiries -= 1;
+                (
+                    410,
+                    json!({"kind": "Status", "status": "Failure", "code": 410, "reason": "Expired", "message": "too old"}),
+                )
+            } else if request.contains("/nodepools") && !request.contains("limit=") {
+                (200, json!({"items": [pool("first"), pool("second")]}))
+            } else if request.contains("/nodepools") && expiries > 0 {
+                (
+                    200,
+                    json!({"items": [pool("first"), pool("gone")], "metadata": {"continue": "a/b"}}),
                 )
             } else if request.contains("continue=a%2Fb") {
                 (200, json!({"items": [pool("second")]}))
@@ -110,7 +124,7 @@ fn a_live_import_only_lists_and_only_when_named() {
         command.env("KUBECONFIG", lab.path("kubeconfig"));
         lab.start(command).wait()
     };
-    let requests = serve(&lab, "/secrets");
+    let requests = serve(&lab, "/secrets", 0);
     import(&[], "out").exits(2);
     import(&["--context", "other"], "out").exits(2).says("no context `other`");
     assert_eq!(requests.try_iter().count(), 0);
@@ -118,9 +132,28 @@ fn a_live_import_only_lists_and_only_when_named() {
     assert!(import(&["--context", "mock"], "out").exits(0).stdout.contains("pools: 2"));
     assert!(requests.try_iter().all(|it| it.starts_with("GET ") && it.contains("?limit=500")));
 
-    let _requests = serve(&lab, "/daemonsets");
+    let _requests = serve(&lab, "/daemonsets", 0);
     import(&["--context", "mock"], "denied")
         .exits(2)
         .says("denies the list of daemonsets: not for you");
     assert!(!lab.path("denied").exists());
+}
+
+#[test]
+fn a_live_import_names_a_denied_kind_and_outlives_its_tokens() {
+    for expiries in [1, u32::MAX] {
+        let lab = Lab::new();
+        let _requests = serve(&lab, "/limitranges", expiries);
+        let source = ["--context", "mock", "--kubeconfig", "kubeconfig"];
+        let said = lab
+            .churnlab(&[&["import", "--catalog", "ovh", "--out", "out"], &source[..]].concat())
+            .exits(0)
+            .stdout;
+        assert!(
+            said.contains("pools: 2") && said.contains("denies the list of limitranges (403)"),
+            "{said}"
+        );
+        let check = lab.churnlab(&["check", "out"]).exits(1).stdout;
+        assert!(check.contains("no all-clear") && check.contains("limitranges"), "{check}");
+    }
 }

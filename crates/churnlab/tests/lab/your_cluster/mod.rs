@@ -1,6 +1,8 @@
 //! `import`, `check`, `sweep` and `shrink`, as a platform engineer uses them.
 
 mod agreement;
+#[path = "../../../../import/tests/import/eks.rs"]
+mod eks;
 mod input;
 
 use std::fs;
@@ -56,6 +58,29 @@ fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
     assert_eq!(["nodes.launched", "pods.running"].map(|it| ran.metric("patched", it)), [1.0, 1.0]);
     let report = lab.path(ran.summaries()[0]["directory"].as_str().unwrap()).join("report.md");
     assert!(fs::read_to_string(report).unwrap().contains("1840Mi less memory for c3"));
+}
+
+#[test]
+fn a_healthy_eks_cluster_is_imported_cleared_and_shows_no_symptom() {
+    let lab = Lab::new();
+    lab.write(
+        "dump.json",
+        serde_json::json!({"kind": "List", "items": eks::objects()}).to_string(),
+    );
+    let said = lab.churnlab(&["import", "-f", "dump.json", "--out", "eks"]).exits(0).stdout;
+    assert!(said.contains("starting nodes: 12") && said.contains("Karpenter is v1.14.1"), "{said}");
+    lab.churnlab(&["check", "eks"]).exits(0);
+
+    let ran = lab.run(&["eks", "--variant", "baseline"]).exits(0);
+    assert_eq!(ran.run_of("baseline")["reproduced"], false);
+    assert_eq!(ran.run_of("baseline")["findings"], serde_json::json!([]));
+    // The CronJob's pods do cause launches, which are no symptom.
+    assert!(ran.metric("baseline", "phase.steady.nodes.launched") >= 2.0);
+    assert!(ran.metric("baseline", "pods.running") >= 23.0);
+    assert_eq!(
+        ["nodes.removed.drifted", "pods.rejected"].map(|it| ran.metric("baseline", it)),
+        [0.0, 0.0]
+    );
 }
 
 #[test]
