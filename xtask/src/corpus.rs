@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use churnlab_text::experiment;
 use serde::Deserialize;
 
 use crate::lab;
@@ -63,7 +64,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let mut page = HEAD.to_owned();
     for line in listed.lines() {
         let scenario: Scenario = serde_json::from_str(line)?;
-        let probes = results.join("bisect").join(&scenario.name);
+        let probes = results.join(experiment::BISECT).join(&scenario.name);
         let mut stored = if probes.is_dir() { summaries(&probes)? } else { Vec::new() };
         stored.extend(summaries(&results.join(&scenario.name))?);
         page += &row(&scenario, &measured(&scenario, &stored))?;

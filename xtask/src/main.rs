@@ -6,6 +6,7 @@ mod ec2_catalog;
 mod fidelity;
 mod lab;
 mod nightly;
+mod reference;
 mod summary;
 
 use std::env;
@@ -21,6 +22,7 @@ Chores of the repository, each with its own --help:
   fidelity     Compare the fast clock with real time
   nightly      Do what the nightly workflow does
   corpus       Write docs/corpus.md from stored results
+  reference    Write the schema and the manual's tables
   ec2-catalog  Write the built-in ec2 catalog from public data
 
 Any other command goes to churnlab.
@@ -33,6 +35,7 @@ fn main() -> ExitCode {
         Some("fidelity") => fidelity::run(&args[1..]),
         Some("corpus") => corpus::run(&args[1..]),
         Some("ec2-catalog") => ec2_catalog::run(&args[1..]),
+        Some("reference") => reference::run(&args[1..]),
         Some("nightly") => nightly::run(&args[1..]),
         None | Some("-h" | "--help" | "help") => {
             println!("{CHORES}");

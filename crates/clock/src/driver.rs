@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
-use crate::spell::Spell;
+use crate::busy_period::BusyPeriod;
 use crate::{Shared, Skipping, State};
 
 // Each look costs CPU that the cluster could use, so the first waits about as long as a quiet cluster takes to settle.
@@ -14,7 +14,7 @@ const GENTLE_PAUSE: Duration = Duration::from_millis(5);
 
 pub(crate) fn drive(shared: &Shared) {
     let mut pause = SHORTEST_PAUSE;
-    let mut spell = Spell::default();
+    let mut busy_period = BusyPeriod::default();
     loop {
         // Looked at before taking the lock: a lab thread that waited for the lock would look idle.
         let sleepers_before = shared.state().next_serial;
@@ -28,8 +28,8 @@ pub(crate) fn drive(shared: &Shared) {
             idle.is_none() && state.skipping == Skipping::Full && !state.sleepers.is_empty();
         match shared.fast_forward.as_ref().filter(|_| is_working) {
             Some(fast_forward) => fast_forward
-                .withhold(spell.starved(Instant::now(), || fast_forward.take_cpu_time())),
-            None => spell = Spell::default(),
+                .withhold(busy_period.starved(Instant::now(), || fast_forward.take_cpu_time())),
+            None => busy_period = BusyPeriod::default(),
         }
         let woke_lab = wake_due(&mut state, now);
         let until_deadline =

@@ -3,11 +3,11 @@
 //! Lab time is real time, plus idle time skipped, less time spent waiting for a core. The clock jumps only while every watched
 //! thread sleeps, and never past a deadline of the lab's own. `docs/clock.md` has the whole design.
 
+mod busy_period;
 mod driver;
 #[cfg_attr(not(fast_forward), path = "no_fast_forward.rs")]
 mod fast_forward;
 mod pace;
-mod spell;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -3,40 +3,40 @@
 use std::time::Duration;
 
 use churnlab_clock::Clock;
-use k8s_openapi::api::core::v1::{Node, Pod};
-use kube::api::{DeleteParams, GetParams, Patch, PatchParams, PostParams, Preconditions};
+use churnlab_scenario::kinds::Kind;
+use k8s_openapi::api::core::v1::{Event, Node, PersistentVolumeClaim, Pod};
+use kube::Resource;
+use kube::api::{
+    ApiResource, DeleteParams, DynamicObject, GetParams, GroupVersionKind, Patch, PatchParams,
+    PostParams, Preconditions,
+};
 use kube::core::{Request, Status};
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use crate::Error;
-use crate::storage::ClaimName;
 
 const REQUESTS_AT_ONCE: usize = 32;
 const ATTEMPTS: u32 = 10;
 const FIRST_PAUSE: Duration = Duration::from_millis(20);
 
-pub(crate) const NODES: Kind = Kind("Node", "/api/v1", "nodes");
-pub(crate) const NODE_CLAIMS: Kind = Kind("NodeClaim", "/apis/karpenter.sh/v1", "nodeclaims");
-pub(crate) const NODE_CLASSES: Kind =
-    Kind("node class", "/apis/karpenter.kwok.sh/v1alpha1", "kwoknodeclasses");
-pub(crate) const VOLUMES: Kind = Kind("PersistentVolume", "/api/v1", "persistentvolumes");
-pub(crate) const CSI_NODES: Kind = Kind("CSINode", "/apis/storage.k8s.io/v1", "csinodes");
-pub(crate) const ATTACHMENTS: Kind =
-    Kind("VolumeAttachment", "/apis/storage.k8s.io/v1", "volumeattachments");
+pub(crate) const NODES: &Kind = Kind::named("Node");
+pub(crate) const NODE_CLAIMS: &Kind = Kind::named("NodeClaim");
+pub(crate) const VOLUMES: &Kind = Kind::named("PersistentVolume");
+pub(crate) const CSI_NODES: &Kind = Kind::named("CSINode");
+pub(crate) const ATTACHMENTS: &Kind = Kind::named("VolumeAttachment");
 
-/// A kind without namespaces: what messages call it, its API, and its plural.
-#[derive(Clone, Copy)]
-pub(crate) struct Kind(&'static str, &'static str, &'static str);
+/// For a kind without namespaces.
+fn requests(kind: &Kind) -> Request {
+    let gvk = GroupVersionKind::gvk(kind.group(), kind.version(), kind.name);
+    Request::new(DynamicObject::url_path(
+        &ApiResource::from_gvk_with_plural(&gvk, kind.plural),
+        None,
+    ))
+}
 
-impl Kind {
-    fn collection(self) -> Request {
-        Request::new(format!("{}/{}", self.1, self.2))
-    }
-
-    fn step(self, verb: &str) -> String {
-        format!("{verb} the {}", self.0)
-    }
+fn requests_in<K: Resource<DynamicType = ()>>(namespace: &str) -> Request {
+    Request::new(K::url_path(&(), Some(namespace)))
 }
 
 pub(crate) struct Api {
@@ -61,10 +61,6 @@ impl PodId {
             uid: pod.metadata.uid.clone().unwrap_or_default(),
         }
     }
-
-    fn collection(&self, plural: &str) -> Request {
-        Request::new(format!("/api/v1/namespaces/{}/{plural}", self.namespace))
-    }
 }
 
 impl Api {
@@ -72,32 +68,32 @@ impl Api {
         Self { client, clock, slots: Semaphore::new(REQUESTS_AT_ONCE) }
     }
 
-    pub(crate) async fn create(&self, kind: Kind, object: &Value) -> Result<(), Error> {
+    pub(crate) async fn create(&self, kind: &Kind, object: &Value) -> Result<(), Error> {
         let name = object["metadata"]["name"].as_str().unwrap_or_default();
-        let request = || kind.collection().create(&PostParams::default(), body(object));
-        self.write((&kind.step("create"), name), request).await
+        let request = || requests(kind).create(&PostParams::default(), body(object));
+        self.write((&format!("create the {}", kind.name), name), request).await
     }
 
-    pub(crate) async fn patch(&self, kind: Kind, name: &str, patch: Value) -> Result<(), Error> {
+    pub(crate) async fn patch(&self, kind: &Kind, name: &str, patch: Value) -> Result<(), Error> {
         let (patch, params) = (Patch::Merge(patch), PatchParams::default());
-        let request = || kind.collection().patch_metadata(name, &params, &patch);
-        self.write((&kind.step("update"), name), request).await
+        let request = || requests(kind).patch_metadata(name, &params, &patch);
+        self.write((&format!("update the {}", kind.name), name), request).await
     }
 
     pub(crate) async fn patch_status(
         &self,
-        kind: Kind,
+        kind: &Kind,
         name: &str,
         status: Value,
     ) -> Result<(), Error> {
         let (patch, params) = (Patch::Merge(json!({"status": status})), PatchParams::default());
-        let request = || kind.collection().patch_subresource("status", name, &params, &patch);
-        self.write((&kind.step("update the status of"), name), request).await
+        let request = || requests(kind).patch_subresource("status", name, &params, &patch);
+        self.write((&format!("update the status of the {}", kind.name), name), request).await
     }
 
-    pub(crate) async fn delete(&self, kind: Kind, name: &str) -> Result<(), Error> {
-        let request = || kind.collection().delete(name, &DeleteParams::default());
-        self.write((&kind.step("delete"), name), request).await
+    pub(crate) async fn delete(&self, kind: &Kind, name: &str) -> Result<(), Error> {
+        let request = || requests(kind).delete(name, &DeleteParams::default());
+        self.write((&format!("delete the {}", kind.name), name), request).await
     }
 
     pub(crate) async fn node(&self, name: &str) -> Result<Option<Node>, Error> {
@@ -106,11 +102,11 @@ impl Api {
 
     pub(crate) async fn mark_volume_claim(
         &self,
-        (namespace, name): &ClaimName,
+        (namespace, name): &(String, String),
         annotations: Value,
     ) -> Result<(), Error> {
         let patch = Patch::Merge(json!({"metadata": {"annotations": annotations}}));
-        let claims = Request::new(format!("/api/v1/namespaces/{namespace}/persistentvolumeclaims"));
+        let claims = requests_in::<PersistentVolumeClaim>(namespace);
         let request = || claims.patch_metadata(name, &PatchParams::default(), &patch);
         self.write(("mark the volume claim", name), request).await
     }
@@ -125,7 +121,7 @@ impl Api {
                 "metadata": {"resourceVersion": node.metadata.resource_version},
                 "spec": {"taints": taints},
             }));
-            let request = NODES.collection().patch_metadata(name, &PatchParams::default(), &patch);
+            let request = requests(NODES).patch_metadata(name, &PatchParams::default(), &patch);
             self.client.request_text(request.map_err(kube::Error::BuildRequest)?).await
         };
         self.retry(("lift taints from the Node", name), attempt).await.map(drop)
@@ -134,14 +130,15 @@ impl Api {
     pub(crate) async fn mark_pod(&self, pod: &PodId, annotations: Value) -> Result<(), Error> {
         let patch = Patch::Merge(json!({"metadata": {"uid": pod.uid, "annotations": annotations}}));
         let params = PatchParams::default();
-        let request = || pod.collection("pods").patch_metadata(&pod.name, &params, &patch);
+        let request =
+            || requests_in::<Pod>(&pod.namespace).patch_metadata(&pod.name, &params, &patch);
         self.write(("mark the pod", &pod.name), request).await
     }
 
     pub(crate) async fn remove_pod(&self, pod: &PodId) -> Result<(), Error> {
         let same_pod = Preconditions { uid: Some(pod.uid.clone()), resource_version: None };
         let params = DeleteParams::default().grace_period(0).preconditions(same_pod);
-        let request = || pod.collection("pods").delete(&pod.name, &params);
+        let request = || requests_in::<Pod>(&pod.namespace).delete(&pod.name, &params);
         self.write(("remove the pod", &pod.name), request).await
     }
 
@@ -158,7 +155,8 @@ impl Api {
             "type": "Warning", "reason": reason, "message": message, "source": {"component": "kubelet"},
             "count": 1, "firstTimestamp": now, "lastTimestamp": now,
         });
-        let request = || pod.collection("events").create(&PostParams::default(), body(&event));
+        let request =
+            || requests_in::<Event>(&pod.namespace).create(&PostParams::default(), body(&event));
         if let Err(error) = self.write(("record an Event for", &pod.name), request).await {
             tracing::warn!(?error);
         }
@@ -170,7 +168,7 @@ impl Api {
     }
 
     async fn read_node(&self, name: &str) -> kube::Result<Node> {
-        let request = NODES.collection().get(name, &GetParams::default());
+        let request = requests(NODES).get(name, &GetParams::default());
         self.client.request(request.map_err(kube::Error::BuildRequest)?).await
     }
 
@@ -200,16 +198,12 @@ impl Api {
                 Err(error) => error,
             };
             drop(slot);
-            let lasting = match &error {
-                kube::Error::Api(status) if has_gone(status) => return Ok(None),
-                kube::Error::Api(status) if status.is_already_exists() && failures > 0 => {
-                    return Ok(None);
-                }
-                kube::Error::Api(status) => {
-                    status.is_already_exists() || !matches!(status.code, 409 | 429 | 500..)
-                }
-                _ => false,
-            };
+            let status = if let kube::Error::Api(status) = &error { Some(status) } else { None };
+            if status.is_some_and(|it| has_gone(it) || it.is_already_exists() && failures > 0) {
+                return Ok(None);
+            }
+            let lasting = status
+                .is_some_and(|it| it.is_already_exists() || !matches!(it.code, 409 | 429 | 500..));
             failures += 1;
             if lasting || failures == ATTEMPTS {
                 let step = format!("{verb} `{object}`");

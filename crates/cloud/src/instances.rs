@@ -4,161 +4,146 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use churnlab_journal::RemovalCause;
-use churnlab_scenario::{Effect, Fault};
+use churnlab_scenario::{Fault, FixedNode};
 
 use crate::Error;
 use crate::api::{NODE_CLAIMS, NODES};
-use crate::kubelet;
-use crate::ledger::{Deletion, NewNode, Victim, fixed_id};
-use crate::protocol::{Claim, Description, ListedFlavor, Refusal};
-use crate::world::World;
+use crate::ledger::{Blow, Deletion, Launch, NewNode, Victim, fixed_id};
+
+use crate::kubelet::{self, Fleet};
 
 /// How long Kubernetes waits for a silent kubelet by default.
 const NODE_MONITOR_GRACE: Duration = Duration::from_secs(50);
 
-pub(crate) async fn launch(
-    world: &Arc<World>,
-    claim: &Claim,
-    candidates: &[ListedFlavor],
-) -> Result<Description, Refusal> {
-    if let Some(earlier) = world.ledger(|ledger, _| ledger.repeated_launch(claim)) {
-        return Ok(earlier);
+/// Returns when the provider may have its answer.
+pub(crate) async fn start(fleet: &Arc<Fleet>, Launch { id, delay, boot: time, node }: Launch) {
+    if let Some(node) = node {
+        fleet.world.spawn(boot(fleet.clone(), id, node, delay.saturating_add(time)));
     }
-    let launch = world.ledger(|ledger, now| ledger.launch(claim, candidates, now))?;
-    if launch.overlay_added_resources {
-        world.modelled("A resource that only a NodeOverlay adds is reported by the Node, as if by a device plugin.");
-    }
-    if let Some(node) = launch.node {
-        let id = launch.description.id.clone();
-        world.spawn(boot(world.clone(), id, node, launch.delay.saturating_add(launch.boot)));
-    }
-    offer_for_interception(world).await;
-    world.clock.sleep(launch.delay).await;
-    Ok(launch.description)
+    fleet.world.offer_for_interception().await;
+    fleet.world.clock.sleep(delay).await;
 }
 
-/// Never returns if a restart in mid-launch was waiting for this launch.
-pub(crate) async fn offer_for_interception(world: &World) {
-    if world.intercepts() {
-        std::future::pending().await
-    }
-}
-
-async fn boot(world: Arc<World>, id: String, node: NewNode, time: Duration) -> Result<(), Error> {
-    world.clock.sleep(time).await;
-    if world.ledger(|ledger, _| ledger.describe(&id)).is_err() {
+async fn boot(fleet: Arc<Fleet>, id: String, node: NewNode, time: Duration) -> Result<(), Error> {
+    fleet.world.clock.sleep(time).await;
+    if fleet.world.ledger(|ledger, _| ledger.instance(&id).is_none()) {
         return Ok(());
     }
-    kubelet::register(&world, &id, &node).await
+    kubelet::register(&fleet, &id, &node).await
 }
 
-pub(crate) async fn add_fixed_nodes(world: &World) -> Result<(), Error> {
+pub(crate) async fn add_fixed_nodes(fleet: &Fleet, nodes: &[FixedNode]) -> Result<(), Error> {
     const PATIENCE: Duration = Duration::from_secs(120);
-    for fixed in &world.fixed_nodes {
-        kubelet::register(world, &fixed_id(fixed), &NewNode::fixed(fixed)).await?;
+    for fixed in nodes {
+        kubelet::register(fleet, &fixed_id(fixed), &NewNode::fixed(fixed)).await?;
     }
-    let deadline = world.clock.now() + PATIENCE;
-    for fixed in &world.fixed_nodes {
-        while !world.api.node(&fixed.name).await?.is_some_and(|node| kubelet::takes_pods(&node)) {
-            if world.clock.now() > deadline {
+    let deadline = fleet.world.clock.now() + PATIENCE;
+    for fixed in nodes {
+        while !fleet
+            .world
+            .api
+            .node(&fixed.name)
+            .await?
+            .is_some_and(|node| kubelet::takes_pods(&node))
+        {
+            if fleet.world.clock.now() > deadline {
                 return Err(Error::NotReady(fixed.name.clone()));
             }
-            world.clock.sleep(Duration::from_millis(100)).await;
+            fleet.world.clock.sleep(Duration::from_millis(100)).await;
         }
     }
     Ok(())
 }
 
-/// Karpenter calls until it hears that the instance is not found.
-pub(crate) fn delete(world: &Arc<World>, id: &str) -> Result<(), Refusal> {
-    match world.ledger(|ledger, now| ledger.delete(id, now))? {
-        Deletion::UnderWay => Ok(()),
-        Deletion::Takes(Duration::ZERO) => {
-            remove(world, id, RemovalCause::Deleted);
-            Err(Refusal::no_instance(id))
+/// Returns whether the instance is still there.
+pub(crate) fn delete(fleet: &Arc<Fleet>, id: &str) -> bool {
+    match fleet.world.ledger(|ledger, now| ledger.delete(id, now)) {
+        None => return false,
+        Some(Deletion::UnderWay) => {}
+        Some(Deletion::Takes(Duration::ZERO)) => {
+            remove(fleet, id, RemovalCause::Deleted);
+            return false;
         }
-        Deletion::Takes(time) => {
-            remove_after(world, id, RemovalCause::Deleted, time);
-            Ok(())
-        }
+        Some(Deletion::Takes(time)) => remove_after(fleet, id, RemovalCause::Deleted, time),
     }
+    true
 }
 
-fn remove_after(world: &Arc<World>, id: &str, cause: RemovalCause, time: Duration) {
-    let (later, id) = (world.clone(), id.to_owned());
-    world.spawn(async move {
-        later.clock.sleep(time).await;
+fn remove_after(fleet: &Arc<Fleet>, id: &str, cause: RemovalCause, time: Duration) {
+    let (later, id) = (fleet.clone(), id.to_owned());
+    fleet.world.spawn(async move {
+        later.world.clock.sleep(time).await;
         remove(&later, &id, cause);
         Ok(())
     });
 }
 
-fn remove(world: &Arc<World>, id: &str, cause: RemovalCause) {
-    // Upstream's Nodes have no machine behind them, so they lose none.
-    let node = world.ledger(|ledger, _| ledger.remove(id, cause).filter(|_| !ledger.is_upstream()));
-    if let Some(node) = node {
-        world.kubelets().update(&node, |state| state.dead = true);
-        world.spawn(collect_node(world.clone(), node));
+fn remove(fleet: &Arc<Fleet>, id: &str, cause: RemovalCause) {
+    if let Some(node) = fleet.world.ledger(|ledger, _| ledger.remove(id, cause)) {
+        fleet.kubelets().update(&node, |state| state.dead = true);
+        fleet.world.spawn(collect_node(fleet.clone(), node));
     }
 }
 
 /// Stands in for the node lifecycle controller, which notices the silence, and the cloud controller manager, which then
 /// finds no instance. Usually Karpenter has removed the Node long before.
-async fn collect_node(world: Arc<World>, name: String) -> Result<(), Error> {
-    world.clock.sleep(NODE_MONITOR_GRACE).await;
-    if !world.kubelets().update(&name, |state| state.missed += 1) {
+async fn collect_node(fleet: Arc<Fleet>, name: String) -> Result<(), Error> {
+    fleet.world.clock.sleep(NODE_MONITOR_GRACE).await;
+    if !fleet.kubelets().update(&name, |state| state.missed += 1) {
         return Ok(());
     }
-    world.modelled("A Node whose instance has gone turns Unknown after 50s and is deleted, as by a cloud controller manager.");
-    kubelet::until_reported_unready(&world, &name).await;
-    world.api.delete(NODES, &name).await
+    fleet.world.modelled("A Node whose instance has gone turns Unknown after 50s and is deleted, as by a cloud controller manager.");
+    kubelet::until_reported_unready(&fleet, &name).await;
+    fleet.world.api.delete(NODES, &name).await
 }
 
-pub(crate) fn inject(world: &Arc<World>, fault: &Fault) -> Result<(), Error> {
-    for victim in world.ledger(|ledger, now| ledger.inject(fault, now))? {
-        let Victim { id, claim, node } = victim;
-        match fault.effect {
-            Effect::Interrupt { notice } => {
-                world.modelled("An interruption notice deletes the NodeClaim, as a provider's interruption controller does.");
-                let notifying = world.clone();
-                world.spawn(async move { notifying.api.delete(NODE_CLAIMS, &claim).await });
-                remove_after(world, &id, RemovalCause::Interrupted, notice);
+pub(crate) fn inject(fleet: &Arc<Fleet>, fault: &Fault) -> Result<(), Error> {
+    for victim in fleet.world.ledger(|ledger, now| ledger.inject(fault, now))? {
+        let Victim { id, claim, node, blow } = victim;
+        match blow {
+            Blow::Interrupt { notice } => {
+                fleet.world.modelled("An interruption notice deletes the NodeClaim, as a provider's interruption controller does.");
+                let notifying = fleet.clone();
+                fleet
+                    .world
+                    .spawn(async move { notifying.world.api.delete(NODE_CLAIMS, &claim).await });
+                remove_after(fleet, &id, RemovalCause::Interrupted, notice);
             }
-            Effect::Vanish => remove(world, &id, RemovalCause::Vanished),
-            Effect::NotReady => begin_outage(world, node, fault.period),
-            Effect::Unreachable => begin_silence(world, node, fault.period),
+            Blow::Vanish => remove(fleet, &id, RemovalCause::Vanished),
+            Blow::Outage => begin_outage(fleet, node, fault.period),
+            Blow::Silence => begin_silence(fleet, node, fault.period),
             // Drift needs no more than the ledger's note of it.
-            _ => {}
+            Blow::Drift => {}
         }
     }
     Ok(())
 }
 
-fn begin_outage(world: &Arc<World>, node: String, period: Option<Duration>) {
-    world.kubelets().update(&node, |state| state.outages += 1);
+fn begin_outage(fleet: &Arc<Fleet>, node: String, period: Option<Duration>) {
+    fleet.kubelets().update(&node, |state| state.outages += 1);
     let Some(period) = period else { return };
-    let later = world.clone();
-    world.spawn(async move {
-        later.clock.sleep(period).await;
+    let later = fleet.clone();
+    fleet.world.spawn(async move {
+        later.world.clock.sleep(period).await;
         later.kubelets().update(&node, |state| state.outages = state.outages.saturating_sub(1));
         Ok(())
     });
 }
 
 /// The kubelet stops at once. The control plane notices only if the silence outlasts its patience.
-fn begin_silence(world: &Arc<World>, node: String, period: Option<Duration>) {
-    world.modelled("A Node whose kubelet is silent turns Unknown after 50s, as by the node lifecycle controller.");
-    world.kubelets().update(&node, |state| state.silences += 1);
-    let later = world.clone();
-    world.spawn(async move {
-        let began = later.clock.now();
+fn begin_silence(fleet: &Arc<Fleet>, node: String, period: Option<Duration>) {
+    fleet.world.modelled("A Node whose kubelet is silent turns Unknown after 50s, as by the node lifecycle controller.");
+    fleet.kubelets().update(&node, |state| state.silences += 1);
+    let later = fleet.clone();
+    fleet.world.spawn(async move {
+        let began = later.world.clock.now();
         let missed = u32::from(period.is_none_or(|period| period > NODE_MONITOR_GRACE));
         if missed > 0 {
-            later.clock.sleep(NODE_MONITOR_GRACE).await;
+            later.world.clock.sleep(NODE_MONITOR_GRACE).await;
             later.kubelets().update(&node, |state| state.missed += 1);
         }
         let Some(period) = period else { return Ok(()) };
-        later.clock.sleep_until(began.saturating_add(period)).await;
+        later.world.clock.sleep_until(began.saturating_add(period)).await;
         later.kubelets().update(&node, |state| {
             state.silences = state.silences.saturating_sub(1);
             state.missed = state.missed.saturating_sub(missed);

@@ -8,8 +8,8 @@ mod instances;
 mod kubelet;
 mod ledger;
 mod node_classes;
-mod protocol;
-mod server;
+mod node_facts;
+mod providers;
 mod storage;
 mod world;
 
@@ -20,12 +20,16 @@ use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
-use churnlab_scenario::{CloudPlan, Fault, Plan};
+use churnlab_scenario::{Build, CloudPlan, Fault, FixedNode, Plan};
 use k8s_openapi::api::core::v1::{Node, Pod};
-use tokio::net::UnixListener;
+
 use tokio::sync::oneshot;
 
+use kubelet::Fleet;
 pub use kubelet::workload_of;
+use node_classes::NodeClasses;
+use providers::Endpoint;
+use storage::Driver;
 pub use storage::{StorageObject, absent_driver};
 use world::World;
 
@@ -45,6 +49,12 @@ pub enum Error {
     Api { step: String, source: Box<kube::Error> },
     #[error("the fixed node `{0}` did not become Ready")]
     NotReady(String),
+    #[error("cannot accept the provider")]
+    Accept(#[source] std::io::Error),
+    #[error("cannot read the provider")]
+    Unreadable(#[source] serde_json::Error),
+    #[error("a task panicked")]
+    Panicked,
 }
 
 pub struct Setup<'a> {
@@ -60,90 +70,112 @@ pub struct Setup<'a> {
 #[derive(Clone)]
 pub struct Cloud(Arc<Handle>);
 
-struct Handle(Arc<World>);
+struct Handle {
+    fleet: Arc<Fleet>,
+    driver: Arc<Driver>,
+    node_classes: Arc<NodeClasses>,
+    provider: Arc<Endpoint>,
+    fixed_nodes: Vec<FixedNode>,
+}
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.0.stop();
+        self.fleet.world.stop();
     }
 }
 
 impl Cloud {
     /// Listens for the provider and arms the plan's faults. Call it inside a tokio runtime.
     pub fn start(setup: Setup<'_>) -> Result<Self, Error> {
-        let listener = UnixListener::bind(setup.socket)
-            .map_err(|source| Error::Listen { path: setup.socket.to_owned(), source })?;
-        let plan = setup.plan;
-        let cloud = Self(Arc::new(Handle(Arc::new(World::new(setup)))));
-        for fault in &plan.cloud.faults {
-            cloud.inject(fault)?;
-        }
-        cloud.world().spawn(server::serve(cloud.world().clone(), listener));
+        let (plan, socket, profile) =
+            (setup.plan, setup.socket, setup.plan.cloud.provider.profile());
+        let world = Arc::new(World::new(setup));
+        let driver = Driver::new(world.clone(), plan);
+        let fleet = Fleet::new(world.clone(), plan, driver.storage.subscribe());
+        let provider = match profile.build {
+            Build::LinkedCore => Endpoint::start(fleet.clone(), plan, socket)?,
+        };
+        let (node_classes, fixed_nodes) =
+            (NodeClasses::new(world, profile.node_class), plan.nodes.clone());
+        let cloud = Self(Arc::new(Handle { fleet, driver, node_classes, provider, fixed_nodes }));
+        plan.cloud.faults.iter().try_for_each(|fault| cloud.inject(fault))?;
         Ok(cloud)
     }
 
-    fn world(&self) -> &Arc<World> {
-        &self.0.0
+    fn fleet(&self) -> &Arc<Fleet> {
+        &self.0.fleet
+    }
+
+    fn world(&self) -> &World {
+        &self.0.fleet.world
     }
 
     /// Creates the plan's fixed nodes, and waits until pods can be scheduled on them.
     pub async fn add_fixed_nodes(&self) -> Result<(), Error> {
-        instances::add_fixed_nodes(self.world()).await
+        instances::add_fixed_nodes(self.fleet(), &self.0.fixed_nodes).await
     }
 
     /// Time zero: the periods of the faults armed so far count from here.
     pub fn begin(&self) {
         self.world().ledger(|ledger, now| ledger.begin(now));
-        self.world().storage.send_modify(|storage| storage.has_begun = true);
+        self.0.driver.storage.send_modify(|storage| storage.has_begun = true);
     }
 
     /// While this is on, a pod that is bound is Running and Ready as soon as it can be.
     pub fn set_laying_out(&self, is_on: bool) {
-        self.world().is_laying_out.store(is_on, Ordering::Relaxed);
+        self.fleet().is_laying_out.store(is_on, Ordering::Relaxed);
     }
 
     /// Why the bound pod with this uid cannot start, if it cannot.
     pub fn why_stuck(&self, pod: &str) -> Option<String> {
-        self.world().stuck_pods().get(pod).cloned()
+        self.fleet().stuck_pods().get(pod).cloned()
     }
 
     pub fn see_storage(&self, object: StorageObject, exists: bool) {
-        storage::see(self.world(), object, exists);
+        storage::see(&self.0.driver, object, exists);
     }
 
     /// The class stops being Ready, for the period or for good.
     pub async fn fail_node_class(&self, name: &str, period: Option<Duration>) -> Result<(), Error> {
-        node_classes::fail(self.world(), name, period).await
+        self.0.node_classes.fail(name, period).await
     }
 
     pub fn see_pod(&self, pod: &Pod) {
-        self.world().pod_rules.see(pod);
-        self.world().storage.send_if_modified(|storage| storage.see_pod(pod, true));
-        self.world().kubelets().see_pod(self.world(), pod);
+        self.fleet().pod_rules.see(pod);
+        self.0.driver.storage.send_if_modified(|storage| storage.see_pod(pod, true));
+        self.fleet().kubelets().see_pod(self.fleet(), pod);
     }
 
     pub fn forget_pod(&self, pod: &Pod) {
-        self.world().kubelets().forget_pod(pod);
-        self.world().storage.send_if_modified(|storage| storage.see_pod(pod, false));
-        self.world().stuck_pods().remove(pod.metadata.uid.as_deref().unwrap_or_default());
+        self.fleet().kubelets().forget_pod(pod);
+        self.0.driver.storage.send_if_modified(|storage| storage.see_pod(pod, false));
+        self.fleet().stuck_pods().remove(pod.metadata.uid.as_deref().unwrap_or_default());
     }
 
     pub fn see_node(&self, node: &Node) {
-        self.world().kubelets().see_node(self.world(), node);
+        self.0.driver.see_node(node, true);
+        let has_joined = self.fleet().kubelets().see_node(self.fleet(), node);
+        if let Some(id) =
+            node.spec.as_ref().and_then(|spec| spec.provider_id.as_ref()).filter(|_| has_joined)
+        {
+            self.0.provider.see_join(id);
+        }
     }
 
     pub fn forget_node(&self, node: &Node) {
-        self.world().kubelets().forget_node(node);
+        self.0.driver.see_node(node, false);
+        self.fleet().kubelets().forget_node(node);
     }
 
     /// Applies to later launches. Instances keep their figures, and armed faults stay armed.
     pub fn reconfigure(&self, plan: &CloudPlan) {
         self.world().ledger(|ledger, _| ledger.reconfigure(plan));
+        self.0.provider.reconfigure(plan);
     }
 
     /// Arms a fault, or lets it strike now if it is one that strikes existing instances.
     pub fn inject(&self, fault: &Fault) -> Result<(), Error> {
-        instances::inject(self.world(), fault)
+        instances::inject(self.fleet(), fault)
     }
 
     /// Describes each armed fault that has matched nothing so far.
@@ -153,7 +185,7 @@ impl Cloud {
 
     /// Describes each pod rule that has governed no pod so far.
     pub fn unused_pod_rules(&self) -> Vec<String> {
-        self.world().pod_rules.unused().collect()
+        self.fleet().pod_rules.unused().collect()
     }
 
     /// Resolves once the next instance exists. Karpenter never gets the reply to that launch, unless this is dropped first.

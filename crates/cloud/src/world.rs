@@ -1,43 +1,28 @@
 //! What the tasks of one cloud share.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::error::Error as _;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
-use churnlab_scenario::FixedNode;
 use futures::FutureExt;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::api::Api;
-use crate::kubelet::{Kubelets, PodRules};
 use crate::ledger::Ledger;
-use crate::node_classes::Outages;
-use crate::storage::{Drivers, Storage};
 use crate::{Error, Setup};
 
-/// The locks nest in the order of their fields, and none is held across an await.
+/// No lock is held across an await, and no other is taken while the ledger's is held.
 pub(crate) struct World {
     pub(crate) api: Api,
     pub(crate) clock: Clock,
-    pub(crate) pod_rules: PodRules,
-    pub(crate) fixed_nodes: Vec<FixedNode>,
-    pub(crate) drivers: Drivers,
-    pub(crate) storage: watch::Sender<Storage>,
-    pub(crate) class_outages: Outages,
-    /// Pods that are bound meanwhile have been running all along.
-    pub(crate) is_laying_out: AtomicBool,
     emit: Arc<dyn Fn(Event) + Send + Sync>,
-    kubelets: Mutex<Kubelets>,
     ledger: Mutex<Ledger>,
     interceptor: Mutex<Option<oneshot::Sender<()>>>,
-    /// Why a bound pod cannot start, by uid.
-    stuck_pods: Mutex<HashMap<String, String>>,
     said: Mutex<BTreeSet<String>>,
     tasks: Mutex<JoinSet<()>>,
 }
@@ -47,24 +32,12 @@ impl World {
         Self {
             api: Api::new(client, clock.clone()),
             clock,
-            pod_rules: PodRules::new(&plan.pods),
-            fixed_nodes: plan.nodes.clone(),
-            drivers: Drivers::of(plan),
-            storage: watch::Sender::new(Storage::for_plan(plan)),
-            class_outages: Outages::default(),
-            is_laying_out: AtomicBool::new(false),
             emit,
-            kubelets: Mutex::default(),
-            ledger: Mutex::new(Ledger::for_plan(plan)),
+            ledger: Mutex::new(Ledger::new(&plan.cloud, &plan.nodes, plan.seed)),
             interceptor: Mutex::default(),
-            stuck_pods: Mutex::default(),
             said: Mutex::default(),
             tasks: Mutex::default(),
         }
-    }
-
-    pub(crate) fn kubelets(&self) -> MutexGuard<'_, Kubelets> {
-        lock(&self.kubelets)
     }
 
     /// Works on the ledger at the current lab time, and journals what came of it.
@@ -94,21 +67,16 @@ impl World {
         (self.emit)(event);
     }
 
-    pub(crate) fn stuck_pods(&self) -> MutexGuard<'_, HashMap<String, String>> {
-        lock(&self.stuck_pods)
-    }
-
-    pub(crate) fn invalidate(&self, reason: String) {
-        self.emit(Event::Invalid { reason, bad_input: false });
-    }
-
     pub(crate) fn set_interceptor(&self, launched: oneshot::Sender<()>) {
         *lock(&self.interceptor) = Some(launched);
     }
 
-    /// Whether someone was waiting for this launch, and wants its reply withheld.
-    pub(crate) fn intercepts(&self) -> bool {
-        lock(&self.interceptor).take().is_some_and(|launched| launched.send(()).is_ok())
+    /// Never returns if a restart in mid-launch was waiting for this launch.
+    pub(crate) async fn offer_for_interception(&self) {
+        let interceptor = lock(&self.interceptor).take();
+        if interceptor.is_some_and(|launched| launched.send(()).is_ok()) {
+            std::future::pending().await
+        }
     }
 
     /// A task that fails makes the run invalid.
@@ -120,15 +88,10 @@ impl World {
         while tasks.try_join_next().is_some() {}
         let emit = self.emit.clone();
         tasks.spawn(async move {
-            let problem = match AssertUnwindSafe(task).catch_unwind().await {
-                Ok(Ok(())) => return,
-                Ok(Err(error)) => match error.source() {
-                    Some(cause) => format!("{error}: {cause}"),
-                    None => error.to_string(),
-                },
-                Err(_) => "a task panicked".to_owned(),
-            };
-            let reason = format!("the fake cloud failed: {problem}");
+            let outcome = AssertUnwindSafe(task).catch_unwind().await;
+            let Err(error) = outcome.unwrap_or(Err(Error::Panicked)) else { return };
+            let cause = error.source().map(|cause| format!(": {cause}")).unwrap_or_default();
+            let reason = format!("the fake cloud failed: {error}{cause}");
             emit(Event::Invalid { reason, bad_input: false });
         })
     }
@@ -138,6 +101,6 @@ impl World {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_scenario::kinds::{JOB_CONTROLLER, Kind, VOLUME_CONTROLLERS};
+use churnlab_scenario::node_class::is_node_class;
+
 #[derive(Debug, Clone, Default)]
 pub struct Needs {
     /// The kinds that the scenario mentions. None means that anything may come, as when a person takes over.
@@ -23,52 +26,7 @@ const ALWAYS_ON: &[&str] = &[
     "taint-eviction-controller",
 ];
 
-const VOLUME_CONTROLLERS: &[&str] = &[
-    "ephemeral-volume-controller",
-    "persistentvolume-attach-detach-controller",
-    "persistentvolume-binder-controller",
-    "persistentvolume-protection-controller",
-    "persistentvolumeclaim-protection-controller",
-];
-
-/// What each kind adds. A kind that is not listed turns everything on.
-const CONTROLLERS_BY_KIND: &[(&[&str], &[&str])] = &[
-    (
-        &[
-            "ConfigMap",
-            "DaemonSet",
-            "Event",
-            "LimitRange",
-            "Node",
-            "Pod",
-            "PriorityClass",
-            "ReplicaSet",
-            "Secret",
-        ],
-        &[],
-    ),
-    (&["KWOKNodeClass", "NodeClaim", "NodeOverlay", "NodePool"], &[]),
-    (&["Deployment"], &["deployment-controller"]),
-    (&["CronJob"], &["cronjob-controller"]),
-    (&["CronJob", "Job"], &["job-controller", "ttl-after-finished-controller"]),
-    (&["Namespace"], &["namespace-controller"]),
-    (&["PodDisruptionBudget"], &["disruption-controller"]),
-    (&["StatefulSet"], &["statefulset-controller"]),
-    (
-        &[
-            "CSIDriver",
-            "CSINode",
-            "PersistentVolume",
-            "PersistentVolumeClaim",
-            "StatefulSet",
-            "StorageClass",
-            "VolumeAttachment",
-        ],
-        VOLUME_CONTROLLERS,
-    ),
-];
-
-/// No listed kind or controller uses these.
+/// No kind that names its controllers uses these.
 const SPARE_APIS: &[&str] = &[
     "admissionregistration.k8s.io/v1",
     "authentication.k8s.io/v1",
@@ -88,11 +46,13 @@ const PLUGINS_OF_SPARE_APIS: &str = "DefaultIngressClass,ValidatingAdmissionPoli
 const FEW_PODS: u64 = 200;
 
 impl Needs {
-    fn only_listed_kinds(&self) -> Option<&BTreeSet<String>> {
-        let listed = |kind: &String| {
-            CONTROLLERS_BY_KIND.iter().any(|(kinds, _)| kinds.contains(&kind.as_str()))
-        };
-        self.kinds.as_ref().filter(|kinds| kinds.iter().all(listed))
+    /// None if some kind takes the whole control plane.
+    fn chosen_controllers(&self) -> Option<BTreeSet<&'static str>> {
+        let mut names = BTreeSet::from_iter(ALWAYS_ON.iter().copied());
+        for kind in self.kinds.as_ref()?.iter().filter(|kind| !is_node_class(kind)) {
+            names.extend(Kind::find(kind)?.controllers?);
+        }
+        Some(names)
     }
 
     pub fn has_volumes(&self) -> bool {
@@ -100,26 +60,20 @@ impl Needs {
     }
 
     pub fn has_jobs(&self) -> bool {
-        self.runs("job-controller")
+        self.runs(JOB_CONTROLLER)
     }
 
     fn runs(&self, controller: &str) -> bool {
-        self.controllers().split(',').any(|name| name == "*" || name == controller)
+        self.chosen_controllers().is_none_or(|names| names.contains(controller))
     }
 
     /// The controller manager's `--controllers`.
     pub(crate) fn controllers(&self) -> String {
-        let Some(used) = self.only_listed_kinds() else { return "*".to_owned() };
-        let added = CONTROLLERS_BY_KIND
-            .iter()
-            .filter(|(kinds, _)| kinds.iter().any(|kind| used.contains(*kind)));
-        let names: BTreeSet<&str> =
-            added.flat_map(|(_, names)| *names).chain(ALWAYS_ON).copied().collect();
-        Vec::from_iter(names).join(",")
+        self.chosen_controllers().map_or("*".to_owned(), |names| Vec::from_iter(names).join(","))
     }
 
     pub(crate) fn api_server_flags(&self) -> Vec<String> {
-        if self.only_listed_kinds().is_none() {
+        if self.chosen_controllers().is_none() {
             return Vec::new();
         }
         let apis = SPARE_APIS.iter().map(|api| format!("--runtime-config={api}=false"));

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::json::spelled;
 use crate::object::Object;
+use crate::slim::NO_PROVISIONER;
 use crate::slim::{ANNOTATIONS, DEFAULT_CLASS, REVISION_LABELS};
-use crate::volumes::NO_PROVISIONER;
 
 #[rustfmt::skip]
 const NAME_FIELDS: &[&str] = &[
@@ -185,6 +185,8 @@ fn each_text(value: &mut Value, rename: &mut dyn FnMut(&str) -> String) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, rename)),
         Value::Null => {}
-        _ => *value = rename(&spelled(value)).into(),
+        Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_) => {
+            *value = rename(&spelled(value)).into()
+        }
     }
 }

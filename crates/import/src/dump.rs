@@ -3,20 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::for_each_object;
+use churnlab_scenario::karpenter::NodePool;
 use jiff::Timestamp;
 use semver::Version;
 use serde_json::Value;
 
 use crate::anonymize::Anonymizer;
+use crate::controller::Controller;
 use crate::json::{spelled, text};
-use crate::karpenter::Controller;
 use crate::kinds::Kind;
 use crate::labels::respell_auto_mode;
 use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
-use crate::provider::Signs;
+use crate::signs::Signs;
 use crate::slim::slim;
-use crate::{Error, Imported, Options, timestamps};
+use crate::{Error, timestamps};
 
 #[derive(Debug, Default)]
 pub struct Dump {
@@ -35,8 +36,10 @@ pub struct Dump {
     /// Stands for the moment of the dump.
     pub(crate) newest: Option<Timestamp>,
     pub(crate) nearest_release: Option<fn(&Version) -> Version>,
-    placeholders: Placeholders,
-    is_filled: bool,
+    /// By name, once all objects are in.
+    pub(crate) pools: BTreeMap<String, NodePool>,
+    pub(crate) placeholders: Placeholders,
+    pub(crate) is_filled: bool,
 }
 
 #[derive(Debug)]
@@ -169,19 +172,6 @@ impl Dump {
         if object.facts.created >= brood.newest.facts.created {
             brood.newest = object;
         }
-    }
-
-    pub fn into_scenario(self, options: &Options) -> Result<Imported, Error> {
-        if !self.is_filled {
-            return Err(Error::Empty);
-        }
-        if let Some(name) = self.placeholders.first_unused() {
-            return Err(Error::UnusedValue { name: name.clone() });
-        }
-        if self.all("NodePool").next().is_none() {
-            return Err(Error::NoPool);
-        }
-        crate::scenario::assemble(&self, options)
     }
 
     pub(crate) fn all<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Object> {

@@ -17,11 +17,7 @@ pub(crate) fn text(value: &Value) -> &str {
 
 /// A scalar as text, whichever type YAML gave it.
 pub(crate) fn spelled(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
+    if value.is_null() || value.is_string() { text(value).to_owned() } else { value.to_string() }
 }
 
 /// Those that are above zero.

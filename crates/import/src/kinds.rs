@@ -1,5 +1,6 @@
 //! The kinds of object that an import reads.
 
+use churnlab_scenario::kinds::{self, cluster_wide, group_of};
 use churnlab_scenario::pod_path;
 use serde_json::Value;
 
@@ -15,43 +16,39 @@ pub struct Kind {
     pub(crate) spec: &'static [&'static str],
 }
 
-const fn kind(
-    api_version: &'static str,
-    name: &'static str,
-    plural: &'static str,
-    namespaced: bool,
-    spec: &'static [&'static str],
-) -> Kind {
+const fn kept(name: &str, spec: &'static [&'static str]) -> Kind {
+    of(kinds::Kind::named(name), spec)
+}
+
+const fn of(kind: &kinds::Kind, spec: &'static [&'static str]) -> Kind {
+    let kinds::Kind { api_version, name, plural, namespaced, .. } = *kind;
     Kind { api_version, name, plural, namespaced, spec }
 }
 
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
-    kind("karpenter.sh/v1", "NodePool", "nodepools", false, &["disruption", "limits", "weight", "replicas"]),
-    kind("karpenter.sh/v1", "NodeClaim", "nodeclaims", false, &[]),
-    kind("karpenter.sh/v1alpha1", "NodeOverlay", "nodeoverlays", false,
-        &["requirements", "price", "priceAdjustment", "capacity", "weight"]),
-    kind("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses", false, &[]),
-    kind("v1", "Node", "nodes", false, &["taints", "unschedulable"]),
-    kind("v1", "Namespace", "namespaces", false, &[]),
-    kind("v1", "Pod", "pods", true, &[]),
-    kind("v1", "ReplicationController", "replicationcontrollers", true, &["replicas", "selector"]),
-    kind("v1", "LimitRange", "limitranges", true, &["limits"]),
-    kind("v1", "PersistentVolume", "persistentvolumes", false, &[]),
-    kind("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true,
-        &["volumeName", "storageClassName", "accessModes"]),
-    kind("storage.k8s.io/v1", "StorageClass", "storageclasses", false, &[]),
-    kind("storage.k8s.io/v1", "CSINode", "csinodes", false, &[]),
-    kind("apps/v1", "DaemonSet", "daemonsets", true, &["selector"]),
-    kind("apps/v1", "Deployment", "deployments", true, &["replicas", "selector"]),
-    kind("apps/v1", "ReplicaSet", "replicasets", true, &["replicas", "selector"]),
-    kind("apps/v1", "StatefulSet", "statefulsets", true, &["replicas", "selector", "podManagementPolicy", "ordinals"]),
-    kind("batch/v1", "Job", "jobs", true, &[]),
-    kind("batch/v1", "CronJob", "cronjobs", true, &["schedule", "timeZone", "suspend", "concurrencyPolicy"]),
-    kind("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", true,
-        &["selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"]),
-    kind("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false, &[]),
-    kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses", false, &[]),
+    kept("NodePool", &["disruption", "limits", "weight", "replicas"]),
+    kept("NodeClaim", &[]),
+    kept("NodeOverlay", &["requirements", "price", "priceAdjustment", "capacity", "weight"]),
+    of(&cluster_wide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses"), &[]),
+    kept("Node", &["taints", "unschedulable"]),
+    kept("Namespace", &[]),
+    kept("Pod", &[]),
+    kept("ReplicationController", &["replicas", "selector"]),
+    kept("LimitRange", &["limits"]),
+    kept("PersistentVolume", &[]),
+    kept("PersistentVolumeClaim", &["volumeName", "storageClassName", "accessModes"]),
+    kept("StorageClass", &[]),
+    kept("CSINode", &[]),
+    kept("DaemonSet", &["selector"]),
+    kept("Deployment", &["replicas", "selector"]),
+    kept("ReplicaSet", &["replicas", "selector"]),
+    kept("StatefulSet", &["replicas", "selector", "podManagementPolicy", "ordinals"]),
+    kept("Job", &[]),
+    kept("CronJob", &["schedule", "timeZone", "suspend", "concurrencyPolicy"]),
+    kept("PodDisruptionBudget", &["selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"]),
+    kept("PriorityClass", &[]),
+    kept("RuntimeClass", &[]),
 ];
 
 impl Kind {
@@ -62,8 +59,8 @@ impl Kind {
 
     /// Any version of the group will do.
     pub(crate) fn of(object: &Value) -> Option<&'static Self> {
-        let own = group(text(&object["apiVersion"]));
-        KINDS.iter().find(|kind| object["kind"] == kind.name && group(kind.api_version) == own)
+        let own = group_of(text(&object["apiVersion"]));
+        KINDS.iter().find(|kind| object["kind"] == kind.name && group_of(kind.api_version) == own)
     }
 
     /// The field that an object cut short is likeliest to lack.
@@ -78,8 +75,4 @@ impl Kind {
         let pod = object.pointer(pod_path(self.name)?).unwrap_or(&Value::Null);
         items(&pod["spec"]["containers"]).is_empty().then_some("containers")
     }
-}
-
-fn group(api_version: &str) -> Option<&str> {
-    api_version.split_once('/').map(|(group, _)| group)
 }

@@ -65,6 +65,6 @@ pub(crate) fn respell_auto_mode(value: &mut Value) {
             }
             map.values_mut().for_each(respell_auto_mode);
         }
-        _ => {}
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

@@ -1,11 +1,15 @@
 //! Karpenter's nodes at time zero, and which pods sit on them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use churnlab_explore::predict::Model;
+use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodePool, Requirement};
 use churnlab_scenario::labels::{AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, INITIALIZED, POOL, ZONE};
-use churnlab_scenario::{Flavor, MOST_STARTING_NODES, Resources, amount, format_duration};
+use churnlab_scenario::{
+    Flavor, MOST_STARTING_NODES, Offering, Resources, amount, format_duration,
+};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -16,10 +20,14 @@ use crate::notes::Notes;
 use crate::object::{Id, Object};
 use crate::workloads::{Workload, Workloads};
 
+/// For a Node in a zone where its flavor is not sold.
+static NO_OFFERING: LazyLock<Offering> = LazyLock::new(Offering::default);
+
 /// A Node of Karpenter's, with what the lab will launch in its place.
 struct Starter<'a> {
     node: &'a Object,
-    pool: &'a Object,
+    pool_name: &'a str,
+    pool: &'a NodePool,
     flavor: &'a Flavor,
     residents: Vec<Resident<'a>>,
 }
@@ -51,7 +59,7 @@ pub(crate) fn written(
                 notes.about("These nodes hold no workload, and are left out", node.name());
             }
             Some(mut starter) if starters.len() < MOST_STARTING_NODES => {
-                let room = model.room(starter.pool.name(), &starter.flavor.name);
+                let room = model.room(starter.pool_name, &starter.flavor.name);
                 starter.seat(residents, room.cloned().unwrap_or_default(), &requests, notes);
                 starter.note_lost_marks(notes);
                 starters.push(starter);
@@ -132,10 +140,12 @@ impl Resident<'_> {
 
 impl<'a> Starter<'a> {
     fn of(node: &'a Object, dump: &'a Dump, launchable: &Launchable<'a>) -> Option<Self> {
-        let pool = dump.get("NodePool", node.label(POOL)?)?;
-        let flavor =
-            launchable.get(pool.name())?.iter().find(|it| node.flavor() == Some(&it.name))?;
-        Some(Self { node, pool, flavor, residents: Vec::new() })
+        let (pool_name, pool) = dump.pools.get_key_value(node.label(POOL)?)?;
+        let flavor = launchable
+            .get(pool_name.as_str())?
+            .iter()
+            .find(|it| node.flavor() == Some(&it.name))?;
+        Some(Self { node, pool_name, pool, flavor, residents: Vec::new() })
     }
 
     /// The layout binds pods past the scheduler, and the kubelet would refuse one that does not belong.
@@ -165,12 +175,10 @@ impl<'a> Starter<'a> {
 
     /// The new node has only what its pool gives it.
     fn note_lost_marks(&self, notes: &mut Notes) {
-        let (node, template) = (self.node, &self.pool.spec()["template"]);
-        let is_given = |taint: &Value| {
-            items(&template["spec"]["taints"]).iter().any(|it| it["key"] == taint["key"])
-        };
-        let is_protected_alone = node.facts.is_protected
-            && template["metadata"]["annotations"]["karpenter.sh/do-not-disrupt"].is_null();
+        let (node, template) = (self.node, &self.pool.spec.template);
+        let is_given = |taint: &Value| template.spec.taints.iter().any(|it| taint["key"] == it.key);
+        let is_protected_alone =
+            node.facts.is_protected && !template.metadata.annotations.contains_key(DO_NOT_DISRUPT);
         if is_protected_alone
             || node.spec()["unschedulable"] == true
             || !items(&node.spec()["taints"]).iter().all(is_given)
@@ -185,7 +193,7 @@ impl<'a> Starter<'a> {
             let own = workload.has_own_volumes.then(|| Id::new("Pod", &id.namespace, pod));
             *pods.entry(own.as_ref().unwrap_or(id).to_string()).or_default() += 1;
         }
-        let mut written = json!({"pool": self.pool.name(), "flavor": self.flavor.name});
+        let mut written = json!({"pool": self.pool_name, "flavor": self.flavor.name});
         put(&mut written, "zone", json!(self.node.label(ZONE)));
         written["capacityType"] = self.capacity_type().into();
         put(&mut written, "age", json!(age.map(format_duration)));
@@ -207,8 +215,8 @@ impl<'a> Starter<'a> {
 
     /// What the new node is sure to have.
     fn label(&self, key: &str) -> Option<&str> {
-        let only_value = |rule: &'a Value| match items(&rule["values"]) {
-            [value] if rule["key"] == key && rule["operator"] == "In" => value.as_str(),
+        let only_value = |rule: &'a Requirement| match &rule.values[..] {
+            [value] if rule.key == key && rule.operator == "In" => Some(value.as_str()),
             _ => None,
         };
         let mut offerings = self.flavor.offerings.iter();
@@ -221,12 +229,9 @@ impl<'a> Starter<'a> {
                 self.node.label(key)
             }
             CAPACITY_TYPE => Some(self.capacity_type()),
-            _ => (offering
-                .and_then(|it| it.labels.get(key))
-                .or(self.flavor.labels.get(key))
-                .map(String::as_str))
-            .or(self.pool.template_labels()[key].as_str())
-            .or_else(|| self.pool.requirements().iter().find_map(only_value)),
+            _ => (self.flavor.node_label(offering.unwrap_or(&NO_OFFERING), key))
+                .or(self.pool.spec.template.metadata.labels.get(key).map(String::as_str))
+                .or_else(|| self.pool.requirements().iter().find_map(only_value)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod admission;
 mod anonymize;
+mod controller;
 mod dump;
 mod fixed_nodes;
 mod fleet;
@@ -14,9 +15,11 @@ mod manifests;
 mod notes;
 mod object;
 mod placeholders;
+mod plugins;
 mod provider;
 mod rebuild;
 mod scenario;
+mod signs;
 mod slim;
 mod timestamps;
 mod unknowns;

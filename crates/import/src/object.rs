@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
+use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
+use churnlab_scenario::kinds::count_keys;
 use churnlab_scenario::labels::{FLAVOR, ZONE};
-use churnlab_scenario::{Figures, Labels, Quantity, is_millibytes, pod_path, standard_label};
+use churnlab_scenario::{Figures, Labels, Millibytes, Quantity, pod_path, standard_label};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -115,21 +117,6 @@ impl Object {
     pub(crate) fn pod_spec_mut(&mut self) -> Option<&mut Value> {
         self.manifest.pointer_mut(pod_path(self.kind())?)?.get_mut("spec")
     }
-
-    /// Of a NodePool.
-    pub(crate) fn requirements(&self) -> &[Value] {
-        items(&self.spec()["template"]["spec"]["requirements"])
-    }
-
-    /// A NodePool that keeps a fixed size.
-    pub(crate) fn is_static(&self) -> bool {
-        !self.spec()["replicas"].is_null()
-    }
-
-    /// What a NodePool puts on its nodes.
-    pub(crate) fn template_labels(&self) -> &Value {
-        &self.spec()["template"]["metadata"]["labels"]
-    }
 }
 
 impl Facts {
@@ -158,7 +145,7 @@ impl Facts {
             attach_limit: limits.filter_map(|count| spelled(count).parse().ok()).min(),
             claims_devices: pod
                 .is_some_and(|pod| !items(&pod["spec"]["resourceClaims"]).is_empty()),
-            is_protected: metadata["annotations"]["karpenter.sh/do-not-disrupt"] == "true",
+            is_protected: metadata["annotations"][DO_NOT_DISRUPT] == "true",
             is_serverless: spec["schedulerName"] == "fargate-scheduler"
                 || metadata["labels"]["eks.amazonaws.com/compute-type"] == "fargate",
         }
@@ -181,7 +168,7 @@ pub(crate) fn is_over(written: &Value) -> bool {
 
 /// The field and the fault of a count, a node's size or a container's. The rest is checked when the scenario is loaded.
 pub(crate) fn bad_figure(written: &Value) -> Option<(String, String)> {
-    let count = ["replicas", "parallelism", "completions"].into_iter().find_map(|key| {
+    let count = count_keys(text(&written["kind"])).iter().find_map(|key| {
         let count = written["spec"].get(key).filter(|it| !it.is_null() && !it.is_u64())?;
         Some((format!("spec.{key}"), format!("{count} is no count")))
     });
@@ -193,13 +180,10 @@ pub(crate) fn bad_figure(written: &Value) -> Option<(String, String)> {
                 |list| bad_amount(&format!("resources.{list}"), &container["resources"][list]);
             let slip = || {
                 let memory = text(&container["resources"]["requests"]["memory"]);
-                let is_slip = written["metadata"]["uid"].is_null() && is_millibytes(memory);
-                is_slip.then(|| {
-                    (
-                        "resources.requests.memory".to_owned(),
-                        format!("`{memory}` means thousandths of a byte; write Mi or M"),
-                    )
-                })
+                // A cluster that has taken it rounds it up.
+                let slip = Millibytes::find("memory", memory)
+                    .filter(|_| written["metadata"]["uid"].is_null())?;
+                Some(("resources.requests.memory".to_owned(), format!("{slip}; {}", slip.advice())))
             };
             bad("requests").or_else(|| bad("limits")).or_else(slip)
         })

@@ -36,7 +36,7 @@ impl Placeholders {
             Value::Object(map) => {
                 map.iter().map(|(key, value)| (self.fill_text(key), self.fill(value))).collect()
             }
-            scalar => scalar.clone(),
+            scalar @ (Value::Null | Value::Bool(_) | Value::Number(_)) => scalar.clone(),
         }
     }
 
@@ -71,7 +71,7 @@ pub(crate) fn first_unfilled(manifest: &Value) -> Option<&str> {
             "alias" | "amiFamily" => None,
             key => name_in(key).or_else(|| first_unfilled(value)),
         }),
-        _ => None,
+        Value::Null | Value::Bool(_) | Value::Number(_) => None,
     }
 }
 

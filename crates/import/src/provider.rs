@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use churnlab_scenario::labels::POOL;
 use churnlab_scenario::{Catalog, Vendor};
-use serde_json::Value;
 
 use crate::Error;
 use crate::dump::Dump;
-use crate::json::text;
+use crate::signs::Signs;
 
 const AUTO_MODE: &str = "eks.amazonaws.com";
 const KWOK: &str = "karpenter.kwok.sh";
@@ -18,15 +17,6 @@ const GROUPS: [(&str, Vendor); 4] = [
     ("karpenter.azure.com", Vendor::Azure),
     ("karpenter.ovhcloud.sh", Vendor::Ovh),
 ];
-const PROVIDER_IDS: [(&str, Vendor); 2] = [("aws:", Vendor::Aws), ("azure:", Vendor::Azure)];
-
-/// What objects give away, noted before they are trimmed and renamed.
-#[derive(Debug, Default)]
-pub(crate) struct Signs {
-    /// The API groups of the node classes that pools name.
-    class_groups: BTreeSet<String>,
-    hosts: BTreeSet<Vendor>,
-}
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Provider {
@@ -34,18 +24,6 @@ pub(crate) struct Provider {
     /// Its machines are made up, whichever cloud's names they have.
     pub(crate) is_kwok: bool,
     pub(crate) is_auto_mode: bool,
-}
-
-impl Signs {
-    pub(crate) fn note(&mut self, written: &Value) {
-        let spec = &written["spec"];
-        if let Some(group) = spec["template"]["spec"]["nodeClassRef"]["group"].as_str() {
-            self.class_groups.insert(group.to_owned());
-        }
-        let id = text(&spec["providerID"]);
-        let host = PROVIDER_IDS.iter().find(|(scheme, _)| id.starts_with(scheme));
-        self.hosts.extend(host.map(|(_, vendor)| *vendor));
-    }
 }
 
 impl Provider {

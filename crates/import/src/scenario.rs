@@ -4,19 +4,21 @@ use std::path::Path;
 use std::time::Duration;
 
 use churnlab_explore::predict::{Gap, Model};
+use churnlab_scenario::karpenter::typed;
 use churnlab_scenario::{MemoryFiles, Overrides, Plan, format_duration, load_from, to_yaml};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
 use crate::fleet::{Fleet, Timing};
-use crate::json::{items, put};
+use crate::json::put;
 use crate::karpenter::Karpenter;
 use crate::notes::Notes;
+use crate::object::Object;
 use crate::provider::Provider;
 use crate::unknowns::Unknowns;
 use crate::workloads::Workloads;
 use crate::{
-    Error, Imported, Options, SCENARIO_FILE, admission, fixed_nodes, layout, manifests, variants,
+    Error, Imported, Options, SCENARIO_FILE, fixed_nodes, layout, manifests, plugins, variants,
     volumes,
 };
 
@@ -34,14 +36,33 @@ struct Draft {
     files: Vec<(String, String)>,
 }
 
-pub(crate) fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
+impl Dump {
+    pub fn into_scenario(mut self, options: &Options) -> Result<Imported, Error> {
+        if !self.is_filled {
+            return Err(Error::Empty);
+        }
+        if let Some(name) = self.placeholders.first_unused() {
+            return Err(Error::UnusedValue { name: name.clone() });
+        }
+        if self.all("NodePool").next().is_none() {
+            return Err(Error::NoPool);
+        }
+        // One that cannot be read is refused below, when the scenario's pools are.
+        let read =
+            |pool: &Object| (pool.name().to_owned(), typed(&pool.manifest).unwrap_or_default());
+        self.pools = self.all("NodePool").map(read).collect();
+        assemble(&self, options)
+    }
+}
+
+fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
     let (mut cloud_notes, mut object_notes) = (Notes::default(), Notes::default());
     let provider = Provider::recognise(dump)?;
     let karpenter = Karpenter::of(dump, provider, &mut cloud_notes);
     let mut workloads = Workloads::gather(dump, &mut object_notes);
     let fleet = Fleet::calibrate(dump, provider, &workloads, options, &mut cloud_notes)?;
     let timing = Timing::measure(dump, &mut cloud_notes);
-    let plugins = admission::plugins(&workloads, provider, &mut cloud_notes);
+    let plugins = plugins::in_use(&workloads, provider, &mut cloud_notes);
     let volumes = volumes::keep(dump, &mut workloads, &mut object_notes);
     let fixed_nodes = fixed_nodes::written(dump, &mut workloads, &mut object_notes);
     let pods = workloads.finish_cron_jobs(&mut object_notes);
@@ -177,9 +198,8 @@ fn cloud(fleet: &Fleet, timing: Timing, vm_overhead: Option<f64>) -> Value {
 
 /// The moment of the dump, if a budget's schedule makes it matter.
 fn start(dump: &Dump, notes: &mut Notes) -> Option<String> {
-    let mut budgets =
-        dump.all("NodePool").flat_map(|pool| items(&pool.spec()["disruption"]["budgets"]));
-    budgets.find(|budget| budget["schedule"].is_string())?;
+    let mut budgets = dump.pools.values().flat_map(|pool| &pool.spec.disruption.budgets);
+    budgets.find(|budget| budget.schedule.is_some())?;
     let start = dump.newest?.strftime("%a %H:%M").to_string();
     notes.say(format!(
         "A budget has a schedule, so the run starts when the dump was taken, {start} UTC"

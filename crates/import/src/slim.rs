@@ -1,6 +1,7 @@
 //! What is kept of each kind. Everything is an allow-list, so that a field nobody thought of cannot leak.
 
 use churnlab_scenario::Quantity;
+use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::labels::OF_JOBS;
 use serde_json::{Value, json};
 
@@ -26,10 +27,13 @@ pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
 pub(crate) const REVISION_LABELS: &[&str] =
     &[TEMPLATE_HASH, "controller-revision-hash", "pod-template-generation"];
 pub(crate) const ANNOTATIONS: &[&str] =
-    &["karpenter.sh/do-not-disrupt", "controller.kubernetes.io/pod-deletion-cost"];
+    &[DO_NOT_DISRUPT, "controller.kubernetes.io/pod-deletion-cost"];
 /// With these a namespace would refuse pods that have lost their `securityContext`.
 const POD_SECURITY_LABELS: &[&str] =
     &["pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version"];
+/// The provisioner of a class whose volumes are made by hand.
+pub(crate) const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
+
 pub(crate) const IMAGE: &str = "registry.k8s.io/pause:3.10";
 
 pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
@@ -68,9 +72,10 @@ fn extend(map: &mut Value, more: &Value) {
 
 fn metadata(kind: &Kind, object: &Value) -> Value {
     let written = &object["metadata"];
-    let name = match &written["name"] {
-        Value::Null => format!("{}1", text(&written["generateName"])),
-        name => spelled(name),
+    let name = if written["name"].is_null() {
+        format!("{}1", text(&written["generateName"]))
+    } else {
+        spelled(&written["name"])
     };
     let mut kept = json!({"name": name});
     if kind.namespaced {
@@ -243,6 +248,6 @@ fn unmerge_label_keys(value: &mut Value) {
                 items(&selector["matchExpressions"]).iter().filter(|it| !keys.contains(&it["key"]));
             put(selector, "matchExpressions", own.cloned().collect());
         }
-        _ => {}
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => {}
     }
 }

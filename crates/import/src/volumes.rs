@@ -10,11 +10,8 @@ use crate::dump::Dump;
 use crate::json::{items, put, remove, text};
 use crate::notes::Notes;
 use crate::object::{Id, Object};
-use crate::slim::{DEFAULT_CLASS, claim_spec};
+use crate::slim::{DEFAULT_CLASS, NO_PROVISIONER, claim_spec};
 use crate::workloads::{Workload, Workloads};
-
-/// The provisioner of a class whose volumes are made by hand.
-pub(crate) const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
 struct Claims<'a> {
     dump: &'a Dump,

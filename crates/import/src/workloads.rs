@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::predict::Model;
+use churnlab_scenario::kinds::KINDS;
 use churnlab_scenario::{pod_path, pods_at_once};
 use serde_json::{Value, json};
 
@@ -14,9 +15,6 @@ use crate::notes::Notes;
 use crate::object::{Id, Object};
 use crate::rebuild;
 use crate::slim::REVISION_LABELS;
-
-const CONTROLLERS: [&str; 6] =
-    ["DaemonSet", "Deployment", "StatefulSet", "ReplicationController", "Job", "CronJob"];
 
 /// Marks the pods of CronJobs.
 const PERIODIC: &str = "churnlab/periodic";
@@ -75,7 +73,11 @@ impl<'a> Workload<'a> {
 
 impl<'a> Workloads<'a> {
     pub(crate) fn gather(dump: &'a Dump, notes: &mut Notes) -> Self {
-        let controllers = CONTROLLERS.iter().flat_map(|kind| dump.all(kind));
+        // Pods and ReplicaSets are traced to their owners below.
+        let kinds = KINDS
+            .iter()
+            .filter(|it| it.workload.is_some() && !["Pod", "ReplicaSet"].contains(&it.name));
+        let controllers = kinds.flat_map(|kind| dump.all(kind.name));
         let all = controllers.map(|it| (it.id(), Workload::new(it.clone()))).collect();
         let mut this = Self { all, missing_priorities: BTreeMap::new() };
         let homes = this.add_replica_sets(dump, notes);

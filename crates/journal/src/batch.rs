@@ -72,10 +72,8 @@ impl Batch {
     pub(crate) fn mode_for(&self, karpenter: &str) -> ExpectMode {
         let compared =
             self.karpenter.len() > 1 && self.karpenter.last().is_some_and(|last| last != karpenter);
-        match self.expect {
-            ExpectMode::Symptom | ExpectMode::NoSymptom if compared => ExpectMode::None,
-            mode => mode,
-        }
+        let asks_about_symptom = matches!(self.expect, ExpectMode::Symptom | ExpectMode::NoSymptom);
+        if asks_about_symptom && compared { ExpectMode::None } else { self.expect }
     }
 }
 

@@ -133,7 +133,7 @@ pub struct Header {
     pub karpenter: String,
     /// The other programs, by name: churnlab, kubernetes, kwok, etcd.
     pub versions: BTreeMap<String, String>,
-    /// `lab` or `upstream-kwok`.
+    /// The name of its [`Profile`](churnlab_scenario::Profile).
     pub provider: String,
     pub patches: Vec<String>,
     pub advertise: String,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Error as _};
 
-use crate::{Entry, Event, FORMAT};
+use crate::{Entry, Event, FORMAT, Invalidity};
 
 /// The journal's name in the folder of a run.
 pub const JOURNAL_FILE: &str = "events.jsonl";
@@ -59,7 +59,31 @@ impl Writer {
             Event::Started(_) | Event::Step { .. } | Event::Invalid { .. } | Event::Closed => {
                 self.flush()
             }
-            _ => Ok(()),
+            Event::Began { .. }
+            | Event::Date { .. }
+            | Event::Phase { .. }
+            | Event::MeasureChurn
+            | Event::Checked(_)
+            | Event::Observed { .. }
+            | Event::Modelled { .. }
+            | Event::Notice { .. }
+            | Event::Ended { .. }
+            | Event::Catalog { .. }
+            | Event::PoolCatalog { .. }
+            | Event::Launched(_)
+            | Event::LaunchFailed { .. }
+            | Event::Removed { .. }
+            | Event::Fault { .. }
+            | Event::Claim(_)
+            | Event::ClaimGone { .. }
+            | Event::Node(_)
+            | Event::NodeGone { .. }
+            | Event::Pool(_)
+            | Event::PoolGone { .. }
+            | Event::Pod(_)
+            | Event::PodGone { .. }
+            | Event::JobEnded(_)
+            | Event::Kubernetes(_) => Ok(()),
         }
     }
 
@@ -70,7 +94,7 @@ impl Writer {
 }
 
 /// Hands each entry to `visit`, stopping at a line that cannot be read. Returns what is wrong with that line.
-pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<String>, Error> {
+pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<Invalidity>, Error> {
     let failed = |source| Error::Read { path: path.to_owned(), source };
     let file = BufReader::new(File::open(path).map_err(failed)?);
     for (line, number) in file.split(b'\n').zip(1..) {
@@ -83,14 +107,14 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<S
             Ok(entry) => visit(entry),
             Err(_) if line.is_empty() => {}
             Err(error) if error.is_eof() => {
-                return Ok(Some(format!("the journal is cut off in line {number}")));
+                return Ok(Some(Invalidity::CutOff { line: number }));
             }
             // A crash of the machine can leave zeros, which count as nothing written.
             Err(source) if number == 1 && !line.starts_with(&[0]) => {
                 return Err(Error::Malformed { path: path.to_owned(), source });
             }
             Err(error) => {
-                return Ok(Some(format!("line {number} of the journal is damaged: {error}")));
+                return Ok(Some(Invalidity::Damaged { line: number, cause: error.to_string() }));
             }
         }
     }

@@ -4,8 +4,8 @@ use churnlab_scenario::{Condition, Op, Operand, Subject, Unit};
 use itertools::Itertools;
 
 use crate::{
-    Batch, Check, ExpectMode, FORMAT, Header, Outcome, Run, RunSummary, Summary, VariantSummary,
-    Verdict, findings, stats,
+    Batch, Check, ExpectMode, FORMAT, Finding, Header, Outcome, Run, RunSummary, Summary,
+    VariantSummary, Verdict, stats,
 };
 
 impl Summary {
@@ -118,9 +118,9 @@ impl Judge<'_> {
             metrics: run.metrics.clone(),
             basis: run.basis.clone(),
             pending: run.tally.pending_pods(),
-            findings: if run.is_valid() { findings::diagnose(&run.tally) } else { Vec::new() },
+            findings: run.diagnose().iter().map(Finding::from).collect(),
             checks,
-            invalid: run.invalid.clone(),
+            invalid: run.invalidities().iter().map(ToString::to_string).collect(),
             bad_input: run.bad_input,
             modelled: run.modelled.clone(),
             notices,

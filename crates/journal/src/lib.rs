@@ -5,11 +5,14 @@
 
 mod basis;
 mod batch;
-mod doubts;
+mod contradictions;
+pub mod diagnosis;
 mod event;
+mod evidence;
 mod file;
 mod findings;
 mod futile;
+mod invalidity;
 mod judge;
 mod metrics;
 mod pending;
@@ -22,8 +25,11 @@ pub mod timeline;
 
 pub use basis::{Basis, ESTIMATE_MARK, marked};
 pub use batch::{Batch, ExpectMode, Shard};
+pub use diagnosis::Diagnosis;
 pub use event::*;
+pub use evidence::{Evidence, all_hold};
 pub use file::{Error, JOURNAL_FILE, Writer, read_json};
+pub use invalidity::{Contradiction, Invalidity};
 pub use metrics::Metrics;
 pub use pending::PendingPods;
 pub use run::Run;

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use churnlab_scenario::{Operand, Probe, Subject};
+use churnlab_scenario::{Probe, Subject};
 
 use crate::records::seconds;
-use crate::{Basis, Check, Entry, Error, Event, Header, Metrics, Tally, file};
+use crate::{
+    Basis, Check, Diagnosis, Entry, Error, Event, Evidence, Header, Invalidity, Metrics, Tally,
+    file, findings,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct Run {
@@ -13,7 +16,7 @@ pub struct Run {
     pub(crate) metrics: Metrics,
     pub(crate) basis: Basis,
     /// Why the run cannot be trusted.
-    pub(crate) invalid: Vec<String>,
+    pub(crate) invalid: Vec<Invalidity>,
     pub(crate) bad_input: bool,
     pub(crate) checks: Vec<Check>,
     pub(crate) modelled: Vec<String>,
@@ -58,37 +61,34 @@ impl Run {
 
     /// None if the scenario defines no symptom or the run is invalid: a broken lab shows no symptom either.
     pub(crate) fn reproduced(&self) -> Option<bool> {
-        let symptom = &self.header.criteria.symptom;
-        if symptom.is_empty() || !self.is_valid() {
-            return None;
-        }
-        symptom.iter().try_fold(true, |all, condition| {
-            match (&condition.subject, &condition.operand) {
-                (Subject::Symptom, _) | (_, Operand::Variant(_)) => None,
-                (subject, Operand::Number(number)) => {
-                    Some(condition.op.holds(self.value(subject)?, *number) && all)
-                }
-            }
-        })
+        self.value(&Subject::Symptom).map(|present| present > 0.0)
     }
 
     /// At the end of the run.
     pub(crate) fn value(&self, subject: &Subject) -> Option<f64> {
-        match subject {
-            Subject::Metric(name) => self.metrics.get(name),
-            Subject::Symptom => self.reproduced().map(f64::from),
-            Subject::Probe(probe) => {
-                let observed = self.observed.iter().rev().find(|(read, _)| read == probe);
-                observed.map(|(_, value)| *value).or_else(|| self.tally.count_events(probe))
-            }
-        }
+        let probe = &|probe: &Probe| {
+            let observed = self.observed.iter().rev().find(|(read, _)| read == probe);
+            observed.map(|(_, value)| *value).or_else(|| self.tally.count_events(probe))
+        };
+        let symptom = if self.is_valid() { &self.header.criteria.symptom[..] } else { &[] };
+        Evidence { metrics: &self.metrics, symptom, probe }.value(subject).ok()
+    }
+
+    /// Why the run cannot be trusted. Empty for a valid one.
+    pub fn invalidities(&self) -> &[Invalidity] {
+        &self.invalid
+    }
+
+    /// Nothing is diagnosed in an invalid run.
+    pub fn diagnose(&self) -> Vec<Diagnosis> {
+        if self.is_valid() { findings::diagnose(&self.tally) } else { Vec::new() }
     }
 
     /// A value of this run, as people read it.
     pub(crate) fn format(&self, subject: &Subject, value: f64) -> String {
         match subject {
             Subject::Metric(name) => self.basis.qualify(name, &subject.format(value)),
-            _ => subject.format(value),
+            Subject::Symptom | Subject::Probe(_) => subject.format(value),
         }
     }
 
@@ -112,9 +112,23 @@ impl Run {
             Event::Notice { message } => push_new(&mut self.notices, message),
             Event::Invalid { reason, bad_input } => {
                 self.bad_input |= bad_input;
-                push_new(&mut self.invalid, reason);
+                push_new(&mut self.invalid, Invalidity::Reported(reason));
             }
-            _ => {}
+            Event::Date { .. }
+            | Event::MeasureChurn
+            | Event::Catalog { .. }
+            | Event::PoolCatalog { .. }
+            | Event::Launched(_)
+            | Event::Removed { .. }
+            | Event::Claim(_)
+            | Event::ClaimGone { .. }
+            | Event::Node(_)
+            | Event::NodeGone { .. }
+            | Event::Pool(_)
+            | Event::PoolGone { .. }
+            | Event::Pod(_)
+            | Event::PodGone { .. }
+            | Event::JobEnded(_) => {}
         }
     }
 
@@ -122,16 +136,16 @@ impl Run {
         self.metrics = self.tally.metrics(self.tally.now);
         self.basis = self.tally.basis(self.header.currency.clone());
         if self.began && self.ended && self.closed {
-            self.invalid.extend(self.tally.doubts());
+            self.invalid.extend(self.tally.contradictions());
         } else if self.invalid.is_empty() {
-            self.invalid.push("the journal is incomplete: the run was stopped early".to_owned());
+            self.invalid.push(Invalidity::Incomplete);
         }
         self
     }
 }
 
-fn push_new(list: &mut Vec<String>, text: String) {
-    if !list.contains(&text) {
-        list.push(text);
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
     }
 }

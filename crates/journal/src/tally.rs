@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use churnlab_scenario::{Flavor, Probe, Quantity, Resources, add_resources, amount};
+use churnlab_scenario::{Flavor, Probe, Profile, Quantity, Resources, add_resources, amount};
 use regex::Regex;
 
 use crate::records::{Claim, Machine, Node, Pod, REMOVAL_REASONS};
@@ -19,7 +19,7 @@ pub struct Tally {
     pub(crate) now: u64,
     pub(crate) zero: u64,
     pub(crate) churn_from: Option<u64>,
-    pub(crate) lab_provider: bool,
+    pub(crate) reports_as_advertised: bool,
     pub(crate) lacks_jobs: bool,
     /// Every form in which each flavor has been advertised, oldest first.
     pub(crate) flavors: BTreeMap<String, Vec<Flavor>>,
@@ -69,7 +69,8 @@ impl Tally {
         let at = self.now;
         match &entry.event {
             Event::Started(header) => {
-                self.lab_provider = header.provider == "lab";
+                self.reports_as_advertised =
+                    Profile::named(&header.provider).is_some_and(|it| it.reports_as_advertised);
                 self.lacks_jobs = header.lacks_jobs;
                 self.advertise(&header.flavors);
             }
@@ -105,7 +106,16 @@ impl Tally {
                 }
             }
             Event::Kubernetes(event) => self.see_event(event),
-            _ => {}
+            Event::Date { .. }
+            | Event::Checked(_)
+            | Event::Observed { .. }
+            | Event::Modelled { .. }
+            | Event::Notice { .. }
+            | Event::Invalid { .. }
+            | Event::Ended { .. }
+            | Event::Closed
+            | Event::Fault { .. }
+            | Event::NodeGone { .. } => {}
         }
     }
 

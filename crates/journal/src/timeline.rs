@@ -218,7 +218,30 @@ impl Tally {
                     format!("{} {}/{}: {}", event.reason, event.kind, event.name, event.message);
                 ("event", text, event.warning)
             }
-            _ => return None,
+            Event::Started(_)
+            | Event::Began { .. }
+            | Event::Date { .. }
+            | Event::MeasureChurn
+            | Event::Checked(_)
+            | Event::Observed { .. }
+            | Event::Modelled { .. }
+            | Event::Notice { .. }
+            | Event::Invalid { .. }
+            | Event::Ended { .. }
+            | Event::Closed
+            | Event::Catalog { .. }
+            | Event::PoolCatalog { .. }
+            | Event::Launched(_)
+            | Event::Removed { .. }
+            | Event::Claim(_)
+            | Event::ClaimGone { .. }
+            | Event::Node(_)
+            | Event::NodeGone { .. }
+            | Event::Pool(_)
+            | Event::PoolGone { .. }
+            | Event::Pod(_)
+            | Event::PodGone { .. }
+            | Event::JobEnded(_) => return None,
         };
         Some(LogLine { at: self.time(entry.at), source, text, warning })
     }

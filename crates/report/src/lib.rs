@@ -19,6 +19,6 @@ mod table;
 pub mod terminal;
 
 pub use comparison::Comparison;
-pub use export::{ExportError, export, exposed_variables};
+pub use export::{ExportError, export, export_judged, exposed_variables};
 pub use folder::{Error, RunFolder, publish};
 pub use merge::{MergeError, merge};

@@ -34,7 +34,7 @@ pub(crate) fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> Strin
         let cells = row.cells.iter().map(|cell| match cell.tone {
             Tone::Warning | Tone::Bad => format!("**{}**", escape(&cell.text)),
             _ if cell.text == "-" => cell.text.clone(),
-            _ => escape(&cell.text),
+            Tone::Plain | Tone::Faint | Tone::Good => escape(&cell.text),
         });
         let indent = if row.nested { "&emsp;" } else { "" };
         lines.push(line(format!("{indent}{}", escape(&row.label)), cells.collect()));

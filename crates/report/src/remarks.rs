@@ -12,6 +12,9 @@ use crate::cures::{self, Cure};
 use crate::difference;
 use crate::table::Tone;
 
+/// Counts only: durations are too noisy to tell variants apart.
+const HEADLINE_METRICS: [&str; 2] = ["nodes.launched", "nodes.removed"];
+
 #[derive(Debug, Clone)]
 pub(crate) struct Section {
     pub title: &'static str,
@@ -47,13 +50,36 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         cures("Cures", Tone::Good, Cure::Full),
         cures("Partial cures", Tone::Warning, Cure::Partial),
         cures("Not cures", Tone::Warning, Cure::Harmful),
-        Section { title: "Differences", tone: Tone::Plain, remarks: difference::remarks(summary) },
+        Section { title: "Differences", tone: Tone::Plain, remarks: differences(summary) },
         section("Estimates", Tone::Faint, &|_| estimates(&summary.variants)),
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
     sections.retain(|section| !section.remarks.is_empty());
     sections
+}
+
+/// For repeated runs: each variant against the first, or each build of Karpenter against the first build.
+fn differences(summary: &Summary) -> Vec<Remark> {
+    let variants = &summary.variants;
+    let remark = |variant: &VariantSummary| {
+        let several_builds = summary.karpenter.len() > 1;
+        let base = variants.iter().find(|base| !several_builds || base.name == variant.name)?;
+        if base.label == variant.label || base.runs.len().max(variant.runs.len()) < 2 {
+            return None;
+        }
+        let mut changes = HEADLINE_METRICS.iter().filter_map(|metric| {
+            let (from, to) = (base.sample(metric), variant.sample(metric));
+            let differs = !from.iter().chain(&to).all_equal();
+            Some(format!(
+                "{metric} {}",
+                difference::describe(metric, &from, &to).filter(|_| differs)?
+            ))
+        });
+        let changes = Some(changes.join("; ")).filter(|text| !text.is_empty())?;
+        Some(Remark { about: format!("{} against {}", variant.label, base.label), text: changes })
+    };
+    variants.iter().filter_map(remark).collect()
 }
 
 /// Says each text once, naming the variants that share it.

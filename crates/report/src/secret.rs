@@ -9,8 +9,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::table::spelled;
-
 pub(crate) const REDACTED: &str = "redacted";
 
 /// A shorter value would be found by chance inside other words.
@@ -76,4 +74,9 @@ pub(crate) fn forms(secret: &str, stand_in: &str) -> Vec<(String, String)> {
         }
     }
     forms
+}
+
+/// A scalar without quotes.
+pub(crate) fn spelled(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -3,15 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use churnlab_journal::Batch;
+use churnlab_text::experiment;
 
 use crate::Error;
 use crate::folder::subfolders;
 
 /// Deep enough for a results folder inside a downloaded artifact inside a folder of artifacts.
 const DEEPEST: usize = 4;
-
-/// Commands that keep their many trial runs in a folder of their own name, where none is taken for a scenario's newest.
-const EXPERIMENTS: [&str; 3] = ["bisect", "shrink", "sweep"];
 
 /// Every run folder at or below `path`, but for the trials of experiments.
 /// A scenario's runs are in the order of their ids, oldest first.
@@ -22,7 +20,7 @@ pub fn all(path: &Path) -> Result<Vec<PathBuf>, Error> {
         } else if levels > 0 {
             for name in subfolders(path)?.iter().filter(|name| !name.starts_with('.')) {
                 // A scenario may have such a name too, but its runs lie directly below.
-                let most = if EXPERIMENTS.contains(&name.as_str()) { 1 } else { DEEPEST };
+                let most = if experiment::ALL.contains(&name.as_str()) { 1 } else { DEEPEST };
                 walk(&path.join(name), most.min(levels - 1), found)?;
             }
         }

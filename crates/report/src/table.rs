@@ -5,7 +5,7 @@ use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{Metric, Unit};
 use itertools::Itertools;
 
-use crate::secret;
+use crate::secret::{self, spelled};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -131,11 +131,6 @@ pub(crate) fn shown_value(name: &str, value: &serde_json::Value) -> String {
     secret::of_variable(name, value).map_or_else(|| spelled(value), |_| secret::REDACTED.to_owned())
 }
 
-/// A scalar without quotes.
-pub(crate) fn spelled(value: &serde_json::Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 /// The median, with the range if the runs differ.
 fn spread_text(unit: Unit, spread: Spread) -> String {
     // Costs keep their trailing zeros, so that they line up.
@@ -165,7 +160,9 @@ pub(crate) fn symptom_cell(variant: &VariantSummary) -> Cell {
 pub(crate) fn verdict_cell(variant: &VariantSummary) -> Cell {
     match variant.verdict {
         Verdict::Passed if !variant.judged => Cell::new("unjudged", Tone::Faint),
-        verdict => Cell::new(verdict.name(), Tone::of(verdict)),
+        verdict @ (Verdict::Passed | Verdict::Failed | Verdict::Invalid) => {
+            Cell::new(verdict.name(), Tone::of(verdict))
+        }
     }
 }
 

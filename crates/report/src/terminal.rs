@@ -28,7 +28,9 @@ pub fn render_alone(summary: &Summary, width: usize, colour: bool) -> String {
     let verdict = page.style(Tone::of(summary.verdict)).bold().apply_to(summary.verdict.name());
     let mode = match summary.expect {
         ExpectMode::File => String::new(),
-        mode => format!(" (--expect {})", mode.name()),
+        mode @ (ExpectMode::None | ExpectMode::Symptom | ExpectMode::NoSymptom) => {
+            format!(" (--expect {})", mode.name())
+        }
     };
     page.text += &format!("\n{verdict}{mode}: {}\n", one_line(&remarks::provenance(summary)));
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use churnlab_journal::{Check, Event, Reading};
-use churnlab_scenario::{Condition, Operand, Subject, format_duration};
+use churnlab_journal::{Check, Event, Evidence, Reading};
+use churnlab_scenario::{Condition, Probe, Subject, format_duration};
 
 use crate::Error;
 use crate::lab::Lab;
@@ -15,30 +15,26 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// A look goes through every pod, so without this the lab's work would grow with the square of their number.
 const PAUSE_PER_POD: Duration = Duration::from_millis(1);
 
+/// A step cannot compare with another variant, so there is always an answer.
 fn all_hold(readings: &[Reading]) -> bool {
-    readings.iter().all(|Reading { condition, observed }| match condition.operand {
-        Operand::Number(expected) => condition.op.holds(*observed, expected),
-        Operand::Variant(_) => false,
-    })
+    churnlab_journal::all_hold(readings) == Some(true)
 }
 
 impl Lab<'_> {
     async fn read(&self, conditions: &[Condition], origin: &str) -> Result<Vec<Reading>, Error> {
-        let metrics = self.log.metrics();
-        let mut readings = Vec::new();
-        for condition in conditions {
-            let observed = match &condition.subject {
-                Subject::Metric(name) => metrics.get(name).ok_or_else(|| {
-                    Error::unusable(origin, format!("{name} has no value at this step"))
-                })?,
-                Subject::Symptom => f64::from(all_hold(
-                    &Box::pin(self.read(&self.plan.criteria.symptom, origin)).await?,
-                )),
-                Subject::Probe(probe) => self.probe(probe, origin).await?,
-            };
-            readings.push(Reading { condition: condition.clone(), observed });
+        let metrics = &self.log.metrics();
+        let asks_for_symptom = conditions.iter().any(|it| it.subject == Subject::Symptom);
+        let symptom = if asks_for_symptom { &self.plan.criteria.symptom[..] } else { &[] };
+        let mut probed = Vec::new();
+        for probe in conditions.iter().chain(symptom).filter_map(Condition::probe) {
+            probed.push((probe, self.probe(probe, origin).await?));
         }
-        Ok(readings)
+        let probe =
+            &|wanted: &Probe| probed.iter().find(|(it, _)| *it == wanted).map(|(_, value)| *value);
+        let readings = Evidence { metrics, symptom, probe }.read(conditions);
+        readings.map_err(|subject| {
+            Error::unusable(origin, format!("{subject} has no value at this step"))
+        })
     }
 
     /// Reads until the conditions' truth is `wanted`, or the time is up. Returns the last readings.

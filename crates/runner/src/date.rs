@@ -20,7 +20,7 @@ pub(crate) fn prepare(plan: &Plan, clock: &Clock, log: &Log) -> Result<(), Error
         return Err(Error::unusable("start", "the cluster's date cannot be set on this back end"));
     } else {
         let message = "This run starts at the machine's date and time, so schedules may act differently on another day.";
-        log.record(Event::Notice { message: message.to_owned() });
+        log.notice(message.to_owned());
     }
     Ok(())
 }

@@ -5,38 +5,16 @@ use std::path::Path;
 
 use churnlab_cluster::{Poll, wait_for};
 use futures::future::try_join_all;
-use serde::Deserialize;
+use http::HeaderValue;
+use http::header::CONTENT_TYPE;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::Resource;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, PostParams};
+use kube::core::Request;
 use serde::de::IgnoredAny;
 
-use crate::api::JSON;
 use crate::lab::Lab;
 use crate::{Error, error_chain};
-
-const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-
-#[derive(Deserialize)]
-struct Definition {
-    spec: Spec,
-}
-
-#[derive(Deserialize)]
-struct Spec {
-    group: String,
-    names: Names,
-    versions: Vec<Version>,
-}
-
-#[derive(Deserialize)]
-struct Names {
-    kind: String,
-    plural: String,
-}
-
-#[derive(Deserialize)]
-struct Version {
-    name: String,
-    served: bool,
-}
 
 impl Lab<'_> {
     pub(crate) async fn install_definitions(&self) -> Result<(), Error> {
@@ -57,21 +35,31 @@ impl Lab<'_> {
     /// Returns the CRD's kind once its watch cache is ready. Until then, watches are turned away.
     async fn install(&self, path: &Path) -> Result<String, Error> {
         let yaml = fs::read(path).map_err(Error::file("read", path))?;
-        let request =
-            http::Request::post(DEFINITIONS).header(http::header::CONTENT_TYPE, "application/yaml");
-        let created = self.api.request(request, yaml).await;
-        let Definition { spec: Spec { group, names, versions } } = created.map_err(|source| {
-            Error::Api { step: "install a CRD".into(), source: Box::new(source) }
-        })?;
-        for version in versions.iter().filter(|version| version.served) {
-            let cached_list =
-                format!("/apis/{group}/{}/{}?resourceVersion=0", version.name, names.plural);
+        let definitions = Request::new(CustomResourceDefinition::url_path(&(), None));
+        let request = definitions.create(&PostParams::default(), yaml).map(|mut request| {
+            request
+                .headers_mut()
+                .insert(CONTENT_TYPE, HeaderValue::from_static("application/yaml"));
+            request
+        });
+        let created: CustomResourceDefinition =
+            self.api.send(request).await.map_err(Error::api("install a CRD"))?;
+        let (spec, from_the_cache) = (created.spec, ListParams::default().match_any());
+        let names = spec.names;
+        for version in spec.versions.iter().filter(|version| version.served) {
+            let kind = GroupVersionKind::gvk(&spec.group, &version.name, &names.kind);
+            let objects = Request::new(DynamicObject::url_path(
+                &ApiResource::from_gvk_with_plural(&kind, &names.plural),
+                None,
+            ));
             wait_for(&format!("{} to be served", names.plural), self.clock, async || {
                 self.cluster.check()?;
-                Ok::<_, Error>(match self.api.read::<IgnoredAny>(&cached_list, JSON).await {
-                    Ok(_) => Poll::Ready(()),
-                    Err(error) => Poll::NotYet(error_chain(&error)),
-                })
+                Ok::<_, Error>(
+                    match self.api.send::<IgnoredAny>(objects.list(&from_the_cache)).await {
+                        Ok(_) => Poll::Ready(()),
+                        Err(error) => Poll::NotYet(error_chain(&error)),
+                    },
+                )
             })
             .await?;
         }

@@ -1,5 +1,8 @@
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
+
+use churnlab_scenario::format_duration;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -14,7 +17,17 @@ pub enum Error {
     Api { step: String, source: Box<kube::Error> },
     #[error("the watch on {resource} broke, so events may be lost: {cause}")]
     Watch { resource: &'static str, cause: String },
-    /// The run went wrong in a way that it found out by itself.
+    #[error("a fault never struck: {}", .0.join("; "))]
+    IdleFaults(Vec<String>),
+    #[error("the pods of {workload} were never created: {why}")]
+    NoPods { workload: String, why: String },
+    #[error("{origin}: no launch to interrupt came within {}", format_duration(*timeout))]
+    NoLaunch { origin: String, timeout: Duration },
+    #[error("the lab lost {} s: it was frozen, the machine slept, or its clock was set", .0.as_secs())]
+    LostTime(Duration),
+    #[error("cannot read {object}")]
+    Malformed { object: String, source: serde_json::Error },
+    /// In the words of the part of the lab that journalled it.
     #[error("{0}")]
     Invalid(String),
     #[error("the run was stopped at its limit of {limit}; raise it with {flag}")]
@@ -46,6 +59,10 @@ impl Error {
 
     pub(crate) fn unusable(origin: &str, problem: impl Into<String>) -> Self {
         Self::Unusable { origin: origin.to_owned(), problem: problem.into() }
+    }
+
+    pub(crate) fn api(step: impl Into<String>) -> impl FnOnce(kube::Error) -> Self {
+        move |source| Self::Api { step: step.into(), source: Box::new(source) }
     }
 
     pub(crate) fn file(

@@ -1,18 +1,17 @@
 //! A broken lab and a cured bug both launch no nodes. These checks tell them apart.
 
 use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
+use churnlab_scenario::karpenter::POOL_HASH;
+use churnlab_scenario::kinds::KINDS;
 use churnlab_scenario::node_class::{self, DEFAULT_NAME};
+use churnlab_scenario::pods_at_once;
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
-use crate::Error;
 use crate::api::{Found, LAB, every, own};
 use crate::lab::Lab;
 use crate::recorder::Seen;
-
-pub const CANARY_PREFIX: &str = "churnlab-canary-";
-const WORKLOADS: [&str; 5] =
-    ["DaemonSet", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"];
+use crate::{CANARY_PREFIX, Error};
 
 /// One object for each component to act on. None can buy a node: Karpenter launches nothing for a DaemonSet's pod, and the
 /// pool has no room.
@@ -55,16 +54,17 @@ fn silent_component(seen: &Seen, name: &str) -> Option<&'static str> {
         ("kwok", canary("Node").is_some_and(|node| node["status"]["phase"] == "Running")),
         ("the controller manager", has("Pod", "/metadata")),
         ("the scheduler", has("Pod", "/status/conditions/0")),
-        ("Karpenter", has("NodePool", "/metadata/annotations/karpenter.sh~1nodepool-hash")),
+        (
+            "Karpenter",
+            canary("NodePool")
+                .is_some_and(|pool| pool["metadata"]["annotations"][POOL_HASH].is_string()),
+        ),
     ];
     signs.into_iter().find(|(_, acted)| !acted).map(|(component, _)| component)
 }
 
 fn wants_pods(workload: &Value) -> bool {
-    let (spec, status) = (&workload["spec"], &workload["status"]);
-    let wanted = [&spec["replicas"], &spec["parallelism"], &status["desiredNumberScheduled"]];
-    spec["suspend"] != true
-        && wanted.iter().any(|count| count.as_u64().is_some_and(|count| count > 0))
+    pods_at_once(workload) > 0 || workload["status"]["desiredNumberScheduled"].as_u64() > Some(0)
 }
 
 impl Lab<'_> {
@@ -82,7 +82,8 @@ impl Lab<'_> {
 
     /// A workload that never got a pod, or a fault that never struck, makes a calm run meaningless.
     pub(crate) async fn check_nothing_was_idle(&self) -> Result<(), Error> {
-        let selections = WORKLOADS.map(every);
+        let owners = KINDS.iter().filter(|kind| kind.workload.is_some_and(|it| it.owns_pods));
+        let selections = Vec::from_iter(owners.map(|kind| every(kind.name)));
         let workloads =
             try_join_all(selections.iter().map(|kind| self.api.select(kind, LAB))).await?;
         for workload in workloads.iter().flatten() {
@@ -92,7 +93,7 @@ impl Lab<'_> {
         }
         match self.cloud.unused_faults().as_slice() {
             [] => Ok(()),
-            unused => Err(Error::Invalid(format!("a fault never struck: {}", unused.join("; ")))),
+            unused => Err(Error::IdleFaults(unused.to_vec())),
         }
     }
 
@@ -105,9 +106,7 @@ impl Lab<'_> {
             let seen = self.recorder.seen();
             match seen.failed_creations.get(uid) {
                 _ if seen.pod_owners.contains(uid) => Ok(Poll::Ready(())),
-                Some(why) => {
-                    Err(Error::Invalid(format!("the pods of {name} were never created: {why}")))
-                }
+                Some(why) => Err(Error::NoPods { workload: name.clone(), why: why.clone() }),
                 None => Ok(Poll::NotYet("none".to_owned())),
             }
         })

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use churnlab_journal::KubernetesEvent;
 
-use crate::health::CANARY_PREFIX;
+use crate::CANARY_PREFIX;
 
 #[derive(Default)]
 pub(crate) struct EventFilter {

@@ -6,17 +6,21 @@ use std::time::Duration;
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
+use churnlab_scenario::karpenter::{
+    ClaimTemplate, DO_NOT_DISRUPT, NodeClaim, NodePool, POOL_HASH, Requirement, TemplateMeta,
+};
 use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
-use churnlab_scenario::{Manifest, ObjectRef, StartingNode, node_class, parse_duration};
+use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
+use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
 use crate::Error;
-use crate::api::{Found, LAB, every, named};
+use crate::api::{Found, LAB, every, named, parse};
 use crate::lab::Lab;
 use crate::recorder::Seen;
 
 const ORIGIN: &str = "layout";
-const DO_NOT_DISRUPT: &str = "karpenter.sh/do-not-disrupt";
 
 /// An overdue node is given this long, so that it does not expire while the layout is being built.
 fn shortest_life(nodes: usize) -> Duration {
@@ -24,41 +28,44 @@ fn shortest_life(nodes: usize) -> Duration {
 }
 
 /// The claim that Karpenter would make from this pool, narrowed to one flavor.
-fn claim_for(node: &StartingNode, pool: &Value, shortest_life: Duration) -> Value {
-    let template = &pool["spec"]["template"];
-    let (mut metadata, mut spec) = (template["metadata"].clone(), template["spec"].clone());
-    metadata["generateName"] = json!(format!("{}-", node.pool));
-    metadata["labels"][POOL] = json!(node.pool);
-    metadata["labels"]["karpenter.kwok.sh/kwoknodeclass"] = json!(node_class::named_by(pool));
-    for key in ["karpenter.sh/nodepool-hash", "karpenter.sh/nodepool-hash-version"] {
-        metadata["annotations"][key] = pool["metadata"]["annotations"][key].clone();
-    }
-    metadata["annotations"][LAYOUT_ANNOTATION] = json!("true");
-    // Or Karpenter might remove the node as empty before its pods arrive.
-    metadata["annotations"][DO_NOT_DISRUPT] = json!("true");
-    metadata["ownerReferences"] = json!([{
-        "apiVersion": "karpenter.sh/v1", "kind": "NodePool", "name": node.pool, "uid": pool["metadata"]["uid"], "blockOwnerDeletion": true,
-    }]);
+fn claim_for(node: &StartingNode, pool: &NodePool, shortest_life: Duration) -> Value {
+    let ClaimTemplate { metadata: TemplateMeta { mut labels, mut annotations }, mut spec } =
+        pool.spec.template.clone();
+    labels.insert(POOL.to_owned(), node.pool.clone());
+    labels.extend(
+        spec.node_class()
+            .map(|class| ("karpenter.kwok.sh/kwoknodeclass".to_owned(), class.to_owned())),
+    );
+    annotations.extend(
+        pool.annotations().clone().into_iter().filter(|(key, _)| key.starts_with(POOL_HASH)),
+    );
+    // Without the second, Karpenter might remove the node as empty before its pods arrive.
+    annotations
+        .extend([LAYOUT_ANNOTATION, DO_NOT_DISRUPT].map(|key| (key.to_owned(), "true".to_owned())));
+    let owner =
+        pool.owner_ref(&()).map(|it| OwnerReference { block_owner_deletion: Some(true), ..it });
 
-    if let Some(life) = spec["expireAfter"].as_str().and_then(|text| parse_duration(text).ok())
-        && !node.age.is_zero()
-    {
+    if let Some(life) = spec.lifetime().filter(|_| !node.age.is_zero()) {
         let left = life.saturating_sub(node.age).max(shortest_life.min(life));
-        spec["expireAfter"] = json!(format!("{}s", left.as_secs()));
+        spec.expire_after = Some(format!("{}s", left.as_secs()));
     }
-
-    let mut requirements = spec["requirements"].as_array().cloned().unwrap_or_default();
     let narrowed = [
         (FLAVOR, Some(&node.flavor)),
         (ZONE, node.zone.as_ref()),
         (CAPACITY_TYPE, node.capacity_type.as_ref()),
     ];
-    for (key, value) in narrowed.into_iter().filter(|(_, value)| value.is_some()) {
-        requirements.retain(|requirement| requirement["key"] != key);
-        requirements.push(json!({"key": key, "operator": "In", "values": [value]}));
+    for (key, value) in narrowed.into_iter().filter_map(|(key, value)| Some((key, value?))) {
+        spec.requirements.retain(|requirement| requirement.key != key);
+        spec.requirements.push(Requirement::equal(key, value));
     }
-    spec["requirements"] = json!(requirements);
-    json!({"apiVersion": "karpenter.sh/v1", "kind": "NodeClaim", "metadata": metadata, "spec": spec})
+    let metadata = ObjectMeta {
+        generate_name: Some(format!("{}-", node.pool)),
+        labels: Some(labels),
+        annotations: Some(annotations),
+        owner_references: owner.map(|owner| vec![owner]),
+        ..ObjectMeta::default()
+    };
+    json!({"apiVersion": NodeClaim::api_version(&()), "kind": NodeClaim::kind(&()), "metadata": metadata, "spec": spec})
 }
 
 /// Ready, and no longer carrying a taint for having been otherwise.
@@ -93,7 +100,7 @@ impl Lab<'_> {
         let mut pools = BTreeMap::new();
         for name in BTreeSet::from_iter(self.plan.layout.iter().map(|node| &node.pool)) {
             let pool = self.api.select_some(&named("NodePool", name), ORIGIN).await?.remove(0);
-            pools.insert(name, pool.object);
+            pools.insert(name, parse::<NodePool>(&pool.object)?);
         }
         let is_stopped = self.size_static_pools().await?;
         let mut claims = Vec::new();
@@ -133,13 +140,13 @@ impl Lab<'_> {
 
         let by_name = BTreeMap::from_iter(all_nodes.iter().map(|node| (node.name(), node)));
         for ((claim, node), wanted) in claims.iter().zip(&nodes).zip(&self.plan.layout) {
-            let template = &pools[&wanted.pool]["spec"]["template"]["metadata"];
-            let as_the_pool_has_it = &template["annotations"][DO_NOT_DISRUPT];
+            let template = &pools[&wanted.pool].spec.template.metadata;
+            let as_the_pool_has_it = template.annotations.get(DO_NOT_DISRUPT);
             let patch = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: as_the_pool_has_it}}});
             self.patch_all(by_name.get(node.as_str()).copied().into_iter().chain([claim]), patch)
                 .await?;
         }
-        self.skip_log_so_far()?;
+        self.log_counts.skip_so_far()?;
         self.resume_karpenter().await?;
         self.recorder.catch_up().await?;
         self.recorder.events().end_uncordoning();

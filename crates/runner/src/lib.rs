@@ -6,9 +6,11 @@ mod date;
 mod definitions;
 mod error;
 mod health;
+mod karpenter_log;
 mod kubernetes_events;
 mod lab;
 mod layout;
+mod life;
 mod log;
 mod needs;
 mod observe;
@@ -32,7 +34,9 @@ use churnlab_toolchain::{Karpenter, Program};
 use tokio_util::sync::CancellationToken;
 
 pub use error::{Error, error_chain};
-pub use health::CANARY_PREFIX;
+
+/// The names of the objects by which the lab checks its components start with this.
+pub const CANARY_PREFIX: &str = "churnlab-canary-";
 
 pub struct RunSpec<'a> {
     pub plan: &'a Plan,
@@ -129,5 +133,5 @@ fn run_on(clock: Clock, spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<(), E
         .enable_all()
         .build()
         .map_err(Error::Runtime)?;
-    runtime.block_on(lab::run(spec, clock, tell))
+    runtime.block_on(life::run(spec, clock, tell))
 }

@@ -1,5 +1,6 @@
 //! The journal of the run in progress, and the running totals that steps consult.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -29,6 +30,7 @@ struct State {
     live_instances: u64,
     failure: Option<Error>,
     invalid_reasons: Vec<String>,
+    notices: HashSet<String>,
 }
 
 impl Log {
@@ -43,6 +45,7 @@ impl Log {
             live_instances: 0,
             failure: None,
             invalid_reasons: Vec::new(),
+            notices: HashSet::new(),
         };
         Ok(Self(Arc::new(Shared { clock, state: Mutex::new(state), changed: Notify::new() })))
     }
@@ -75,7 +78,23 @@ impl Log {
             | Event::NodeGone { .. }
             | Event::Pod(_)
             | Event::PodGone { .. } => state.last_churn = now,
-            _ => {}
+            Event::Started(_)
+            | Event::Date { .. }
+            | Event::Step { .. }
+            | Event::Phase { .. }
+            | Event::MeasureChurn
+            | Event::Checked(_)
+            | Event::Observed { .. }
+            | Event::Modelled { .. }
+            | Event::Notice { .. }
+            | Event::Catalog { .. }
+            | Event::PoolCatalog { .. }
+            | Event::LaunchFailed { .. }
+            | Event::Fault { .. }
+            | Event::Pool(_)
+            | Event::PoolGone { .. }
+            | Event::JobEnded(_)
+            | Event::Kubernetes(_) => {}
         }
         let entry = Entry { at: now.as_millis() as u64, event };
         state.tally.apply(&entry);
@@ -84,6 +103,13 @@ impl Log {
         }
         self.0.clock.note_activity();
         self.0.changed.notify_one();
+    }
+
+    /// Says it once.
+    pub(crate) fn notice(&self, message: String) {
+        if self.state().notices.insert(message.clone()) {
+            self.record(Event::Notice { message });
+        }
     }
 
     /// Fails once anything has made the run invalid.

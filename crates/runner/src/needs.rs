@@ -3,26 +3,18 @@
 use std::collections::BTreeSet;
 
 use churnlab_cluster::Needs;
-use churnlab_scenario::{Action, Condition, Manifest, Plan, Probe, Subject, pod_path};
+use churnlab_scenario::{Condition, Facts, Manifest, Plan, Probe, pod_path};
 
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
     let mut kinds: Vec<&str> = plan.manifests().map(|manifest| manifest.kind()).collect();
     kinds.extend(probed_kinds(&plan.criteria.symptom).chain(probed_kinds(&plan.criteria.expect)));
-    for step in plan.all_steps() {
-        match &step.action {
-            // A patch may give a workload volumes.
-            Action::Patch { targets, patch } if patch.to_string().contains("\"ephemeral\"") => {
-                kinds.extend([&targets.kind, "PersistentVolumeClaim"])
-            }
-            Action::Patch { targets, .. } | Action::Delete { targets, .. } => {
-                kinds.push(&targets.kind)
-            }
-            Action::Expect(conditions)
-            | Action::Until { conditions, .. }
-            | Action::Always { conditions, .. }
-            | Action::Never { conditions, .. } => kinds.extend(probed_kinds(conditions)),
-            _ => {}
+    for Facts { targets, patch, conditions, .. } in plan.facts() {
+        kinds
+            .extend(targets.map(|it| it.kind.as_str()).into_iter().chain(probed_kinds(conditions)));
+        // A patch may give a workload volumes.
+        if patch.is_some_and(|patch| patch.to_string().contains("\"ephemeral\"")) {
+            kinds.push("PersistentVolumeClaim");
         }
     }
     if plan.manifests().any(has_ephemeral_volume) {
@@ -50,8 +42,8 @@ fn has_ephemeral_volume(manifest: &Manifest) -> bool {
 }
 
 fn probed_kinds(conditions: &[Condition]) -> impl Iterator<Item = &str> {
-    conditions.iter().filter_map(|condition| match &condition.subject {
-        Subject::Probe(Probe::Objects { selection, .. }) => Some(selection.kind.as_str()),
-        _ => None,
+    conditions.iter().filter_map(|condition| {
+        let Probe::Objects { selection, .. } = condition.probe()? else { return None };
+        Some(selection.kind.as_str())
     })
 }

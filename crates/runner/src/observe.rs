@@ -4,73 +4,43 @@ use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
     ClaimState, ConditionState, JobEnd, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
+use churnlab_scenario::karpenter::{NodeClaim, NodePool, StatusCondition};
 use churnlab_scenario::labels::{FLAVOR, HOSTNAME, POOL};
-use churnlab_scenario::{
-    Figures, Resources, Taint, parse_duration, pod_requests, resources_from_api,
-};
+use churnlab_scenario::{Figures, Taint, pod_requests, resources_from_api};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{self as core, Node, Pod, PodCondition};
 use kube::ResourceExt;
-use kube::api::DynamicObject;
-use serde_json::Value;
 
-fn text(value: &Value) -> Option<String> {
-    value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
-}
-
-/// A custom resource may hold a quantity as a bare number.
-fn resources(list: &Value) -> Resources {
-    let quantity = |value: &Value| text(value).unwrap_or_else(|| value.to_string()).parse().ok();
-    list.as_object()
-        .into_iter()
-        .flatten()
-        .filter_map(|(name, value)| Some((name.clone(), quantity(value)?)))
-        .collect()
-}
-
-fn conditions(status: &Value) -> impl Iterator<Item = (String, ConditionState)> {
-    status["conditions"].as_array().into_iter().flatten().map(|condition| {
-        let field = |name: &str| text(&condition[name]).unwrap_or_default();
-        (
-            field("type"),
-            ConditionState {
-                status: field("status"),
-                reason: field("reason"),
-                message: field("message"),
-            },
-        )
-    })
-}
-
-pub(crate) fn claim(claim: &DynamicObject) -> ClaimState {
-    let (spec, status) = (&claim.data["spec"], &claim.data["status"]);
-    let expire_after = spec["expireAfter"].as_str().and_then(|text| parse_duration(text).ok());
+pub(crate) fn claim(claim: &NodeClaim) -> ClaimState {
+    let NodeClaim { spec, status, .. } = claim;
+    let given = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+    let condition = |StatusCondition { name, status, reason, message }| {
+        (name, ConditionState { status, reason, message })
+    };
     ClaimState {
         name: claim.name_any(),
         pool: claim.labels().get(POOL).cloned().unwrap_or_default(),
-        instance: text(&status["providerID"]),
-        node: text(&status["nodeName"]),
+        instance: given(&status.provider_id),
+        node: given(&status.node_name),
         flavor: claim.labels().get(FLAVOR).cloned(),
-        requests: resources(&spec["resources"]["requests"]),
+        requests: resources_from_api(Some(&spec.resources.requests)),
         status: Figures {
-            capacity: resources(&status["capacity"]),
-            allocatable: resources(&status["allocatable"]),
+            capacity: resources_from_api(Some(&status.capacity)),
+            allocatable: resources_from_api(Some(&status.allocatable)),
         },
-        conditions: conditions(status).collect(),
-        expire_after_seconds: expire_after.map(|duration| duration.as_secs_f64()),
+        conditions: status.conditions.iter().cloned().map(condition).collect(),
+        expire_after_seconds: spec.lifetime().map(|duration| duration.as_secs_f64()),
         deleting: claim.metadata.deletion_timestamp.is_some(),
         initial: claim.annotations().contains_key(LAYOUT_ANNOTATION),
     }
 }
 
-pub(crate) fn pool(pool: &DynamicObject) -> PoolState {
-    let status = &pool.data["status"];
+pub(crate) fn pool(pool: &NodePool) -> PoolState {
     PoolState {
         name: pool.name_any(),
-        ready: conditions(status)
-            .any(|(kind, condition)| kind == "Ready" && condition.status == "True"),
-        limits: resources(&pool.data["spec"]["limits"]),
-        reported: resources(&status["resources"]),
+        ready: pool.condition("Ready", "True").is_some(),
+        limits: resources_from_api(Some(&pool.spec.limits)),
+        reported: resources_from_api(Some(&pool.status.resources)),
     }
 }
 

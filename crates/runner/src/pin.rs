@@ -25,7 +25,7 @@ fn passes(rule: PinRule, node: &NodeState, requests: &Resources, seen: &Seen) ->
             PinRule::Free => {
                 running_on(node, seen).map(|pod| amount(&pod.requests, resource)).sum()
             }
-            _ => Quantity::ZERO,
+            PinRule::Any | PinRule::Allocatable | PinRule::Scheduler => Quantity::ZERO,
         };
         amount(requests, resource) <= amount(&node.status.allocatable, resource) - taken
     };
@@ -43,7 +43,7 @@ impl Lab<'_> {
                     "{origin}: no node passed the rule, so the pod {} was not created.",
                     pod.name()
                 );
-                self.log.record(Event::Notice { message });
+                self.log.notice(message);
                 return Ok(());
             };
             let spec = &mut pod.object["spec"];
@@ -78,7 +78,7 @@ impl Lab<'_> {
             let message = format!(
                 "{origin}: no node runs a pod whose image an installer could borrow, so any node was eligible."
             );
-            self.log.record(Event::Notice { message });
+            self.log.notice(message);
         }
         Ok(candidates.into_iter().find(|node| passes(pin.rule, node, &requests, &seen)).cloned())
     }

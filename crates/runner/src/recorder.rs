@@ -8,25 +8,26 @@ use churnlab_clock::Clock;
 use churnlab_cloud::{Cloud, StorageObject};
 use churnlab_cluster::{Needs, Poll, came_with_the_cluster, wait_for};
 use churnlab_journal::{ClaimState, Event, NodeState, PodState, PoolState};
+use churnlab_scenario::karpenter::{NodeClaim, NodePool};
 use futures::future::try_join_all;
 use k8s_openapi::api::batch::v1::Job;
-use k8s_openapi::api::core::v1::{self as core, Node, Pod};
+use k8s_openapi::api::core::v1::{
+    self as core, Node, PersistentVolume, PersistentVolumeClaim, Pod,
+};
+use k8s_openapi::api::storage::v1::{CSIDriver, StorageClass, VolumeAttachment};
 use kube::api::DynamicObject;
 use kube::{Client, Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::health::CANARY_PREFIX;
+use crate::CANARY_PREFIX;
+use crate::api::parse;
 use crate::kubernetes_events::EventFilter;
 use crate::log::Log;
-use crate::watch::{Change, Watch};
-use crate::{Error, observe};
+use crate::watch::{Change, Watch, resource};
+use crate::{Error, error_chain, observe};
 
-const CORE: &str = "/api/v1";
-const KARPENTER: &str = "/apis/karpenter.sh/v1";
-const BATCH: &str = "/apis/batch/v1";
-const STORAGE: &str = "/apis/storage.k8s.io/v1";
 const WATCH_SECONDS: u32 = 1800;
 /// The API server caches no Events and sends no bookmarks for them, so a quiet watch could not resume after a compaction.
 const EVENT_WATCH_SECONDS: u32 = i32::MAX as u32;
@@ -79,22 +80,22 @@ impl Recorder {
         has_real_nodes: bool,
         needs: &Needs,
     ) -> Self {
-        let lasting = |seconds, (api, plural)| Watch::new(client, &clock, api, plural, seconds);
+        let lasting = |seconds, resource| Watch::new(client, &clock, resource, seconds);
         let watch = |resource| lasting(WATCH_SECONDS, resource);
         let storage = [
-            (CORE, "persistentvolumeclaims"),
-            (CORE, "persistentvolumes"),
-            (STORAGE, "storageclasses"),
-            (STORAGE, "csidrivers"),
-            (STORAGE, "volumeattachments"),
+            resource::<PersistentVolumeClaim>(),
+            resource::<PersistentVolume>(),
+            resource::<StorageClass>(),
+            resource::<CSIDriver>(),
+            resource::<VolumeAttachment>(),
         ];
         Self {
-            claims: watch((KARPENTER, "nodeclaims")),
-            pools: watch((KARPENTER, "nodepools")),
-            nodes: watch((CORE, "nodes")),
-            pods: watch((CORE, "pods")),
-            events: lasting(EVENT_WATCH_SECONDS, (CORE, "events")),
-            jobs: needs.has_jobs().then(|| watch((BATCH, "jobs"))),
+            claims: watch(resource::<NodeClaim>()),
+            pools: watch(resource::<NodePool>()),
+            nodes: watch(resource::<Node>()),
+            pods: watch(resource::<Pod>()),
+            events: lasting(EVENT_WATCH_SECONDS, resource::<core::Event>()),
+            jobs: needs.has_jobs().then(|| watch(resource::<Job>())),
             storage: needs.has_volumes().then(|| storage.map(watch)),
             event_filter: RefCell::default(),
             seen: RefCell::default(),
@@ -187,7 +188,7 @@ impl Recorder {
     }
 
     /// Sets canaries and kind's own objects aside. Of other objects it returns whether they still exist.
-    fn sort<K: ResourceExt + Serialize>(
+    fn of_the_scenario<K: ResourceExt + Serialize>(
         &self,
         kind: &'static str,
         change: Change<K>,
@@ -214,6 +215,19 @@ impl Recorder {
         (!is_canary).then_some((object, exists))
     }
 
+    /// Karpenter's objects are watched untyped, as the results keep all of their fields.
+    fn typed<K: k8s_openapi::Resource + DeserializeOwned>(
+        &self,
+        change: Change<DynamicObject>,
+    ) -> Option<(K, bool)> {
+        let (object, exists) = self.of_the_scenario(K::KIND, change)?;
+        let parsed = parse(&self.seen().objects[&(K::KIND, object.name_any())]);
+        let invalidate = |error| {
+            self.log.record(Event::Invalid { reason: error_chain(&error), bad_input: false })
+        };
+        Some((parsed.map_err(invalidate).ok()?, exists))
+    }
+
     /// Journals the state if it is new, and then the object's end if it has ended.
     fn track<S: Clone + PartialEq>(
         &self,
@@ -234,7 +248,7 @@ impl Recorder {
     }
 
     fn on_claim(&self, change: Change<DynamicObject>) {
-        let Some((claim, exists)) = self.sort("NodeClaim", change) else { return };
+        let Some((claim, exists)) = self.typed::<NodeClaim>(change) else { return };
         self.track(
             &mut self.seen.borrow_mut().claims,
             claim.name_any(),
@@ -245,7 +259,7 @@ impl Recorder {
     }
 
     fn on_pool(&self, change: Change<DynamicObject>) {
-        let Some((pool, exists)) = self.sort("NodePool", change) else { return };
+        let Some((pool, exists)) = self.typed::<NodePool>(change) else { return };
         self.track(
             &mut self.seen.borrow_mut().pools,
             pool.name_any(),
@@ -256,7 +270,7 @@ impl Recorder {
     }
 
     fn on_node(&self, change: Change<Node>) {
-        let Some((node, exists)) = self.sort("Node", change) else { return };
+        let Some((node, exists)) = self.of_the_scenario("Node", change) else { return };
         self.track(
             &mut self.seen.borrow_mut().nodes,
             node.name_any(),
@@ -268,7 +282,7 @@ impl Recorder {
     }
 
     fn on_pod(&self, change: Change<Pod>) {
-        let Some((pod, exists)) = self.sort("Pod", change) else { return };
+        let Some((pod, exists)) = self.of_the_scenario("Pod", change) else { return };
         let Seen { pods, pod_owners, .. } = &mut *self.seen.borrow_mut();
         let uid = pod.uid().unwrap_or_default();
         let state = observe::pod(&pod, pods.get(&uid));

@@ -1,16 +1,19 @@
 //! From a bare control plane to time zero.
 
 use churnlab_cloud::absent_driver;
+use churnlab_scenario::karpenter::NodePool;
+use churnlab_scenario::kinds::{Size, workload};
 use churnlab_scenario::{Manifest, node_class};
 
-use crate::api::own;
+use crate::api::{own, parse};
 use crate::lab::Lab;
 use crate::recorder::Seen;
 use crate::{Error, date, static_pools};
 
-/// Applied last, so that their pods meet pools, priorities and DaemonSets that are already in place.
-const WORKLOADS: [&str; 7] =
-    ["CronJob", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"];
+/// These are applied last, so that their pods meet pools, priorities and DaemonSets that are already in place.
+fn brings_load(manifest: &&Manifest) -> bool {
+    workload(manifest.kind()).is_some_and(|it| it.size != Size::OnePerNode)
+}
 
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     lab.start_karpenter()?;
@@ -25,8 +28,7 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     date::begin(lab.plan, lab.clock, lab.log);
     lab.recorder.events().keep(true);
     lab.cloud.add_fixed_nodes().await?;
-    let (workloads, groundwork): (Vec<_>, Vec<_>) =
-        lab.plan.setup.iter().partition(|it| WORKLOADS.contains(&it.kind()));
+    let (workloads, groundwork): (Vec<_>, Vec<_>) = lab.plan.setup.iter().partition(brings_load);
     let groundwork =
         Vec::from_iter(groundwork.into_iter().map(|it| static_pools::held_back(lab.plan, it)));
     lab.apply_all(groundwork.iter().map(AsRef::as_ref)).await?;
@@ -57,11 +59,6 @@ fn pool_is_unjudged(seen: &Seen, pool: &Manifest) -> Option<String> {
 
 /// Why the pool failed the validation that its CRD cannot express.
 fn refusal(seen: &Seen, pool: &Manifest) -> Option<String> {
-    let conditions =
-        seen.objects.get(&("NodePool", pool.name().to_owned()))?["status"]["conditions"]
-            .as_array()?;
-    let validation = conditions
-        .iter()
-        .find(|it| it["type"] == "ValidationSucceeded" && it["status"] == "False")?;
-    Some(validation["message"].as_str().unwrap_or_default().to_owned())
+    let pool: NodePool = parse(seen.objects.get(&("NodePool", pool.name().to_owned()))?).ok()?;
+    Some(pool.condition("ValidationSucceeded", "False")?.message.clone())
 }

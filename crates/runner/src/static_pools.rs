@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use churnlab_scenario::karpenter::{NodePool, typed};
 use churnlab_scenario::{Manifest, Plan};
 
 use crate::Error;
@@ -9,7 +10,8 @@ use crate::lab::Lab;
 
 /// How many nodes the layout gives it, if it is a static pool that gets any.
 fn laid_out(plan: &Plan, manifest: &Manifest) -> Option<usize> {
-    let is_static = manifest.kind() == "NodePool" && !manifest.object["spec"]["replicas"].is_null();
+    let is_static = manifest.kind() == "NodePool"
+        && typed::<NodePool>(&manifest.object).is_ok_and(|it| it.is_static());
     let nodes = plan.layout.iter().filter(|node| node.pool == manifest.name());
     is_static.then(|| nodes.count()).filter(|count| *count > 0)
 }

@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::Event;
-use churnlab_scenario::{
-    Action, Effect, Fault, Manifest, Round, Selection, Step, format_duration, node_class,
-};
+use churnlab_scenario::karpenter::NodePool;
+use churnlab_scenario::{Action, Effect, Fault, Manifest, Round, Selection, Step};
 
-use crate::api::{every, named};
+use crate::api::{every, named, parse};
 use crate::lab::Lab;
-use crate::{CANARY_PREFIX, Error, error_chain};
+use crate::{CANARY_PREFIX, Error};
 
 impl Lab<'_> {
     pub(crate) async fn run_steps(&self, steps: &[Step]) -> Result<(), Error> {
@@ -103,13 +101,16 @@ impl Lab<'_> {
         &self,
         Fault { scope, period, origin, .. }: &Fault,
     ) -> Result<(), Error> {
-        let mut pools = self.api.select(&every("NodePool"), origin).await?;
-        pools.retain(|pool| {
-            scope.pools.is_empty() || scope.pools.iter().any(|it| it == pool.name())
-        });
-        pools.retain(|pool| !pool.name().starts_with(CANARY_PREFIX));
+        let mut pools = Vec::new();
+        for found in self.api.select(&every("NodePool"), origin).await? {
+            let is_in_scope =
+                scope.pools.is_empty() || scope.pools.iter().any(|it| it == found.name());
+            if is_in_scope && !found.name().starts_with(CANARY_PREFIX) {
+                pools.push(parse::<NodePool>(&found.object)?);
+            }
+        }
         let classes =
-            BTreeSet::from_iter(pools.iter().filter_map(|it| node_class::named_by(&it.object)));
+            BTreeSet::from_iter(pools.iter().filter_map(|it| it.spec.template.spec.node_class()));
         if classes.is_empty() {
             return Err(Error::unusable(origin, "the fault matches no NodePool"));
         }
@@ -138,22 +139,12 @@ impl Lab<'_> {
             tokio::select! {
                 _ = self.cloud.intercept_launch() => {}
                 () = self.clock.sleep(timeout) => {
-                    return Err(Error::Invalid(format!("{origin}: no launch to interrupt came within {}", format_duration(timeout))));
+                    return Err(Error::NoLaunch { origin: origin.to_owned(), timeout });
                 }
             }
         }
         self.cluster.kill_karpenter();
         self.clock.sleep(down).await;
         self.resume_karpenter().await
-    }
-
-    pub(crate) async fn resume_karpenter(&self) -> Result<(), Error> {
-        self.start_karpenter()?;
-        wait_for("Karpenter to start again", self.clock, async || {
-            self.clock.note_activity();
-            let metrics = self.cluster.karpenter_metrics().await;
-            Ok(metrics.map_or_else(|error| Poll::NotYet(error_chain(&error)), |_| Poll::Ready(())))
-        })
-        .await
     }
 }

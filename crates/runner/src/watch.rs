@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use churnlab_clock::Clock;
 use futures::TryStreamExt;
-use kube::api::{ObjectList, ObjectMeta, PartialObjectMeta, WatchEvent};
+use kube::api::{ListParams, ObjectList, ObjectMeta, PartialObjectMeta, WatchEvent, WatchParams};
+use kube::core::Request;
 use kube::{Client, Resource};
 use serde::de::DeserializeOwned;
 
+use crate::api::Built;
 use crate::{Error, error_chain};
 
-const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 /// A watch that keeps ending early with nothing to show is broken. One that lasts its time is merely quiet.
 const MOST_BARREN_WATCHES: u32 = 5;
 
@@ -36,8 +37,8 @@ impl<K> Change<K> {
 pub(crate) struct Watch {
     client: Client,
     clock: Clock,
-    prefix: &'static str,
-    resource: &'static str,
+    requests: Request,
+    plural: &'static str,
     lifetime_seconds: u32,
     position: RefCell<Position>,
 }
@@ -60,42 +61,42 @@ fn version(text: Option<&String>) -> u64 {
     text.and_then(|text| text.parse().ok()).unwrap_or_default()
 }
 
+/// What a watch of this type is made from.
+pub(crate) fn resource<K>() -> (Request, &'static str)
+where
+    K: k8s_openapi::Resource + Resource<DynamicType = ()>,
+{
+    (Request::new(K::url_path(&(), None)), K::URL_PATH_SEGMENT)
+}
+
 impl Watch {
     pub(crate) fn new(
         client: &Client,
         clock: &Clock,
-        prefix: &'static str,
-        resource: &'static str,
+        (requests, plural): (Request, &'static str),
         lifetime_seconds: u32,
     ) -> Self {
         Self {
             client: client.clone(),
             clock: clock.clone(),
-            prefix,
-            resource,
+            requests,
+            plural,
             lifetime_seconds,
             position: RefCell::default(),
         }
     }
 
     fn broken(&self, cause: impl Into<String>) -> Error {
-        Error::Watch { resource: self.resource, cause: cause.into() }
-    }
-
-    fn request(&self, query: &str, accept: &str) -> http::Request<Vec<u8>> {
-        let request = http::Request::get(format!("{}/{}?{query}", self.prefix, self.resource));
-        request.header(http::header::ACCEPT, accept).body(Vec::new()).expect("the path is plain")
+        Error::Watch { resource: self.plural, cause: cause.into() }
     }
 
     async fn list<K: DeserializeOwned + Clone>(
         &self,
-        query: &str,
-        accept: &str,
+        request: Built,
     ) -> Result<ObjectList<K>, Error> {
-        self.client
-            .request(self.request(query, accept))
-            .await
-            .map_err(|error| self.broken(error_chain(&error)))
+        let answer =
+            async { self.client.request(request.map_err(kube::Error::BuildRequest)?).await };
+        answer.await.map_err(|error| self.broken(error_chain(&error)))
     }
 
     fn note(&self, metadata: &ObjectMeta, exists: bool) {
@@ -115,7 +116,7 @@ impl Watch {
     where
         K: Resource + DeserializeOwned + Clone,
     {
-        let list = self.list::<K>("", "application/json").await?;
+        let list = self.list::<K>(self.requests.list(&ListParams::default())).await?;
         self.position.borrow_mut().latest = version(list.metadata.resource_version.as_ref());
         for object in list.items {
             self.note(object.meta(), true);
@@ -137,17 +138,13 @@ impl Watch {
     where
         K: Resource + DeserializeOwned + Clone,
     {
-        let (from, lifetime) = (self.position.borrow().latest, self.lifetime_seconds);
-        let query = format!(
-            "watch=true&allowWatchBookmarks=true&resourceVersion={from}&timeoutSeconds={lifetime}"
-        );
         let failed = |error: kube::Error| self.broken(error_chain(&error));
-        let mut events = pin!(
-            self.client
-                .request_events::<K>(self.request(&query, "application/json"))
-                .await
-                .map_err(failed)?
-        );
+        let (from, params) =
+            (self.position.borrow().latest, WatchParams::default().timeout(self.lifetime_seconds));
+        let request =
+            self.requests.watch(&params, &from.to_string()).map_err(kube::Error::BuildRequest);
+        let mut events =
+            pin!(self.client.request_events::<K>(request.map_err(failed)?).await.map_err(failed)?);
         let mut fruitful = false;
         while let Some(event) = events.try_next().await.map_err(failed)? {
             fruitful = true;
@@ -171,7 +168,9 @@ impl Watch {
     }
 
     pub(crate) async fn snapshot(&self) -> Result<Snapshot, Error> {
-        let list = self.list::<PartialObjectMeta>("", METADATA_ONLY).await?;
+        let list = self
+            .list::<PartialObjectMeta>(self.requests.list_metadata(&ListParams::default()))
+            .await?;
         let versions =
             list.items.iter().map(|object| version(object.metadata.resource_version.as_ref()));
         Ok(Snapshot {
@@ -191,7 +190,7 @@ impl Watch {
         (position.latest < snapshot.newest_object || missed_deletion).then(|| {
             format!(
                 "the watch on {} is at version {} of {}",
-                self.resource, position.latest, snapshot.version
+                self.plural, position.latest, snapshot.version
             )
         })
     }
@@ -236,7 +235,7 @@ mod tests {
             std::future::ready(Ok::<_, Infallible>(http::Response::new(body)))
         });
         (
-            Watch::new(&Client::new(server, "default"), &Clock::real(), "/api/v1", "nodes", 60),
+            Watch::new(&Client::new(server, "default"), &Clock::real(), resource::<Node>(), 60),
             queries,
         )
     }
@@ -269,7 +268,7 @@ mod tests {
             "the watch on nodes broke, so events may be lost: too old resource version"
         );
         for (query, from) in queries.lock().unwrap()[1..].iter().zip([10, 11, 15]) {
-            assert!(query.contains(&format!("resourceVersion={from}&")), "{query}");
+            assert!(query.ends_with(&format!("resourceVersion={from}")), "{query}");
         }
     }
 

@@ -28,10 +28,7 @@ pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallib
         lab.log.flush()?;
         let absence = last_tick.elapsed().unwrap_or_else(|backwards| backwards.duration());
         if absence > LONGEST_ABSENCE {
-            let absence = absence.as_secs();
-            return Err(Error::Invalid(format!(
-                "the lab lost {absence} s: it was frozen, the machine slept, or its clock was set"
-            )));
+            return Err(Error::LostTime(absence));
         }
         if lab.log.live_instances() > limits.live_nodes {
             return Err(Error::Limit {
@@ -72,7 +69,16 @@ pub(crate) async fn root_cause(lab: &Lab<'_>, error: Error) -> Error {
 
 /// A dying component breaks its connections a moment before it can be seen to have exited. Its death is the better report.
 async fn death_behind(lab: &Lab<'_>, error: Error) -> Error {
-    if !matches!(error, Error::Api { .. } | Error::Watch { .. } | Error::Invalid(_)) {
+    if !matches!(
+        error,
+        Error::Api { .. }
+            | Error::Watch { .. }
+            | Error::Invalid(_)
+            | Error::IdleFaults(_)
+            | Error::NoPods { .. }
+            | Error::NoLaunch { .. }
+            | Error::LostTime(_)
+    ) {
         return error;
     }
     let death = async {

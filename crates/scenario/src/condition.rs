@@ -20,6 +20,15 @@ pub struct Condition {
     pub operand: Operand,
 }
 
+impl Condition {
+    pub fn probe(&self) -> Option<&Probe> {
+        match &self.subject {
+            Subject::Probe(probe) => Some(probe),
+            Subject::Metric(_) | Subject::Symptom => None,
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Subject {

@@ -2,21 +2,20 @@
 
 use std::collections::HashMap;
 
-use crate::{Action, Condition, Op, Operand, Plan, Subject};
+use crate::{Condition, Op, Operand, Plan, Subject};
 
 impl Plan {
     /// The first contradiction within the symptom, a step or the final expectations, in words.
     pub fn contradiction(&self) -> Option<String> {
-        let symptom = &self.criteria.symptom;
-        let in_steps = self.all_steps().into_iter().filter_map(|step| match &step.action {
-            Action::Expect(conditions)
-            | Action::Until { conditions, .. }
-            | Action::Always { conditions, .. }
-            | Action::Never { conditions, .. } => Some((step.origin.as_str(), conditions)),
-            _ => None,
-        });
-        let at_end =
-            ("`expect`, the scenario's and the variant's taken together", &self.criteria.expect);
+        let symptom = &self.criteria.symptom[..];
+        let in_steps = self
+            .all_steps()
+            .into_iter()
+            .map(|step| (step.origin.as_str(), step.action.facts().conditions));
+        let at_end = (
+            "`expect`, the scenario's and the variant's taken together",
+            &self.criteria.expect[..],
+        );
         [("`symptom`", symptom)].into_iter().chain(in_steps).chain([at_end]).find_map(
             |(place, all)| {
                 Some(format!("in {place}: {} cannot hold together", clash(all, symptom)?))

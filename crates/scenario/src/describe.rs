@@ -1,4 +1,4 @@
-//! Conditions, steps and faults as one short line each.
+//! Conditions, objects and faults as one short line each.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,8 +6,8 @@ use churnlab_text::listed;
 use itertools::Itertools;
 
 use crate::{
-    Action, Condition, Fault, FieldTest, Labels, Metric, ObjectRef, Op, Operand, PinRule, Probe,
-    Selection, Subject, Unit, format_duration,
+    Condition, Fault, FieldTest, Labels, Metric, ObjectRef, Op, Operand, Probe, Selection, Subject,
+    Unit,
 };
 
 impl Op {
@@ -42,7 +42,7 @@ impl Subject {
         match self {
             Self::Symptom if value == 0.0 => "absent".to_owned(),
             Self::Symptom => "present".to_owned(),
-            _ => self.unit().format(value),
+            Self::Metric(_) | Self::Probe(_) => self.unit().format(value),
         }
     }
 }
@@ -132,49 +132,7 @@ impl Display for Fault {
     }
 }
 
-impl Action {
-    pub fn describe(&self) -> String {
-        let all = |conditions: &[Condition]| conditions.iter().join(" and ");
-        match self {
-            Self::Apply(manifests) => {
-                let names: Vec<_> = manifests.iter().map(|manifest| manifest.reference()).collect();
-                format!("apply {}", first_few(&names))
-            }
-            Self::Wait(duration) => format!("wait {}", format_duration(*duration)),
-            Self::Expect(conditions) => format!("expect {}", all(conditions)),
-            Self::Scale { target, replicas } => format!("scale {target} to {replicas}"),
-            Self::Patch { targets, .. } => format!("patch {targets}"),
-            Self::Delete { targets, count: None } => format!("delete {targets}"),
-            Self::Delete { targets, count: Some(count) } => format!("delete {count} of {targets}"),
-            Self::Until { conditions, .. } => format!("until {}", all(conditions)),
-            Self::Always { conditions, period } => {
-                format!("always {} for {}", all(conditions), format_duration(*period))
-            }
-            Self::Never { conditions, period } => {
-                format!("never {} for {}", all(conditions), format_duration(*period))
-            }
-            Self::Settle { quiet, .. } => format!("settle for {}", format_duration(*quiet)),
-            Self::Repeat(rounds) => format!("repeat {} times", rounds.len()),
-            Self::Phase(name) => format!("phase {name}"),
-            Self::MeasureChurn => "measure churn from here".to_owned(),
-            Self::Restart { mid_launch: None, .. } => "restart Karpenter".to_owned(),
-            Self::Restart { .. } => "restart Karpenter in mid-launch".to_owned(),
-            Self::Cloud(_) => "change the cloud".to_owned(),
-            Self::Fault(fault) => format!("fault {fault}"),
-            Self::Pin(pin) => {
-                let place = match pin.rule {
-                    PinRule::Any => "any node",
-                    PinRule::Allocatable => "a node with enough allocatable",
-                    PinRule::Free => "a node with enough free",
-                    PinRule::Scheduler => "the scheduler's choice",
-                };
-                format!("pin {} to {place}", pin.pod.reference())
-            }
-        }
-    }
-}
-
-fn first_few(items: &[impl Display]) -> String {
+pub(crate) fn first_few(items: &[impl Display]) -> String {
     if items.is_empty() { "nothing".to_owned() } else { listed(items, 3) }
 }
 

@@ -78,7 +78,8 @@ fn has_fraction(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.iter().any(has_fraction),
         Value::Object(map) => map.values().any(has_fraction),
-        scalar => scalar.is_f64(),
+        Value::Number(number) => number.is_f64(),
+        Value::Null | Value::Bool(_) | Value::String(_) => false,
     }
 }
 
@@ -152,7 +153,9 @@ fn flatten(mut value: Value, visit: &mut dyn FnMut(Value)) {
         None => match value {
             Value::Null => {}
             Value::Array(items) => items.into_iter().for_each(|item| flatten(item, visit)),
-            object => visit(object),
+            object @ (Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_)) => {
+                visit(object)
+            }
         },
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::{Action, Manifest, Plan, Step, pod_path, pods_at_once};
+use crate::{Action, CloudPlan, Facts, Fault, Manifest, Plan, Step, pod_path, pods_at_once};
 
 impl Plan {
     /// The longest that the steps can take in lab time, with every timeout running out.
@@ -22,13 +22,15 @@ impl Plan {
             *most = pods_at_once(&manifest.object).max(*most);
         }
         for step in self.all_steps() {
-            let (target, pods) = match &step.action {
-                Action::Scale { target, replicas } => (target.clone(), (*replicas).into()),
-                Action::Patch { targets, patch } => {
-                    let patched = json!({"kind": targets.kind, "spec": patch["spec"]});
-                    (targets.pattern(), pods_at_once(&patched))
-                }
-                _ => continue,
+            let (target, pods) = if let Action::Scale { target, replicas } = &step.action {
+                (target.clone(), (*replicas).into())
+            } else if let Action::Patch { targets, patch } = &step.action {
+                (
+                    targets.pattern(),
+                    pods_at_once(&json!({"kind": targets.kind, "spec": patch["spec"]})),
+                )
+            } else {
+                continue;
             };
             for ((kind, namespace, name), most) in &mut largest {
                 if pod_path(kind).is_some() && target.matches(kind, namespace, name) {
@@ -48,12 +50,22 @@ impl Plan {
 
     /// Every manifest of the setup and the steps, in order.
     pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
-        let applied = self.all_steps().into_iter().flat_map(|step| match &step.action {
-            Action::Apply(manifests) => manifests.as_slice(),
-            Action::Pin(pin) => std::slice::from_ref(&pin.pod),
-            _ => &[],
-        });
-        self.setup.iter().chain(applied)
+        self.setup.iter().chain(self.facts().flat_map(|facts| facts.manifests))
+    }
+
+    /// The cloud at time zero, and after each step that changes it.
+    pub fn clouds(&self) -> impl Iterator<Item = &CloudPlan> {
+        [&self.cloud].into_iter().chain(self.facts().filter_map(|facts| facts.cloud))
+    }
+
+    /// Those armed before time zero, and those of the steps.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.cloud.faults.iter().chain(self.facts().filter_map(|facts| facts.fault))
+    }
+
+    /// Of every step, in order.
+    pub fn facts(&self) -> impl Iterator<Item = Facts<'_>> {
+        self.all_steps().into_iter().map(|step| step.action.facts())
     }
 }
 
@@ -67,18 +79,12 @@ fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
 }
 
 fn end_of(steps: &[Step], start: Duration) -> Duration {
-    steps.iter().fold(start, |now, step| match &step.action {
-        Action::Wait(length)
-        | Action::Until { timeout: length, .. }
-        | Action::Settle { timeout: length, .. }
-        | Action::Always { period: length, .. }
-        | Action::Never { period: length, .. } => now.saturating_add(*length),
-        Action::Restart { down, mid_launch } => {
-            now.saturating_add(*down + mid_launch.unwrap_or_default())
-        }
-        Action::Repeat(rounds) => rounds.iter().fold(now, |end, round| {
-            end_of(&round.steps, end.max(now.saturating_add(round.offset)))
-        }),
-        _ => now,
+    steps.iter().fold(start, |now, step| {
+        let Action::Repeat(rounds) = &step.action else {
+            return now.saturating_add(step.action.facts().longest);
+        };
+        rounds
+            .iter()
+            .fold(now, |end, round| end_of(&round.steps, end.max(now.saturating_add(round.offset))))
     })
 }

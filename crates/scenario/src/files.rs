@@ -24,13 +24,7 @@ impl Files for Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > limits::FILE_BYTES as u64 {
-            let limit = limits::FILE_BYTES >> 20;
-            return Err(io::Error::other(format!("it is over the limit of {limit} MiB")));
-        }
-        let mut bytes = Vec::new();
-        fs::File::open(path)?.take(limits::FILE_BYTES as u64).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        read_within_limit(fs::File::open(path)?, metadata.len(), limits::FILE_BYTES as u64)
     }
 
     fn list(&self, path: &Path) -> io::Result<Option<Vec<PathBuf>>> {
@@ -41,6 +35,21 @@ impl Files for Disk {
         let entries = fs::read_dir(folder)?.map(|entry| Ok(path.join(entry?.file_name())));
         entries.collect::<io::Result<_>>().map(Some)
     }
+}
+
+/// `length` lets a file be refused unread. A pipe's is zero.
+pub fn read_within_limit(source: impl Read, length: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if length <= limit {
+        bytes.try_reserve_exact(length as usize)?;
+        source.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if length.max(bytes.len() as u64) > limit {
+        let (size, unit) =
+            if limit >> 30 > 0 { (limit >> 30, "GiB") } else { (limit >> 20, "MiB") };
+        return Err(io::Error::other(format!("it is over the limit of {size} {unit}")));
+    }
+    Ok(bytes)
 }
 
 /// A tree of embedded or generated files, collected from pairs of path and content.
@@ -76,7 +85,10 @@ fn normal(path: &Path) -> PathBuf {
         match component {
             Component::CurDir => {}
             Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            other => normal.push(other),
+            other @ (Component::Prefix(_)
+            | Component::RootDir
+            | Component::ParentDir
+            | Component::Normal(_)) => normal.push(other),
         }
     }
     normal

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::labels::{CAPACITY_TYPE, FLAVOR, ZONE};
+use crate::word::vocabulary;
 use crate::{Quantity, Resources};
 
 pub type Labels = BTreeMap<String, String>;
@@ -29,6 +31,27 @@ pub struct Flavor {
     pub pod_addresses: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ec2: Option<Ec2Hardware>,
+}
+
+impl Flavor {
+    /// A label that the cloud gives a Node of this flavor and offering.
+    pub fn node_label<'a>(&'a self, offering: &'a Offering, key: &str) -> Option<&'a str> {
+        let value = match key {
+            FLAVOR => &self.name,
+            ZONE => &offering.zone,
+            CAPACITY_TYPE => &offering.capacity_type,
+            _ => offering.labels.get(key).or(self.labels.get(key))?,
+        };
+        Some(value)
+    }
+
+    /// Every [`Flavor::node_label`].
+    pub fn node_labels(&self, offering: &Offering) -> Labels {
+        let own = self.labels.keys().chain(offering.labels.keys()).map(String::as_str);
+        let keys = own.chain([FLAVOR, ZONE, CAPACITY_TYPE]);
+        keys.filter_map(|key| Some((key.to_owned(), self.node_label(offering, key)?.to_owned())))
+            .collect()
+    }
 }
 
 /// What the AWS provider needs to know of an instance type, beyond its labels and capacity.
@@ -74,3 +97,9 @@ pub struct Offering {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub estimated: bool,
 }
+
+vocabulary!(CapacityType, "capacity type", {
+    "on-demand" => OnDemand,
+    "spot" => Spot,
+    "reserved" => Reserved,
+});

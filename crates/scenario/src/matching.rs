@@ -53,7 +53,9 @@ fn lookup<'a>(object: &'a Value, path: &str) -> Option<&'a Value> {
             }
             None => items.get(segment.parse::<usize>().ok()?),
         },
-        _ => value.get(segment),
+        Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_) => {
+            value.get(segment)
+        }
     })
 }
 

@@ -4,22 +4,24 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::{Action, Plan};
+use crate::Plan;
+use crate::kinds::{Kind, cluster_wide};
 
 pub const GROUP: &str = "karpenter.kwok.sh";
 pub const KIND: &str = "KWOKNodeClass";
+pub const STAND_IN: Kind = cluster_wide("karpenter.kwok.sh/v1alpha1", KIND, "kwoknodeclasses");
 /// For pools that name no class.
 pub const DEFAULT_NAME: &str = "default";
 /// Says what a class has been changed to. A claim that was launched under another value has drifted.
 pub const REVISION_ANNOTATION: &str = "churnlab.io/revision";
 
-pub(crate) fn is_node_class(kind: &str) -> bool {
+pub fn is_node_class(kind: &str) -> bool {
     kind.ends_with("NodeClass")
 }
 
 /// It has no `spec`, since the oldest releases do not know one.
 pub fn stand_in(name: &str) -> Value {
-    json!({"apiVersion": format!("{GROUP}/v1alpha1"), "kind": KIND, "metadata": {"name": name}})
+    json!({"apiVersion": STAND_IN.api_version, "kind": KIND, "metadata": {"name": name}})
 }
 
 pub fn reference(name: &str) -> Value {
@@ -35,10 +37,7 @@ pub fn named_by(object: &Value) -> Option<&str> {
 impl Plan {
     /// The name of every node class that the run needs.
     pub fn node_classes(&self) -> BTreeSet<&str> {
-        let patches = self.all_steps().into_iter().filter_map(|step| match &step.action {
-            Action::Patch { patch, .. } => Some(patch),
-            _ => None,
-        });
+        let patches = self.facts().filter_map(|facts| facts.patch);
         let objects = self.manifests().map(|manifest| &manifest.object).chain(patches);
         objects.filter_map(named_by).chain([DEFAULT_NAME]).collect()
     }

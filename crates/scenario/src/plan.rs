@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Criteria, Fault, Flavor, Labels, Resources, Step};
+use crate::{Criteria, Fault, Flavor, Labels, Provider, Resources, Step};
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
@@ -115,12 +115,6 @@ impl CloudPlan {
         }
         keys.into_iter().cloned().collect()
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Provider {
-    Lab,
-    UpstreamKwok { capacity_fix: bool },
 }
 
 /// Which advertised figures the provider corrects once it has seen a real Node of the flavor.

@@ -174,3 +174,20 @@ pub fn add_resources(total: &mut Resources, more: &Resources) {
         *sum = *sum + *quantity;
     }
 }
+
+/// A size such as `512m`, which is valid, and almost never what was meant.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+#[error("`{0}` means thousandths of a byte")]
+pub struct Millibytes<'a>(&'a str);
+
+impl<'a> Millibytes<'a> {
+    pub fn find(resource: &str, amount: &'a str) -> Option<Self> {
+        let is_bytes = matches!(resource, "memory" | "ephemeral-storage");
+        (is_bytes && is_millibytes(amount)).then_some(Self(amount))
+    }
+
+    pub fn advice(self) -> String {
+        let number = self.0.trim_end_matches('m');
+        format!("write {number}Mi or {number}M")
+    }
+}

@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use crate::{CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection};
+use crate::describe::first_few;
+use crate::{
+    CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection, format_duration,
+};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -65,6 +69,101 @@ pub enum Action {
     Cloud(Box<CloudPlan>),
     Fault(Fault),
     Pin(Pin),
+}
+
+/// What a step involves, for code that need not tell one step from another.
+#[derive(Debug, Default)]
+pub struct Facts<'a> {
+    /// With its timeout running out, and without its rounds.
+    pub longest: Duration,
+    pub conditions: &'a [Condition],
+    /// The objects that it creates.
+    pub manifests: &'a [Manifest],
+    /// The live objects that it patches or deletes.
+    pub targets: Option<&'a Selection>,
+    pub patch: Option<&'a Value>,
+    pub cloud: Option<&'a CloudPlan>,
+    pub fault: Option<&'a Fault>,
+}
+
+impl Action {
+    pub fn facts(&self) -> Facts<'_> {
+        let none = Facts::default();
+        match self {
+            Self::Apply(manifests) => Facts { manifests, ..none },
+            Self::Pin(pin) => Facts { manifests: std::slice::from_ref(&pin.pod), ..none },
+            Self::Patch { targets, patch } => {
+                Facts { targets: Some(targets), patch: Some(patch), ..none }
+            }
+            Self::Delete { targets, .. } => Facts { targets: Some(targets), ..none },
+            Self::Expect(conditions) => Facts { conditions, ..none },
+            Self::Until { conditions, timeout: longest }
+            | Self::Always { conditions, period: longest }
+            | Self::Never { conditions, period: longest } => {
+                Facts { conditions, longest: *longest, ..none }
+            }
+            Self::Wait(longest) | Self::Settle { timeout: longest, .. } => {
+                Facts { longest: *longest, ..none }
+            }
+            Self::Restart { down, mid_launch } => {
+                Facts { longest: *down + mid_launch.unwrap_or_default(), ..none }
+            }
+            Self::Cloud(cloud) => Facts { cloud: Some(cloud), ..none },
+            Self::Fault(fault) => Facts { fault: Some(fault), ..none },
+            Self::Scale { .. } | Self::Repeat(_) | Self::Phase(_) | Self::MeasureChurn => none,
+        }
+    }
+
+    /// As one short line.
+    pub fn describe(&self) -> String {
+        let all = |conditions: &[Condition]| conditions.iter().join(" and ");
+        match self {
+            Self::Apply(manifests) => {
+                let names: Vec<_> = manifests.iter().map(|manifest| manifest.reference()).collect();
+                format!("apply {}", first_few(&names))
+            }
+            Self::Wait(duration) => format!("wait {}", format_duration(*duration)),
+            Self::Expect(conditions) => format!("expect {}", all(conditions)),
+            Self::Scale { target, replicas } => format!("scale {target} to {replicas}"),
+            Self::Patch { targets, .. } => format!("patch {targets}"),
+            Self::Delete { targets, count: None } => format!("delete {targets}"),
+            Self::Delete { targets, count: Some(count) } => format!("delete {count} of {targets}"),
+            Self::Until { conditions, .. } => format!("until {}", all(conditions)),
+            Self::Always { conditions, period } => {
+                format!("always {} for {}", all(conditions), format_duration(*period))
+            }
+            Self::Never { conditions, period } => {
+                format!("never {} for {}", all(conditions), format_duration(*period))
+            }
+            Self::Settle { quiet, .. } => format!("settle for {}", format_duration(*quiet)),
+            Self::Repeat(rounds) => format!("repeat {} times", rounds.len()),
+            Self::Phase(name) => format!("phase {name}"),
+            Self::MeasureChurn => "measure churn from here".to_owned(),
+            Self::Restart { mid_launch: None, .. } => "restart Karpenter".to_owned(),
+            Self::Restart { .. } => "restart Karpenter in mid-launch".to_owned(),
+            Self::Cloud(_) => "change the cloud".to_owned(),
+            Self::Fault(fault) => format!("fault {fault}"),
+            Self::Pin(pin) => {
+                let place = match pin.rule {
+                    PinRule::Any => "any node",
+                    PinRule::Allocatable => "a node with enough allocatable",
+                    PinRule::Free => "a node with enough free",
+                    PinRule::Scheduler => "the scheduler's choice",
+                };
+                format!("pin {} to {place}", pin.pod.reference())
+            }
+        }
+    }
+}
+
+/// Visits each step, and then the steps of the rounds that the visit has left it.
+pub fn for_each_action(steps: &mut [Step], visit: &mut impl FnMut(&mut Action)) {
+    for step in steps {
+        visit(&mut step.action);
+        if let Action::Repeat(rounds) = &mut step.action {
+            rounds.iter_mut().for_each(|round| for_each_action(&mut round.steps, visit));
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

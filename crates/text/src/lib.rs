@@ -83,3 +83,11 @@ mod tests {
         assert_eq!(one_line(text), "a\\u{1b}[2J b \\u{202e}é");
     }
 }
+
+/// The commands that keep their many trial runs in a folder of their own name, where none is taken for a scenario's newest.
+pub mod experiment {
+    pub const BISECT: &str = "bisect";
+    pub const SHRINK: &str = "shrink";
+    pub const SWEEP: &str = "sweep";
+    pub const ALL: [&str; 3] = [BISECT, SHRINK, SWEEP];
+}

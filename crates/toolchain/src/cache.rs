@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use sha2::{Digest, Sha256};
 
 use crate::error::{Error, IoContext};
-use crate::job::{self, Job};
+use crate::job::{self, Job, remove};
 use crate::manifest::{self, Manifest};
 use crate::progress::Progress;
 
@@ -187,14 +187,6 @@ impl Cache {
             }
         }
         Err(Error::Cancelled)
-    }
-}
-
-/// Removes a file or a folder, if it is there.
-pub(crate) fn remove(path: &Path) -> Result<(), Error> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        result => result.cannot("remove", path),
     }
 }
 

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use serde::Serialize;
 
-use crate::cache::{Cache, remove};
+use crate::cache::Cache;
 use crate::error::{Error, IoContext};
+use crate::job::remove;
 use crate::manifest::{self, Manifest, files_under};
 use crate::{karpenter, kubernetes, stock};
 

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crate::cache::remove;
 use crate::error::{Error, IoContext};
 use crate::manifest::is_executable;
 use crate::process_group::{ProcessGroup, SHELL};
@@ -132,4 +131,12 @@ pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error>
         fs::create_dir_all(folder).cannot("create", folder)?;
     }
     fs::write(path, content).cannot("write", path)
+}
+
+/// Removes a file or a folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<(), Error> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
+        result => result.cannot("remove", path),
+    }
 }

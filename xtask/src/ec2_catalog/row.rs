@@ -100,7 +100,11 @@ fn labels(name: &str, info: &Value, scheme: &Regex, bandwidth: Option<&String>) 
     let other = only(&info["InferenceAcceleratorInfo"]["Accelerators"]);
     let (accelerator, maker) = match neuron {
         Value::Null => (other, text(&other["Manufacturer"])),
-        _ => (neuron, "aws".to_owned()),
+        Value::Bool(_)
+        | Value::Number(_)
+        | Value::String(_)
+        | Value::Array(_)
+        | Value::Object(_) => (neuron, "aws".to_owned()),
     };
     let (processor, ebs, store) =
         (&info["ProcessorInfo"], &info["EbsInfo"], &info["InstanceStorageInfo"]);
@@ -152,7 +156,9 @@ fn text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.to_lowercase().replace(' ', "-"),
-        other => other.to_string(),
+        other @ (Value::Bool(_) | Value::Number(_) | Value::Array(_) | Value::Object(_)) => {
+            other.to_string()
+        }
     }
 }
 

@@ -56,7 +56,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
         Command::List { paths, format } => list(&paths, format)?,
         Command::New { path } => new(&path)?,
         Command::Lint { paths, selection } => lint(&selection.load(&paths)?)?,
-        Command::Expand { path, selection, format } => expand(&selection.load(&[path])?, format)?,
+        Command::Expand { path, selection, format } => expand(&selection.load_one(&path)?, format)?,
         Command::Schema => output::print(&format!("{:#}\n", json_schema()))?,
     }
     Ok(Status::Passed)
@@ -123,8 +123,7 @@ fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn expand(scenarios: &[Scenario], format: Format) -> anyhow::Result<()> {
-    let [scenario] = scenarios else { refuse!("that is {} scenarios; name one", scenarios.len()) };
+fn expand(scenario: &Scenario, format: Format) -> anyhow::Result<()> {
     match format {
         Format::Text => output::print(&to_yaml(&scenario.expand())),
         Format::Json => output::print_json(&scenario.expand()),

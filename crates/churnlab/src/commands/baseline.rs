@@ -9,7 +9,7 @@ use churnlab_journal::Summary;
 use churnlab_report::RunFolder;
 use churnlab_report::baseline::{self, Baseline};
 
-use super::results::{Shelf, say_which_run};
+use super::results::{StoredRuns, say_which_run};
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
 
@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, global = true, value_name = "DIR", default_value = "results/baselines")]
     baselines: PathBuf,
     #[command(flatten)]
-    shelf: Shelf,
+    stored: StoredRuns,
 }
 
 #[derive(clap::Subcommand)]
@@ -50,14 +50,14 @@ enum Command {
     },
 }
 
-pub(crate) fn run(Args { command, baselines, shelf }: Args) -> anyhow::Result<Status> {
+pub(crate) fn run(Args { command, baselines, stored }: Args) -> anyhow::Result<Status> {
     let (Command::Update { runs } | Command::Check { runs, .. }) = &command;
     let summary = |path: &PathBuf| Ok(RunFolder::open(path)?.summary());
-    let summaries = shelf.newest(runs)?.iter().map(summary).collect::<anyhow::Result<Vec<_>>>()?;
+    let summaries = stored.newest(runs)?.iter().map(summary).collect::<anyhow::Result<Vec<_>>>()?;
     match command {
-        Command::Update { .. } => update(&summaries, &baselines, shelf.format),
+        Command::Update { .. } => update(&summaries, &baselines, stored.format),
         Command::Check { markdown, .. } => {
-            check(&summaries, &baselines, markdown.as_deref(), shelf.format)
+            check(&summaries, &baselines, markdown.as_deref(), stored.format)
         }
     }
 }
@@ -104,6 +104,8 @@ fn check(
 fn refusing<T>(outcome: Result<T, baseline::Error>) -> anyhow::Result<T> {
     outcome.or_else(|error| match error {
         baseline::Error::Folder(error) => Err(error.into()),
-        refusal => refuse!("{}", churnlab_runner::error_chain(&refusal)),
+        refusal @ (baseline::Error::Shard { .. } | baseline::Error::Unfit { .. }) => {
+            refuse!("{}", churnlab_runner::error_chain(&refusal))
+        }
     })
 }

@@ -25,12 +25,12 @@ pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    shelf: Shelf,
+    stored: StoredRuns,
 }
 
 /// Where stored runs are, and how to print about them.
 #[derive(clap::Args)]
-pub(super) struct Shelf {
+pub(super) struct StoredRuns {
     /// The folder of results
     #[arg(long, global = true, value_name = "DIR", default_value = "results")]
     out: PathBuf,
@@ -87,12 +87,12 @@ enum Command {
     },
 }
 
-pub(crate) fn run(Args { command, shelf }: Args) -> anyhow::Result<Status> {
+pub(crate) fn run(Args { command, stored }: Args) -> anyhow::Result<Status> {
     match command {
-        Command::List { scenario } => return list(&shelf, scenario.as_deref()),
+        Command::List { scenario } => return list(&stored, scenario.as_deref()),
         Command::Show { runs } => {
-            for path in shelf.newest(&runs)? {
-                show(&RunFolder::open(&path)?, shelf.format)?;
+            for path in stored.newest(&runs)? {
+                show(&RunFolder::open(&path)?, stored.format)?;
             }
         }
         Command::Report { runs, expect } => {
@@ -102,18 +102,18 @@ pub(crate) fn run(Args { command, shelf }: Args) -> anyhow::Result<Status> {
                 folder.publish()
             };
             return verdict(
-                &shelf,
-                &shelf.newest(&runs)?.iter().map(publish).collect::<Result<Vec<_>, _>>()?,
+                &stored,
+                &stored.newest(&runs)?.iter().map(publish).collect::<Result<Vec<_>, _>>()?,
             );
         }
-        Command::Compare { a, b } => compare(&shelf, &a, &b)?,
-        Command::Merge { shards } => return verdict(&shelf, &merge(&shelf, &shards)?),
-        Command::Export { run, variant, to } => export(&shelf, &run, variant.as_deref(), to)?,
+        Command::Compare { a, b } => compare(&stored, &a, &b)?,
+        Command::Merge { shards } => return verdict(&stored, &merge(&stored, &shards)?),
+        Command::Export { run, variant, to } => export(&stored, &run, variant.as_deref(), to)?,
     }
     Ok(Status::Passed)
 }
 
-impl Shelf {
+impl StoredRuns {
     /// No names means the newest run of each scenario.
     pub(super) fn newest(&self, names: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         let names = if names.is_empty() { std::slice::from_ref(&self.out) } else { names };
@@ -161,8 +161,8 @@ pub(super) fn say_which_run(summary: &Summary) {
     )));
 }
 
-fn verdict(shelf: &Shelf, summaries: &[Summary]) -> anyhow::Result<Status> {
-    summaries.iter().try_for_each(|summary| output::print_summary(summary, shelf.format))?;
+fn verdict(stored: &StoredRuns, summaries: &[Summary]) -> anyhow::Result<Status> {
+    summaries.iter().try_for_each(|summary| output::print_summary(summary, stored.format))?;
     Ok(summaries.iter().map(Status::from).max().unwrap_or(Status::Passed))
 }
 
@@ -178,8 +178,8 @@ fn show(folder: &RunFolder, format: Format) -> anyhow::Result<()> {
     )))
 }
 
-fn list(shelf: &Shelf, scenario: Option<&str>) -> anyhow::Result<Status> {
-    let folder = scenario.map_or_else(|| shelf.out.clone(), |name| shelf.out.join(name));
+fn list(stored: &StoredRuns, scenario: Option<&str>) -> anyhow::Result<Status> {
+    let folder = scenario.map_or_else(|| stored.out.clone(), |name| stored.out.join(name));
     let paths = if folder.exists() { store::all(&folder)? } else { Vec::new() };
     if paths.is_empty() {
         output::note(&output::printable(&format!("{} holds no runs.", folder.display())));
@@ -191,19 +191,19 @@ fn list(shelf: &Shelf, scenario: Option<&str>) -> anyhow::Result<Status> {
             Err(error) => status = status.max(Status::report(&error.into())),
         }
     }
-    match shelf.format {
+    match stored.format {
         Format::Json => summaries.iter().try_for_each(output::print_json),
         Format::Text => output::print(&terminal::list(&summaries, console::colors_enabled())),
     }?;
     Ok(status)
 }
 
-fn compare(shelf: &Shelf, a: &Path, b: &Path) -> anyhow::Result<()> {
-    let comparison = Comparison::new(&shelf.open(a)?.summary(), &shelf.open(b)?.summary());
+fn compare(stored: &StoredRuns, a: &Path, b: &Path) -> anyhow::Result<()> {
+    let comparison = Comparison::new(&stored.open(a)?.summary(), &stored.open(b)?.summary());
     if comparison.is_empty() {
         refuse!("no variant has a valid run in both {} and {}", a.display(), b.display());
     }
-    match shelf.format {
+    match stored.format {
         Format::Json => output::print_json(&comparison),
         Format::Text => {
             output::print(&comparison.render(output::width(), console::colors_enabled()))
@@ -211,7 +211,7 @@ fn compare(shelf: &Shelf, a: &Path, b: &Path) -> anyhow::Result<()> {
     }
 }
 
-fn merge(shelf: &Shelf, places: &[PathBuf]) -> anyhow::Result<Vec<Summary>> {
+fn merge(stored: &StoredRuns, places: &[PathBuf]) -> anyhow::Result<Vec<Summary>> {
     let mut shards = Vec::new();
     for place in places {
         match store::all(place)? {
@@ -219,21 +219,25 @@ fn merge(shelf: &Shelf, places: &[PathBuf]) -> anyhow::Result<Vec<Summary>> {
             found => shards.extend(found),
         }
     }
-    churnlab_report::merge(&shards, &shelf.out).or_else(|error| match error {
+    churnlab_report::merge(&shards, &stored.out).or_else(|error| match error {
         MergeError::Folder(error) => Err(error.into()),
-        refusal => refuse!("{refusal}"),
+        refusal @ (MergeError::Unrelated { .. }
+        | MergeError::Duplicate { .. }
+        | MergeError::Gap { .. }
+        | MergeError::Exists { .. }) => refuse!("{refusal}"),
     })
 }
 
 fn export(
-    shelf: &Shelf,
+    stored: &StoredRuns,
     run: &Path,
     variant: Option<&str>,
     to: Option<PathBuf>,
 ) -> anyhow::Result<()> {
-    let folder = shelf.open(run)?;
+    let folder = stored.open(run)?;
     let to = to.unwrap_or_else(|| format!("{}-bundle", folder.scenario().replace('/', "-")).into());
-    let written = churnlab_report::export(&folder, variant, &to)
+    let summary = folder.summary();
+    let written = churnlab_report::export_judged(&folder, &summary, variant, &to)
         .and_then(|files| Ok((churnlab_report::exposed_variables(&folder, &to, &files)?, files)));
     let (exposed, files) = match written {
         Ok(written) => written,
@@ -241,7 +245,7 @@ fn export(
         Err(ExportError::Scenario(error)) => return Err(error.into()),
         Err(refusal) => refuse!("{refusal}"),
     };
-    say_which_run(&folder.summary());
+    say_which_run(&summary);
     for (variable, file) in exposed {
         output::note(&output::printable(&format!(
             "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
@@ -250,7 +254,7 @@ fn export(
     output::note(
         "Read the files before you post them: only Secrets and obvious credentials were blanked.",
     );
-    match shelf.format {
+    match stored.format {
         Format::Json => output::print_json(
             &serde_json::json!({"directory": to.to_string_lossy(), "files": files}),
         ),

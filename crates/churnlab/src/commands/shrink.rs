@@ -8,6 +8,7 @@ use churnlab_explore::shrink::{Trial, alone, shrink};
 use churnlab_journal::{RunSummary, Summary};
 use churnlab_scenario::{Plan, format_duration, to_yaml};
 use churnlab_text::counted;
+use churnlab_text::experiment;
 
 use super::series::Series;
 use crate::output::{self, printable, shell_word};
@@ -75,7 +76,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let plan = &scenario.plans[0];
     check_output(&args.output, args.force)?;
     let (name, original) = (&scenario.identity.name, alone(plan));
-    let mut series = Series::open("shrink", name, &args.lab, args.karpenter.as_deref())?;
+    let mut series = Series::open(experiment::SHRINK, name, &args.lab, args.karpenter.as_deref())?;
     let Some(first) = series.round(vec![original.clone()])? else { return Ok(Status::Interrupted) };
     let Some(run) = only_run(&first).filter(|run| run.valid) else {
         if series.status == Status::BadInput {

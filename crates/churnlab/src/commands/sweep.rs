@@ -9,6 +9,7 @@ use churnlab_explore::predict::{Fate, Model};
 use churnlab_explore::sweep::{Axis, Line, Map, Point, Seen, next_probes, predicted_edges};
 use churnlab_journal::Summary;
 use churnlab_scenario::{Plan, Scenario};
+use churnlab_text::experiment;
 
 use super::series::Series;
 use crate::output::{self, Format, printable};
@@ -129,7 +130,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     // A value that the scenario refuses is found before any cluster starts.
     let mut plans = plans_for(&probes, &tracks, &mut loader)?;
 
-    let mut series = Series::open("sweep", name, &args.lab, args.karpenter.as_deref())?;
+    let mut series = Series::open(experiment::SWEEP, name, &args.lab, args.karpenter.as_deref())?;
     while !probes.is_empty() && series.runs + probes.len() <= args.max_runs {
         let names: Vec<_> = plans.iter().map(|plan| plan.variant.clone()).collect();
         let Some(summary) = series.round(plans)? else { break };

@@ -3,7 +3,7 @@
 use anyhow::Context;
 use churnlab_cluster::ControlPlane;
 use churnlab_runner::Tools;
-use churnlab_scenario::Plan;
+use churnlab_scenario::{Build, Plan};
 use churnlab_toolchain::{Karpenter, KarpenterSource};
 
 use super::Session;
@@ -30,9 +30,9 @@ impl Session {
             Backend::Kind => ("kind", Some(self.kind(plan)?)),
             Backend::Container => ("container", None),
         };
-        let karpenter = match karpenter {
-            Some(karpenter) => karpenter.clone(),
-            None => self.toolchain.karpenter(
+        let karpenter = match (plan.cloud.provider.profile().build, karpenter) {
+            (Build::LinkedCore, Some(karpenter)) => karpenter.clone(),
+            (Build::LinkedCore, None) => self.toolchain.karpenter(
                 &KarpenterSource::release(&plan.karpenter.version).with_context(whose)?,
             )?,
         };

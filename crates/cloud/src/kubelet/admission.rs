@@ -1,65 +1,11 @@
 //! Whether the kubelet lets a bound pod run. It follows `pkg/kubelet/lifecycle/predicate.go` of Kubernetes 1.34.
 
-use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::{
-    Labels, NATIVE_RESOURCES, Quantity, Resources, amount, pod_requests, resources_from_api,
-};
-use k8s_openapi::api::core::v1::{Node, NodeSelectorTerm, Pod, Taint};
+use churnlab_scenario::{NATIVE_RESOURCES, Quantity, amount};
 
-use super::placement::{Placement, term_matches};
-use super::preemption::{self, Rank};
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct NodeFacts {
-    pub(crate) name: String,
-    pub(super) labels: Labels,
-    pub(super) taints: Vec<Taint>,
-    allocatable: Resources,
-}
-
-/// What a pod asks of its node.
-#[derive(Debug)]
-pub(super) struct Demand {
-    /// Includes one of `pods`.
-    pub(super) requests: Resources,
-    pub(super) rank: Rank,
-    placement: Placement,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Rejection {
-    pub(super) reason: String,
-    pub(super) message: String,
-}
-
-impl NodeFacts {
-    pub(crate) fn zone(&self) -> Option<&String> {
-        self.labels.get(ZONE)
-    }
-
-    /// Whether it matches one of the terms.
-    pub(crate) fn satisfies(&self, terms: &[NodeSelectorTerm]) -> bool {
-        terms.iter().any(|term| term_matches(term, self))
-    }
-
-    pub(crate) fn of(node: &Node) -> Self {
-        let allocatable = node.status.as_ref().and_then(|status| status.allocatable.as_ref());
-        Self {
-            name: node.metadata.name.clone().unwrap_or_default(),
-            labels: node.metadata.labels.clone().unwrap_or_default(),
-            taints: node.spec.as_ref().and_then(|spec| spec.taints.clone()).unwrap_or_default(),
-            allocatable: resources_from_api(allocatable),
-        }
-    }
-}
-
-impl Demand {
-    pub(super) fn of(pod: &Pod) -> Self {
-        let mut requests = pod.spec.as_ref().map(pod_requests).unwrap_or_default();
-        requests.insert("pods".to_owned(), Quantity::from_units(1));
-        Self { requests, rank: Rank::of(pod), placement: Placement::of(pod) }
-    }
-}
+use super::demand::Demand;
+use super::placement::Rejection;
+use super::preemption;
+use crate::node_facts::NodeFacts;
 
 /// On success, the positions in `others` of the pods that must be preempted first.
 pub(super) fn admit(

@@ -6,7 +6,7 @@ use churnlab_scenario::PodBehaviour;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, Probe};
 use serde_json::{Value, json};
 
-use super::pod::{Chore, PHASE_MARK};
+use super::chore::{Chore, PHASE_MARK};
 use super::readiness::NodeState;
 use crate::Error;
 
@@ -51,13 +51,13 @@ impl Containers {
     pub(super) async fn run(self, mut chore: Chore) -> Result<(), Error> {
         let (mut restarts, mut back_off) = (0, Duration::ZERO);
         loop {
-            let started = chore.world.clock.now();
+            let started = chore.fleet.world.clock.now();
             if !self.ready.is_zero() && self.run.is_none_or(|run| self.ready < run) {
                 chore.wait(self.ready, NodeState::responds).await;
                 chore.mark(json!({CONTAINERS_MARK: null})).await?;
             }
             let Some(run) = self.run else { return Ok(()) };
-            let left = run.saturating_sub(chore.world.clock.now() - started);
+            let left = run.saturating_sub(chore.fleet.world.clock.now() - started);
             chore.wait(left, NodeState::responds).await;
             if !self.restarts {
                 let phase = if self.fails { "Failed" } else { "Succeeded" };

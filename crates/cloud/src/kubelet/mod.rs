@@ -1,7 +1,9 @@
 //! One fake kubelet for each Node that kwok manages. It decides and marks; kwok's Stages write the status.
 
 mod admission;
+mod chore;
 mod containers;
+mod demand;
 mod node;
 mod placement;
 mod pod;
@@ -12,20 +14,62 @@ mod sandbox;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use churnlab_scenario::Plan;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use tokio::sync::{Semaphore, watch};
 
-use crate::world::World;
-pub(crate) use admission::NodeFacts;
-pub(crate) use node::{register, takes_pods};
+use crate::node_facts::NodeFacts;
+use crate::storage::{Drivers, Storage};
+use crate::world::{World, lock};
+pub(crate) use node::{joining_conditions, register, takes_pods};
 use pod::Resident;
 use readiness::NodeState;
 pub(crate) use readiness::until_reported_unready;
-pub(crate) use rules::PodRules;
+use rules::PodRules;
 pub use rules::workload_of;
+
+/// What the kubelets' tasks share.
+pub(crate) struct Fleet {
+    pub(crate) world: Arc<World>,
+    pub(crate) pod_rules: PodRules,
+    /// Pods that are bound meanwhile have been running all along.
+    pub(crate) is_laying_out: AtomicBool,
+    drivers: Drivers,
+    storage: watch::Receiver<Storage>,
+    kubelets: Mutex<Kubelets>,
+    /// Why a bound pod cannot start, by uid.
+    stuck_pods: Mutex<HashMap<String, String>>,
+}
+
+impl Fleet {
+    pub(crate) fn new(
+        world: Arc<World>,
+        plan: &Plan,
+        storage: watch::Receiver<Storage>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            world,
+            pod_rules: PodRules::new(&plan.pods),
+            is_laying_out: AtomicBool::new(false),
+            drivers: Drivers::of(plan),
+            storage,
+            kubelets: Mutex::default(),
+            stuck_pods: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn kubelets(&self) -> MutexGuard<'_, Kubelets> {
+        lock(&self.kubelets)
+    }
+
+    pub(crate) fn stuck_pods(&self) -> MutexGuard<'_, HashMap<String, String>> {
+        lock(&self.stuck_pods)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Kubelets {
@@ -46,18 +90,21 @@ struct Kubelet {
 }
 
 impl Kubelets {
-    pub(crate) fn see_node(&mut self, world: &Arc<World>, node: &Node) {
+    /// Returns whether the Node has just joined.
+    pub(crate) fn see_node(&mut self, fleet: &Arc<Fleet>, node: &Node) -> bool {
         let Some(name) = node.metadata.name.as_ref().filter(|_| node::is_fake(node)) else {
-            return;
+            return false;
         };
         let kubelet = self.by_node.entry(name.clone()).or_default();
         kubelet.state.send_if_modified(|state| state.observe(node));
-        if kubelet.facts.replace(NodeFacts::of(node)).is_none() {
+        let is_new = kubelet.facts.replace(NodeFacts::of(node)).is_none();
+        if is_new {
             kubelet.state.send_modify(|state| state.all_are_down = self.all_are_down);
-            kubelet.join(world, node);
-            kubelet.admit_waiting(world);
+            kubelet.join(fleet, node);
+            kubelet.admit_waiting(fleet);
             self.take_stock();
         }
+        is_new
     }
 
     /// Its pods are left to the controller manager's garbage collector.
@@ -68,9 +115,9 @@ impl Kubelets {
         }
     }
 
-    pub(crate) fn see_pod(&mut self, world: &Arc<World>, pod: &Pod) {
+    pub(crate) fn see_pod(&mut self, fleet: &Arc<Fleet>, pod: &Pod) {
         if let Some(node) = node_name(pod) {
-            self.by_node.entry(node.clone()).or_default().see_pod(world, pod);
+            self.by_node.entry(node.clone()).or_default().see_pod(fleet, pod);
         }
     }
 
@@ -89,11 +136,6 @@ impl Kubelets {
         let exists = kubelet.map(|kubelet| kubelet.state.send_modify(change)).is_some();
         self.take_stock();
         exists
-    }
-
-    pub(crate) fn zones(&self) -> BTreeSet<String> {
-        let nodes = self.by_node.values().filter_map(|kubelet| kubelet.facts.as_ref());
-        nodes.filter_map(|node| node.zone().cloned()).collect()
     }
 
     fn take_stock(&mut self) {

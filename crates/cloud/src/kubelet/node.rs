@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::Node;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use super::Kubelet;
@@ -11,21 +11,21 @@ use super::readiness::{self, NodeState, READY_MARK, ready_status};
 use crate::Error;
 use crate::api::{CSI_NODES, NODES};
 use crate::ledger::{NewNode, NodeLife};
-use crate::protocol::joining_conditions;
-use crate::world::World;
+
+use super::Fleet;
 
 const KWOK_ANNOTATION: &str = "kwok.x-k8s.io/node";
 /// Leaves the attaching of volumes to the controller manager, as every kubelet does.
 pub(super) const ATTACH_ANNOTATION: &str = "volumes.kubernetes.io/controller-managed-attach-detach";
 
 pub(crate) async fn register(
-    world: &World,
+    fleet: &Fleet,
     provider_id: &str,
     node: &NewNode,
 ) -> Result<(), Error> {
     let annotations = json!({KWOK_ANNOTATION: "fake", ATTACH_ANNOTATION: "true"});
     let mut status = json!(node.figures);
-    status["conditions"] = joining_conditions(Some(world.api.now()));
+    status["conditions"] = joining_conditions(Some(fleet.world.api.now()));
     let node = json!({
         "apiVersion": "v1",
         "kind": "Node",
@@ -33,7 +33,7 @@ pub(crate) async fn register(
         "spec": {"providerID": provider_id, "taints": node.taints},
         "status": status,
     });
-    world.api.create(NODES, &node).await
+    fleet.world.api.create(NODES, &node).await
 }
 
 pub(super) fn is_fake(node: &Node) -> bool {
@@ -53,7 +53,7 @@ fn annotation<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
 
 impl Kubelet {
     /// Sets off everything that lies ahead of a Node that has just appeared.
-    pub(super) fn join(&mut self, world: &Arc<World>, node: &Node) {
+    pub(super) fn join(&mut self, fleet: &Arc<Fleet>, node: &Node) {
         let name = node.metadata.name.clone().unwrap_or_default();
         let id =
             node.spec.as_ref().and_then(|spec| spec.provider_id.as_deref()).unwrap_or_default();
@@ -64,46 +64,54 @@ impl Kubelet {
             late_resources,
             attach_limit,
             pod_addresses,
-        } = world.ledger(|ledger, _| ledger.join(id, &name));
+        } = fleet.world.ledger(|ledger, _| ledger.join(id, &name));
         self.addresses = pod_addresses.map(|count| Arc::new(Semaphore::new(count as usize)));
         // One that someone else made may come Ready.
         let came_ready = [annotation(node, READY_MARK), ready_status(node)].contains(&Some("True"));
         self.state.send_modify(|state| state.started = came_ready);
-        let context = || (world.clone(), name.clone(), self.state.subscribe());
+        let context = || (fleet.clone(), name.clone(), self.state.subscribe());
 
-        let csi_node = world.drivers.csi_node(node, attach_limit);
+        let csi_node = fleet.drivers.csi_node(node, attach_limit);
         let joined_unready = ready_status(node) == Some("False");
         let (reporting, node, states) = context();
-        world.spawn(readiness::report(reporting, node, states, joined_unready));
+        fleet.world.spawn(readiness::report(reporting, node, states, joined_unready));
 
         let (starting, node, mut states) = context();
-        let ready_at = world.clock.now().saturating_add(ready);
-        world.spawn(async move {
+        let ready_at = fleet.world.clock.now().saturating_add(ready);
+        fleet.world.spawn(async move {
             if let Some(csi_node) = csi_node {
-                starting.api.create(CSI_NODES, &csi_node).await?;
+                starting.world.api.create(CSI_NODES, &csi_node).await?;
             }
-            starting.clock.sleep_until(ready_at).await;
+            starting.world.clock.sleep_until(ready_at).await;
             starting.kubelets().update(&node, |state| state.started = true);
             // Registration would put a startup taint back, so an orderly lifting waits for it.
             let due = |state: &NodeState| state.runs_pods() && state.seen_registered;
             if startup_taints.is_empty() || states.wait_for(due).await.is_err() {
                 return Ok(());
             }
-            starting.api.lift_taints(&node, &startup_taints).await
+            starting.world.api.lift_taints(&node, &startup_taints).await
         });
         for (time, key) in timed_taints {
             let (later, node, _) = context();
-            world.spawn(async move {
-                later.clock.sleep(time).await;
-                later.api.lift_taints(&node, &[key]).await
+            fleet.world.spawn(async move {
+                later.world.clock.sleep(time).await;
+                later.world.api.lift_taints(&node, &[key]).await
             });
         }
         for (time, figures) in late_resources {
             let (later, node, _) = context();
-            world.spawn(async move {
-                later.clock.sleep(time).await;
-                later.api.patch_status(NODES, &node, json!(figures)).await
+            fleet.world.spawn(async move {
+                later.world.clock.sleep(time).await;
+                later.world.api.patch_status(NODES, &node, json!(figures)).await
             });
         }
     }
+}
+
+/// Those of a Node whose kubelet has only just started. Without a time, the provider fills one in.
+pub(crate) fn joining_conditions(now: Option<String>) -> Value {
+    json!([{
+        "type": "Ready", "status": "False", "reason": "KubeletNotReady",
+        "lastHeartbeatTime": now, "lastTransitionTime": now,
+    }])
 }

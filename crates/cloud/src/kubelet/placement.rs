@@ -1,11 +1,11 @@
 //! The kubelet's checks that are not about room: operating system, node affinity, host ports and NoExecute taints.
 
 use churnlab_scenario::labels::OS;
-use churnlab_scenario::{Labels, expression_holds, tolerates};
-use k8s_openapi::api::core::v1::{NodeSelectorRequirement, NodeSelectorTerm, Pod, Toleration};
+use churnlab_scenario::{Labels, tolerates};
+use k8s_openapi::api::core::v1::{NodeSelectorTerm, Pod, Toleration};
 
-use super::admission::{NodeFacts, Rejection};
 use super::containers::lasting_containers;
+use crate::node_facts::NodeFacts;
 
 const ANY_ADDRESS: &str = "0.0.0.0";
 
@@ -18,6 +18,12 @@ pub(super) struct Placement {
     terms: Option<Vec<NodeSelectorTerm>>,
     ports: Vec<HostPort>,
     tolerations: Vec<Toleration>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Rejection {
+    pub(super) reason: String,
+    pub(super) message: String,
 }
 
 #[derive(Debug)]
@@ -102,17 +108,4 @@ impl HostPort {
                 || self.address == ANY_ADDRESS
                 || other.address == ANY_ADDRESS)
     }
-}
-
-/// An empty term matches nothing. The name is the only field that a term can select.
-pub(super) fn term_matches(term: &NodeSelectorTerm, node: &NodeFacts) -> bool {
-    let labels =
-        term.match_expressions.iter().flatten().map(|it| holds(it, node.labels.get(&it.key)));
-    let fields = term.match_fields.iter().flatten().map(|it| holds(it, Some(&node.name)));
-    labels.chain(fields).reduce(|all, next| all && next).unwrap_or(false)
-}
-
-fn holds(requirement: &NodeSelectorRequirement, value: Option<&String>) -> bool {
-    let values = requirement.values.as_deref().unwrap_or_default();
-    expression_holds(&requirement.operator, values, value.map(String::as_str))
 }

@@ -5,20 +5,22 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
-use serde_json::{Value, json};
-use tokio::sync::watch;
+use serde_json::json;
 use tokio::task::AbortHandle;
 
+use super::Fleet;
 use super::Kubelet;
-use super::admission::{self, Demand, NodeFacts, Rejection};
+use super::admission;
+use super::chore::{Chore, PHASE_MARK};
 use super::containers::Containers;
+use super::demand::Demand;
+use super::placement::Rejection;
 use super::readiness::NodeState;
 use super::sandbox::Sandbox;
 use crate::Error;
 use crate::api::PodId;
-use crate::world::World;
+use crate::node_facts::NodeFacts;
 
-pub(super) const PHASE_MARK: &str = "churnlab.io/phase";
 const REASON_MARK: &str = "churnlab.io/reason";
 const MESSAGE_MARK: &str = "churnlab.io/message";
 
@@ -57,32 +59,10 @@ impl Drop for Task {
     }
 }
 
-/// What a pod's task works with.
-pub(super) struct Chore {
-    pub(super) world: Arc<World>,
-    pub(super) id: PodId,
-    states: watch::Receiver<NodeState>,
-}
-
-impl Chore {
-    /// For `time`, and then until the node is `able`.
-    pub(super) async fn wait(&mut self, time: Duration, able: fn(&NodeState) -> bool) {
-        self.world.clock.sleep(time).await;
-        if self.states.wait_for(able).await.is_err() {
-            // The Node has gone, and this task is about to.
-            std::future::pending().await
-        }
-    }
-
-    pub(super) async fn mark(&self, marks: Value) -> Result<(), Error> {
-        self.world.api.mark_pod(&self.id, marks).await
-    }
-}
-
 impl Resident {
-    fn new(world: &World, pod: &Pod, arrival: u64) -> Self {
-        let mut behaviour = world.pod_rules.behaviour_of(pod);
-        if world.is_laying_out.load(Ordering::Relaxed) {
+    fn new(fleet: &Fleet, pod: &Pod, arrival: u64) -> Self {
+        let mut behaviour = fleet.pod_rules.behaviour_of(pod);
+        if fleet.is_laying_out.load(Ordering::Relaxed) {
             (behaviour.startup, behaviour.ready) = (Duration::ZERO, Some(Duration::ZERO));
         }
         Self {
@@ -105,14 +85,14 @@ impl Resident {
 }
 
 impl Kubelet {
-    pub(super) fn see_pod(&mut self, world: &Arc<World>, pod: &Pod) {
+    pub(super) fn see_pod(&mut self, fleet: &Arc<Fleet>, pod: &Pod) {
         let Some(uid) = &pod.metadata.uid else { return };
         let is_new = !self.pods.contains_key(uid);
         self.arrivals += u64::from(is_new);
         let resident = self
             .pods
             .entry(uid.clone())
-            .or_insert_with(|| Resident::new(world, pod, self.arrivals));
+            .or_insert_with(|| Resident::new(fleet, pod, self.arrivals));
         if resident.generation != pod.metadata.generation {
             (resident.generation, resident.demand) = (pod.metadata.generation, Demand::of(pod));
         }
@@ -122,11 +102,11 @@ impl Kubelet {
             resident.end();
         }
         if pod.metadata.deletion_timestamp.is_some() {
-            self.stop(world, uid, pod);
+            self.stop(fleet, uid, pod);
         } else if phase == Some("Running") && resident.stage == Stage::Starting {
-            self.run(world, uid);
+            self.run(fleet, uid);
         } else if is_new && !ended {
-            self.consider(world, uid);
+            self.consider(fleet, uid);
         }
     }
 
@@ -136,12 +116,12 @@ impl Kubelet {
     }
 
     /// The Node has appeared after some of its pods.
-    pub(super) fn admit_waiting(&mut self, world: &Arc<World>) {
+    pub(super) fn admit_waiting(&mut self, fleet: &Arc<Fleet>) {
         let waiting = self.pods.values().filter(|resident| resident.stage == Stage::Waiting);
         let mut waiting: Vec<_> = waiting.map(|it| (it.arrival, it.id.uid.clone())).collect();
         waiting.sort();
         for (_, uid) in waiting {
-            self.consider(world, &uid);
+            self.consider(fleet, &uid);
         }
     }
 
@@ -155,46 +135,46 @@ impl Kubelet {
 
     /// Admits a pod that plainly fits. Nodes and pods come by separate watches, so any harsher verdict waits for a fresh
     /// reading of the Node: the taint or the shortage may be one that the scheduler has already seen go.
-    fn consider(&mut self, world: &Arc<World>, uid: &str) {
+    fn consider(&mut self, fleet: &Arc<Fleet>, uid: &str) {
         let Some(facts) = &self.facts else { return };
         if self.judge(uid, facts).is_some_and(|verdict| verdict.is_ok_and(|it| it.is_empty())) {
-            return self.start(world, uid);
+            return self.start(fleet, uid);
         }
         let node = facts.name.clone();
-        self.then(world, uid, Stage::Waiting, |mut chore| async move {
+        self.then(fleet, uid, Stage::Waiting, |mut chore| async move {
             chore.wait(Duration::ZERO, NodeState::responds).await;
-            let Chore { world, id, .. } = chore;
-            let Some(fresh) = world.api.node(&node).await? else { return Ok(()) };
-            if let Some(kubelet) = world.kubelets().by_node.get_mut(&node) {
-                kubelet.decide(&world, &id.uid, &NodeFacts::of(&fresh));
+            let Chore { fleet, id, .. } = chore;
+            let Some(fresh) = fleet.world.api.node(&node).await? else { return Ok(()) };
+            if let Some(kubelet) = fleet.kubelets().by_node.get_mut(&node) {
+                kubelet.decide(&fleet, &id.uid, &NodeFacts::of(&fresh));
             }
             Ok(())
         });
     }
 
-    fn decide(&mut self, world: &Arc<World>, uid: &str, node: &NodeFacts) {
+    fn decide(&mut self, fleet: &Arc<Fleet>, uid: &str, node: &NodeFacts) {
         match self.judge(uid, node) {
             None => {}
             Some(Ok(victims)) => {
                 for victim in victims {
-                    world.modelled(
+                    fleet.world.modelled(
                         "The kubelet's preemption for a critical pod is a model of its rules.",
                     );
                     let message = "Preempted in order to admit critical pod";
-                    self.fail(world, &victim, "Preempting".to_owned(), "", message.to_owned());
+                    self.fail(fleet, &victim, "Preempting".to_owned(), "", message.to_owned());
                 }
-                self.start(world, uid);
+                self.start(fleet, uid);
             }
             Some(Err(Rejection { reason, message })) => {
-                world.modelled("The kubelet's admission of pods is a model of its rules.");
-                self.fail(world, uid, reason, "Pod was rejected: ", message);
+                fleet.world.modelled("The kubelet's admission of pods is a model of its rules.");
+                self.fail(fleet, uid, reason, "Pod was rejected: ", message);
             }
         }
     }
 
     fn fail(
         &mut self,
-        world: &Arc<World>,
+        fleet: &Arc<Fleet>,
         uid: &str,
         reason: String,
         preamble: &str,
@@ -205,33 +185,33 @@ impl Kubelet {
         let marks = json!({
             PHASE_MARK: "Failed", REASON_MARK: reason, MESSAGE_MARK: format!("{preamble}{message}"),
         });
-        let (writing, id) = (world.clone(), resident.id.clone());
-        world.spawn(async move {
-            writing.api.warn(&id, &reason, &message).await;
-            writing.api.mark_pod(&id, marks).await
+        let (writing, id) = (fleet.clone(), resident.id.clone());
+        fleet.world.spawn(async move {
+            writing.world.api.warn(&id, &reason, &message).await;
+            writing.world.api.mark_pod(&id, marks).await
         });
     }
 
-    fn start(&mut self, world: &Arc<World>, uid: &str) {
+    fn start(&mut self, fleet: &Arc<Fleet>, uid: &str) {
         let (Some(resident), Some(node)) = (self.pods.get(uid), self.facts.clone()) else { return };
         let Resident { containers, startup, .. } = *resident;
         let (sandbox, addresses) = (resident.sandbox.clone(), self.addresses.clone());
-        self.then(world, uid, Stage::Starting, move |mut chore| async move {
+        self.then(fleet, uid, Stage::Starting, move |mut chore| async move {
             sandbox.prepare(&mut chore, &node, addresses).await;
             chore.wait(startup, sandbox.needs()).await;
             chore.mark(containers.started(0)).await
         });
     }
 
-    fn run(&mut self, world: &Arc<World>, uid: &str) {
+    fn run(&mut self, fleet: &Arc<Fleet>, uid: &str) {
         let Some(containers) = self.pods.get(uid).map(|it| it.containers) else { return };
-        self.then(world, uid, Stage::Running, move |chore| containers.run(chore));
+        self.then(fleet, uid, Stage::Running, move |chore| containers.run(chore));
     }
 
-    fn stop(&mut self, world: &Arc<World>, uid: &str, pod: &Pod) {
+    fn stop(&mut self, fleet: &Arc<Fleet>, uid: &str, pod: &Pod) {
         let Some(resident) = self.pods.get(uid).filter(|_| self.facts.is_some()) else { return };
         let seconds = pod.metadata.deletion_grace_period_seconds.unwrap_or_default();
-        let (now, grace) = (world.clock.now(), Duration::from_secs(seconds.unsigned_abs()));
+        let (now, grace) = (fleet.world.clock.now(), Duration::from_secs(seconds.unsigned_abs()));
         let (time, stage) = match resident.stage {
             Stage::Ended if grace.is_zero() => return,
             Stage::Waiting | Stage::Ended => (Duration::ZERO, Stage::Ended),
@@ -247,26 +227,26 @@ impl Kubelet {
         // A pod that outlasts its removal, as a Job's does, must show that it has ended.
         let lingers = resident.stage != Stage::Ended
             && pod.metadata.finalizers.as_ref().is_some_and(|list| !list.is_empty());
-        self.then(world, uid, stage, move |mut chore| async move {
+        self.then(fleet, uid, stage, move |mut chore| async move {
             chore.wait(time, NodeState::responds).await;
             if lingers {
                 chore.mark(json!({PHASE_MARK: "Failed"})).await?;
             }
-            chore.world.api.remove_pod(&chore.id).await
+            chore.fleet.world.api.remove_pod(&chore.id).await
         });
     }
 
     /// Moves a pod to a stage, and sets off the work of that stage.
     fn then<Work: Future<Output = Result<(), Error>> + Send + 'static>(
         &mut self,
-        world: &Arc<World>,
+        fleet: &Arc<Fleet>,
         uid: &str,
         stage: Stage,
         work: impl FnOnce(Chore) -> Work,
     ) {
         let Some(resident) = self.pods.get_mut(uid) else { return };
         let (id, states) = (resident.id.clone(), self.state.subscribe());
-        let task = world.spawn(work(Chore { world: world.clone(), id, states }));
+        let task = fleet.world.spawn(work(Chore { fleet: fleet.clone(), id, states }));
         (resident.stage, resident.task) = (stage, Some(Task(task)));
     }
 }

@@ -1,40 +1,8 @@
 //! Which pods the kubelet ends to make room for a critical one. It follows `pkg/kubelet/preemption` of Kubernetes 1.34.
 
 use churnlab_scenario::{Quantity, Resources, amount};
-use k8s_openapi::api::core::v1::Pod;
 
-use super::admission::Demand;
-
-/// The value of `system-cluster-critical`.
-const CRITICAL_PRIORITY: i32 = 2_000_000_000;
-
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Rank {
-    priority: i32,
-    class: QosClass,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum QosClass {
-    BestEffort,
-    Burstable,
-    Guaranteed,
-}
-
-impl Rank {
-    pub(super) fn of(pod: &Pod) -> Self {
-        let class = match pod.status.as_ref().and_then(|status| status.qos_class.as_deref()) {
-            Some("Guaranteed") => QosClass::Guaranteed,
-            Some("Burstable") => QosClass::Burstable,
-            _ => QosClass::BestEffort,
-        };
-        Self { priority: pod.spec.as_ref().and_then(|spec| spec.priority).unwrap_or(0), class }
-    }
-
-    pub(super) fn is_critical(self) -> bool {
-        self.priority >= CRITICAL_PRIORITY
-    }
-}
+use super::demand::{Demand, QosClass};
 
 /// Positions in `others`, or `None` if no set of them frees what is `missing`.
 pub(super) fn victims(pod: &Demand, others: &[&Demand], missing: &Resources) -> Option<Vec<usize>> {

@@ -6,9 +6,9 @@ use k8s_openapi::api::core::v1::Node;
 use serde_json::json;
 use tokio::sync::watch;
 
+use super::Fleet;
 use crate::Error;
 use crate::api::NODES;
-use crate::world::World;
 
 pub(super) const READY_MARK: &str = "churnlab.io/ready";
 const UNREACHABLE_MARK: &str = "churnlab.io/unreachable";
@@ -86,7 +86,7 @@ pub(super) fn ready_status(node: &Node) -> Option<&str> {
 
 /// The only writer of a Node's mark, so that its changes land in order. It ends with the Node.
 pub(super) async fn report(
-    world: Arc<World>,
+    fleet: Arc<Fleet>,
     name: String,
     mut states: watch::Receiver<NodeState>,
     joined_unready: bool,
@@ -102,26 +102,26 @@ pub(super) async fn report(
             "annotations": {READY_MARK: report.status, super::node::ATTACH_ANNOTATION: "true"},
             "labels": {NOT_COUNTED_LABEL: report.is_not_counted.then_some("true")},
         });
-        world.api.patch(NODES, &name, json!({"metadata": metadata})).await?;
+        fleet.world.api.patch(NODES, &name, json!({"metadata": metadata})).await?;
         let is_unreachable = report.status == "Unknown";
         if last.replace(report).is_some_and(|last| last.status == "Unknown") != is_unreachable {
-            mark_pods(&world, &name, is_unreachable).await?;
+            mark_pods(&fleet, &name, is_unreachable).await?;
         }
     }
 }
 
 /// The node lifecycle controller takes Ready from the pods of a Node only if it was the one to notice the silence.
-async fn mark_pods(world: &World, node: &str, is_unreachable: bool) -> Result<(), Error> {
-    let pods = world.kubelets().by_node.get(node).map(|kubelet| kubelet.pod_ids());
+async fn mark_pods(fleet: &Fleet, node: &str, is_unreachable: bool) -> Result<(), Error> {
+    let pods = fleet.kubelets().by_node.get(node).map(|kubelet| kubelet.pod_ids());
     for pod in pods.unwrap_or_default() {
         let mark = json!({UNREACHABLE_MARK: is_unreachable.then_some("true")});
-        world.api.mark_pod(&pod, mark).await?;
+        fleet.world.api.mark_pod(&pod, mark).await?;
     }
     Ok(())
 }
 
-pub(crate) async fn until_reported_unready(world: &World, name: &str) {
-    let states = world.kubelets().by_node.get(name).map(|kubelet| kubelet.state.subscribe());
+pub(crate) async fn until_reported_unready(fleet: &Fleet, name: &str) {
+    let states = fleet.kubelets().by_node.get(name).map(|kubelet| kubelet.state.subscribe());
     if let Some(mut states) = states {
         let _ = states.wait_for(|state| !state.seen_ready).await;
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::NodeFacts;
-use super::pod::Chore;
+use super::chore::Chore;
 use super::readiness::NodeState;
+use crate::node_facts::NodeFacts;
 use crate::storage::{ClaimName, Holdup, Storage, claims_of};
 
 /// After this the kubelet reports that it cannot mount a volume. It goes on trying.
@@ -46,18 +46,18 @@ impl Sandbox {
         if let Some(addresses) = addresses.filter(|_| !self.on_host_network) {
             self.take_address(chore, addresses).await;
         }
-        chore.world.stuck_pods().remove(&chore.id.uid);
+        chore.fleet.stuck_pods().remove(&chore.id.uid);
     }
 
     async fn mount(&self, chore: &Chore, node: &NodeFacts) {
         let holdup = |storage: &Storage| self.claims.iter().find_map(|it| storage.holdup(it, node));
-        let mut storage = chore.world.storage.subscribe();
+        let mut storage = chore.fleet.storage.clone();
         let is_settled = |it: &Storage| holdup(it).is_none_or(|holdup| holdup.is_lasting);
         tokio::select! {
             _ = storage.wait_for(is_settled) => {}
-            () = chore.world.clock.sleep(MOUNT_PATIENCE) => {}
+            () = chore.fleet.world.clock.sleep(MOUNT_PATIENCE) => {}
         }
-        let Some(Holdup { why, .. }) = holdup(&chore.world.storage.borrow()) else { return };
+        let Some(Holdup { why, .. }) = holdup(&chore.fleet.storage.borrow()) else { return };
         report_stuck(chore, "FailedMount", why).await;
         let _ = storage.wait_for(|it| holdup(it).is_none()).await;
     }
@@ -74,6 +74,6 @@ impl Sandbox {
 }
 
 async fn report_stuck(chore: &Chore, reason: &str, why: String) {
-    chore.world.api.warn(&chore.id, reason, &why).await;
-    chore.world.stuck_pods().insert(chore.id.uid.clone(), why);
+    chore.fleet.world.api.warn(&chore.id, reason, &why).await;
+    chore.fleet.stuck_pods().insert(chore.id.uid.clone(), why);
 }

@@ -6,9 +6,11 @@ use k8s_openapi::api::core::v1::{Node, Pod};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::admission::{Demand, NodeFacts, admit};
+use super::admission::admit;
 use super::containers::Containers;
+use super::demand::Demand;
 use super::rules::{PodRules, workload_of};
+use crate::node_facts::NodeFacts;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

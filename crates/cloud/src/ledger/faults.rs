@@ -4,27 +4,31 @@ use std::fmt;
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance};
-use churnlab_scenario::{Fault, Scope};
+use churnlab_scenario::{Effect, Fault, Offering, Scope};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
 
 /// What a fault may strike. A listing of the catalog has only a pool.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Target<'a> {
-    pub(super) pool: &'a str,
-    pub(super) flavor: &'a str,
-    pub(super) zone: &'a str,
-    pub(super) capacity_type: &'a str,
+pub(crate) struct Target<'a> {
+    pub(crate) pool: &'a str,
+    pub(crate) flavor: &'a str,
+    pub(crate) zone: &'a str,
+    pub(crate) capacity_type: &'a str,
 }
 
 impl<'a> Target<'a> {
-    pub(super) fn of(instance: &'a Instance) -> Self {
+    pub(crate) fn of(instance: &'a Instance) -> Self {
         let Instance { pool, flavor, zone, capacity_type, .. } = instance;
         Self { pool, flavor, zone, capacity_type }
     }
 
-    pub(super) fn is_in(self, scope: &Scope) -> bool {
+    pub(crate) fn among(self, offerings: &[Offering]) -> Option<&Offering> {
+        offerings.iter().find(|it| it.zone == self.zone && it.capacity_type == self.capacity_type)
+    }
+
+    pub(crate) fn is_in(self, scope: &Scope) -> bool {
         let admits = |list: &[String], value| list.is_empty() || list.iter().any(|v| v == value);
         admits(&scope.pools, self.pool)
             && admits(&scope.flavors, self.flavor)
@@ -39,6 +43,40 @@ impl fmt::Display for Target<'_> {
         match *flavor {
             "" => write!(f, "pool {pool}"),
             _ => write!(f, "{capacity_type} {flavor} in {zone}"),
+        }
+    }
+}
+
+/// What a fault does to the instances that exist when it is injected.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Blow {
+    Drift,
+    Interrupt { notice: Duration },
+    Vanish,
+    Outage,
+    Silence,
+}
+
+impl Blow {
+    /// None for a fault that strikes no instance at once.
+    pub(super) fn of(effect: &Effect) -> Option<Self> {
+        match *effect {
+            Effect::Drift => Some(Self::Drift),
+            Effect::Interrupt { notice } => Some(Self::Interrupt { notice }),
+            Effect::Vanish => Some(Self::Vanish),
+            Effect::NotReady => Some(Self::Outage),
+            Effect::Unreachable => Some(Self::Silence),
+            Effect::LaunchError
+            | Effect::InsufficientCapacity { .. }
+            | Effect::Quota(_)
+            | Effect::SlowLaunch(_)
+            | Effect::SlowDelete(_)
+            | Effect::CatalogError
+            | Effect::OmitLabels(_)
+            | Effect::NeverJoins
+            | Effect::Taint { .. }
+            | Effect::LateResource { .. }
+            | Effect::NodeClassNotReady => None,
         }
     }
 }

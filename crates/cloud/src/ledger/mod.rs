@@ -1,42 +1,36 @@
-//! The cloud's books: flavors, instances and faults. Pure: time is an argument, and events are collected for the caller.
+//! The cloud's books: true flavors, instances and faults. It knows no provider, and nothing of what Karpenter is told.
+//! Pure: time is an argument, and events are collected for the caller.
 
-mod catalog;
 mod faults;
 mod launch;
-mod mishaps;
-mod reservations;
-#[cfg(test)]
-mod tests;
+mod launch_faults;
+mod node;
+mod stock;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance, RemovalCause};
-use churnlab_scenario::node_class::REVISION_ANNOTATION;
-use churnlab_scenario::{
-    Action, CloudPlan, Effect, Fault, Plan, Provider, Resources, add_resources,
-};
+use churnlab_scenario::{CloudPlan, Effect, Fault, FixedNode, Flavor, Resources, add_resources};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
 use crate::Error;
-use crate::protocol::{Description, Listing, Refusal, Settings, joining_conditions};
-use catalog::Catalog;
-use faults::{Armed, Target};
-pub(crate) use launch::{NewNode, NodeLife, fixed_id};
-use reservations::RESERVATION_LABEL;
+use faults::Armed;
+pub(crate) use faults::{Blow, Target};
+pub(crate) use launch::{Joining, Launch, LaunchError, LaunchRequest};
+pub(crate) use node::{NewNode, NodeLife, fixed_id};
+pub(crate) use stock::Stock;
 
 pub(crate) struct Ledger {
-    plan: CloudPlan,
-    catalog: Catalog,
-    label_keys: BTreeSet<String>,
+    terms: Terms,
+    stock: Stock,
     /// Fixed nodes count against the account's quota.
     fixed_capacity: Resources,
     /// By provider id.
     fixed_lives: BTreeMap<String, NodeLife>,
     machines: BTreeMap<String, Machine>,
-    /// How many instances each claim name has had.
-    launches_by_claim: BTreeMap<String, u32>,
+    launches_by_owner: BTreeMap<String, u32>,
     launches: u64,
     armed: Vec<Armed>,
     /// How many faults there have been of each identity.
@@ -46,15 +40,25 @@ pub(crate) struct Ledger {
     events: Vec<Event>,
 }
 
+/// As in a [`CloudPlan`].
+#[derive(Default)]
+struct Terms {
+    boot: Duration,
+    boot_jitter: Duration,
+    ready: Duration,
+    quota: Resources,
+    idempotent: bool,
+}
+
 #[derive(Default)]
 struct Machine {
     serial: u64,
     instance: Instance,
-    claim_uid: String,
-    description: Description,
+    token: String,
     life: NodeLife,
-    /// Upstream's provider picks the name, so there it is known only once the Node has joined.
+    /// If the provider writes the Node, its name is known only once it has joined.
     node: Option<String>,
+    has_kubelet: bool,
     joined: bool,
     drifted: bool,
     interrupted: bool,
@@ -73,64 +77,37 @@ pub(crate) struct Victim {
     pub(crate) id: String,
     pub(crate) claim: String,
     pub(crate) node: String,
+    pub(crate) blow: Blow,
 }
 
 impl Ledger {
-    pub(crate) fn for_plan(plan: &Plan) -> Self {
-        let mut ledger = Self::new(&plan.cloud, plan.seed);
-        for fixed in &plan.nodes {
-            add_resources(&mut ledger.fixed_capacity, &fixed.flavor.actual.capacity);
-            ledger.fixed_lives.insert(fixed_id(fixed), NodeLife::of(&fixed.flavor));
-        }
-        // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.
-        for step in plan.all_steps() {
-            if let Action::Cloud(later) = &step.action {
-                ledger.label_keys.extend(later.label_keys());
-            }
-        }
-        ledger
-    }
-
-    fn new(plan: &CloudPlan, seed: u64) -> Self {
-        let mut catalog = Catalog::new(plan);
-        Self {
-            events: catalog.news(),
-            plan: plan.clone(),
-            catalog,
-            label_keys: plan
-                .label_keys()
-                .into_iter()
-                .chain([RESERVATION_LABEL.to_owned()])
-                .collect(),
+    pub(crate) fn new(plan: &CloudPlan, fixed_nodes: &[FixedNode], seed: u64) -> Self {
+        let mut ledger = Self {
+            terms: Terms::default(),
+            stock: Stock::default(),
             fixed_capacity: Resources::new(),
             fixed_lives: BTreeMap::new(),
             machines: BTreeMap::new(),
-            launches_by_claim: BTreeMap::new(),
+            launches_by_owner: BTreeMap::new(),
             launches: 0,
             armed: Vec::new(),
             injected: BTreeMap::new(),
             seed,
             jitter: ChaCha8Rng::seed_from_u64(seed),
+            events: Vec::new(),
+        };
+        ledger.reconfigure(plan);
+        for fixed in fixed_nodes {
+            let Flavor { ref actual, attach_limit, pod_addresses, .. } = fixed.flavor;
+            add_resources(&mut ledger.fixed_capacity, &actual.capacity);
+            let life = NodeLife { attach_limit, pod_addresses, ..NodeLife::default() };
+            ledger.fixed_lives.insert(fixed_id(fixed), life);
         }
+        ledger
     }
 
     pub(crate) fn take_events(&mut self) -> Vec<Event> {
         std::mem::take(&mut self.events)
-    }
-
-    pub(crate) fn is_upstream(&self) -> bool {
-        self.plan.provider != Provider::Lab
-    }
-
-    pub(crate) fn settings(&self) -> Settings {
-        Settings {
-            upstream: self.is_upstream(),
-            capacity_fix: self.plan.provider == Provider::UpstreamKwok { capacity_fix: true },
-            label_keys: self.label_keys.clone(),
-            reservation_label: RESERVATION_LABEL,
-            revision_annotation: REVISION_ANNOTATION,
-            joining_conditions: joining_conditions(None),
-        }
     }
 
     pub(crate) fn begin(&mut self, now: Duration) {
@@ -138,32 +115,17 @@ impl Ledger {
     }
 
     pub(crate) fn reconfigure(&mut self, plan: &CloudPlan) {
-        self.plan = plan.clone();
-        self.catalog.stock(plan);
-        self.events.extend(self.catalog.news());
+        let CloudPlan { boot, boot_jitter, ready, idempotent, .. } = *plan;
+        self.terms = Terms { boot, boot_jitter, ready, idempotent, quota: plan.quota.clone() };
+        self.stock.renew(plan);
     }
 
-    pub(crate) fn list_flavors(
-        &mut self,
-        pool: &str,
-        known: u64,
-        now: Duration,
-    ) -> Result<Listing, Refusal> {
-        let target = Target { pool, ..Target::default() };
-        let failing = |fault: &Fault| (fault.effect == Effect::CatalogError).then_some(());
-        match self.strike(target, &target.to_string(), now, failing).is_empty() {
-            true => Ok(self.catalog.list(pool, known, now)),
-            false => Err(Refusal::Failed(format!("injected fault: no catalog for {target}"))),
-        }
+    pub(crate) fn stock(&self) -> &Stock {
+        &self.stock
     }
 
-    pub(crate) fn describe(&self, id: &str) -> Result<Description, Refusal> {
-        let machine = self.machines.get(id).ok_or_else(|| Refusal::no_instance(id))?;
-        Ok(machine.description.clone())
-    }
-
-    pub(crate) fn describe_all(&self) -> Vec<Description> {
-        self.machines.values().map(|machine| machine.description.clone()).collect()
+    pub(crate) fn instance(&self, id: &str) -> Option<&Instance> {
+        self.machines.get(id).map(|machine| &machine.instance)
     }
 
     pub(crate) fn has_drifted(&self, id: &str) -> bool {
@@ -173,38 +135,35 @@ impl Ledger {
     /// A Node has appeared. Returns what lies ahead of it.
     pub(crate) fn join(&mut self, id: &str, node: &str) -> NodeLife {
         let Some(machine) = self.machines.get_mut(id) else {
-            let stranger = NodeLife { ready: self.plan.ready, ..NodeLife::default() };
+            let stranger = NodeLife { ready: self.terms.ready, ..NodeLife::default() };
             return self.fixed_lives.get(id).cloned().unwrap_or(stranger);
         };
         (machine.joined, machine.node) = (true, Some(node.to_owned()));
-        if self.catalog.learn(&machine.instance.pool, &machine.instance.flavor, self.plan.learns) {
-            self.events.extend(self.catalog.news());
-        }
         machine.life.clone()
     }
 
-    pub(crate) fn delete(&mut self, id: &str, now: Duration) -> Result<Deletion, Refusal> {
-        let machine = self.machines.get_mut(id).ok_or_else(|| Refusal::no_instance(id))?;
+    /// None if there is no such instance.
+    pub(crate) fn delete(&mut self, id: &str, now: Duration) -> Option<Deletion> {
+        let machine = self.machines.get_mut(id)?;
         if std::mem::replace(&mut machine.deleting, true) {
-            return Ok(Deletion::UnderWay);
+            return Some(Deletion::UnderWay);
         }
         let instance = machine.instance.clone();
-        let delays =
-            self.strike(Target::of(&instance), &instance.claim, now, |fault| match fault.effect {
-                Effect::SlowDelete(delay) => Some(delay),
-                _ => None,
-            });
-        Ok(Deletion::Takes(delays.into_iter().max().unwrap_or_default()))
+        let delays = self.strike(Target::of(&instance), &instance.claim, now, |fault| {
+            let Effect::SlowDelete(delay) = fault.effect else { return None };
+            Some(delay)
+        });
+        Some(Deletion::Takes(delays.into_iter().max().unwrap_or_default()))
     }
 
-    /// Returns the name of the instance's Node, if it has or may get one.
+    /// Returns the name of the Node that loses its kubelet, if there is or may be one.
     pub(crate) fn remove(&mut self, id: &str, cause: RemovalCause) -> Option<String> {
         let machine = self.machines.remove(id)?;
-        self.catalog.count(&machine.instance, -1);
+        self.stock.count(&machine.instance, -1);
         // Karpenter may well drain and delete it within the notice.
         let cause = if machine.interrupted { RemovalCause::Interrupted } else { cause };
         self.events.push(Event::Removed { instance: id.to_owned(), cause });
-        machine.node
+        machine.node.filter(|_| machine.has_kubelet)
     }
 
     /// Returns the instances that the fault strikes right now.
@@ -214,17 +173,15 @@ impl Ledger {
         let nth = self.injected.entry(faults::identity(fault)).or_default();
         *nth += 1;
         let mut armed = Armed::new(fault, now, self.seed, *nth);
-        let (wanted, eligible): (_, fn(&Machine) -> bool) = match fault.effect {
-            Effect::Drift => ("instance that has yet to drift", |machine| !machine.drifted),
-            Effect::Interrupt { .. } => ("running instance", |machine| !machine.interrupted),
-            Effect::Vanish => ("running instance", |_| true),
-            Effect::NotReady | Effect::Unreachable => {
-                ("instance with a Node", |machine| machine.joined)
-            }
-            _ => {
-                self.armed.push(armed);
-                return Ok(Vec::new());
-            }
+        let Some(blow) = Blow::of(&fault.effect) else {
+            self.armed.push(armed);
+            return Ok(Vec::new());
+        };
+        let (wanted, eligible): (_, fn(&Machine) -> bool) = match blow {
+            Blow::Drift => ("instance that has yet to drift", |machine| !machine.drifted),
+            Blow::Interrupt { .. } => ("running instance", |machine| !machine.interrupted),
+            Blow::Vanish => ("running instance", |_| true),
+            Blow::Outage | Blow::Silence => ("instance with a Node", |machine| machine.joined),
         };
         let mut exposed: Vec<_> = self.machines.values_mut().collect();
         exposed.retain(|machine| {
@@ -238,12 +195,13 @@ impl Ledger {
         exposed.sort_by_key(|machine| machine.serial);
         let victims = exposed.into_iter().filter_map(|machine| {
             self.events.push(armed.roll(&machine.instance.claim)?);
-            machine.drifted |= fault.effect == Effect::Drift;
-            machine.interrupted |= matches!(fault.effect, Effect::Interrupt { .. });
+            machine.drifted |= blow == Blow::Drift;
+            machine.interrupted |= matches!(blow, Blow::Interrupt { .. });
             Some(Victim {
                 id: machine.instance.id.clone(),
                 claim: machine.instance.claim.clone(),
                 node: machine.node.clone().unwrap_or_default(),
+                blow,
             })
         });
         Ok(victims.collect())
@@ -255,7 +213,7 @@ impl Ledger {
     }
 
     /// Gives an opportunity to each fault over the target that `select` wants, and returns its answers for those that strike.
-    fn strike<T>(
+    pub(crate) fn strike<T>(
         &mut self,
         target: Target<'_>,
         victim: &str,

@@ -6,18 +6,22 @@ mod state;
 mod tests;
 mod volume;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
+use churnlab_scenario::Plan;
+use churnlab_scenario::labels::ZONE;
+use k8s_openapi::api::core::v1::{Node, PersistentVolume, PersistentVolumeClaim};
 use k8s_openapi::api::storage::v1::{CSIDriver, StorageClass, VolumeAttachment};
 use kube::ResourceExt;
 use serde_json::json;
+use tokio::sync::watch;
 
 use crate::Error;
 use crate::api::{ATTACHMENTS, VOLUMES};
-use crate::kubelet::NodeFacts;
-use crate::world::World;
+use crate::node_facts::NodeFacts;
+use crate::world::{World, lock};
 pub(crate) use drivers::Drivers;
 pub use drivers::absent_driver;
 pub(crate) use state::{ClaimName, Holdup, Storage, claims_of};
@@ -36,20 +40,46 @@ pub enum StorageObject {
     Attachment(Box<VolumeAttachment>),
 }
 
-pub(crate) fn see(world: &Arc<World>, object: StorageObject, exists: bool) {
-    let acting = world.clone();
+pub(crate) struct Driver {
+    world: Arc<World>,
+    pub(crate) storage: watch::Sender<Storage>,
+    /// By Node.
+    zones: Mutex<HashMap<String, String>>,
+}
+
+impl Driver {
+    pub(crate) fn new(world: Arc<World>, plan: &Plan) -> Arc<Self> {
+        Arc::new(Self {
+            world,
+            storage: watch::Sender::new(Storage::for_plan(plan)),
+            zones: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn see_node(&self, node: &Node, exists: bool) {
+        match node.labels().get(ZONE).filter(|_| exists) {
+            Some(zone) => lock(&self.zones).insert(node.name_any(), zone.clone()),
+            None => lock(&self.zones).remove(&node.name_any()),
+        };
+    }
+}
+
+pub(crate) fn see(driver: &Arc<Driver>, object: StorageObject, exists: bool) {
+    let acting = driver.clone();
     match &object {
         _ if !exists => {}
-        StorageObject::Claim(claim) if !world.storage.borrow().knows(claim) => {
-            world.spawn(provide(acting, name_of(claim), claim.uid().unwrap_or_default()));
+        StorageObject::Claim(claim) if !driver.storage.borrow().knows(claim) => {
+            driver.world.spawn(provide(acting, name_of(claim), claim.uid().unwrap_or_default()));
         }
         StorageObject::Volume(it) if volume::is_discarded(it) => {
             let name = it.name_any();
-            world.spawn(async move { acting.api.delete(VOLUMES, &name).await });
+            driver.world.spawn(async move { acting.world.api.delete(VOLUMES, &name).await });
         }
         StorageObject::Attachment(it) if !state::is_attached(it) => {
             let (name, status) = (it.name_any(), json!({"attached": true}));
-            world.spawn(async move { acting.api.patch_status(ATTACHMENTS, &name, status).await });
+            driver.world.spawn(async move {
+                acting.world.api.patch_status(ATTACHMENTS, &name, status).await
+            });
         }
         StorageObject::Claim(_)
         | StorageObject::Volume(_)
@@ -57,12 +87,12 @@ pub(crate) fn see(world: &Arc<World>, object: StorageObject, exists: bool) {
         | StorageObject::Driver(_)
         | StorageObject::Attachment(_) => {}
     }
-    world.storage.send_modify(|storage| storage.see(object, exists));
+    driver.storage.send_modify(|storage| storage.see(object, exists));
 }
 
 /// Follows one claim until it has a volume or has gone.
-async fn provide(world: Arc<World>, name: ClaimName, uid: String) -> Result<(), Error> {
-    let mut storage = world.storage.subscribe();
+async fn provide(driver: Arc<Driver>, name: ClaimName, uid: String) -> Result<(), Error> {
+    let mut storage = driver.storage.subscribe();
     let (mut failed, mut has_waited) = (Order::Later, false);
     loop {
         let is_news = |it: &Storage| ![&Order::Later, &failed].contains(&&it.order(&name, &uid));
@@ -71,49 +101,53 @@ async fn provide(world: Arc<World>, name: ClaimName, uid: String) -> Result<(), 
         };
         let node = match &order {
             Order::Later | Order::Nothing => return Ok(()),
-            Order::AnyNode => return make_for_any_node(&world, &name).await,
+            Order::AnyNode => return make_for_any_node(&driver, &name).await,
             Order::OfClass { binds_at_once: true, .. } if !has_waited => {
                 has_waited = true;
-                world.clock.sleep(PROVISIONING).await;
+                driver.world.clock.sleep(PROVISIONING).await;
                 continue;
             }
             Order::OfClass { node, .. } => node,
         };
-        if make_of_class(&world, &name, node.as_deref()).await? {
+        if make_of_class(&driver, &name, node.as_deref()).await? {
             return Ok(());
         }
         failed = order;
     }
 }
 
-async fn make_for_any_node(world: &World, name: &ClaimName) -> Result<(), Error> {
+async fn make_for_any_node(driver: &Driver, name: &ClaimName) -> Result<(), Error> {
     let notice =
         "a volume claim without a known StorageClass gets a volume that any node can mount";
-    world.notice_once(notice.to_owned());
-    let volume = world.storage.borrow().claims.get(name).map(volume::for_any_node);
+    driver.world.notice_once(notice.to_owned());
+    let volume = driver.storage.borrow().claims.get(name).map(volume::for_any_node);
     let Some(volume) = volume else { return Ok(()) };
-    world.api.create(VOLUMES, &volume).await
+    driver.world.api.create(VOLUMES, &volume).await
 }
 
 /// Returns whether the claim was served.
-async fn make_of_class(world: &World, name: &ClaimName, node: Option<&str>) -> Result<bool, Error> {
-    world.modelled("Volumes are made and attached by a model of a CSI driver.");
+async fn make_of_class(
+    driver: &Driver,
+    name: &ClaimName,
+    node: Option<&str>,
+) -> Result<bool, Error> {
+    driver.world.modelled("Volumes are made and attached by a model of a CSI driver.");
     let facts = match node {
-        Some(node) => world.api.node(node).await?.as_ref().map(NodeFacts::of),
+        Some(node) => driver.world.api.node(node).await?.as_ref().map(NodeFacts::of),
         None => None,
     };
     if node.is_some() && facts.is_none() {
         // The scheduler then chooses again.
-        world.api.mark_volume_claim(name, json!({SELECTED_NODE: null})).await?;
+        driver.world.api.mark_volume_claim(name, json!({SELECTED_NODE: null})).await?;
         return Ok(false);
     }
-    let zones = world.kubelets().zones();
+    let zones = lock(&driver.zones).values().cloned().collect();
     let mut supply = None;
-    world.storage.send_modify(|storage| supply = storage.supply(name, facts.as_ref(), zones));
+    driver.storage.send_modify(|storage| supply = storage.supply(name, facts.as_ref(), zones));
     match supply {
-        Some(state::Supply::New(volume)) => world.api.create(VOLUMES, &volume).await?,
+        Some(state::Supply::New(volume)) => driver.world.api.create(VOLUMES, &volume).await?,
         Some(state::Supply::Spare { volume, patch }) => {
-            world.api.patch(VOLUMES, &volume, patch).await?
+            driver.world.api.patch(VOLUMES, &volume, patch).await?
         }
         None => return Ok(false),
     }

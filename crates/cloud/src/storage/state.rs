@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::drivers::driver_of;
 use super::{StorageObject, volume};
-use crate::kubelet::NodeFacts;
+use crate::node_facts::NodeFacts;
 
 pub(super) const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 const DEFAULT_CLASS: [&str; 2] = [

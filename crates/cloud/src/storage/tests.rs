@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::StorageObject;
 use super::drivers::driver_of;
 use super::state::{ClaimName, Order, Storage, Supply};
-use crate::kubelet::NodeFacts;
+use crate::node_facts::NodeFacts;
 
 fn parse<T: DeserializeOwned>(object: Value) -> T {
     serde_json::from_value(object).unwrap()

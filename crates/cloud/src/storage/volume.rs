@@ -12,7 +12,7 @@ use k8s_openapi::api::storage::v1::StorageClass;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::kubelet::NodeFacts;
+use crate::node_facts::NodeFacts;
 
 /// With it, the controller manager leaves the deletion to the driver.
 const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";

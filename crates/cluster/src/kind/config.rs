@@ -53,7 +53,9 @@ impl KindConfig {
         let theirs = match config["kubeadmConfigPatches"].take() {
             Value::Null => Vec::new(),
             Value::Array(patches) => patches,
-            _ => return Err(bad("kubeadmConfigPatches must be a list".to_owned())),
+            Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_) => {
+                return Err(bad("kubeadmConfigPatches must be a list".to_owned()));
+            }
         };
         let nodes = config["nodes"].as_array().into_iter().flatten();
         let ours = like_the_process_back_end(nodes.filter(|node| node["role"] != "worker").count());

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use churnlab_clock::Clock;
+use churnlab_scenario::pod_path;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, ReplicaSet};
 use k8s_openapi::api::core::v1::{Event, Namespace, Node, Pod, PodSpec};
 use k8s_openapi::api::storage::v1::StorageClass;
@@ -30,10 +31,9 @@ pub fn came_with_the_cluster(metadata: &ObjectMeta) -> bool {
 /// The taint alone does not stop a pod that tolerates everything. Such a pod gets a node affinity too, unless it
 /// mentions the real nodes.
 pub fn keep_off_real_nodes(mut object: Value) -> Value {
-    for place in ["/spec", "/spec/template/spec", "/spec/jobTemplate/spec/template/spec"] {
-        if let Some(pod) = object.pointer_mut(place) {
-            keep_pod_off_real_nodes(pod);
-        }
+    let path = object["kind"].as_str().and_then(pod_path);
+    if let Some(pod) = path.and_then(|path| object.pointer_mut(path)?.get_mut("spec")) {
+        keep_pod_off_real_nodes(pod);
     }
     object
 }

@@ -1,36 +1,40 @@
 //! Has the API server refuse whatever would run a scenario's container on one of kind's real nodes.
 
 use churnlab_clock::Clock;
+use k8s_openapi::api::admissionregistration::v1::{
+    ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
+};
 use k8s_openapi::api::core::v1::{Node, Pod};
-use kube::api::ListParams;
-use kube::{Api, Client, ResourceExt};
+use kube::api::{ListParams, PostParams};
+use kube::core::{Request, request};
+use kube::{Api, Client, Resource, ResourceExt};
 use serde_json::{Value, json};
 
 use super::fence::SYSTEM;
 use crate::{Error, KindError, Poll, wait_for};
 
 const REFUSAL: &str = "the real nodes are sealed; open them with --allow-real-nodes";
-const POLICIES: &str = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies";
-const BINDINGS: &str = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings";
 
 /// Call it while every node and pod is kind's own. `name` is random, so no manifest can replace the policy.
 pub(super) async fn seal(client: &Client, name: &str, clock: &Clock) -> Result<(), Error> {
     let failed = |error| Error::from(KindError::Fence(Box::new(error)));
     let node = install(client, name).await.map_err(failed)?;
     let container = json!({"name": "probe", "image": "probe"});
-    let attempts = [
-        (
-            "pods",
-            json!({"metadata": {"name": "probe"}, "spec": {"nodeName": node, "containers": [container]}}),
-        ),
-        ("pods/probe/binding", json!({"metadata": {"name": "probe"}, "target": {"name": node}})),
-    ];
+    let pod = json!({"metadata": {"name": "probe"}, "spec": {"nodeName": node, "containers": [container]}});
+    let binding = json!({"metadata": {"name": "probe"}, "target": {"name": node}});
+    let (pods, dry_run) = (
+        Request::new(Pod::url_path(&(), Some("default"))),
+        PostParams { dry_run: true, ..PostParams::default() },
+    );
     wait_for("the seal on kind's nodes to hold", clock, async || {
-        for (path, object) in &attempts {
-            let path = format!("/api/v1/namespaces/default/{path}?dryRun=All");
-            match post(client, &path, object).await {
+        let attempts = [
+            ("a pod", pods.create(&dry_run, body(&pod))),
+            ("a binding", pods.create_subresource("binding", "probe", &dry_run, body(&binding))),
+        ];
+        for (what, request) in attempts {
+            match send(client, request).await {
                 Err(kube::Error::Api(status)) if status.message.contains(REFUSAL) => {}
-                answer => return Ok(Poll::NotYet(format!("{path} gave {answer:?}"))),
+                answer => return Ok(Poll::NotYet(format!("{what} gave {answer:?}"))),
             }
         }
         Ok(Poll::Ready(()))
@@ -46,9 +50,17 @@ async fn install(client: &Client, name: &str) -> kube::Result<String> {
     let pods = Vec::from_iter(pods.iter().filter_map(ResourceExt::uid));
     // With this label, no step can select them.
     let metadata = json!({"name": name, "labels": {SYSTEM: "true"}});
-    post(client, POLICIES, &json!({"metadata": metadata, "spec": policy(&nodes, &pods)})).await?;
+    create::<ValidatingAdmissionPolicy>(
+        client,
+        &json!({"metadata": metadata, "spec": policy(&nodes, &pods)}),
+    )
+    .await?;
     let binding = json!({"policyName": name, "validationActions": ["Deny"]});
-    post(client, BINDINGS, &json!({"metadata": metadata, "spec": binding})).await?;
+    create::<ValidatingAdmissionPolicyBinding>(
+        client,
+        &json!({"metadata": metadata, "spec": binding}),
+    )
+    .await?;
     Ok(nodes.into_iter().next().unwrap_or_default())
 }
 
@@ -79,8 +91,21 @@ fn policy(nodes: &[String], pod_uids: &[String]) -> Value {
     })
 }
 
-async fn post(client: &Client, path: &str, object: &Value) -> kube::Result<Value> {
-    let request = http::Request::post(path).header(http::header::CONTENT_TYPE, "application/json");
-    let request = request.body(object.to_string().into_bytes()).map_err(kube::Error::HttpError)?;
-    client.request(request).await
+async fn create<K: Resource<DynamicType = ()>>(
+    client: &Client,
+    object: &Value,
+) -> kube::Result<Value> {
+    send(client, Request::new(K::url_path(&(), None)).create(&PostParams::default(), body(object)))
+        .await
+}
+
+async fn send(
+    client: &Client,
+    request: Result<http::Request<Vec<u8>>, request::Error>,
+) -> kube::Result<Value> {
+    client.request(request.map_err(kube::Error::BuildRequest)?).await
+}
+
+fn body(object: &Value) -> Vec<u8> {
+    object.to_string().into_bytes()
 }

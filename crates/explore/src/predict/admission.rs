@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_scenario::kinds::count_keys;
 use churnlab_scenario::labels::OF_JOBS;
 use churnlab_scenario::{
     Action, ApiResources, Labels, Manifest, Step, pod_path, pod_requests, pods_at_once,
@@ -124,16 +125,16 @@ impl<'a> Admission<'a> {
 
 /// How many of a manifest's pods are pending at once. One that starts with none may get some from a step.
 fn pending(manifest: &Manifest, steps: &[&Step]) -> u64 {
-    let raised = |step: &&Step| match &step.action {
-        Action::Scale { target, replicas: replicas @ 1.. } => target
-            .matches(manifest.kind(), manifest.namespace(), manifest.name())
-            .then_some(u64::from(*replicas)),
-        Action::Patch { targets, patch } if targets.matches(&manifest.object) => {
-            let resumed = (patch["spec"]["suspend"] == false).then_some(1);
-            let counts = ["replicas", "parallelism"].map(|key| patch["spec"][key].as_u64());
-            counts.into_iter().flatten().find(|count| *count > 0).or(resumed)
+    let raised = |step: &&Step| {
+        if let Action::Scale { target, replicas: replicas @ 1.. } = &step.action {
+            return target
+                .matches(manifest.kind(), manifest.namespace(), manifest.name())
+                .then_some(u64::from(*replicas));
         }
-        _ => None,
+        let Action::Patch { targets, patch } = &step.action else { return None };
+        let spec = targets.matches(&manifest.object).then_some(&patch["spec"])?;
+        let count = count_keys(manifest.kind()).first().and_then(|key| spec[key].as_u64());
+        count.filter(|count| *count > 0).or((spec["suspend"] == false).then_some(1))
     };
     let count = match pods_at_once(&manifest.object) {
         0 => steps.iter().find_map(raised).unwrap_or(0),

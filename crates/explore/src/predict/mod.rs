@@ -3,16 +3,15 @@
 mod admission;
 mod overlay;
 mod pool;
-mod requirement;
 mod workload;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use churnlab_scenario::karpenter::typed;
 use churnlab_scenario::{Flavor, Manifest, Plan, Quantity, Resources, amount};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use admission::Admission;
 use overlay::Overlay;
@@ -264,23 +263,11 @@ fn read<T: DeserializeOwned + Default>(manifest: &Manifest, pointer: &str) -> Re
     let Some(part) = manifest.object.pointer(pointer).filter(|part| !part.is_null()) else {
         return Ok(T::default());
     };
-    serde_json::from_value(without_nulls(part)).map_err(|source| Error {
+    typed(part).map_err(|source| Error {
         origin: manifest.origin.clone(),
         object: manifest.reference().to_string(),
         source,
     })
-}
-
-/// Templates leave keys without a value, which the API server takes as absent.
-fn without_nulls(value: &Value) -> Value {
-    match value {
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        Value::Object(map) => {
-            let given = map.iter().filter(|(_, value)| !value.is_null());
-            given.map(|(key, value)| (key.clone(), without_nulls(value))).collect()
-        }
-        scalar => scalar.clone(),
-    }
 }
 
 /// How many pods with these requests fit in the room.

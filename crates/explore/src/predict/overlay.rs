@@ -1,9 +1,8 @@
 //! A NodeOverlay, which changes the prices and the extended resources that Karpenter is told of.
 
 use churnlab_scenario::ApiResources;
+use churnlab_scenario::karpenter::Requirement;
 use serde::Deserialize;
-
-use super::requirement::Requirement;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

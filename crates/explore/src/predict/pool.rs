@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, HOSTNAME, POOL, REGION, ZONE};
+use churnlab_scenario::karpenter::{PoolSpec, Requirement};
+use churnlab_scenario::labels::{HOSTNAME, POOL, REGION};
 use churnlab_scenario::{
-    ApiResources, CloudPlan, Flavor, Labels, Learning, Manifest, Offering, Pick, Quantity,
-    Resources, amount, resources_from_api,
+    CloudPlan, Flavor, Learning, Manifest, Offering, Pick, Quantity, Resources, amount,
+    resources_from_api,
 };
-use k8s_openapi::api::core::v1::Taint;
-use serde::Deserialize;
 
 use super::overlay::Overlay;
-use super::requirement::Requirement;
+
 use super::workload::Workload;
 use super::{Error, Range, copies, read, subtract};
 
@@ -19,26 +18,10 @@ pub(super) struct Pool<'a> {
     pub(super) name: &'a str,
     pub(super) machines: Vec<Machine<'a>>,
     spec: PoolSpec,
-    labels: Labels,
-    claims: ClaimSpec,
+
     /// Labels that the cloud decides. A pool's requirement on any other makes Karpenter set it.
     flavor_keys: BTreeSet<String>,
     pick: Pick,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct PoolSpec {
-    replicas: Option<u64>,
-    weight: i64,
-    limits: ApiResources,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ClaimSpec {
-    requirements: Vec<Requirement>,
-    taints: Vec<Taint>,
 }
 
 pub(super) struct Machine<'a> {
@@ -62,8 +45,6 @@ impl<'a> Pool<'a> {
             name: pool.name(),
             machines: Vec::new(),
             spec: read(pool, "/spec")?,
-            labels: read(pool, "/spec/template/metadata/labels")?,
-            claims: read(pool, "/spec/template/spec")?,
             flavor_keys: cloud.label_keys(),
             pick: cloud.pick,
         };
@@ -105,7 +86,7 @@ impl<'a> Pool<'a> {
         let allowed = flavor
             .offerings
             .iter()
-            .filter(|it| self.meets_all(&self.claims.requirements, flavor, it));
+            .filter(|it| self.meets_all(&self.spec.template.spec.requirements, flavor, it));
         let priced = |it: &'a Offering| {
             (it, matching(it).find_map(|overlay| overlay.price(it.price)).unwrap_or(it.price))
         };
@@ -169,7 +150,7 @@ impl<'a> Pool<'a> {
                 let values = machine
                     .offerings
                     .iter()
-                    .filter_map(|(it, _)| self.label(rule.key(), machine.flavor, it));
+                    .filter_map(|(it, _)| self.label(rule.standard_key(), machine.flavor, it));
                 for value in values {
                     let best = by_value.entry(value).or_default();
                     *best = copies(machine).max(*best);
@@ -177,9 +158,10 @@ impl<'a> Pool<'a> {
             }
             let mut counts = Vec::from_iter(by_value.into_values());
             counts.sort_unstable();
-            counts.into_iter().nth_back(rule.min_values - 1).unwrap_or(0)
+            counts.into_iter().nth_back(rule.min_values.unwrap_or(1) - 1).unwrap_or(0)
         };
-        let rules = self.claims.requirements.iter().filter(|rule| rule.min_values > 0);
+        let rules =
+            self.spec.template.spec.requirements.iter().filter(|rule| rule.min_values > Some(0));
         rules.map(most).min().unwrap_or(u64::MAX)
     }
 
@@ -192,7 +174,7 @@ impl<'a> Pool<'a> {
     }
 
     fn suits(&self, workload: &Workload, flavor: &Flavor, offering: &Offering) -> bool {
-        self.claims.taints.iter().all(|taint| workload.tolerates(taint))
+        self.spec.template.spec.taints.iter().all(|taint| workload.tolerates(taint))
             && workload.terms.iter().any(|term| self.meets_all(term, flavor, offering))
     }
 
@@ -208,24 +190,27 @@ impl<'a> Pool<'a> {
     ) -> Option<&'s str> {
         match key {
             POOL => Some(self.name),
-            FLAVOR => Some(&flavor.name),
-            ZONE => Some(&offering.zone),
-            CAPACITY_TYPE => Some(&offering.capacity_type),
             HOSTNAME => Some(""),
-            _ => [&offering.labels, &flavor.labels, &self.labels]
-                .into_iter()
-                .find_map(|it| it.get(key))
-                .map(String::as_str),
+            _ => flavor
+                .node_label(offering, key)
+                .or_else(|| self.spec.template.metadata.labels.get(key).map(String::as_str)),
         }
     }
 
     fn meets(&self, rule: &Requirement, flavor: &Flavor, offering: &Offering) -> bool {
-        let key = rule.key();
+        let key = rule.standard_key();
         let label = self.label(key, flavor, offering);
         if label.is_some() || self.flavor_keys.contains(key) {
             return rule.holds(label);
         }
-        let own: Vec<_> = self.claims.requirements.iter().filter(|own| own.key() == key).collect();
+        let own: Vec<_> = self
+            .spec
+            .template
+            .spec
+            .requirements
+            .iter()
+            .filter(|own| own.standard_key() == key)
+            .collect();
         // Karpenter sets a label that the pool says nothing of only if it is well known.
         if own.is_empty() && key != REGION {
             return rule.holds(None);

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
+use churnlab_scenario::karpenter::Requirement;
 use churnlab_scenario::labels::{HOSTNAME, ZONE};
 use churnlab_scenario::{
     Labels, Quantity, Resources, expression_holds, pod_requests, standard_label, tolerates,
 };
 use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
-
-use super::requirement::Requirement;
 
 #[derive(Clone)]
 pub(super) struct Workload {

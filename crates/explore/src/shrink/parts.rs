@@ -77,7 +77,11 @@ fn is_kept(manifest: &Manifest, removed: &BTreeSet<Part>) -> bool {
 fn is_gone(target: &ObjectRef, removed: &BTreeSet<Part>) -> bool {
     let is_it = |part: &Part| match part {
         Part::Object(it) => (&it.kind, &it.name) == (&target.kind, &target.name),
-        _ => false,
+        Part::StartingNode(_)
+        | Part::FixedNode(_)
+        | Part::Flavor(_)
+        | Part::Fault(_)
+        | Part::Step(_) => false,
     };
     match target.namespace {
         Some(_) => removed.contains(&Part::Object(target.clone())),
@@ -102,7 +106,18 @@ fn trim_steps(steps: &mut Vec<Step>, removed: &BTreeSet<Part>) {
         }
         Action::Pin(pin) => is_kept(&pin.pod, removed),
         Action::Scale { target, .. } => !is_gone(target, removed),
-        _ => true,
+        Action::Wait(_)
+        | Action::Expect(_)
+        | Action::Patch { .. }
+        | Action::Delete { .. }
+        | Action::Until { .. }
+        | Action::Always { .. }
+        | Action::Never { .. }
+        | Action::Settle { .. }
+        | Action::Phase(_)
+        | Action::MeasureChurn
+        | Action::Restart { .. }
+        | Action::Fault(_) => true,
     });
 }
 

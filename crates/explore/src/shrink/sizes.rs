@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::{Action, Manifest, Plan, Step};
+use churnlab_scenario::kinds::count_keys;
+use churnlab_scenario::{Action, Manifest, Plan, for_each_action};
 
 /// Shorter waits save nothing worth a run.
 const SHORTEST_WAIT: Duration = Duration::from_secs(10);
@@ -10,8 +11,8 @@ const SHORTEST_WAIT: Duration = Duration::from_secs(10);
 pub(super) fn with_replicas(plan: &Plan, fewer: fn(u64) -> u64) -> Plan {
     let lower = |count: u64| fewer(count).min(count);
     let resize = |manifest: &mut Manifest| {
-        for field in ["/spec/replicas", "/spec/parallelism", "/spec/completions"] {
-            if let Some(written) = manifest.object.pointer_mut(field)
+        for key in count_keys(manifest.kind()) {
+            if let Some(written) = manifest.object.pointer_mut(&format!("/spec/{key}"))
                 && let Some(count) = written.as_u64()
             {
                 *written = lower(count).into();
@@ -25,33 +26,53 @@ pub(super) fn with_replicas(plan: &Plan, fewer: fn(u64) -> u64) -> Plan {
         placed.iter().any(|(workload, _)| workload.matches(it.kind(), it.namespace(), it.name()))
     };
     plan.setup.iter_mut().filter(|manifest| !is_placed(manifest)).for_each(resize);
-    each_action(&mut plan.steps, &mut |action| match action {
+    for_each_action(&mut plan.steps, &mut |action| match action {
         Action::Apply(manifests) => manifests.iter_mut().for_each(resize),
         Action::Scale { replicas, .. } => *replicas = lower((*replicas).into()) as u32,
-        _ => {}
+        Action::Wait(_)
+        | Action::Expect(_)
+        | Action::Patch { .. }
+        | Action::Delete { .. }
+        | Action::Until { .. }
+        | Action::Always { .. }
+        | Action::Never { .. }
+        | Action::Settle { .. }
+        | Action::Repeat(_)
+        | Action::Phase(_)
+        | Action::MeasureChurn
+        | Action::Restart { .. }
+        | Action::Cloud(_)
+        | Action::Fault(_)
+        | Action::Pin(_) => {}
     });
     plan
 }
 
 pub(super) fn with_half_the_time(plan: &Plan) -> Plan {
     let mut plan = plan.clone();
-    each_action(&mut plan.steps, &mut |action| match action {
+    for_each_action(&mut plan.steps, &mut |action| match action {
         Action::Wait(period) | Action::Always { period, .. } | Action::Never { period, .. }
             if *period >= 2 * SHORTEST_WAIT =>
         {
             *period = Duration::from_secs(period.as_secs() / 2);
         }
         Action::Repeat(rounds) => rounds.truncate(rounds.len().div_ceil(2)),
-        _ => {}
+        Action::Apply(_)
+        | Action::Wait(_)
+        | Action::Expect(_)
+        | Action::Scale { .. }
+        | Action::Patch { .. }
+        | Action::Delete { .. }
+        | Action::Until { .. }
+        | Action::Always { .. }
+        | Action::Never { .. }
+        | Action::Settle { .. }
+        | Action::Phase(_)
+        | Action::MeasureChurn
+        | Action::Restart { .. }
+        | Action::Cloud(_)
+        | Action::Fault(_)
+        | Action::Pin(_) => {}
     });
     plan
-}
-
-fn each_action(steps: &mut [Step], visit: &mut dyn FnMut(&mut Action)) {
-    for step in steps {
-        visit(&mut step.action);
-        if let Action::Repeat(rounds) = &mut step.action {
-            rounds.iter_mut().for_each(|round| each_action(&mut round.steps, visit));
-        }
-    }
 }

@@ -48,7 +48,7 @@ impl FromStr for Axis {
             _ if name.is_empty() => Err(AxisError::Form),
             Scale::Listed(values) if values.iter().any(String::is_empty) => Err(AxisError::Form),
             Scale::Listed(values) if values.len() > MOST_VALUES => Err(AxisError::TooMany),
-            _ => Ok(Self { name: name.to_owned(), scale }),
+            Scale::Listed(_) | Scale::Range { .. } => Ok(Self { name: name.to_owned(), scale }),
         }
     }
 }

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use churnlab_scenario::labels::{ARCH, HOSTNAME, OS, POOL, REGION};
 
 use crate::dump::Dump;
-use crate::json::{entries, text};
+use crate::json::entries;
 
 /// The vendor's labels, and any other that pods ask for and that neither Karpenter nor the launch decides.
 pub(super) fn flavor_keys<'a>(dump: &'a Dump, asked_for: &BTreeSet<String>) -> BTreeSet<&'a str> {
-    let given = dump.all("NodePool").flat_map(|pool| entries(pool.template_labels()));
-    let by_pools: BTreeSet<_> =
-        given.map(|(key, _)| key.as_str()).chain(required_keys(dump)).collect();
+    let given = dump.pools.values().flat_map(|pool| pool.spec.template.metadata.labels.keys());
+    let by_pools: BTreeSet<_> = given.map(String::as_str).chain(required_keys(dump)).collect();
     let karpenters = dump.machines().filter(|machine| machine.label(POOL).is_some());
     let labels = karpenters.flat_map(|it| entries(&it.manifest["metadata"]["labels"]));
     let mut keys: BTreeSet<_> = labels.map(|(key, _)| key.as_str()).collect();
@@ -21,7 +20,7 @@ pub(super) fn flavor_keys<'a>(dump: &'a Dump, asked_for: &BTreeSet<String>) -> B
 }
 
 pub(super) fn required_keys(dump: &Dump) -> impl Iterator<Item = &str> {
-    dump.all("NodePool").flat_map(|pool| pool.requirements()).map(|rule| text(&rule["key"]))
+    dump.pools.values().flat_map(|pool| pool.requirements()).map(|rule| rule.key.as_str())
 }
 
 fn comes_with_the_launch(key: &str) -> bool {

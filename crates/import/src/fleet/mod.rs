@@ -11,7 +11,7 @@ mod writer;
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::labels::{CAPACITY_TYPE, REGION};
-use churnlab_scenario::{Flavor, Labels, Vendor, node_class};
+use churnlab_scenario::{Flavor, Labels, Vendor};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -98,7 +98,7 @@ impl Fleet {
     /// Each pool with the flavors that run only elsewhere, and under a node class that gives other figures than its own.
     fn measured_under_other_classes(&self, dump: &Dump) -> Vec<(String, String)> {
         let class = |pool: &str| {
-            let name = node_class::named_by(&dump.get("NodePool", pool)?.manifest)?;
+            let name = dump.pools.get(pool)?.spec.template.spec.node_class()?;
             dump.get("EC2NodeClass", name).map(Object::spec)
         };
         let mut pairs = Vec::new();

@@ -6,7 +6,7 @@ use churnlab_scenario::labels::{AWS_ZONE_ID, CAPACITY_TYPE, POOL, ZONE};
 use churnlab_scenario::{Labels, Offering};
 
 use crate::dump::Dump;
-use crate::json::{items, text};
+
 use crate::notes::Notes;
 use crate::workloads::Workloads;
 
@@ -14,9 +14,9 @@ pub(super) const RESERVED: &str = "reserved";
 
 /// The values of a label that machines have, or that pools name.
 pub(super) fn values_of<'a>(dump: &'a Dump, key: &'a str) -> impl Iterator<Item = &'a str> {
-    let rules = dump.all("NodePool").flat_map(|pool| pool.requirements());
-    let rules = rules.filter(move |rule| rule["key"] == key && rule["operator"] == "In");
-    let named = rules.flat_map(|rule| items(&rule["values"])).map(text);
+    let rules = dump.pools.values().flat_map(|pool| pool.requirements());
+    let rules = rules.filter(move |rule| rule.key == key && rule.operator == "In");
+    let named = rules.flat_map(|rule| &rule.values).map(String::as_str);
     dump.machines().filter_map(|machine| machine.label(key)).chain(named)
 }
 

@@ -59,8 +59,8 @@ impl Fleet {
             let runs =
                 |it: &&&Flavor| self.running.get(&it.name).is_some_and(|it| it.contains(*pool));
             let running = Vec::from_iter(flavors.iter().filter(runs));
-            let mut rules = dump.get("NodePool", pool).into_iter().flat_map(|it| it.requirements());
-            let needs_choice = rules.any(|rule| rule["minValues"].as_u64() > Some(1));
+            let needs_choice =
+                dump.pools[*pool].requirements().iter().any(|rule| rule.min_values > Some(1));
             for flavor in flavors.iter().filter(|it| !self.running.contains_key(&it.name)) {
                 *verdicts.entry(&flavor.name).or_insert(true) &=
                     !needs_choice && running.iter().any(|other| beats(flavor, other));

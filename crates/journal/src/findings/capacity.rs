@@ -1,24 +1,24 @@
 //! Claims that understate their instances, and pools that outgrow their limits.
 
 use churnlab_scenario::{Quantity, amount};
-use churnlab_text::counted;
 
-use super::{estimate, finding, grouped, size};
+use super::{grouped, is_estimated};
+use crate::diagnosis::{Actual, Overrun, Underreport};
 use crate::records::{Claim, Machine};
 use crate::tally::Excess;
-use crate::{Finding, Tally};
+use crate::{Diagnosis, Tally};
 
 /// The cloud can report a replacement before the watch shows that the old claim is leaving.
 const WATCH_LAG_MILLIS: u64 = 2_000;
 
-pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
+pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     let understated = ["cpu", "memory"].into_iter().find_map(|r| under_reported(tally, r));
     let by_limit = grouped(&tally.excesses, |excess| (&excess.pool, &excess.resource));
     understated.into_iter().chain(by_limit.iter().filter_map(|e| over_limit(tally, e))).collect()
 }
 
 /// A provider that advertises a cautious figure is not at fault, so the claim must fall short of that too.
-fn under_reported(tally: &Tally, resource: &str) -> Option<Finding> {
+fn under_reported(tally: &Tally, resource: &str) -> Option<Diagnosis> {
     let claimed = |claim: &Claim| amount(&claim.state.status.capacity, resource);
     let actual = |machine: &Machine| amount(&machine.instance.actual.capacity, resource);
     let launched = tally.claims.values().filter(|claim| !claim.state.status.capacity.is_empty());
@@ -31,30 +31,25 @@ fn under_reported(tally: &Tally, resource: &str) -> Option<Finding> {
         })
         .collect();
     let (claim, machine) = short.first()?;
-    let shown = |quantity| size(resource, quantity);
-    let from_requests =
-        short.iter().all(|(c, _)| claimed(c) == amount(&c.state.requests, resource));
-    let mut message = format!(
-        "A NodeClaim reports a capacity of {}{}, and its {} instance has {}.",
-        shown(claimed(claim)),
-        if from_requests { ", which is just what its pods request" } else { "" },
-        machine.instance.flavor,
-        shown(actual(machine)) + estimate(tally, machine, resource),
-    );
-    if short.len() > 1 {
-        message += &format!(
-            " In all, {} report {} for a true {}.",
-            counted(short.len(), "such claim"),
-            shown(short.iter().map(|(claim, _)| claimed(claim)).sum()),
-            shown(short.iter().map(|(_, machine)| actual(machine)).sum()),
-        );
-    }
-    message += " Karpenter checks a NodePool's limits against the reported figures.";
-    Some(finding("claim-capacity-underreported", message))
+    Some(Diagnosis::ClaimCapacityUnderreported(Underreport {
+        resource: resource.to_owned(),
+        flavor: machine.instance.flavor.clone(),
+        claimed: claimed(claim),
+        actual: Actual {
+            amount: actual(machine),
+            is_estimated: is_estimated(tally, machine, resource),
+        },
+        from_requests: short
+            .iter()
+            .all(|(it, _)| claimed(it) == amount(&it.state.requests, resource)),
+        claims: short.len(),
+        all_claimed: short.iter().map(|(claim, _)| claimed(claim)).sum(),
+        all_actual: short.iter().map(|(_, machine)| actual(machine)).sum(),
+    }))
 }
 
 /// Only a launch can break a limit: lowering the limit does not, nor does a replacement that overlaps the old node.
-fn over_limit(tally: &Tally, excesses: &[&Excess]) -> Option<Finding> {
+fn over_limit(tally: &Tally, excesses: &[&Excess]) -> Option<Diagnosis> {
     let Excess { pool, resource, .. } = excesses[0];
     let in_pool = tally.machines.iter().filter(|machine| machine.instance.pool == *pool);
     let members: Vec<_> = in_pool
@@ -75,21 +70,17 @@ fn over_limit(tally: &Tally, excesses: &[&Excess]) -> Option<Finding> {
         .filter(|(excess, held)| *held > excess.limit)
         .max_by_key(|(excess, held)| *held - excess.limit)?;
 
-    let shown = |quantity| size(resource, quantity);
-    let mut message = format!(
-        "NodePool `{pool}` is limited to {} and grew to {}",
-        shown(excess.limit),
-        shown(held)
-    );
-    message +=
-        staying(excess.at).map(|(it, ..)| estimate(tally, it, resource)).max().unwrap_or_default();
-    if resource != "nodes" {
-        let claims = staying(excess.at).filter_map(|(machine, ..)| tally.claim_of(machine));
-        let reported: Quantity = claims.map(|c| amount(&c.state.status.capacity, resource)).sum();
-        message += &format!(" on {}", counted(staying(excess.at).count(), "node"));
-        if reported < held {
-            message += &format!(", while its claims reported {}", shown(reported));
-        }
-    }
-    Some(finding("limit-exceeded", message + "."))
+    let machines = || staying(excess.at).map(|(machine, ..)| *machine);
+    let claims = machines().filter_map(|machine| tally.claim_of(machine));
+    Some(Diagnosis::LimitExceeded(Overrun {
+        pool: pool.clone(),
+        resource: resource.clone(),
+        limit: excess.limit,
+        held: Actual {
+            amount: held,
+            is_estimated: machines().any(|it| is_estimated(tally, it, resource)),
+        },
+        nodes: machines().count(),
+        reported: claims.map(|claim| amount(&claim.state.status.capacity, resource)).sum(),
+    }))
 }

@@ -3,15 +3,16 @@
 use churnlab_scenario::{Quantity, amount};
 
 use super::launch::{self, Launch};
-use super::{estimate, finding, grouped, listed, requests, size, were};
+use super::{grouped, is_estimated, requests, workloads};
+use crate::diagnosis::{Actual, Misfit};
 use crate::records::{Machine, Pod};
-use crate::{Finding, Tally};
+use crate::{Diagnosis, Tally};
 
 /// One spare node is an ordinary race; more are a pattern.
 const FEWEST_UNUSED: usize = 2;
 
 /// A launch that had no room for a pod that Karpenter planned onto it.
-struct Misfit<'a> {
+struct TooSmall<'a> {
     launch: &'a Launch<'a>,
     cause: Cause,
     resource: &'a str,
@@ -24,7 +25,7 @@ enum Cause {
     DaemonSetMissed,
 }
 
-pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
+pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     let launches = launch::all(tally);
     let (mut misfits, mut unused) = (Vec::new(), Vec::new());
     for launch in &launches {
@@ -35,7 +36,7 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
         }
     }
     // The evidence is that of one pod, so it can speak only for pods of its size.
-    let groups = grouped(misfits, |Misfit { launch, cause, resource, pod }| {
+    let groups = grouped(misfits, |TooSmall { launch, cause, resource, pod }| {
         (*cause, *resource, &launch.machine.instance.flavor, requests([*pod], resource))
     });
     let mut findings: Vec<_> = groups.iter().map(|group| explain(tally, group)).collect();
@@ -61,7 +62,7 @@ impl<'a> Launch<'a> {
             })
     }
 
-    fn overestimated(&'a self) -> Option<Misfit<'a>> {
+    fn overestimated(&'a self) -> Option<TooSmall<'a>> {
         // An extended resource that is missing from the Node is late, not overestimated.
         let mut offered =
             self.node.state.status.allocatable.iter().filter(|(_, q)| **q > Quantity::ZERO);
@@ -70,10 +71,10 @@ impl<'a> Launch<'a> {
             believed > **offered && self.planned(resource) > **offered
         })?;
         let pod = self.left_out(resource)?;
-        Some(Misfit { launch: self, cause: Cause::Overestimated, resource, pod })
+        Some(TooSmall { launch: self, cause: Cause::Overestimated, resource, pod })
     }
 
-    fn daemon_set_missed(&'a self) -> Option<Misfit<'a>> {
+    fn daemon_set_missed(&'a self) -> Option<TooSmall<'a>> {
         if self.node.used.is_some() && self.pods.iter().all(|pod| pod.preempted.is_none()) {
             return None;
         }
@@ -84,7 +85,7 @@ impl<'a> Launch<'a> {
             let workload = requests(placed, resource).max(requests([pod], resource));
             let (planned, offered) = (self.planned(resource), self.offered(resource));
             (workload <= planned && planned <= offered && offered < workload + overhead)
-                .then_some(Misfit { launch: self, cause: Cause::DaemonSetMissed, resource, pod })
+                .then_some(TooSmall { launch: self, cause: Cause::DaemonSetMissed, resource, pod })
         })
     }
 
@@ -108,75 +109,38 @@ impl<'a> Launch<'a> {
     }
 }
 
-fn explain(tally: &Tally, group: &[Misfit]) -> Finding {
-    let Misfit { launch, cause, resource, pod } = group[0];
-    let flavor = &launch.machine.instance.flavor;
-    let shown = |quantity| size(resource, quantity);
-    let of_resource = if resource == "memory" { " of memory" } else { "" };
-    let (offered, planned) = (launch.offered(resource), launch.planned(resource));
-    let offer = shown(offered) + estimate(tally, launch.machine, resource);
-    let needed = requests([pod], resource);
+fn explain(tally: &Tally, group: &[TooSmall]) -> Diagnosis {
+    let TooSmall { launch, cause, resource, pod } = group[0];
     let mut daemons = launch.daemons();
     daemons.retain(|daemon| requests([*daemon], resource) > Quantity::ZERO);
-    let overhead = requests(daemons.iter().copied(), resource);
-    let daemon_sets = format!(
-        "the DaemonSet{} {}",
-        if daemons.len() == 1 { "" } else { "s" },
-        listed(daemons.iter().map(|daemon| daemon.workload()))
-    );
-
-    let unused = group.iter().all(|misfit| misfit.launch.node.used.is_none());
-    let count = group.len() + if unused { still_booting(tally, group) } else { 0 };
-    let launched = were(count, &format!("{flavor} node"));
-    let name = pod.workload();
-    let is_alone = group.iter().all(|misfit| misfit.pod.workload() == name);
-    let harm = match (unused, count) {
-        (true, _) if !is_alone => format!(
-            "{launched} launched for the pods {} and ran none of them.",
-            listed(group.iter().map(|misfit| misfit.pod.workload()))
-        ),
-        (true, 1) => format!("{launched} launched for the pod `{name}`, which never ran on it."),
-        (true, _) => format!("{launched} launched for the pod `{name}` and it ran on none."),
-        (false, _) => format!("{launched} too small for the pods planned there, such as `{name}`."),
+    let unused = group.iter().all(|it| it.launch.node.used.is_none());
+    let misfit = Misfit {
+        flavor: launch.machine.instance.flavor.clone(),
+        resource: resource.to_owned(),
+        nodes: group.len() + if unused { still_booting(tally, group) } else { 0 },
+        unused,
+        workloads: workloads(group.iter().map(|it| it.pod)),
+        workload: pod.workload().to_owned(),
+        needed: requests([pod], resource),
+        planned: launch.planned(resource),
+        offered: Actual {
+            amount: launch.offered(resource),
+            is_estimated: is_estimated(tally, launch.machine, resource),
+        },
+        daemon_sets: daemons.iter().map(|daemon| daemon.workload().to_owned()).collect(),
+        overhead: requests(daemons, resource),
     };
-    if cause == Cause::DaemonSetMissed {
-        let evidence = format!(
-            "Karpenter planned for {}{of_resource} in all and the node offers {offer}, but {} of that goes to \
-             {daemon_sets}, which the plan does not cover. The pod needs {}.",
-            shown(planned),
-            shown(overhead),
-            shown(needed)
-        );
-        return finding("daemonset-overhead-missed", format!("{harm} {evidence}"));
+    match cause {
+        Cause::DaemonSetMissed => Diagnosis::DaemonSetOverheadMissed(misfit),
+        Cause::Overestimated => {
+            let believed = amount(&launch.claim.state.status.allocatable, resource);
+            Diagnosis::AllocatableOverestimated { misfit, believed }
+        }
     }
-
-    let believed = amount(&launch.claim.state.status.allocatable, resource);
-    let premise =
-        format!("Karpenter planned with {}{of_resource}, the node offers {offer}", shown(believed));
-    let demand = if needed + overhead <= offered {
-        format!("the pods planned for it need {} together.", shown(planned))
-    } else {
-        let beside = match (overhead > Quantity::ZERO, needed <= offered) {
-            (false, _) => String::new(),
-            (true, false) => format!(" beside {} for {daemon_sets}", shown(overhead)),
-            (true, true) => format!(
-                ". That alone would fit, but {} of the real node goes to {daemon_sets}",
-                shown(overhead)
-            ),
-        };
-        format!(
-            "the pod needs {}{beside}. Any pod above {} and up to {} meets the same fate until Karpenter is \
-             told the true allocatable.",
-            shown(needed),
-            shown((offered - overhead).max(Quantity::ZERO)),
-            shown(believed - overhead)
-        )
-    };
-    finding("allocatable-overestimated", format!("{harm} {premise}, {demand}"))
 }
 
 /// The launches that repeat the group's last one, and that the run ended too early to judge.
-fn still_booting(tally: &Tally, group: &[Misfit]) -> usize {
+fn still_booting(tally: &Tally, group: &[TooSmall]) -> usize {
     let last = group[group.len() - 1].launch;
     let repeats = |machine: &&Machine| {
         machine.launched > last.machine.launched
@@ -190,17 +154,15 @@ fn still_booting(tally: &Tally, group: &[Misfit]) -> usize {
     tally.machines.iter().filter(repeats).count()
 }
 
-fn explain_unused(unused: &[&Launch]) -> Finding {
+fn explain_unused(unused: &[&Launch]) -> Diagnosis {
     let waiting: Vec<_> = unused.iter().rev().flat_map(|launch| launch.meant_for()).collect();
     let stuck = waiting
         .iter()
         .filter(|pod| pod.is_pending())
         .find_map(|pod| pod.state.unschedulable.as_ref());
-    let why = stuck.map(|message| format!(" The scheduler says: {message}")).unwrap_or_default();
-    let message = format!(
-        "{} launched while pods of {} waited, and no workload pod ever ran on them.{why}",
-        were(unused.len(), "node"),
-        listed(waiting.iter().map(|pod| pod.workload()))
-    );
-    finding("nodes-unused", message)
+    Diagnosis::NodesUnused {
+        nodes: unused.len(),
+        scheduler_said: stuck.cloned(),
+        workloads: workloads(waiting),
+    }
 }

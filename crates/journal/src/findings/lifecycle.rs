@@ -1,12 +1,11 @@
 //! Claims that stall on their way in or out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use churnlab_text::counted;
-
-use super::{duration, finding, listed, were};
+use super::{names, workloads};
 use crate::records::{Claim, JOIN_MILLIS, Pod, patience};
-use crate::{Finding, Tally};
+use crate::{Diagnosis, Tally};
 
 // The shortest waits that count as a stall. A run that has shown slower successes gets twice the slowest.
 const INITIALIZE_MILLIS: u64 = 60_000;
@@ -17,13 +16,13 @@ const FEWEST_REFUSALS: usize = 5;
 /// Many claims can be refused at once, and all get something else this soon.
 const FALLBACK_MILLIS: u64 = 60_000;
 
-pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
+pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     let rules = [refused, duplicated, never_joined, never_initialized, stuck_draining];
     rules.iter().filter_map(|rule| rule(tally)).collect()
 }
 
 /// Refusals with no launch between them, and none soon after.
-fn refused(tally: &Tally) -> Option<Finding> {
+fn refused(tally: &Tally) -> Option<Diagnosis> {
     let next_launch = |at: u64| {
         let earlier = tally.machines.partition_point(|machine| machine.launched <= at);
         tally.machines.get(earlier).map(|machine| machine.launched)
@@ -33,30 +32,26 @@ fn refused(tally: &Tally) -> Option<Finding> {
         |began| next_launch(*began).is_none_or(|granted| granted >= began + FALLBACK_MILLIS),
     )?;
     let (_, last) = tally.refusals.last()?;
-    let message = format!(
-        "The cloud refused {} launches and granted {}. It last said: {last}",
-        tally.refusals.len(),
-        tally.launched()
-    );
-    Some(finding("launches-refused", message))
+    Some(Diagnosis::LaunchesRefused {
+        refused: tally.refusals.len(),
+        granted: tally.launched(),
+        last_reason: last.clone(),
+    })
 }
 
-fn duplicated(tally: &Tally) -> Option<Finding> {
+fn duplicated(tally: &Tally) -> Option<Diagnosis> {
     let mut instances = BTreeMap::new();
     for machine in &tally.machines {
         *instances.entry(machine.instance.claim.as_str()).or_insert(0) += 1;
     }
     instances.retain(|_, count| *count > 1);
-    let message = format!(
-        "{} launched for {} ({}). A claim tracks one instance, so the others are leaked.",
-        were(instances.values().sum(), "instance"),
-        counted(instances.len(), "NodeClaim"),
-        listed(instances.keys().copied())
-    );
-    (!instances.is_empty()).then(|| finding("instance-leaked", message))
+    (!instances.is_empty()).then(|| Diagnosis::InstanceLeaked {
+        instances: instances.values().sum(),
+        claims: names(instances.keys().copied()),
+    })
 }
 
-fn never_joined(tally: &Tally) -> Option<Finding> {
+fn never_joined(tally: &Tally) -> Option<Diagnosis> {
     let machines = || tally.machines.iter();
     let boots =
         machines().filter_map(|m| Some(tally.node_of(m)?.joined?.saturating_sub(m.launched)));
@@ -68,21 +63,16 @@ fn never_joined(tally: &Tally) -> Option<Finding> {
         .collect();
     let longest = stalled.iter().map(|(_, waited)| *waited).max()?;
     let given_up = stalled.iter().filter(|(m, _)| tally.removal_reason(m) == Some("unregistered"));
-    let sequel = match given_up.count() {
-        0 => String::new(),
-        count => format!(" Karpenter gave up on {count}."),
-    };
-    let message = format!(
-        "{} ({}) had no Node after {}, and waited up to {}.{sequel}",
-        counted(stalled.len(), "instance"),
-        listed(stalled.iter().map(|(machine, _)| machine.instance.flavor.as_str())),
-        duration(patience),
-        duration(longest),
-    );
-    Some(finding("nodes-never-joined", message))
+    Some(Diagnosis::NodesNeverJoined {
+        instances: stalled.len(),
+        flavors: names(stalled.iter().map(|(machine, _)| machine.instance.flavor.as_str())),
+        patience: Duration::from_millis(patience),
+        longest: Duration::from_millis(longest),
+        given_up: given_up.count(),
+    })
 }
 
-fn never_initialized(tally: &Tally) -> Option<Finding> {
+fn never_initialized(tally: &Tally) -> Option<Diagnosis> {
     let claims = || tally.claims.values();
     let successes = claims().filter_map(|c| Some(c.initialized?.saturating_sub(c.registered?)));
     let patience = patience(INITIALIZE_MILLIS, successes);
@@ -92,18 +82,15 @@ fn never_initialized(tally: &Tally) -> Option<Finding> {
         .filter(|(_, waited)| *waited >= patience)
         .collect();
     let (claim, waited) = stalled.iter().max_by_key(|(_, waited)| *waited)?;
-    let condition = claim.state.conditions.get("Initialized");
-    let why = condition.map(|c| format!(": {} ({})", c.message, c.reason)).unwrap_or_default();
-    let message = format!(
-        "{} joined and never became initialized. `{}` waited {}{why}.",
-        counted(stalled.len(), "node"),
-        claim.state.name,
-        duration(*waited)
-    );
-    Some(finding("nodes-never-initialized", message))
+    Some(Diagnosis::NodesNeverInitialized {
+        nodes: stalled.len(),
+        claim: claim.state.name.clone(),
+        waited: Duration::from_millis(*waited),
+        condition: claim.state.conditions.get("Initialized").cloned(),
+    })
 }
 
-fn stuck_draining(tally: &Tally) -> Option<Finding> {
+fn stuck_draining(tally: &Tally) -> Option<Diagnosis> {
     let claims = || tally.claims.values();
     let patience = patience(DRAIN_MILLIS, claims().filter_map(|c| Some(c.gone? - c.deleting?)));
     let by_node = tally.pods_by_node();
@@ -116,13 +103,12 @@ fn stuck_draining(tally: &Tally) -> Option<Finding> {
         // A disruption budget lets pods go one by one, perhaps from other nodes first.
         let peers = tally.pods.values().filter(|pod| held.contains(&pod.workload_key()));
         let moved = peers.filter_map(|pod| pod.evicted).fold(since, u64::max);
-        let message = format!(
-            "NodeClaim `{}` has been draining for {}, and pods of {} are still on its node.",
-            claim.state.name,
-            duration(tally.now - since),
-            listed(pods.iter().filter(stays).map(|pod| pod.workload()))
-        );
-        (!held.is_empty() && moved + patience <= tally.now).then_some((since, message))
+        let blockage = Diagnosis::DrainBlocked {
+            claim: claim.state.name.clone(),
+            draining: Duration::from_millis(tally.now - since),
+            workloads: workloads(pods.iter().filter(stays).copied()),
+        };
+        (!held.is_empty() && moved + patience <= tally.now).then_some((since, blockage))
     };
-    Some(finding("drain-blocked", claims().filter_map(blocked).min()?.1))
+    Some(claims().filter_map(blocked).min_by_key(|(since, _)| *since)?.1)
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::time::Duration;
 
-use churnlab_text::counted;
 use itertools::Itertools;
 
-use super::{duration, finding, grouped, listed};
+use super::{grouped, names, workloads};
+use crate::diagnosis::Flapping;
 use crate::records::{Claim, Machine, Pod};
-use crate::{Finding, Tally};
+use crate::{Diagnosis, Tally};
 
 /// A claim that drifts this soon after it is initialized was never right.
 const BORN_DRIFTED_MILLIS: u64 = 30_000;
@@ -18,7 +19,7 @@ const ACTIONS: [&str; 7] =
     ["apply ", "patch ", "scale ", "delete ", "pin ", "fault ", CLOUD_ACTION];
 const CLOUD_ACTION: &str = "change the cloud";
 
-pub(super) fn diagnose(tally: &Tally) -> Vec<Finding> {
+pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     [flapping(tally), drift_loop(tally)].into_iter().flatten().collect()
 }
 
@@ -57,29 +58,25 @@ fn cycles(tally: &Tally) -> Vec<Range<u64>> {
         .collect()
 }
 
-fn flapping(tally: &Tally) -> Option<Finding> {
+fn flapping(tally: &Tally) -> Option<Diagnosis> {
     let cycles = cycles(tally);
     // What is said of the workload must hold from the first cycle to the last.
     let cycles = cycles.chunk_by(|a, b| b.start <= a.end).max_by_key(|unbroken| unbroken.len())?;
     let Range { start: from, end: to } = cycles[0].start..cycles[cycles.len() - 1].end;
     let mut fleet = BTreeMap::new();
     for ((flavor, ..), count) in fleet_before(tally, from) {
-        *fleet.entry(flavor).or_insert(0) += count;
+        *fleet.entry(flavor.clone()).or_insert(0) += count;
     }
-    let fleet: Vec<_> = fleet.iter().map(|(flavor, count)| format!("{count} {flavor}")).collect();
     let evicted = marked(tally, &(from..to), |pod| pod.evicted);
     let launched = tally.machines.iter().filter(|machine| (from..to).contains(&machine.launched));
-    let message = format!(
-        "Consolidation keeps arriving where it began ({}) though the workload stays the same. In {} it \
-         caused {} and {} of {}. One round takes {}.",
-        fleet.join(", "),
-        duration(to - from),
-        counted(launched.count(), "new node"),
-        counted(evicted.len(), "eviction"),
-        listed(evicted.iter().map(|pod| pod.workload())),
-        duration(cycles[0].end - from),
-    );
-    Some(finding("consolidation-flapping", message))
+    Some(Diagnosis::ConsolidationFlapping(Flapping {
+        fleet,
+        lasted: Duration::from_millis(to - from),
+        round: Duration::from_millis(cycles[0].end - from),
+        launches: launched.count(),
+        evictions: evicted.len(),
+        workloads: workloads(evicted),
+    }))
 }
 
 fn is_consolidated(tally: &Tally, machine: &Machine) -> bool {
@@ -148,16 +145,13 @@ fn born_drifted(tally: &Tally) -> Vec<(&Claim, u64, &str)> {
     pools.into_iter().filter(repeats).concat()
 }
 
-fn drift_loop(tally: &Tally) -> Option<Finding> {
+fn drift_loop(tally: &Tally) -> Option<Diagnosis> {
     let born_drifted = born_drifted(tally);
     let slowest = born_drifted.iter().map(|(claim, at, _)| at - claim.created).max()?;
-    let message = format!(
-        "{} of the pool {} drifted within {} of being created ({}). Each replacement is drifted in turn, so \
-         replacing them cures nothing.",
-        counted(born_drifted.len(), "NodeClaim"),
-        listed(born_drifted.iter().map(|(claim, ..)| claim.state.pool.as_str())),
-        duration(slowest),
-        listed(born_drifted.iter().map(|(.., reason)| *reason)),
-    );
-    Some(finding("drift-loop", message))
+    Some(Diagnosis::DriftLoop {
+        claims: born_drifted.len(),
+        pools: names(born_drifted.iter().map(|(claim, ..)| claim.state.pool.as_str())),
+        slowest: Duration::from_millis(slowest),
+        reasons: names(born_drifted.iter().map(|(.., reason)| *reason)),
+    })
 }

@@ -126,12 +126,14 @@ fn the_order_between_sources_does_not_matter() {
         .register("a")
         .start("web", "a");
     let expected = script.summary().metrics;
-    // Reverses the sources, and keeps the order within each.
-    script.entries[2..].sort_by_key(|entry| match entry.event {
-        Event::Pod(_) => 0,
-        Event::Node(_) => 1,
-        Event::Claim(_) => 2,
-        _ => 3,
+    script.entries[2..].sort_by_key(|entry| {
+        let event = &entry.event;
+        [
+            matches!(event, Event::Pod(_)),
+            matches!(event, Event::Node(_)),
+            matches!(event, Event::Claim(_)),
+        ]
+        .map(|is_it| !is_it)
     });
     assert_eq!(script.summary().metrics, expected);
 }

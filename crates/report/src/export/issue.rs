@@ -1,7 +1,7 @@
 //! `ISSUE.md`, in the order of Karpenter's bug form.
 
 use churnlab_journal::{RunSummary, Summary, VariantSummary};
-use churnlab_scenario::{Plan, Provider};
+use churnlab_scenario::Plan;
 use itertools::Itertools;
 
 use super::secrets::Secrets;
@@ -112,7 +112,7 @@ self.list(remarks::estimates(&self.summary.variants)),
                 self.list(self.run.modelled.iter().map(|what| self.without_paths(what))),
             ]);
         }
-        if self.plan.cloud.provider != Provider::Lab {
+        if self.plan.cloud.provider.profile().runs_without_the_lab {
             blocks.extend(self.without_churnlab());
         }
         blocks.push(match self.manifests.len() {

@@ -1,7 +1,7 @@
 //! A plan in the terms of upstream's own kwok set-up, for those who reproduce without churnlab.
 
 use churnlab_scenario::labels::{ARCH, CAPACITY_TYPE, OS, ZONE};
-use churnlab_scenario::{Flavor, Offering, Plan, Provider, Quantity, amount, node_class};
+use churnlab_scenario::{Flavor, Offering, Plan, Quantity, amount, node_class};
 use serde_json::{Value, json};
 
 /// Upstream's provider takes this off every instance type's capacity.
@@ -15,7 +15,10 @@ pub(super) fn manifests(plan: &Plan) -> Vec<Value> {
         class["spec"] = json!({"nodeRegistrationDelay": format!("{}s", plan.cloud.boot.as_secs())});
         class
     };
-    let classes = plan.node_classes().into_iter().filter(|_| plan.cloud.provider != Provider::Lab);
+    let classes = plan
+        .node_classes()
+        .into_iter()
+        .filter(|_| plan.cloud.provider.profile().runs_without_the_lab);
     classes.map(class).chain(plan.manifests().map(|manifest| manifest.object.clone())).collect()
 }
 
@@ -27,7 +30,7 @@ pub(super) fn needs_volumes(plan: &Plan) -> bool {
             Value::Object(fields) => fields
                 .iter()
                 .any(|(key, field)| key.starts_with("volumeClaimTemplate") || has_template(field)),
-            _ => false,
+            Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) => false,
         }
     }
     plan.manifests().any(|it| it.kind() == "PersistentVolumeClaim" || has_template(&it.object))

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{
-    MemoryFiles, Overrides, Plan, Provider, Scenario, load_from, read_documents, to_yaml,
+    MemoryFiles, Overrides, Plan, Scenario, load_from, read_documents, to_yaml,
 };
 use itertools::Itertools;
 use serde_json::Value;
@@ -40,8 +40,17 @@ pub fn export(
     variant: Option<&str>,
     to: &Path,
 ) -> Result<Vec<&'static str>, ExportError> {
-    let summary = folder.summary();
-    let variant = choose(&summary, variant)?;
+    export_judged(folder, &folder.summary(), variant, to)
+}
+
+/// As [`export`], for a caller that has the folder's summary already.
+pub fn export_judged(
+    folder: &RunFolder,
+    summary: &Summary,
+    variant: Option<&str>,
+    to: &Path,
+) -> Result<Vec<&'static str>, ExportError> {
+    let variant = choose(summary, variant)?;
     let runs = variant.runs.iter().rev().filter(|run| run.valid);
     let run =
         runs.max_by_key(|run| (run.reproduced, run.verdict)).ok_or(ExportError::NoValidRun)?;
@@ -51,7 +60,7 @@ pub fn export(
     let run_path = folder.path.join(&variant.label).join(run.run.to_string());
 
     let mut scenario = scenario_of_run(folder, run.run)?;
-    pin_releases(&mut scenario, &summary, variant);
+    pin_releases(&mut scenario, summary, variant);
     let mut stand_ins = StandIns::default();
     let secrets = Secrets::of(&scenario, &mut stand_ins, |trial| load(trial).is_ok());
     let mut clean = |mut value: Value| {
@@ -61,7 +70,7 @@ pub fn export(
     };
     let scenario = clean(scenario);
     let plan = plan(&scenario, &secrets.hide(&variant.name))?;
-    let on_kwok = plan.cloud.provider != Provider::Lab;
+    let on_kwok = plan.cloud.provider.profile().runs_without_the_lab;
     let manifests = yaml_stream(kwok::manifests(&plan));
 
     let objects = documents(&run_path.join("objects.json"))?;
@@ -70,7 +79,7 @@ pub fn export(
     };
     let log = read(&run_path.join("karpenter.log"))?;
     let issue = issue::Issue {
-        summary: &summary,
+        summary,
         variant,
         run,
         plan: &plan,

@@ -6,8 +6,8 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::secrets::StandIns;
+use crate::secret::spelled;
 use crate::secret::{REDACTED, SHORTEST, is_sensitive};
-use crate::table::spelled;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -50,7 +50,7 @@ pub(super) fn credentials(value: &mut Value, stand_ins: &mut StandIns) {
                 credentials(field, stand_ins);
             }
         }
-        _ => {}
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }
 

@@ -141,7 +141,7 @@ impl Secrets {
                 };
                 *fields = std::mem::take(fields).into_iter().map(hide).collect();
             }
-            _ => {}
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
 }
@@ -167,6 +167,6 @@ fn is_keyword(value: &Value, key: &str, text: &Finder) -> bool {
             let is_fixed = !key.starts_with(char::is_uppercase);
             is_fixed && text.is_in(key) || !is_free_text(key, field) && is_keyword(field, key, text)
         }),
-        _ => false,
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
     }
 }

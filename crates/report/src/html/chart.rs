@@ -74,7 +74,7 @@ pub(super) fn clock(seconds: f64) -> String {
 pub(super) fn stage_class(stage: &Stage) -> &'static str {
     match stage {
         Stage::InUse => "in-use",
-        other => other.name(),
+        other @ (Stage::Launching | Stage::Joined | Stage::Empty | Stage::Draining) => other.name(),
     }
 }
 

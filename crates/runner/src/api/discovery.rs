@@ -1,100 +1,44 @@
-//! Which kinds the API server serves, and under which paths.
+//! Which kinds the API server serves.
 
-use serde::Deserialize;
+use kube::Resource;
+use kube::api::{ApiResource, DynamicObject};
+use kube::core::Request;
+use kube::discovery::{Discovery, Scope};
 use serde_json::{Value, json};
 
-use super::{Api, Found, escape, name_of};
+use super::{Api, Found};
 use crate::Error;
-
-const DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
 #[derive(Clone)]
 pub(super) struct Served {
-    api_version: String,
-    kind: String,
-    plural: String,
+    resource: ApiResource,
     pub(super) namespaced: bool,
 }
 
-#[derive(Deserialize)]
-struct Groups {
-    items: Vec<Group>,
-}
-
-#[derive(Deserialize)]
-struct Group {
-    /// The core group has no name.
-    #[serde(default)]
-    metadata: kube::api::ObjectMeta,
-    #[serde(default)]
-    versions: Vec<Version>,
-}
-
-#[derive(Deserialize)]
-struct Version {
-    version: String,
-    #[serde(default)]
-    resources: Vec<Resource>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Resource {
-    resource: String,
-    scope: String,
-    response_kind: Option<ResponseKind>,
-}
-
-#[derive(Deserialize)]
-struct ResponseKind {
-    kind: String,
-}
-
-impl Group {
-    fn served(self) -> impl Iterator<Item = Served> {
-        let prefix = self.metadata.name.map(|name| name + "/").unwrap_or_default();
-        self.versions.into_iter().flat_map(move |Version { version, resources }| {
-            let api_version = format!("{prefix}{version}");
-            resources.into_iter().filter_map(move |resource| {
-                Some(Served {
-                    api_version: api_version.clone(),
-                    kind: resource.response_kind?.kind,
-                    plural: resource.resource,
-                    namespaced: resource.scope == "Namespaced",
-                })
-            })
-        })
-    }
-}
-
 impl Served {
-    pub(super) fn collection(&self, namespace: Option<&str>) -> String {
-        let root = if self.api_version.contains('/') { "apis" } else { "api" };
-        let namespace = namespace
-            .filter(|_| self.namespaced)
-            .map(|name| format!("namespaces/{}/", escape(name)));
-        format!("/{root}/{}/{}{}", self.api_version, namespace.unwrap_or_default(), self.plural)
+    pub(super) fn requests(&self, namespace: Option<&str>) -> Request {
+        Request::new(DynamicObject::url_path(&self.resource, namespace.filter(|_| self.namespaced)))
     }
 
     pub(super) fn found(&self, mut object: Value) -> Found {
         // The items of a list leave these out.
-        object["apiVersion"] = json!(self.api_version);
-        object["kind"] = json!(self.kind);
-        let path = format!(
-            "{}/{}",
-            self.collection(object["metadata"]["namespace"].as_str()),
-            escape(name_of(&object))
-        );
-        Found { object, path }
+        object["apiVersion"] = json!(self.resource.api_version);
+        object["kind"] = json!(self.resource.kind);
+        Found { requests: self.requests(object["metadata"]["namespace"].as_str()), object }
     }
 }
 
 impl Api {
     async fn discover(&self) -> Result<(), Error> {
-        let groups = |path| self.read::<Groups>(path, DISCOVERY);
-        let (core, others) = tokio::try_join!(groups("/api"), groups("/apis"))?;
-        self.served
-            .replace(core.items.into_iter().chain(others.items).flat_map(Group::served).collect());
+        self.clock.note_activity();
+        let discovery = Discovery::new(self.client.clone()).run_aggregated().await;
+        let discovery = discovery.map_err(Error::api("discover the kinds"))?;
+        let resources = discovery.groups_alphabetical().into_iter().flat_map(|group| {
+            group.versions().flat_map(|version| group.versioned_resources(version))
+        });
+        let served = resources
+            .map(|(resource, it)| Served { resource, namespaced: it.scope == Scope::Namespaced });
+        self.served.replace(served.collect());
         Ok(())
     }
 
@@ -103,8 +47,8 @@ impl Api {
         api_version: Option<&str>,
         kind: &str,
     ) -> Result<Option<Served>, Error> {
-        let is_it = |served: &&Served| {
-            served.kind == kind && api_version.is_none_or(|wanted| wanted == served.api_version)
+        let is_it = |Served { resource, .. }: &&Served| {
+            resource.kind == kind && api_version.is_none_or(|wanted| wanted == resource.api_version)
         };
         let known = || self.served.borrow().iter().find(is_it).cloned();
         if known().is_none() {

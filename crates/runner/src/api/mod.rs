@@ -9,23 +9,16 @@ use std::collections::HashSet;
 use churnlab_clock::Clock;
 use churnlab_cluster::{came_with_the_cluster, keep_off_real_nodes};
 use churnlab_scenario::{Manifest, Selection};
-use http::Method;
-use kube::Client;
-use kube::api::ObjectMeta;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use k8s_openapi::api::core::v1::{Namespace, Pod};
+use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams};
+use kube::core::Request;
+use kube::{Client, Resource};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Error;
 use discovery::Served;
-
-const APPLY: &str = "application/apply-patch+yaml";
-pub(crate) const JSON: &str = "application/json";
-const MERGE: &str = "application/merge-patch+json";
-const STRATEGIC_MERGE: &str = "application/strategic-merge-patch+json";
-const STRICT: &str = "fieldManager=churnlab&fieldValidation=Strict";
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 
 /// The origin of the lab's own objects. A refusal of one of these is the lab's failure.
 pub(crate) const LAB: &str = "the lab";
@@ -42,26 +35,36 @@ pub(crate) struct Api {
 /// An object that exists.
 pub(crate) struct Found {
     pub(crate) object: Value,
-    path: String,
+    requests: Request,
 }
 
-struct Call<'a> {
-    method: Method,
-    path: String,
-    content_type: &'a str,
-    body: &'a Value,
-    origin: &'a str,
-    what: String,
+/// A request, if kube could build it.
+pub(crate) type Built = Result<http::Request<Vec<u8>>, kube::core::request::Error>;
+
+fn strictly() -> PatchParams {
+    PatchParams::apply("churnlab").validation_strict()
+}
+
+fn creation(requests: &Request, object: &Value) -> Built {
+    let params = PostParams { field_manager: strictly().field_manager, ..PostParams::default() };
+    let (head, body) = requests.create(&params, object.to_string().into_bytes())?.into_parts();
+    // kube has this parameter for patches alone.
+    let request = http::Request::post(format!("{}&fieldValidation=Strict", head.uri));
+    request
+        .header(http::header::CONTENT_TYPE, &head.headers[http::header::CONTENT_TYPE])
+        .body(body)
+        .map_err(kube::core::request::Error::BuildRequest)
+}
+
+/// An object that the API server has taken, as its type.
+pub(crate) fn parse<K: DeserializeOwned>(object: &Value) -> Result<K, Error> {
+    K::deserialize(object).map_err(|source| Error::Malformed { object: describe(object), source })
 }
 
 impl Found {
     pub(crate) fn name(&self) -> &str {
         name_of(&self.object)
     }
-}
-
-fn escape(segment: &str) -> String {
-    utf8_percent_encode(segment, ESCAPED).to_string()
 }
 
 fn name_of(object: &Value) -> &str {
@@ -95,49 +98,32 @@ impl Api {
         }
     }
 
-    pub(crate) async fn request<T: DeserializeOwned>(
-        &self,
-        request: http::request::Builder,
-        body: Vec<u8>,
-    ) -> Result<T, kube::Error> {
+    pub(crate) async fn send<T: DeserializeOwned>(&self, request: Built) -> kube::Result<T> {
         self.clock.note_activity();
-        self.client.request(request.body(body).map_err(kube::Error::HttpError)?).await
-    }
-
-    pub(crate) async fn read<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        accept: &str,
-    ) -> Result<T, Error> {
-        let answer = self
-            .request(http::Request::get(path).header(http::header::ACCEPT, accept), Vec::new())
-            .await;
-        answer
-            .map_err(|source| Error::Api { step: format!("read {path}"), source: Box::new(source) })
+        self.client.request(request.map_err(kube::Error::BuildRequest)?).await
     }
 
     /// None if the server answers with a status code in `tolerated`.
-    async fn write(&self, call: Call<'_>, tolerated: &[u16]) -> Result<Option<Value>, Error> {
-        let request = http::Request::builder().method(&call.method).uri(&call.path);
-        let request = request.header(http::header::CONTENT_TYPE, call.content_type);
-        match self.request(request, call.body.to_string().into_bytes()).await {
-            Ok(answer) => Ok(Some(answer)),
-            Err(kube::Error::Api(status)) if tolerated.contains(&status.code) => Ok(None),
+    async fn write(
+        &self,
+        request: Built,
+        origin: &str,
+        what: String,
+        tolerated: &[u16],
+    ) -> Result<Option<Value>, Error> {
+        let message = match self.send(request).await {
+            Ok(answer) => return Ok(Some(answer)),
+            Err(kube::Error::Api(status)) if tolerated.contains(&status.code) => return Ok(None),
             // Server-side apply reports a field that is unknown or of the wrong type as an internal error.
             Err(kube::Error::Api(status))
-                if call.origin != LAB
+                if origin != LAB
                     && (status.code < 500 || status.message.contains("typed patch object")) =>
             {
-                Err(Error::Refused {
-                    origin: call.origin.to_owned(),
-                    what: call.what,
-                    message: status.message,
-                })
+                status.message
             }
-            Err(source) => {
-                Err(Error::Api { step: format!("write {}", call.what), source: Box::new(source) })
-            }
-        }
+            Err(source) => return Err(Error::api(format!("write {what}"))(source)),
+        };
+        Err(Error::Refused { origin: origin.to_owned(), what, message })
     }
 
     /// Creates or updates the object, and its namespace if that is missing.
@@ -156,35 +142,21 @@ impl Api {
         if served.namespaced {
             self.ensure_namespace(namespace, origin).await?;
         }
-        let collection = served.collection(Some(namespace));
-        let (method, path, content_type) = match name_of(object) {
-            "" => (Method::POST, format!("{collection}?{STRICT}"), JSON),
-            name => {
-                (Method::PATCH, format!("{collection}/{}?{STRICT}&force=true", escape(name)), APPLY)
-            }
+        let requests = served.requests(Some(namespace));
+        let request = match name_of(object) {
+            "" => creation(&requests, object),
+            name => requests.patch(name, &strictly().force(), &Patch::Apply(object)),
         };
-        let call =
-            Call { method, path, content_type, body: object, origin, what: describe(object) };
-        Ok(served.found(self.write(call, &[]).await?.unwrap_or_default()))
+        Ok(served
+            .found(self.write(request, origin, describe(object), &[]).await?.unwrap_or_default()))
     }
 
     async fn ensure_namespace(&self, name: &str, origin: &str) -> Result<(), Error> {
         if !self.namespaces.borrow().contains(name) {
             let body =
                 &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-            let path = "/api/v1/namespaces".to_owned();
-            self.write(
-                Call {
-                    method: Method::POST,
-                    path,
-                    content_type: JSON,
-                    body,
-                    origin,
-                    what: describe(body),
-                },
-                &[409],
-            )
-            .await?;
+            let request = creation(&Request::new(Namespace::url_path(&(), None)), body);
+            self.write(request, origin, describe(body), &[409]).await?;
             self.namespaces.borrow_mut().insert(name.to_owned());
         }
         Ok(())
@@ -197,8 +169,9 @@ impl Api {
         origin: &str,
     ) -> Result<Vec<Found>, Error> {
         let served = self.served(None, &selection.kind, origin).await?;
+        let request = served.requests(selection.namespace.as_deref()).list(&ListParams::default());
         let mut list: Value =
-            self.read(&served.collection(selection.namespace.as_deref()), JSON).await?;
+            self.send(request).await.map_err(Error::api(format!("list {selection}")))?;
         let objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
         let mut found: Vec<_> = objects.into_iter().map(|object| served.found(object)).collect();
         found.retain(|found| selection.matches(&found.object));
@@ -234,16 +207,18 @@ impl Api {
         origin: &str,
     ) -> Result<(), Error> {
         const UNSUPPORTED_MEDIA_TYPE: u16 = 415;
-        let call = |content_type| Call {
-            method: Method::PATCH,
-            path: format!("{}?{STRICT}", target.path),
-            content_type,
-            body: patch,
-            origin,
-            what: format!("the patch of {}", describe(&target.object)),
+        let attempt = async |patch, tolerated| {
+            let request = target.requests.patch(target.name(), &strictly(), &patch);
+            self.write(
+                request,
+                origin,
+                format!("the patch of {}", describe(&target.object)),
+                tolerated,
+            )
+            .await
         };
-        if self.write(call(STRATEGIC_MERGE), &[UNSUPPORTED_MEDIA_TYPE]).await?.is_none() {
-            self.write(call(MERGE), &[]).await?;
+        if attempt(Patch::Strategic(patch), &[UNSUPPORTED_MEDIA_TYPE]).await?.is_none() {
+            attempt(Patch::Merge(patch), &[]).await?;
         }
         Ok(())
     }
@@ -254,39 +229,32 @@ impl Api {
         replicas: u32,
         origin: &str,
     ) -> Result<(), Error> {
-        let (path, body) =
-            (format!("{}/scale?{STRICT}", target.path), &json!({"spec": {"replicas": replicas}}));
-        let what = format!("to scale {}", describe(&target.object));
-        self.write(
-            Call { method: Method::PATCH, path, content_type: MERGE, body, origin, what },
-            &[],
-        )
-        .await
-        .map(drop)
+        let patch = Patch::Merge(json!({"spec": {"replicas": replicas}}));
+        let request =
+            target.requests.patch_subresource("scale", target.name(), &strictly(), &patch);
+        self.write(request, origin, format!("to scale {}", describe(&target.object)), &[])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn bind(&self, namespace: &str, pod: &str, node: &str) -> Result<(), Error> {
-        let body = &json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": pod}, "target": {"name": node}});
-        let path = format!("/api/v1/namespaces/{}/pods/{}/binding", escape(namespace), escape(pod));
-        let what = describe(body);
-        self.write(
-            Call { method: Method::POST, path, content_type: JSON, body, origin: LAB, what },
-            &[],
-        )
-        .await
-        .map(drop)
+        let body = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": pod}, "target": {"name": node}});
+        let pods = Request::new(Pod::url_path(&(), Some(namespace)));
+        let request = pods.create_subresource(
+            "binding",
+            pod,
+            &PostParams::default(),
+            body.to_string().into_bytes(),
+        );
+        self.write(request, LAB, describe(&body), &[]).await.map(drop)
     }
 
     /// Takes its dependants with it, as kubectl does.
     pub(crate) async fn delete(&self, target: &Found, origin: &str) -> Result<(), Error> {
         self.namespaces.borrow_mut().remove(target.name());
-        let body = &json!({"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": "Background"});
-        let (path, what) = (target.path.clone(), format!("to delete {}", describe(&target.object)));
-        self.write(
-            Call { method: Method::DELETE, path, content_type: JSON, body, origin, what },
-            &[404],
-        )
-        .await
-        .map(drop)
+        let request = target.requests.delete(target.name(), &DeleteParams::background());
+        self.write(request, origin, format!("to delete {}", describe(&target.object)), &[404])
+            .await
+            .map(drop)
     }
 }

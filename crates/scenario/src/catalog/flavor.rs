@@ -1,12 +1,14 @@
 //! Reads one flavor and fills in its defaults.
 
-use super::advertise::{Advertise, Nominal};
 use super::market::Market;
-use super::reserve::{Reserve, mebibytes};
+use crate::advertise::{Advertise, Nominal};
 use crate::error::{Error, Result};
-use crate::grammar::{self, AddressLimit, Architecture, CapacityType, Word};
+use crate::flavor::CapacityType;
+use crate::grammar::{self, AddressLimit, Architecture};
 use crate::labels::{ARCH, OS};
+use crate::reserve::{Reserve, mebibytes};
 use crate::tree::Node;
+use crate::word::Word;
 use crate::{Ec2Hardware, Figures, Flavor, Labels, Offering, Quantity, Resources, amount, limits};
 
 pub(crate) fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Result<Flavor> {

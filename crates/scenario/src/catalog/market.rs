@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use super::aws::{region_of, usual_zone_id};
 use super::spot_prices::SpotPrices;
 use crate::error::Result;
-use crate::grammar::{CapacityType, Word};
+use crate::flavor::CapacityType;
 use crate::labels::{AWS_RESERVATION_DEFAULTS, AWS_ZONE_ID, REGION};
 use crate::tree::Node;
+use crate::word::Word;
 use crate::{Flavor, Labels, Offering};
 
 const DEFAULT_ZONE: &str = "zone-a";

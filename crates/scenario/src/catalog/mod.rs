@@ -1,12 +1,10 @@
 //! Lists of flavors: built in, or from a YAML, CSV or kwok file.
 
-mod advertise;
 mod aws;
 mod cells;
 mod flavor;
 mod kwok;
 mod market;
-mod reserve;
 mod spot_prices;
 mod table;
 mod vendor;
@@ -17,16 +15,16 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use crate::advertise::Advertise;
 use crate::error::{Error, Result};
 use crate::files::has_extension;
-use crate::grammar::{self, ApiVersion, CatalogKind, Word};
+use crate::grammar::{self, ApiVersion, CatalogKind};
 use crate::tree::{At, Lists, Node, Source, parse};
+use crate::word::Word;
 use crate::{Disk, Files, Flavor, glob, limits};
-pub(crate) use advertise::Advertise;
 pub(crate) use aws::{NodeClass, allow_for_vm, outruns_addresses};
 pub(crate) use flavor::read_flavor;
 pub(crate) use market::Market;
-pub(crate) use reserve::Reserve;
 pub(crate) use spot_prices::SpotPrices;
 pub use vendor::Vendor;
 

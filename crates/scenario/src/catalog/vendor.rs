@@ -1,7 +1,7 @@
 //! The clouds that built-in catalogs and advertise rules belong to.
 
-use super::advertise::Advertise;
-use crate::grammar::Word;
+use crate::advertise::Advertise;
+use crate::word::Word;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Vendor {
@@ -16,7 +16,11 @@ impl Vendor {
         match Advertise::named(advertise)? {
             Advertise::OvhProvider01 | Advertise::OvhProvider02 => Some(Self::Ovh),
             Advertise::AzureProvider => Some(Self::Azure),
-            _ => None,
+            Advertise::Listed
+            | Advertise::Actual
+            | Advertise::RawCapacity
+            | Advertise::Learned
+            | Advertise::LearnedAllocatable => None,
         }
     }
 

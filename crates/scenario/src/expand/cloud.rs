@@ -3,22 +3,17 @@
 use serde_json::{Map, Value, json};
 
 use super::{present, record, time};
-use crate::catalog::Advertise;
-use crate::grammar::{ProviderPatch, Word};
-use crate::{CloudPlan, Effect, Fault, Flavor, Provider, Resources};
+use crate::advertise::Advertise;
+use crate::word::Word;
+
+use crate::{CloudPlan, Fault, Flavor, Resources};
 
 pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
     let rule = Advertise::named(&cloud.advertise).unwrap_or(Advertise::Listed);
     let flavors = |all: &[Flavor]| all.iter().map(|one| flavor(one, Some(rule))).collect::<Value>();
-    let (provider, is_patched) = match cloud.provider {
-        Provider::Lab => (Provider::Lab, false),
-        Provider::UpstreamKwok { capacity_fix } => {
-            (Provider::UpstreamKwok { capacity_fix: false }, capacity_fix)
-        }
-    };
     present([
-        ("provider", json!(provider.word())),
-        ("patches", json!(is_patched.then(|| [ProviderPatch::CapacityFix.word()]))),
+        ("provider", json!(cloud.provider.profile().name)),
+        ("patches", json!(cloud.provider.patches())),
         ("currency", json!(cloud.currency)),
         ("wellKnownLabels", json!(cloud.well_known_labels)),
         ("advertise", json!(rule.word())),
@@ -92,8 +87,9 @@ fn difference(before: &Map<String, Value>, after: Map<String, Value>) -> Value {
 }
 
 pub(super) fn fault(fault: &Fault) -> Value {
+    let (name, own) = fault.effect.written();
     let mut written = present([
-        ("type", json!(fault.effect.name())),
+        ("type", json!(name)),
         ("pool", json!(fault.scope.pools)),
         ("flavor", json!(fault.scope.flavors)),
         ("zone", json!(fault.scope.zones)),
@@ -102,29 +98,7 @@ pub(super) fn fault(fault: &Fault) -> Value {
         ("for", fault.period.map(time).into()),
         ("probability", json!(fault.probability)),
     ]);
-    written.extend(match &fault.effect {
-        Effect::InsufficientCapacity { hide: Some(hiding) } => {
-            present([("hide", time(hiding.period)), ("hideAll", json!(hiding.whole_scope))])
-        }
-        Effect::Quota(limit) => present([("limit", json!(limit))]),
-        Effect::SlowLaunch(delay) | Effect::SlowDelete(delay) => present([("delay", time(*delay))]),
-        Effect::OmitLabels(keys) => present([("labels", json!(keys))]),
-        Effect::Taint { taint, lifts_after } => {
-            present([("taint", json!(taint)), ("lifts", lifts_after.map(time).into())])
-        }
-        Effect::LateResource { name, appears_after } => {
-            present([("resource", json!(name)), ("appears", appears_after.map(time).into())])
-        }
-        Effect::Interrupt { notice } => present([("notice", time(*notice))]),
-        Effect::Unreachable => present([("status", json!("Unknown"))]),
-        Effect::InsufficientCapacity { hide: None }
-        | Effect::LaunchError
-        | Effect::CatalogError
-        | Effect::NeverJoins
-        | Effect::Drift
-        | Effect::Vanish
-        | Effect::NotReady
-        | Effect::NodeClassNotReady => Map::new(),
-    });
+    let own = own.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    written.extend(own.map(|(key, value)| (key.clone(), value.clone())));
     written.into()
 }

@@ -61,6 +61,8 @@ fn append(map: &mut Map<String, Value>, key: &str, value: Value) {
     match map.entry(key).or_insert(Value::Null) {
         slot @ Value::Null => *slot = value,
         Value::Array(items) => items.push(value),
-        single => *single = json!([single.take(), value]),
+        single @ (Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_)) => {
+            *single = json!([single.take(), value])
+        }
     }
 }

@@ -186,7 +186,9 @@ fn is_blank(value: &Value) -> bool {
     match value {
         Value::Array(items) => items.is_empty(),
         Value::Object(entries) => entries.is_empty(),
-        other => other.is_null(),
+        other @ (Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_)) => {
+            other.is_null()
+        }
     }
 }
 
@@ -195,6 +197,6 @@ fn escape_all(value: &mut Value) {
         Value::String(text) => *text = escape(text),
         Value::Array(items) => items.iter_mut().for_each(escape_all),
         Value::Object(entries) => entries.values_mut().for_each(escape_all),
-        _ => {}
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

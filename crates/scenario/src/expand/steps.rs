@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::cloud::{change, fault};
 use super::conditions::{conditions, selection};
 use super::{manifests, present, record, time};
-use crate::grammar::{Arrivals, Word};
+use crate::grammar::Arrivals;
+use crate::word::Word;
 use crate::{Action, CloudPlan, Step};
 
 /// `cloud` is the cloud so far, which a `cloud` step is written against.

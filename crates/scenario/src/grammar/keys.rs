@@ -1,61 +1,20 @@
 //! The maps of the language and their keys.
 
-use super::Shape::{
-    Count, Duration, Either, Flag, Many, Map, Number, Object, Record as Of, Scalar, Text,
-    Word as OneOf,
-};
 use super::words::*;
-use super::{Key, Record, Shape};
-use crate::catalog::{Advertise, Reserve};
-use crate::{Pick, PinBy, PinRule, Provider};
+use crate::advertise::Advertise;
+use crate::fault::A_FAULT;
+use crate::flavor::CapacityType;
+use crate::reserve::Reserve;
+use crate::shape::Shape::{
+    Count, Duration, Either, Flag, Many, Map, Number, Record as Of, Scalar, Text, Word as OneOf,
+};
+use crate::shape::{Key, NAMES, Record, SCALARS, Shape};
+use crate::taint::A_TAINT;
+use crate::word::Word;
+use crate::{Pick, Provider};
 
-const SCALARS: Shape = Map(&Scalar);
-const NAMES: Shape = Many(&Text);
 const COMPARISON: Shape = Many(&Scalar);
-const MANIFESTS: Shape = Many(&Either(&[Text, Object]));
 const A_FLAVOR: Shape = Either(&[Text, Of(&FLAVOR)]);
-const A_TAINT: Shape = Either(&[Text, Of(&TAINT)]);
-const A_FAULT: Shape = Either(&[OneOf(FaultType::words), Of(&FAULT)]);
-
-#[rustfmt::skip]
-pub(crate) static SCENARIO: Record = Record::new("scenario", &[&[
-    Key("apiVersion", OneOf(ApiVersion::words), "The version of this language."),
-    Key("kind", OneOf(ScenarioKind::words), "Tells a scenario from a manifest."),
-    Key("name", Text, "Names the scenario and its results folder."),
-    Key("summary", Text, "What it shows, in a sentence or two."),
-    Key("links", NAMES, "Bug reports and pull requests."),
-    Key("variants", Many(&Of(&VARIANT)), "Named overrides. Each runs on a fresh cluster."),
-    Key("matrix", Map(&Many(&Of(&VARIANT))), "Axes of overrides, multiplied into variants."),
-    Key("cells", Map(&Of(&CELL)), "More overrides for the multiplied variants that a name or glob matches."),
-], OVERRIDES]);
-
-#[rustfmt::skip]
-pub(crate) static VARIANT: Record = Record::new("variant", &[&[
-    Key("name", Text, "Names the variant and its results folder."),
-], OVERRIDES]);
-
-pub(crate) static CELL: Record = Record::new("cell", &[OVERRIDES]);
-
-#[rustfmt::skip]
-static OVERRIDES: &[Key] = &[
-    Key("description", Text, "What the variant changes. For a cure, the change to make in the real cluster."),
-    Key("karpenter", Of(&KARPENTER), "Which Karpenter runs, and how."),
-    Key("kubernetes", Of(&KUBERNETES), "Which Kubernetes runs."),
-    Key("cloud", Of(&CLOUD), "The machines on offer, and how launches go."),
-    Key("nodes", Many(&Of(&NODE)), "Nodes that Karpenter does not own."),
-    Key("layout", Many(&Of(&STARTING_NODE)), "Nodes that Karpenter owns at time zero."),
-    Key("pods", Of(&PODS), "How pods behave."),
-    Key("vars", SCALARS, "Values for ${NAME}."),
-    Key("seed", Count, "Seeds random arrivals, fault probabilities and boot jitter."),
-    Key("start", Text, "When the run begins, in UTC: 10:00, Tue 10:00 or 2026-03-03 10:00. Default: Wed 12:00."),
-    Key("setup", MANIFESTS, "Manifests in place before time zero. A variant's are appended."),
-    Key("steps", Many(&Of(&STEP)), "The timeline."),
-    Key("symptom", Many(&Of(&CONDITIONS)), "Conditions that together define the bug."),
-    Key("expect", Many(&Of(&CONDITIONS)), "Checked at the end. A variant's are added."),
-    Key("unknowns", NAMES, "What the scenario had to guess. Results name each, and `check` gives no all-clear."),
-    Key("patch", Map(&Object), "Edits to manifests, by Kind/name."),
-    Key("omit", NAMES, "Manifests to leave out, as Kind/name."),
-];
 
 #[rustfmt::skip]
 pub(crate) static KARPENTER: Record = Record::new("karpenter", &[&[
@@ -73,8 +32,8 @@ pub(crate) static KUBERNETES: Record = Record::new("kubernetes", &[&[
 
 #[rustfmt::skip]
 pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
-    Key("provider", OneOf(Provider::words), "Whose provider code runs. Default: lab."),
-    Key("patches", Many(&OneOf(ProviderPatch::words)), "Fixes to add to upstream-kwok."),
+    Key("provider", OneOf(Provider::names), "Whose provider code runs. Default: lab."),
+    Key("patches", Many(&OneOf(Provider::all_patches)), "Fixes to add to upstream-kwok."),
     Key("catalog", Text, "A built-in catalog, or a file."),
     Key("flavors", Many(&A_FLAVOR), "Names, globs or whole flavors. Default: all of the catalog."),
     Key("pools", Map(&Many(&A_FLAVOR)), "Flavors that replace these for one NodePool."),
@@ -120,11 +79,11 @@ pub(crate) static FLAVOR: Record = Record::new("flavor", &[&[
     Key("zones", NAMES, "Where it is offered."),
     Key("offerings", Many(&Of(&OFFERING)), "Every offering, in place of zones and spotPrice."),
     Key("capacity", SCALARS, "What the Node reports. Default: 110 pods."),
-    Key("allocatable", SCALARS, "What the Node offers to pods. Default: its capacity."),
+    Key("allocatable", SCALARS, "What the Node offers to pods, never above its capacity. Default: by its reserve, else its capacity."),
     Key("reserve", OneOf(Reserve::words), "Derives allocatable by a cloud's published rule."),
     Key("advertised", Of(&FIGURES), "What Karpenter is told. Default: the actual figures."),
     Key("nominal", Of(&NOMINAL), "Its size as sold."),
-    Key("arch", OneOf(Architecture::words), "Default: amd64."),
+    Key("arch", OneOf(Architecture::words), "Its architecture. Default: amd64."),
     Key("labels", SCALARS, "Labels of its Nodes."),
     Key("estimated", Flag, "Its figures were derived, not measured."),
     Key("attachLimit", Count, "The most volumes of one storage driver that a Node can attach. Default: no limit."),
@@ -170,13 +129,6 @@ pub(crate) static NODE: Record = Record::new("node", &[&[
 ]]);
 
 #[rustfmt::skip]
-pub(crate) static TAINT: Record = Record::new("taint", &[&[
-    Key("key", Text, "The taint's key."),
-    Key("value", Text, "Its value, if any."),
-    Key("effect", OneOf(TaintEffect::words), "Default: NoSchedule."),
-]]);
-
-#[rustfmt::skip]
 pub(crate) static STARTING_NODE: Record = Record::new("starting-node", &[&[
     Key("pool", Text, "A NodePool in setup."),
     Key("flavor", Text, "An offered flavor."),
@@ -208,114 +160,15 @@ static BEHAVIOUR: &[Key] = &[
 ];
 
 #[rustfmt::skip]
-pub(crate) static STEP: Record = Record::new("step", &[&[
-    Key("apply", MANIFESTS, "Creates or updates objects."),
-    Key("wait", Duration, "Lets lab time pass."),
-    Key("expect", Many(&Of(&CONDITIONS)), "Checks conditions now."),
-    Key("scale", Map(&Count), "Sets replicas, by Kind/name."),
-    Key("patch", Either(&[Of(&PATCH), Map(&Object)]), "Edits live objects, by Kind/name."),
-    Key("delete", Many(&Either(&[Text, Of(&DELETE)])), "Deletes live objects."),
-    Key("until", Of(&UNTIL), "Waits until all of the conditions hold."),
-    Key("always", Of(&DURING), "The conditions hold throughout a period."),
-    Key("never", Of(&DURING), "The conditions never all hold during a period."),
-    Key("settle", Either(&[Duration, Of(&SETTLE)]), "Waits until no claim, node or pod has changed for this long."),
-    Key("repeat", Of(&REPEAT), "Runs steps several times, counting ${INDEX} from 1."),
-    Key("phase", Text, "Starts a phase, which has metrics of its own."),
-    Key("measure", OneOf(Measure::words), "Counts nodes.churn_per_hour from here."),
-    Key("restart", Either(&[OneOf(Component::words), Of(&RESTART)]), "Kills Karpenter and starts it again."),
-    Key("cloud", Of(&CLOUD), "Changes the cloud from here on."),
-    Key("fault", A_FAULT, "Arms a fault, or strikes existing instances."),
-    Key("pin", Of(&PIN), "Creates a pod on a node that a rule picks."),
-]]);
-
-#[rustfmt::skip]
-static SELECTION: &[Key] = &[
+pub(crate) static SELECTION: &[Key] = &[
     Key("of", Text, "Kind, Kind/name or Kind/namespace/name. The name may end in *."),
     Key("labels", SCALARS, "Labels that the objects carry."),
 ];
 
-#[rustfmt::skip]
-pub(crate) static PATCH: Record = Record::new("patch", &[&[
-    Key("with", Object, "The patch."),
-], SELECTION]);
-
-#[rustfmt::skip]
-pub(crate) static DELETE: Record = Record::new("delete", &[&[
-    Key("count", Count, "At most this many, oldest first."),
-], SELECTION]);
-
-#[rustfmt::skip]
-pub(crate) static UNTIL: Record = Record::new("until", &[&[
-    Key("timeout", Duration, "The run fails after this. Default: 10m."),
-], SUBJECTS]).with_metrics();
-
-#[rustfmt::skip]
-pub(crate) static DURING: Record = Record::new("during", &[&[
-    Key("for", Duration, "The period."),
-], SUBJECTS]).with_metrics();
-
-#[rustfmt::skip]
-pub(crate) static SETTLE: Record = Record::new("settle", &[&[
-    Key("quiet", Duration, "How long nothing must change. Default: 1m."),
-    Key("timeout", Duration, "The run fails after this. Default: 30m more than quiet."),
-]]);
-
-#[rustfmt::skip]
-pub(crate) static REPEAT: Record = Record::new("repeat", &[&[
-    Key("times", Count, "How many rounds."),
-    Key("every", Duration, "From the start of one round to the next. Default: 0s."),
-    Key("arrivals", OneOf(Arrivals::words), "With random, every is the mean of seeded exponential gaps."),
-    Key("steps", Many(&Of(&STEP)), "What each round does."),
-    Key("rounds", Many(&Of(&ROUND)), "Each round spelled out, in place of times and steps."),
-]]);
-
-#[rustfmt::skip]
-pub(crate) static ROUND: Record = Record::new("round", &[&[
-    Key("at", Duration, "From the start of the repeat step."),
-    Key("steps", Many(&Of(&STEP)), "What the round does."),
-]]);
-
-#[rustfmt::skip]
-pub(crate) static RESTART: Record = Record::new("restart", &[&[
-    Key("down", Duration, "How long Karpenter stays down. Default: 0s."),
-    Key("midLaunch", Flag, "Kill it once the next instance exists, before it hears of it."),
-    Key("timeout", Duration, "How long to wait for that launch. Default: 10m."),
-]]);
-
-#[rustfmt::skip]
-pub(crate) static PIN: Record = Record::new("pin", &[&[
-    Key("pod", Either(&[Text, Object]), "A manifest with one Pod."),
-    Key("rule", OneOf(PinRule::words), "What room a node must have. Default: any."),
-    Key("by", OneOf(PinBy::words), "How the pod names its node. Default: nodeName."),
-]]);
-
-#[rustfmt::skip]
-pub(crate) static FAULT: Record = Record::new("fault", &[&[
-    Key("type", OneOf(FaultType::words), "What goes wrong."),
-    Key("pool", NAMES, "Only in these NodePools."),
-    Key("flavor", NAMES, "Only for these names or globs."),
-    Key("zone", NAMES, "Only in these zones."),
-    Key("capacityType", Many(&OneOf(CapacityType::words)), "Only for these capacity types."),
-    Key("count", Count, "It strikes at most this many times."),
-    Key("for", Duration, "It ends after this long."),
-    Key("probability", Number, "The seeded chance that it strikes, above 0 and up to 1."),
-    Key("hide", Duration, "insufficient-capacity: hide the failed offering for this long."),
-    Key("hideAll", Flag, "insufficient-capacity: hide every offering in scope."),
-    Key("limit", SCALARS, "quota: the most true capacity in scope."),
-    Key("delay", Duration, "slow-launch, slow-delete: how much longer it takes."),
-    Key("labels", NAMES, "omit-labels: the keys left off the claim."),
-    Key("taint", A_TAINT, "taint: what the Node joins with."),
-    Key("lifts", Duration, "taint: when it goes. Default: never."),
-    Key("resource", Text, "late-resource: the extended resource."),
-    Key("appears", Duration, "late-resource: when it shows. Default: never."),
-    Key("notice", Duration, "interrupt: the warning given. Default: 2m."),
-    Key("status", Either(&[Flag, OneOf(Unreadiness::words)]), "not-ready: False (default), or Unknown for a kubelet that stops reporting."),
-]]);
-
 pub(crate) static CONDITIONS: Record = Record::new("conditions", &[SUBJECTS]).with_metrics();
 
 #[rustfmt::skip]
-static SUBJECTS: &[Key] = &[
+pub(crate) static SUBJECTS: &[Key] = &[
     Key("symptom", OneOf(Presence::words), "Whether the symptom shows."),
     Key("objects", Many(&Either(&[Text, Of(&OBJECTS)])), "Counts live objects."),
     Key("events", Many(&Either(&[Text, Of(&EVENTS)])), "Counts Events. Text alone is a reason."),

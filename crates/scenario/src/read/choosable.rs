@@ -3,25 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_text::listed;
-use serde_json::Value;
 
 use super::cloud::weight;
-use super::plan::{Mention, Reader};
+use super::reader::{Mention, Reader};
+use crate::karpenter::{NodeClaim, NodePool, Requirement, typed};
 use crate::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
-use crate::{
-    Action, CloudPlan, Flavor, Offering, Plan, Scope, Step, expression_holds, standard_label,
-};
+use crate::{Action, CloudPlan, Flavor, Offering, Plan, Scope, for_each_action};
 
 /// Up to this many flavors are offered as they are.
 const SHORT_LIST: usize = 200;
 
 type Names = BTreeSet<String>;
-
-struct Requirement {
-    key: String,
-    operator: String,
-    values: Vec<String>,
-}
 
 /// What a pool, or a claim that was written by hand, requires at some time of the run.
 struct Demand {
@@ -68,10 +60,12 @@ impl Reader<'_, '_> {
         let trim = |scope: &mut Scope| scope.flavors.retain(|name| common.contains(name));
         cut(&mut plan.cloud);
         plan.cloud.faults.iter_mut().for_each(|fault| trim(&mut fault.scope));
-        for_each_action(&mut plan.steps, &mut |action| match action {
-            Action::Cloud(cloud) => cut(cloud),
-            Action::Fault(fault) => trim(&mut fault.scope),
-            _ => {}
+        for_each_action(&mut plan.steps, &mut |action| {
+            if let Action::Cloud(cloud) = action {
+                cut(cloud)
+            } else if let Action::Fault(fault) = action {
+                trim(&mut fault.scope)
+            }
         });
         self.library.values = self.library.values.saturating_sub(freed);
         if common.len() < self.flavors.len() {
@@ -85,10 +79,10 @@ impl Reader<'_, '_> {
 
     /// Karpenter takes a label that no flavor has for one of the pool's own, so the requirement rules nothing out.
     pub(super) fn note_idle_requirements(&mut self, plan: &Plan) {
-        let keys = Names::from_iter(clouds(plan).into_iter().flat_map(label_keys));
+        let keys = Names::from_iter(plan.clouds().flat_map(label_keys));
         for Demand { pool, requirements } in demands(plan).iter().filter(|it| !it.pool.is_empty()) {
             let is_idle = |it: &&Requirement| {
-                describes_hardware(&it.key) && !keys.contains(&it.key) && !it.holds_without()
+                describes_hardware(&it.key) && !keys.contains(&it.key) && !it.holds(None)
             };
             let idle = Vec::from_iter(requirements.iter().filter(is_idle).map(|it| &it.key));
             if !idle.is_empty() {
@@ -104,7 +98,7 @@ impl Reader<'_, '_> {
     fn named_flavors(&self, plan: &Plan) -> Names {
         let counted = self.mentions.iter().filter_map(|(mention, _)| match mention {
             Mention::Flavor(name) => Some(name.as_str()),
-            _ => None,
+            Mention::Pool(_) | Mention::Workload(_) | Mention::Counted(_) => None,
         });
         let labelled =
             plan.manifests().filter_map(|it| it.object["metadata"]["labels"][FLAVOR].as_str());
@@ -117,16 +111,18 @@ impl Reader<'_, '_> {
 /// The flavors that each pool could choose at any time. A node may outlive the requirements and the cloud of its launch.
 fn choosable(plan: &Plan) -> BTreeMap<String, Names> {
     let (demands, mut by_pool) = (demands(plan), BTreeMap::<_, Names>::new());
-    for cloud in clouds(plan) {
+    for cloud in plan.clouds() {
         let keys = label_keys(cloud);
         for Demand { pool, requirements } in &demands {
             // Any other label is the pool's to set.
-            let binding = Vec::from_iter(requirements.iter().filter(|it| keys.contains(&it.key)));
+            let binding =
+                Vec::from_iter(requirements.iter().filter(|it| keys.contains(it.standard_key())));
             let suits = |flavor: &&Flavor| {
-                flavor
-                    .offerings
-                    .iter()
-                    .any(|offering| binding.iter().all(|it| it.holds(flavor, offering)))
+                flavor.offerings.iter().any(|offering| {
+                    binding
+                        .iter()
+                        .all(|it| it.holds(flavor.node_label(offering, it.standard_key())))
+                })
             };
             let allowed =
                 cloud.pool_flavors.get(pool).unwrap_or(&cloud.flavors).iter().filter(suits);
@@ -136,42 +132,38 @@ fn choosable(plan: &Plan) -> BTreeMap<String, Names> {
     by_pool
 }
 
+/// What cannot be read demands nothing here, and is left for the API server to refuse.
 fn demands(plan: &Plan) -> Vec<Demand> {
+    let of_pool = |name: &str, written| Demand {
+        pool: name.to_owned(),
+        requirements: typed::<NodePool>(written).unwrap_or_default().requirements().to_vec(),
+    };
     let mut demands = Vec::new();
     for manifest in plan.manifests() {
-        let object = &manifest.object;
-        let (pool, spec) = match manifest.kind() {
-            "NodePool" => (manifest.name(), &object["spec"]["template"]["spec"]),
+        match manifest.kind() {
+            "NodePool" => demands.push(of_pool(manifest.name(), &manifest.object)),
             "NodeClaim" => {
-                (object["metadata"]["labels"][POOL].as_str().unwrap_or_default(), &object["spec"])
+                let NodeClaim { metadata, spec, .. } = typed(&manifest.object).unwrap_or_default();
+                let pool = metadata.labels.and_then(|mut labels| labels.remove(POOL));
+                demands.push(Demand {
+                    pool: pool.unwrap_or_default(),
+                    requirements: spec.requirements,
+                });
             }
-            _ => continue,
-        };
-        demands.push(Demand::new(pool, &spec["requirements"]));
+            _ => {}
+        }
     }
     let pools = Names::from_iter(demands.iter().map(|demand| demand.pool.clone()));
     for step in plan.all_steps() {
         if let Action::Patch { targets, patch } = &step.action
-            && let Some(requirements) = patch.pointer("/spec/template/spec/requirements")
+            && patch.pointer("/spec/template/spec/requirements").is_some()
         {
             let patched =
                 pools.iter().filter(|pool| targets.pattern().matches("NodePool", "", pool));
-            demands.extend(patched.map(|pool| Demand::new(pool, requirements)));
+            demands.extend(patched.map(|pool| of_pool(pool, patch)));
         }
     }
     demands
-}
-
-impl Demand {
-    fn new(pool: &str, requirements: &Value) -> Self {
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let requirements = requirements.as_array().into_iter().flatten().map(|rule| Requirement {
-            key: standard_label(&text(&rule["key"])).to_owned(),
-            operator: text(&rule["operator"]),
-            values: rule["values"].as_array().into_iter().flatten().map(text).collect(),
-        });
-        Self { pool: pool.to_owned(), requirements: requirements.collect() }
-    }
 }
 
 /// As the labels of the AWS, Azure and kwok providers, and of EKS Auto Mode, do.
@@ -181,39 +173,17 @@ fn describes_hardware(key: &str) -> bool {
         && (name.starts_with("instance-") || name.starts_with("sku-"))
 }
 
-impl Requirement {
-    fn holds_without(&self) -> bool {
-        expression_holds(&self.operator, &self.values, None)
-    }
-
-    fn holds(&self, flavor: &Flavor, offering: &Offering) -> bool {
-        let label = match self.key.as_str() {
-            FLAVOR => Some(&flavor.name),
-            ZONE => Some(&offering.zone),
-            CAPACITY_TYPE => Some(&offering.capacity_type),
-            key => offering.labels.get(key).or(flavor.labels.get(key)),
-        };
-        expression_holds(&self.operator, &self.values, label.map(String::as_str))
-    }
-}
-
 /// Flavors that leave each fault something to strike, in each of its zones and capacity types.
 fn fault_targets(plan: &Plan, kept: &Names) -> Names {
-    let later = plan.all_steps().into_iter().filter_map(|step| match &step.action {
-        Action::Fault(fault) => Some(fault),
-        _ => None,
-    });
     let mut targets = Names::new();
-    for Scope { flavors, zones, capacity_types, .. } in
-        plan.cloud.faults.iter().chain(later).map(|it| &it.scope)
-    {
+    for Scope { flavors, zones, capacity_types, .. } in plan.faults().map(|it| &it.scope) {
         let (zones, types, flavors) =
             (each_or_any(zones), each_or_any(capacity_types), BTreeSet::from_iter(flavors));
         // A scope that lost all of its flavors would match any.
         if !flavors.iter().any(|name| kept.contains(*name)) {
             targets.extend(flavors.first().copied().cloned());
         }
-        for (cloud, zone, kind) in itertools::iproduct!(clouds(plan), &zones, &types) {
+        for (cloud, zone, kind) in itertools::iproduct!(plan.clouds(), &zones, &types) {
             let is_hit = |it: &Offering| {
                 zone.is_none_or(|zone| *zone == it.zone)
                     && kind.is_none_or(|kind| *kind == it.capacity_type)
@@ -242,23 +212,4 @@ fn label_keys(cloud: &CloudPlan) -> Names {
     let mut keys = cloud.label_keys();
     keys.extend([FLAVOR, ZONE, CAPACITY_TYPE].map(str::to_owned));
     keys
-}
-
-fn clouds(plan: &Plan) -> Vec<&CloudPlan> {
-    let later = plan.all_steps().into_iter().filter_map(|step| match &step.action {
-        Action::Cloud(cloud) => Some(&**cloud),
-        _ => None,
-    });
-    [&plan.cloud].into_iter().chain(later).collect()
-}
-
-fn for_each_action(steps: &mut [Step], visit: &mut impl FnMut(&mut Action)) {
-    for step in steps {
-        match &mut step.action {
-            Action::Repeat(rounds) => {
-                rounds.iter_mut().for_each(|round| for_each_action(&mut round.steps, visit))
-            }
-            action => visit(action),
-        }
-    }
 }

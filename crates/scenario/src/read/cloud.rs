@@ -1,24 +1,26 @@
-//! The `cloud` section, and the step that changes it.
+//! The `cloud` section.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::flavors::FlavorSource;
 use super::library::Library;
-use super::plan::{Mention, Reader};
-use super::shelf::Shelf;
-use crate::catalog::{Advertise, allow_for_vm, currency};
+use crate::advertise::Advertise;
+use crate::catalog::{allow_for_vm, currency};
 use crate::error::{Error, Result};
-use crate::grammar::{self, ProviderPatch, Word};
-use crate::labels::REGION;
-use crate::tree::{At, Lists, Node};
+use crate::grammar;
+use crate::provider::{Feature, PROFILES, Profile};
+use crate::word::Word;
+
+use crate::tree::{At, Node};
 use crate::{CloudPlan, Flavor, Learning, Pick, Provider};
 
 pub(super) struct Cloud {
     /// As written, merged and with variables replaced.
     pub(super) node: Node,
-    pub(super) shelf: Shelf,
+    pub(super) source: FlavorSource,
     /// Without its faults.
     pub(super) plan: CloudPlan,
 }
@@ -26,9 +28,9 @@ pub(super) struct Cloud {
 impl Cloud {
     pub(super) fn read(library: &mut Library, node: Node) -> Result<Self> {
         node.check(&grammar::CLOUD)?;
-        let shelf = Shelf::read(library, &node)?;
+        let source = FlavorSource::read(library, &node)?;
         let rule = node.read("advertise", Node::word)?.unwrap_or(Advertise::Listed);
-        let mut flavors = shelf.select(node.get("flavors").map(Node::items), rule)?;
+        let mut flavors = source.select(node.get("flavors").map(Node::items), rule)?;
         if flavors.is_empty() {
             let error = node.get("flavors").unwrap_or(&node).error("the cloud offers no flavor");
             return Err(
@@ -38,7 +40,7 @@ impl Cloud {
         library.spend(weight(&flavors), &node.at)?;
         let mut pool_flavors: BTreeMap<_, Vec<Flavor>> = BTreeMap::new();
         for pool in node.read("pools", Node::entries)?.into_iter().flatten() {
-            let own = shelf.select(Some(pool.value.items()), rule)?;
+            let own = source.select(Some(pool.value.items()), rule)?;
             if own.is_empty() {
                 return Err(pool.at.error("this pool is offered no flavor"));
             }
@@ -61,8 +63,8 @@ impl Cloud {
             advertise: rule.word().to_owned(),
             flavors,
             pool_flavors,
-            currency: currency(&node, shelf.currency())?,
-            well_known_labels: shelf.market.well_known_labels.clone(),
+            currency: currency(&node, source.currency())?,
+            well_known_labels: source.market.well_known_labels.clone(),
             learns: rule.learns(),
             pick: node.read("pick", Node::word)?.unwrap_or(Pick::Cheapest),
             boot: seconds("boot", 30)?,
@@ -72,8 +74,8 @@ impl Cloud {
             idempotent: node.read("idempotent", Node::flag)?.unwrap_or(true),
             faults: Vec::new(),
         };
-        let cloud = Self { node, shelf, plan };
-        cloud.check_upstream()?;
+        let cloud = Self { node, source, plan };
+        cloud.check_support()?;
         Ok(cloud)
     }
 
@@ -82,30 +84,31 @@ impl Cloud {
         self.plan.all_flavors()
     }
 
-    /// Fails if upstream's provider runs, as it launches without asking the cloud.
-    pub(super) fn require_lab(&self, what: &str, at: &At) -> Result<()> {
-        if self.plan.provider == Provider::Lab {
+    /// Fails unless the provider can honour it.
+    pub(super) fn require(&self, feature: Feature, at: &At) -> Result<()> {
+        let own = self.plan.provider.profile();
+        if (own.supports)(feature) {
             return Ok(());
         }
-        Err(at
-            .error(format!("`provider: upstream-kwok` cannot honour {what}"))
-            .help("use `provider: lab`"))
+        let error = at.error(format!("`provider: {}` cannot honour {feature}", own.name));
+        let others = PROFILES.iter().filter(|other| (other.supports)(feature));
+        Err(error.help(format!("use `provider: {}`", others.map(|it| it.name).join("` or `"))))
     }
 
-    fn check_upstream(&self) -> Result<()> {
+    fn check_support(&self) -> Result<()> {
         let plan = &self.plan;
         let misleads = plan.flavors.iter().any(|flavor| flavor.advertised != flavor.actual);
         let demands = [
-            ("advertise", plan.learns != Learning::Nothing, "learning"),
-            ("advertise", misleads, "advertised figures that differ from the actual ones"),
-            ("pick", plan.pick != Pick::Cheapest, "`pick`"),
-            ("quota", !plan.quota.is_empty(), "a quota"),
-            ("pools", !plan.pool_flavors.is_empty(), "flavors by pool"),
-            ("idempotent", !plan.idempotent, "`idempotent`"),
+            ("advertise", plan.learns != Learning::Nothing, Feature::Learning),
+            ("advertise", misleads, Feature::FalseFigures),
+            ("pick", plan.pick != Pick::Cheapest, Feature::Pick),
+            ("quota", !plan.quota.is_empty(), Feature::Quota),
+            ("pools", !plan.pool_flavors.is_empty(), Feature::FlavorsByPool),
+            ("idempotent", !plan.idempotent, Feature::RepeatedLaunches),
         ];
-        for (key, _, what) in demands.into_iter().filter(|(_, is_made, _)| *is_made) {
+        for (key, _, feature) in demands.into_iter().filter(|(_, is_made, _)| *is_made) {
             let written = self.node.get(key).or(self.node.get("flavors"));
-            self.require_lab(what, &written.unwrap_or(&self.node).at)?;
+            self.require(feature, &written.unwrap_or(&self.node).at)?;
         }
         Ok(())
     }
@@ -132,61 +135,20 @@ fn fraction(node: &Node) -> Result<f64> {
 }
 
 fn provider(node: &Node) -> Result<Provider> {
-    let patches = node.each("patches", Node::word::<ProviderPatch>)?;
-    match node.read("provider", Node::word)?.unwrap_or(Provider::Lab) {
-        Provider::Lab if !patches.is_empty() => {
-            Err(node.need("patches")?.error("`patches` needs `provider: upstream-kwok`"))
+    let profile = match node.get("provider") {
+        Some(name) => Profile::named(name.str()?)
+            .ok_or_else(|| name.unknown("provider", Provider::names()))?,
+        None => Profile::DEFAULT,
+    };
+    let patches = node.each("patches", |patch| {
+        let name = patch.str()?;
+        match PROFILES.iter().find(|it| it.patches.contains(&name)) {
+            Some(owner) if owner.name == profile.name => Ok(name),
+            Some(owner) => Err(node
+                .need("patches")?
+                .error(format!("`patches` needs `provider: {}`", owner.name))),
+            None => Err(patch.unknown("patch", Provider::all_patches())),
         }
-        Provider::Lab => Ok(Provider::Lab),
-        Provider::UpstreamKwok { .. } => Ok(Provider::UpstreamKwok {
-            capacity_fix: patches.contains(&ProviderPatch::CapacityFix),
-        }),
-    }
-}
-
-impl Reader<'_, '_> {
-    /// Records the names that the cloud, as it now is, offers and relies on.
-    pub(super) fn note_cloud(&mut self) -> Result<()> {
-        self.flavors.extend(self.cloud.flavors().map(|flavor| flavor.name.clone()));
-        let Cloud { node, shelf, plan } = &self.cloud;
-        let mut notices =
-            shelf.catalog.as_ref().map(|it| it.notices().to_vec()).unwrap_or_default();
-        notices.extend(shelf.market.account_for_spot(node, &Vec::from_iter(plan.all_flavors()))?);
-        let region = plan.flavors.first().and_then(|flavor| flavor.labels.get(REGION));
-        if let Some((region, priced)) =
-            region.zip(shelf.catalog.as_ref().and_then(|it| it.region()))
-            && region != priced
-        {
-            notices.push(format!(
-                "the flavors and on-demand prices are those of {priced}, not {region}"
-            ));
-        }
-        notices.into_iter().for_each(|notice| self.notice(notice));
-        for pool in self.cloud.node.read("pools", Node::entries)?.into_iter().flatten() {
-            self.mentions.push((Mention::Pool(pool.key.clone()), pool.at.clone()));
-        }
-        Ok(())
-    }
-
-    pub(super) fn change_cloud(&mut self, change: &Node) -> Result<CloudPlan> {
-        for entry in change.entries()? {
-            match entry.key.as_str() {
-                "provider" | "patches" => {
-                    return Err(entry.at.error("this cannot change in mid-run"));
-                }
-                "faults" => return Err(entry.at.error("in mid-run, use a `fault` step")),
-                _ => {}
-            }
-        }
-        let mut node = self.cloud.node.clone();
-        node.merge(change, Lists::Replace);
-        let before = self.cloud.plan.currency.take();
-        self.cloud = Cloud::read(self.library, node)?;
-        if let Some(notice) = mixed_currencies([&before, &self.cloud.plan.currency]) {
-            self.notice(format!("{}: {notice}", change.at.origin()));
-        }
-        self.apply_node_classes()?;
-        self.note_cloud()?;
-        Ok(self.cloud.plan.clone())
-    }
+    })?;
+    Ok((profile.patched)(&patches))
 }

@@ -1,11 +1,11 @@
 //! Conditions on metrics, objects, Events, the log and Karpenter's own metrics.
 
-use super::plan::{Mention, Reader};
-use super::references::{require, selection};
+use super::reader::{Mention, Reader};
+use super::references::selection;
 use crate::error::Result;
 use crate::grammar::{self, Presence};
 use crate::matching::path_segments;
-use crate::tree::{Entry, Node};
+use crate::tree::{Entry, Node, require};
 use crate::{Condition, FieldTest, METRICS, Metric, Op, Operand, Probe, Subject, Unit};
 
 /// Where conditions stand, which decides what they may refer to.

@@ -1,36 +1,28 @@
 //! A variant's `patch` and `omit`, which change manifests as they are read.
 
-use super::manifests::identity;
+use super::reader::{Edit, Reader};
+
 use super::node_classes;
-use super::plan::Reader;
-use super::references::object_ref;
-use super::variants::Variant;
+use super::references::{identity, object_ref};
+
 use super::vars::Vars;
-use crate::ObjectRef;
+
 use crate::error::Result;
-use crate::tree::{At, Lists, Node};
+use crate::tree::{Lists, Node};
 
-/// One entry of `patch`, or of `omit` if it has no change.
-pub(super) struct Edit {
-    target: ObjectRef,
-    change: Option<Node>,
-    at: At,
-    has_matched: bool,
-}
-
-pub(super) fn read(variant: &Variant, vars: &mut Vars) -> Result<Vec<Edit>> {
+pub(super) fn read(patches: &[&Node], omissions: &[&Node], vars: &mut Vars) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     let mut add = |name: Node, change| -> Result<()> {
         let target = node_classes::target(&name).map_or_else(|| object_ref(&name), Ok)?;
         edits.push(Edit { target, change, at: name.at, has_matched: false });
         Ok(())
     };
-    for section in variant.all("patch") {
+    for section in patches {
         for entry in section.entries()? {
             add(vars.resolve(&entry.key_node())?, Some(patch_body(&entry.value)?.clone()))?;
         }
     }
-    for name in variant.all("omit").into_iter().flat_map(Node::items) {
+    for name in omissions.iter().copied().flat_map(Node::items) {
         add(vars.resolve(name)?, None)?;
     }
     Ok(edits)

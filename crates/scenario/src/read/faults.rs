@@ -1,26 +1,21 @@
 //! Faults, in `cloud.faults` and in the `fault` step.
 
-use std::time::Duration;
-
-use super::nodes::taint;
-use super::plan::{Mention, Reader};
-use super::references::{glob, require, require_offering};
+use super::reader::{Mention, Reader};
+use super::references::{glob, require_offering};
 use crate::error::Result;
-use crate::grammar::{self, FaultType, Unreadiness, Word};
+use crate::fault::{FAULT, FAULT_TYPES, FaultType, Timing};
+use crate::provider::Feature;
 use crate::tree::Node;
-use crate::{Effect, Fault, Hiding, Scope};
-
-const COMMON_KEYS: [&str; 8] =
-    ["type", "pool", "flavor", "zone", "capacityType", "count", "for", "probability"];
+use crate::{Fault, Scope};
 
 impl Reader<'_, '_> {
     pub(super) fn armed_faults(&mut self) -> Result<Vec<Fault>> {
         let written = self.cloud.node.items_of("faults").to_vec();
         let read = |node| {
-            let fault = self.fault(node)?;
-            if strikes_at_once(&fault.effect) {
-                let error = node
-                    .error(format!("`{}` strikes what exists at that moment", fault.effect.name()));
+            let (fault, row) = self.typed_fault(node)?;
+            if row.timing == Timing::AtOnce {
+                let error =
+                    node.error(format!("`{}` strikes what exists at that moment", row.name));
                 return Err(error.help("make it a `fault` step"));
             }
             Ok(fault)
@@ -29,85 +24,33 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn fault(&mut self, written: &Node) -> Result<Fault> {
+        Ok(self.typed_fault(written)?.0)
+    }
+
+    fn typed_fault(&mut self, written: &Node) -> Result<(Fault, &'static FaultType)> {
         let mut node = written.clone();
         if !node.is_map() {
             node = Node::map_at(&written.at);
             node.set(&["type"], written.clone());
         }
-        node.check(&grammar::FAULT)?;
-        let kind: FaultType = node.need("type")?.word()?;
-        self.cloud.require_lab(&format!("the fault `{}`", kind.word()), &written.at)?;
-        if let Some(entry) = node.entries()?.find(|entry| !takes(kind, &entry.key)) {
-            return Err(entry.at.error(format!(
-                "`{}` does not apply to `{}`",
-                entry.key,
-                kind.word()
-            )));
+        node.check(&FAULT)?;
+        let given = node.need("type")?;
+        let name = given.str()?;
+        let row = FAULT_TYPES.iter().find(|row| row.name == name);
+        let row = row.ok_or_else(|| given.unknown("fault", FaultType::names()))?;
+        self.cloud.require(Feature::Fault(row.name), &written.at)?;
+        if let Some(entry) = node.entries()?.find(|entry| !row.takes(&entry.key)) {
+            return Err(entry.at.error(format!("`{}` does not apply to `{name}`", entry.key)));
         }
-        Ok(Fault {
-            effect: self.effect(kind, &node)?,
+        let fault = Fault {
+            effect: (row.read)(&node, &self.cloud.plan)?,
             scope: self.scope(&node)?,
             count: node.read("count", Node::positive)?,
             period: node.read("for", Node::duration)?,
             probability: node.read("probability", probability)?,
             origin: written.at.origin(),
-        })
-    }
-
-    fn effect(&self, kind: FaultType, node: &Node) -> Result<Effect> {
-        let duration = |key| node.read(key, Node::duration);
-        Ok(match kind {
-            FaultType::LaunchError => Effect::LaunchError,
-            FaultType::InsufficientCapacity => {
-                let whole_scope = node.read("hideAll", Node::flag)?.unwrap_or(false);
-                if whole_scope {
-                    node.need("hide")?;
-                }
-                let hide = duration("hide")?.map(|period| Hiding { period, whole_scope });
-                Effect::InsufficientCapacity { hide }
-            }
-            FaultType::Quota => match node.need("limit")?.resources()? {
-                limit if limit.is_empty() => return Err(node.error("`limit` names no resource")),
-                limit => Effect::Quota(limit),
-            },
-            FaultType::SlowLaunch => Effect::SlowLaunch(node.need("delay")?.duration()?),
-            FaultType::SlowDelete => Effect::SlowDelete(node.need("delay")?.duration()?),
-            FaultType::CatalogError => Effect::CatalogError,
-            FaultType::OmitLabels => match node.each("labels", Node::text)? {
-                keys if keys.is_empty() => return Err(node.error("`labels` names no label")),
-                keys => Effect::OmitLabels(keys),
-            },
-            FaultType::NeverJoins => Effect::NeverJoins,
-            FaultType::Taint => Effect::Taint {
-                taint: taint(node.need("taint")?)?,
-                lifts_after: duration("lifts")?,
-            },
-            FaultType::LateResource => {
-                let resource = node.need("resource")?;
-                let flavors = self.cloud.flavors();
-                let offered = flavors.flat_map(|flavor| flavor.actual.capacity.keys());
-                let extended: Vec<_> = offered.filter(|name| name.contains('/')).collect();
-                require(
-                    &resource.at,
-                    "flavor with the extended resource",
-                    resource.str()?,
-                    &extended,
-                )?;
-                Effect::LateResource { name: resource.text()?, appears_after: duration("appears")? }
-            }
-            FaultType::Drift => Effect::Drift,
-            FaultType::Interrupt => Effect::Interrupt {
-                notice: duration("notice")?.unwrap_or(Duration::from_secs(120)),
-            },
-            FaultType::Vanish => Effect::Vanish,
-            FaultType::NotReady => match node.get("status") {
-                Some(status) if status.flag().ok() != Some(false) => {
-                    status.word::<Unreadiness>().map(|_| Effect::Unreachable)?
-                }
-                _ => Effect::NotReady,
-            },
-            FaultType::NodeClassNotReady => Effect::NodeClassNotReady,
-        })
+        };
+        Ok((fault, row))
     }
 
     fn scope(&mut self, node: &Node) -> Result<Scope> {
@@ -136,38 +79,6 @@ impl Reader<'_, '_> {
             capacity_types: names("capacityType")?,
         })
     }
-}
-
-fn takes(kind: FaultType, key: &str) -> bool {
-    match (kind, key) {
-        (
-            FaultType::CatalogError | FaultType::NodeClassNotReady,
-            "flavor" | "zone" | "capacityType",
-        )
-        | (FaultType::NodeClassNotReady, "count" | "probability")
-        | (FaultType::Drift | FaultType::Interrupt | FaultType::Vanish, "for") => false,
-        (FaultType::InsufficientCapacity, "hide" | "hideAll")
-        | (FaultType::Quota, "limit")
-        | (FaultType::SlowLaunch | FaultType::SlowDelete, "delay")
-        | (FaultType::OmitLabels, "labels")
-        | (FaultType::Taint, "taint" | "lifts")
-        | (FaultType::LateResource, "resource" | "appears")
-        | (FaultType::NotReady, "status")
-        | (FaultType::Interrupt, "notice") => true,
-        _ => COMMON_KEYS.contains(&key),
-    }
-}
-
-fn strikes_at_once(effect: &Effect) -> bool {
-    matches!(
-        effect,
-        Effect::Drift
-            | Effect::Interrupt { .. }
-            | Effect::Vanish
-            | Effect::NotReady
-            | Effect::Unreachable
-            | Effect::NodeClassNotReady
-    )
 }
 
 fn probability(node: &Node) -> Result<f64> {

@@ -2,8 +2,10 @@
 
 use super::kinds::{self, Use};
 use super::normalise;
-use super::plan::Reader;
+use super::reader::Reader;
+use super::references::identity;
 use crate::error::{Error, Result};
+use crate::kinds::Kind;
 use crate::node_class::is_node_class;
 use crate::tree::{At, Content, Node};
 use crate::{Manifest, ObjectRef};
@@ -55,7 +57,7 @@ impl Reader<'_, '_> {
                 manifests.extend(self.object(node)?);
                 return Ok(());
             }
-            _ => return Err(node.expected("a Kubernetes object")),
+            Content::Null | Content::Scalar(_) => return Err(node.expected("a Kubernetes object")),
         };
         items.iter().try_for_each(|item| self.objects(item, manifests))
     }
@@ -66,12 +68,15 @@ impl Reader<'_, '_> {
         if is_node_class(kind) {
             return self.node_class(written, kind);
         }
-        if let Some(reason) = usage.objection() {
-            let name = written.find(&["metadata", "name"]).and_then(Node::as_str);
-            let name = name.map(|name| format!("/{name}")).unwrap_or_default();
-            self.notice(format!("{}: skipped {kind}{name}: {reason}", written.at.origin()));
-            return Ok(None);
-        }
+        let known = match usage {
+            Use::Applied(known) => known,
+            Use::Skipped(reason) => {
+                let name = written.find(&["metadata", "name"]).and_then(Node::as_str);
+                let name = name.map(|name| format!("/{name}")).unwrap_or_default();
+                self.notice(format!("{}: skipped {kind}{name}: {reason}", written.at.origin()));
+                return Ok(None);
+            }
+        };
         self.library.spend(written.weight(), &written.at)?;
         let mut object = written.clone();
         normalise::drop_server_fields(&mut object);
@@ -82,7 +87,7 @@ impl Reader<'_, '_> {
         let (_, name) = identity(&object)?;
         self.use_stand_in(&mut object, kind, vec![name]);
         normalise::retype(&mut object)?;
-        if usage == Use::ClusterWide {
+        if !known.namespaced {
             object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));
         } else if object.find(&["metadata", "namespace"]).is_none() {
             object.set(&["metadata", "namespace"], Node::text_at(&written.at, "default"));
@@ -107,7 +112,11 @@ impl Reader<'_, '_> {
 
     /// Fails unless a manifest read so far makes the target, or a controller may.
     pub(super) fn require_target(&self, target: &ObjectRef, at: &At) -> Result<()> {
-        if kinds::is_generated(&target.kind) { Ok(()) } else { self.require_manifest(target, at) }
+        if Kind::find(&target.kind).is_some_and(|kind| kind.is_generated) {
+            Ok(())
+        } else {
+            self.require_manifest(target, at)
+        }
     }
 
     pub(super) fn require_manifest(&self, target: &ObjectRef, at: &At) -> Result<()> {
@@ -132,24 +141,4 @@ impl Reader<'_, '_> {
         });
         at.error(format!("`{target}` matches no manifest")).suggest(&target.to_string(), names)
     }
-}
-
-/// The namespace and the name, which end up in the path of a request.
-pub(super) fn identity(object: &Node) -> Result<(String, String)> {
-    let metadata = object.need("metadata")?;
-    let name = metadata.need("name").map_err(|error| match metadata.get("generateName") {
-        Some(_) => error.help("an apply needs a name; in a `repeat`, end it with ${INDEX}"),
-        None => error,
-    })?;
-    let segment = |node: &Node| match node.str()? {
-        text if text.is_empty()
-            || text.starts_with('.')
-            || text.contains(['/', '%', '?', '#', ' ']) =>
-        {
-            Err(node.expected("the name of an object"))
-        }
-        text => Ok(text.to_owned()),
-    };
-    let namespace = metadata.read("namespace", segment)?;
-    Ok((namespace.unwrap_or_else(|| "default".to_owned()), segment(name)?))
 }

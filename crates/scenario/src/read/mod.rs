@@ -1,13 +1,16 @@
 //! From a scenario file to its plans.
 
 mod choosable;
+mod class_history;
 mod cloud;
+mod cloud_changes;
 mod conditions;
 mod discover;
 
 mod edits;
 mod faults;
 mod fingerprint;
+mod flavors;
 mod kinds;
 mod library;
 mod manifests;
@@ -16,9 +19,9 @@ mod nodes;
 mod normalise;
 mod plan;
 mod pods;
+mod reader;
 mod references;
-mod repeat;
-mod shelf;
+mod sections;
 mod steps;
 mod variants;
 mod vars;
@@ -28,11 +31,13 @@ mod volumes;
 use std::path::Path;
 
 use crate::error::Error;
-use crate::grammar::{self, ApiVersion, ScenarioKind};
+use crate::grammar::{ApiVersion, ScenarioKind};
 use crate::tree::Node;
 use crate::{Disk, Files, Identity, Scenario, limits};
 pub use discover::{discover, discover_in};
 use library::Library;
+pub(crate) use sections::SCENARIO;
+pub(crate) use steps::VERBS;
 pub(crate) use vars::escape;
 
 /// What the command line changes in every variant.
@@ -52,7 +57,7 @@ pub fn load_from(files: &dyn Files, path: &Path, overrides: &Overrides) -> Resul
     let document = library.scenario()?;
     document.need("kind")?.word::<ScenarioKind>()?;
     document.need("apiVersion")?.word::<ApiVersion>()?;
-    document.check(&grammar::SCENARIO)?;
+    document.check(&SCENARIO)?;
     let mut identity = Identity {
         name: document.need("name")?.name()?,
         summary: document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned(),

@@ -1,77 +1,23 @@
 //! Providers' node classes. An EC2NodeClass shapes the flavors of its pools, and a change to any class drifts its nodes.
 
-use std::collections::BTreeMap;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
+use super::class_history::Class;
 use super::cloud::{Cloud, weight};
-use super::fingerprint::Fingerprint;
-use super::manifests::identity;
 use super::normalise::claim_spec_path;
-use super::plan::Reader;
-use super::references::require;
-use crate::catalog::{Advertise, NodeClass, outruns_addresses};
+use super::reader::Reader;
+use super::references::identity;
+use crate::advertise::Advertise;
+use crate::catalog::{NodeClass, outruns_addresses};
 use crate::error::Result;
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
-use crate::tree::{At, Lists, Node};
+use crate::provider::Feature;
+use crate::tree::{At, Lists, Node, require};
 use crate::{Action, Manifest, ObjectRef, Selection};
 
 const EC2: &str = "EC2NodeClass";
 /// The fields of its `spec` that give figures. The rest is full of shell variables, which need not be declared.
 const FIGURES: [&str; 2] = ["kubelet", "blockDeviceMappings"];
-/// A node keeps its subnet and its reservation when the class only gains others.
-const MAY_GROW: [&str; 2] = ["subnetSelectorTerms", "capacityReservationSelectorTerms"];
-
-#[derive(Default)]
-pub(super) struct NodeClasses {
-    by_name: BTreeMap<String, Class>,
-    /// The name of each pool's class.
-    by_pool: BTreeMap<String, String>,
-    /// The pools' flavors have yet to follow a change.
-    is_stale: bool,
-    is_running: bool,
-}
-
-struct Class {
-    kind: String,
-    spec: Node,
-    figures: NodeClass,
-    /// Each `spec` that drifted the nodes before it, the first one included.
-    revisions: Vec<Value>,
-}
-
-impl NodeClasses {
-    pub(super) fn end_setup(&mut self) {
-        self.is_running = true;
-    }
-}
-
-impl Class {
-    /// Empty for the class as it was first defined.
-    fn revise(&mut self) -> String {
-        let mut spec = self.spec.to_json();
-        let earlier = self.revisions.iter().rposition(|it| *it == spec || only_grows(it, &spec));
-        match earlier {
-            Some(0) => return String::new(),
-            Some(index) => spec = self.revisions[index].clone(),
-            None => self.revisions.push(spec.clone()),
-        }
-        let mut fingerprint = Fingerprint::default();
-        fingerprint.add(spec);
-        fingerprint.hex()[..16].to_owned()
-    }
-}
-
-fn only_grows(before: &Value, after: &Value) -> bool {
-    let terms = |spec: &Value, key| spec[key].as_array().cloned().unwrap_or_default();
-    let rest = |spec: &Value| {
-        let mut rest = spec.as_object().cloned().unwrap_or_default();
-        rest.retain(|key, _| !MAY_GROW.contains(&key.as_str()));
-        rest
-    };
-    let is_kept = |key| terms(before, key).iter().all(|term| terms(after, key).contains(term));
-    MAY_GROW.into_iter().all(is_kept) && rest(before) == rest(after)
-}
 
 /// The node classes that `Kind/name`, or the `of` of this map, stands for. None for any other kind, or with a narrower choice.
 pub(super) fn target(node: &Node) -> Option<ObjectRef> {
@@ -133,7 +79,7 @@ impl Reader<'_, '_> {
         let (revision, at) = (class.revise(), class.spec.at.clone());
         classes.by_name.insert(name.clone(), class);
         if !revision.is_empty() {
-            self.cloud.require_lab("a change of a node class", &at)?;
+            self.cloud.require(Feature::NodeClassChange, &at)?;
         }
         Ok(revised(&name, &revision, &at))
     }
@@ -230,7 +176,7 @@ impl Reader<'_, '_> {
             }
             if shaped != *offered {
                 self.library.spend(weight(&shaped), &class.spec.at)?;
-                self.cloud.require_lab("an EC2NodeClass's settings", &self.cloud.node.at)?;
+                self.cloud.require(Feature::Ec2Settings, &self.cloud.node.at)?;
                 if shaped.iter().any(outruns_addresses) {
                     self.notice(format!(
                         "{EC2}/{name} allows more pods than some flavors have addresses for, so prefix delegation is assumed; `podAddresses: interfaces` sets the limit"

@@ -1,13 +1,14 @@
 //! The `nodes` and `layout` sections.
 
-use super::plan::Reader;
-use super::references::{object_ref, require, require_offering};
-use crate::catalog::Advertise;
+use super::reader::Reader;
+use crate::advertise::Advertise;
+
+use super::references::{object_ref, require_offering};
 use crate::error::Result;
-use crate::grammar::{self, TaintEffect, Word};
+use crate::grammar;
 use crate::labels::HOSTNAME;
-use crate::tree::Node;
-use crate::{FixedNode, Flavor, ObjectRef, StartingNode, Taint, limits};
+use crate::tree::{Node, require};
+use crate::{FixedNode, Flavor, ObjectRef, StartingNode, limits, taint};
 
 impl Reader<'_, '_> {
     pub(super) fn fixed_nodes(&self, written: &[Node]) -> Result<Vec<FixedNode>> {
@@ -32,7 +33,7 @@ impl Reader<'_, '_> {
                 name,
                 flavor: self.fixed_flavor(node.need("flavor")?)?,
                 labels,
-                taints: node.each("taints", taint)?,
+                taints: node.each("taints", taint::read)?,
             });
         }
         Ok(nodes)
@@ -40,15 +41,15 @@ impl Reader<'_, '_> {
 
     /// A whole flavor, an offered one, or any other of the catalog's.
     fn fixed_flavor(&self, written: &Node) -> Result<Flavor> {
-        let shelf = &self.cloud.shelf;
-        let Some(name) = written.as_str() else { return shelf.whole(written, Advertise::Actual) };
+        let source = &self.cloud.source;
+        let Some(name) = written.as_str() else { return source.whole(written, Advertise::Actual) };
         if let Some(offered) = self.cloud.flavors().find(|flavor| flavor.name == name) {
             return Ok(Flavor { advertised: offered.actual.clone(), ..offered.clone() });
         }
-        let mut names = shelf.names();
+        let mut names = source.names();
         names.extend(self.flavors.iter().map(String::as_str));
         require(&written.at, "flavor", name, &names)?;
-        shelf.whole(shelf.entry(written)?, Advertise::Actual)
+        source.whole(source.entry(written)?, Advertise::Actual)
     }
 
     pub(super) fn layout(&self, written: &[Node]) -> Result<Vec<StartingNode>> {
@@ -100,31 +101,6 @@ impl Reader<'_, '_> {
             age,
         })
     }
-}
-
-/// `key`, `key=value:Effect` as kubectl takes it, or a map.
-pub(super) fn taint(node: &Node) -> Result<Taint> {
-    let (key, value, effect) = match node.as_str() {
-        Some(text) => {
-            let (pair, effect) = text.split_once(':').unwrap_or((text, "NoSchedule"));
-            let (key, value) =
-                pair.split_once('=').map_or((pair, None), |(key, value)| (key, Some(value)));
-            (key, value, Node::text_at(&node.at, effect).word()?)
-        }
-        None => {
-            node.check(&grammar::TAINT)?;
-            let effect = node.read("effect", Node::word)?.unwrap_or(TaintEffect::NoSchedule);
-            (node.need("key")?.str()?, node.read("value", Node::str)?, effect)
-        }
-    };
-    if key.is_empty() {
-        return Err(node.expected("a taint such as key=value:NoSchedule"));
-    }
-    Ok(Taint {
-        key: key.to_owned(),
-        value: value.map(str::to_owned),
-        effect: effect.word().to_owned(),
-    })
 }
 
 fn check_count(count: usize, node: &Node) -> Result<()> {

@@ -5,48 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
+use super::class_history::NodeClasses;
 use super::cloud::Cloud;
 use super::conditions::Setting;
-use super::edits::{self, Edit};
 use super::library::Library;
-use super::node_classes::NodeClasses;
-use super::references::require;
+use super::reader::{Mention, Reader};
 use super::variants::Variant;
 use super::vars::Vars;
-use super::{Overrides, versions};
+use super::{Overrides, edits, versions};
 use crate::error::Result;
-use crate::tree::{At, Node};
-use crate::{CloudPlan, Criteria, Identity, ObjectRef, Operand, Plan, format_duration, limits};
-
-/// What has been read of one variant so far.
-pub(super) struct Reader<'a, 'f> {
-    pub(super) library: &'a mut Library<'f>,
-    pub(super) variants: &'a [&'a str],
-    pub(super) vars: Vars,
-    pub(super) seed: u64,
-    /// How many `repeat` steps have drawn random arrivals.
-    pub(super) draws: u64,
-    pub(super) cloud: Cloud,
-    pub(super) node_classes: NodeClasses,
-    pub(super) edits: Vec<Edit>,
-    pub(super) applied: BTreeSet<ObjectRef>,
-    /// The names of the volumes that are kept for one claim, by its namespace and name.
-    pub(super) reserved_volumes: BTreeMap<(String, String), String>,
-    pub(super) flavors: BTreeSet<String>,
-    pub(super) phases: Vec<String>,
-    pub(super) has_symptom: bool,
-    /// Names that a later step may still bring into being.
-    pub(super) mentions: Vec<(Mention, At)>,
-    notices: IndexSet<String>,
-}
-
-pub(super) enum Mention {
-    Pool(String),
-    Flavor(String),
-    Workload(ObjectRef),
-    /// By a condition, which may well count an object that its variant omits.
-    Counted(ObjectRef),
-}
+use crate::tree::{Node, require};
+use crate::{CloudPlan, Criteria, Identity, Operand, Plan, format_duration, limits};
 
 pub(super) fn read(
     library: &mut Library,
@@ -60,7 +29,7 @@ pub(super) fn read(
     let mut reader = Reader {
         library,
         variants,
-        edits: edits::read(variant, &mut vars)?,
+        edits: edits::read(&variant.all("patch"), &variant.all("omit"), &mut vars)?,
         vars,
         seed: seed.unwrap_or(0),
         draws: 0,
@@ -110,7 +79,7 @@ impl Reader<'_, '_> {
             setup.extend(self.manifests(manifests)?);
         }
         self.apply_node_classes()?;
-        self.node_classes.end_setup();
+        self.node_classes.is_running = true;
         let cloud = CloudPlan { faults, ..self.cloud.plan.clone() };
         let (nodes, layout) = (self.last(variant, "nodes")?, self.last(variant, "layout")?);
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
@@ -175,21 +144,6 @@ impl Reader<'_, '_> {
             expect.extend(conditions);
         }
         Ok(Criteria { symptom, expect })
-    }
-
-    pub(super) fn notice(&mut self, notice: String) {
-        self.notices.insert(notice);
-    }
-
-    /// The names of the objects of one kind that have been read so far.
-    pub(super) fn applied_of_kind(&self, kind: &'static str) -> impl Iterator<Item = &str> {
-        let first = ObjectRef { kind: kind.to_owned(), namespace: None, name: String::new() };
-        let objects = self.applied.range(first..).take_while(move |object| object.kind == kind);
-        objects.map(|object| object.name.as_str())
-    }
-
-    pub(super) fn pools(&self) -> Vec<&str> {
-        self.applied_of_kind("NodePool").collect()
     }
 
     fn check_mentions(&mut self) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::plan::{Mention, Reader};
+use super::reader::{Mention, Reader};
 use super::references::object_ref;
 use crate::error::Result;
 use crate::tree::Node;

@@ -2,7 +2,7 @@
 
 use super::kinds;
 use crate::error::Result;
-use crate::tree::{At, Node};
+use crate::tree::{Node, require};
 use crate::{ObjectRef, Offering, Selection};
 
 /// `Kind/name` or `Kind/namespace/name`.
@@ -52,14 +52,6 @@ pub(super) fn glob(pattern: &Node, noun: &str, names: &[&str]) -> Result<Vec<usi
     crate::glob::positions(pattern.str()?, noun, names, |why| pattern.error(why))
 }
 
-/// Fails unless `name` is among the `known` names of its sort.
-pub(super) fn require<S: AsRef<str>>(at: &At, noun: &str, name: &str, known: &[S]) -> Result<()> {
-    if known.iter().any(|known| known.as_ref() == name) {
-        return Ok(());
-    }
-    Err(at.error(format!("there is no {noun} `{name}`")).suggest(name, known))
-}
-
 /// Fails unless the `zone` and `capacityType` of this map name some of the offerings.
 pub(super) fn require_offering(node: &Node, mut offerings: Vec<&Offering>) -> Result<()> {
     let zones = Vec::from_iter(offerings.iter().map(|offering| &offering.zone));
@@ -69,4 +61,24 @@ pub(super) fn require_offering(node: &Node, mut offerings: Vec<&Offering>) -> Re
     let types = Vec::from_iter(offerings.iter().map(|offering| &offering.capacity_type));
     let check = |it: &Node| require(&it.at, "offering of capacity type", it.str()?, &types);
     node.each("capacityType", check).map(drop)
+}
+
+/// The namespace and the name, which end up in the path of a request.
+pub(super) fn identity(object: &Node) -> Result<(String, String)> {
+    let metadata = object.need("metadata")?;
+    let name = metadata.need("name").map_err(|error| match metadata.get("generateName") {
+        Some(_) => error.help("an apply needs a name; in a `repeat`, end it with ${INDEX}"),
+        None => error,
+    })?;
+    let segment = |node: &Node| match node.str()? {
+        text if text.is_empty()
+            || text.starts_with('.')
+            || text.contains(['/', '%', '?', '#', ' ']) =>
+        {
+            Err(node.expected("the name of an object"))
+        }
+        text => Ok(text.to_owned()),
+    };
+    let namespace = metadata.read("namespace", segment)?;
+    Ok((namespace.unwrap_or_else(|| "default".to_owned()), segment(name)?))
 }

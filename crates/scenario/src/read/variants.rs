@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::fingerprint::Fingerprint;
 use super::references::glob;
+use super::sections::{CELL, VARIANT};
 use crate::error::Result;
 use crate::files::has_extension;
+use crate::limits;
 use crate::tree::{Lists, Node};
-use crate::{grammar, limits};
 
 #[derive(Clone)]
 pub(super) struct Variant<'a> {
@@ -29,7 +30,7 @@ impl<'a> Variant<'a> {
     pub(super) fn change(&self) -> String {
         let mut fingerprint = Fingerprint::default();
         for layer in &self.layers[1..] {
-            for key in grammar::VARIANT.names() {
+            for key in VARIANT.names() {
                 let is_change = !matches!(
                     key,
                     "name" | "description" | "vars" | "symptom" | "expect" | "unknowns"
@@ -84,7 +85,7 @@ pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
         }
     }
     for cell in document.read("cells", Node::entries)?.into_iter().flatten() {
-        cell.value.check(&grammar::CELL)?;
+        cell.value.check(&CELL)?;
         let names: Vec<_> = variants.iter().map(|variant| variant.name.as_str()).collect();
         for index in glob(&cell.key_node(), "variant", &names)? {
             variants[index].layers.push(&cell.value);
@@ -106,7 +107,7 @@ fn multiply<'a>(variants: &[Variant<'a>], axis: &'a Node) -> Result<Vec<Variant<
     let mut product = Vec::new();
     for variant in variants {
         for overrides in axis.items() {
-            overrides.check(&grammar::VARIANT)?;
+            overrides.check(&VARIANT)?;
             let mut next = variant.clone();
             if !next.name.is_empty() {
                 next.name.push('-');

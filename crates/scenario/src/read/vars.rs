@@ -59,9 +59,10 @@ impl Vars {
 
     /// A number that would print otherwise, as `1.30` would, is kept as text.
     pub(super) fn values(&self) -> BTreeMap<String, Value> {
-        let value = |Variable { value, .. }: &Variable| match value.to_json() {
-            Value::Number(number) if number.to_string() != *value.text => Value::from(&*value.text),
-            other => other,
+        let value = |Variable { value, .. }: &Variable| {
+            let typed = value.to_json();
+            let is_respelled = typed.as_number().is_some_and(|it| it.to_string() != *value.text);
+            if is_respelled { Value::from(&*value.text) } else { typed }
         };
         self.declared.iter().map(|(name, variable)| (name.clone(), value(variable))).collect()
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::plan::Reader;
+use super::reader::Reader;
 use crate::{Manifest, standard_label};
 
 /// A claim that says it is bound, to a volume that does not know its uid, counts as lost.

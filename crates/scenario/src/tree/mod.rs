@@ -18,6 +18,7 @@ pub(crate) use merge::Lists;
 pub(crate) use parse::{parse, parse_streaming};
 pub(crate) use scalar::{Scalar, Type, number};
 use shared::Shared;
+pub(crate) use typed::require;
 
 #[derive(Debug)]
 pub(crate) struct Source {
@@ -104,7 +105,7 @@ impl Node {
     pub(crate) fn as_str(&self) -> Option<&str> {
         match &self.content {
             Content::Scalar(scalar) => Some(&scalar.text),
-            _ => None,
+            Content::Null | Content::List(_) | Content::Map(_) => None,
         }
     }
 
@@ -163,7 +164,7 @@ impl Node {
         match &self.content {
             Content::Null => &[],
             Content::List(items) => items,
-            _ => std::slice::from_ref(self),
+            Content::Scalar(_) | Content::Map(_) => std::slice::from_ref(self),
         }
     }
 

@@ -85,6 +85,7 @@ impl<'a> Builder<'a> {
         Ok(None)
     }
 
+    #[expect(clippy::wildcard_enum_match_arm, reason = "the parser's other events are not nodes")]
     fn node(&mut self, event: Event<'a>, span: Span, path: At, depth: usize) -> Result<Node> {
         let at = path.moved(span.start.line(), span.start.col());
         self.values += 1;
@@ -256,7 +257,7 @@ fn height(node: &Node) -> usize {
     let tallest = match &node.content {
         Content::List(items) => items.iter().map(height).max(),
         Content::Map(entries) => entries.iter().map(|entry| height(&entry.value)).max(),
-        _ => None,
+        Content::Null | Content::Scalar(_) => None,
     };
     tallest.map_or(0, |tallest| tallest + 1)
 }

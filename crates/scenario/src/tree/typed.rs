@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use super::{At, Content, Entry, Node};
 use crate::error::{Error, Result};
-use crate::grammar::{Record, Word};
 use crate::limits::LABEL_BYTES;
-use crate::{Labels, NATIVE_RESOURCES, Quantity, Resources, parse_duration};
+use crate::shape::Record;
+use crate::word::Word;
+use crate::{Labels, Millibytes, NATIVE_RESOURCES, Quantity, Resources, parse_duration};
 
 impl Node {
     pub(crate) fn expected(&self, wanted: &str) -> Error {
@@ -23,7 +24,7 @@ impl Node {
         match &self.content {
             Content::Null => Ok([].iter()),
             Content::Map(entries) => Ok(entries.iter()),
-            _ => Err(self.expected("a map")),
+            Content::Scalar(_) | Content::List(_) => Err(self.expected("a map")),
         }
     }
 
@@ -88,9 +89,13 @@ impl Node {
     pub(crate) fn word<W: Word>(&self) -> Result<W> {
         let given = self.str()?;
         let found = W::WORDS.iter().find(|(word, _)| *word == given);
-        found.map(|(_, meaning)| *meaning).ok_or_else(|| {
-            self.error(format!("unknown {} `{given}`", W::NOUN)).suggest(given, W::words())
-        })
+        found.map(|(_, meaning)| *meaning).ok_or_else(|| self.unknown(W::NOUN, W::words()))
+    }
+
+    /// This word is none of the `known` ones.
+    pub(crate) fn unknown(&self, noun: &str, known: Vec<&str>) -> Error {
+        let given = self.as_str().unwrap_or_default();
+        self.error(format!("unknown {noun} `{given}`")).suggest(given, known)
     }
 
     pub(crate) fn flag(&self) -> Result<bool> {
@@ -137,10 +142,8 @@ impl Node {
                 _ => error,
             }
         })?;
-        let is_bytes = matches!(resource, "memory" | "ephemeral-storage");
-        if is_bytes && crate::is_millibytes(text) {
-            let error = self.error(format!("`{text}` means thousandths of a byte"));
-            return Err(error.help(format!("write {number}Mi or {number}M")));
+        if let Some(slip) = Millibytes::find(resource, text) {
+            return Err(self.error(slip.to_string()).help(slip.advice()));
         }
         if quantity < Quantity::ZERO {
             return Err(self.expected("zero or more"));
@@ -212,4 +215,12 @@ fn is_domain(name: &str) -> bool {
 fn is_resource(name: &str) -> bool {
     let is_extended = name.contains('/') && is_qualified_name(name);
     NATIVE_RESOURCES.contains(&name) || is_extended || name.starts_with("hugepages-")
+}
+
+/// Fails unless `name` is among the `known` names of its sort.
+pub(crate) fn require<S: AsRef<str>>(at: &At, noun: &str, name: &str, known: &[S]) -> Result<()> {
+    if known.iter().any(|known| known.as_ref() == name) {
+        return Ok(());
+    }
+    Err(at.error(format!("there is no {noun} `{name}`")).suggest(name, known))
 }

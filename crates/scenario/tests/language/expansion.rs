@@ -24,6 +24,7 @@ fn sort(conditions: &mut [Condition]) {
     conditions.sort_by_key(ToString::to_string);
 }
 
+#[expect(clippy::wildcard_enum_match_arm, reason = "other steps hold no conditions")]
 fn sort_within(step: &mut Step) {
     match &mut step.action {
         Action::Expect(conditions)

@@ -1,19 +1,42 @@
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{discover, json_schema, read_documents};
+use churnlab_scenario::{
+    Overrides, discover, json_schema, load, read_documents, with_reference_tables,
+};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::{EVERYTHING, repository};
+use crate::{EVERYTHING, load_bytes, loaded, repository};
 
 #[test]
 fn the_committed_schema_is_current() {
     let committed =
         std::fs::read_to_string(repository().join("docs/scenario.schema.json")).unwrap();
-    assert!(
-        committed == format!("{:#}\n", json_schema()),
-        "run `cargo xtask scenario schema > docs/scenario.schema.json`"
-    );
+    assert!(committed == format!("{:#}\n", json_schema()), "run `cargo xtask reference`");
+}
+
+#[test]
+fn the_manuals_tables_are_current() {
+    for name in ["scenarios.md", "catalogs.md"] {
+        let page = std::fs::read_to_string(repository().join("docs").join(name)).unwrap();
+        assert!(page == with_reference_tables(&page), "run `cargo xtask reference`");
+        assert_ne!(
+            with_reference_tables(&page.replace("\n| `", "\n| `stale")),
+            page.replace("\n| `", "\n| `stale"),
+            "{name} has no generated table"
+        );
+    }
+}
+
+#[test]
+fn the_schema_accepts_every_expanded_scenario() {
+    let schema = json_schema();
+    let folders =
+        ["scenarios", "crates/churnlab/tests"].map(|it| discover(&repository().join(it)).unwrap());
+    let files = folders.iter().flatten().map(|path| load(path, &Overrides::default()));
+    for scenario in files.chain([load_bytes(EVERYTHING.as_bytes(), &[])]).map(loaded) {
+        assert!(accepts(&schema, &schema, &scenario.expand()), "{}", scenario.identity.name);
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod search;
 use std::path::PathBuf;
 
 use churnlab_journal::ExpectMode;
+use churnlab_text::experiment;
 use churnlab_toolchain::{Error as ToolError, KarpenterSource, Version, karpenter_releases};
 
 use crate::output::{self, Format};
@@ -59,7 +60,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     }
     let releases = releases(&args.from, &args.to)?;
     let mut lab = args.lab.clone();
-    lab.out.push("bisect");
+    lab.out.push(experiment::BISECT);
     let session = Session::open(&lab)?;
     let mut request = Request {
         scenarios: vec![scenario],

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use anyhow::Context;
 use churnlab_import::{Dump, KINDS, Kind};
+use kube::Resource;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use kube::core::Request;
 use serde_json::Value;
 
 use crate::status::{BadInput, refuse};
@@ -65,9 +67,8 @@ async fn list(
     kind: &Kind,
     dump: &mut Dump,
 ) -> anyhow::Result<()> {
-    let paged = format!("limit={PAGE_SIZE}");
-    for query in [&paged, &paged, ""] {
-        if read_pages(client, context, kind, query, dump).await? == Listing::Done {
+    for limit in [Some(PAGE_SIZE), Some(PAGE_SIZE), None] {
+        if read_pages(client, context, kind, limit, dump).await? == Listing::Done {
             return Ok(());
         }
         dump.forget(kind);
@@ -85,20 +86,22 @@ async fn read_pages(
     client: &kube::Client,
     context: &str,
     kind: &Kind,
-    query: &str,
+    limit: Option<u32>,
     dump: &mut Dump,
 ) -> anyhow::Result<Listing> {
-    let root = if kind.api_version.contains('/') { "apis" } else { "api" };
-    let first = format!("/{root}/{}/{}?{query}", kind.api_version, kind.plural);
-    let (mut path, plural) = (first.clone(), kind.plural);
+    let (requests, plural) =
+        (Request::new(DynamicObject::url_path(&api_resource(kind), None)), kind.plural);
+    let mut params = ListParams { limit, ..ListParams::default() };
     loop {
-        let request = client.request::<Value>(http::Request::get(&path).body(Vec::new())?);
+        let request = client.request::<Value>(requests.list(&params)?);
         let answer = tokio::time::timeout(PAGE_TIMEOUT, request).await;
         let mut page =
             match answer.with_context(|| format!("`{context}` did not list {plural} in time"))? {
                 Ok(page) => page,
                 // The cluster has no such kind.
-                Err(kube::Error::Api(status)) if status.code == 404 && path == first => {
+                Err(kube::Error::Api(status))
+                    if status.code == 404 && params.continue_token.is_none() =>
+                {
                     return Ok(Listing::Done);
                 }
                 Err(kube::Error::Api(status)) if status.code == 410 => return Ok(Listing::Expired),
@@ -125,9 +128,15 @@ async fn read_pages(
         }
         match page["metadata"]["continue"].as_str() {
             None | Some("") => return Ok(Listing::Done),
-            Some(token) => {
-                path = format!("{first}&continue={}", utf8_percent_encode(token, NON_ALPHANUMERIC))
-            }
+            Some(token) => params.continue_token = Some(token.to_owned()),
         }
     }
+}
+
+fn api_resource(kind: &Kind) -> ApiResource {
+    let (group, version) = kind.api_version.split_once('/').unwrap_or(("", kind.api_version));
+    ApiResource::from_gvk_with_plural(
+        &GroupVersionKind::gvk(group, version, kind.name),
+        kind.plural,
+    )
 }

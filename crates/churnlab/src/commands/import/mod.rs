@@ -4,11 +4,11 @@ mod folder;
 mod live;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
-use churnlab_scenario::{Catalog, Disk, documents_under};
+use churnlab_scenario::{Catalog, Disk, documents_under, read_within_limit};
 use clap::builder::PossibleValuesParser;
 
 use crate::output::{self, printable, shell_word};
@@ -107,7 +107,8 @@ fn section(heading: &str, sentences: &[String]) -> String {
 
 fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
     if path == Path::new("-") {
-        let bytes = read_within_limit(io::stdin().lock(), 0).map_err(unreadable(path))?;
+        let bytes =
+            read_within_limit(io::stdin().lock(), 0, FILE_BYTES).map_err(unreadable(path))?;
         return add_named("standard input", &bytes, dump);
     }
     let Some(files) = documents_under(&Disk, path).map_err(unreadable(path))? else {
@@ -125,20 +126,7 @@ fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
 
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    read_within_limit(&file, file.metadata()?.len())
-}
-
-/// A pipe's `length` is zero.
-fn read_within_limit(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if length <= FILE_BYTES {
-        bytes.try_reserve_exact(length as usize)?;
-        source.take(FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    }
-    if length.max(bytes.len() as u64) > FILE_BYTES {
-        return Err(io::Error::other(format!("it is over the limit of {} GiB", FILE_BYTES >> 30)));
-    }
-    Ok(bytes)
+    read_within_limit(&file, file.metadata()?.len(), FILE_BYTES)
 }
 
 /// A file that was named and is empty is what a failed `kubectl` leaves behind.

@@ -4,8 +4,8 @@ mod ami;
 mod node_class;
 mod places;
 
-use super::reserve::mebibytes;
 use crate::labels::{ARCH, AWS_MEMORY};
+use crate::reserve::mebibytes;
 use crate::{Ec2Hardware, Flavor, Quantity, amount};
 pub(crate) use node_class::NodeClass;
 pub(super) use places::{region_of, usual_zone_id};

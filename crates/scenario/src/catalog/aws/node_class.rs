@@ -2,10 +2,10 @@
 
 use super::ami::Family;
 use super::pod_limit;
-use crate::catalog::advertise::Advertise;
-use crate::catalog::reserve::{Reserve, eks_memory, mebibytes};
+use crate::advertise::Advertise;
 use crate::error::Result;
 use crate::labels::{ARCH, AWS_HYPERVISOR, AWS_MEMORY, OS, WINDOWS_BUILD};
+use crate::reserve::{Reserve, eks_memory, mebibytes};
 use crate::tree::Node;
 use crate::{Ec2Hardware, Figures, Flavor, Quantity, Resources, amount};
 

@@ -190,7 +190,12 @@ fn from_table(
                             cell.trim_matches(|it: char| "$€".contains(it) || it.is_whitespace());
                         cells::number(amount, commas.settle(amount), &at)?
                     }
-                    _ => Node::text_at(&at, cell),
+                    Field::Zone
+                    | Field::ZoneId
+                    | Field::Flavor
+                    | Field::Product
+                    | Field::Time
+                    | Field::CapacityType => Node::text_at(&at, cell),
                 },
             ));
         }

@@ -1,0 +1,54 @@
+//! The Node that comes of a machine.
+
+use std::time::Duration;
+
+use churnlab_scenario::labels::{CAPACITY_TYPE, HOSTNAME, ZONE};
+use churnlab_scenario::{Figures, FixedNode, Labels, Offering, Taint};
+
+/// A Node as it joins.
+#[derive(Debug)]
+pub(crate) struct NewNode {
+    pub(crate) name: String,
+    pub(crate) labels: Labels,
+    pub(crate) taints: Vec<Taint>,
+    pub(crate) figures: Figures,
+}
+
+/// What happens to a Node, timed from when it joins.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct NodeLife {
+    pub(crate) ready: Duration,
+    /// The keys of the taints that lift at Ready.
+    pub(crate) startup_taints: Vec<String>,
+    pub(crate) timed_taints: Vec<(Duration, String)>,
+    pub(crate) late_resources: Vec<(Duration, Figures)>,
+    pub(crate) attach_limit: Option<u32>,
+    pub(crate) pod_addresses: Option<u32>,
+}
+
+pub(crate) fn fixed_id(fixed: &FixedNode) -> String {
+    format!("fixed://{}", fixed.name)
+}
+
+impl NewNode {
+    pub(crate) fn fixed(FixedNode { name, flavor, labels: own, taints }: &FixedNode) -> Self {
+        let in_its_zone = |it: &&Offering| own.get(ZONE).is_none_or(|zone| *zone == it.zone);
+        let offering = flavor.offerings.iter().find(in_its_zone).cloned().unwrap_or_default();
+        let mut labels = flavor.node_labels(&offering);
+        // That label is Karpenter's, so this node has it only if its flavor says so.
+        labels.remove(CAPACITY_TYPE);
+        labels.extend(
+            flavor.labels.get(CAPACITY_TYPE).map(|it| (CAPACITY_TYPE.to_owned(), it.clone())),
+        );
+        labels.insert(HOSTNAME.to_owned(), name.clone());
+        labels.extend(own.clone());
+        Self { name: name.clone(), labels, taints: taints.clone(), figures: flavor.actual.clone() }
+    }
+
+    /// The API server refuses two taints of one key and effect.
+    pub(super) fn add_taint(&mut self, taint: Taint) {
+        if !self.taints.iter().any(|it| it.key == taint.key && it.effect == taint.effect) {
+            self.taints.push(taint);
+        }
+    }
+}

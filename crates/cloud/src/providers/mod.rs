@@ -1,0 +1,87 @@
+//! The cloud's side of the providers that are linked with Karpenter's core. What Karpenter is told is decided here.
+
+mod lab;
+mod protocol;
+mod server;
+#[cfg(test)]
+mod tests;
+mod told;
+mod upstream_kwok;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use churnlab_scenario::node_class::REVISION_ANNOTATION;
+use churnlab_scenario::{CloudPlan, Plan, Provider};
+use tokio::net::UnixListener;
+
+use crate::Error;
+use crate::kubelet::{Fleet, joining_conditions};
+use crate::world::lock;
+use lab::Lab;
+use protocol::Settings;
+use told::{RESERVATION_LABEL, Told};
+
+/// Where the linked provider's calls arrive.
+pub(crate) struct Endpoint {
+    fleet: Arc<Fleet>,
+    settings: Settings,
+    told: Mutex<Told>,
+}
+
+impl Endpoint {
+    pub(crate) fn start(fleet: Arc<Fleet>, plan: &Plan, socket: &Path) -> Result<Arc<Self>, Error> {
+        let listener = UnixListener::bind(socket)
+            .map_err(|source| Error::Listen { path: socket.to_owned(), source })?;
+        let this = Arc::new(Self {
+            fleet,
+            settings: settings(plan),
+            told: Mutex::new(Told::new(&plan.cloud)),
+        });
+        this.journal(&mut lock(&this.told));
+        this.fleet.world.spawn(server::serve(this.clone(), listener));
+        Ok(this)
+    }
+
+    pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
+        let mut told = lock(&self.told);
+        told.renew(plan);
+        self.journal(&mut told);
+    }
+
+    /// A provider may learn a flavor's figures from its Node.
+    pub(crate) fn see_join(&self, id: &str) {
+        let instance = self.fleet.world.ledger(|ledger, _| ledger.instance(id).cloned());
+        let mut told = lock(&self.told);
+        if instance.is_some_and(|it| told.learn(&it.pool, &it.flavor)) {
+            self.journal(&mut told);
+        }
+    }
+
+    fn journal(&self, told: &mut Told) {
+        told.news().into_iter().for_each(|event| self.fleet.world.emit(event));
+    }
+
+    fn lab<T>(&self, work: impl FnOnce(&mut Lab<'_>) -> T) -> T {
+        let told = &mut *lock(&self.told);
+        self.fleet.world.ledger(|ledger, now| work(&mut Lab { told, ledger, now }))
+    }
+}
+
+/// They choose the provider, when the program starts.
+fn settings(plan: &Plan) -> Settings {
+    let (upstream, capacity_fix) = match plan.cloud.provider {
+        Provider::Lab => (false, false),
+        Provider::UpstreamKwok { capacity_fix } => (true, capacity_fix),
+    };
+    // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.
+    let label_keys = plan.clouds().flat_map(CloudPlan::label_keys);
+    Settings {
+        upstream,
+        capacity_fix,
+        label_keys: label_keys.chain([RESERVATION_LABEL.to_owned()]).collect(),
+        reservation_label: RESERVATION_LABEL,
+        revision_annotation: REVISION_ANNOTATION,
+        joining_conditions: joining_conditions(None),
+    }
+}

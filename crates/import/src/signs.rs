@@ -1,0 +1,30 @@
+//! Signs of whose cloud a cluster is on.
+
+use std::collections::BTreeSet;
+
+use churnlab_scenario::Vendor;
+use serde_json::Value;
+
+use crate::json::text;
+
+const PROVIDER_IDS: [(&str, Vendor); 2] = [("aws:", Vendor::Aws), ("azure:", Vendor::Azure)];
+
+/// What objects give away, noted before they are trimmed and renamed.
+#[derive(Debug, Default)]
+pub(crate) struct Signs {
+    /// The API groups of the node classes that pools name.
+    pub(crate) class_groups: BTreeSet<String>,
+    pub(crate) hosts: BTreeSet<Vendor>,
+}
+
+impl Signs {
+    pub(crate) fn note(&mut self, written: &Value) {
+        let spec = &written["spec"];
+        if let Some(group) = spec["template"]["spec"]["nodeClassRef"]["group"].as_str() {
+            self.class_groups.insert(group.to_owned());
+        }
+        let id = text(&spec["providerID"]);
+        let host = PROVIDER_IDS.iter().find(|(scheme, _)| id.starts_with(scheme));
+        self.hosts.extend(host.map(|(_, vendor)| *vendor));
+    }
+}

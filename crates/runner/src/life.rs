@@ -1,0 +1,197 @@
+//! The life of one run: boot, set-up, steps, and the proof that the lab still worked at the end.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::Instant;
+
+use churnlab_clock::{Clock, Skipping};
+use churnlab_cloud::{Cloud, STAGES};
+use churnlab_cluster::Cluster;
+use churnlab_journal::{Event, FORMAT, Header};
+
+use crate::api::Api;
+use crate::karpenter_log::LogCounts;
+use crate::lab::Lab;
+use crate::log::Log;
+use crate::recorder::Recorder;
+use crate::{Error, News, RunSpec, date, error_chain, needs, setup, watchdog};
+
+pub(crate) async fn run(
+    spec: &RunSpec<'_>,
+    clock: Clock,
+    tell: &dyn Fn(News),
+) -> Result<(), Error> {
+    match fs::remove_dir_all(spec.folder) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => fs::create_dir_all(spec.folder),
+    }
+    .map_err(Error::file("make", spec.folder))?;
+    let log = Log::create(spec.folder, clock.clone())?;
+    log.record(Event::Started(Box::new(header(spec, &clock))));
+    for message in &spec.plan.notices {
+        log.notice(message.clone());
+    }
+    let outcome = run_on_cluster(spec, &clock, &log, tell).await;
+    if let Err(error) = &outcome {
+        log.record(Event::Invalid { reason: error_chain(error), bad_input: error.is_bad_input() });
+        // The first failure is the one to report.
+        let _ = log.flush();
+    }
+    outcome
+}
+
+async fn run_on_cluster(
+    spec: &RunSpec<'_>,
+    clock: &Clock,
+    log: &Log,
+    tell: &dyn Fn(News),
+) -> Result<(), Error> {
+    let started = Instant::now();
+    let plan = &spec.plan.for_run(spec.run);
+    date::prepare(plan, clock, log)?;
+    tell(log.progress());
+    let needs = needs::of(plan, spec.keep);
+    let cluster_spec = churnlab_cluster::Spec {
+        control_plane: &spec.tools.control_plane,
+        kwok: &spec.tools.kwok,
+        stages: STAGES,
+        needs: needs.clone(),
+        logs: spec.folder,
+    };
+    let cluster = spec
+        .stop
+        .run_until_cancelled(Cluster::start(cluster_spec, clock))
+        .await
+        .ok_or(Error::Interrupted)??;
+    clock.set_skipping(Skipping::Gentle);
+
+    let journal = log.clone();
+    let cloud = Cloud::start(churnlab_cloud::Setup {
+        plan,
+        client: cluster.client(),
+        clock: clock.clone(),
+        socket: &cluster.cloud_socket(),
+        emit: Arc::new(move |event| journal.record(event)),
+    })?;
+    let has_real_nodes = spec.tools.control_plane.is_kind();
+    let recorder = Recorder::new(
+        &cluster.client(),
+        log.clone(),
+        cloud.clone(),
+        clock.clone(),
+        has_real_nodes,
+        &needs,
+    );
+    let api = Api::new(cluster.client(), clock.clone(), has_real_nodes);
+    let lab = Lab {
+        spec,
+        plan,
+        clock,
+        log,
+        cluster: &cluster,
+        api,
+        cloud,
+        recorder,
+        log_counts: LogCounts::new(cluster.karpenter_log()),
+        started,
+    };
+
+    let outcome = async {
+        lab.supervise(lab.install_definitions(), tell).await?;
+        let mut recording = std::pin::pin!(lab.recorder.record());
+        tokio::select! {
+            biased;
+            outcome = lab.supervise(lab.play(tell), tell) => outcome?,
+            Err(broken) = &mut recording => return Err(broken),
+        }
+        if spec.keep {
+            clock.set_skipping(Skipping::Off);
+            tell(News::Kept { kubeconfig: cluster.kubeconfig() });
+            // The journal is closed, but the fake kubelet still needs the watches.
+            if let Some(Err(broken)) = spec.stop.run_until_cancelled(recording).await {
+                tracing::warn!("{broken}");
+            }
+        }
+        Ok(())
+    };
+    match outcome.await {
+        Err(error) => Err(watchdog::root_cause(&lab, error).await),
+        Ok(()) => Ok(()),
+    }
+}
+
+impl Lab<'_> {
+    /// Cuts the work short at an interruption, a component's failure or a limit.
+    async fn supervise(
+        &self,
+        work: impl Future<Output = Result<(), Error>>,
+        tell: &dyn Fn(News),
+    ) -> Result<(), Error> {
+        tokio::select! {
+            biased;
+            () = self.spec.stop.cancelled() => Err(Error::Interrupted),
+            Err(alarm) = watchdog::guard(self, tell) => Err(alarm),
+            outcome = work => outcome,
+        }
+    }
+
+    async fn play(&self, tell: &dyn Fn(News)) -> Result<(), Error> {
+        setup::prepare(self).await?;
+        self.log.record(Event::Began { boot_seconds: self.started.elapsed().as_secs_f64() });
+        self.cloud.begin();
+        let began = Instant::now();
+        self.clock.set_skipping(Skipping::Full);
+        self.run_steps(&self.plan.steps).await?;
+
+        self.recorder.catch_up().await?;
+        self.observe_probes().await?;
+        for message in self.cloud.unused_pod_rules() {
+            self.log.notice(message);
+        }
+        self.log.record(Event::Ended { wall_seconds: began.elapsed().as_secs_f64() });
+        self.clock.set_skipping(Skipping::Gentle);
+        self.save_objects()?;
+        tell(self.log.progress());
+
+        self.check_components("end").await?;
+        self.check_nothing_was_idle().await?;
+        self.cluster.check()?;
+        self.log.flush()?;
+        self.log.record(Event::Closed);
+        self.log.flush()
+    }
+
+    fn save_objects(&self) -> Result<(), Error> {
+        let path = self.spec.folder.join("objects.json");
+        let json = serde_json::to_vec(&Vec::from_iter(self.recorder.seen().objects.values()));
+        json.map_err(Into::into)
+            .and_then(|json| fs::write(&path, json))
+            .map_err(Error::file("write", &path))
+    }
+}
+
+fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
+    let (plan, tools) = (spec.plan, spec.tools);
+    Header {
+        format: FORMAT,
+        scenario: plan.identity.clone(),
+        variant: plan.variant.clone(),
+        description: plan.description.clone(),
+        change: plan.change.clone(),
+        run: spec.run,
+        vars: plan.vars.clone(),
+        started_at: clock.origin().to_string(),
+        backend: tools.backend.to_owned(),
+        clock: if clock.is_fast() { "fast" } else { "real" }.into(),
+        karpenter: tools.karpenter_label.clone(),
+        versions: tools.versions(),
+        provider: plan.cloud.provider.profile().name.into(),
+        patches: plan.cloud.provider.patches().iter().map(ToString::to_string).collect(),
+        advertise: plan.cloud.advertise.clone(),
+        flavors: plan.cloud.flavors.clone(),
+        criteria: plan.criteria.clone(),
+        currency: plan.cloud.currency.clone(),
+        lacks_jobs: false,
+    }
+}

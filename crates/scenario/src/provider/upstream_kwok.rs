@@ -1,0 +1,17 @@
+//! Upstream's kwok provider. It picks the flavor and writes the Node without asking the cloud, so nothing there can sway it.
+
+use super::{Build, Profile, Provider};
+use crate::node_class::STAND_IN;
+
+pub(super) const CAPACITY_FIX: &str = "pr-3206";
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "upstream-kwok",
+    build: Build::LinkedCore,
+    node_class: &STAND_IN,
+    reports_as_advertised: false,
+    runs_without_the_lab: true,
+    supports: |_| false,
+    patches: &[CAPACITY_FIX],
+    patched: |patches| Provider::UpstreamKwok { capacity_fix: patches.contains(&CAPACITY_FIX) },
+};

@@ -1,0 +1,55 @@
+//! Follows the cloud through a variant, as its steps change it.
+
+use super::cloud::{Cloud, mixed_currencies};
+use super::reader::{Mention, Reader};
+use crate::CloudPlan;
+use crate::error::Result;
+use crate::labels::REGION;
+use crate::tree::{Lists, Node};
+
+impl Reader<'_, '_> {
+    /// Records the names that the cloud, as it now is, offers and relies on.
+    pub(super) fn note_cloud(&mut self) -> Result<()> {
+        self.flavors.extend(self.cloud.flavors().map(|flavor| flavor.name.clone()));
+        let Cloud { node, source, plan } = &self.cloud;
+        let mut notices =
+            source.catalog.as_ref().map(|it| it.notices().to_vec()).unwrap_or_default();
+        notices.extend(source.market.account_for_spot(node, &Vec::from_iter(plan.all_flavors()))?);
+        let region = plan.flavors.first().and_then(|flavor| flavor.labels.get(REGION));
+        if let Some((region, priced)) =
+            region.zip(source.catalog.as_ref().and_then(|it| it.region()))
+            && region != priced
+        {
+            notices.push(format!(
+                "the flavors and on-demand prices are those of {priced}, not {region}"
+            ));
+        }
+        notices.into_iter().for_each(|notice| self.notice(notice));
+        for pool in self.cloud.node.read("pools", Node::entries)?.into_iter().flatten() {
+            self.mentions.push((Mention::Pool(pool.key.clone()), pool.at.clone()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn change_cloud(&mut self, change: &Node) -> Result<CloudPlan> {
+        for entry in change.entries()? {
+            match entry.key.as_str() {
+                "provider" | "patches" => {
+                    return Err(entry.at.error("this cannot change in mid-run"));
+                }
+                "faults" => return Err(entry.at.error("in mid-run, use a `fault` step")),
+                _ => {}
+            }
+        }
+        let mut node = self.cloud.node.clone();
+        node.merge(change, Lists::Replace);
+        let before = self.cloud.plan.currency.take();
+        self.cloud = Cloud::read(self.library, node)?;
+        if let Some(notice) = mixed_currencies([&before, &self.cloud.plan.currency]) {
+            self.notice(format!("{}: {notice}", change.at.origin()));
+        }
+        self.apply_node_classes()?;
+        self.note_cloud()?;
+        Ok(self.cloud.plan.clone())
+    }
+}

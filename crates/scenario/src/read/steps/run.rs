@@ -1,0 +1,47 @@
+//! The steps that act on the run itself.
+
+use super::DEFAULT_TIMEOUT;
+use crate::Action;
+use crate::error::Result;
+use crate::grammar::Component;
+use crate::read::reader::Reader;
+use crate::shape::Shape::{Duration, Flag};
+use crate::shape::{Key, Record};
+use crate::tree::Node;
+
+#[rustfmt::skip]
+pub(super) static RESTART: Record = Record::new("restart", &[&[
+    Key("down", Duration, "How long Karpenter stays down. Default: 0s."),
+    Key("midLaunch", Flag, "Kill it once the next instance exists, before it hears of it."),
+    Key("timeout", Duration, "How long to wait for that launch. Default: 10m."),
+]]);
+
+pub(super) fn phase(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Action> {
+    let name = node.name()?;
+    if name.contains('.') {
+        return Err(node.expected("a name without a dot"));
+    }
+    if reader.phases.contains(&name) {
+        let error = node.error(format!("two phases are named `{name}`"));
+        return Err(error.help("in a `repeat`, end the name with ${INDEX}"));
+    }
+    reader.phases.push(name.clone());
+    Ok(Action::Phase(name))
+}
+
+pub(super) fn restart(node: &Node) -> Result<Action> {
+    if node.as_str().is_some() {
+        node.word::<Component>()?;
+    } else {
+        node.check(&RESTART)?;
+    }
+    let is_mid_launch = node.read("midLaunch", Node::flag)?.unwrap_or(false);
+    if let Some(timeout) = node.get("timeout").filter(|_| !is_mid_launch) {
+        return Err(timeout.error("`timeout` needs `midLaunch: true`"));
+    }
+    let timeout = node.read("timeout", Node::duration)?.unwrap_or(DEFAULT_TIMEOUT);
+    Ok(Action::Restart {
+        down: node.read("down", Node::duration)?.unwrap_or_default(),
+        mid_launch: is_mid_launch.then_some(timeout),
+    })
+}
