@@ -31,6 +31,12 @@ impl Docker {
         id.and_then(|image| image.id).ok_or_else(|| Error::NoImage { image: image.to_owned() })
     }
 
+    /// Three quarters of the engine's memory, so that a runaway lab is killed before its host suffers.
+    pub(crate) async fn memory_limit(&self) -> Result<Option<i64>, Error> {
+        let info = self.0.info().await.map_err(cannot("size"))?;
+        Ok(info.mem_total.map(|bytes| bytes / 4 * 3))
+    }
+
     /// Succeeds if the container is already gone.
     pub async fn remove(&self, name: &str) -> Result<(), Error> {
         let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();

@@ -35,7 +35,10 @@ impl Stage {
                     fs::set_permissions(&folder, Permissions::from_mode(FOLDER_MODE))?;
                 }
                 Component::ParentDir if folder != self.0.path() => _ = folder.pop(),
-                _ => {}
+                Component::Prefix(_)
+                | Component::RootDir
+                | Component::CurDir
+                | Component::ParentDir => {}
             }
         }
         Ok(folder)

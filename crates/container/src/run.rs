@@ -44,7 +44,7 @@ impl Docker {
         let results = job.folder.join(job.results);
         std::fs::create_dir_all(&results)
             .map_err(|source| Error::Results { path: results.clone(), source })?;
-        let (request, stage) = job.request()?;
+        let (request, stage) = job.request(self.memory_limit().await?)?;
         let container = request.start().await.map_err(cannot("start"))?;
         drop(stage);
 
@@ -90,7 +90,10 @@ impl Docker {
 }
 
 impl Job<'_> {
-    fn request(&self) -> Result<(ContainerRequest<GenericImage>, Stage), Error> {
+    fn request(
+        &self,
+        memory: Option<i64>,
+    ) -> Result<(ContainerRequest<GenericImage>, Stage), Error> {
         let unreadable = |path: &Path| {
             let path = path.to_owned();
             |source| Error::Input { path, source }
@@ -111,7 +114,11 @@ impl Job<'_> {
             .with_working_dir(self.folder.to_string_lossy())
             .with_cap_drop("ALL")
             .with_security_opt("no-new-privileges")
-            .with_host_config_modifier(|host| host.network_mode = Some("none".to_owned()));
+            .with_host_config_modifier(move |host| {
+                host.network_mode = Some("none".to_owned());
+                // The second counts memory and swap together.
+                (host.memory, host.memory_swap) = (memory, memory);
+            });
         for (name, value) in &self.environment {
             request = request.with_env_var(*name, value);
         }
