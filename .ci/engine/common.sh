@@ -12,11 +12,11 @@ karpenter=v1.14.1 kubernetes=1.34.3
 
 say() { echo "with-engine: $*" >&2; }
 
-# skip REASON COMMAND...: runs the command without an engine, and tells its tests why.
+# skip REASON: ends with status 77, or fails where CI is set, since nobody would read the reason there.
 skip() {
     say "no engine for the $backend back end: $1"
-    CHURNLAB_TEST_NO_ENGINE=$1 "${@:2}"
-    exit
+    if [[ ${CI:-} == true ]]; then exit 1; fi
+    exit 77
 }
 
 digest() { sha256sum | cut -c1-12; }

@@ -9,7 +9,7 @@ system=$store/system-$(digest <<<"$node_packages").tar
 programs=$store/kubernetes-$kubernetes
 recipe=$(cd "$helpers" && find kind.sh node -type f -print0 | sort -z | xargs -0 cat common.sh | digest)
 
-export KIND_EXPERIMENTAL_PROVIDER=podman
+export KIND_EXPERIMENTAL_PROVIDER=podman CHURNLAB_TEST_IMAGE=localhost/idle:1
 export CHURNLAB_NODE_IMAGE=localhost/churnlab-node:$recipe
 
 prepare() {
@@ -79,7 +79,7 @@ load_images() {
     chmod +x "$work/idle/bin/idle"
     ln -s /bin/idle "$work/idle/usr/local/bin/kube-proxy"
     # shellcheck disable=SC2046
-    archive_image "$work/idle" "$work/node/kind/images/node.tar" localhost/idle:1 \
+    archive_image "$work/idle" "$work/node/kind/images/node.tar" "$CHURNLAB_TEST_IMAGE" \
         $(grep -E '/(pause|kube-proxy|coredns):' <<<"$names")
 
     cp "$programs"/bin/kube-{apiserver,controller-manager,scheduler} "$work/control-plane/bin"

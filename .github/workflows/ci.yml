@@ -17,19 +17,34 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
         with:
           tools: tests
-      - run: .ci/run
+      - run: .ci/run --no-engines
+
+  # On the runner's own Docker, with kind's official node image.
+  kind:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: tests
+      - run: "cargo test --workspace --locked --test lab -- --ignored backends::kind::"
+        env:
+          CHURNLAB_TEST_ENGINE: kind
 
   founding-scenarios:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
@@ -42,7 +57,7 @@ jobs:
       - name: Add the reports to the summary
         if: ${{ !cancelled() }}
         run: cat results/*/*/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: results

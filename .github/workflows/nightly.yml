@@ -19,12 +19,12 @@ jobs:
         karpenter: [pinned, latest]
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
         with:
-          tools: ${{ matrix.karpenter }}-${{ matrix.shard }}
+          tools: ${{ matrix.karpenter == 'latest' && 'latest' || format('pinned-{0}', matrix.shard) }}
       # Status 1 is left to the baseline check, which can tell a regression from a bug that upstream has fixed.
       - name: Run the scenarios
         env:
@@ -37,7 +37,7 @@ jobs:
             flags+=(--karpenter "$newest" --expect none)
           fi
           cargo xtask scenario run scenarios "${flags[@]}" || [ $? -eq 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.karpenter }}-${{ matrix.shard }}
@@ -56,13 +56,13 @@ jobs:
       matrix:
         karpenter: [pinned, latest]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
         with:
           tools: none
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           pattern: shard-${{ matrix.karpenter }}-*
           path: ${{ runner.temp }}/shards
@@ -71,7 +71,7 @@ jobs:
         run: cargo xtask results merge "$RUNNER_TEMP/shards" || [ $? -ne 2 ]
       - name: Check the baselines
         run: cargo xtask baseline check --markdown "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: results-${{ matrix.karpenter }}
@@ -81,7 +81,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
           fetch-depth: 0
@@ -90,19 +90,30 @@ jobs:
           tools: founding
       - run: .ci/install
 
-  # `.ci/run` is not root here, so it skips the engines' tests.
+  slow-tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: tests
+      - run: cargo test --workspace --locked --test lab -- --ignored git_bisect_run many_real_runs
+
   container:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
         with:
           tools: tests
       - run: docker build --tag churnlab:0.1.0 .
-      - run: "cargo test --workspace --test lab backends::container::"
+      - run: "cargo test --workspace --test lab -- --ignored backends::container::"
         env:
           CHURNLAB_TEST_ENGINE: container
 
@@ -116,7 +127,7 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4, 5, 6, 7, 8]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - uses: ./.github/actions/setup
@@ -129,7 +140,7 @@ jobs:
       - name: Add the reports to the summary
         if: ${{ !cancelled() }}
         run: cat results/*/*/report.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: kind-${{ matrix.shard }}

@@ -14,18 +14,24 @@ runs:
         rustup default 1.95
         echo "CHURNLAB_CACHE=$RUNNER_TEMP/churnlab" >> "$GITHUB_ENV"
         echo "WEEK=$(date -u +%G-%V)" >> "$GITHUB_ENV"
+    # Ubuntu 24.04 denies user namespaces, which Chromium's sandbox and the test of a full disk need.
+    - shell: bash
+      run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+    # A repository has 10 GB of cache, so jobs share an entry, and only main saves one.
     - uses: Swatinem/rust-cache@v2
-    - uses: actions/setup-go@v5
+      with:
+        shared-key: ${{ inputs.tools == 'tests' && 'tests' || 'release' }}
+        save-if: ${{ github.ref == 'refs/heads/main' }}
+    - uses: actions/setup-go@v6
       with:
         go-version: stable
         cache: false
     # With it, Kubernetes is downloaded instead of compiled.
-    - uses: mamba-org/setup-micromamba@v2
+    - uses: mamba-org/setup-micromamba@v3
     # A cache entry never changes, so the week in its key is what lets new releases in.
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/churnlab
         key: tools-${{ runner.os }}-${{ inputs.tools }}-${{ hashFiles('crates/toolchain/**') }}-${{ env.WEEK }}
-        restore-keys: |
-          tools-${{ runner.os }}-${{ inputs.tools }}-
-          tools-${{ runner.os }}-
+        # Programs of other sources or sets would only pile up in it.
+        restore-keys: tools-${{ runner.os }}-${{ inputs.tools }}-${{ hashFiles('crates/toolchain/**') }}-

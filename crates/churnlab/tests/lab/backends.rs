@@ -18,15 +18,11 @@ fn file(name: &str) -> String {
     format!("{}/tests/backends/{name}.yaml", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A lab beside the back end's engine, or else the reason for the skip.
-fn lab_for(backend: &str) -> Option<Lab> {
-    if std::env::var("CHURNLAB_TEST_ENGINE").is_ok_and(|engine| engine == backend) {
-        return Some(Lab::new());
-    }
-    let why = std::env::var("CHURNLAB_TEST_NO_ENGINE")
-        .unwrap_or(format!("it needs `.ci/with-engine {backend}`"));
-    show(&format!("SKIPPED {}: {why}", std::thread::current().name().unwrap()));
-    None
+/// No test may reach an engine that was not named for it.
+fn lab_for(backend: &str) -> Lab {
+    let engine = std::env::var("CHURNLAB_TEST_ENGINE").unwrap_or_default();
+    assert_eq!(engine, backend, "run this test under `.ci/with-engine {backend}`");
+    Lab::new()
 }
 
 #[track_caller]
@@ -208,14 +204,16 @@ mod container {
     }
 
     #[test]
+    #[ignore = "needs `.ci/with-engine container`"]
     fn verdicts() {
-        let Some(lab) = lab_for("container") else { return };
+        let lab = lab_for("container");
         gives_the_same_verdicts(&lab, "container", "fast", "2").says("[5/5]");
     }
 
     #[test]
+    #[ignore = "needs `.ci/with-engine container`"]
     fn failures_come_out_as_in_a_local_run() {
-        let Some(lab) = lab_for("container") else { return };
+        let lab = lab_for("container");
         let run =
             |args: &[&str]| lab.run(&[&[&file("idle"), "--backend", "container"], args].concat());
         assert_eq!(
@@ -232,8 +230,9 @@ mod container {
     }
 
     #[test]
+    #[ignore = "needs `.ci/with-engine container`"]
     fn it_is_confined_and_removed_even_after_a_crash() {
-        let Some(lab) = lab_for("container") else { return };
+        let lab = lab_for("container");
         let start = || {
             let kept = Kept::start(&lab, &["--backend", "container"]);
             (
@@ -253,6 +252,14 @@ mod container {
             "65532\n0\nCapBnd:\t0000000000000000\n"
         );
 
+        let limit = output(Command::new("docker").args([
+            "inspect",
+            "--format",
+            "{{.HostConfig.Memory}}",
+            &living,
+        ]));
+        assert!(limit.trim().parse::<u64>().unwrap() > 0, "it has no memory limit");
+
         doomed.crash();
         assert!(containers().contains(&crashed));
         lab.churnlab(&["clean"]).exits(0);
@@ -269,13 +276,23 @@ mod container {
 mod kind {
     use super::*;
 
+    fn engine() -> Command {
+        Command::new(std::env::var("KIND_EXPERIMENTAL_PROVIDER").unwrap_or("docker".into()))
+    }
+
+    /// One that the node image holds, and that does nothing.
+    fn image() -> String {
+        std::env::var("CHURNLAB_TEST_IMAGE").unwrap_or("registry.k8s.io/pause:3.10".into())
+    }
+
     fn containers() -> String {
-        output(Command::new("podman").args(["ps", "--all", "--format", "{{.Names}}"]))
+        output(engine().args(["ps", "--all", "--format", "{{.Names}}"]))
     }
 
     #[test]
+    #[ignore = "needs `.ci/with-engine kind`"]
     fn verdicts() {
-        let Some(lab) = lab_for("kind") else { return };
+        let lab = lab_for("kind");
         gives_the_same_verdicts(&lab, "kind", "real", "5").says("in real time: up to 45s");
         for journal in lab.run_folders().iter().map(|folder| folder.join("patched/1/events.jsonl"))
         {
@@ -297,8 +314,9 @@ mod kind {
     }
 
     #[test]
+    #[ignore = "needs `.ci/with-engine kind`"]
     fn a_scenario_cannot_reach_the_real_nodes() {
-        let Some(lab) = lab_for("kind") else { return };
+        let lab = lab_for("kind");
         let kept = Kept::start(&lab, &["--backend", "kind"]);
         let system = ["pods", "--namespace=kube-system", "--selector=app=kindnet"];
         let own = wait_for("kind's own pod to run", || {
@@ -309,7 +327,7 @@ mod kind {
         kept.kubectl(&[
             "run",
             "asking",
-            "--image=localhost/idle:1",
+            &format!("--image={}", image()),
             &format!("--overrides={asking}"),
         ]);
         let pod = wait_for("the scheduler to be refused", || {
@@ -342,7 +360,7 @@ mod kind {
             (asking(json!({"ephemeral-storage": "900Ti"})), "OutOfephemeral-storage"),
             (asking(json!({"cpu": "5000", "memory": "900Ti"})), "OutOfcpu"),
             (
-                json!({"initContainers": [{"name": "first", "image": "localhost/idle:1", "resources": {"requests": {"cpu": "5000"}}}]}),
+                json!({"initContainers": [{"name": "first", "image": image(), "resources": {"requests": {"cpu": "5000"}}}]}),
                 "OutOfcpu",
             ),
             (json!({"nodeSelector": {"disk": "absent"}}), "NodeAffinity"),
@@ -355,8 +373,7 @@ mod kind {
     /// The phase, reason and message of the pod, less the figures of its node.
     fn admission(lab: &Lab, kept: &Kept, name: &str, node: &str, mut spec: Value) -> [String; 3] {
         let mut container = spec["containers"][0].as_object().cloned().unwrap_or_default();
-        container
-            .extend([("name".into(), "task".into()), ("image".into(), "localhost/idle:1".into())]);
+        container.extend([("name".into(), "task".into()), ("image".into(), image().into())]);
         spec["containers"] = json!([container]);
         spec["nodeName"] = node.into();
         let pod =
@@ -377,8 +394,9 @@ mod kind {
     }
 
     #[test]
+    #[ignore = "needs `.ci/with-engine kind`"]
     fn the_modelled_kubelet_admits_as_a_real_one_does() {
-        let Some(lab) = lab_for("kind") else { return };
+        let lab = lab_for("kind");
         let kept = Kept::start(
             &lab,
             &["--backend", "kind", "--kind-config", "workers", "--allow-real-nodes"],
@@ -416,7 +434,7 @@ mod kind {
             kindnet["metadata"]["uid"].as_str().unwrap()
         );
         assert_eq!(
-            output(Command::new("podman").args(["exec", worker, "ls", &folder])),
+            output(engine().args(["exec", worker, "ls", &folder])),
             "ca.crt\nnamespace\ntoken\n"
         );
 

@@ -33,12 +33,12 @@ fn known_timers_land_on_time() {
             |event| matches!(event, Event::Pod(pod) if pod.name.starts_with(name) && test(pod)),
         )
     };
-    let origin = journal.iter().find_map(|entry| match &entry.event {
-        Event::Date { date } => Some(
+    let origin = journal.iter().find_map(|entry| {
+        let Event::Date { date } = &entry.event else { return None };
+        Some(
             date.parse::<jiff::Timestamp>().unwrap().as_duration().as_secs_f64()
                 - entry.at as f64 / 1000.0,
-        ),
-        _ => None,
+        )
     });
     let origin = origin.unwrap();
     let is_consolidatable = |claim: &ClaimState| {

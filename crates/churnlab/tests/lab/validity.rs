@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{BINARY, Component, Lab, Outcome, Running, scenario, show, wait_for};
+use crate::support::{BINARY, Component, Lab, Outcome, Running, scenario, wait_for};
 use churnlab_toolchain::Toolchain;
 use rustix::process::{Resource, Rlimit, Signal, kill_process, prlimit};
 
@@ -66,6 +66,14 @@ fn a_killed_component_makes_the_run_invalid() {
 #[test]
 fn a_frozen_component_makes_the_run_invalid() {
     signal_each_component(Signal::STOP, "was frozen");
+}
+
+#[test]
+fn a_wedged_component_makes_the_run_invalid() {
+    let outcome = Lab::new().run(&[&scenario("wedged.yaml")]).exits(3);
+    assert_eq!(outcome.run_of("control")["verdict"], "passed");
+    let wedged = outcome.run_of("wedged");
+    assert!(wedged["invalid"].to_string().contains("no sign of kwok"), "{}", wedged["invalid"]);
 }
 
 #[test]
@@ -193,6 +201,7 @@ fn a_runaway_run_stops_at_each_limit_and_keeps_its_results() {
 }
 
 #[test]
+#[ignore = "needs the right to mount a disk in a user namespace"]
 fn a_full_disk_is_named() {
     for folder in ["results", "tmp"] {
         let lab = Lab::new();
@@ -205,9 +214,10 @@ fn a_full_disk_is_named() {
             command.args([BINARY, &scenario("one-pod.yaml")]);
             command
         };
-        if !with_small_disk("true").status().is_ok_and(|status| status.success()) {
-            return show("SKIPPED a_full_disk_is_named: this user cannot mount a small disk");
-        }
+        assert!(
+            with_small_disk("true").status().unwrap().success(),
+            "this user cannot mount a small disk"
+        );
         let run = with_small_disk(
             r#""$0" scenario run "$1" --set WAIT=1h; status=$?; ls tmp; exit $status"#,
         );

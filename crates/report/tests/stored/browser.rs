@@ -1,4 +1,3 @@
-use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 
@@ -22,6 +21,7 @@ document.title = Object.keys(seen).filter((name) => seen[name]).join(" ");
 </script></body>"#;
 
 #[test]
+#[ignore = "needs chromium on PATH"]
 fn the_page_works_in_chromium() {
     let stored = Stored::new();
     churnlab_report::publish(&stored.path).unwrap();
@@ -36,12 +36,7 @@ fn the_page_works_in_chromium() {
         .arg(format!("--user-data-dir={}", stored.root.path().join("profile").display()))
         .arg(stored.path.join("report.html"))
         .output();
-    let page = match chromium {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return eprintln!("skipped: chromium is not on PATH");
-        }
-        output => String::from_utf8(output.unwrap().stdout).unwrap(),
-    };
+    let page = String::from_utf8(chromium.expect("chromium is on PATH").stdout).unwrap();
     let title = page.lines().find(|line| line.starts_with("<title>"));
     assert_eq!(title, Some("<title>lane hover filter theme</title>"));
 }
