@@ -28,7 +28,18 @@ vars:
   RULE: any
   BY: nodeName
 
-setup: [manifests/workers-pool.yaml]
+setup:
+  - manifests/workers-pool.yaml
+  # Zarf borrows the image of a Running pod, and a real node always has one such as this.
+  - apiVersion: apps/v1
+    kind: DaemonSet
+    metadata: {name: proxy, namespace: kube-system}
+    spec:
+      selector: {matchLabels: {app: proxy}}
+      template:
+        metadata: {labels: {app: proxy}}
+        spec:
+          containers: [{name: proxy, image: registry.k8s.io/pause:3.10}]
 
 patch:
   Deployment/worker: &on-busy
@@ -91,10 +102,13 @@ matrix:
     - name: scheduler
       description: Give Zarf an injector image, so that the scheduler places the pod.
       vars: {RULE: scheduler}
-      expect: {symptom: absent, pods.rejected: 0}
+      expect: &runs
+        symptom: absent
+        pods.rejected: 0
+        objects: {of: Pod/zarf/injector, where: {status.phase: Running}}
 
 cells:
   "{full,ghost}-free":
-    expect: {symptom: absent, pods.rejected: 0}
+    expect: *runs
   starting-free:
     expect: {symptom: present, pods.rejected: 1}
