@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use churnlab_scenario::labels::{
-    ARCH, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS, POOL, REGION,
-    WINDOWS_BUILD, ZONE,
+    ARCH, AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS,
+    POOL, REGION, WINDOWS_BUILD, ZONE,
 };
 use churnlab_scenario::{Figures, Flavor, standard_label};
 use serde_json::Value;
@@ -31,7 +31,7 @@ const RESERVED_NAMES: &[&str] = &[
 /// Kubernetes or Karpenter sets or reads these. Anyone may make up other keys in their domains.
 #[rustfmt::skip]
 const RESERVED_KEYS: &[&str] = &[
-    POOL, HOSTNAME, INITIALIZED, "karpenter.sh/registered", "karpenter.sh/unregistered", "karpenter.sh/disrupted",
+    POOL, HOSTNAME, INITIALIZED, AWS_NODE_CLASS, "karpenter.sh/registered", "karpenter.sh/unregistered", "karpenter.sh/disrupted",
     "metadata.name", "kubernetes.io/metadata.name", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
     "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node.kubernetes.io/unschedulable",
     "node.kubernetes.io/memory-pressure", "node.kubernetes.io/disk-pressure", "node.kubernetes.io/pid-pressure",

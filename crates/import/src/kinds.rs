@@ -28,7 +28,7 @@ const fn of(kind: &kinds::Kind, spec: &'static [&'static str]) -> Kind {
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
     kept("NodePool", &["disruption", "limits", "weight", "replicas"]),
-    kept("NodeClaim", &[]),
+    kept("NodeClaim", &["expireAfter"]),
     kept("NodeOverlay", &["requirements", "price", "priceAdjustment", "capacity", "weight"]),
     of(&cluster_wide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses"), &[]),
     kept("Node", &["taints", "unschedulable"]),

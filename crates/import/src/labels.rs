@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::standard_label;
+use churnlab_scenario::labels::{NO_NODE_KEYS, ZONE};
 use serde_json::Value;
 
-use crate::json::{items, spelled, text};
+use crate::json::{entries, items, spelled};
 
 /// The keys of the node labels that a pod's spec names.
 #[derive(Debug, Default)]
@@ -20,35 +19,25 @@ pub(crate) struct NodeKeys {
 }
 
 impl NodeKeys {
-    /// Also respells each in the standard way, which is the only one that the lab's nodes have.
-    pub(crate) fn standardise(&mut self, spec: &mut Value) {
-        if let Value::Array(items) = spec {
-            items.iter_mut().for_each(|item| self.standardise(item));
-        }
-        if standard_label(text(&spec["key"])) == ZONE && spec["operator"] == "In" {
+    /// The spec's keys must be the standard ones.
+    pub(crate) fn gather(&mut self, spec: &Value) {
+        items(spec).iter().for_each(|item| self.gather(item));
+        if spec["key"] == ZONE && spec["operator"] == "In" {
             self.zones.extend(items(&spec["values"]).iter().map(spelled));
         }
-        for (field, inner) in spec.as_object_mut().into_iter().flatten() {
+        for (field, inner) in entries(spec) {
             match (field.as_str(), inner) {
                 ("nodeSelector", Value::Object(selector)) => {
-                    for (mut key, value) in std::mem::take(selector) {
-                        add(&mut self.selected, &mut key);
-                        self.zones.extend((key == ZONE).then(|| spelled(&value)));
-                        selector.insert(key, value);
-                    }
+                    self.selected.extend(selector.keys().cloned());
+                    self.zones.extend(selector.get(ZONE).map(spelled));
                 }
-                ("key", Value::String(key)) => add(&mut self.selected, key),
-                ("topologyKey", Value::String(key)) => add(&mut self.topologies, key),
-                ("tolerations" | "labelSelector" | "namespaceSelector" | "volumes", _) => {}
-                (_, inner) => self.standardise(inner),
+                ("key", Value::String(key)) => drop(self.selected.insert(key.clone())),
+                ("topologyKey", Value::String(key)) => drop(self.topologies.insert(key.clone())),
+                (field, _) if NO_NODE_KEYS.contains(&field) => {}
+                (_, inner) => self.gather(inner),
             }
         }
     }
-}
-
-fn add(keys: &mut BTreeSet<String>, key: &mut String) {
-    *key = standard_label(key).to_owned();
-    keys.insert(key.clone());
 }
 
 /// EKS Auto Mode has the AWS provider's labels of an instance type under a domain of its own.

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use churnlab_explore::predict::Model;
-use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodePool, Requirement};
-use churnlab_scenario::labels::{AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, INITIALIZED, POOL, ZONE};
+use churnlab_scenario::karpenter::{ClaimSpec, NodePool, Requirement, typed};
+use churnlab_scenario::labels::{
+    AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, INITIALIZED, POOL, ZONE,
+};
 use churnlab_scenario::{
     Flavor, MOST_STARTING_NODES, Offering, Resources, amount, format_duration,
 };
@@ -20,6 +22,8 @@ use crate::notes::Notes;
 use crate::object::{Id, Object};
 use crate::workloads::{Workload, Workloads};
 
+/// The API server gives a pool this `expireAfter`.
+const DEFAULT_LIFETIME: Duration = Duration::from_hours(720);
 /// For a Node in a zone where its flavor is not sold.
 static NO_OFFERING: LazyLock<Offering> = LazyLock::new(Offering::default);
 
@@ -61,7 +65,7 @@ pub(crate) fn written(
             Some(mut starter) if starters.len() < MOST_STARTING_NODES => {
                 let room = model.room(starter.pool_name, &starter.flavor.name);
                 starter.seat(residents, room.cloned().unwrap_or_default(), &requests, notes);
-                starter.note_lost_marks(notes);
+                starter.note_lost_taints(notes);
                 starters.push(starter);
             }
             _ => notes.about(
@@ -72,17 +76,18 @@ pub(crate) fn written(
     }
     unseat_out_of_turn(&mut starters, notes);
     // A node expires by the age of its claim.
-    let claims =
-        dump.all("NodeClaim").filter_map(|it| it.facts.node.as_deref().zip(it.facts.created));
+    let claims = dump.all("NodeClaim").filter_map(|it| Some((it.facts.node.as_deref()?, it)));
     let claimed: BTreeMap<_, _> = claims.collect();
-    let born = |node: &Object| claimed.get(node.name()).copied().or(node.facts.created);
-    if let Some(newest) = dump.newest.filter(|_| starters.iter().any(|it| born(it.node).is_some()))
-    {
+    let claim_of = |it: &Starter<'_>| claimed.get(it.node.name()).copied();
+    let has_age = |it: &Starter<'_>| {
+        claim_of(it).into_iter().chain([it.node]).any(|it| it.facts.created.is_some())
+    };
+    if let Some(newest) = dump.newest.filter(|_| starters.iter().any(has_age)) {
         let moment = if dump.anonymizer.is_some() { String::new() } else { format!(", {newest}") };
         notes
             .say(format!("The ages of nodes count from the newest timestamp in the input{moment}"));
     }
-    starters.iter().map(|it| it.written(age(born(it.node), dump.newest))).collect()
+    starters.iter().map(|it| it.written(it.age(claim_of(it), dump.newest, notes))).collect()
 }
 
 fn age(born: Option<Timestamp>, now: Option<Timestamp>) -> Option<Duration> {
@@ -173,18 +178,37 @@ impl<'a> Starter<'a> {
         }
     }
 
-    /// The new node has only what its pool gives it.
-    fn note_lost_marks(&self, notes: &mut Notes) {
-        let (node, template) = (self.node, &self.pool.spec.template);
-        let is_given = |taint: &Value| template.spec.taints.iter().any(|it| taint["key"] == it.key);
-        let is_protected_alone =
-            node.facts.is_protected && !template.metadata.annotations.contains_key(DO_NOT_DISRUPT);
-        if is_protected_alone
-            || node.spec()["unschedulable"] == true
-            || !items(&node.spec()["taints"]).iter().all(is_given)
-        {
-            notes.about("These nodes start without the cordon, the taint or the `do-not-disrupt` that was put on them", node.name());
+    /// The new node has only the taints that its pool gives it, and that of a cordon.
+    fn note_lost_taints(&self, notes: &mut Notes) {
+        let is_given = |taint: &Value| {
+            taint["key"] == "node.kubernetes.io/unschedulable"
+                || self.pool.spec.template.spec.taints.iter().any(|it| taint["key"] == it.key)
+        };
+        if !items(&self.node.spec()["taints"]).iter().all(is_given) {
+            notes.about("These nodes start without a taint that was put on them", self.node.name());
         }
+    }
+
+    /// Its claim keeps the `expireAfter` that the pool had then, so it is given the age that leaves it as long.
+    fn age(
+        &self,
+        claim: Option<&Object>,
+        newest: Option<Timestamp>,
+        notes: &mut Notes,
+    ) -> Option<Duration> {
+        let age = age(claim.and_then(|it| it.facts.created).or(self.node.facts.created), newest);
+        let spec = claim.and_then(|it| typed::<ClaimSpec>(it.spec()).ok());
+        let template = &self.pool.spec.template.spec;
+        let usual =
+            template.lifetime().or(template.expire_after.is_none().then_some(DEFAULT_LIFETIME));
+        let Some(own) = spec.filter(|it| it.expire_after.is_some() && it.lifetime() != usual)
+        else {
+            return age;
+        };
+        notes.about("These nodes have another `expireAfter` than their pool, which drifts them. They start undrifted, and expire as nearly on time as the pool allows", self.node.name());
+        usual?
+            .checked_sub(own.lifetime()?.saturating_sub(age.unwrap_or_default()))
+            .filter(|it| !it.is_zero())
     }
 
     fn written(&self, age: Option<Duration>) -> Value {
@@ -197,6 +221,12 @@ impl<'a> Starter<'a> {
         put(&mut written, "zone", json!(self.node.label(ZONE)));
         written["capacityType"] = self.capacity_type().into();
         put(&mut written, "age", json!(age.map(format_duration)));
+        put(&mut written, "doNotDisrupt", json!(self.node.facts.is_protected.then_some(true)));
+        put(
+            &mut written,
+            "cordoned",
+            json!((self.node.spec()["unschedulable"] == true).then_some(true)),
+        );
         put(&mut written, "pods", json!(pods));
         written
     }
@@ -229,6 +259,7 @@ impl<'a> Starter<'a> {
                 self.node.label(key)
             }
             CAPACITY_TYPE => Some(self.capacity_type()),
+            AWS_NODE_CLASS => self.pool.spec.template.spec.node_class(),
             _ => (self.flavor.node_label(offering.unwrap_or(&NO_OFFERING), key))
                 .or(self.pool.spec.template.metadata.labels.get(key).map(String::as_str))
                 .or_else(|| self.pool.requirements().iter().find_map(only_value)),

@@ -52,6 +52,8 @@ pub(crate) struct Facts {
     pub(crate) claims_devices: bool,
     /// It has Karpenter's `do-not-disrupt` annotation.
     pub(crate) is_protected: bool,
+    /// Of a NodeClaim that is not on its way out: the first stage of its launch that it has not reached.
+    pub(crate) awaits: Option<&'static str>,
     /// A pod on Fargate, or the Node that stands for it.
     pub(crate) is_serverless: bool,
 }
@@ -146,6 +148,11 @@ impl Facts {
             claims_devices: pod
                 .is_some_and(|pod| !items(&pod["spec"]["resourceClaims"]).is_empty()),
             is_protected: metadata["annotations"][DO_NOT_DISRUPT] == "true",
+            awaits: ["Launched", "Registered", "Initialized"].into_iter().find(|stage| {
+                let is_unmet = |it: &Value| it["type"] == *stage && it["status"] != "True";
+                metadata["deletionTimestamp"].is_null()
+                    && items(&status["conditions"]).iter().any(is_unmet)
+            }),
             is_serverless: spec["schedulerName"] == "fargate-scheduler"
                 || metadata["labels"]["eks.amazonaws.com/compute-type"] == "fargate",
         }

@@ -103,6 +103,7 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
     if !draft.fleet.is_whole() {
         unknowns.add_missing_flavors(&stranded, &model);
     }
+    unknowns.add_stalled_claims(dump);
     unknowns.add_denials(dump, provider, &karpenter);
     draft.put("unknowns", unknowns.all().into());
     draft.add_timeline(timing.boot + timing.ready + karpenter.nomination(), &gaps);

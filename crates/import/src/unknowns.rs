@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_explore::predict::{Gap, Model};
 use churnlab_scenario::{Figures, Flavor, Plan, Quantity, Vendor, amount};
 use churnlab_text::listed;
+use jiff::SignedDuration;
 
 use crate::Error;
 use crate::dump::Dump;
@@ -12,6 +13,8 @@ use crate::fleet::Guess;
 use crate::karpenter::Karpenter;
 use crate::notes::SHOWN;
 use crate::provider::Provider;
+
+const LONGEST_LAUNCH: SignedDuration = SignedDuration::from_mins(5);
 
 /// Each is a sentence.
 #[derive(Default)]
@@ -104,6 +107,20 @@ impl Unknowns {
         self.others.extend((!subjects.is_empty()).then(|| format!(
             "The flavors that are running are not enough for {}, and the cloud's others are not known. Pass --catalog.",
             listed(&subjects, SHOWN)
+        )));
+    }
+
+    /// In the lab every launch succeeds, which would clear a cluster whose trouble is that none does.
+    pub(crate) fn add_stalled_claims(&mut self, dump: &Dump) {
+        let stalled = dump.all("NodeClaim").filter_map(|claim| {
+            let (stage, age) =
+                (claim.facts.awaits?, dump.newest?.duration_since(claim.facts.created?));
+            (age >= LONGEST_LAUNCH).then(|| format!("{} is not {stage}", claim.name()))
+        });
+        let stalled = Vec::from_iter(stalled);
+        self.others.extend((!stalled.is_empty()).then(|| format!(
+            "Some NodeClaims are stuck after {} minutes, and the dump does not show why, so launches are taken to succeed: {}. A fault such as `never-joins` reproduces that.",
+            LONGEST_LAUNCH.as_mins(), listed(&stalled, SHOWN)
         )));
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::predict::Model;
 use churnlab_scenario::kinds::KINDS;
+use churnlab_scenario::labels::standardise_node_keys;
 use churnlab_scenario::{pod_path, pods_at_once};
 use serde_json::{Value, json};
 
@@ -103,7 +104,8 @@ impl<'a> Workloads<'a> {
                 *value = workload.newest_pod.and_then(|pod| pod.facts.priority).unwrap_or(*value);
             }
             drop_what_cannot_run(id, spec, dump, notes);
-            workload.node_keys.standardise(spec);
+            standardise_node_keys(spec);
+            workload.node_keys.gather(spec);
         }
         this
     }

@@ -141,10 +141,16 @@ impl Lab<'_> {
         let by_name = BTreeMap::from_iter(all_nodes.iter().map(|node| (node.name(), node)));
         for ((claim, node), wanted) in claims.iter().zip(&nodes).zip(&self.plan.layout) {
             let template = &pools[&wanted.pool].spec.template.metadata;
-            let as_the_pool_has_it = template.annotations.get(DO_NOT_DISRUPT);
-            let patch = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: as_the_pool_has_it}}});
-            self.patch_all(by_name.get(node.as_str()).copied().into_iter().chain([claim]), patch)
-                .await?;
+            let as_the_pool_has_it = template.annotations.get(DO_NOT_DISRUPT).map(String::as_str);
+            let protection = wanted.do_not_disrupt.then_some("true").or(as_the_pool_has_it);
+            let node = by_name.get(node.as_str()).copied();
+            let patch = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: protection}}});
+            self.patch_all(node.into_iter().chain([claim]), patch).await?;
+            self.patch_all(
+                node.filter(|_| wanted.cordoned),
+                json!({"spec": {"unschedulable": true}}),
+            )
+            .await?;
         }
         self.log_counts.skip_so_far()?;
         self.resume_karpenter().await?;

@@ -1,5 +1,7 @@
 //! The keys of well-known labels.
 
+use serde_json::Value;
+
 pub const POOL: &str = "karpenter.sh/nodepool";
 pub const FLAVOR: &str = "node.kubernetes.io/instance-type";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
@@ -11,6 +13,7 @@ pub const OS: &str = "kubernetes.io/os";
 pub const INITIALIZED: &str = "karpenter.sh/initialized";
 /// The AWS provider's label for the memory as sold, in MiB.
 pub const AWS_MEMORY: &str = "karpenter.k8s.aws/instance-memory";
+pub const AWS_NODE_CLASS: &str = "karpenter.k8s.aws/ec2nodeclass";
 pub const AWS_HYPERVISOR: &str = "karpenter.k8s.aws/instance-hypervisor";
 pub const AWS_ZONE_ID: &str = "topology.k8s.aws/zone-id";
 /// The labels of an ordinary capacity reservation.
@@ -43,3 +46,30 @@ pub fn standard_label(key: &str) -> &str {
         _ => key,
     }
 }
+
+/// Gives each node label in a pod's spec its [`standard_label`]. A real Node has both, and the lab's only that one.
+pub fn standardise_node_keys(spec: &mut Value) {
+    spec.as_array_mut().into_iter().flatten().for_each(standardise_node_keys);
+    for (field, inner) in spec.as_object_mut().into_iter().flatten() {
+        match (field.as_str(), inner) {
+            ("nodeSelector", Value::Object(selector)) => {
+                let entries = std::mem::take(selector).into_iter();
+                *selector =
+                    entries.map(|(key, value)| (standard_label(&key).to_owned(), value)).collect();
+            }
+            ("key" | "topologyKey", Value::String(key)) => *key = standard_label(key).to_owned(),
+            (field, _) if NO_NODE_KEYS.contains(&field) => {}
+            (_, inner) => standardise_node_keys(inner),
+        }
+    }
+}
+
+/// The fields of a pod's spec whose keys are not a Node's labels.
+pub const NO_NODE_KEYS: [&str; 6] = [
+    "tolerations",
+    "labelSelector",
+    "namespaceSelector",
+    "volumes",
+    "containers",
+    "initContainers",
+];

@@ -152,6 +152,9 @@ pub struct StartingNode {
     pub pods: Vec<(ObjectRef, u32)>,
     /// How much of its pool's `expireAfter` has passed.
     pub age: Duration,
+    /// It has Karpenter's `do-not-disrupt` annotation, whatever its pool says.
+    pub do_not_disrupt: bool,
+    pub cordoned: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -124,7 +124,12 @@ fn volumes_behave_as_under_a_csi_driver() {
 fn a_node_class_drifts_its_nodes_and_can_be_not_ready() {
     shows(
         "node-classes",
-        &[("changed", 1..=1, 1, 1), ("unchanged", 0..=0, 0, 1), ("not-ready", 1..=1, 0, 25)],
+        &[
+            ("changed", 1..=1, 1, 1),
+            ("unchanged", 0..=0, 0, 1),
+            ("not-ready", 1..=1, 0, 25),
+            ("selected", 0..=0, 0, 1),
+        ],
     );
 }
 
@@ -135,7 +140,7 @@ fn a_reservation_is_taken_first_and_runs_out() {
 
 #[test]
 fn a_layout_is_ready_at_time_zero_and_leaves_no_trace() {
-    shows("layout", &[("young", 0..=0, 0, 2), ("old", 1..=1, 1, 0)]);
+    shows("layout", &[("young", 0..=0, 0, 2), ("old", 1..=1, 1, 0), ("marked", 0..=0, 1, 2)]);
 }
 
 #[test]

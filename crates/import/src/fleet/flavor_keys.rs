@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::{ARCH, HOSTNAME, OS, POOL, REGION};
+use churnlab_scenario::labels::{ARCH, AWS_NODE_CLASS, HOSTNAME, OS, POOL, REGION};
 
 use crate::dump::Dump;
 use crate::json::entries;
@@ -24,7 +24,7 @@ pub(super) fn required_keys(dump: &Dump) -> impl Iterator<Item = &str> {
 }
 
 fn comes_with_the_launch(key: &str) -> bool {
-    [HOSTNAME, REGION].contains(&key)
+    [HOSTNAME, REGION, AWS_NODE_CLASS].contains(&key)
         || key.starts_with("karpenter.sh/")
         || key.contains("/capacity-reservation-")
         || ["/zone", "/zone-id", "/instance-type"].iter().any(|end| key.ends_with(end))

@@ -59,7 +59,12 @@ impl Measured<'_> {
         let shared = |key: &&str| {
             let mut values = self.machines.iter().filter_map(|(machine, _)| machine.label(key));
             let first = values.next()?;
-            values.all(|value| value == first).then(|| ((*key).to_owned(), first.to_owned()))
+            // One that a Node lacks was put on the others by hand. A Node that is still starting may yet get it.
+            let is_lacking = |(it, _): &(&Object, _)| {
+                it.kind() == "Node" && it.label(INITIALIZED).is_some() && it.label(key).is_none()
+            };
+            (values.all(|value| value == first) && !self.machines.iter().any(is_lacking))
+                .then(|| ((*key).to_owned(), first.to_owned()))
         };
         keys.iter().filter_map(shared).collect()
     }

@@ -116,8 +116,7 @@ impl Writer<'_> {
         put(&mut written, "labels", json!(labels));
         put(&mut written, "attachLimit", json!(flavor.attach_limit));
         put(&mut written, "podAddresses", json!(flavor.pod_addresses));
-        // It is what an estimate is worked out from.
-        put(&mut written, "ec2", json!(flavor.ec2.filter(|_| flavor.estimated)));
+        put(&mut written, "ec2", json!(flavor.ec2));
         put(&mut written, "estimated", json!(flavor.estimated.then_some(true)));
         written
     }

@@ -1,7 +1,9 @@
 //! What an import keeps of a realistic cluster.
 
+use std::time::Duration;
+
 use churnlab_explore::predict::Model;
-use churnlab_scenario::{Learning, Plan};
+use churnlab_scenario::{Learning, Plan, StartingNode};
 use serde_json::{Value, json};
 
 use crate::{eks, find, import_objects, plans};
@@ -245,4 +247,65 @@ fn auto_mode_and_fargate_are_understood() {
         notes.contains("Fargate, and are left out: Deployment/kube-system/coredns."),
         "{notes}"
     );
+}
+
+/// The GPU node, or its claim.
+fn gpu_machine<'a>(objects: &'a mut [Value], kind: &str) -> &'a mut Value {
+    let is_it = |it: &&mut Value| {
+        it["kind"] == kind
+            && it["metadata"]["labels"]["node.kubernetes.io/instance-type"] == "g5.xlarge"
+    };
+    objects.iter_mut().find(is_it).unwrap()
+}
+
+fn gpu_node(plan: &Plan) -> &StartingNode {
+    plan.layout.iter().find(|it| it.flavor == "g5.xlarge").unwrap()
+}
+
+#[test]
+fn a_node_keeps_its_marks_and_the_life_that_its_claim_has_left() {
+    let (plan, _) = edited(|objects| {
+        let node = gpu_machine(objects, "Node");
+        node["metadata"]["annotations"]["karpenter.sh/do-not-disrupt"] = "true".into();
+        node["spec"]["unschedulable"] = true.into();
+        gpu_machine(objects, "NodeClaim")["spec"]["expireAfter"] = "Never".into();
+    });
+    let marked = Vec::from_iter(plan.layout.iter().filter(|it| it.do_not_disrupt && it.cordoned));
+    assert_eq!(marked, [gpu_node(&plan)]);
+    assert!(marked[0].age.is_zero());
+
+    let (plan, notes) =
+        edited(|objects| gpu_machine(objects, "NodeClaim")["spec"]["expireAfter"] = "1h".into());
+    assert_eq!(gpu_node(&plan).age, Duration::from_hours(720));
+    assert!(notes.contains("another `expireAfter` than their pool"), "{notes}");
+}
+
+#[test]
+fn a_stuck_claim_withholds_the_all_clear() {
+    let (plan, _) = edited(|objects| {
+        gpu_machine(objects, "NodeClaim")["status"]["conditions"] = json!([{"type": "Launched", "status": "True"}, {"type": "Registered", "status": "Unknown"}]);
+    });
+    assert!(
+        matches!(&plan.unknowns[..], [only] if only.contains("is not Registered")),
+        "{:?}",
+        plan.unknowns
+    );
+}
+
+#[test]
+fn a_label_that_was_put_on_one_node_is_not_its_flavors() {
+    let (plan, _) = edited(|objects| {
+        let is_it = |it: &&mut Value| {
+            it["kind"] == "Node"
+                && it["metadata"]["labels"]["node.kubernetes.io/instance-type"] == "m7g.large"
+        };
+        objects.iter_mut().find(is_it).unwrap()["metadata"]["labels"]["acme.io/special"] =
+            "yes".into();
+        let pod =
+            json!({"nodeSelector": {"acme.io/special": "yes"}, "containers": [{"name": "a"}]});
+        objects.push(
+            json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "picky"}, "spec": pod}),
+        );
+    });
+    assert!(plan.cloud.all_flavors().all(|it| !it.labels.contains_key("acme.io/special")));
 }

@@ -33,7 +33,7 @@ pub(crate) fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Resu
         offerings: offerings(node, &market.zones)?,
         estimated: node.read("estimated", Node::flag)?.unwrap_or(false),
         attach_limit: node.read("attachLimit", Node::whole)?,
-        pod_addresses: node.read("podAddresses", |limit| pod_addresses(limit, ec2))?,
+        pod_addresses: node.read("podAddresses", |limit| pod_addresses(limit, node, ec2))?,
         ec2,
     };
     let is_sold_as_spot = node.read("soldAsSpot", Node::flag)?.unwrap_or(true);
@@ -54,13 +54,13 @@ fn hardware(node: &Node) -> Result<Ec2Hardware> {
     })
 }
 
-fn pod_addresses(limit: &Node, hardware: Option<Ec2Hardware>) -> Result<u32> {
+fn pod_addresses(limit: &Node, flavor: &Node, hardware: Option<Ec2Hardware>) -> Result<u32> {
     if limit.word::<AddressLimit>().is_err() {
         return limit.whole().map_err(|_| limit.expected("a whole number, or `interfaces`"));
     }
     hardware.map(Ec2Hardware::pod_addresses).ok_or_else(|| {
         limit
-            .error("this flavor's network interfaces are not known")
+            .error(format!("the network interfaces of `{}` are not known", super::name_of(flavor)))
             .help("use `catalog: ec2`, or give a number")
     })
 }

@@ -24,7 +24,7 @@ pub(crate) struct Market {
     pub(crate) well_known_labels: BTreeSet<String>,
     zone_ids: Labels,
     spot_discount: Option<f64>,
-    quotes: Rc<SpotPrices>,
+    pub(crate) quotes: Rc<SpotPrices>,
 }
 
 impl Market {
@@ -54,10 +54,6 @@ impl Market {
     pub(super) fn terms(&self) -> Option<Value> {
         let terms = |it: &Self| json!([it.zones, it.well_known_labels, it.spot_discount]);
         Some(terms(self)).filter(|own| *own != terms(&Self::new()))
-    }
-
-    pub(crate) fn quote(&mut self, prices: Rc<SpotPrices>) {
-        self.quotes = prices;
     }
 
     /// Prices the flavor's estimated spot offerings, and adds those that it lacks if it `gains_spot`.

@@ -157,6 +157,8 @@ fn starting_node(node: &StartingNode) -> Value {
         ("zone", json!(node.zone)),
         ("capacityType", json!(node.capacity_type)),
         ("age", Some(node.age).filter(|age| !age.is_zero()).map(time).into()),
+        ("doNotDisrupt", json!(node.do_not_disrupt.then_some(true))),
+        ("cordoned", json!(node.cordoned.then_some(true))),
         (
             "pods",
             node.pods.iter().map(|(workload, count)| (workload.to_string(), *count)).collect(),

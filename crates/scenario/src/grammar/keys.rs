@@ -137,6 +137,8 @@ pub(crate) static STARTING_NODE: Record = Record::new("starting-node", &[&[
     Key("pods", Map(&Count), "How many pods of each setup workload start on it, by Kind/name."),
     Key("count", Count, "How many such nodes. Default: 1."),
     Key("age", Duration, "How much of the pool's expireAfter has passed. Default: 0s."),
+    Key("doNotDisrupt", Flag, "It has the annotation karpenter.sh/do-not-disrupt."),
+    Key("cordoned", Flag, "It takes no further pods."),
 ]]);
 
 #[rustfmt::skip]

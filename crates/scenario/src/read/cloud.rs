@@ -50,7 +50,7 @@ impl Cloud {
         if let Some(share) = node.read("vmMemoryOverheadPercent", fraction)? {
             let applies = |it: &&mut Flavor| {
                 rule == Advertise::Listed
-                    || (rule.learns() != Learning::Nothing && it.ec2.is_some())
+                    || (rule.learns() != Learning::Nothing && it.estimated && it.ec2.is_some())
             };
             let all = flavors.iter_mut().chain(pool_flavors.values_mut().flatten());
             all.filter(applies).for_each(|flavor| allow_for_vm(flavor, share));
@@ -74,6 +74,7 @@ impl Cloud {
             idempotent: node.read("idempotent", Node::flag)?.unwrap_or(true),
             faults: Vec::new(),
         };
+        source.market.quotes.check_currency(plan.currency.as_deref())?;
         let cloud = Self { node, source, plan };
         cloud.check_support()?;
         Ok(cloud)

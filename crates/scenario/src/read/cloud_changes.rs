@@ -15,6 +15,7 @@ impl Reader<'_, '_> {
         let mut notices =
             source.catalog.as_ref().map(|it| it.notices().to_vec()).unwrap_or_default();
         notices.extend(source.market.account_for_spot(node, &Vec::from_iter(plan.all_flavors()))?);
+        notices.extend(source.market.quotes.notice());
         let region = plan.flavors.first().and_then(|flavor| flavor.labels.get(REGION));
         if let Some((region, priced)) =
             region.zip(source.catalog.as_ref().and_then(|it| it.region()))

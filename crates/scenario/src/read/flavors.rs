@@ -24,7 +24,7 @@ impl FlavorSource {
         let mut market = catalog.as_ref().map_or_else(Market::new, |it| it.market.clone());
         market.amend(cloud)?;
         if let Some(file) = cloud.get("spotPrices") {
-            market.quote(library.spot_prices(file)?);
+            market.quotes = library.spot_prices(file)?;
         }
         Ok(Self { catalog, market })
     }

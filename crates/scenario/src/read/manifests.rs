@@ -86,13 +86,14 @@ impl Reader<'_, '_> {
         }
         let (_, name) = identity(&object)?;
         self.use_stand_in(&mut object, kind, vec![name]);
-        normalise::retype(&mut object)?;
+
         if !known.namespaced {
             object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));
         } else if object.find(&["metadata", "namespace"]).is_none() {
             object.set(&["metadata", "namespace"], Node::text_at(&written.at, "default"));
         }
-        let manifest = Manifest { object: object.to_json(), origin: written.at.origin() };
+        let manifest =
+            Manifest { object: normalise::finished(object, kind)?, origin: written.at.origin() };
         self.applied.insert(manifest.reference());
         Ok(Some(manifest))
     }

@@ -1,5 +1,6 @@
 //! Providers' node classes. An EC2NodeClass shapes the flavors of its pools, and a change to any class drifts its nodes.
 
+use churnlab_text::listed;
 use serde_json::json;
 
 use super::class_history::Class;
@@ -10,6 +11,7 @@ use super::references::identity;
 use crate::advertise::Advertise;
 use crate::catalog::{NodeClass, outruns_addresses};
 use crate::error::Result;
+use crate::labels::{AWS_MEMORY, AWS_NODE_CLASS};
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
 use crate::provider::Feature;
 use crate::tree::{At, Lists, Node, require};
@@ -27,6 +29,13 @@ pub(super) fn target(node: &Node) -> Option<ObjectRef> {
     let text = node.get("of").unwrap_or(node).as_str()?;
     let (kind, name) = text.split_once('/').unwrap_or((text, "*"));
     is_node_class(kind).then(|| ObjectRef { kind: kind.into(), namespace: None, name: name.into() })
+}
+
+/// Karpenter labels a claim with the name of its class. For the stand-in it does so itself.
+fn class_label(reference: &Node) -> Option<String> {
+    let (group, kind) =
+        (reference.get("group")?.domain().ok()?, reference.get("kind")?.name().ok()?);
+    (group != node_class::GROUP).then(|| format!("{group}/{}", kind.to_lowercase()))
 }
 
 /// A name that still holds a shell variable cannot be an object's.
@@ -56,7 +65,7 @@ impl Reader<'_, '_> {
             return Ok(Some(revised(&name, revision.str()?, &written.at)));
         }
         let read = match kind {
-            EC2 => "only the kubelet's limits and the disk size count",
+            EC2 => "only what shapes the flavors counts, and that a change drifts its nodes",
             _ => "nothing counts, except that a change drifts its nodes",
         };
         self.notice(format!("{origin}: of {kind}/{}, {read}", identity(&object)?.1));
@@ -134,7 +143,17 @@ impl Reader<'_, '_> {
             class.set(&[key], Node::text_at(&spec.at, value));
         }
         let is_named = spec.get("nodeClassRef").is_some();
+        let is_ec2 = self.node_classes.by_name.get(&name).is_some_and(|it| it.kind == EC2);
+        let label = spec
+            .get("nodeClassRef")
+            .and_then(class_label)
+            .or(is_ec2.then(|| AWS_NODE_CLASS.to_owned()));
+        let value = Node::text_at(&spec.at, &name);
         spec.set(&["nodeClassRef"], class);
+        if let Some(key) = label.filter(|_| is_named && kind == "NodePool" && value.name().is_ok())
+        {
+            object.set(&["spec", "template", "metadata", "labels", &key], value);
+        }
         let classes = &mut self.node_classes;
         for pool in pools.into_iter().filter(|_| is_named && kind == "NodePool") {
             let before = classes.by_pool.insert(pool, name.clone());
@@ -173,6 +192,14 @@ impl Reader<'_, '_> {
                 return Err(class
                     .spec
                     .error(format!("{EC2}/{name} can launch no flavor on offer")));
+            }
+            let measured =
+                offered.iter().filter(|it| !it.estimated && it.labels.contains_key(AWS_MEMORY));
+            let measured = Vec::from_iter(
+                measured.map(|it| &it.name).filter(|_| class.figures != NodeClass::default()),
+            );
+            if !measured.is_empty() {
+                self.notices.insert(format!("{EC2}/{name} does not change the measured figures of {}; edit those in the flavor", listed(measured, 3)));
             }
             if shaped != *offered {
                 self.library.spend(weight(&shaped), &class.spec.at)?;

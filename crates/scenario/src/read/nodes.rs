@@ -2,6 +2,8 @@
 
 use super::reader::Reader;
 use crate::advertise::Advertise;
+use crate::flavor::CapacityType;
+use crate::word::Word;
 
 use super::references::{object_ref, require_offering};
 use crate::error::Result;
@@ -59,8 +61,33 @@ impl Reader<'_, '_> {
             let count = node.read("count", Node::whole::<u32>)?.unwrap_or(1) as usize;
             check_count(layout.len() + count, node)?;
             layout.extend(std::iter::repeat_n(self.starting_node(node)?, count));
+            self.check_reservation(&layout, node)?;
         }
         Ok(layout)
+    }
+
+    /// Of the last node so far.
+    fn check_reservation(&self, layout: &[StartingNode], written: &Node) -> Result<()> {
+        let is_reserved =
+            |it: &&StartingNode| it.capacity_type.as_deref() == Some(CapacityType::Reserved.word());
+        let Some(last) = layout.last().filter(is_reserved) else { return Ok(()) };
+        let shares_it = |it: &&StartingNode| {
+            it.flavor == last.flavor && (last.zone.is_none() || it.zone == last.zone)
+        };
+        let taken = layout.iter().filter(is_reserved).filter(shares_it).count();
+        let cloud = &self.cloud.plan;
+        let flavors = cloud.pool_flavors.get(&last.pool).unwrap_or(&cloud.flavors).iter();
+        let offerings = flavors.filter(|it| it.name == last.flavor).flat_map(|it| &it.offerings);
+        let in_its_zone =
+            offerings.filter(|it| last.zone.as_ref().is_none_or(|zone| *zone == it.zone));
+        let room: usize = in_its_zone.filter_map(|it| it.count).map(|count| count as usize).sum();
+        if taken > room {
+            return Err(written.error(format!(
+                "this makes {taken} reserved {}, and the reservation's `count` is {room}",
+                last.flavor
+            )));
+        }
+        Ok(())
     }
 
     fn starting_node(&self, node: &Node) -> Result<StartingNode> {
@@ -99,6 +126,8 @@ impl Reader<'_, '_> {
             capacity_type,
             pods,
             age,
+            do_not_disrupt: node.read("doNotDisrupt", Node::flag)?.unwrap_or(false),
+            cordoned: node.read("cordoned", Node::flag)?.unwrap_or(false),
         })
     }
 }

@@ -1,9 +1,11 @@
 //! Makes a manifest, as people write or dump it, fit for a server-side apply in the lab.
 
+use serde_json::Value;
+
 use crate::error::Result;
-use crate::field_types;
-use crate::labels::OF_JOBS;
+use crate::labels::{OF_JOBS, standardise_node_keys};
 use crate::tree::{Content, Node};
+use crate::{field_types, pod_path};
 
 const SERVER_FIELDS: [&str; 9] = [
     "uid",
@@ -56,8 +58,17 @@ pub(super) fn claim_spec_path(kind: &str) -> Option<&'static [&'static str]> {
     }
 }
 
+/// An object of this kind, or a patch of one, as the API server will get it.
+pub(super) fn finished(mut object: Node, kind: &str) -> Result<Value> {
+    retype(&mut object)?;
+    let mut object = object.to_json();
+    let pod = pod_path(kind).and_then(|path| object.pointer_mut(path)?.get_mut("spec"));
+    pod.into_iter().for_each(standardise_node_keys);
+    Ok(object)
+}
+
 /// Gives scalars the type that Kubernetes wants, and checks quantities while their place is still known.
-pub(super) fn retype(object: &mut Node) -> Result<()> {
+fn retype(object: &mut Node) -> Result<()> {
     check_quantities(object, "")?;
     field_types::retype(object);
     Ok(())

@@ -94,6 +94,11 @@ fn a_file_that_is_unclear_or_changes_nothing_is_refused() {
         ("name;price\nm5.large;1,900", "decimals or thousands"),
         ("name,price\nm5.large,N/A", "a price above zero"),
         ("name,price,date\nm5.large,0.03,01/02/2026", "a time such as"),
+        ("name,platform,price\nm5.large,Windows,0.13", "no spot price for Linux"),
+        ("name,region,price\nm5.large,eu-west-1,0.03", "m5.large in eu-west-1;"),
+        ("name,Price (EUR/h)\nm5.large,0.03", "in EUR, and the others are in USD"),
+        ("name,price\nm5.large,€0.03", "in EUR"),
+        ("name,price,currency\nm5.large,0.03,chf", "in CHF"),
         ("name,price,os\nm5.large,0.03,Windows", "no spot price for Linux"),
         (r#"{"SpotPriceHistory": []}"#, "no spot price for Linux"),
         (r#"[{"InstanceType": "m5.large"}]"#, "`SpotPrice` is missing"),
@@ -102,4 +107,25 @@ fn a_file_that_is_unclear_or_changes_nothing_is_refused() {
         let error = with_file(CLOUD, text.as_bytes()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_price_holds_in_its_region_or_zone_and_other_columns_are_named() {
+    let plan = with_file(
+        CLOUD,
+        b"name,region,price,tenancy\nm5.large,us-east-1,0.03,host\nm5.large,eu-west-1,0.05,host",
+    )
+    .unwrap();
+    assert_eq!(spot(&plan), [(0.03, false); 2]);
+    assert_eq!(plan.notices, ["these columns of the price file are not read: tenancy"]);
+    assert_eq!(
+        spot(&with_file(CLOUD, b"name,Zone Name,price\nm5.large,us-east-1b,0.03").unwrap()),
+        [(0.03, false)]
+    );
+}
+
+#[test]
+fn a_local_zone_has_an_id_in_its_region() {
+    let plan = plan("cloud: {catalog: ec2, flavors: [m5.large], zones: [us-west-2-lax-1b]}");
+    assert_eq!(plan.cloud.flavors[0].offerings[0].labels[AWS_ZONE_ID], "usw2-lax1-az2");
 }

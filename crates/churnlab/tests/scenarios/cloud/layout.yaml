@@ -29,3 +29,15 @@ variants:
       nodes.removed.expired: 1
       events: {reason: FailedScheduling}
       log: {matches: launched nodeclaim, count: 1}
+
+  - name: marked
+    pods: {startup: 1s, ready: 0s}
+    patch: {NodePool/workers: {spec: {disruption: {consolidateAfter: 0s, budgets: [nodes: 100%]}}}}
+    layout:
+      - {pool: workers, flavor: small, doNotDisrupt: true, cordoned: true}
+      - {pool: workers, flavor: small, pods: {Deployment/web: 2}}
+      - {pool: workers, flavor: small}
+    steps: [wait: 5m]
+    expect:
+      nodes.removed.empty: 1
+      objects: {of: Node, where: {spec.unschedulable: true}, count: 1}

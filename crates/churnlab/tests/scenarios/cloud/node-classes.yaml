@@ -33,3 +33,9 @@ variants:
       - always: {nodes.launched: 0, for: 170s}
       - expect: {objects: {of: NodePool, where: {"status.conditions[type=NodeClassReady].status": "False"}}}
       - until: {pods.running: 25, timeout: 2m}
+
+  - name: selected
+    steps:
+      - patch: {Deployment/web: {spec: {template: {spec: {nodeSelector: {example.com/examplenodeclass: ours, beta.kubernetes.io/os: linux, topology.ebs.csi.aws.com/zone: zone-a}}}}}}
+      - wait: 1m
+    expect: {nodes.launched: 0, pods.running: 1, pods.pending: 0, objects: {of: Pod, where: {"spec.nodeSelector[example.com/examplenodeclass]": ours, status.phase: Running}}}

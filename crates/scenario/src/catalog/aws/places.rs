@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 static ZONE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(?<region>(?<area>[a-z]{2})-(?<side>[a-z-]+)-(?<number>[0-9]))(?<letter>[a-z])$")
+    Regex::new(r"^(?<region>(?<area>[a-z]{2})-(?<side>[a-z-]+)-(?<number>[0-9]))(?<local>-[a-z]+-?[0-9])?(?<letter>[a-z])$")
         .expect("the pattern is valid")
 });
 
@@ -19,5 +19,10 @@ pub(crate) fn usual_zone_id(zone: &str) -> Option<String> {
     let words = parts["side"].replace("north", "north-").replace("south", "south-");
     let initials: String = words.split('-').filter_map(|word| word.chars().next()).collect();
     let position = parts["letter"].as_bytes()[0] - b'a' + 1;
-    Some(format!("{}{initials}{}-az{position}", &parts["area"], &parts["number"]))
+    // The Local Zone `us-west-2-lax-1a` is `usw2-lax1-az1`.
+    let local = parts
+        .name("local")
+        .map(|it| format!("-{}", it.as_str().replace('-', "")))
+        .unwrap_or_default();
+    Some(format!("{}{initials}{}{local}-az{position}", &parts["area"], &parts["number"]))
 }

@@ -11,6 +11,7 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use serde_json::{Value, json};
 
+use super::aws::region_of;
 use crate::Labels;
 use crate::error::Result;
 use crate::tree::{At, Node, Source};
@@ -21,9 +22,12 @@ const ANYWHERE: &str = "";
 
 #[derive(Debug, Default)]
 pub(crate) struct SpotPrices {
-    /// By flavor, then zone.
+    /// By flavor, then zone or region.
     prices: BTreeMap<String, BTreeMap<String, f64>>,
     zone_ids: Labels,
+    /// Each that a row names, with the first such place.
+    currencies: BTreeMap<String, Node>,
+    unread_columns: Vec<String>,
 }
 
 struct Quote {
@@ -35,10 +39,18 @@ struct Quote {
 
 impl SpotPrices {
     pub(crate) fn parse(source: &Rc<Source>) -> Result<Self> {
-        let mut this = Self::default();
+        let (records, unread_columns) = records::read(source)?;
+        let mut this = Self { unread_columns, ..Self::default() };
         let mut newest: BTreeMap<(String, String), Quote> = BTreeMap::new();
-        for record in records::read(source)?.iter().filter(|record| is_linux_spot(record)) {
-            let zone = record.get(Field::Zone).map(Node::name).transpose()?;
+        for record in records.iter().filter(|record| is_linux_spot(record)) {
+            let zone = record
+                .get(Field::Zone)
+                .or(record.get(Field::Region))
+                .map(Node::name)
+                .transpose()?;
+            if let Some(code) = record.get(Field::Currency) {
+                this.currencies.entry(code.str()?.to_uppercase()).or_insert_with(|| code.clone());
+            }
             if let Some(id) = record.get(Field::ZoneId) {
                 this.zone_ids.insert(record.need(Field::Zone)?.name()?, id.name()?);
             }
@@ -69,7 +81,32 @@ impl SpotPrices {
 
     pub(super) fn price(&self, flavor: &str, zone: &str) -> Option<f64> {
         let zones = self.prices.get(flavor)?;
-        zones.get(zone).or(zones.get(ANYWHERE)).copied()
+        [Some(zone), region_of(zone), Some(ANYWHERE)]
+            .into_iter()
+            .find_map(|it| zones.get(it?))
+            .copied()
+    }
+
+    /// Fails if the file names a currency other than that of the other prices.
+    pub(crate) fn check_currency(&self, usual: Option<&str>) -> Result<()> {
+        let Some(usual) = usual.or(self.currencies.keys().next().map(String::as_str)) else {
+            return Ok(());
+        };
+        match self.currencies.iter().find(|(code, _)| *code != usual) {
+            Some((code, place)) => Err(place
+                .error(format!("this price is in {code}, and the others are in {usual}"))
+                .note("the lab converts no currencies")),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn notice(&self) -> Option<String> {
+        (!self.unread_columns.is_empty()).then(|| {
+            format!(
+                "these columns of the price file are not read: {}",
+                listed(&self.unread_columns, 6)
+            )
+        })
     }
 
     pub(super) fn zone_id(&self, zone: &str) -> Option<String> {

@@ -22,11 +22,13 @@ pub(super) enum Field {
     Price,
     Time,
     CapacityType,
+    Region,
+    Currency,
 }
 
 impl Field {
     /// The first six are the AWS CLI's, in the order of its text output.
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 9] = [
         Self::Zone,
         Self::ZoneId,
         Self::Flavor,
@@ -34,18 +36,24 @@ impl Field {
         Self::Price,
         Self::Time,
         Self::CapacityType,
+        Self::Region,
+        Self::Currency,
     ];
 
     /// The best first.
     fn headings(self) -> &'static [&'static str] {
         match self {
-            Self::Zone => &["AvailabilityZone", "zone", "az"],
+            Self::Zone => &["AvailabilityZone", "zone", "zoneName", "az"],
             Self::ZoneId => &["AvailabilityZoneId", "zoneId"],
             Self::Flavor => &["InstanceType", "flavor", "name", "type", "instance"],
-            Self::Product => &["ProductDescription", "product", "os"],
+            Self::Product => {
+                &["ProductDescription", "product", "os", "operatingSystem", "platform"]
+            }
             Self::Price => &["SpotPrice", "spot", "price"],
             Self::Time => &["Timestamp", "time", "date"],
             Self::CapacityType => &["capacityType"],
+            Self::Region => &["region", "regionCode"],
+            Self::Currency => &["currency"],
         }
     }
 
@@ -78,9 +86,10 @@ impl Record {
     }
 }
 
-pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Record>> {
+/// Also the headings of a table that mean nothing to the lab.
+pub(super) fn read(source: &Rc<Source>) -> Result<(Vec<Record>, Vec<String>)> {
     if source.text.lines().any(|line| line.starts_with(TEXT_MARK)) {
-        return from_text(source);
+        return Ok((from_text(source)?, Vec::new()));
     }
     let is_header = |row: &StringRecord| {
         [Field::Flavor, Field::Price].iter().all(|field| field.position(row.iter()).is_some())
@@ -90,11 +99,14 @@ pub(super) fn read(source: &Rc<Source>) -> Result<Vec<Record>> {
         .find(|it| !it.is_empty() && !it.starts_with('#'))
         .is_some_and(|it| it.starts_with(['{', '[']));
     match cells::split(&source.text, is_header).filter(|_| !is_tree) {
-        Some((header, rows)) => from_table(source, &header, rows.collect()),
+        Some((header, rows)) => {
+ let is_known = |heading| Field::ALL.iter().any(|it| it.position([heading].into_iter()).is_some());
+ let unread = header.iter().filter(|it| !it.is_empty() && !is_known(*it)).map(str::to_owned);
+ Ok((from_table(source, &header, rows.collect())?, unread.collect())) }
         None if is_tree || source.text.contains(&format!("{HISTORY}:")) => {
             let mut records = Vec::new();
             parse(&as_one_list(source))?.iter().try_for_each(|document| gather(document, &mut records))?;
-            Ok(records)
+            Ok((records, Vec::new()))
         }
         None => Err(At::new(source, 1, 0, "")
             .error("no row has the headings `name` and `price`")
@@ -195,11 +207,23 @@ fn from_table(
                     | Field::Flavor
                     | Field::Product
                     | Field::Time
-                    | Field::CapacityType => Node::text_at(&at, cell),
+                    | Field::CapacityType
+                    | Field::Region
+                    | Field::Currency => Node::text_at(&at, cell),
                 },
             ));
         }
+        let code = named_currency(&header[price_column], row.get(price_column).unwrap_or_default());
+        fields.extend(code.map(|code| (Field::Currency, Node::text_at(&at, code))));
         Ok(Record { at, fields })
     };
     rows.iter().map(record).collect()
+}
+
+/// As in `Spot price (EUR)` or `€0.01`. A dollar sign may be any dollar.
+fn named_currency<'a>(heading: &'a str, price: &str) -> Option<&'a str> {
+    let mut words =
+        heading.split_once('(').unwrap_or_default().1.split(|it: char| !it.is_alphabetic());
+    let code = words.find(|it| it.len() == 3 && it.bytes().all(|it| it.is_ascii_uppercase()));
+    code.or([heading, price].iter().any(|it| it.contains('€')).then_some("EUR"))
 }

@@ -79,8 +79,7 @@ fn one_patch(reader: &mut Reader<'_, '_>, written: &Node, body: &Node) -> Result
         let pools = reader.pools().into_iter().filter(|it| pattern.matches("NodePool", "", it));
         reader.use_stand_in(&mut patch, &targets.kind, pools.map(str::to_owned).collect());
     }
-    normalise::retype(&mut patch)?;
-    Ok(Action::Patch { targets, patch: patch.to_json() })
+    Ok(Action::Patch { patch: normalise::finished(patch, &targets.kind)?, targets })
 }
 
 pub(super) fn delete(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Vec<Action>> {
