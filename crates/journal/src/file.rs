@@ -51,9 +51,10 @@ impl Writer {
 
     /// Buffers the entry. The milestones of a run go to the file at once, so that a killed lab leaves them behind.
     pub fn append(&mut self, entry: &Entry) -> Result<(), Error> {
-        serde_json::to_writer(&mut self.file, entry)
+        // One write for a line, so that a full buffer spills between lines.
+        serde_json::to_string(entry)
             .map_err(io::Error::from)
-            .and_then(|()| self.file.write_all(b"\n"))
+            .and_then(|line| self.file.write_all((line + "\n").as_bytes()))
             .map_err(|source| Error::Write { path: self.path.clone(), source })?;
         match entry.event {
             Event::Started(_) | Event::Step { .. } | Event::Invalid { .. } | Event::Closed => {

@@ -37,7 +37,7 @@ fn faults_of_a_joining_node_hold_back_its_pods() {
 
 #[test]
 fn faults_of_a_running_instance_spare_a_bystander() {
-    shows("strikes", &[("default", 8..=8, 5, 3)]);
+    shows("strikes", &[("default", 8..=8, 5, 1)]);
 }
 
 #[test]

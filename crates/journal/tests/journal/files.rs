@@ -1,4 +1,4 @@
-use churnlab_journal::{Error, Run, RunSummary, Writer};
+use churnlab_journal::{Error, Event, Run, RunSummary, Writer};
 
 use crate::script::{Script, judged_alone};
 
@@ -24,6 +24,17 @@ fn a_journal_reads_back_however_it_was_saved() {
     assert_eq!(reread(|text| text).unwrap(), script().summary());
     let from_windows = |text: String| format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"));
     assert_eq!(reread(from_windows).unwrap(), script().summary());
+}
+
+#[test]
+fn a_journal_that_is_being_written_ends_with_a_whole_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("events.jsonl");
+    let mut writer = Writer::create(&path).unwrap();
+    let entries = script().close().entries.clone();
+    let launch = entries.iter().find(|it| matches!(it.event, Event::Launched(_))).unwrap();
+    (0..200).for_each(|_| writer.append(launch).unwrap());
+    assert!(std::fs::read_to_string(&path).unwrap().ends_with("}\n"));
 }
 
 #[test]

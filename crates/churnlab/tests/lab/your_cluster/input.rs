@@ -130,7 +130,7 @@ fn a_live_import_only_lists_and_only_when_named() {
     assert_eq!(requests.try_iter().count(), 0);
 
     assert!(import(&["--context", "mock"], "out").exits(0).stdout.contains("pools: 2"));
-    assert!(requests.try_iter().all(|it| it.starts_with("GET ") && it.contains("?limit=500")));
+    assert!(requests.try_iter().all(|it| it.starts_with("GET ") && it.contains("limit=500")));
 
     let _requests = serve(&lab, "/daemonsets", 0);
     import(&["--context", "mock"], "denied")

@@ -67,6 +67,8 @@ steps:
         - {of: Node, labels: {node.kubernetes.io/instance-type: vanishing}, where: {"status.conditions[type=Ready].status": "True"}}
   - until: {nodeclaims.deleted: 5}
   - until: {objects: {of: Pod/ailing, count: 0}}
+  # Kubernetes collects the pods of a lost node up to a minute after it.
+  - until: {pods.running: 1}
 
 expect:
   nodes.removed.drifted: 1
