@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
@@ -72,17 +73,40 @@ fn modules(folder: &Path, parent: &Module, found: &mut BTreeMap<Module, String>)
     }
 }
 
+/// The paths that a `use` statement or an expression names, from what follows its first segment.
+fn paths(tree: &str) -> Vec<Vec<&str>> {
+    let (stem, names) = tree.split_once('{').unwrap_or(("", tree));
+    let names = names.split([',', '}']).map(str::trim).filter(|name| !name.is_empty());
+    names.map(|name| stem.split_terminator("::").chain(name.split("::")).collect()).collect()
+}
+
+/// The child of `parent` that holds `name`, if `parent` only passes that on.
+fn home<'a>(parent: &'a str, name: &str) -> Option<&'a str> {
+    static STATEMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^(?:pub\S* )?use (\w+)::([^;]*);").unwrap());
+    STATEMENT.captures_iter(parent).map(|it| it.extract()).find_map(|(_, [child, tree])| {
+        let is_named = paths(tree).iter().any(|path| path.last() == Some(&name));
+        (is_named && parent.contains(&format!("mod {child};"))).then_some(child)
+    })
+}
+
 /// Each module with the siblings that it, or a module inside it, imports from.
 fn imports(sources: &BTreeMap<Module, String>) -> BTreeSet<(Module, Module)> {
-    let statement =
-        Regex::new(r"(?m)^(?:pub\S* )?use (crate|super)::((?:\w+::)*)\{?([^;]*);").unwrap();
+    let mention = Regex::new(r"\b(crate|super)::((?:\w+::)*(?:\{[^;]*|\w+))").unwrap();
     let mut edges = BTreeSet::new();
     for (from, text) in sources {
-        for (_, [root, stem, names]) in statement.captures_iter(text).map(|it| it.extract()) {
-            let root = if root == "super" { &from[..from.len() - 1] } else { &[] };
-            for name in names.split([',', '}']).map(str::trim) {
-                let path = stem.split_terminator("::").chain(name.split("::")).map(str::to_owned);
-                let to: Module = root.iter().cloned().chain(path).collect();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+        let code =
+            code.filter(|line| !line.trim().starts_with("//")).collect::<Vec<_>>().join("\n");
+        for (_, [root, tree]) in mention.captures_iter(&code).map(|it| it.extract()) {
+            for path in paths(tree) {
+                let mut to = if root == "super" { from[..from.len() - 1].to_vec() } else { vec![] };
+                for name in path {
+                    while let Some(child) = sources.get(&to).and_then(|parent| home(parent, name)) {
+                        to.push(child.to_owned());
+                    }
+                    to.push(name.to_owned());
+                }
                 let depth = 1 + from.iter().zip(&to).take_while(|(a, b)| a == b).count();
                 if let Some((from, to)) = from.get(..depth).zip(to.get(..depth)) {
                     edges.insert((from.to_vec(), to.to_vec()));
@@ -91,6 +115,34 @@ fn imports(sources: &BTreeMap<Module, String>) -> BTreeSet<(Module, Module)> {
         }
     }
     edges
+}
+
+fn circles(sources: &BTreeMap<Module, String>) -> BTreeSet<(Module, Module)> {
+    let mut edges = imports(sources);
+    // An import that leads nowhere, or that nothing leads to, is part of no circle.
+    while let Some(loose) = edges
+        .iter()
+        .find(|(from, to)| {
+            !edges.iter().any(|it| it.0 == *to) || !edges.iter().any(|it| it.1 == *from)
+        })
+        .cloned()
+    {
+        edges.remove(&loose);
+    }
+    edges
+}
+
+#[test]
+fn a_circle_shows_through_a_re_export_and_an_inline_path() {
+    let sources = |b: &str| {
+        BTreeMap::from([
+            (vec![], "mod a;\nmod b;\npub use b::{B, C};".to_owned()),
+            (vec!["a".to_owned()], "use crate::B;".to_owned()),
+            (vec!["b".to_owned()], b.to_owned()),
+        ])
+    };
+    assert_eq!(circles(&sources("const B: u8 = super::a::A;")).len(), 2);
+    assert!(circles(&sources("const B: u8 = 1;")).is_empty());
 }
 
 #[test]
@@ -102,17 +154,7 @@ fn no_modules_import_each_other_in_a_circle() {
             &Vec::new(),
             &mut sources,
         );
-        let mut edges = imports(&sources);
-        // An import that leads nowhere, or that nothing leads to, is part of no circle.
-        while let Some(loose) = edges
-            .iter()
-            .find(|(from, to)| {
-                !edges.iter().any(|it| it.0 == *to) || !edges.iter().any(|it| it.1 == *from)
-            })
-            .cloned()
-        {
-            edges.remove(&loose);
-        }
+        let edges = circles(&sources);
         assert!(edges.is_empty(), "in {name}: {edges:?}");
     }
 }

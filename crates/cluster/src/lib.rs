@@ -4,10 +4,12 @@
 
 mod client;
 mod credentials;
+mod engine;
 mod error;
 mod fleet;
 mod karpenter;
 mod kind;
+mod kind_error;
 mod kwok;
 mod lease;
 mod needs;
@@ -20,12 +22,14 @@ use std::path::{Path, PathBuf};
 use churnlab_clock::Clock;
 use churnlab_toolchain::{Kubernetes, Program};
 
+pub use engine::Engine;
 pub use error::Error;
 pub use karpenter::KarpenterLaunch;
 pub use kind::{
-    Engine, Kind, KindConfig, KindError, NODE_IMAGE, REAL_NODE, came_with_the_cluster,
-    delete_kind_cluster, keep_off_real_nodes,
+    Kind, KindConfig, NODE_IMAGE, REAL_NODE, came_with_the_cluster, delete_kind_cluster,
+    keep_off_real_nodes,
 };
+pub use kind_error::KindError;
 pub use kwok::CANARY_LABEL;
 pub use lease::{Lease, Leased};
 pub use needs::Needs;

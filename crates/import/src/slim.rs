@@ -2,6 +2,7 @@
 
 use churnlab_scenario::Quantity;
 use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
+use churnlab_scenario::kinds::count_keys;
 use churnlab_scenario::labels::OF_JOBS;
 use serde_json::{Value, json};
 
@@ -98,7 +99,7 @@ fn metadata(kind: &Kind, object: &Value) -> Value {
 }
 
 fn spec(kind: &Kind, written: &Value) -> Value {
-    let mut kept = pick(written, kind.spec);
+    let mut kept = pick(written, &[count_keys(kind.name), kind.spec].concat());
     match kind.name {
         "Pod" => return pod_spec(written),
         "EC2NodeClass" => return node_class(written),
@@ -131,8 +132,7 @@ pub(crate) fn claim_spec(written: &Value) -> Value {
 }
 
 fn job_spec(written: &Value) -> Value {
-    let keys = ["parallelism", "completions", "completionMode", "suspend"];
-    let mut kept = pick(written, &keys);
+    let mut kept = pick(written, &[count_keys("Job"), &["completionMode", "suspend"]].concat());
     kept["template"] = pod_template(&written["template"]);
     remove(&mut kept, "/template/metadata/labels", &OF_JOBS);
     kept

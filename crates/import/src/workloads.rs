@@ -147,7 +147,7 @@ impl<'a> Workloads<'a> {
         for set in dump.all("ReplicaSet") {
             if let Some(owner) = set.owner().filter(|owner| self.all.contains_key(owner)) {
                 homes.insert(set.id(), owner);
-            } else if set.spec()["replicas"] != 0 {
+            } else if pods_at_once(&set.manifest) > 0 {
                 notes.about("These have no Deployment in the input, and each became one", set.id());
                 let mut object = set.clone();
                 object.manifest["kind"] = "Deployment".into();

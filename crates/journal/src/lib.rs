@@ -14,6 +14,7 @@ mod findings;
 mod futile;
 mod invalidity;
 mod judge;
+mod measure;
 mod metrics;
 mod pending;
 mod records;

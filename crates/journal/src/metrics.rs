@@ -1,13 +1,8 @@
 //! The metrics of a run, or of one phase of it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use churnlab_scenario::{METRICS, Metric, Quantity, amount};
 use serde::{Deserialize, Serialize, Serializer};
-
-use crate::records::{Claim, Machine, Pod, REMOVAL_REASONS, seconds};
-use crate::{PodPhase, Tally, stats};
 
 /// Values by metric name. CPU is in cores, memory in bytes and time in lab seconds.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -23,12 +18,12 @@ impl Metrics {
         self.0.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
-    fn set(&mut self, name: impl Into<String>, value: f64) {
+    pub(crate) fn set(&mut self, name: impl Into<String>, value: f64) {
         // Adding zero turns the negative zero of an empty sum into a plain one.
         self.0.insert(name.into(), value + 0.0);
     }
 
-    fn count<T>(&mut self, name: impl Into<String>, items: impl Iterator<Item = T>) {
+    pub(crate) fn count<T>(&mut self, name: impl Into<String>, items: impl Iterator<Item = T>) {
         self.set(name, items.count() as f64);
     }
 }
@@ -43,197 +38,4 @@ impl Serialize for Metrics {
 pub(crate) fn json_number(value: f64) -> serde_json::Value {
     let whole = value as i64;
     if whole as f64 == value { whole.into() } else { value.into() }
-}
-
-/// The stretch of the journal that metrics are taken over.
-struct Window {
-    /// An event counts if its time is in here.
-    span: Range<u64>,
-    /// Where durations start and stop.
-    from: u64,
-    to: u64,
-}
-
-impl Window {
-    fn closed(span: Range<u64>) -> Self {
-        Self { from: span.start, to: span.end, span }
-    }
-
-    fn holds(&self, at: Option<u64>) -> bool {
-        at.is_some_and(|at| self.span.contains(&at))
-    }
-
-    fn overlaps(&self, ended: Option<u64>) -> bool {
-        ended.is_none_or(|ended| ended >= self.span.start)
-    }
-}
-
-impl Tally {
-    /// Every metric as of the journal time `at`, with `phase.<name>.*` for each phase that has begun.
-    pub fn metrics(&self, at: u64) -> Metrics {
-        let to = at.max(self.now);
-        let mut all = self.measure(&Window { span: 0..u64::MAX, from: self.zero, to });
-        let current = self.phase.as_ref().map(|(name, from)| {
-            (name.clone(), self.measure(&Window { span: *from..u64::MAX, from: *from, to }))
-        });
-        // Whether a node of a past phase was wasted may have shown only since.
-        let past = self.past_phases.iter().map(|(name, span, metrics)| {
-            let mut metrics = metrics.clone();
-            self.measure_waste(&Window::closed(span.clone()), &mut metrics);
-            (name.clone(), metrics)
-        });
-        for (phase, metrics) in past.chain(current) {
-            for (name, value) in metrics.iter() {
-                all.set(format!("phase.{phase}.{name}"), value);
-            }
-        }
-        all
-    }
-
-    pub(crate) fn closed_phase(&self, from: u64) -> Metrics {
-        self.measure(&Window::closed(from..self.now))
-    }
-
-    fn measure(&self, window: &Window) -> Metrics {
-        let mut metrics = Metrics::default();
-        let claims = || self.claims.values();
-        let created = claims().filter(|c| !c.state.initial && window.holds(Some(c.created)));
-        metrics.count("nodeclaims.created", created);
-        metrics.count("nodeclaims.deleted", claims().filter(|claim| window.holds(claim.gone)));
-        self.measure_nodes(window, &mut metrics);
-        self.measure_pods(window, &mut metrics);
-        self.measure_jobs(window, &mut metrics);
-        for resource in ["cpu", "memory"] {
-            self.measure_resource(resource, window, &mut metrics);
-        }
-        let costs = self.machines.iter().map(|it| self.cost(it, window.span.start, window.to));
-        metrics.set("cost.total", rounded(costs.sum()));
-        self.measure_waste(window, &mut metrics);
-        metrics
-    }
-
-    fn measure_waste(&self, window: &Window, metrics: &mut Metrics) {
-        let wasted = || self.machines.iter().filter(|machine| self.is_wasted(machine));
-        metrics.count("nodes.wasted", wasted().filter(|it| window.holds(Some(it.launched))));
-        metrics.count(
-            "nodes.futile",
-            self.futile_launches().filter(|it| window.holds(Some(it.launched))),
-        );
-        let costs = wasted().map(|it| self.cost(it, window.span.start, window.to));
-        metrics.set("cost.wasted", rounded(costs.sum()));
-    }
-
-    /// What an instance cost between two times. The starting layout is billed from time zero.
-    pub(crate) fn cost(&self, machine: &Machine, from: u64, to: u64) -> f64 {
-        let billed_from = if machine.instance.initial { self.zero } else { 0 };
-        let start = machine.launched.max(billed_from).max(from);
-        let end = machine.removed_at().map_or(to, |removed| removed.min(to));
-        machine.instance.price * seconds(end.saturating_sub(start)) / 3600.0
-    }
-
-    fn measure_nodes(&self, window: &Window, metrics: &mut Metrics) {
-        let machines = self.machines.iter();
-        let launched: Vec<_> = machines
-            .clone()
-            .filter(|machine| !machine.instance.initial && window.holds(Some(machine.launched)))
-            .collect();
-        let removed: Vec<_> = machines.filter(|m| window.holds(m.removed_at())).collect();
-
-        metrics.count("nodes.launched", launched.iter());
-        for Metric { name, .. } in METRICS {
-            if let Some(capacity_type) = Metric::capacity_type_of(name) {
-                let matching =
-                    launched.iter().filter(|it| it.instance.capacity_type == capacity_type);
-                metrics.count(*name, matching);
-            }
-        }
-        metrics.count("nodes.removed", removed.iter());
-        metrics.set("nodes.live", self.live_now() as f64);
-        let first = self.live.partition_point(|(at, _)| *at < window.span.start);
-        let peak = self.live[first.saturating_sub(1)..].iter().map(|(_, live)| *live).max();
-        metrics.set("nodes.peak", peak.unwrap_or(0) as f64);
-
-        let reasons: Vec<_> = removed.iter().filter_map(|m| self.removal_reason(m)).collect();
-        for reason in REMOVAL_REASONS {
-            let matching = reasons.iter().filter(|found| **found == reason);
-            metrics.count(format!("nodes.removed.{reason}"), matching);
-        }
-        let mut by_flavor: BTreeMap<_, _> = self.flavors.keys().map(|name| (name, 0.0)).collect();
-        for machine in &launched {
-            *by_flavor.entry(&machine.instance.flavor).or_default() += 1.0;
-        }
-        for (flavor, count) in by_flavor {
-            metrics.set(format!("flavor.{flavor}.launched"), count);
-        }
-
-        let lifetimes: Vec<_> =
-            removed.iter().filter_map(|m| Some(seconds(m.removed_at()? - m.launched))).collect();
-        metrics.set("nodes.lifetime_median", rounded(stats::median(&lifetimes).unwrap_or(0.0)));
-
-        let mark = self.churn_from.unwrap_or(0);
-        let changes = launched.iter().map(|machine| machine.launched);
-        let changes = changes.chain(removed.iter().filter_map(|machine| machine.removed_at()));
-        let changes = changes.filter(|at| *at >= mark).count() as f64;
-        let hours = seconds(window.to.saturating_sub(window.from.max(mark))) / 3600.0;
-        metrics
-            .set("nodes.churn_per_hour", if hours > 0.0 { rounded(changes / hours) } else { 0.0 });
-    }
-
-    fn measure_pods(&self, window: &Window, metrics: &mut Metrics) {
-        let pods: Vec<&Pod> = self.pods.values().filter(|pod| pod.is_workload()).collect();
-        for (name, phase) in [
-            ("pods.running", PodPhase::Running),
-            ("pods.pending", PodPhase::Pending),
-            ("pods.succeeded", PodPhase::Succeeded),
-            ("pods.failed", PodPhase::Failed),
-        ] {
-            metrics.count(name, pods.iter().filter(|p| p.gone.is_none() && p.state.phase == phase));
-        }
-        metrics.count("pods.evicted", pods.iter().filter(|pod| window.holds(pod.evicted)));
-        metrics.count("pods.preempted", pods.iter().filter(|pod| window.holds(pod.preempted)));
-        metrics.count("pods.rejected", pods.iter().filter(|pod| window.holds(pod.rejected)));
-        let waits = pods.iter().filter(|pod| window.overlaps(pod.waited_until())).map(|pod| {
-            pod.waited_until().unwrap_or(window.to).saturating_sub(pod.created.max(window.from))
-        });
-        metrics.set("pods.wait_max", seconds(waits.max().unwrap_or(0)));
-    }
-
-    fn measure_jobs(&self, window: &Window, metrics: &mut Metrics) {
-        if self.lacks_jobs {
-            return;
-        }
-        let ended = || self.ended_jobs.iter().filter(|(at, _)| window.holds(Some(*at)));
-        metrics.count("jobs.succeeded", ended().filter(|(_, job)| job.failure.is_none()));
-        metrics.count("jobs.failed", ended().filter(|(_, job)| job.failure.is_some()));
-    }
-
-    fn measure_resource(&self, resource: &str, window: &Window, metrics: &mut Metrics) {
-        let live = || self.claims.values().filter(|claim| claim.gone.is_none());
-        let actual = live().filter_map(|claim| self.machine_of(claim));
-        let gaps = self.claims.values().filter(|claim| window.overlaps(claim.gone));
-        let gaps = gaps.filter_map(|claim| self.gap(claim, resource));
-        let excesses = self.excesses.iter();
-        let excesses = excesses.filter(|e| e.resource == resource && e.at >= window.span.start);
-        for (name, value) in [
-            ("requested", live().map(|claim| amount(&claim.state.requests, resource)).sum()),
-            ("claimed", live().map(|claim| amount(&claim.state.status.capacity, resource)).sum()),
-            ("actual", actual.map(|m| amount(&m.instance.actual.capacity, resource)).sum()),
-            ("gap", gaps.fold(Quantity::ZERO, Quantity::max)),
-            ("over_limit", excesses.map(|excess| excess.by).fold(Quantity::ZERO, Quantity::max)),
-        ] {
-            metrics.set(format!("{resource}.{name}"), value.as_f64());
-        }
-    }
-
-    /// By how much the claim's allocatable exceeds its Node's, once both are known.
-    fn gap(&self, claim: &Claim, resource: &str) -> Option<Quantity> {
-        let node = self.node_of(self.machine_of(claim)?)?;
-        let planned = claim.state.status.allocatable.get(resource)?;
-        Some(*planned - *node.state.status.allocatable.get(resource)?)
-    }
-}
-
-/// To a millionth, which hides the noise of floating-point sums.
-pub(crate) fn rounded(value: f64) -> f64 {
-    (value * 1e6).round() / 1e6
 }

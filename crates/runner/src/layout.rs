@@ -8,6 +8,7 @@ use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
 use churnlab_scenario::karpenter::{
     ClaimTemplate, DO_NOT_DISRUPT, NodeClaim, NodePool, POOL_HASH, Requirement, TemplateMeta,
+    node_class_label,
 };
 use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
 use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
@@ -33,8 +34,7 @@ fn claim_for(node: &StartingNode, pool: &NodePool, shortest_life: Duration) -> V
         pool.spec.template.clone();
     labels.insert(POOL.to_owned(), node.pool.clone());
     labels.extend(
-        spec.node_class()
-            .map(|class| ("karpenter.kwok.sh/kwoknodeclass".to_owned(), class.to_owned())),
+        spec.node_class_ref.clone().map(|it| (node_class_label(&it.group, &it.kind), it.name)),
     );
     annotations.extend(
         pool.annotations().clone().into_iter().filter(|(key, _)| key.starts_with(POOL_HASH)),

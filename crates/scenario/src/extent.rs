@@ -21,17 +21,13 @@ impl Plan {
             let most: &mut u64 = most.or_default();
             *most = pods_at_once(&manifest.object).max(*most);
         }
-        for step in self.all_steps() {
-            let (target, pods) = if let Action::Scale { target, replicas } = &step.action {
-                (target.clone(), (*replicas).into())
-            } else if let Action::Patch { targets, patch } = &step.action {
-                (
-                    targets.pattern(),
-                    pods_at_once(&json!({"kind": targets.kind, "spec": patch["spec"]})),
-                )
-            } else {
-                continue;
-            };
+        for facts in self.facts() {
+            let scaled = facts.scale.map(|(target, replicas)| (target.clone(), replicas.into()));
+            let patched = facts.targets.zip(facts.patch).map(|(targets, patch)| {
+                let object = json!({"kind": targets.kind, "spec": patch["spec"]});
+                (targets.pattern(), pods_at_once(&object))
+            });
+            let Some((target, pods)) = scaled.or(patched) else { continue };
             for ((kind, namespace, name), most) in &mut largest {
                 if pod_path(kind).is_some() && target.matches(kind, namespace, name) {
                     *most = pods.max(*most);

@@ -84,9 +84,19 @@ pub struct ClaimSpec {
     pub expire_after: Option<String>,
     #[serde(skip_serializing)]
     pub resources: ClaimResources,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_class_ref: Option<NodeClassRef>,
     /// Kept, so that a claim made from a pool's template has all of it.
     #[serde(flatten)]
     others: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NodeClassRef {
+    pub group: String,
+    pub kind: String,
+    pub name: String,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -168,8 +178,16 @@ impl ClaimSpec {
     }
 
     pub fn node_class(&self) -> Option<&str> {
-        self.others.get("nodeClassRef")?["name"].as_str()
+        self.node_class_ref
+            .as_ref()
+            .map(|class| class.name.as_str())
+            .filter(|name| !name.is_empty())
     }
+}
+
+/// The label under which Karpenter puts the name of a node's class.
+pub fn node_class_label(group: &str, kind: &str) -> String {
+    format!("{group}/{}", kind.to_lowercase())
 }
 
 impl Requirement {

@@ -194,7 +194,7 @@ pub fn pod_path(kind: &str) -> Option<&'static str> {
 /// The keys of this kind's own `spec` that count pods or nodes. The first says how many there are at once.
 pub fn count_keys(kind: &str) -> &'static [&'static str] {
     match Kind::find(kind) {
-        Some(Kind { is_scalable: true, .. }) => &["replicas"],
+        Some(Kind { is_scalable: true, .. } | Kind { name: "CapacityBuffer", .. }) => &["replicas"],
         Some(Kind {
             workload: Some(Workload { size: Size::Parallelism("/spec"), .. }), ..
         }) => &["parallelism", "completions"],

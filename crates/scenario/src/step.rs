@@ -82,6 +82,8 @@ pub struct Facts<'a> {
     /// The live objects that it patches or deletes.
     pub targets: Option<&'a Selection>,
     pub patch: Option<&'a Value>,
+    /// The workloads or pools that it gives a number of replicas.
+    pub scale: Option<(&'a ObjectRef, u32)>,
     pub cloud: Option<&'a CloudPlan>,
     pub fault: Option<&'a Fault>,
 }
@@ -110,7 +112,8 @@ impl Action {
             }
             Self::Cloud(cloud) => Facts { cloud: Some(cloud), ..none },
             Self::Fault(fault) => Facts { fault: Some(fault), ..none },
-            Self::Scale { .. } | Self::Repeat(_) | Self::Phase(_) | Self::MeasureChurn => none,
+            Self::Scale { target, replicas } => Facts { scale: Some((target, *replicas)), ..none },
+            Self::Repeat(_) | Self::Phase(_) | Self::MeasureChurn => none,
         }
     }
 

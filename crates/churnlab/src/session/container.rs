@@ -10,20 +10,14 @@ use churnlab_cluster::{Lease, Leased};
 use churnlab_container::{Docker, Error, Job};
 use churnlab_toolchain::KarpenterSource;
 
+use super::options::{OWN_CONTAINER, own_container};
 use super::{LabOptions, Request, Session, preflight, run_id};
 use crate::output::{self, shell_word};
 use crate::status::{Status, refuse};
 
 pub(crate) const DEFAULT_IMAGE: &str = concat!("churnlab:", env!("CARGO_PKG_VERSION"));
-/// Tells the lab inside where it is.
-const OWN_CONTAINER: &str = "CHURNLAB_CONTAINER";
 /// Set by `cargo xtask`.
 const CHECKOUT: &str = "CHURNLAB_CHECKOUT";
-
-/// The name of the container, if another lab started this one in it.
-pub(super) fn own_container() -> Option<String> {
-    std::env::var(OWN_CONTAINER).ok()
-}
 
 /// The image cannot build a program, so the usual advice about the cache would mislead.
 pub(super) fn advise(error: anyhow::Error) -> anyhow::Error {

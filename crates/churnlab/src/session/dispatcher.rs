@@ -7,7 +7,7 @@ use churnlab_runner::{Error, News, error_chain};
 use churnlab_toolchain::Program;
 
 use super::batch::{Folder, Job};
-use super::container::own_container;
+use super::options::own_container;
 use super::progress::Display;
 use crate::output::{self, shell_word};
 use crate::status::Status;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use churnlab_runner::{ClockChoice, Limits};
 use churnlab_scenario::{Quantity, parse_duration};
 
-use super::container::own_container;
 use crate::status::refuse;
 
 #[derive(Debug, Clone, clap::Args)]
@@ -125,4 +124,12 @@ fn parse_bytes(text: &str) -> anyhow::Result<u64> {
         Ok(bytes @ 1..) if !text.ends_with('m') => Ok(bytes),
         _ => refuse!("expected a size such as 512Mi or 4Gi"),
     }
+}
+
+/// Tells the lab inside where it is.
+pub(super) const OWN_CONTAINER: &str = "CHURNLAB_CONTAINER";
+
+/// The name of the container, if another lab started this one in it.
+pub(super) fn own_container() -> Option<String> {
+    std::env::var(OWN_CONTAINER).ok()
 }

@@ -6,17 +6,13 @@ use k8s_openapi::api::core::v1::Node;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
-use super::Kubelet;
-use super::readiness::{self, NodeState, READY_MARK, ready_status};
+use super::readiness::{self, ATTACH_ANNOTATION, NodeState, READY_MARK, ready_status};
+use super::{Fleet, Kubelet};
 use crate::Error;
 use crate::api::{CSI_NODES, NODES};
 use crate::ledger::{NewNode, NodeLife};
 
-use super::Fleet;
-
 const KWOK_ANNOTATION: &str = "kwok.x-k8s.io/node";
-/// Leaves the attaching of volumes to the controller manager, as every kubelet does.
-pub(super) const ATTACH_ANNOTATION: &str = "volumes.kubernetes.io/controller-managed-attach-detach";
 
 pub(crate) async fn register(
     fleet: &Fleet,

@@ -10,6 +10,8 @@ use super::Fleet;
 use crate::Error;
 use crate::api::NODES;
 
+/// Leaves the attaching of volumes to the controller manager, as every kubelet does.
+pub(super) const ATTACH_ANNOTATION: &str = "volumes.kubernetes.io/controller-managed-attach-detach";
 pub(super) const READY_MARK: &str = "churnlab.io/ready";
 const UNREACHABLE_MARK: &str = "churnlab.io/unreachable";
 /// With every Node down, Kubernetes suspects itself and evicts nothing. It leaves Nodes with this label out of that count.
@@ -99,7 +101,7 @@ pub(super) async fn report(
         };
         let metadata = json!({
             // Upstream's provider makes its Nodes without the second.
-            "annotations": {READY_MARK: report.status, super::node::ATTACH_ANNOTATION: "true"},
+            "annotations": {READY_MARK: report.status, ATTACH_ANNOTATION: "true"},
             "labels": {NOT_COUNTED_LABEL: report.is_not_counted.then_some("true")},
         });
         fleet.world.api.patch(NODES, &name, json!({"metadata": metadata})).await?;

@@ -73,7 +73,7 @@ impl Ledger {
     ) -> Result<Launch, LaunchError> {
         let mut machine = self.machine(&request)?;
         if !request.is_initial {
-            self.obstruct(&machine.instance, now)?;
+            self.check_refusals(&machine.instance, now)?;
         }
         let node = match request.joining {
             Joining::ByKubelet { labels, taints, .. } => {
@@ -92,7 +92,7 @@ impl Ledger {
         if !request.is_initial {
             let jitter = self.terms.boot_jitter.mul_f64(self.jitter.random());
             launch.boot = self.terms.boot.saturating_add(jitter);
-            self.spoil(&mut launch, &mut machine, now);
+            self.apply_launch_faults(&mut launch, &mut machine, now);
         }
         self.launches = machine.serial;
         self.stock.count(&machine.instance, 1);

@@ -1,4 +1,4 @@
-//! What can refuse a launch, or spoil one that goes ahead: quotas and armed faults.
+//! What can refuse a launch, or change one that goes ahead: quotas and armed faults.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use super::{Ledger, Machine};
 
 impl Ledger {
     /// Lets each thing that can refuse a launch have its turn.
-    pub(super) fn obstruct(
+    pub(super) fn check_refusals(
         &mut self,
         instance: &Instance,
         now: Duration,
@@ -36,11 +36,16 @@ impl Ledger {
     }
 
     /// Lets faults change a launch that goes ahead.
-    pub(super) fn spoil(&mut self, launch: &mut Launch, machine: &mut Machine, now: Duration) {
+    pub(super) fn apply_launch_faults(
+        &mut self,
+        launch: &mut Launch,
+        machine: &mut Machine,
+        now: Duration,
+    ) {
         let Machine { instance, life, .. } = machine;
-        let applying = |fault: &Fault| spoiler(&fault.effect, instance);
-        for spoil in self.strike(Target::of(instance), &instance.claim, now, applying) {
-            spoil(launch, life);
+        let applying = |fault: &Fault| change_by(&fault.effect, instance);
+        for change in self.strike(Target::of(instance), &instance.claim, now, applying) {
+            change(launch, life);
         }
     }
 
@@ -69,10 +74,10 @@ impl Ledger {
     }
 }
 
-type Spoiler = Box<dyn FnOnce(&mut Launch, &mut NodeLife)>;
+type LaunchChange = Box<dyn FnOnce(&mut Launch, &mut NodeLife)>;
 
 /// How the effect would change a launch that goes ahead, if at all.
-fn spoiler(effect: &Effect, instance: &Instance) -> Option<Spoiler> {
+fn change_by(effect: &Effect, instance: &Instance) -> Option<LaunchChange> {
     Some(match effect.clone() {
         Effect::SlowLaunch(delay) => {
             Box::new(move |launch, _| launch.delay = launch.delay.max(delay))

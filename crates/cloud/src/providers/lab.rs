@@ -18,13 +18,13 @@ pub(super) struct Created {
 }
 
 /// The provider at one moment.
-pub(super) struct Lab<'a> {
+pub(super) struct LabProvider<'a> {
     pub(super) told: &'a mut Told,
     pub(super) ledger: &'a mut Ledger,
     pub(super) now: Duration,
 }
 
-impl Lab<'_> {
+impl LabProvider<'_> {
     pub(super) fn list_flavors(&mut self, pool: &str, known: u64) -> Result<Listing, Refusal> {
         let target = Target { pool, ..Target::default() };
         let failing = |fault: &Fault| (fault.effect == Effect::CatalogError).then_some(());

@@ -18,7 +18,7 @@ use tokio::net::UnixListener;
 use crate::Error;
 use crate::kubelet::{Fleet, joining_conditions};
 use crate::world::lock;
-use lab::Lab;
+use lab::LabProvider;
 use protocol::Settings;
 use told::{RESERVATION_LABEL, Told};
 
@@ -59,12 +59,12 @@ impl Endpoint {
     }
 
     fn journal(&self, told: &mut Told) {
-        told.news().into_iter().for_each(|event| self.fleet.world.emit(event));
+        told.take_events().into_iter().for_each(|event| self.fleet.world.emit(event));
     }
 
-    fn lab<T>(&self, work: impl FnOnce(&mut Lab<'_>) -> T) -> T {
+    fn lab<T>(&self, work: impl FnOnce(&mut LabProvider<'_>) -> T) -> T {
         let told = &mut *lock(&self.told);
-        self.fleet.world.ledger(|ledger, now| work(&mut Lab { told, ledger, now }))
+        self.fleet.world.ledger(|ledger, now| work(&mut LabProvider { told, ledger, now }))
     }
 }
 

@@ -25,8 +25,8 @@ impl Books {
         Self { ledger: Ledger::new(plan, &[], seed), told: Told::new(plan) }
     }
 
-    fn at(&mut self, time: u64) -> Lab<'_> {
-        Lab { told: &mut self.told, ledger: &mut self.ledger, now: seconds(time) }
+    fn at(&mut self, time: u64) -> LabProvider<'_> {
+        LabProvider { told: &mut self.told, ledger: &mut self.ledger, now: seconds(time) }
     }
 
     fn list(&mut self, known: u64) -> Listing {
@@ -230,7 +230,8 @@ fn learning_corrects_the_flavor_that_joined_and_outlasts_a_reconfiguration() {
         books.told.learn(POOL, "cheap");
         let unchanged = books.list(known).flavors.is_empty();
         assert_eq!(unchanged, learns == Learning::Nothing);
-        let journalled = books.told.news().iter().any(|it| matches!(it, Event::Catalog { .. }));
+        let journalled =
+            books.told.take_events().iter().any(|it| matches!(it, Event::Catalog { .. }));
         assert_eq!(journalled, !unchanged);
 
         books.told.renew(&plan);
@@ -243,7 +244,9 @@ fn learning_corrects_the_flavor_that_joined_and_outlasts_a_reconfiguration() {
 fn a_pool_with_its_own_flavors_is_listed_and_journalled_apart() {
     let pool_flavors = [(POOL.to_owned(), vec![flavor("own", 1.0)])].into();
     let mut books = Books::new(&CloudPlan { pool_flavors, ..plan() }, 0);
-    assert!(matches!(&books.told.news()[..], [Event::PoolCatalog { pool, .. }] if pool == POOL));
+    assert!(
+        matches!(&books.told.take_events()[..], [Event::PoolCatalog { pool, .. }] if pool == POOL)
+    );
     assert_eq!(launch(&mut books, 0), "own/a");
     assert_eq!(books.at(0).list_flavors("other", 0).unwrap().flavors.len(), 3);
 }

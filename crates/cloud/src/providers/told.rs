@@ -65,7 +65,7 @@ impl Told {
     }
 
     /// The journal's entries for whatever has changed since the last call.
-    pub(super) fn news(&mut self) -> Vec<Event> {
+    pub(super) fn take_events(&mut self) -> Vec<Event> {
         let mut lists = self.lists.clone();
         // A pool that has lost its own list is back on the common one.
         for pool in self.journalled.keys().flatten() {
@@ -130,8 +130,8 @@ impl Told {
         let expired = self.hidden.extract_if(.., |(_, until)| *until <= now).count();
         self.generation += expired as u64;
         let generation = self.generation + stock.reservation_changes;
-        let news = if known == generation { &[] } else { self.flavors(pool) };
-        let flavors = news.iter().map(|flavor| self.listed(stock, pool, flavor, now)).collect();
+        let changed = if known == generation { &[] } else { self.flavors(pool) };
+        let flavors = changed.iter().map(|flavor| self.listed(stock, pool, flavor, now)).collect();
         Listing { generation, flavors }
     }
 

@@ -1,22 +1,15 @@
 //! The container engine that runs kind's nodes, reached through its own command, as kind does.
 
-use std::fmt;
 use std::io::{self, ErrorKind};
 use std::process::Output;
 use std::time::Duration;
 
-use crate::KindError;
+use crate::engine::PROVIDER_VARIABLE;
 use crate::wait::LIMIT;
+use crate::{Engine, KindError};
 
-pub(crate) const PROVIDER_VARIABLE: &str = "KIND_EXPERIMENTAL_PROVIDER";
 const QUESTION_LIMIT: Duration = Duration::from_secs(30);
 const PULL_LIMIT: Duration = Duration::from_mins(60);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Engine {
-    Docker,
-    Podman,
-}
 
 impl Engine {
     /// The one that `KIND_EXPERIMENTAL_PROVIDER` names, or else the first that answers.
@@ -105,15 +98,6 @@ impl Refusal {
             Self::NotInstalled => "it is not installed".to_owned(),
             Self::Said(answer) => answer,
         }
-    }
-}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Docker => "docker",
-            Self::Podman => "podman",
-        })
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod config;
 mod engine;
-mod error;
 mod fence;
 mod seal;
 
@@ -16,14 +15,13 @@ use churnlab_clock::Clock;
 use churnlab_toolchain::{ProcessGroup, Program};
 
 pub use config::KindConfig;
-pub use engine::Engine;
-pub use error::KindError;
 pub use fence::{REAL_NODE, came_with_the_cluster, keep_off_real_nodes};
 
+use crate::engine::PROVIDER_VARIABLE;
 use crate::wait::LIMIT;
 use crate::workdir::WorkDir;
-use crate::{Error, Lease, Leased, Needs, client};
-use engine::{PROVIDER_VARIABLE, output_within};
+use crate::{Engine, Error, KindError, Lease, Leased, Needs, client};
+use engine::output_within;
 
 /// Published with the pinned release of kind, for the lab's default Kubernetes.
 pub const NODE_IMAGE: &str = "docker.io/kindest/node:v1.34.3@sha256:08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48";

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use churnlab_scenario::kinds::count_keys;
 use churnlab_scenario::labels::OF_JOBS;
 use churnlab_scenario::{
-    Action, ApiResources, Labels, Manifest, Step, pod_path, pod_requests, pods_at_once,
+    ApiResources, Labels, Manifest, Step, pod_path, pod_requests, pods_at_once,
 };
 use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec, Toleration};
 use k8s_openapi::api::node::v1::Scheduling;
@@ -126,12 +126,13 @@ impl<'a> Admission<'a> {
 /// How many of a manifest's pods are pending at once. One that starts with none may get some from a step.
 fn pending(manifest: &Manifest, steps: &[&Step]) -> u64 {
     let raised = |step: &&Step| {
-        if let Action::Scale { target, replicas: replicas @ 1.. } = &step.action {
+        let facts = step.action.facts();
+        if let Some((target, replicas @ 1..)) = facts.scale {
             return target
                 .matches(manifest.kind(), manifest.namespace(), manifest.name())
-                .then_some(u64::from(*replicas));
+                .then_some(u64::from(replicas));
         }
-        let Action::Patch { targets, patch } = &step.action else { return None };
+        let (targets, patch) = facts.targets.zip(facts.patch)?;
         let spec = targets.matches(&manifest.object).then_some(&patch["spec"])?;
         let count = count_keys(manifest.kind()).first().and_then(|key| spec[key].as_u64());
         count.filter(|count| *count > 0).or((spec["suspend"] == false).then_some(1))

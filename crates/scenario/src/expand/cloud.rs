@@ -38,7 +38,14 @@ pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
     let is_listed = match rule {
         Some(Advertise::Listed) => advertised != actual,
         Some(Advertise::Learned | Advertise::LearnedAllocatable) => true,
-        _ => false,
+        Some(
+            Advertise::Actual
+            | Advertise::RawCapacity
+            | Advertise::OvhProvider01
+            | Advertise::OvhProvider02
+            | Advertise::AzureProvider,
+        )
+        | None => false,
     };
     let nominal = rule.and_then(|rule| rule.nominal_behind(advertised));
     let reduced = actual

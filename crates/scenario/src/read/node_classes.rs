@@ -11,6 +11,7 @@ use super::references::identity;
 use crate::advertise::Advertise;
 use crate::catalog::{NodeClass, outruns_addresses};
 use crate::error::Result;
+use crate::karpenter::node_class_label;
 use crate::labels::{AWS_MEMORY, AWS_NODE_CLASS};
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
 use crate::provider::Feature;
@@ -35,7 +36,7 @@ pub(super) fn target(node: &Node) -> Option<ObjectRef> {
 fn class_label(reference: &Node) -> Option<String> {
     let (group, kind) =
         (reference.get("group")?.domain().ok()?, reference.get("kind")?.name().ok()?);
-    (group != node_class::GROUP).then(|| format!("{group}/{}", kind.to_lowercase()))
+    (group != node_class::GROUP).then(|| node_class_label(&group, &kind))
 }
 
 /// A name that still holds a shell variable cannot be an object's.

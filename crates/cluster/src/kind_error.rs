@@ -1,7 +1,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::engine::{Engine, PROVIDER_VARIABLE};
+use crate::engine::{Engine, PROVIDER_VARIABLE};
 
 #[derive(Debug, thiserror::Error)]
 pub enum KindError {
