@@ -28,7 +28,8 @@ steps:
       timeout: 1m
   # A new label makes the node drift.
   - patch: {NodePool/main: {spec: {template: {metadata: {labels: {generation: second}}}}}}
-  - wait: 90s
+  # Karpenter says at most every two minutes why a node is blocked, and may just have said that it is nominated.
+  - wait: 3m
 
 symptom:
   nodes.live: 2

@@ -26,6 +26,9 @@ patch:
 
 steps:
   - apply: parts/web.yaml
+  - until: {pods.running: 4, timeout: 1m}
+  # The scheduler may have put every pod on the first node to turn Ready. Now it has them all to choose from.
+  - delete: {of: Pod, labels: {app: web}}
   - wait: 4m
 
 symptom: {nodes.live: "> 1"}
