@@ -35,14 +35,15 @@ impl Tally {
     /// Every metric as of the journal time `at`, with `phase.<name>.*` for each phase that has begun.
     pub fn metrics(&self, at: u64) -> Metrics {
         let to = at.max(self.now);
-        let mut all = self.measure(&Window { span: 0..u64::MAX, from: self.zero, to });
+        let futile = &Vec::from_iter(self.futile_launches());
+        let mut all = self.measure(&Window { span: 0..u64::MAX, from: self.zero, to }, futile);
         let current = self.phase.as_ref().map(|(name, from)| {
-            (name.clone(), self.measure(&Window { span: *from..u64::MAX, from: *from, to }))
+            (name.clone(), self.measure(&Window { span: *from..u64::MAX, from: *from, to }, futile))
         });
         // Whether a node of a past phase was wasted may have shown only since.
         let past = self.past_phases.iter().map(|(name, span, metrics)| {
             let mut metrics = metrics.clone();
-            self.measure_waste(&Window::closed(span.clone()), &mut metrics);
+            self.measure_waste(&Window::closed(span.clone()), futile, &mut metrics);
             (name.clone(), metrics)
         });
         for (phase, metrics) in past.chain(current) {
@@ -54,10 +55,10 @@ impl Tally {
     }
 
     pub(crate) fn closed_phase(&self, from: u64) -> Metrics {
-        self.measure(&Window::closed(from..self.now))
+        self.measure(&Window::closed(from..self.now), &Vec::from_iter(self.futile_launches()))
     }
 
-    fn measure(&self, window: &Window) -> Metrics {
+    fn measure(&self, window: &Window, futile: &[&Machine]) -> Metrics {
         let mut metrics = Metrics::default();
         let claims = || self.claims.values();
         let created = claims().filter(|c| !c.state.initial && window.holds(Some(c.created)));
@@ -71,17 +72,14 @@ impl Tally {
         }
         let costs = self.machines.iter().map(|it| self.cost(it, window.span.start, window.to));
         metrics.set("cost.total", rounded(costs.sum()));
-        self.measure_waste(window, &mut metrics);
+        self.measure_waste(window, futile, &mut metrics);
         metrics
     }
 
-    fn measure_waste(&self, window: &Window, metrics: &mut Metrics) {
+    fn measure_waste(&self, window: &Window, futile: &[&Machine], metrics: &mut Metrics) {
         let wasted = || self.machines.iter().filter(|machine| self.is_wasted(machine));
         metrics.count("nodes.wasted", wasted().filter(|it| window.holds(Some(it.launched))));
-        metrics.count(
-            "nodes.futile",
-            self.futile_launches().filter(|it| window.holds(Some(it.launched))),
-        );
+        metrics.count("nodes.futile", futile.iter().filter(|it| window.holds(Some(it.launched))));
         let costs = wasted().map(|it| self.cost(it, window.span.start, window.to));
         metrics.set("cost.wasted", rounded(costs.sum()));
     }

@@ -10,7 +10,8 @@ pub struct Kind {
     pub namespaced: bool,
     /// Its objects can exist without a manifest of the scenario's.
     pub is_generated: bool,
-    /// It has a `spec.replicas`, which a `scale` step sets.
+    pub has_replicas: bool,
+    /// A `scale` step can set its `spec.replicas`.
     pub is_scalable: bool,
     pub workload: Option<Workload>,
     /// The controllers that it needs beyond those that always run. None takes the whole control plane.
@@ -89,7 +90,7 @@ pub const KINDS: &[Kind] = &[
     cluster_wide("karpenter.sh/v1", "NodePool", "nodepools").scalable().needs(&[]),
     cluster_wide("karpenter.sh/v1", "NodeClaim", "nodeclaims").generated().needs(&[]),
     cluster_wide("karpenter.sh/v1alpha1", "NodeOverlay", "nodeoverlays").needs(&[]),
-    namespaced("autoscaling.x-k8s.io/v1alpha1", "CapacityBuffer", "capacitybuffers"),
+    namespaced("autoscaling.x-k8s.io/v1alpha1", "CapacityBuffer", "capacitybuffers").replicated(),
 ];
 
 pub(crate) const OF_NO_USE: &str = "the lab has no use for this kind";
@@ -122,6 +123,7 @@ pub const fn cluster_wide(
         plural,
         namespaced: false,
         is_generated: false,
+        has_replicas: false,
         is_scalable: false,
         workload: None,
         controllers: None,
@@ -137,8 +139,12 @@ impl Kind {
         Self { is_generated: true, ..self }
     }
 
+    const fn replicated(self) -> Self {
+        Self { has_replicas: true, ..self }
+    }
+
     const fn scalable(self) -> Self {
-        Self { is_scalable: true, ..self }
+        Self { is_scalable: true, ..self.replicated() }
     }
 
     const fn needs(self, controllers: &'static [&'static str]) -> Self {
@@ -147,7 +153,7 @@ impl Kind {
 
     const fn makes(self, pod: &'static str, size: Size) -> Self {
         let workload = Some(Workload { pod, size, owns_pods: false });
-        Self { workload, is_scalable: matches!(size, Size::Replicas), ..self }
+        Self { workload, ..if matches!(size, Size::Replicas) { self.scalable() } else { self } }
     }
 
     const fn owns(self, size: Size) -> Self {
@@ -194,7 +200,7 @@ pub fn pod_path(kind: &str) -> Option<&'static str> {
 /// The keys of this kind's own `spec` that count pods or nodes. The first says how many there are at once.
 pub fn count_keys(kind: &str) -> &'static [&'static str] {
     match Kind::find(kind) {
-        Some(Kind { is_scalable: true, .. } | Kind { name: "CapacityBuffer", .. }) => &["replicas"],
+        Some(Kind { has_replicas: true, .. }) => &["replicas"],
         Some(Kind {
             workload: Some(Workload { size: Size::Parallelism("/spec"), .. }), ..
         }) => &["parallelism", "completions"],

@@ -15,7 +15,8 @@ pub(super) type Measurements<'a> = BTreeMap<(&'a str, &'a str), Measured<'a>>;
 #[derive(Default)]
 pub(super) struct Measured<'a> {
     machines: Vec<(&'a Object, &'a Figures)>,
-    attach_limits: BTreeSet<u32>,
+    /// Network interfaces use up attachments too, so nodes differ. The highest is sure to hold each node's volumes.
+    pub(super) attach_limit: Option<u32>,
 }
 
 pub(super) fn measure(dump: &Dump) -> Measurements<'_> {
@@ -27,7 +28,7 @@ pub(super) fn measure(dump: &Dump) -> Measurements<'_> {
         {
             let measured = all.entry((flavor, pool.name())).or_default();
             measured.machines.push((machine, figures));
-            measured.attach_limits.extend(dump.attach_limit(machine));
+            measured.attach_limit = measured.attach_limit.max(dump.attach_limit(machine));
         }
     }
     all
@@ -47,11 +48,6 @@ impl Measured<'_> {
     pub(super) fn advertised(&self) -> Option<&Figures> {
         let claims = self.machines.iter().filter(|(machine, _)| machine.kind() == "NodeClaim");
         claims.max_by_key(|(claim, _)| claim.facts.created).map(|(_, figures)| *figures)
-    }
-
-    /// Network interfaces use up attachments too, so nodes differ. The highest is sure to hold each node's volumes.
-    pub(super) fn attach_limit(&self) -> Option<u32> {
-        self.attach_limits.last().copied()
     }
 
     /// Those of the keys on whose value all agree.

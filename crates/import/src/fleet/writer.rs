@@ -84,7 +84,7 @@ impl Writer<'_> {
             advertised: claimed.as_ref().or(told).unwrap_or(&actual).clone(),
             actual,
             estimated,
-            attach_limit: measured.attach_limit().or(flavor.attach_limit),
+            attach_limit: measured.attach_limit.or(flavor.attach_limit),
             ..flavor
         })
     }
