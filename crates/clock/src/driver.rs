@@ -4,6 +4,7 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use crate::busy_period::BusyPeriod;
+use crate::pace::Outlook;
 use crate::{Shared, Skipping, State};
 
 // Each look costs CPU that the cluster could use, so the first waits about as long as a quiet cluster takes to settle.
@@ -32,17 +33,22 @@ pub(crate) fn drive(shared: &Shared) {
             None => busy_period = BusyPeriod::default(),
         }
         let woke_lab = wake_due(&mut state, now);
-        let until_deadline =
-            state.sleepers.first_key_value().map(|((deadline, _), _)| *deadline - now);
+        let until_alarm = state.sleepers.first_key_value().map(|((end, _), _)| *end - now);
         let skipping = state.skipping;
 
-        let wait = match (until_deadline, idle) {
+        let wait = match (until_alarm, idle) {
             (None, _) => Duration::from_secs(3600),
-            (Some(until_deadline), _) if skipping == Skipping::Off => until_deadline,
-            (Some(until_deadline), Some(fast_forward))
+            (Some(until_alarm), _) if skipping == Skipping::Off => until_alarm,
+            (Some(until_alarm), Some(fast_forward))
                 if !woke_lab && state.next_serial == sleepers_before =>
             {
-                let mut jump = state.pace.next(skipping, until_deadline);
+                let deadline = state.sleepers.iter().find(|(_, alarm)| !alarm.is_poll);
+                let outlook = Outlook {
+                    date: shared.origin() + now,
+                    until_alarm,
+                    until_deadline: deadline.map_or(Duration::MAX, |((end, _), _)| *end - now),
+                };
+                let mut jump = state.pace.next(skipping, outlook);
                 // Timers were set by the time that was read, which is later while the clock stands still.
                 jump.length += now.saturating_sub(shared.reckoned());
                 fast_forward.jump(&jump);
@@ -62,7 +68,7 @@ pub(crate) fn drive(shared: &Shared) {
 fn wake_due(state: &mut State, now: Duration) -> bool {
     let mut woke = false;
     while let Some(first) = state.sleepers.first_entry().filter(|first| first.key().0 <= now) {
-        woke |= first.remove().send(()).is_ok();
+        woke |= first.remove().bell.send(()).is_ok();
     }
     woke
 }

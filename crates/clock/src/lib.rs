@@ -71,8 +71,13 @@ struct Shared {
 /// A deadline, and a serial number that tells equal deadlines apart.
 type SleeperKey = (Duration, u64);
 
+struct Alarm {
+    bell: oneshot::Sender<()>,
+    is_poll: bool,
+}
+
 struct State {
-    sleepers: BTreeMap<SleeperKey, oneshot::Sender<()>>,
+    sleepers: BTreeMap<SleeperKey, Alarm>,
     next_serial: u64,
     skipping: Skipping,
     pace: Pace,
@@ -148,8 +153,7 @@ impl Clock {
 
     /// The date and time when [`Clock::now`] was zero.
     pub fn origin(&self) -> Timestamp {
-        let shift = self.shared().fast_forward.as_ref().map(FastForward::date_shift);
-        self.shared().origin_timestamp + shift.unwrap_or_default()
+        self.shared().origin()
     }
 
     pub async fn sleep(&self, duration: Duration) {
@@ -157,11 +161,20 @@ impl Clock {
     }
 
     pub async fn sleep_until(&self, deadline: Duration) {
-        if deadline <= self.now() {
+        self.wait_for_alarm(deadline, false).await;
+    }
+
+    /// A sleep between two looks at the cluster. In a long quiet stretch it may last up to 30 s longer.
+    pub async fn pause_polling_until(&self, end: Duration) {
+        self.wait_for_alarm(end, true).await;
+    }
+
+    async fn wait_for_alarm(&self, end: Duration, is_poll: bool) {
+        if end <= self.now() {
             return;
         }
-        let (alarm, rung) = oneshot::channel();
-        let _sleeper = Sleeper::register(self.shared(), deadline, alarm);
+        let (bell, rung) = oneshot::channel();
+        let _sleeper = Sleeper::register(self.shared(), end, Alarm { bell, is_poll });
         // The sender outlives this future unless it has been used.
         let _ = rung.await;
     }
@@ -174,7 +187,12 @@ impl Clock {
 
     /// Something changed in the cluster, so short timers are likely: the next jumps are small.
     pub fn note_activity(&self) {
-        self.shared().state().pace.restart();
+        self.shared().state().pace.note_change();
+    }
+
+    /// Something was read or reported, which changes nothing. The next jumps are small, but a quiet stretch goes on.
+    pub fn note_traffic(&self) {
+        self.shared().state().pace.note_traffic();
     }
 
     /// The variables that put a Go program of this name on the clock. Call [`Clock::watch`] once it runs.
@@ -223,6 +241,11 @@ impl Clock {
 }
 
 impl Shared {
+    fn origin(&self) -> Timestamp {
+        let shift = self.fast_forward.as_ref().map(FastForward::date_shift);
+        self.origin_timestamp + shift.unwrap_or_default()
+    }
+
     /// Stands still where [`Shared::reckoned`] steps back.
     fn now(&self) -> Duration {
         let reckoned = self.reckoned().as_nanos() as u64;
@@ -255,7 +278,7 @@ struct Sleeper<'a> {
 }
 
 impl<'a> Sleeper<'a> {
-    fn register(shared: &'a Shared, deadline: Duration, alarm: oneshot::Sender<()>) -> Self {
+    fn register(shared: &'a Shared, deadline: Duration, alarm: Alarm) -> Self {
         let mut state = shared.state();
         state.next_serial += 1;
         let key = (deadline, state.next_serial);

@@ -54,16 +54,16 @@ async fn a_go_timer_fires_on_lab_time_and_ignores_a_change_of_date() {
     clock.set_date("2002-02-03T04:05:06Z".parse().unwrap());
     let started = clock.timestamp().as_second();
     clock.prove().await.unwrap();
-    clock.sleep(Duration::from_secs(3700)).await;
+    clock.sleep(Duration::from_mins(80)).await;
 
-    let report: Vec<i64> =
-        lines.next().unwrap().split(' ').map(|number| number.parse().unwrap()).collect();
-    assert!((3600..=3602).contains(&report[0]), "slept {} s", report[0]);
-    assert!(
-        (3598..=3602).contains(&(report[1] - started)),
-        "its date moved by {} s",
-        report[1] - started
-    );
+    let mut report = || -> Vec<i64> {
+        lines.next().unwrap().split(' ').map(|number| number.parse().unwrap()).collect()
+    };
+    let (short, long) = (report(), report());
+    assert!((600..=602).contains(&short[0]), "slept {} s", short[0]);
+    let moved = short[1] - started;
+    assert!((598..=602).contains(&moved), "its date moved by {moved} s");
+    assert!((3600..=3631).contains(&long[0]), "slept {} s in a long quiet stretch", long[0]);
 }
 
 #[tokio::test]

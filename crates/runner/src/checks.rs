@@ -54,11 +54,17 @@ impl Lab<'_> {
                 return Ok(readings);
             }
             let pause = SHORTEST_PAUSE.max(PAUSE_PER_POD * self.recorder.seen().pods.len() as u32);
+            let next_look = async {
+                tokio::select! {
+                    () = self.log.changed() => {}
+                    () = self.clock.pause_polling_until(self.clock.now() + LONGEST_PAUSE) => {}
+                }
+                self.clock.pause_polling_until(now + pause).await;
+            };
             tokio::select! {
-                () = self.log.changed() => {}
-                () = self.clock.sleep_until(deadline.min(self.clock.now() + LONGEST_PAUSE)) => {}
+                () = next_look => {}
+                () = self.clock.sleep_until(deadline) => {}
             }
-            self.clock.sleep_until(deadline.min(now + pause)).await;
         }
     }
 

@@ -96,12 +96,17 @@ impl Log {
             | Event::JobEnded(_)
             | Event::Kubernetes(_) => {}
         }
+        // Karpenter repeats its Events for as long as nothing changes.
+        if matches!(event, Event::Kubernetes(_)) {
+            self.0.clock.note_traffic();
+        } else {
+            self.0.clock.note_activity();
+        }
         let entry = Entry { at: now.as_millis() as u64, event };
         state.tally.apply(&entry);
         if let Err(error) = state.writer.append(&entry) {
             state.failure.get_or_insert(error.into());
         }
-        self.0.clock.note_activity();
         self.0.changed.notify_one();
     }
 

@@ -163,7 +163,7 @@ impl Recorder {
     pub(crate) async fn catch_up(&self) -> Result<(), Error> {
         let mut watches = vec![&self.claims, &self.pools, &self.nodes, &self.pods, &self.events];
         watches.extend(self.jobs.iter().chain(self.storage.iter().flatten()));
-        self.clock.note_activity();
+        self.clock.note_traffic();
         let snapshots = try_join_all(watches.iter().map(|watch| watch.snapshot())).await?;
         wait_for("the watches to catch up", &self.clock, async || {
             let lag = watches

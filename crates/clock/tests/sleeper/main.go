@@ -1,4 +1,4 @@
-// Sleeps for an hour, and prints how long that took by its own clock.
+// Sleeps for ten minutes and then for an hour, and prints how long each took by its own clock.
 package main
 
 import (
@@ -7,9 +7,10 @@ import (
 )
 
 func main() {
-	start := time.Now()
-	fmt.Println("started in", start.Year())
-	time.Sleep(time.Hour)
-	fmt.Println(int(time.Since(start).Seconds()), time.Now().Unix())
-	time.Sleep(time.Hour)
+	fmt.Println("started in", time.Now().Year())
+	for _, length := range []time.Duration{10 * time.Minute, time.Hour, time.Hour} {
+		start := time.Now()
+		time.Sleep(length)
+		fmt.Println(int(time.Since(start).Seconds()), time.Now().Unix())
+	}
 }

@@ -30,7 +30,7 @@ impl Served {
 
 impl Api {
     async fn discover(&self) -> Result<(), Error> {
-        self.clock.note_activity();
+        self.clock.note_traffic();
         let discovery = Discovery::new(self.client.clone()).run_aggregated().await;
         let discovery = discovery.map_err(Error::api("discover the kinds"))?;
         let resources = discovery.groups_alphabetical().into_iter().flat_map(|group| {

@@ -99,7 +99,7 @@ impl Api {
     }
 
     pub(crate) async fn send<T: DeserializeOwned>(&self, request: Built) -> kube::Result<T> {
-        self.clock.note_activity();
+        self.clock.note_traffic();
         self.client.request(request.map_err(kube::Error::BuildRequest)?).await
     }
 
