@@ -51,6 +51,7 @@ pub(crate) struct PodId {
     pub(crate) namespace: String,
     pub(crate) name: String,
     pub(crate) uid: String,
+    is_owned: bool,
 }
 
 impl PodId {
@@ -59,6 +60,7 @@ impl PodId {
             namespace: pod.metadata.namespace.clone().unwrap_or_default(),
             name: pod.metadata.name.clone().unwrap_or_default(),
             uid: pod.metadata.uid.clone().unwrap_or_default(),
+            is_owned: pod.metadata.owner_references.is_some(),
         }
     }
 }
@@ -128,7 +130,12 @@ impl Api {
     }
 
     pub(crate) async fn mark_pod(&self, pod: &PodId, annotations: Value) -> Result<(), Error> {
-        let patch = Patch::Merge(json!({"metadata": {"uid": pod.uid, "annotations": annotations}}));
+        let mut metadata = json!({"uid": pod.uid, "annotations": annotations});
+        // No step applies such a pod, so the API server need not track who wrote each field. This stops it.
+        if pod.is_owned {
+            metadata["managedFields"] = json!([{}]);
+        }
+        let patch = Patch::Merge(json!({"metadata": metadata}));
         let params = PatchParams::default();
         let request =
             || requests_in::<Pod>(&pod.namespace).patch_metadata(&pod.name, &params, &patch);

@@ -46,6 +46,7 @@ impl Cluster {
             ("SYSTEM_NAMESPACE", "kube-system".into()),
             ("CHURNLAB_CLOUD", self.cloud_socket().into()),
             ("CHURNLAB_METRICS", self.metrics_socket().into()),
+            ("CHURNLAB_NODE_METRICS", (!self.fleet.needs.spares_node_metrics).to_string().into()),
         ];
         let (program, args) = (launch.program, launch.args());
         self.fleet.start(Component {

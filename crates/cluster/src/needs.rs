@@ -15,6 +15,8 @@ pub struct Needs {
     pub instance_types: u32,
     /// Admission plugins to turn on.
     pub admission: Vec<String>,
+    /// No condition reads Karpenter's metrics or its log.
+    pub spares_node_metrics: bool,
 }
 
 const ALWAYS_ON: &[&str] = &[

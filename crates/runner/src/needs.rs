@@ -8,10 +8,12 @@ use churnlab_scenario::{Condition, Facts, Manifest, Plan, Probe, pod_path};
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
     let mut kinds: Vec<&str> = plan.manifests().map(|manifest| manifest.kind()).collect();
-    kinds.extend(probed_kinds(&plan.criteria.symptom).chain(probed_kinds(&plan.criteria.expect)));
-    for Facts { targets, patch, conditions, .. } in plan.facts() {
-        kinds
-            .extend(targets.map(|it| it.kind.as_str()).into_iter().chain(probed_kinds(conditions)));
+    kinds.extend(probes(plan).filter_map(|probe| {
+        let Probe::Objects { selection, .. } = probe else { return None };
+        Some(selection.kind.as_str())
+    }));
+    for Facts { targets, patch, .. } in plan.facts() {
+        kinds.extend(targets.map(|it| it.kind.as_str()));
         // A patch may give a workload volumes.
         if patch.is_some_and(|patch| patch.to_string().contains("\"ephemeral\"")) {
             kinds.push("PersistentVolumeClaim");
@@ -25,6 +27,8 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
         kinds: (!keep).then(|| kinds.into_iter().map(str::to_owned).collect()),
         pods: plan.expected_pods(),
         instance_types: instance_types(plan),
+        spares_node_metrics: !keep
+            && !probes(plan).any(|it| matches!(it, Probe::Prometheus { .. } | Probe::Log { .. })),
     }
 }
 
@@ -41,9 +45,7 @@ fn has_ephemeral_volume(manifest: &Manifest) -> bool {
     volumes.into_iter().flatten().any(|volume| volume["ephemeral"].is_object())
 }
 
-fn probed_kinds(conditions: &[Condition]) -> impl Iterator<Item = &str> {
-    conditions.iter().filter_map(|condition| {
-        let Probe::Objects { selection, .. } = condition.probe()? else { return None };
-        Some(selection.kind.as_str())
-    })
+fn probes(plan: &Plan) -> impl Iterator<Item = &Probe> {
+    let at_end = plan.criteria.symptom.iter().chain(&plan.criteria.expect);
+    at_end.chain(plan.facts().flat_map(|facts| facts.conditions)).filter_map(Condition::probe)
 }

@@ -36,6 +36,7 @@ func main() {
 	// Karpenter would listen on every interface, and has no setting for the address.
 	ctrl.NewManager = func(config *rest.Config, options manager.Options) (manager.Manager, error) {
 		options.Metrics.BindAddress, options.HealthProbeBindAddress = "0", "0"
+		withoutManagedFields(&options)
 		return manager.New(config, options)
 	}
 	keepLogWhole()
