@@ -39,6 +39,15 @@ variants:
     expect: {nodes.launched: 30}
   - name: quiet
     expect: {nodes.launched: 1, pods.running: 1}
+  - name: quiet-day
+    vars: {WAIT: 24h}
+    expect: {nodes.launched: 1, pods.running: 1}
+  - name: week
+    patch:
+      NodePool/workers: {spec: {template: {spec: {expireAfter: 168h}}}}
+    # The node outlives 167 h 59 min, and is replaced within two minutes of that.
+    steps: [*deploy, {wait: 167h59m}, {expect: {nodes.launched: 1}}, {wait: 2m}, {expect: {nodes.launched: 2}}, {wait: 2h}]
+    expect: {nodes.removed.expired: 1, pods.running: 1}
   - name: burst
     cloud: {flavors: [b3-16]}
     vars: {PODS: 1000, CPU: 600m, WAIT: 2m}

@@ -16,11 +16,11 @@ runs:
         echo "WEEK=$(date -u +%G-%V)" >> "$GITHUB_ENV"
     # Ubuntu 24.04 denies user namespaces, which Chromium's sandbox and the test of a full disk need.
     - shell: bash
-      run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
     # A repository has 10 GB of cache, so jobs share an entry, and only main saves one.
     - uses: Swatinem/rust-cache@v2
       with:
-        shared-key: ${{ inputs.tools == 'tests' && 'tests' || 'release' }}
+        shared-key: ${{ inputs.tools == 'tests' && 'tests' || inputs.tools == 'archive' && 'archive' || 'runs' }}
         save-if: ${{ github.ref == 'refs/heads/main' }}
     - uses: actions/setup-go@v6
       with:

@@ -10,6 +10,10 @@ use crate::status::refuse;
 
 static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
+/// In the order in which they run: the first incident first, and the long one last.
+const FOUNDING: [&str; 4] =
+    ["ovh-spin-up-loop", "kwok-claim-capacity", "zarf-injector", "ovh-installation"];
+
 #[derive(clap::Args)]
 pub(crate) struct Selection {
     /// Only this variant; repeatable
@@ -51,7 +55,10 @@ fn shipped_paths(files: &MemoryFiles, name: &Path) -> anyhow::Result<Vec<PathBuf
             || path.with_extension("") == name
             || path.file_stem() == Some(name.as_os_str())
     };
-    let found: Vec<_> = all.iter().filter(goes_by).cloned().collect();
+    let mut found: Vec<_> = all.iter().filter(goes_by).cloned().collect();
+    found.sort_by_key(|path| {
+        FOUNDING.iter().position(|name| path.with_extension("") == Path::new(name))
+    });
     if found.is_empty() {
         let files = ["yaml", "yml", "json"].map(|extension| name.with_added_extension(extension));
         if let Some(file) = files.iter().find(|file| file.is_file()) {
@@ -140,5 +147,20 @@ impl Selection {
         }
         scenarios.retain(|scenario| !scenario.plans.is_empty());
         Ok(scenarios)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use churnlab_scenario::USUAL_KARPENTER;
+
+    use super::*;
+
+    #[test]
+    fn a_first_run_starts_with_the_loop_and_builds_one_karpenter() {
+        let scenarios = Selection { variants: Vec::new(), set: Vec::new() }.load(&[]).unwrap();
+        assert_eq!(Vec::from_iter(scenarios.iter().map(|it| &it.identity.name)), FOUNDING);
+        let mut plans = scenarios.iter().flat_map(|scenario| &scenario.plans);
+        assert!(plans.all(|plan| plan.karpenter.version == USUAL_KARPENTER));
     }
 }

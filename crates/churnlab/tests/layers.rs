@@ -36,8 +36,11 @@ fn crates_depend_only_on_lower_ones() {
         .unwrap();
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     let height = |name: &str| PURE.iter().chain(&ABOVE).position(|known| *known == name);
-    for package in
-        metadata["packages"].as_array().unwrap().iter().filter(|package| package["name"] != "xtask")
+    for package in metadata["packages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|package| package["publish"].is_null())
     {
         let name = package["name"].as_str().unwrap();
         assert!(height(name).is_some(), "{name} has no layer");
@@ -55,6 +58,18 @@ fn crates_depend_only_on_lower_ones() {
             );
         }
     }
+}
+
+/// A feature that only a test turned on would make `cargo test` build again what `cargo xtask` has built.
+#[test]
+fn the_tests_share_the_first_runs_build() {
+    let features = |edges| {
+        let args = ["tree", "--workspace", "--locked", "--prefix=none", "--format={p} {f}", edges];
+        let tree = duct::cmd(env!("CARGO"), args).read().unwrap();
+        BTreeSet::from_iter(tree.lines().map(|line| line.trim_end_matches(" (*)").to_owned()))
+    };
+    let (of_runs, of_tests) = (features("--edges=no-dev"), features("--edges=normal,build,dev"));
+    assert_eq!(Vec::from_iter(of_runs.difference(&of_tests)), [""; 0]);
 }
 
 type Module = Vec<String>;

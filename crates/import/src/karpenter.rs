@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_scenario::karpenter::NodePool;
-use churnlab_scenario::{Vendor, parse_duration};
+use churnlab_scenario::{USUAL_KARPENTER, Vendor, parse_duration};
 use semver::Version;
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ const UNREADABLE: &str =
 
 #[derive(Default)]
 pub(crate) struct Karpenter {
-    /// None is the latest.
+    /// None if the input does not say.
     release: Option<Version>,
     gates: BTreeMap<&'static str, bool>,
     settings: BTreeMap<&'static str, String>,
@@ -43,9 +43,9 @@ impl Karpenter {
                 this.read_gates(controller, dump.anonymizer.is_some(), notes);
                 this.read_settings(controller, notes);
             }
-            None => notes.say(
-                "Karpenter's Deployment is not in the input, so it is the latest release with its default settings",
-            ),
+            None => notes.say(format!(
+                "Karpenter's Deployment is not in the input, so it is taken to be {USUAL_KARPENTER} with its default settings"
+            )),
         }
         let has_static_pool = dump.pools.values().any(NodePool::is_static);
         let has_overlay = dump.all("NodeOverlay").next().is_some();
@@ -58,8 +58,8 @@ impl Karpenter {
     }
 
     pub(crate) fn written(&self) -> Value {
-        let mut written = json!({});
-        put(&mut written, "version", json!(self.release.as_ref().map(|it| format!("v{it}"))));
+        let version = self.release.as_ref().map_or(USUAL_KARPENTER.into(), |it| format!("v{it}"));
+        let mut written = json!({"version": version});
         put(&mut written, "featureGates", json!(self.gates));
         put(&mut written, "settings", json!(self.settings));
         written
@@ -156,14 +156,16 @@ fn release(
     notes: &mut Notes,
 ) -> Option<Version> {
     let Some(tag) = &controller.tag else {
-        notes.say("Karpenter's image names no release, so it is the latest");
+        notes.say(format!(
+            "Karpenter's image names no release, so it is taken to be {USUAL_KARPENTER}"
+        ));
         return None;
     };
     let core = match (tag.major, provider.vendor) {
         (0, Some(Vendor::Ovh)) => OVH_CORE,
         // Only v1 serves the pools that were read, so this provider numbers its releases on its own.
         (0, _) => {
-            notes.say(format!("The provider's tag {tag} does not say which core it is built on, so Karpenter is the latest release"));
+            notes.say(format!("The provider's tag {tag} does not say which core it is built on, so Karpenter is taken to be {USUAL_KARPENTER}"));
             return None;
         }
         _ => tag.clone(),

@@ -3,6 +3,8 @@ kind: Scenario
 name: "starter"
 summary: A pod that fits the advertised node and not the real one keeps Karpenter launching.
 
+karpenter: {version: latest}
+
 cloud:
   boot: 30s
   flavors:

@@ -5,16 +5,19 @@ use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
+use crate::cancellation::Cancellation;
 use crate::error::{Error, IoContext};
 use crate::job::{self, Job, remove};
 use crate::manifest::{self, Manifest};
 use crate::progress::Progress;
+
+/// The folder of finished entries, in a cache and in an archive.
+pub const ENTRIES: &str = "tools";
 
 pub(crate) fn default_root(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     let folder = |name| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -66,10 +69,12 @@ impl Drop for Lock {
 
 pub(crate) struct Cache {
     root: PathBuf,
-    progress: Box<dyn Fn(Progress) + Send + Sync>,
-    cancelled: AtomicBool,
+    /// The entries that came in an archive with the binary. They are only read.
+    pub(crate) bundled: Option<PathBuf>,
+    progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    cancelled: Cancellation,
     /// Shared locks on the manifests of the entries handed out, which keep pruning away.
-    in_use: Mutex<HashMap<PathBuf, Lock>>,
+    in_use: Arc<Mutex<HashMap<PathBuf, Lock>>>,
 }
 
 impl Cache {
@@ -77,8 +82,24 @@ impl Cache {
         root: &Path,
         progress: Box<dyn Fn(Progress) + Send + Sync>,
     ) -> Result<Self, Error> {
-        let root = std::path::absolute(root).cannot("find", root)?;
-        Ok(Self { root, progress, cancelled: AtomicBool::new(false), in_use: Mutex::default() })
+        Ok(Self {
+            root: std::path::absolute(root).cannot("find", root)?,
+            bundled: None,
+            progress: progress.into(),
+            cancelled: Cancellation::default(),
+            in_use: Arc::default(),
+        })
+    }
+
+    /// The same cache, for builds that can be cancelled apart from the others.
+    pub(crate) fn branch(&self) -> Self {
+        Self {
+            root: self.root.clone(),
+            bundled: self.bundled.clone(),
+            progress: self.progress.clone(),
+            cancelled: self.cancelled.branch(),
+            in_use: self.in_use.clone(),
+        }
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -86,7 +107,7 @@ impl Cache {
     }
 
     pub(crate) fn entries(&self) -> PathBuf {
-        self.root.join("tools")
+        self.root.join(ENTRIES)
     }
 
     pub(crate) fn scratch(&self) -> PathBuf {
@@ -102,12 +123,20 @@ impl Cache {
     }
 
     pub(crate) fn cancel(&self) {
-        self.cancelled.store(true, Ordering::Relaxed);
+        self.cancelled.set();
     }
 
     /// The folder of an intact entry. This needs no write access.
     pub(crate) fn find(&self, key: &Key) -> Option<PathBuf> {
-        let folder = self.entries().join(key.folder_name());
+        self.places(key).find_map(|folder| self.claim(folder))
+    }
+
+    fn places(&self, key: &Key) -> impl Iterator<Item = PathBuf> {
+        let name = key.folder_name();
+        self.bundled.clone().into_iter().chain([self.entries()]).map(move |it| it.join(&name))
+    }
+
+    fn claim(&self, folder: PathBuf) -> Option<PathBuf> {
         let claim = Lock(File::open(folder.join(manifest::FILE_NAME)).ok()?);
         // A file system without locks can still serve a complete cache.
         let _ = claim.0.lock_shared();
@@ -135,9 +164,8 @@ impl Cache {
 
         let name = key.folder_name();
         let folder = self.entries().join(&name);
-        if folder.exists()
-            && let Some(reason) = Manifest::damage(&folder)
-        {
+        let mut copies = self.places(key).filter(|copy| copy.exists());
+        if let Some(reason) = copies.find_map(|copy| Manifest::damage(&copy)) {
             self.report(Progress::Damaged { what: key.label(), reason });
         }
         self.report(Progress::Started { what: key.label(), estimate });
@@ -169,7 +197,7 @@ impl Cache {
 
     fn wait_for_turn(&self, key: &Key) -> Result<Lock, Error> {
         let mut announced = false;
-        while !self.cancelled.load(Ordering::Relaxed) {
+        while !self.cancelled.is_set() {
             match self.try_lock(&key.folder_name()) {
                 Ok(Some(lock)) => return Ok(lock),
                 Ok(None) if announced => std::thread::sleep(job::POLL_INTERVAL),

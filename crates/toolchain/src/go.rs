@@ -11,9 +11,9 @@ use crate::error::{Error, IoContext};
 use crate::go_mod::{GoMod, Replacement, go_version};
 use crate::job::{self, Job, Outcome};
 
-/// Fast-forward preloads a library, so it needs a PIE. The rest saves time and space.
-const BUILD_FLAGS: [&str; 4] =
-    ["-mod=mod", "-buildmode=pie", "-trimpath", "-gcflags=all=-dwarf=false"];
+/// Fast-forward preloads a library, so it needs a PIE. The rest saves time and space: generated code that
+/// seldom runs is most of a build, and compiles sooner without inlining. `.ci/run` reads the same file.
+const BUILD_FLAGS: &str = include_str!("build_flags.txt");
 
 /// The first Go that can download another.
 const OLDEST_GO: Version = Version::new(1, 21, 0);
@@ -23,7 +23,7 @@ const FALLBACK_GO: Version = Version::new(1, 27, 3);
 
 /// A fingerprint of `inputs` and of how Go programs are built.
 pub(crate) fn recipe<'a>(inputs: impl IntoIterator<Item = &'a [u8]>) -> String {
-    crate::cache::fingerprint(inputs.into_iter().chain(BUILD_FLAGS.map(str::as_bytes)))
+    crate::cache::fingerprint(inputs.into_iter().chain([BUILD_FLAGS.as_bytes()]))
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -133,8 +133,8 @@ impl<'a> Go<'a> {
         let program = self.job.output().join(target.name);
         let variables: String =
             target.variables.iter().map(|variable| format!(" -X {variable}")).collect();
-        let mut arguments: Vec<OsString> = vec!["build".into()];
-        arguments.extend(BUILD_FLAGS.map(OsString::from));
+        let mut arguments: Vec<OsString> = vec!["build".into(), "-mod=mod".into()];
+        arguments.extend(BUILD_FLAGS.lines().map(OsString::from));
         arguments.push(format!("-ldflags=-s -w{variables}").into());
         arguments.extend(target.tag.map(|tag| format!("-tags={tag}").into()));
         arguments.extend(["-o".into(), program.clone().into(), target.package.into()]);

@@ -59,8 +59,16 @@ pub struct Pruned {
 }
 
 pub(crate) fn list(cache: &Cache) -> Result<Vec<CacheEntry>, Error> {
+    let mut entries = list_in(cache, &cache.entries())?;
+    if let Some(bundled) = cache.bundled.as_ref().filter(|it| **it != cache.entries()) {
+        entries.extend(list_in(cache, bundled)?);
+    }
+    Ok(entries)
+}
+
+fn list_in(cache: &Cache, folder: &Path) -> Result<Vec<CacheEntry>, Error> {
     let mut entries: Vec<_> =
-        made_by_lab(cache, &cache.entries())?.iter().map(|name| describe(cache, name)).collect();
+        made_by_lab(cache, folder)?.iter().map(|name| describe(folder, name)).collect();
     entries.sort_by_key(|entry| (entry.tool.clone(), release(&entry.version), entry.path.clone()));
     Ok(entries)
 }
@@ -68,7 +76,7 @@ pub(crate) fn list(cache: &Cache) -> Result<Vec<CacheEntry>, Error> {
 pub(crate) fn prune(cache: &Cache, what: Prune) -> Result<Pruned, Error> {
     let try_lock = |name: &str| cache.try_lock(name).cannot("write to", cache.root());
     let mut pruned = Pruned::default();
-    for entry in list(cache)?
+    for entry in list_in(cache, &cache.entries())?
         .into_iter()
         .filter(|entry| what == Prune::All || entry.state != EntryState::Ready)
     {
@@ -106,8 +114,8 @@ fn made_by_lab(cache: &Cache, folder: &Path) -> Result<Vec<String>, Error> {
         .collect())
 }
 
-fn describe(cache: &Cache, name: &str) -> CacheEntry {
-    let path = cache.entries().join(name);
+fn describe(folder: &Path, name: &str) -> CacheEntry {
+    let path = folder.join(name);
     let (tool, version) = match Manifest::read(&path) {
         Ok(manifest) => (manifest.tool, manifest.version),
         Err(_) => (name.to_owned(), String::new()),

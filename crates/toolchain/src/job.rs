@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use crate::cancellation::Cancellation;
 use crate::error::{Error, IoContext};
 use crate::manifest::is_executable;
 use crate::process_group::{ProcessGroup, SHELL};
@@ -18,7 +18,7 @@ pub(crate) struct Job<'a> {
     pub what: String,
     pub log: PathBuf,
     scratch: PathBuf,
-    cancelled: &'a AtomicBool,
+    cancelled: &'a Cancellation,
 }
 
 pub(crate) struct Outcome {
@@ -32,7 +32,7 @@ impl<'a> Job<'a> {
         what: String,
         scratch: PathBuf,
         log: PathBuf,
-        cancelled: &'a AtomicBool,
+        cancelled: &'a Cancellation,
     ) -> Result<Self, Error> {
         remove(&scratch)?;
         let job = Self { what, log, scratch, cancelled };
@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
             .start()
             .map_err(|error| self.failed(format!("a command did not start: {error}")))?;
         let output = loop {
-            if self.cancelled.load(Ordering::Relaxed) {
+            if self.cancelled.is_set() {
                 drop(group);
                 let _ = handle.wait();
                 return Err(Error::Cancelled);

@@ -4,6 +4,7 @@
 //! reads a few small files and needs neither Go nor the network.
 
 mod cache;
+mod cancellation;
 mod error;
 mod go;
 mod go_mod;
@@ -15,9 +16,11 @@ mod manifest;
 mod process_group;
 mod progress;
 mod stock;
+mod tool;
 
 use std::path::{Path, PathBuf};
 
+pub use cache::ENTRIES as TOOLS_FOLDER;
 pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
 pub use karpenter::{
@@ -27,6 +30,7 @@ pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
 pub use process_group::ProcessGroup;
 pub use progress::Progress;
 pub use semver::Version;
+pub use tool::Tool;
 
 use cache::Cache;
 
@@ -49,10 +53,17 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Opens the user's cache: `CHURNLAB_CACHE`, or else `churnlab` in `XDG_CACHE_HOME` or `~/.cache`.
+    ///
+    /// The tools that an archive has put beside the running program are used first.
     pub fn open(progress: impl Fn(Progress) + Send + Sync + 'static) -> Result<Self, Error> {
-        let root =
-            cache::default_root(|name| std::env::var_os(name)).ok_or(Error::NoCacheFolder)?;
-        Self::open_at(&root, progress)
+        let program = std::env::current_exe().ok();
+        let archive = program.as_deref().and_then(Path::parent);
+        let archive = archive.filter(|folder| folder.join(TOOLS_FOLDER).is_dir());
+        let root = cache::default_root(|name| std::env::var_os(name));
+        let root = root.as_deref().or(archive).ok_or(Error::NoCacheFolder)?;
+        let mut toolchain = Self::open_at(root, progress)?;
+        toolchain.cache.bundled = archive.map(|folder| folder.join(TOOLS_FOLDER));
+        Ok(toolchain)
     }
 
     /// Opens the cache in `root`. Nothing is written until something has to be built.
@@ -65,6 +76,12 @@ impl Toolchain {
 
     pub fn root(&self) -> &Path {
         self.cache.root()
+    }
+
+    /// Fetches and builds these side by side, and returns one program of each. The error is that of the first to fail,
+    /// in the order given.
+    pub fn prepare(&self, tools: &[Tool]) -> Result<Vec<Program>, Error> {
+        tool::prepare(&self.cache, tools)
     }
 
     pub fn etcd(&self) -> Result<Program, Error> {

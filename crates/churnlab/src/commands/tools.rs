@@ -1,8 +1,10 @@
 //! `churnlab tools`: the cache of programs, for CI and offline work.
 
 use anyhow::Result;
+use churnlab_scenario::USUAL_KARPENTER;
 use churnlab_toolchain::{
-    CacheEntry, KarpenterSource, Program, Prune, Toolchain, kubernetes_version,
+    CacheEntry, DEFAULT_KUBERNETES, KarpenterSource, Program, Prune, Tool, Toolchain, Version,
+    kubernetes_version,
 };
 use indicatif::HumanBytes;
 
@@ -33,11 +35,11 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 pub(crate) struct FetchArgs {
     /// A Karpenter release or checkout; repeatable
-    #[arg(long, value_name = "VERSION|DIR", default_value = "latest")]
+    #[arg(long, value_name = "VERSION|DIR", default_values = [USUAL_KARPENTER, "latest"])]
     karpenter: Vec<KarpenterSource>,
     /// A Kubernetes version, such as 1.33, in place of the default one; repeatable
     #[arg(long, value_name = "VERSION", value_parser = exact_kubernetes)]
-    kubernetes: Vec<String>,
+    kubernetes: Vec<Version>,
     /// Also kind, for the kind back end
     #[arg(long)]
     kind: bool,
@@ -49,15 +51,15 @@ pub(crate) struct FetchArgs {
     kwokctl: bool,
 }
 
-fn exact_kubernetes(text: &str) -> Result<String, churnlab_toolchain::Error> {
-    Ok(kubernetes_version(Some(text))?.to_string())
+fn exact_kubernetes(text: &str) -> Result<Version, churnlab_toolchain::Error> {
+    kubernetes_version(Some(text))
 }
 
 pub(crate) fn run(command: Command) -> Result<Status> {
     let toolchain = Toolchain::open(|progress| output::note(&progress.to_string()))?;
     match command {
         Command::List { format } => list(&toolchain, format)?,
-        Command::Fetch(arguments) => fetch(&toolchain, &arguments)?,
+        Command::Fetch(arguments) => fetch(&toolchain, arguments)?,
         Command::Prune { all } => {
             prune(&toolchain, if all { Prune::All } else { Prune::Unneeded })?
         }
@@ -76,34 +78,22 @@ fn list(toolchain: &Toolchain, format: Format) -> Result<()> {
     }
 }
 
-fn fetch(toolchain: &Toolchain, arguments: &FetchArgs) -> Result<()> {
-    let ready =
-        |name: &str, version: String| output::print(&format!("{name} {version} is ready\n"));
+fn fetch(toolchain: &Toolchain, arguments: FetchArgs) -> Result<()> {
+    let FetchArgs { karpenter, mut kubernetes, kind, kubectl, kwokctl } = arguments;
+    if kubernetes.is_empty() {
+        kubernetes.push(DEFAULT_KUBERNETES);
+    }
     // First, as it is the likeliest to be refused.
-    for source in &arguments.karpenter {
-        ready("karpenter", toolchain.karpenter(source)?.program.version)?;
-    }
-    if arguments.kubernetes.is_empty() {
-        ready("kubernetes", toolchain.kubernetes(None)?.version)?;
-    }
-    for version in &arguments.kubernetes {
-        ready("kubernetes", toolchain.kubernetes(Some(version))?.version)?;
-    }
-    ready("etcd", toolchain.etcd()?.version)?;
-    ready("kwok", toolchain.kwok()?.version)?;
-    // These are of use by hand.
-    let locate = |name: &str, Program { path, version, .. }| {
+    let mut tools = Vec::from_iter(karpenter.into_iter().map(Tool::Karpenter));
+    tools.extend(kubernetes.into_iter().map(Tool::Kubernetes).chain([Tool::Etcd, Tool::Kwok]));
+    let for_runs = tools.len();
+    let by_hand = [(kind, Tool::Kind), (kubectl, Tool::Kubectl), (kwokctl, Tool::Kwokctl)];
+    tools.extend(by_hand.into_iter().filter_map(|(is_wanted, tool)| is_wanted.then_some(tool)));
+
+    for (index, Program { path, version, .. }) in toolchain.prepare(&tools)?.iter().enumerate() {
         let path = output::shell_word(&path.to_string_lossy());
-        output::print(&format!("{name} {version} is ready at {path}\n"))
-    };
-    if arguments.kind {
-        locate("kind", toolchain.kind()?)?;
-    }
-    if arguments.kubectl {
-        locate("kubectl", toolchain.kubectl()?)?;
-    }
-    if arguments.kwokctl {
-        locate("kwokctl", toolchain.kwokctl()?)?;
+        let place = if index < for_runs { String::new() } else { format!(" at {path}") };
+        output::print(&format!("{} {version} is ready{place}\n", tools[index].name()))?;
     }
     Ok(())
 }

@@ -47,6 +47,9 @@ pub(super) fn prepare<'a>(
     request: &'a Request,
 ) -> anyhow::Result<(Vec<Folder>, Vec<Job<'a>>)> {
     preflight::check_request(request)?;
+    // A shard needs only the tools of its share, which is not known yet.
+    let plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
+    session.fetch_tools(plans.filter(|_| request.shard.is_none()), &request.karpenter)?;
     let builds = request
         .karpenter
         .iter()

@@ -8,7 +8,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use churnlab_toolchain::{KarpenterSource, Toolchain};
+use churnlab_scenario::USUAL_KARPENTER;
+use churnlab_toolchain::{DEFAULT_KUBERNETES, KarpenterSource, Tool, Toolchain};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -25,11 +26,9 @@ pub fn cache() -> &'static Path {
     static ROOT: OnceLock<PathBuf> = OnceLock::new();
     ROOT.get_or_init(|| {
         let toolchain = Toolchain::open(|progress| eprintln!("{progress}")).unwrap();
-        toolchain.karpenter(&KarpenterSource::release("v1.14.1").unwrap()).unwrap();
-        toolchain.kubernetes(None).unwrap();
-        toolchain.etcd().unwrap();
-        toolchain.kwok().unwrap();
-        toolchain.kubectl().unwrap();
+        let karpenter = Tool::Karpenter(KarpenterSource::release(USUAL_KARPENTER).unwrap());
+        let kubernetes = Tool::Kubernetes(DEFAULT_KUBERNETES);
+        toolchain.prepare(&[karpenter, kubernetes, Tool::Etcd, Tool::Kwok, Tool::Kubectl]).unwrap();
         toolchain.root().to_owned()
     })
 }

@@ -147,3 +147,17 @@ fn a_build_and_its_children_end_with_the_lab() {
         machine.expect("list", 0, "0 entries");
     }
 }
+
+#[test]
+fn tools_are_fetched_side_by_side_and_a_refusal_ends_the_other_builds() {
+    let machine = Machine::new();
+    duct::cmd!("mkfifo", machine.0.path().join("pipe")).run().unwrap();
+    // Karpenter's download fails only once kwok's is under way, and kwok's never ends by itself.
+    machine.install_go(
+        r#"case "$4" in
+        sigs.k8s.io/karpenter*) read -r word < "$HOME/pipe"; echo "{\"Error\": \"$word\"}" ;;
+        sigs.k8s.io/kwok*) echo beside > "$HOME/pipe"; /bin/sleep 600 ;;
+        esac"#,
+    );
+    machine.expect("fetch", 3, "cannot download karpenter v1.14.1: beside");
+}

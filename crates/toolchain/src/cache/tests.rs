@@ -147,3 +147,17 @@ fn cancelling_ends_a_command_and_its_children() {
     // The pipe ends only when `sleep`, which shares it, is gone.
     assert_eq!(reader.read(&mut [0]).unwrap(), 0);
 }
+
+#[test]
+fn an_archives_entry_is_used_first_and_a_damaged_one_is_built_in_the_cache() {
+    let (archive, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let bundled = ensure(&open(archive.path()).0, builds).unwrap();
+    let (mut cache, progress) = open(root.path());
+    cache.bundled = Some(archive.path().join(ENTRIES));
+    assert_eq!(ensure(&cache, must_not_build).unwrap(), bundled);
+    assert_eq!(fs::read_dir(root.path()).unwrap().count(), 0);
+
+    write(&bundled.join("program"), "cut").unwrap();
+    assert!(ensure(&cache, builds).unwrap().starts_with(root.path()));
+    assert!(matches!(progress.try_recv(), Ok(Progress::Damaged { .. })));
+}

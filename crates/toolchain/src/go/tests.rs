@@ -1,10 +1,9 @@
-use std::sync::atomic::AtomicBool;
-
 use super::*;
+use crate::cancellation::Cancellation;
 
 fn with_job(test: impl FnOnce(&Job)) {
     let root = tempfile::Builder::new().prefix("a cache ").tempdir().unwrap();
-    let cancelled = AtomicBool::new(false);
+    let cancelled = Cancellation::default();
     test(
         &Job::start("tool v1".into(), root.path().join("tmp"), root.path().join("log"), &cancelled)
             .unwrap(),

@@ -10,7 +10,6 @@ use anyhow::{Context, bail};
 use churnlab_text::experiment;
 use serde::Deserialize;
 
-use crate::lab;
 use crate::summary::{Summary, Variant};
 
 const USAGE: &str = "\
@@ -46,7 +45,7 @@ type Measured = BTreeMap<(String, Vec<u32>), bool>;
 
 pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let results = match args {
-        [] => lab::repository().join("results"),
+        [] => xtask::repository().join("results"),
         [flag] if flag == "-h" || flag == "--help" => {
             print!("{USAGE}");
             return Ok(ExitCode::SUCCESS);
@@ -57,8 +56,8 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::from(2));
         }
     };
-    let corpus = lab::repository().join("scenarios/upstream");
-    let listed = duct::cmd!(lab::build()?, "scenario", "list", corpus, "--format", "json")
+    let corpus = xtask::repository().join("scenarios/upstream");
+    let listed = duct::cmd!(xtask::churnlab()?, "scenario", "list", corpus, "--format", "json")
         .read()
         .context("cannot list the corpus")?;
     let mut page = HEAD.to_owned();
@@ -69,7 +68,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         stored.extend(summaries(&results.join(&scenario.name))?);
         page += &row(&scenario, &measured(&scenario, &stored))?;
     }
-    let path = lab::repository().join("docs/corpus.md");
+    let path = xtask::repository().join("docs/corpus.md");
     fs::write(&path, page).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,8 +7,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use churnlab_scenario::{json_schema, with_reference_tables};
 
-use crate::lab;
-
 const USAGE: &str = "Usage: cargo xtask reference\n\nRewrites docs/scenario.schema.json, and the tables of keys, steps and faults.";
 
 pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
@@ -16,7 +14,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         println!("{USAGE}");
         return Ok(ExitCode::from(if arg == "-h" || arg == "--help" { 0 } else { 2 }));
     }
-    let docs = lab::repository().join("docs");
+    let docs = xtask::repository().join("docs");
     let write = |name, text| {
         fs::write(docs.join(name), text).with_context(|| format!("cannot write {name}"))
     };

@@ -7,8 +7,6 @@ use std::time::SystemTime;
 
 use anyhow::Context;
 
-use crate::lab;
-
 const USAGE: &str = "\
 Usage: cargo xtask nightly [pinned|latest|kind]... [-- ARGS]
 
@@ -39,10 +37,10 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         legs = vec!["pinned", "latest"];
     }
 
-    let binary = lab::build()?;
+    let binary = xtask::churnlab()?;
     // A folder of its own keeps an earlier night's results out of this night's check.
     let started = SystemTime::UNIX_EPOCH.elapsed()?.as_secs();
-    let night = lab::repository().join(format!("results/.nightly/{started}"));
+    let night = xtask::repository().join(format!("results/.nightly/{started}"));
     let mut worst = 0;
     for leg in legs {
         let out = night.join(leg);
@@ -82,12 +80,12 @@ fn run_leg(
     let newest = (leg == "latest").then(newest_karpenter).transpose()?;
     let release = newest.as_deref().map(|newest| ["--karpenter", newest, "--expect", "none"]);
     let release = release.as_ref().map_or(&[][..], |flags| flags);
-    let all = [lab::repository().join("scenarios").into()];
+    let all = [xtask::repository().join("scenarios").into()];
     let ran = churnlab(&[&["scenario", "run"], release].concat(), extra.unwrap_or(&all))?;
     if ran > LAB_FAILED || !out.exists() {
         return Ok(ran);
     }
-    let baselines = ["--baselines".into(), lab::repository().join("results/baselines").into()];
+    let baselines = ["--baselines".into(), xtask::repository().join("results/baselines").into()];
     let checked = churnlab(&["baseline", "check"], &baselines)?;
     // A failed expectation is left to the check, which can tell a regression from a bug that upstream has fixed.
     Ok(if ran == FAILED { checked } else { checked.max(ran) })

@@ -1,7 +1,9 @@
 //! `cargo xtask fidelity`: runs scenarios fast and in real time, and shows how far the two agree.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::SystemTime;
@@ -9,7 +11,6 @@ use std::time::SystemTime;
 use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 
-use crate::lab;
 use crate::summary::{self, Summary};
 
 const USAGE: &str = "\
@@ -17,12 +18,14 @@ Usage: cargo xtask fidelity [--out DIR] [--jobs N] [ARGS]
 
   --out DIR  where to keep the runs; those already there are not repeated
   --jobs N   real-time clusters at once
-  ARGS       scenarios and flags for `scenario run` [default: the founding scenarios]
+  ARGS       scenarios and flags for `scenario run` [default: the founding scenarios and the busy hour]
 
-Exits with 1 if a verdict or a symptom differs.
+With --repeat, each count is given as its range on each clock.
+
+It exits with 1 if a verdict or a symptom differs.
 ";
 
-const COUNTS: [&str; 8] = [
+const COUNTS: [&str; 9] = [
     "nodeclaims.created",
     "nodes.launched",
     "nodes.removed",
@@ -31,6 +34,7 @@ const COUNTS: [&str; 8] = [
     "pods.pending",
     "pods.succeeded",
     "pods.rejected",
+    "pods.evicted",
 ];
 
 struct Run {
@@ -50,7 +54,7 @@ struct Entry {
 }
 
 pub(crate) fn run(mut args: &[OsString]) -> anyhow::Result<ExitCode> {
-    let mut out = lab::repository()
+    let mut out = xtask::repository()
         .join(format!("results/.fidelity/{}", SystemTime::UNIX_EPOCH.elapsed()?.as_secs()));
     let mut jobs: &[OsString] = &[];
     loop {
@@ -64,26 +68,38 @@ pub(crate) fn run(mut args: &[OsString]) -> anyhow::Result<ExitCode> {
             _ => break,
         }
     }
-    let binary = lab::build()?;
-    let fast = run_on(&binary, "fast", &out, args)?;
-    let real = run_on(&binary, "real", &out, &[args, jobs].concat())?;
+    let binary = xtask::churnlab()?;
+    let usual = [xtask::repository().join("xtask/bench/busy.yaml").into()];
+    let mut selections = vec![args];
+    selections.extend(args.is_empty().then_some(&usual[..]));
+    let (mut fast, mut real) = (Vec::new(), Vec::new());
+    for args in selections {
+        fast.extend(run_on(&binary, "fast", &out, args)?);
+        real.extend(run_on(&binary, "real", &out, &[args, jobs].concat())?);
+    }
     ensure!(fast.len() == real.len(), "the two clocks made different numbers of runs");
 
     println!(
         "| Variant | Verdict and symptom | Counts, fast against real | Launches | Largest gap | Removals | Largest gap |"
     );
     println!("|---|---|---|---|---|---|---|");
-    let pairs = || fast.iter().zip(&real);
-    pairs().for_each(|(fast, real)| println!("{}", row(fast, real)));
-    let same_answers =
-        pairs().filter(|(fast, real)| answer(fast) == answer(real) && fast.summary.valid).count();
-    let same_counts =
-        pairs().filter(|(fast, real)| differing_counts(fast, real).is_empty()).count();
+    let by_variant = |runs| <[Run]>::chunk_by(runs, |a, b| a.title == b.title);
+    let pairs = Vec::from_iter(by_variant(&fast).zip(by_variant(&real)));
+    pairs.iter().for_each(|(fast, real)| println!("{}", row(fast, real)));
+    let agree = |(fast, real): &&(&[Run], &[Run])| {
+        answers(fast) == answers(real) && fast.iter().all(|run| run.summary.valid)
+    };
+    let same_answers = pairs.iter().filter(agree).count();
+    let overlap = |(fast, real): &&(&[Run], &[Run])| {
+        counts(fast, real)
+            .all(|(_, fast, real)| fast.start() <= real.end() && real.start() <= fast.end())
+    };
     println!(
-        "\nOf {} runs, {same_answers} have the same verdict and symptom, and {same_counts} the same counts.",
-        fast.len()
+        "\nOf {} variants, {same_answers} have the same verdicts and symptoms, and {} have counts that are equal or whose ranges overlap.",
+        pairs.len(),
+        pairs.iter().filter(overlap).count()
     );
-    Ok(ExitCode::from(u8::from(same_answers < fast.len())))
+    Ok(ExitCode::from(u8::from(same_answers < pairs.len())))
 }
 
 fn run_on(binary: &Path, clock: &str, out: &Path, args: &[OsString]) -> anyhow::Result<Vec<Run>> {
@@ -133,34 +149,50 @@ fn times(journal: &[Entry], event: &str) -> Vec<f64> {
     seconds_of(event).map(|at| at - zero).collect()
 }
 
-fn answer(run: &Run) -> String {
-    let symptom =
-        run.summary.reproduced.map(|present| if present { ", present" } else { ", absent" });
-    format!("{}{}", run.summary.verdict, symptom.unwrap_or_default())
+fn answers(runs: &[Run]) -> String {
+    let answer = |run: &Run| {
+        let symptom =
+            run.summary.reproduced.map(|present| if present { ", present" } else { ", absent" });
+        format!("{}{}", run.summary.verdict, symptom.unwrap_or_default())
+    };
+    Vec::from_iter(BTreeSet::from_iter(runs.iter().map(answer))).join(" or ")
 }
 
-fn differing_counts(fast: &Run, real: &Run) -> Vec<String> {
-    let both =
-        COUNTS.iter().map(|name| (name, fast.summary.metric(name), real.summary.metric(name)));
-    both.filter(|(_, fast, real)| fast != real)
-        .map(|(name, fast, real)| format!("{name} {fast} against {real}"))
-        .collect()
+type Counted = RangeInclusive<u64>;
+
+fn counts(fast: &[Run], real: &[Run]) -> impl Iterator<Item = (&'static str, Counted, Counted)> {
+    let range = |runs: &[Run], name| {
+        let values = || runs.iter().map(|run| run.summary.metric(name) as u64);
+        values().min().unwrap_or_default()..=values().max().unwrap_or_default()
+    };
+    COUNTS.into_iter().map(move |name| (name, range(fast, name), range(real, name)))
 }
 
-fn row(fast: &Run, real: &Run) -> String {
-    let answers = if answer(fast) == answer(real) {
-        answer(fast)
-    } else {
-        format!("**{} against {}**", answer(fast), answer(real))
+/// The runs of one variant on each clock. Times are compared between runs of the same number, which share a seed.
+fn row(fast: &[Run], real: &[Run]) -> String {
+    let answers = match (answers(fast), answers(real)) {
+        (fast, real) if fast == real => fast,
+        (fast, real) => format!("**{fast} against {real}**"),
     };
-    let counts = Some(differing_counts(fast, real).join(", "))
-        .filter(|text| !text.is_empty())
-        .unwrap_or_else(|| "equal".into());
-    let timing = |fast: &[f64], real: &[f64]| {
-        let gap = fast.iter().zip(real).map(|(fast, real)| (fast - real).abs()).reduce(f64::max);
-        format!("{} | {}", real.len(), gap.map(|gap| format!("{gap:.1} s")).unwrap_or_default())
+    let shown = |range: Counted| match range.into_inner() {
+        (low, high) if low == high => low.to_string(),
+        (low, high) => format!("{low} to {high}"),
     };
-    let (launches, removals) =
-        (timing(&fast.launches, &real.launches), timing(&fast.removals, &real.removals));
-    format!("| {} | {answers} | {counts} | {launches} | {removals} |", fast.title)
+    let differing = counts(fast, real).filter(|(_, fast, real)| fast != real);
+    let differing = differing
+        .map(|(name, fast, real)| format!("{name} {} against {}", shown(fast), shown(real)));
+    let counts =
+        differing.reduce(|all, next| format!("{all}, {next}")).unwrap_or_else(|| "equal".into());
+    let timing = |times: fn(&Run) -> &Vec<f64>| {
+        let moments =
+            fast.iter().zip(real).flat_map(|(fast, real)| times(fast).iter().zip(times(real)));
+        let gap = moments.map(|(fast, real)| (fast - real).abs()).reduce(f64::max);
+        format!(
+            "{} | {}",
+            times(&real[0]).len(),
+            gap.map(|gap| format!("{gap:.1} s")).unwrap_or_default()
+        )
+    };
+    let (launches, removals) = (timing(|run| &run.launches), timing(|run| &run.removals));
+    format!("| {} | {answers} | {counts} | {launches} | {removals} |", fast[0].title)
 }

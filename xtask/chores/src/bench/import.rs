@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::usage::Usage;
 
-const SAMPLES: &str = include_str!("../../bench/cluster.yaml");
+const SAMPLES: &str = include_str!("../../../bench/cluster.yaml");
 const NODES: usize = 5_000;
 const PODS: usize = 50_000;
 /// As the sample workload says.

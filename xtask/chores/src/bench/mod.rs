@@ -1,29 +1,39 @@
 //! `cargo xtask bench`: how fast the lab is, and how much memory it takes. It needs an otherwise idle Linux machine.
 
+mod first_table;
 mod import;
 mod kwokctl;
 mod usage;
 
 use std::ffi::OsString;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 
-use crate::lab;
 use crate::summary::{Run, Summary};
 use usage::Usage;
 
 const USAGE: &str = "\
 Usage: cargo xtask bench [ROW]...
 
-  boot loop quiet burst                 the default: each is the median of three runs
-  day pods-100 pods-1000 pods-10000     long and large runs, once each
-  import                                a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
+  boot loop quiet quiet-day busy burst      the default: each is the median of three runs
+  day week pods-100 pods-1000 pods-10000    long and large runs, once each
+  import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
+  first-run archive                         the wait for the first table, from a fresh clone and from an archive
 ";
 
-const USUAL: [&str; 4] = ["boot", "loop", "quiet", "burst"];
-const LARGE: [&str; 5] = ["day", "pods-100", "pods-1000", "pods-10000", "import"];
+const USUAL: [&str; 6] = ["boot", "loop", "quiet", "quiet-day", "busy", "burst"];
+const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
+
+type Measurement = fn() -> anyhow::Result<String>;
+
+/// The rows that give a sentence, and no line of the table.
+const OTHERS: [(&str, Measurement); 4] = [
+    ("boot", compare_boots),
+    ("import", || import::measure(&xtask::optimised_churnlab()?)),
+    ("first-run", first_table::from_source),
+    ("archive", first_table::from_archive),
+];
 
 struct Sample {
     run: Run,
@@ -32,30 +42,27 @@ struct Sample {
 
 pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let asked: Vec<_> = args.iter().map(|arg| arg.to_str().unwrap_or_default()).collect();
-    if asked.iter().any(|row| !USUAL.contains(row) && !LARGE.contains(row)) {
+    let other = |row: &str| OTHERS.iter().find(|(name, _)| *name == row);
+    if asked.iter().any(|row| !USUAL.contains(row) && !LARGE.contains(row) && other(row).is_none())
+    {
         eprint!("{USAGE}");
         return Ok(ExitCode::from(2));
     }
-    let binary = lab::build()?;
     let mut notes = Vec::new();
     let rows = if asked.is_empty() { &USUAL[..] } else { &asked };
-    if rows.iter().any(|row| !["boot", "import"].contains(row)) {
+    if rows.iter().any(|row| other(row).is_none()) {
         println!(
             "| Row | Nodes | Lab time | Wall time | Speed | Peak memory | etcd's file | The lab's own memory | The lab's own CPU |"
         );
         println!("|---|---|---|---|---|---|---|---|---|");
     }
     for row in rows {
-        if *row == "boot" {
-            notes.push(compare_boots(&binary)?);
-            continue;
-        }
-        if *row == "import" {
-            notes.push(import::measure(&binary)?);
+        if let Some((_, measurement)) = other(row) {
+            notes.push(measurement()?);
             continue;
         }
         let runs = if USUAL.contains(row) { 3 } else { 1 };
-        let samples = (0..runs).map(|_| measure(&binary, row)).collect::<anyhow::Result<_>>()?;
+        let samples = (0..runs).map(|_| measure(row)).collect::<anyhow::Result<_>>()?;
         let sample = median_by(samples, |sample| sample.run.wall_seconds);
         let (lab, wall, usage) = (sample.run.lab_seconds, sample.run.wall_seconds, &sample.usage);
         println!(
@@ -77,20 +84,19 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn measure(binary: &Path, row: &str) -> anyhow::Result<Sample> {
-    let (scenario, out) =
-        (lab::repository().join("xtask/bench/lab.yaml"), lab::repository().join("results/.bench"));
+fn measure(row: &str) -> anyhow::Result<Sample> {
+    let file = if row == "busy" { "busy.yaml" } else { "lab.yaml" };
     let command = duct::cmd!(
-        binary,
+        xtask::optimised_churnlab()?,
         "scenario",
         "run",
-        scenario,
+        xtask::repository().join("xtask/bench").join(file),
         "--variant",
         row,
         "--clock=fast",
         "--format=json",
         "--out",
-        out
+        xtask::repository().join("results/.bench")
     );
     let running = command.stdout_capture().unchecked().start().context("cannot start churnlab")?;
     let usage = Usage::of(&running)?;
@@ -105,10 +111,10 @@ fn measure(binary: &Path, row: &str) -> anyhow::Result<Sample> {
 }
 
 /// The two take turns, so that they meet the same machine.
-fn compare_boots(binary: &Path) -> anyhow::Result<String> {
+fn compare_boots() -> anyhow::Result<String> {
     let (mut ours, mut theirs) = (Vec::new(), Vec::new());
     for _ in 0..3 {
-        ours.push(measure(binary, "boot")?.run.boot_seconds);
+        ours.push(measure("boot")?.run.boot_seconds);
         theirs.push(kwokctl::seconds_to_first_judged_pod()?);
     }
     let [ours, theirs] = [ours, theirs].map(|times| median_by(times, |time| *time));

@@ -10,7 +10,6 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use crate::lab;
 use sources::Sources;
 
 const USAGE: &str = "\
@@ -49,7 +48,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         table += &(Vec::from_iter(row.iter().map(|(_, cell)| cell.as_str())).join(",") + "\n");
     }
     for (name, text) in [("ec2.yaml", header(&sources, &headings)), ("ec2.csv", table)] {
-        let path = lab::repository().join("crates/scenario/catalogs").join(name);
+        let path = xtask::repository().join("crates/scenario/catalogs").join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     eprintln!("wrote {} instance types, at the prices of {}", rows.len(), sources.price_date);
