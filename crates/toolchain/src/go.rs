@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use semver::Version;
 use serde::Deserialize;
@@ -11,9 +12,12 @@ use crate::error::{Error, IoContext};
 use crate::go_mod::{GoMod, Replacement, go_version};
 use crate::job::{self, Job, Outcome};
 
-/// Fast-forward preloads a library, so it needs a PIE. The rest saves time and space: generated code that
-/// seldom runs is most of a build, and compiles sooner without inlining. `.ci/run` reads the same file.
+/// Fast-forward preloads a library, so it needs a PIE. The rest saves time and space: code compiles a
+/// quarter sooner without inlining, so only the packages that a run keeps busy get it. `.ci/run` reads the same file.
 const BUILD_FLAGS: &str = include_str!("build_flags.txt");
+
+/// Builds that run side by side take turns at it, or each would compile it for itself.
+static STANDARD_LIBRARY: Mutex<()> = Mutex::new(());
 
 /// The first Go that can download another.
 const OLDEST_GO: Version = Version::new(1, 21, 0);
@@ -133,13 +137,22 @@ impl<'a> Go<'a> {
         let program = self.job.output().join(target.name);
         let variables: String =
             target.variables.iter().map(|variable| format!(" -X {variable}")).collect();
-        let mut arguments: Vec<OsString> = vec!["build".into(), "-mod=mod".into()];
-        arguments.extend(BUILD_FLAGS.lines().map(OsString::from));
-        arguments.push(format!("-ldflags=-s -w{variables}").into());
-        arguments.extend(target.tag.map(|tag| format!("-tags={tag}").into()));
-        arguments.extend(["-o".into(), program.clone().into(), target.package.into()]);
-
-        let outcome = self.run(&toolchain_for(&self.installed.version, &go_mod.go), arguments)?;
+        let toolchain = toolchain_for(&self.installed.version, &go_mod.go);
+        let go = |verb: &str, rest: Vec<OsString>| {
+            let flags = ["-mod=mod"].into_iter().chain(BUILD_FLAGS.lines()).map(OsString::from);
+            let tag = target.tag.map(|tag| format!("-tags={tag}").into());
+            self.run(&toolchain, [verb.into()].into_iter().chain(flags).chain(tag).chain(rest))
+        };
+        // This downloads the dependencies. Whatever fails here fails again below, and is reported there.
+        let standard = ["-deps", "-f={{if .Standard}}{{.ImportPath}}{{end}}", target.package];
+        let standard = go("list", standard.map(OsString::from).into())?.stdout;
+        if !standard.trim().is_empty() {
+            let _turn = STANDARD_LIBRARY.lock();
+            go("build", standard.split_whitespace().map(OsString::from).collect())?;
+        }
+        let linking = format!("-ldflags=-s -w{variables}").into();
+        let outcome =
+            go("build", vec![linking, "-o".into(), program.clone().into(), target.package.into()])?;
         if outcome.success { Ok(program) } else { Err(build_error(self.job, &outcome.stderr)) }
     }
 

@@ -14,6 +14,7 @@ const GO_ENV: &str = r#"[ "$1" = env ] && echo '{"GOVERSION": "go1.26.8"}' && ex
 /// Builds a program that has one flag, and downloads modules with the wrong checksum.
 const GO_BUILD: &str = r#"
 [ "$1" = mod ] && echo '{"Dir": "/", "Sum": "h1:other"}' && exit
+[ "$1" = list ] && exit
 while [ "$1" != -o ]; do shift; done
 printf '#!/bin/sh\necho Usage; echo "  -log-level string"\n' > "$2"
 /bin/chmod +x "$2"
