@@ -90,6 +90,19 @@ jobs:
           tools: founding
       - run: .ci/install
 
+  archive:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: archive
+      - run: cargo xtask dist --out "$RUNNER_TEMP/dist"
+      - run: sudo .ci/archive "$RUNNER_TEMP"/dist/*.tar.gz
+
   slow-tests:
     runs-on: ubuntu-24.04
     timeout-minutes: 120

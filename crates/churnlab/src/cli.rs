@@ -45,6 +45,7 @@ enum Command {
     /// Run, write and inspect scenarios
     #[command(subcommand, after_help = SCENARIO_EXAMPLES)]
     Scenario(ScenarioCommand),
+    Explain(commands::explain::Args),
     Import(commands::import::Args),
     Check(commands::check::Args),
     Sweep(Box<commands::sweep::Args>),
@@ -81,6 +82,7 @@ impl Cli {
             Command::Scenario(ScenarioCommand::Authoring(command)) => {
                 commands::authoring::run(command)
             }
+            Command::Explain(args) => commands::explain::run(args),
             Command::Import(args) => commands::import::run(args),
             Command::Check(args) => commands::check::run(&args),
             Command::Sweep(args) => commands::sweep::run(&args),

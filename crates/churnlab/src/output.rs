@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
 use churnlab_journal::Summary;
-pub(crate) use churnlab_text::printable;
+pub(crate) use churnlab_text::{printable, shell_word};
 use console::{Term, style};
 
 const WIDTH_OF_A_FILE: usize = 120;
@@ -68,11 +68,4 @@ pub(crate) fn note(line: &str) {
 
 pub(crate) fn error_line(message: &str) -> String {
     format!("{} {}", style("error:").for_stderr().red().bold(), printable(message))
-}
-
-/// A word that a POSIX shell reads back as this text.
-pub(crate) fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-=:@".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

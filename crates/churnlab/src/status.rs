@@ -39,7 +39,9 @@ impl Status {
             Some(churnlab_toolchain::Error::Cancelled) => Self::Interrupted,
             Some(error) if error.is_bad_input() => Self::BadInput,
             _ if error.is::<BadInput>() || error.is::<churnlab_scenario::Error>() => Self::BadInput,
-            _ if error.is::<churnlab_import::Error>() => Self::BadInput,
+            _ if error.is::<churnlab_import::Error>() || error.is::<churnlab_explain::Error>() => {
+                Self::BadInput
+            }
             _ if error.is::<churnlab_explore::predict::Error>() => Self::BadInput,
             _ if error.downcast_ref().is_some_and(churnlab_report::Error::is_bad_input) => {
                 Self::BadInput

@@ -9,10 +9,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-const PURE: [&str; 5] = [
+const PURE: [&str; 7] = [
     "churnlab-text",
     "churnlab-scenario",
+    "churnlab-placement",
     "churnlab-journal",
+    "churnlab-explain",
     "churnlab-explore",
     "churnlab-import",
 ];

@@ -1,6 +1,6 @@
 //! The lines of `events.jsonl`. Stored runs must open forever: add fields with defaults, and never rename one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::{
     Condition, Criteria, Figures, Flavor, Identity, Labels, Probe, Resources, Taint,
@@ -44,6 +44,11 @@ pub enum Event {
     Observed {
         probe: Probe,
         value: f64,
+    },
+    /// The first of the objects behind the `observed` reading of this probe, or without one, behind the step that has just failed.
+    Counted {
+        probe: Option<Probe>,
+        objects: Vec<String>,
     },
     /// Something that the lab models, where reality has a real component.
     Modelled {
@@ -110,6 +115,34 @@ pub enum Event {
     /// A Job has finished.
     JobEnded(JobEnd),
     Kubernetes(KubernetesEvent),
+    Spec(Spec),
+    /// What pods that name this `id` ask of a node: a pod template, cut down to what decides that.
+    Shape {
+        id: u32,
+        template: serde_json::Value,
+    },
+}
+
+/// The parts of an object that decide where pods can run, and whether they can move.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spec {
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    pub name: String,
+    /// Null once it is gone.
+    pub object: serde_json::Value,
+}
+
+/// How Karpenter was set up.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Configuration {
+    pub feature_gates: BTreeMap<String, bool>,
+    /// Only those that bear on placement.
+    pub settings: BTreeMap<String, String>,
+    /// The labels that only a flavor or an offering can give a Node.
+    pub flavor_keys: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -145,6 +178,9 @@ pub struct Header {
     /// Jobs were not watched, so they cannot be counted. True of a journal that is older than this field.
     #[serde(default = "yes")]
     pub lacks_jobs: bool,
+    /// A journal without it has no `spec` or `shape` events either, so no cause that needs them is named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<Configuration>,
 }
 
 fn yes() -> bool {
@@ -232,6 +268,9 @@ pub struct NodeState {
     pub ready: bool,
     pub taints: Vec<Taint>,
     pub deleting: bool,
+    /// It has Karpenter's `do-not-disrupt` annotation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub protected: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -267,6 +306,9 @@ pub struct PodState {
     /// Running, but its Ready condition is not true.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unready: bool,
+    /// The `id` of an earlier `shape` event.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shape: Option<u32>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -295,4 +337,27 @@ pub struct KubernetesEvent {
     pub reason: String,
     pub message: String,
     pub warning: bool,
+}
+
+impl KubernetesEvent {
+    /// Every node's disruption is blocked for these reasons, for a moment as it comes or goes.
+    pub fn is_routine(&self) -> bool {
+        let passing = [
+            "associated node",
+            "isn't initialized",
+            "marked for deletion",
+            "nominated for a pending pod",
+        ];
+        self.reason == "DisruptionBlocked"
+            && passing.iter().any(|words| self.message.contains(words))
+    }
+
+    /// What it is about, as `Kind/name` or `Kind/namespace/name`.
+    pub fn object(&self) -> String {
+        let namespace = self.namespace.iter().filter(|it| !it.is_empty());
+        Vec::from_iter(
+            [&self.kind].into_iter().chain(namespace).chain([&self.name]).map(String::as_str),
+        )
+        .join("/")
+    }
 }

@@ -84,6 +84,9 @@ impl Writer {
             | Event::Pod(_)
             | Event::PodGone { .. }
             | Event::JobEnded(_)
+            | Event::Counted { .. }
+            | Event::Spec(_)
+            | Event::Shape { .. }
             | Event::Kubernetes(_) => Ok(()),
         }
     }

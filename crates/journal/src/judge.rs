@@ -4,8 +4,8 @@ use churnlab_scenario::{Condition, Op, Operand, Subject, Unit};
 use itertools::Itertools;
 
 use crate::{
-    Batch, Check, ExpectMode, FORMAT, Finding, Header, Outcome, Run, RunSummary, Summary,
-    VariantSummary, Verdict, stats,
+    Batch, Check, ExpectMode, FORMAT, Header, Outcome, Run, RunSummary, Summary, VariantSummary,
+    Verdict, stats,
 };
 
 impl Summary {
@@ -98,8 +98,11 @@ impl Judge<'_> {
         };
         let mut notices = run.notices.clone();
         if self.batch.mode_for(&header.karpenter) != ExpectMode::File {
-            let ignored =
-                run.checks.iter().filter(|check| !check.held).map(|check| step_outcome(run, check));
+            let ignored = run
+                .checks
+                .iter()
+                .filter(|(check, _)| !check.held)
+                .map(|check| step_outcome(run, check));
             notices.extend(ignored.map(|outcome| format!("not judged: {outcome}")));
         }
         RunSummary {
@@ -118,7 +121,7 @@ impl Judge<'_> {
             metrics: run.metrics.clone(),
             basis: run.basis.clone(),
             pending: run.tally.pending_pods(),
-            findings: run.diagnose().iter().map(Finding::from).collect(),
+            findings: run.findings(),
             checks,
             invalid: run.invalidities().iter().map(ToString::to_string).collect(),
             bad_input: run.bad_input,
@@ -177,7 +180,8 @@ impl Judge<'_> {
                 }
             }
         };
-        Outcome { step: None, expected: condition.to_string(), observed, value, held }
+        let counted = if held == Some(false) { run.counted(subject) } else { Vec::new() };
+        Outcome { step: None, expected: condition.to_string(), observed, value, held, counted }
     }
 
     /// Over the valid runs of another variant, with one of them; on the same build of Karpenter, if several are compared.
@@ -205,7 +209,7 @@ fn observation(run: &Run, subject: &Subject, value: f64) -> String {
     format!("{} ({})", subject.format(value), figures.join(", "))
 }
 
-fn step_outcome(run: &Run, check: &Check) -> Outcome {
+fn step_outcome(run: &Run, (check, counted): &(Check, Vec<String>)) -> Outcome {
     let readings = || check.readings.iter();
     let expected: Vec<_> = readings().map(|reading| reading.condition.to_string()).collect();
     let observed: Vec<_> =
@@ -227,5 +231,6 @@ fn step_outcome(run: &Run, check: &Check) -> Outcome {
         observed,
         value: if let [only] = &check.readings[..] { Some(only.observed) } else { None },
         held: Some(check.held),
+        counted: counted.clone(),
     }
 }

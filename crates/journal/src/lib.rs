@@ -3,10 +3,13 @@
 //! A [`Writer`] appends [`Entry`] lines while a [`Tally`] follows them. Afterwards [`Run::read`] derives the same figures
 //! from the file, and [`Summary::judge`] turns the runs of a [`Batch`] into verdicts.
 
+pub mod account;
 mod basis;
 mod batch;
 mod contradictions;
+mod departure;
 pub mod diagnosis;
+mod downtime;
 mod event;
 mod evidence;
 mod file;
@@ -19,6 +22,8 @@ mod metrics;
 mod pending;
 mod records;
 mod run;
+mod scene;
+mod specs;
 pub mod stats;
 mod summary;
 mod tally;
@@ -31,7 +36,7 @@ pub use event::*;
 pub use evidence::{Evidence, all_hold};
 pub use file::{Error, JOURNAL_FILE, Writer, read_json};
 pub use invalidity::{Contradiction, Invalidity};
-pub use metrics::Metrics;
+pub use metrics::{MOST_COUNTED, Metrics};
 pub use pending::PendingPods;
 pub use run::Run;
 pub use summary::*;

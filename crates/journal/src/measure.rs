@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use churnlab_scenario::{METRICS, Metric, Quantity, amount};
 
+use crate::metrics::Measured;
 use crate::records::{Claim, Machine, Pod, REMOVAL_REASONS, seconds};
-use crate::{Metrics, PodPhase, Tally, stats};
+use crate::{JobEnd, Metrics, PodPhase, Tally, stats};
 
 /// The stretch of the journal that metrics are taken over.
 struct Window {
@@ -34,6 +35,15 @@ impl Window {
 impl Tally {
     /// Every metric as of the journal time `at`, with `phase.<name>.*` for each phase that has begun.
     pub fn metrics(&self, at: u64) -> Metrics {
+        self.measured(at).metrics
+    }
+
+    /// The first of the objects behind a metric.
+    pub fn counted(&self, at: u64, metric: &str) -> Vec<String> {
+        self.measured(at).counted.remove(metric).unwrap_or_default()
+    }
+
+    pub(crate) fn measured(&self, at: u64) -> Measured {
         let to = at.max(self.now);
         let futile = &Vec::from_iter(self.futile_launches());
         let mut all = self.measure(&Window { span: 0..u64::MAX, from: self.zero, to }, futile);
@@ -47,23 +57,25 @@ impl Tally {
             (name.clone(), metrics)
         });
         for (phase, metrics) in past.chain(current) {
-            for (name, value) in metrics.iter() {
-                all.set(format!("phase.{phase}.{name}"), value);
-            }
+            all.add_phase(&phase, metrics);
         }
         all
     }
 
-    pub(crate) fn closed_phase(&self, from: u64) -> Metrics {
+    pub(crate) fn closed_phase(&self, from: u64) -> Measured {
         self.measure(&Window::closed(from..self.now), &Vec::from_iter(self.futile_launches()))
     }
 
-    fn measure(&self, window: &Window, futile: &[&Machine]) -> Metrics {
-        let mut metrics = Metrics::default();
+    fn measure(&self, window: &Window, futile: &[&Machine]) -> Measured {
+        let mut metrics = Measured::default();
         let claims = || self.claims.values();
         let created = claims().filter(|c| !c.state.initial && window.holds(Some(c.created)));
-        metrics.count("nodeclaims.created", created);
-        metrics.count("nodeclaims.deleted", claims().filter(|claim| window.holds(claim.gone)));
+        metrics.count("nodeclaims.created", created, Claim::object);
+        metrics.count(
+            "nodeclaims.deleted",
+            claims().filter(|claim| window.holds(claim.gone)),
+            Claim::object,
+        );
         self.measure_nodes(window, &mut metrics);
         self.measure_pods(window, &mut metrics);
         self.measure_jobs(window, &mut metrics);
@@ -76,10 +88,18 @@ impl Tally {
         metrics
     }
 
-    fn measure_waste(&self, window: &Window, futile: &[&Machine], metrics: &mut Metrics) {
+    fn measure_waste(&self, window: &Window, futile: &[&Machine], metrics: &mut Measured) {
         let wasted = || self.machines.iter().filter(|machine| self.is_wasted(machine));
-        metrics.count("nodes.wasted", wasted().filter(|it| window.holds(Some(it.launched))));
-        metrics.count("nodes.futile", futile.iter().filter(|it| window.holds(Some(it.launched))));
+        metrics.count(
+            "nodes.wasted",
+            wasted().filter(|it| window.holds(Some(it.launched))),
+            Machine::object,
+        );
+        metrics.count(
+            "nodes.futile",
+            futile.iter().copied().filter(|it| window.holds(Some(it.launched))),
+            Machine::object,
+        );
         let costs = wasted().map(|it| self.cost(it, window.span.start, window.to));
         metrics.set("cost.wasted", rounded(costs.sum()));
     }
@@ -92,7 +112,7 @@ impl Tally {
         machine.instance.price * seconds(end.saturating_sub(start)) / 3600.0
     }
 
-    fn measure_nodes(&self, window: &Window, metrics: &mut Metrics) {
+    fn measure_nodes(&self, window: &Window, metrics: &mut Measured) {
         let machines = self.machines.iter();
         let launched: Vec<_> = machines
             .clone()
@@ -100,31 +120,40 @@ impl Tally {
             .collect();
         let removed: Vec<_> = machines.filter(|m| window.holds(m.removed_at())).collect();
 
-        metrics.count("nodes.launched", launched.iter());
+        metrics.count("nodes.launched", launched.iter().copied(), Machine::object);
         for Metric { name, .. } in METRICS {
             if let Some(capacity_type) = Metric::capacity_type_of(name) {
                 let matching =
                     launched.iter().filter(|it| it.instance.capacity_type == capacity_type);
-                metrics.count(*name, matching);
+                metrics.count(*name, matching.copied(), Machine::object);
             }
         }
-        metrics.count("nodes.removed", removed.iter());
-        metrics.set("nodes.live", self.live_now() as f64);
+        metrics.count("nodes.removed", removed.iter().copied(), Machine::object);
+        metrics.count(
+            "nodes.live",
+            self.machines.iter().filter(|it| it.removed.is_none()),
+            Machine::object,
+        );
         let first = self.live.partition_point(|(at, _)| *at < window.span.start);
         let peak = self.live[first.saturating_sub(1)..].iter().map(|(_, live)| *live).max();
         metrics.set("nodes.peak", peak.unwrap_or(0) as f64);
 
-        let reasons: Vec<_> = removed.iter().filter_map(|m| self.removal_reason(m)).collect();
+        let reasons = Vec::from_iter(removed.iter().map(|it| (self.removal_reason(it), *it)));
         for reason in REMOVAL_REASONS {
-            let matching = reasons.iter().filter(|found| **found == reason);
-            metrics.count(format!("nodes.removed.{reason}"), matching);
+            let matching = reasons.iter().filter(|(found, _)| *found == Some(reason));
+            metrics.count(format!("nodes.removed.{reason}"), matching, |(_, it)| it.object());
         }
-        let mut by_flavor: BTreeMap<_, _> = self.flavors.keys().map(|name| (name, 0.0)).collect();
+        let mut by_flavor: BTreeMap<_, _> =
+            self.flavors.keys().map(|name| (name, Vec::new())).collect();
         for machine in &launched {
-            *by_flavor.entry(&machine.instance.flavor).or_default() += 1.0;
+            by_flavor.entry(&machine.instance.flavor).or_default().push(*machine);
         }
-        for (flavor, count) in by_flavor {
-            metrics.set(format!("flavor.{flavor}.launched"), count);
+        for (flavor, machines) in by_flavor {
+            metrics.count(
+                format!("flavor.{flavor}.launched"),
+                machines.into_iter(),
+                Machine::object,
+            );
         }
 
         let lifetimes: Vec<_> =
@@ -140,7 +169,7 @@ impl Tally {
             .set("nodes.churn_per_hour", if hours > 0.0 { rounded(changes / hours) } else { 0.0 });
     }
 
-    fn measure_pods(&self, window: &Window, metrics: &mut Metrics) {
+    fn measure_pods(&self, window: &Window, metrics: &mut Measured) {
         let pods: Vec<&Pod> = self.pods.values().filter(|pod| pod.is_workload()).collect();
         for (name, phase) in [
             ("pods.running", PodPhase::Running),
@@ -148,27 +177,44 @@ impl Tally {
             ("pods.succeeded", PodPhase::Succeeded),
             ("pods.failed", PodPhase::Failed),
         ] {
-            metrics.count(name, pods.iter().filter(|p| p.gone.is_none() && p.state.phase == phase));
+            let in_phase = pods.iter().filter(|pod| pod.gone.is_none() && pod.state.phase == phase);
+            metrics.count(name, in_phase.copied(), Pod::object);
         }
-        metrics.count("pods.evicted", pods.iter().filter(|pod| window.holds(pod.evicted)));
-        metrics.count("pods.preempted", pods.iter().filter(|pod| window.holds(pod.preempted)));
-        metrics.count("pods.rejected", pods.iter().filter(|pod| window.holds(pod.rejected)));
+        let befell = |when: fn(&Pod) -> Option<u64>| {
+            pods.iter().copied().filter(move |pod| window.holds(when(pod)))
+        };
+        metrics.count("pods.evicted", befell(|pod| pod.evicted), Pod::object);
+        metrics.count("pods.preempted", befell(|pod| pod.preempted), Pod::object);
+        metrics.count("pods.rejected", befell(|pod| pod.rejected), Pod::object);
         let waits = pods.iter().filter(|pod| window.overlaps(pod.waited_until())).map(|pod| {
-            pod.waited_until().unwrap_or(window.to).saturating_sub(pod.created.max(window.from))
+            (
+                pod.waited_until()
+                    .unwrap_or(window.to)
+                    .saturating_sub(pod.created.max(window.from)),
+                *pod,
+            )
         });
-        metrics.set("pods.wait_max", seconds(waits.max().unwrap_or(0)));
+        metrics.longest("pods.wait_max", waits, Pod::object);
+        let outages = self.outages(window.to).into_iter();
+        let within = outages.map(|it| (it.until.saturating_sub(it.from.max(window.from)), it));
+        metrics.longest("workloads.downtime_max", within, |outage| outage.workload());
     }
 
-    fn measure_jobs(&self, window: &Window, metrics: &mut Metrics) {
+    fn measure_jobs(&self, window: &Window, metrics: &mut Measured) {
         if self.lacks_jobs {
             return;
         }
-        let ended = || self.ended_jobs.iter().filter(|(at, _)| window.holds(Some(*at)));
-        metrics.count("jobs.succeeded", ended().filter(|(_, job)| job.failure.is_none()));
-        metrics.count("jobs.failed", ended().filter(|(_, job)| job.failure.is_some()));
+        let ended =
+            || self.ended_jobs.iter().filter(|(at, _)| window.holds(Some(*at))).map(|(_, job)| job);
+        metrics.count(
+            "jobs.succeeded",
+            ended().filter(|job| job.failure.is_none()),
+            JobEnd::object,
+        );
+        metrics.count("jobs.failed", ended().filter(|job| job.failure.is_some()), JobEnd::object);
     }
 
-    fn measure_resource(&self, resource: &str, window: &Window, metrics: &mut Metrics) {
+    fn measure_resource(&self, resource: &str, window: &Window, metrics: &mut Measured) {
         let live = || self.claims.values().filter(|claim| claim.gone.is_none());
         let actual = live().filter_map(|claim| self.machine_of(claim));
         let gaps = self.claims.values().filter(|claim| window.overlaps(claim.gone));

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::records::seconds;
+
 /// Values by metric name. CPU is in cores, memory in bytes and time in lab seconds.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct Metrics(BTreeMap<String, f64>);
@@ -17,14 +19,52 @@ impl Metrics {
     pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
         self.0.iter().map(|(name, value)| (name.as_str(), *value))
     }
+}
 
+/// A failed expectation names this many of the objects that it counted.
+pub const MOST_COUNTED: usize = 10;
+
+/// Metrics, with the first of the objects behind each.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Measured {
+    pub metrics: Metrics,
+    pub counted: BTreeMap<String, Vec<String>>,
+}
+
+impl Measured {
     pub(crate) fn set(&mut self, name: impl Into<String>, value: f64) {
         // Adding zero turns the negative zero of an empty sum into a plain one.
-        self.0.insert(name.into(), value + 0.0);
+        self.metrics.0.insert(name.into(), value + 0.0);
     }
 
-    pub(crate) fn count<T>(&mut self, name: impl Into<String>, items: impl Iterator<Item = T>) {
-        self.set(name, items.count() as f64);
+    pub(crate) fn count<T>(
+        &mut self,
+        name: impl Into<String>,
+        mut items: impl Iterator<Item = T>,
+        object: impl Fn(T) -> String,
+    ) {
+        let (name, first) =
+            (name.into(), Vec::from_iter(items.by_ref().take(MOST_COUNTED).map(object)));
+        self.set(&name, (first.len() + items.count()) as f64);
+        self.counted.insert(name, first);
+    }
+
+    /// The longest of some durations, and whose it is.
+    pub(crate) fn longest<T>(
+        &mut self,
+        name: &str,
+        all: impl Iterator<Item = (u64, T)>,
+        object: impl Fn(T) -> String,
+    ) {
+        let longest = all.filter(|(millis, _)| *millis > 0).max_by_key(|(millis, _)| *millis);
+        self.set(name, longest.as_ref().map_or(0.0, |(millis, _)| seconds(*millis)));
+        self.counted.insert(name.to_owned(), Vec::from_iter(longest.map(|(_, it)| object(it))));
+    }
+
+    pub(crate) fn add_phase(&mut self, phase: &str, Self { metrics, counted }: Self) {
+        let within = |name| format!("phase.{phase}.{name}");
+        self.metrics.0.extend(metrics.0.into_iter().map(|(name, value)| (within(name), value)));
+        self.counted.extend(counted.into_iter().map(|(name, objects)| (within(name), objects)));
     }
 }
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Tally;
-use crate::records::{JOIN_MILLIS, Pod, patience};
+use crate::records::{Claim, JOIN_MILLIS, Pod, patience};
 
 /// Karpenter gathers pods for up to ten seconds before it makes a claim.
-const UNNOTICED_MILLIS: u64 = 30_000;
+pub(crate) const UNNOTICED_MILLIS: u64 = 30_000;
 
 /// Of one workload.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ impl Tally {
     pub(crate) fn pending_pods(&self) -> BTreeMap<String, PendingPods> {
         let starts = self.pods.values().filter_map(|pod| Some(pod.started? - pod.created));
         let patience = patience(JOIN_MILLIS, starts);
-        let is_booting = self.claims.values().any(|it| it.initialized.or(it.deleting).is_none());
+        let is_booting = self.claims.values().any(Claim::is_booting);
         let is_on_its_way = |pod: &Pod| match self.now - pod.created {
             ..UNNOTICED_MILLIS => true,
             waited => waited < patience && (is_booting || pod.bound.is_some()),

@@ -2,7 +2,7 @@
 
 use churnlab_scenario::{Quantity, Resources};
 
-use crate::{ClaimState, Instance, NodeState, PodPhase, PodState, RemovalCause};
+use crate::{ClaimState, Instance, JobEnd, NodeState, PodPhase, PodState, RemovalCause};
 
 pub(crate) const REMOVAL_REASONS: [&str; 7] =
     ["empty", "underutilized", "drifted", "expired", "interrupted", "unregistered", "other"];
@@ -28,6 +28,10 @@ impl Machine {
         footprint
     }
 
+    pub(crate) fn object(&self) -> String {
+        format!("NodeClaim/{}", self.instance.claim)
+    }
+
     pub(crate) fn removed_at(&self) -> Option<u64> {
         self.removed.map(|(at, _)| at)
     }
@@ -43,11 +47,25 @@ pub(crate) struct Claim {
     pub disrupted: Option<(u64, String)>,
     /// When it was first marked as drifted, and the reason given.
     pub drifted: Option<(u64, String)>,
+    /// When its `Consolidatable` condition last came or went.
+    pub consolidatable_changed: u64,
     pub deleting: Option<u64>,
     pub gone: Option<u64>,
 }
 
 impl Claim {
+    pub(crate) fn is(&self, condition: &str) -> bool {
+        self.state.conditions.get(condition).is_some_and(|it| it.status == "True")
+    }
+
+    pub(crate) fn is_booting(&self) -> bool {
+        self.initialized.or(self.deleting).is_none()
+    }
+
+    pub(crate) fn object(&self) -> String {
+        format!("NodeClaim/{}", self.state.name)
+    }
+
     pub(crate) fn update(&mut self, at: u64, state: &ClaimState) {
         let holds = |name| state.conditions.get(name).filter(|found| found.status == "True");
         if holds("Registered").is_some() {
@@ -58,6 +76,9 @@ impl Claim {
         }
         if let Some(condition) = holds("Drifted") {
             self.drifted.get_or_insert_with(|| (at, condition.reason.clone()));
+        }
+        if holds("Consolidatable").is_some() != self.is("Consolidatable") {
+            self.consolidatable_changed = at;
         }
         match holds("DisruptionReason") {
             Some(condition) => {
@@ -84,6 +105,12 @@ impl Claim {
     }
 }
 
+impl JobEnd {
+    pub(crate) fn object(&self) -> String {
+        format!("Job/{}/{}", self.namespace, self.name)
+    }
+}
+
 /// Made by whichever is seen first: the Node, or a pod that runs on it.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Node {
@@ -93,6 +120,9 @@ pub(crate) struct Node {
     pub ready: Option<u64>,
     /// When a workload pod first reached Running here.
     pub used: Option<u64>,
+    /// When it ceased to be Ready.
+    pub failures: Vec<u64>,
+    pub gone: Option<u64>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -105,7 +135,10 @@ pub(crate) struct Pod {
     pub evicted: Option<u64>,
     pub preempted: Option<u64>,
     pub rejected: Option<u64>,
+    pub deleting: Option<u64>,
     pub gone: Option<u64>,
+    /// When it became Ready and when it ceased to be, in turn.
+    pub readiness: Vec<u64>,
 }
 
 impl Pod {
@@ -124,6 +157,7 @@ impl Pod {
         let marks = [
             (&mut self.bound, state.node.is_some()),
             (&mut self.started, ran),
+            (&mut self.deleting, state.deleting),
             (&mut self.finished, matches!(state.phase, PodPhase::Succeeded | PodPhase::Failed)),
             (
                 &mut self.evicted,
@@ -137,7 +171,33 @@ impl Pod {
                 mark.get_or_insert(at);
             }
         }
+        let is_ready = state.phase == PodPhase::Running && !state.unready && !state.deleting;
+        if is_ready != (self.readiness.len() % 2 == 1) {
+            self.readiness.push(at);
+        }
         self.state = state.clone();
+    }
+
+    pub(crate) fn object(&self) -> String {
+        format!("Pod/{}/{}", self.state.namespace, self.state.name)
+    }
+
+    /// Its workload, as `Kind/namespace/name`.
+    pub(crate) fn owner_object(&self) -> Option<String> {
+        let (kind, name) = self.state.owner.as_ref()?.split_once('/')?;
+        Some(format!("{kind}/{}/{name}", self.state.namespace))
+    }
+
+    /// It had no node when the claim was made.
+    pub(crate) fn was_waiting_for(&self, claim: &Claim) -> bool {
+        self.created <= claim.created
+            && self.bound.or(self.gone).is_none_or(|at| at > claim.created)
+            && self.is_workload()
+    }
+
+    /// When it began to leave, or left without notice.
+    pub(crate) fn leaving(&self) -> Option<u64> {
+        self.deleting.into_iter().chain(self.ended()).min()
     }
 
     pub(crate) fn is_workload(&self) -> bool {

@@ -1,13 +1,15 @@
 //! All that one journal says, before it is judged.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use churnlab_scenario::{Probe, Subject};
 
 use crate::records::seconds;
 use crate::{
-    Basis, Check, Diagnosis, Entry, Error, Event, Evidence, Header, Invalidity, Metrics, Tally,
-    file, findings,
+    Basis, Check, Diagnosis, Entry, Error, Event, Evidence, Finding, Header, Invalidity,
+    KubernetesEvent, MOST_COUNTED, Metrics, Tally, file, findings,
 };
 
 #[derive(Debug, Clone, Default)]
@@ -18,7 +20,8 @@ pub struct Run {
     /// Why the run cannot be trusted.
     pub(crate) invalid: Vec<Invalidity>,
     pub(crate) bad_input: bool,
-    pub(crate) checks: Vec<Check>,
+    /// Each with the objects that it counted.
+    pub(crate) checks: Vec<(Check, Vec<String>)>,
     pub(crate) modelled: Vec<String>,
     pub(crate) notices: Vec<String>,
     pub(crate) boot_seconds: f64,
@@ -27,6 +30,9 @@ pub struct Run {
     /// The entries that tell the story but that no record keeps.
     pub(crate) remarks: Vec<Entry>,
     observed: Vec<(Probe, f64)>,
+    counted_by_metric: BTreeMap<String, Vec<String>>,
+    counted_by_probe: Vec<(Probe, Vec<String>)>,
+    diagnosis: OnceLock<Vec<Diagnosis>>,
     started: bool,
     began: bool,
     ended: bool,
@@ -68,10 +74,16 @@ impl Run {
     pub(crate) fn value(&self, subject: &Subject) -> Option<f64> {
         let probe = &|probe: &Probe| {
             let observed = self.observed.iter().rev().find(|(read, _)| read == probe);
-            observed.map(|(_, value)| *value).or_else(|| self.tally.count_events(probe))
+            let found = || Some(findings::matching(probe, || self.findings())?.len() as f64);
+            found().or(observed.map(|(_, value)| *value)).or_else(|| self.tally.count_events(probe))
         };
         let symptom = if self.is_valid() { &self.header.criteria.symptom[..] } else { &[] };
         Evidence { metrics: &self.metrics, symptom, probe }.value(subject).ok()
+    }
+
+    /// Each distinct Event, in the order of their first appearance.
+    pub fn events(&self) -> impl Iterator<Item = &KubernetesEvent> {
+        self.tally.events.keys()
     }
 
     /// Why the run cannot be trusted. Empty for a valid one.
@@ -81,7 +93,35 @@ impl Run {
 
     /// Nothing is diagnosed in an invalid run.
     pub fn diagnose(&self) -> Vec<Diagnosis> {
-        if self.is_valid() { findings::diagnose(&self.tally) } else { Vec::new() }
+        let diagnose =
+            || if self.is_valid() { findings::diagnose(&self.tally) } else { Vec::new() };
+        self.diagnosis.get_or_init(diagnose).clone()
+    }
+
+    pub(crate) fn findings(&self) -> Vec<Finding> {
+        self.diagnose().iter().map(Finding::from).collect()
+    }
+
+    /// The first of the objects behind a value.
+    pub(crate) fn counted(&self, subject: &Subject) -> Vec<String> {
+        let found = match subject {
+            Subject::Metric(name) => self.counted_by_metric.get(name).cloned(),
+            Subject::Symptom => None,
+            Subject::Probe(probe) => {
+                let recorded = self.counted_by_probe.iter().rfind(|(read, _)| read == probe);
+                let findings = || {
+                    Some(
+                        findings::matching(probe, || self.findings())?
+                            .into_iter()
+                            .flat_map(|it| it.evidence.objects),
+                    )
+                };
+                recorded
+                    .map(|(_, objects)| objects.clone())
+                    .or_else(|| Some(findings()?.take(MOST_COUNTED).collect()))
+            }
+        };
+        found.unwrap_or_default()
     }
 
     /// A value of this run, as people read it.
@@ -106,8 +146,16 @@ impl Run {
             | Event::LaunchFailed { .. }
             | Event::Kubernetes(_) => self.remarks.push(entry),
             Event::Closed => self.closed = true,
-            Event::Checked(check) => self.checks.push(check),
+            Event::Checked(check) => self.checks.push((check, Vec::new())),
             Event::Observed { probe, value } => self.observed.push((probe, value)),
+            Event::Counted { probe: Some(probe), objects } => {
+                self.counted_by_probe.push((probe, objects))
+            }
+            Event::Counted { probe: None, objects } => {
+                if let Some((_, counted)) = self.checks.last_mut() {
+                    *counted = objects;
+                }
+            }
             Event::Modelled { what } => push_new(&mut self.modelled, what),
             Event::Notice { message } => push_new(&mut self.notices, message),
             Event::Invalid { reason, bad_input } => {
@@ -128,12 +176,15 @@ impl Run {
             | Event::PoolGone { .. }
             | Event::Pod(_)
             | Event::PodGone { .. }
+            | Event::Spec(_)
+            | Event::Shape { .. }
             | Event::JobEnded(_) => {}
         }
     }
 
     fn finish(mut self) -> Self {
-        self.metrics = self.tally.metrics(self.tally.now);
+        let measured = self.tally.measured(self.tally.now);
+        (self.metrics, self.counted_by_metric) = (measured.metrics, measured.counted);
         self.basis = self.tally.basis(self.header.currency.clone());
         if self.began && self.ended && self.closed {
             self.invalid.extend(self.tally.contradictions());

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::metrics::json_number;
-use crate::{Basis, ExpectMode, Metrics, PendingPods, Shard};
+use crate::{Basis, ExpectMode, MOST_COUNTED, Metrics, PendingPods, Shard};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -100,10 +100,27 @@ pub struct RunSummary {
 }
 
 /// A diagnosis in plain words, with its evidence.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: String,
     pub message: String,
+    #[serde(default, skip_serializing_if = "Grounds::is_empty")]
+    pub evidence: Grounds,
+}
+
+/// What a finding rests on, beside the figures in its message.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Grounds {
+    /// The first of the objects that it is about, as `explain` takes them.
+    pub objects: Vec<String>,
+    pub karpenter_said: Option<String>,
+}
+
+impl Grounds {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// One expectation, and how it fared in one run.
@@ -119,6 +136,9 @@ pub struct Outcome {
     pub value: Option<f64>,
     /// None if it could not be checked, and `observed` says why.
     pub held: Option<bool>,
+    /// The first of the objects behind the number, if the expectation failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counted: Vec<String>,
 }
 
 fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -130,7 +150,16 @@ impl fmt::Display for Outcome {
         if let Some(step) = &self.step {
             write!(f, "{step}: ")?;
         }
-        write!(f, "expected {}, observed {}", self.expected, self.observed)
+        write!(f, "expected {}, observed {}", self.expected, self.observed)?;
+        if self.counted.is_empty() {
+            return Ok(());
+        }
+        let more = if self.counted.len() < MOST_COUNTED || self.value == Some(MOST_COUNTED as f64) {
+            ""
+        } else {
+            " and more"
+        };
+        write!(f, ": {}{more}", self.counted.join(", "))
     }
 }
 

@@ -1,15 +1,18 @@
 //! Follows a journal entry by entry, and remembers what became of every object.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use churnlab_scenario::{Flavor, Probe, Profile, Quantity, Resources, add_resources, amount};
+use indexmap::IndexMap;
 use regex::Regex;
 
+use crate::metrics::Measured;
 use crate::records::{Claim, Machine, Node, Pod, REMOVAL_REASONS};
+use crate::specs::Specs;
 use crate::{
-    ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, Metrics, NodeState, PodState,
-    PoolState, RemovalCause,
+    ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, NodeState, PodState, PoolState,
+    RemovalCause,
 };
 
 /// The running account of one journal. The watches and the cloud may report in any order relative to each other, so
@@ -38,12 +41,16 @@ pub struct Tally {
     /// What each step did, in words.
     pub(crate) steps: Vec<(u64, String)>,
     pub(crate) phase: Option<(String, u64)>,
-    pub(crate) past_phases: Vec<(String, Range<u64>, Metrics)>,
+    pub(crate) past_phases: Vec<(String, Range<u64>, Measured)>,
+    pub(crate) specs: Specs,
+    /// What each `interrupt` fault struck.
+    pub(crate) interrupted: Vec<String>,
+    /// Each distinct Event, with when it was last journalled.
+    pub(crate) events: IndexMap<KubernetesEvent, u64>,
     machine_by_id: HashMap<String, usize>,
     machine_by_claim: HashMap<String, usize>,
     node_by_instance: HashMap<String, String>,
     pool_capacity: HashMap<String, Resources>,
-    events: HashSet<KubernetesEvent>,
     /// The claims onto which Karpenter said it planned each pod, by namespace and name. It does not say so every time.
     nominations: HashMap<(String, String), Vec<String>>,
     /// From Events, for releases whose claims have no `DisruptionReason` condition.
@@ -67,6 +74,7 @@ impl Tally {
         // Entries are stamped by their sources, so a later line can be a moment older.
         self.now = self.now.max(entry.at);
         let at = self.now;
+        self.specs.apply(at, &entry.event);
         match &entry.event {
             Event::Started(header) => {
                 self.reports_as_advertised =
@@ -93,6 +101,9 @@ impl Tally {
                 }
             }
             Event::Node(state) => self.see_node(state),
+            Event::NodeGone { name } => {
+                self.nodes.entry(name.clone()).and_modify(|node| node.gone = Some(at));
+            }
             Event::Pool(state) => {
                 self.pools.insert(state.name.clone(), state.clone());
                 self.note_excess(&state.name);
@@ -106,6 +117,9 @@ impl Tally {
                 }
             }
             Event::Kubernetes(event) => self.see_event(event),
+            Event::Fault { effect, target } if effect == "interrupt" => {
+                self.interrupted.push(target.clone())
+            }
             Event::Date { .. }
             | Event::Checked(_)
             | Event::Observed { .. }
@@ -115,8 +129,15 @@ impl Tally {
             | Event::Ended { .. }
             | Event::Closed
             | Event::Fault { .. }
-            | Event::NodeGone { .. } => {}
+            | Event::Counted { .. }
+            | Event::Spec(_)
+            | Event::Shape { .. } => {}
         }
+    }
+
+    /// Lets time pass with nothing new, which a finding may be waiting for.
+    pub fn advance_to(&mut self, at: u64) {
+        self.now = self.now.max(at);
     }
 
     /// `nodes.launched`, in constant time.
@@ -131,14 +152,28 @@ impl Tally {
 
     /// The value of a [`Probe::Events`]. None for any other probe, or a pattern that is no regular expression.
     pub fn count_events(&self, probe: &Probe) -> Option<f64> {
+        Some(self.matching_events(probe)?.len() as f64)
+    }
+
+    pub fn matching_events(&self, probe: &Probe) -> Option<Vec<&KubernetesEvent>> {
         let Probe::Events { reason, kind, message } = probe else { return None };
         let message = message.as_deref().map(Regex::new).transpose().ok()?;
-        let matching = self.events.iter().filter(|event| {
+        let matching = self.events.keys().filter(|event| {
             reason.as_ref().is_none_or(|reason| *reason == event.reason)
                 && kind.as_ref().is_none_or(|kind| *kind == event.kind)
                 && message.as_ref().is_none_or(|pattern| pattern.is_match(&event.message))
         });
-        Some(matching.count() as f64)
+        Some(matching.collect())
+    }
+
+    /// The message of the latest such Event.
+    pub(crate) fn last_said(&self, wanted: impl Fn(&KubernetesEvent) -> bool) -> Option<String> {
+        let matching = self.events.iter().filter(|(event, _)| wanted(event));
+        Some(matching.max_by_key(|(_, at)| **at)?.0.message.clone())
+    }
+
+    pub(crate) fn machine_under(&self, pod: &Pod) -> Option<&Machine> {
+        self.machine(self.nodes.get(pod.state.node.as_ref()?)?.state.instance.as_ref()?)
     }
 
     pub(crate) fn machine(&self, id: &str) -> Option<&Machine> {
@@ -276,6 +311,8 @@ impl Tally {
         }
         let node = self.nodes.entry(state.name.clone()).or_default();
         node.joined.get_or_insert(self.now);
+        node.gone = None;
+        node.failures.extend((node.state.ready && !state.ready).then_some(self.now));
         node.ready = node.ready.or(state.ready.then_some(self.now));
         node.state = state.clone();
     }
@@ -302,6 +339,6 @@ impl Tally {
             let pod = (event.namespace.clone().unwrap_or_default(), event.name.clone());
             self.nominations.entry(pod).or_default().push(claim);
         }
-        self.events.insert(event.clone());
+        self.events.insert(event.clone(), self.now);
     }
 }

@@ -241,6 +241,9 @@ impl Tally {
             | Event::PoolGone { .. }
             | Event::Pod(_)
             | Event::PodGone { .. }
+            | Event::Counted { .. }
+            | Event::Spec(_)
+            | Event::Shape { .. }
             | Event::JobEnded(_) => return None,
         };
         Some(LogLine { at: self.time(entry.at), source, text, warning })

@@ -16,6 +16,16 @@ const LOSSES: [(&str, &str, &str); 4] = [
 /// Findings that say that pods got no place on their nodes. Sharing one with the first variant is no excuse.
 const MISFITS: [&str; 2] = ["allocatable-overestimated", "daemonset-overhead-missed"];
 
+/// Findings that are no harm to a workload, or whose harm is weighed by its own figures.
+const WEIGHED_APART: [&str; 6] = [
+    "allocatable-underestimated",
+    "jobs-failed",
+    "node-not-consolidated",
+    "pod-unschedulable",
+    "pool-matches-nothing",
+    "workload-outage",
+];
+
 /// A wait is worse once it is twice as long, and longer by this many seconds. Less is the luck of one boot.
 const NOTABLE_WAIT: f64 = 300.0;
 
@@ -52,7 +62,9 @@ fn stuck(variant: &VariantSummary, first: &VariantSummary) -> Option<String> {
 }
 
 fn findings(variant: &VariantSummary, first: &VariantSummary) -> Option<String> {
-    let is_its_own = |kind: &&str| MISFITS.contains(kind) || !kinds(first).contains(kind);
+    let is_its_own = |kind: &&str| {
+        MISFITS.contains(kind) || !(kinds(first).contains(kind) || WEIGHED_APART.contains(kind))
+    };
     Some(format!("the diagnosis finds {}", quoted(kinds(variant).filter(is_its_own))?))
 }
 

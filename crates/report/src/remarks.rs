@@ -157,8 +157,11 @@ impl Expectation<'_> {
 
 pub(crate) fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
     let describe = |expectation: Expectation| {
-        let outcome =
-            Outcome { observed: expectation.observed(held), ..expectation.outcomes[0].clone() };
+        let first = expectation.outcomes.iter().find(|outcome| outcome.held == held);
+        let outcome = Outcome {
+            observed: expectation.observed(held),
+            ..(*first.unwrap_or(&expectation.outcomes[0])).clone()
+        };
         let often = match (held, expectation.outcomes.len()) {
             (None, _) | (_, 1) => String::new(),
             (_, all) => format!(" (held {} of {all} times)", expectation.count(Some(true))),

@@ -42,6 +42,7 @@ const METRIC_ROWS: &[(&str, &str, bool)] = &[
     ("pods evicted", "pods.evicted", false),
     ("pods preempted", "pods.preempted", false),
     ("pods rejected", "pods.rejected", false),
+    ("longest downtime", "workloads.downtime_max", false),
     ("jobs succeeded", "jobs.succeeded", false),
     ("jobs failed", "jobs.failed", false),
     ("cpu claimed", "cpu.claimed", true),
@@ -85,6 +86,17 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
             for (name, capacity_type) in capacity_types(variants) {
                 rows.push(row(&format!("as {capacity_type}"), true, &|it| metric_cell(it, name)));
             }
+        }
+    }
+    // Each of the symptom's conditions begins with its subject.
+    let subjects = variants.iter().flat_map(|it| &it.symptom).filter_map(|it| it.split(' ').next());
+    for metric in subjects.unique().filter(|name| Metric::find(name).is_some()) {
+        let is_part = Metric::flavor_of(metric).is_some() || metric.starts_with("nodes.removed.");
+        let has_row = METRIC_ROWS
+            .iter()
+            .any(|(_, name, always)| *name == metric && (*always || nonzero.contains(name)));
+        if !has_row && !(is_part && nonzero.contains(&metric)) {
+            rows.push(row(metric, false, &|variant| metric_cell(variant, metric)));
         }
     }
     if variants.iter().any(|variant| !variant.symptom.is_empty()) {

@@ -1,12 +1,16 @@
 //! A summary as text for a terminal.
 
+use churnlab_explain::{Explanation, Quote};
 use churnlab_journal::{ExpectMode, Summary};
-use churnlab_text::one_line;
+use churnlab_text::{counted, one_line};
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use crate::folder::HTML_FILE;
 use crate::remarks::{self, Section};
 use crate::table::{self, Row, Tone};
+
+/// JSON has the whole of a longer one.
+const LONGEST_QUOTE: usize = 700;
 
 /// The variants side by side, then what failed and why. Lines keep within `width` where words allow.
 pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
@@ -34,6 +38,44 @@ pub fn render_alone(summary: &Summary, width: usize, colour: bool) -> String {
     };
     page.text += &format!("\n{verdict}{mode}: {}\n", one_line(&remarks::provenance(summary)));
 
+    page.text
+}
+
+/// Each question, with the lab's conclusions and then what was said. `title` says what it is about.
+pub fn explanation(title: &str, explanation: &Explanation, width: usize, colour: bool) -> String {
+    let mut page = Page::new(width, colour);
+    page.heading(title, Tone::Plain);
+    for answer in &explanation.answers {
+        page.heading(&answer.question, Tone::Plain);
+        let quoted = |quotes: &[Quote]| {
+            let line = |Quote { at, source, text, times }: &Quote| {
+                let often = if *times > 1 { format!(", {times} times") } else { String::new() };
+                format!(
+                    "[{at}, {source}{often}] {}",
+                    console::truncate_str(text, LONGEST_QUOTE, "...")
+                )
+            };
+            Vec::from_iter(quotes.iter().map(line))
+        };
+        for (speaker, lines) in [
+            ("The lab worked out:", answer.lab_worked_out.clone()),
+            ("Karpenter said:", quoted(&answer.karpenter_said)),
+            ("Kubernetes said:", quoted(&answer.kubernetes_said)),
+        ] {
+            page.paragraph("  ", if lines.is_empty() { "" } else { speaker });
+            lines.iter().for_each(|line| page.paragraph("    - ", line));
+        }
+        if answer.left_out > 0 {
+            page.paragraph(
+                "  ",
+                &format!("Left out, between those: {}.", counted(answer.left_out, "statement")),
+            );
+        }
+    }
+    if !explanation.notes.is_empty() {
+        page.heading("Notes", Tone::Faint);
+        explanation.notes.iter().for_each(|note| page.paragraph("  - ", note));
+    }
     page.text
 }
 

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use churnlab_journal::{Check, Event, Evidence, Reading};
+use churnlab_journal::{Check, Event, Evidence, MOST_COUNTED, Reading};
 use churnlab_scenario::{Condition, Probe, Subject, format_duration};
 
 use crate::Error;
 use crate::lab::Lab;
+use crate::probes::Probed;
 
 /// Changes come in bursts, and one look serves a whole burst.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
@@ -27,7 +28,7 @@ impl Lab<'_> {
         let symptom = if asks_for_symptom { &self.plan.criteria.symptom[..] } else { &[] };
         let mut probed = Vec::new();
         for probe in conditions.iter().chain(symptom).filter_map(Condition::probe) {
-            probed.push((probe, self.probe(probe, origin).await?));
+            probed.push((probe, self.probe(probe, origin).await?.value));
         }
         let probe =
             &|wanted: &Probe| probed.iter().find(|(it, _)| *it == wanted).map(|(_, value)| *value);
@@ -68,31 +69,42 @@ impl Lab<'_> {
         }
     }
 
-    fn record_check(
+    async fn record_check(
         &self,
         step: &str,
         origin: &str,
         failure: Option<String>,
         readings: Vec<Reading>,
-    ) {
-        let check = Check {
-            step: format!("{step} ({origin})"),
-            held: failure.is_none(),
-            detail: failure,
-            readings,
+    ) -> Result<(), Error> {
+        // A `never` fails by what holds, and the others by what does not.
+        let is_to_blame = |it: &&Reading| {
+            failure.is_some() && all_hold(std::slice::from_ref(it)) == (step == "never")
         };
-        self.log.record(Event::Checked(check));
+        let mut counted = Vec::new();
+        for reading in readings.iter().filter(is_to_blame) {
+            counted.extend(match &reading.condition.subject {
+                Subject::Metric(name) => self.log.counted(name),
+                Subject::Probe(probe) => self.probe(probe, origin).await?.objects,
+                Subject::Symptom => Vec::new(),
+            });
+        }
+        counted.truncate(MOST_COUNTED);
+        let (step, held) = (format!("{step} ({origin})"), failure.is_none());
+        self.log.record(Event::Checked(Check { step, held, detail: failure, readings }));
+        self.record_counted(None, counted);
+        Ok(())
+    }
+
+    fn record_counted(&self, probe: Option<&Probe>, objects: Vec<String>) {
+        if !objects.is_empty() {
+            self.log.record(Event::Counted { probe: probe.cloned(), objects });
+        }
     }
 
     pub(crate) async fn expect(&self, conditions: &[Condition], origin: &str) -> Result<(), Error> {
         let readings = self.look_for(true, conditions, Duration::ZERO, origin).await?;
-        self.record_check(
-            "expect",
-            origin,
-            (!all_hold(&readings)).then(|| "did not hold".into()),
-            readings,
-        );
-        Ok(())
+        let failure = (!all_hold(&readings)).then(|| "did not hold".into());
+        self.record_check("expect", origin, failure, readings).await
     }
 
     pub(crate) async fn until(
@@ -104,8 +116,7 @@ impl Lab<'_> {
         let readings = self.look_for(true, conditions, timeout, origin).await?;
         let failure =
             (!all_hold(&readings)).then(|| format!("timed out after {}", format_duration(timeout)));
-        self.record_check("until", origin, failure, readings);
-        Ok(())
+        self.record_check("until", origin, failure, readings).await
     }
 
     /// `always` and `never`. The step takes its whole period either way, so that variants keep one timeline.
@@ -126,12 +137,18 @@ impl Lab<'_> {
             origin,
             (all_hold(&readings) != truth).then(|| format!("{outcome} after {after}")),
             readings,
-        );
+        )
+        .await?;
         self.clock.sleep_until(start + period).await;
         Ok(())
     }
 
-    pub(crate) async fn settle(&self, quiet: Duration, timeout: Duration, origin: &str) {
+    pub(crate) async fn settle(
+        &self,
+        quiet: Duration,
+        timeout: Duration,
+        origin: &str,
+    ) -> Result<(), Error> {
         let start = self.clock.now();
         let calm_at = || self.log.last_churn().max(start) + quiet;
         while self.clock.now() < calm_at().min(start + timeout) {
@@ -145,15 +162,19 @@ impl Lab<'_> {
                 format_duration(ago)
             )
         });
-        self.record_check("settle", origin, failure, Vec::new());
+        self.record_check("settle", origin, failure, Vec::new()).await
     }
 
     /// Journals what the symptom and the final expectations cannot compute from the other events.
     pub(crate) async fn observe_probes(&self) -> Result<(), Error> {
         for condition in self.plan.criteria.symptom.iter().chain(&self.plan.criteria.expect) {
-            if let Subject::Probe(probe) = &condition.subject {
-                let value = self.probe(probe, &condition.subject.to_string()).await?;
+            // Findings are made anew whenever the journal is read.
+            if let Some(probe) = condition.probe().filter(|it| !matches!(it, Probe::Finding { .. }))
+            {
+                let Probed { value, objects } =
+                    self.probe(probe, &condition.subject.to_string()).await?;
                 self.log.record(Event::Observed { probe: probe.clone(), value });
+                self.record_counted(Some(probe), objects);
             }
         }
         Ok(())

@@ -6,14 +6,10 @@ use std::time::Duration;
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
-use churnlab_scenario::karpenter::{
-    ClaimTemplate, DO_NOT_DISRUPT, NodeClaim, NodePool, POOL_HASH, Requirement, TemplateMeta,
-    node_class_label,
-};
-use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
+use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodePool};
 use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
-use kube::{Resource, ResourceExt};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::Resource;
 use serde_json::{Value, json};
 
 use crate::Error;
@@ -26,46 +22,6 @@ const ORIGIN: &str = "layout";
 /// An overdue node is given this long, so that it does not expire while the layout is being built.
 fn shortest_life(nodes: usize) -> Duration {
     Duration::from_mins(1) + Duration::from_millis(100) * nodes as u32
-}
-
-/// The claim that Karpenter would make from this pool, narrowed to one flavor.
-fn claim_for(node: &StartingNode, pool: &NodePool, shortest_life: Duration) -> Value {
-    let ClaimTemplate { metadata: TemplateMeta { mut labels, mut annotations }, mut spec } =
-        pool.spec.template.clone();
-    labels.insert(POOL.to_owned(), node.pool.clone());
-    labels.extend(
-        spec.node_class_ref.clone().map(|it| (node_class_label(&it.group, &it.kind), it.name)),
-    );
-    annotations.extend(
-        pool.annotations().clone().into_iter().filter(|(key, _)| key.starts_with(POOL_HASH)),
-    );
-    // Without the second, Karpenter might remove the node as empty before its pods arrive.
-    annotations
-        .extend([LAYOUT_ANNOTATION, DO_NOT_DISRUPT].map(|key| (key.to_owned(), "true".to_owned())));
-    let owner =
-        pool.owner_ref(&()).map(|it| OwnerReference { block_owner_deletion: Some(true), ..it });
-
-    if let Some(life) = spec.lifetime().filter(|_| !node.age.is_zero()) {
-        let left = life.saturating_sub(node.age).max(shortest_life.min(life));
-        spec.expire_after = Some(format!("{}s", left.as_secs()));
-    }
-    let narrowed = [
-        (FLAVOR, Some(&node.flavor)),
-        (ZONE, node.zone.as_ref()),
-        (CAPACITY_TYPE, node.capacity_type.as_ref()),
-    ];
-    for (key, value) in narrowed.into_iter().filter_map(|(key, value)| Some((key, value?))) {
-        spec.requirements.retain(|requirement| requirement.key != key);
-        spec.requirements.push(Requirement::equal(key, value));
-    }
-    let metadata = ObjectMeta {
-        generate_name: Some(format!("{}-", node.pool)),
-        labels: Some(labels),
-        annotations: Some(annotations),
-        owner_references: owner.map(|owner| vec![owner]),
-        ..ObjectMeta::default()
-    };
-    json!({"apiVersion": NodeClaim::api_version(&()), "kind": NodeClaim::kind(&()), "metadata": metadata, "spec": spec})
 }
 
 /// Ready, and no longer carrying a taint for having been otherwise.
@@ -105,7 +61,13 @@ impl Lab<'_> {
         let is_stopped = self.size_static_pools().await?;
         let mut claims = Vec::new();
         for node in &self.plan.layout {
-            let object = claim_for(node, &pools[&node.pool], shortest_life(self.plan.layout.len()));
+            let pool = &pools[&node.pool];
+            let mut object = node.claim(pool, shortest_life(self.plan.layout.len()));
+            let owner = pool
+                .owner_ref(&())
+                .map(|it| OwnerReference { block_owner_deletion: Some(true), ..it });
+            object["metadata"]["ownerReferences"] = json!(Vec::from_iter(owner));
+            object["metadata"]["annotations"][LAYOUT_ANNOTATION] = json!("true");
             claims.push(self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await?);
         }
         if is_stopped {

@@ -18,6 +18,7 @@ mod pin;
 mod probes;
 mod recorder;
 mod setup;
+mod specs;
 mod static_pools;
 mod steps;
 mod watch;

@@ -15,7 +15,7 @@ use crate::karpenter_log::LogCounts;
 use crate::lab::Lab;
 use crate::log::Log;
 use crate::recorder::Recorder;
-use crate::{Error, News, RunSpec, date, error_chain, needs, setup, watchdog};
+use crate::{Error, News, RunSpec, date, error_chain, needs, setup, specs, watchdog};
 
 pub(crate) async fn run(
     spec: &RunSpec<'_>,
@@ -82,6 +82,7 @@ async fn run_on_cluster(
         clock.clone(),
         has_real_nodes,
         &needs,
+        needs::rule_kinds(plan),
     );
     let api = Api::new(cluster.client(), clock.clone(), has_real_nodes);
     let lab = Lab {
@@ -193,5 +194,6 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         criteria: plan.criteria.clone(),
         currency: plan.cloud.currency.clone(),
         lacks_jobs: false,
+        configuration: Some(specs::configuration(plan)),
     }
 }

@@ -94,6 +94,9 @@ impl Log {
             | Event::Pool(_)
             | Event::PoolGone { .. }
             | Event::JobEnded(_)
+            | Event::Counted { .. }
+            | Event::Spec(_)
+            | Event::Shape { .. }
             | Event::Kubernetes(_) => {}
         }
         // Karpenter repeats its Events for as long as nothing changes.
@@ -133,8 +136,16 @@ impl Log {
         self.state().tally.metrics(self.0.clock.now().as_millis() as u64)
     }
 
+    /// The first of the objects behind a metric.
+    pub(crate) fn counted(&self, metric: &str) -> Vec<String> {
+        self.with_tally(|tally| tally.counted(0, metric))
+    }
+
+    /// As of now.
     pub(crate) fn with_tally<T>(&self, read: impl FnOnce(&Tally) -> T) -> T {
-        read(&self.state().tally)
+        let tally = &mut self.state().tally;
+        tally.advance_to(self.0.clock.now().as_millis() as u64);
+        read(tally)
     }
 
     /// When a claim, a node or a pod last changed.

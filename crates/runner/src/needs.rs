@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use churnlab_cluster::Needs;
+use churnlab_scenario::kinds::Kind;
 use churnlab_scenario::{Condition, Facts, Manifest, Plan, Probe, pod_path};
 
 /// A kept cluster may be asked for anything.
@@ -30,6 +31,18 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
         spares_node_metrics: !keep
             && !probes(plan).any(|it| matches!(it, Probe::Prometheus { .. } | Probe::Log { .. })),
     }
+}
+
+/// The kinds that bear on placement and that the plan has, beyond those that every run watches.
+pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
+    let has_overlays = plan.karpenter.feature_gates.get("NodeOverlay") == Some(&true);
+    let kinds = ["DaemonSet", "PodDisruptionBudget"]
+        .into_iter()
+        .chain(has_overlays.then_some("NodeOverlay"));
+    kinds
+        .filter(|kind| plan.manifests().any(|it| it.kind() == *kind))
+        .filter_map(Kind::find)
+        .collect()
 }
 
 fn instance_types(plan: &Plan) -> u32 {

@@ -4,7 +4,7 @@ use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
     ClaimState, ConditionState, JobEnd, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
-use churnlab_scenario::karpenter::{NodeClaim, NodePool, StatusCondition};
+use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodeClaim, NodePool, StatusCondition};
 use churnlab_scenario::labels::{FLAVOR, HOSTNAME, POOL};
 use churnlab_scenario::{Figures, Taint, pod_requests, resources_from_api};
 use k8s_openapi::api::batch::v1::Job;
@@ -62,6 +62,7 @@ pub(crate) fn node(node: &Node) -> NodeState {
             .map(|taint| Taint { key: taint.key, value: taint.value, effect: taint.effect })
             .collect(),
         deleting: node.metadata.deletion_timestamp.is_some(),
+        protected: node.annotations().get(DO_NOT_DISRUPT).is_some_and(|it| it == "true"),
     }
 }
 
@@ -99,6 +100,7 @@ pub(crate) fn pod(pod: &Pod, earlier: Option<&PodState>) -> PodState {
             .and_then(|condition| condition.reason.clone()),
         deleting: pod.metadata.deletion_timestamp.is_some(),
         unready: phase == PodPhase::Running && pod_condition(pod, "Ready", "True").is_none(),
+        shape: None,
     }
 }
 

@@ -1,13 +1,33 @@
 //! Numbers read from the cluster itself: objects, Events, and Karpenter's log and metrics.
 
-use churnlab_scenario::{Labels, Probe};
+use churnlab_journal::MOST_COUNTED;
+use churnlab_scenario::{Labels, ObjectRef, Probe};
 
 use crate::CANARY_PREFIX;
 use crate::Error;
 use crate::lab::Lab;
 
+/// A probe's value, and the first of the objects that it counted.
+pub(crate) struct Probed {
+    pub(crate) value: f64,
+    pub(crate) objects: Vec<String>,
+}
+
+impl Probed {
+    fn of<T>(all: &[T], object: impl Fn(&T) -> Option<String>) -> Self {
+        Self {
+            value: all.len() as f64,
+            objects: all.iter().filter_map(object).take(MOST_COUNTED).collect(),
+        }
+    }
+
+    fn bare(value: f64) -> Self {
+        Self { value, objects: Vec::new() }
+    }
+}
+
 impl Lab<'_> {
-    pub(crate) async fn probe(&self, probe: &Probe, origin: &str) -> Result<f64, Error> {
+    pub(crate) async fn probe(&self, probe: &Probe, origin: &str) -> Result<Probed, Error> {
         Ok(match probe {
             Probe::Objects { selection, fields } => {
                 let mut found = self.api.select(selection, origin).await?;
@@ -15,19 +35,36 @@ impl Lab<'_> {
                     !it.name().starts_with(CANARY_PREFIX)
                         && fields.iter().all(|test| test.passes(&it.object))
                 });
-                found.len() as f64
+                Probed::of(&found, |it| {
+                    let namespace = it.object["metadata"]["namespace"].as_str().map(str::to_owned);
+                    Some(
+                        ObjectRef {
+                            kind: selection.kind.clone(),
+                            namespace,
+                            name: it.name().to_owned(),
+                        }
+                        .to_string(),
+                    )
+                })
             }
-            Probe::Events { .. } => {
-                self.log.with_tally(|tally| tally.count_events(probe)).unwrap_or_default()
+            Probe::Events { .. } => self.log.with_tally(|tally| {
+                Probed::of(&tally.matching_events(probe).unwrap_or_default(), |event| {
+                    Some(event.object())
+                })
+            }),
+            Probe::Finding { .. } => {
+                let findings =
+                    self.log.with_tally(|tally| tally.findings(probe)).unwrap_or_default();
+                Probed::of(&findings, |finding| finding.evidence.objects.first().cloned())
             }
-            Probe::Log { pattern } => self.log_counts.count(pattern, origin)? as f64,
+            Probe::Log { pattern } => Probed::bare(self.log_counts.count(pattern, origin)? as f64),
             Probe::Prometheus { name, labels } => {
                 let samples = samples(&self.cluster.karpenter_metrics().await?, name);
                 if samples.is_empty() {
                     self.log
                         .notice(format!("Karpenter had no sample of {name}, which was read as 0."));
                 }
-                sum_with_labels(&samples, labels)
+                Probed::bare(sum_with_labels(&samples, labels))
             }
         })
     }

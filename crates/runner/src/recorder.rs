@@ -9,6 +9,7 @@ use churnlab_cloud::{Cloud, StorageObject};
 use churnlab_cluster::{Needs, Poll, came_with_the_cluster, wait_for};
 use churnlab_journal::{ClaimState, Event, NodeState, PodState, PoolState};
 use churnlab_scenario::karpenter::{NodeClaim, NodePool};
+use churnlab_scenario::kinds::Kind;
 use futures::future::try_join_all;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{
@@ -16,6 +17,7 @@ use k8s_openapi::api::core::v1::{
 };
 use k8s_openapi::api::storage::v1::{CSIDriver, StorageClass, VolumeAttachment};
 use kube::api::DynamicObject;
+use kube::core::Request;
 use kube::{Client, Resource, ResourceExt};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,6 +27,7 @@ use crate::CANARY_PREFIX;
 use crate::api::parse;
 use crate::kubernetes_events::EventFilter;
 use crate::log::Log;
+use crate::specs::Specs;
 use crate::watch::{Change, Watch, resource};
 use crate::{Error, error_chain, observe};
 
@@ -44,6 +47,9 @@ pub(crate) struct Recorder {
     /// These two are there only if the scenario may have such objects.
     jobs: Option<Watch>,
     storage: Option<[Watch; 5]>,
+    /// Of the other kinds whose specs are journalled.
+    rules: Vec<(&'static str, Watch)>,
+    specs: RefCell<Specs>,
     seen: RefCell<Seen>,
     event_filter: RefCell<EventFilter>,
     log: Log,
@@ -79,6 +85,7 @@ impl Recorder {
         clock: Clock,
         has_real_nodes: bool,
         needs: &Needs,
+        rule_kinds: Vec<&'static Kind>,
     ) -> Self {
         let lasting = |seconds, resource| Watch::new(client, &clock, resource, seconds);
         let watch = |resource| lasting(WATCH_SECONDS, resource);
@@ -97,6 +104,19 @@ impl Recorder {
             events: lasting(EVENT_WATCH_SECONDS, resource::<core::Event>()),
             jobs: needs.has_jobs().then(|| watch(resource::<Job>())),
             storage: needs.has_volumes().then(|| storage.map(watch)),
+            rules: rule_kinds
+                .into_iter()
+                .map(|kind| {
+                    (
+                        kind.name,
+                        watch((
+                            Request::new(format!("/apis/{}/{}", kind.api_version, kind.plural)),
+                            kind.plural,
+                        )),
+                    )
+                })
+                .collect(),
+            specs: RefCell::default(),
             event_filter: RefCell::default(),
             seen: RefCell::default(),
             log,
@@ -128,7 +148,26 @@ impl Recorder {
             broken = self.events.follow(|change| self.on_event(change)) => broken,
             Some(broken) = self.follow_jobs() => broken,
             Some(broken) = self.follow_storage() => broken,
+            Err(broken) = self.follow_rules() => Err(broken),
         }
+    }
+
+    async fn follow_rules(&self) -> Result<Vec<Infallible>, Error> {
+        let watches = self.rules.iter().map(|(kind, watch)| {
+            watch.follow(|change: Change<DynamicObject>| {
+                let (object, exists) = change.into_parts();
+                let is_kinds_own = self.has_real_nodes && came_with_the_cluster(object.meta());
+                if !is_kinds_own && !object.name_any().starts_with(CANARY_PREFIX) {
+                    self.see_spec(kind, &object, exists);
+                }
+            })
+        });
+        try_join_all(watches).await
+    }
+
+    fn see_spec(&self, kind: &'static str, object: &impl Serialize, exists: bool) {
+        let whole = serde_json::to_value(object).unwrap_or_default();
+        self.specs.borrow_mut().see(&self.log, kind, &whole, exists);
     }
 
     async fn follow_jobs(&self) -> Option<Result<Infallible, Error>> {
@@ -146,7 +185,9 @@ impl Recorder {
         })
     }
 
-    async fn show_driver<K: Resource + DeserializeOwned + Clone>(
+    async fn show_driver<
+        K: Resource + k8s_openapi::Resource + Serialize + DeserializeOwned + Clone,
+    >(
         &self,
         watch: &Watch,
         wrap: fn(Box<K>) -> StorageObject,
@@ -154,6 +195,9 @@ impl Recorder {
         let show = |change: Change<K>| {
             self.clock.note_activity();
             let (object, exists) = change.into_parts();
+            if ["PersistentVolumeClaim", "PersistentVolume", "StorageClass"].contains(&K::KIND) {
+                self.see_spec(K::KIND, &object, exists);
+            }
             self.cloud.see_storage(wrap(Box::new(object)), exists);
         };
         watch.follow(show).await
@@ -163,6 +207,7 @@ impl Recorder {
     pub(crate) async fn catch_up(&self) -> Result<(), Error> {
         let mut watches = vec![&self.claims, &self.pools, &self.nodes, &self.pods, &self.events];
         watches.extend(self.jobs.iter().chain(self.storage.iter().flatten()));
+        watches.extend(self.rules.iter().map(|(_, watch)| watch));
         self.clock.note_traffic();
         let snapshots = try_join_all(watches.iter().map(|watch| watch.snapshot())).await?;
         wait_for("the watches to catch up", &self.clock, async || {
@@ -221,7 +266,9 @@ impl Recorder {
         change: Change<DynamicObject>,
     ) -> Option<(K, bool)> {
         let (object, exists) = self.of_the_scenario(K::KIND, change)?;
-        let parsed = parse(&self.seen().objects[&(K::KIND, object.name_any())]);
+        let whole = &self.seen().objects[&(K::KIND, object.name_any())];
+        self.specs.borrow_mut().see(&self.log, K::KIND, whole, exists);
+        let parsed = parse(whole);
         let invalidate = |error| {
             self.log.record(Event::Invalid { reason: error_chain(&error), bad_input: false })
         };
@@ -285,7 +332,9 @@ impl Recorder {
         let Some((pod, exists)) = self.of_the_scenario("Pod", change) else { return };
         let Seen { pods, pod_owners, .. } = &mut *self.seen.borrow_mut();
         let uid = pod.uid().unwrap_or_default();
-        let state = observe::pod(&pod, pods.get(&uid));
+        let mut state = observe::pod(&pod, pods.get(&uid));
+        state.shape =
+            Some(self.specs.borrow_mut().shape(&self.log, &pod, state.owner.as_deref(), exists));
         pod_owners.extend(pod.owner_references().iter().map(|owner| owner.uid.clone()));
         self.track(pods, uid, state, exists, (Event::Pod, |uid| Event::PodGone { uid }));
         if exists { self.cloud.see_pod(&pod) } else { self.cloud.forget_pod(&pod) }

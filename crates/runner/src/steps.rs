@@ -34,7 +34,7 @@ impl Lab<'_> {
             Action::Never { conditions, period } => {
                 self.throughout(false, conditions, *period, origin).await?
             }
-            Action::Settle { quiet, timeout } => self.settle(*quiet, *timeout, origin).await,
+            Action::Settle { quiet, timeout } => self.settle(*quiet, *timeout, origin).await?,
             Action::Scale { target, replicas } => {
                 let selection = Selection {
                     namespace: target.namespace.clone(),

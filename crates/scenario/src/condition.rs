@@ -51,7 +51,33 @@ pub enum Probe {
     Log { pattern: String },
     /// The sum of Karpenter's samples of this name that carry these labels.
     Prometheus { name: String, labels: Labels },
+    /// How many findings there are of this kind, and whose message matches.
+    Finding { kind: String, message: Option<String> },
 }
+
+/// The kinds of finding that a condition can name.
+pub const FINDING_KINDS: [&str; 20] = [
+    "allocatable-overestimated",
+    "allocatable-underestimated",
+    "claim-capacity-underreported",
+    "consolidation-flapping",
+    "daemonset-overhead-missed",
+    "drain-blocked",
+    "drift-loop",
+    "drift-stuck",
+    "instance-leaked",
+    "jobs-failed",
+    "launches-refused",
+    "limit-exceeded",
+    "node-not-consolidated",
+    "nodes-never-initialized",
+    "nodes-never-joined",
+    "nodes-unused",
+    "pinned-pod-without-room",
+    "pod-unschedulable",
+    "pool-matches-nothing",
+    "workload-outage",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {

@@ -93,6 +93,9 @@ impl Display for Probe {
                 ];
                 write!(f, "events({})", parts.iter().flatten().join(" "))
             }
+            Self::Finding { kind, message } => {
+                write!(f, "finding({kind}{})", message.iter().map(|it| format!(" /{it}/")).join(""))
+            }
             Self::Log { pattern } => write!(f, "log(/{pattern}/)"),
             Self::Prometheus { name, labels } => write!(f, "{name}{}", braces(labels)),
         }

@@ -35,14 +35,22 @@ pub struct PoolSpec {
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Disruption {
     pub budgets: Vec<Budget>,
+    pub consolidation_policy: String,
+    /// A duration, or `Never`.
+    pub consolidate_after: Value,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Budget {
+    /// A number or a percentage.
+    pub nodes: Value,
     pub schedule: Option<String>,
+    /// Empty for all of them.
+    pub reasons: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -127,7 +135,7 @@ pub struct StatusCondition {
 }
 
 /// A condition on one label of a node.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Requirement {
     /// As written. See [`Requirement::standard_key`].
@@ -171,10 +179,33 @@ impl NodePool {
     }
 }
 
+impl Disruption {
+    /// How long a node's pods must stay as they are before it is consolidated. None if it never is.
+    pub fn wait(&self) -> Option<Duration> {
+        self.consolidate_after.as_str().map_or(Some(Duration::ZERO), |it| parse_duration(it).ok())
+    }
+}
+
+impl Budget {
+    /// How many of a pool's nodes it lets go at once. A percentage is rounded up.
+    pub fn allows(&self, nodes: usize) -> Option<usize> {
+        let text = self.nodes.as_str()?;
+        match text.strip_suffix('%') {
+            Some(percent) => Some((nodes * percent.parse::<usize>().ok()?).div_ceil(100)),
+            None => text.parse().ok(),
+        }
+    }
+}
+
 impl ClaimSpec {
     /// None if it never expires.
     pub fn lifetime(&self) -> Option<Duration> {
         parse_duration(self.expire_after.as_ref()?).ok()
+    }
+
+    /// After this long, a drain no longer waits for budgets and annotations.
+    pub fn termination_grace_period(&self) -> Option<Duration> {
+        parse_duration(self.others.get("terminationGracePeriod")?.as_str()?).ok()
     }
 
     pub fn node_class(&self) -> Option<&str> {
@@ -214,6 +245,18 @@ impl Requirement {
         let named = all().flat_map(|it| &it.values).map(|value| Some(value.as_str()));
         let mut candidates = named.chain([None, Some("0"), Some("999999999999")]);
         candidates.any(|value| all().all(|it| it.holds(value)))
+    }
+}
+
+/// Such as `` `team` In [a, b] ``.
+impl std::fmt::Display for Requirement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{}` {}", self.key, self.operator)?;
+        if self.values.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " [{}]", churnlab_text::listed(&self.values, 6))
+        }
     }
 }
 

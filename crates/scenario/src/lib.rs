@@ -35,6 +35,7 @@ mod scheduling;
 mod schema;
 mod shape;
 mod start;
+mod starting_node;
 mod step;
 mod taint;
 mod template;

@@ -54,6 +54,7 @@ pub const METRICS: &[Metric] = &[
     row("pods.preempted", Unit::Count, "workload pods preempted"),
     row("pods.rejected", Unit::Count, "workload pods that the kubelet refused"),
     row("pods.wait_max", Unit::Seconds, "longest wait from creation to Running, or to the end"),
+    row("workloads.downtime_max", Unit::Seconds, "longest time in which a workload that had run had no Ready replica"),
     row("jobs.succeeded", Unit::Count, "Jobs that completed"),
     row("jobs.failed", Unit::Count, "Jobs that failed for good"),
     row("cpu.requested", Unit::Cores, "CPU that live claims request"),

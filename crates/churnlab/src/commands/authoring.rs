@@ -5,9 +5,11 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use churnlab_explore::predict::Model;
 use churnlab_scenario::{Scenario, format_duration, json_schema, starter, to_yaml};
 use serde_json::json;
 
+use super::check;
 use crate::output::{self, Format};
 use crate::session::{check_conditions, check_plan};
 use crate::sources::{Selection, every_shipped};
@@ -113,7 +115,10 @@ fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
     for scenario in scenarios {
         scenario.plans.iter().try_for_each(|plan| check_plan(plan, true))?;
         scenario.plans.iter().try_for_each(check_conditions)?;
-        let notices = scenario.plans.iter().flat_map(|plan| &plan.notices);
+        // The API server is the judge of a manifest that the model cannot read.
+        let models = scenario.plans.iter().filter_map(|plan| Model::of(plan).ok());
+        let barren = models.flat_map(|model| check::notices(&model)).map(|it| check::worded(&it));
+        let notices = scenario.plans.iter().flat_map(|plan| plan.notices.clone()).chain(barren);
         for notice in std::collections::BTreeSet::from_iter(notices) {
             output::note(&output::printable(&format!("note: {notice}")));
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim};
+use churnlab_journal::{Diagnosis, Finding};
 use churnlab_scenario::{Plan, Quantity, Unit, amount};
 use serde::Serialize;
 use serde_json::json;
@@ -42,6 +43,8 @@ struct Prediction<'a> {
     gaps: Vec<Gap>,
     /// What the scenario had to guess.
     unknowns: &'a [String],
+    /// The pools that can launch nothing. They do not change the exit status.
+    notices: Vec<Finding>,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
@@ -63,9 +66,23 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 }
 
 fn predict(plan: &Plan) -> anyhow::Result<Prediction<'_>> {
-    let gaps = Model::of(plan)?.gaps();
+    let model = Model::of(plan)?;
+    let (gaps, notices) = (model.gaps(), notices(&model));
     let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty());
-    Ok(Prediction { name: &plan.variant, flagged, gaps, unknowns: &plan.unknowns })
+    Ok(Prediction { name: &plan.variant, flagged, gaps, unknowns: &plan.unknowns, notices })
+}
+
+pub(super) fn notices(model: &Model) -> Vec<Finding> {
+    let barren = model.barren_pools().into_iter();
+    barren
+        .map(|(pool, obstacle)| {
+            Finding::from(&Diagnosis::PoolMatchesNothing { pool: pool.to_owned(), obstacle })
+        })
+        .collect()
+}
+
+pub(super) fn worded(Finding { kind, message, .. }: &Finding) -> String {
+    format!("{kind}: {message}")
 }
 
 fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
@@ -73,6 +90,9 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
         "{scenario}: requests that Karpenter believes fit but do not, after DaemonSets\n"
     ))?;
     variants.iter().try_for_each(print_ranges)?;
+    for notice in BTreeSet::from_iter(variants.iter().flat_map(|it| &it.notices).map(worded)) {
+        output::print(&printable(&format!("\nnote: {notice}\n")))?;
+    }
     // Last, where tables of many flavors cannot bury them.
     let flagged = variants.iter().filter(|variant| variant.flagged);
     let unknowns = unknowns(variants);

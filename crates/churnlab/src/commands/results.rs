@@ -121,7 +121,7 @@ impl StoredRuns {
         Ok(names.iter().map(newest).collect::<anyhow::Result<Vec<_>>>()?.concat())
     }
 
-    fn open(&self, name: &Path) -> anyhow::Result<RunFolder> {
+    pub(super) fn open(&self, name: &Path) -> anyhow::Result<RunFolder> {
         Ok(RunFolder::open(&store::one(&self.out, &self.resolve(name)?)?)?)
     }
 

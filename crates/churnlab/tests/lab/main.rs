@@ -3,6 +3,7 @@
 mod authoring;
 mod backends;
 mod bisect;
+mod causes;
 mod cli;
 mod cloud;
 mod fidelity;

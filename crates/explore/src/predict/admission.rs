@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_placement::{Workload, or_empty};
 use churnlab_scenario::kinds::count_keys;
 use churnlab_scenario::labels::OF_JOBS;
 use churnlab_scenario::{
@@ -10,7 +11,6 @@ use churnlab_scenario::{
 use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec, Toleration};
 use k8s_openapi::api::node::v1::Scheduling;
 
-use super::workload::{Workload, or_empty};
 use super::{Error, read};
 
 const SYSTEM_PRIORITIES: [(&str, i32); 2] =
@@ -91,7 +91,13 @@ impl<'a> Admission<'a> {
             }
             self.admit(&mut pod, manifest.namespace());
             let name = manifest.reference().to_string();
-            workloads.push(Workload::new(name, &labels, pod, pending(manifest, steps)));
+            workloads.push(Workload::new(
+                name,
+                manifest.namespace(),
+                &labels,
+                pod,
+                pending(manifest, steps),
+            ));
         }
         Ok(workloads)
     }

@@ -1,22 +1,16 @@
 //! The pod sizes that Karpenter believes fit a flavor but do not, by arithmetic alone. Only a run is evidence.
 
 mod admission;
-mod overlay;
-mod pool;
-mod workload;
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_placement::{Machine, Market, Obstacle, Offer, Overlay, Pool, Workload, copies};
 use churnlab_scenario::karpenter::typed;
-use churnlab_scenario::{Flavor, Manifest, Plan, Quantity, Resources, amount};
+use churnlab_scenario::{Flavor, Manifest, Pick, Plan, Quantity, Resources, amount};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use admission::Admission;
-use overlay::Overlay;
-use pool::{Machine, Pool};
-use workload::Workload;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{origin}: cannot read {object}")]
@@ -31,9 +25,7 @@ pub struct Model<'a> {
     /// In the order in which Karpenter tries them.
     pools: Vec<Pool<'a>>,
     static_pools: Vec<Pool<'a>>,
-    /// A pool launches nothing, rather than less choice than its `minValues` ask for.
-    insists_on_choice: bool,
-    daemons: Vec<Workload>,
+    pick: Pick,
     workloads: Vec<Workload>,
 }
 
@@ -107,8 +99,7 @@ impl<'a> Model<'a> {
         let latest =
             |kind: &'static str| by_name.values().copied().filter(move |it| it.kind() == kind);
         let admission = Admission::new(by_name.values().copied(), &plan.kubernetes.admission)?;
-        let mut daemons = admission.admit_all(latest("DaemonSet"), &[])?;
-        daemons.sort_by_key(|daemon| Reverse(daemon.priority));
+        let daemons = admission.admit_all(latest("DaemonSet"), &[])?;
         let others = plan.manifests().filter(|it| it.kind() != "DaemonSet");
         let mut workloads = admission.admit_all(others, &plan.all_steps())?;
         if plan.karpenter.settings.get("preference-policy").is_some_and(|it| it == "Ignore") {
@@ -117,40 +108,42 @@ impl<'a> Model<'a> {
 
         let has_overlays = plan.karpenter.feature_gates.get("NodeOverlay") == Some(&true);
         let overlays = latest("NodeOverlay").filter(|_| has_overlays).map(|it| read(it, "/spec"));
-        let mut overlays = overlays.collect::<Result<Vec<Overlay>, _>>()?;
-        // Of two with one weight, the later name comes first.
-        overlays.sort_by_key(|overlay| overlay.weight);
-        overlays.reverse();
+        let overlays = overlays.collect::<Result<Vec<Overlay>, _>>()?;
+        let Plan { cloud, karpenter, .. } = plan;
+        let market =
+            Market::new(cloud.label_keys(), cloud.learns, overlays, daemons, &karpenter.settings);
 
-        let pools =
-            latest("NodePool").map(|pool| Pool::new(pool, &plan.cloud, &overlays, &daemons));
-        let pools = pools.collect::<Result<Vec<_>, _>>()?;
+        let pool = |manifest: &'a Manifest| {
+            let flavors = cloud.pool_flavors.get(manifest.name()).unwrap_or(&cloud.flavors);
+            Ok(Pool::new(manifest.name(), read(manifest, "/spec")?, flavors, &market))
+        };
+        let pools = latest("NodePool").map(pool).collect::<Result<Vec<_>, Error>>()?;
         let (static_pools, mut pools): (Vec<_>, Vec<_>) =
             pools.into_iter().partition(Pool::is_static);
-        pools.sort_by_key(|pool| Reverse((pool.weight(), pool.name)));
-        let insists_on_choice =
-            plan.karpenter.settings.get("min-values-policy").is_none_or(|it| it != "BestEffort");
-        Ok(Self { pools, static_pools, insists_on_choice, daemons, workloads })
+        Pool::rank(&mut pools);
+        Ok(Self { pools, static_pools, pick: cloud.pick, workloads })
     }
 
     /// The flavors that each pool may launch. Static pools are left out.
     pub fn flavors_by_pool(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
-        self.pools.iter().map(|pool| (pool.name, pool.flavors())).collect()
+        self.pools.iter().map(flavors).collect()
     }
 
     /// The flavors that each pool may launch, static or not.
     pub fn launchable(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
-        self.pools
-            .iter()
-            .chain(&self.static_pools)
-            .map(|pool| (pool.name, pool.flavors()))
-            .collect()
+        self.pools.iter().chain(&self.static_pools).map(flavors).collect()
     }
 
     /// What the DaemonSets really leave of a pool's flavor.
     pub fn room(&self, pool: &str, flavor: &str) -> Option<&Resources> {
         let pool = self.pools.iter().chain(&self.static_pools).find(|it| it.name == pool)?;
-        pool.machines.iter().find(|it| it.name() == flavor).map(|it| &it.room)
+        pool.machines().find(|it| it.name() == flavor).map(|it| &it.room)
+    }
+
+    /// The pools that can launch nothing, each with the reason.
+    pub fn barren_pools(&self) -> Vec<(&'a str, Obstacle)> {
+        let pools = self.pools.iter().chain(&self.static_pools);
+        pools.filter_map(|pool| Some((pool.name, pool.barrenness()?))).collect()
     }
 
     /// What each workload's pod requests once it is admitted, by `Kind/namespace/name`.
@@ -161,20 +154,16 @@ impl<'a> Model<'a> {
     /// The pools that launch nothing, as their flavors cannot meet their `minValues`.
     pub fn short_of_values(&self) -> Vec<&'a str> {
         let is_short = |pool: &&Pool<'a>| {
-            pool.most_with_enough_choice(&Vec::from_iter(&pool.machines), |_| 1) == 0
+            pool.lack_of_choice(&Vec::from_iter(pool.machines().flat_map(|it| it.offers())))
+                .is_some()
         };
-        self.pools
-            .iter()
-            .filter(|_| self.insists_on_choice)
-            .filter(is_short)
-            .map(|pool| pool.name)
-            .collect()
+        self.pools.iter().filter(is_short).map(|pool| pool.name).collect()
     }
 
     pub fn gaps(&self) -> Vec<Gap> {
         let fates: Vec<_> = self.workloads.iter().map(|it| self.fate(it)).collect();
         let gap = |(pool, machine): (&Pool<'a>, &Machine<'a>)| {
-            let ranges = machine.ranges();
+            let ranges = ranges(machine);
             (!ranges.is_empty()).then(|| Gap {
                 pool: pool.name.to_owned(),
                 flavor: machine.name().to_owned(),
@@ -197,7 +186,7 @@ impl<'a> Model<'a> {
         for (workload, fate) in self.workloads.iter().zip(fates) {
             let is_misjudged = copies(&workload.requests, &machine.room) == 0
                 && copies(&workload.requests, &machine.believed) > 0;
-            if is_misjudged && pool.price(machine, workload).is_some() {
+            if is_misjudged && pool.sift(machine.offers().collect(), workload, &[], None).is_ok() {
                 let here = |fate: &&Fate| fate.pool == pool.name && fate.flavor == machine.name();
                 victims.push(Victim {
                     workload: workload.name.clone(),
@@ -217,24 +206,27 @@ impl<'a> Model<'a> {
     }
 
     fn machines(&self) -> impl Iterator<Item = (&Pool<'a>, &Machine<'a>)> {
-        self.pools.iter().flat_map(|pool| pool.machines.iter().map(move |it| (pool, it)))
+        self.pools.iter().flat_map(|pool| pool.machines().map(move |it| (pool, it)))
     }
 
     /// Karpenter packs as many replicas into a claim as any flavor holds, and the cloud picks among those that do.
     fn fate(&self, workload: &Workload) -> Option<Fate> {
         let mut waiting = Some(workload.replicas).filter(|count| *count > 0)?;
         let believed = |machine: &Machine<'_>| copies(&workload.requests, &machine.believed);
-        let (pool, options) = workload.attempts().find_map(|attempt| {
-            let mut offers = self.pools.iter().map(|pool| (pool, pool.options(&attempt)));
-            offers.find(|(pool, options)| {
-                !options.is_empty()
-                    && (!self.insists_on_choice
-                        || pool.most_with_enough_choice(options, believed) > 0)
-            })
+        let (pool, mut offers) = workload.attempts().find_map(|attempt| {
+            let mut pools = self.pools.iter();
+            pools
+                .find_map(|it| Some((it, it.options(&attempt, &[], Some(&Resources::new())).ok()?)))
         })?;
-        let zones = if workload.spreads { pool.zone_count(&options, workload).max(1) } else { 1 };
+        offers.sort_by_key(|offer| offer.machine.name());
+        if self.pick == Pick::Cheapest {
+            offers.sort_by(|a, b| a.price.total_cmp(&b.price));
+        }
+        let options = Vec::from_iter(offers.iter().map(|offer| offer.machine));
+        let zones = BTreeSet::from_iter(offers.iter().map(|Offer { offering, .. }| &offering.zone));
+        let zones = if workload.spreads { zones.len().max(1) as u64 } else { 1 };
         let with_choice =
-            Some(pool.most_with_enough_choice(&options, believed)).filter(|most| *most > 0);
+            Some(pool.most_with_enough_choice(&offers, believed)).filter(|most| *most > 0);
         let limits =
             [workload.most_per_node, waiting.div_ceil(zones), with_choice.unwrap_or(u64::MAX)];
         let most = limits.into_iter().fold(options.iter().map(|it| believed(it)).max()?, u64::min);
@@ -243,7 +235,7 @@ impl<'a> Model<'a> {
             let machine = options.iter().find(|machine| believed(machine) >= planned)?;
             let placed = copies(&workload.requests, &machine.room).min(planned);
             let outcome = match placed {
-                0 if machine.fits_by_crowding(workload, &self.daemons) => Outcome::CrowdsOut,
+                0 if machine.fits_by_crowding(workload) => Outcome::CrowdsOut,
                 0 => Outcome::Loops,
                 _ if placed == waiting => Outcome::Fits,
                 _ => {
@@ -270,16 +262,19 @@ fn read<T: DeserializeOwned + Default>(manifest: &Manifest, pointer: &str) -> Re
     })
 }
 
-/// How many pods with these requests fit in the room.
-fn copies(requests: &Resources, room: &Resources) -> u64 {
-    let wanted = requests.iter().filter(|(_, request)| **request > Quantity::ZERO);
-    let counts = wanted.map(|(name, request)| amount(room, name).millis() / request.millis());
-    counts.min().map_or(u64::MAX, |count| count.clamp(0, u64::MAX.into()) as u64)
+fn flavors<'a>(pool: &Pool<'a>) -> (&'a str, Vec<&'a Flavor>) {
+    (pool.name, pool.machines().map(|machine| machine.flavor).collect())
 }
 
-fn subtract(room: &mut Resources, requests: &Resources) {
-    for (name, request) in requests {
-        let left = room.entry(name.clone()).or_default();
-        *left = *left - *request;
+/// Empty if Karpenter believes that the DaemonSets alone overfill it, since it then never launches one.
+fn ranges(machine: &Machine<'_>) -> BTreeMap<String, Range> {
+    if machine.believed.values().any(|left| *left < Quantity::ZERO) {
+        return BTreeMap::new();
     }
+    let range = |(name, up_to): (&String, &Quantity)| {
+        let above = amount(&machine.room, name);
+        (above < *up_to && (name != "pods" || above == Quantity::ZERO))
+            .then(|| (name.clone(), Range { above, up_to: *up_to }))
+    };
+    machine.believed.iter().filter_map(range).collect()
 }

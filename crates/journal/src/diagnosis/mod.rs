@@ -1,13 +1,22 @@
 //! What the rules of diagnosis find, as data. A [`Finding`] is one of these in words.
 
+mod blocker;
+mod causes;
+mod phrases;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use churnlab_placement::Obstacle;
 use churnlab_scenario::Quantity;
 
-use crate::{ConditionState, Finding};
+pub use crate::departure::Departure;
+use crate::{ConditionState, Finding, Grounds, MOST_COUNTED};
+pub use blocker::Blocker;
+pub(crate) use blocker::{grace, in_the_way};
+pub use causes::*;
+pub(crate) use phrases::time;
 
 /// Of workloads, flavors, pools or claims.
 pub type Names = BTreeSet<String>;
@@ -60,7 +69,20 @@ pub enum Diagnosis {
         claim: String,
         draining: Duration,
         workloads: Names,
+        blockers: Vec<Blocker>,
+        /// The claim's `terminationGracePeriod`. None if the journal does not say whether it has one.
+        grace_period: Option<Option<Duration>>,
     },
+    AllocatableUnderestimated(Underestimate),
+    PodUnschedulable(Unschedulable),
+    PoolMatchesNothing {
+        pool: String,
+        obstacle: Obstacle,
+    },
+    NodeNotConsolidated(Unconsolidated),
+    DriftStuck(StuckDrift),
+    JobsFailed(FailedJobs),
+    WorkloadOutage(Downtime),
     PinnedPodRejected(Rejection),
     PinnedPodPending {
         workload: String,
@@ -82,6 +104,8 @@ pub struct Misfit {
     pub flavor: String,
     pub resource: String,
     pub nodes: usize,
+    /// Of those that have joined.
+    pub claims: Vec<String>,
     /// No workload pod ran on any of them.
     pub unused: bool,
     pub workloads: Names,
@@ -163,13 +187,62 @@ impl Diagnosis {
             Self::NodesNeverJoined { .. } => "nodes-never-joined",
             Self::NodesNeverInitialized { .. } => "nodes-never-initialized",
             Self::DrainBlocked { .. } => "drain-blocked",
+            Self::AllocatableUnderestimated(_) => "allocatable-underestimated",
+            Self::PodUnschedulable(_) => "pod-unschedulable",
+            Self::PoolMatchesNothing { .. } => "pool-matches-nothing",
+            Self::NodeNotConsolidated(_) => "node-not-consolidated",
+            Self::DriftStuck(_) => "drift-stuck",
+            Self::JobsFailed(_) => "jobs-failed",
+            Self::WorkloadOutage(_) => "workload-outage",
             Self::PinnedPodRejected(_) | Self::PinnedPodPending { .. } => "pinned-pod-without-room",
         }
     }
 }
 
+impl Diagnosis {
+    /// The objects to ask `explain` about, and Karpenter's own words.
+    fn evidence(&self) -> Grounds {
+        let claims = |names: &mut dyn Iterator<Item = &String>| {
+            names.map(|it| format!("NodeClaim/{it}")).collect()
+        };
+        let (mut objects, said): (Vec<_>, _) = match self {
+            Self::PodUnschedulable(it) => (it.pods.clone(), it.karpenter_said.clone()),
+            Self::NodeNotConsolidated(it) => (
+                claims(&mut it.saving.nodes.iter().map(|it| &it.claim).chain(&it.alike)),
+                it.karpenter_said.clone(),
+            ),
+            Self::DriftStuck(it) => (claims(&mut it.claims.iter()), it.karpenter_said.clone()),
+            Self::AllocatableUnderestimated(it) => (claims(&mut it.claims.iter()), None),
+            Self::JobsFailed(it) => (it.jobs.clone(), None),
+            Self::WorkloadOutage(it) => {
+                ([&it.workload].into_iter().chain(&it.others).cloned().collect(), None)
+            }
+            Self::PoolMatchesNothing { pool, .. } | Self::LimitExceeded(Overrun { pool, .. }) => {
+                (vec![format!("NodePool/{pool}")], None)
+            }
+            Self::DrainBlocked { claim, .. } | Self::NodesNeverInitialized { claim, .. } => {
+                (claims(&mut [claim].into_iter()), None)
+            }
+            Self::InstanceLeaked { claims: names, .. } => (claims(&mut names.iter()), None),
+            Self::AllocatableOverestimated { misfit, .. }
+            | Self::DaemonSetOverheadMissed(misfit) => (claims(&mut misfit.claims.iter()), None),
+            Self::NodesUnused { .. }
+            | Self::ClaimCapacityUnderreported(_)
+            | Self::ConsolidationFlapping(_)
+            | Self::DriftLoop { .. }
+            | Self::LaunchesRefused { .. }
+            | Self::NodesNeverJoined { .. }
+            | Self::PinnedPodRejected(_)
+            | Self::PinnedPodPending { .. } => (Vec::new(), None),
+        };
+        objects.truncate(MOST_COUNTED);
+        Grounds { objects, karpenter_said: said }
+    }
+}
+
 impl From<&Diagnosis> for Finding {
     fn from(diagnosis: &Diagnosis) -> Self {
-        Self { kind: diagnosis.kind().to_owned(), message: wording::message(diagnosis) }
+        let (kind, message) = (diagnosis.kind().to_owned(), wording::message(diagnosis));
+        Self { kind, message, evidence: diagnosis.evidence() }
     }
 }

@@ -1,12 +1,11 @@
 //! Each diagnosis in plain words, with its evidence.
 
-use std::collections::BTreeSet;
-use std::time::Duration;
-
-use churnlab_scenario::{Quantity, Unit};
+use churnlab_placement::size;
+use churnlab_scenario::Quantity;
 use churnlab_text::counted;
 use itertools::Itertools;
 
+use super::phrases::{listed, only_if, time, were};
 use super::{Actual, Diagnosis, Flapping, Misfit, Overrun, Rejection, Underreport};
 
 pub(super) fn message(diagnosis: &Diagnosis) -> String {
@@ -53,11 +52,20 @@ pub(super) fn message(diagnosis: &Diagnosis) -> String {
             time(waited),
             condition.iter().map(|it| format!(": {} ({})", it.message, it.reason)).join(""),
         ),
-        Diagnosis::DrainBlocked { claim, draining, workloads } => format!(
-            "NodeClaim `{claim}` has been draining for {}, and pods of {} are still on its node.",
+        Diagnosis::DrainBlocked { claim, draining, workloads, blockers, grace_period } => format!(
+            "NodeClaim `{claim}` has been draining for {}, and pods of {} are still on its node.{}{}",
             time(draining),
             listed(workloads),
+            super::blocker::in_the_way(blockers),
+            grace_period.map(super::blocker::grace).unwrap_or_default(),
         ),
+        Diagnosis::AllocatableUnderestimated(it) => it.to_string(),
+        Diagnosis::PodUnschedulable(it) => it.to_string(),
+        Diagnosis::PoolMatchesNothing { pool, obstacle } => super::barren_pool(pool, obstacle),
+        Diagnosis::NodeNotConsolidated(it) => it.to_string(),
+        Diagnosis::DriftStuck(it) => it.to_string(),
+        Diagnosis::JobsFailed(it) => it.to_string(),
+        Diagnosis::WorkloadOutage(it) => it.to_string(),
         Diagnosis::PinnedPodRejected(rejection) => rejection.message(),
         Diagnosis::PinnedPodPending { workload, waited, scheduler_said } => format!(
             "The pod `{workload}` is pinned by host name to a node without room, and stayed Pending for {}. No new \
@@ -220,32 +228,5 @@ impl Rejection {
 impl Actual {
     fn shown(self, resource: &str) -> String {
         size(resource, self.amount) + only_if(self.is_estimated, " (estimated)")
-    }
-}
-
-fn only_if<T: Default>(holds: bool, words: T) -> T {
-    if holds { words } else { T::default() }
-}
-
-fn time(duration: &Duration) -> String {
-    Unit::Seconds.format(duration.as_secs_f64())
-}
-
-/// The first few of the distinct names, in backticks.
-fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    churnlab_text::listed(BTreeSet::from_iter(names).iter().map(|name| format!("`{name}`")), 3)
-}
-
-/// `1 node was`, `3 nodes were`.
-fn were(count: usize, noun: &str) -> String {
-    format!("{} {}", counted(count, noun), if count == 1 { "was" } else { "were" })
-}
-
-/// `1975Mi`, `1.5 CPU`, `3 nodes`.
-fn size(resource: &str, quantity: Quantity) -> String {
-    match resource {
-        "cpu" => format!("{} CPU", Unit::Cores.format(quantity.as_f64())),
-        "memory" | "ephemeral-storage" => Unit::Bytes.format(quantity.as_f64()),
-        _ => format!("{quantity} {resource}"),
     }
 }

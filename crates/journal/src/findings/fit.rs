@@ -3,9 +3,10 @@
 use churnlab_scenario::{Quantity, amount};
 
 use super::launch::{self, Launch};
-use super::{grouped, is_estimated, requests, workloads};
+use super::{grouped, is_estimated, requests, underestimate, workloads};
 use crate::diagnosis::{Actual, Misfit};
 use crate::records::{Machine, Pod};
+use crate::scene::Scene;
 use crate::{Diagnosis, Tally};
 
 /// One spare node is an ordinary race; more are a pattern.
@@ -25,13 +26,16 @@ enum Cause {
     DaemonSetMissed,
 }
 
-pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
+pub(super) fn diagnose(tally: &Tally, scene: Option<&Scene>) -> Vec<Diagnosis> {
     let launches = launch::all(tally);
+    let surplus = underestimate::all(tally, scene, &launches);
+    let is_surplus =
+        |launch: &Launch| surplus.iter().any(|it| it.claims.contains(&launch.claim.state.name));
     let (mut misfits, mut unused) = (Vec::new(), Vec::new());
     for launch in &launches {
         match launch.overestimated().or_else(|| launch.daemon_set_missed()) {
             Some(misfit) => misfits.push(misfit),
-            None if launch.stood_unused(tally) => unused.push(launch),
+            None if launch.stood_unused(tally) && !is_surplus(launch) => unused.push(launch),
             None => {}
         }
     }
@@ -41,6 +45,7 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     });
     let mut findings: Vec<_> = groups.iter().map(|group| explain(tally, group)).collect();
     findings.extend((unused.len() >= FEWEST_UNUSED).then(|| explain_unused(&unused)));
+    findings.extend(surplus.into_iter().map(Diagnosis::AllocatableUnderestimated));
     findings
 }
 
@@ -102,7 +107,7 @@ impl<'a> Launch<'a> {
             }
     }
 
-    fn meant_for(&self) -> Vec<&'a Pod> {
+    pub(super) fn meant_for(&self) -> Vec<&'a Pod> {
         let named: Vec<_> =
             self.candidates.iter().copied().filter(|it| self.is_named_for(it)).collect();
         if named.is_empty() { self.candidates.clone() } else { named }
@@ -118,6 +123,7 @@ fn explain(tally: &Tally, group: &[TooSmall]) -> Diagnosis {
         flavor: launch.machine.instance.flavor.clone(),
         resource: resource.to_owned(),
         nodes: group.len() + if unused { still_booting(tally, group) } else { 0 },
+        claims: group.iter().map(|it| it.launch.claim.state.name.clone()).collect(),
         unused,
         workloads: workloads(group.iter().map(|it| it.pod)),
         workload: pod.workload().to_owned(),

@@ -60,7 +60,7 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn was_waiting(&self, pod: &Pod) -> bool {
-        was_waiting(pod, self.claim)
+        pod.was_waiting_for(self.claim)
     }
 
     /// Karpenter said that it planned the pod onto this very claim.
@@ -127,18 +127,11 @@ impl<'a> Launch<'a> {
                 && other.ended().is_some_and(|ended| Some(ended) <= pod.bound)
         };
         node.joined.is_some_and(|joined| joined <= self.claim.created)
-            && self.tally.claim_of(machine).is_some_and(|claim| was_waiting(pod, claim))
+            && self.tally.claim_of(machine).is_some_and(|claim| pod.was_waiting_for(claim))
             && !self.tally.pods.values().any(made_room)
     }
 
     fn home_of(&self, pod: &Pod) -> Option<(&Node, &Machine)> {
-        let node = self.tally.nodes.get(pod.state.node.as_ref()?)?;
-        Some((node, self.tally.machine(node.state.instance.as_ref()?)?))
+        self.tally.nodes.get(pod.state.node.as_ref()?).zip(self.tally.machine_under(pod))
     }
-}
-
-fn was_waiting(pod: &Pod, claim: &Claim) -> bool {
-    pod.created <= claim.created
-        && pod.bound.or(pod.gone).is_none_or(|at| at > claim.created)
-        && pod.is_workload()
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{names, workloads};
 use crate::records::{Claim, JOIN_MILLIS, Pod, patience};
+use crate::scene::Scene;
 use crate::{Diagnosis, Tally};
 
 // The shortest waits that count as a stall. A run that has shown slower successes gets twice the slowest.
@@ -16,9 +17,9 @@ const FEWEST_REFUSALS: usize = 5;
 /// Many claims can be refused at once, and all get something else this soon.
 const FALLBACK_MILLIS: u64 = 60_000;
 
-pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
-    let rules = [refused, duplicated, never_joined, never_initialized, stuck_draining];
-    rules.iter().filter_map(|rule| rule(tally)).collect()
+pub(super) fn diagnose(tally: &Tally, scene: Option<&Scene>) -> Vec<Diagnosis> {
+    let rules = [refused, duplicated, never_joined, never_initialized];
+    rules.iter().filter_map(|rule| rule(tally)).chain(stuck_draining(tally, scene)).collect()
 }
 
 /// Refusals with no launch between them, and none soon after.
@@ -90,15 +91,21 @@ fn never_initialized(tally: &Tally) -> Option<Diagnosis> {
     })
 }
 
-fn stuck_draining(tally: &Tally) -> Option<Diagnosis> {
+fn stuck_draining(tally: &Tally, scene: Option<&Scene>) -> Option<Diagnosis> {
     let claims = || tally.claims.values();
     let patience = patience(DRAIN_MILLIS, claims().filter_map(|c| Some(c.gone? - c.deleting?)));
     let by_node = tally.pods_by_node();
     let blocked = |claim: &Claim| {
         let since = claim.deleting.filter(|_| claim.gone.is_none())?;
         let pods = by_node.get(claim.state.node.as_deref()?)?;
-        // A pod that is shutting down has let go already.
-        let stays = |pod: &&&Pod| pod.is_workload() && pod.ended().is_none() && !pod.state.deleting;
+        // A pod that is shutting down has let go already, if there is a kubelet to end it.
+        let is_dead = tally
+            .nodes
+            .get(claim.state.node.as_ref()?)
+            .is_some_and(|node| node.ready.is_some() && !node.state.ready);
+        let stays = |pod: &&&Pod| {
+            pod.is_workload() && pod.ended().is_none() && (is_dead || !pod.state.deleting)
+        };
         let held: BTreeSet<_> = pods.iter().filter(stays).map(|pod| pod.workload_key()).collect();
         // A disruption budget lets pods go one by one, perhaps from other nodes first.
         let peers = tally.pods.values().filter(|pod| held.contains(&pod.workload_key()));
@@ -107,6 +114,9 @@ fn stuck_draining(tally: &Tally) -> Option<Diagnosis> {
             claim: claim.state.name.clone(),
             draining: Duration::from_millis(tally.now - since),
             workloads: workloads(pods.iter().filter(stays).copied()),
+            blockers: scene.map(|scene| scene.holds_on_drain(claim)).unwrap_or_default(),
+            grace_period: scene
+                .map(|scene| scene.claim_spec(claim).spec.termination_grace_period()),
         };
         (!held.is_empty() && moved + patience <= tally.now).then_some((since, blockage))
     };

@@ -1,27 +1,59 @@
 //! Diagnosis. Each rule looks for a cause and for the harm that it did, so a flaw that hurt nothing is not reported.
 
 mod capacity;
+mod drift;
 mod fit;
+mod harm;
+mod idle;
 mod launch;
 mod lifecycle;
 mod loops;
 mod pinned;
+mod underestimate;
+mod unschedulable;
 
 use std::hash::Hash;
 
-use churnlab_scenario::Quantity;
+use churnlab_scenario::{Probe, Quantity};
 use indexmap::IndexMap;
+use regex::Regex;
 
 use crate::diagnosis::Names;
 use crate::records::{Machine, Pod};
-use crate::{Diagnosis, Tally};
+use crate::scene::Scene;
+use crate::{Diagnosis, Finding, Tally};
+pub(crate) use drift::what_holds_drift;
+pub(crate) use idle::idle_nodes;
 pub(crate) use launch::BINDING_MILLIS;
 pub(crate) use loops::launches_in_circles;
+pub(crate) use unschedulable::homelessness;
 
 pub(crate) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
-    let rules =
-        [fit::diagnose, capacity::diagnose, loops::diagnose, lifecycle::diagnose, pinned::diagnose];
-    rules.iter().flat_map(|rule| rule(tally)).collect()
+    let scene = Scene::of(tally);
+    let mut found = fit::diagnose(tally, scene.as_ref());
+    found.extend([capacity::diagnose, loops::diagnose].iter().flat_map(|rule| rule(tally)));
+    found.extend(lifecycle::diagnose(tally, scene.as_ref()));
+    found.extend([pinned::diagnose, harm::diagnose].iter().flat_map(|rule| rule(tally)));
+    for rule in [unschedulable::diagnose, drift::diagnose, idle::diagnose] {
+        found.extend(scene.iter().flat_map(rule));
+    }
+    found
+}
+
+impl Tally {
+    /// The findings that a [`Probe::Finding`] counts at this moment. None for any other probe.
+    pub fn findings(&self, probe: &Probe) -> Option<Vec<Finding>> {
+        matching(probe, || diagnose(self).iter().map(Finding::from).collect())
+    }
+}
+
+pub(crate) fn matching(probe: &Probe, all: impl FnOnce() -> Vec<Finding>) -> Option<Vec<Finding>> {
+    let Probe::Finding { kind, message } = probe else { return None };
+    let (pattern, mut found) = (message.as_deref().map(Regex::new).transpose().ok()?, all());
+    found.retain(|it| {
+        it.kind == *kind && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&it.message))
+    });
+    Some(found)
 }
 
 fn is_estimated(tally: &Tally, machine: &Machine, resource: &str) -> bool {
@@ -46,7 +78,7 @@ fn requests<'a>(pods: impl IntoIterator<Item = &'a Pod>, resource: &str) -> Quan
 }
 
 /// Groups in the order in which their keys first appear.
-fn grouped<T, K: Hash + Eq>(
+pub(crate) fn grouped<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {

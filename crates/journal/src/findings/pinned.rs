@@ -55,6 +55,10 @@ fn rejection(tally: &Tally, pod: &Pod, others: usize) -> Option<Rejection> {
     })
 }
 
+pub(super) fn is_stuck(tally: &Tally, pod: &Pod) -> bool {
+    pod.state.pinned && stuck(tally, pod).is_some()
+}
+
 fn stuck(tally: &Tally, pod: &Pod) -> Option<Diagnosis> {
     let said = pod.state.unschedulable.as_ref().filter(|_| pod.bound.is_none())?;
     let waited = pod.gone.unwrap_or(tally.now) - pod.created;

@@ -15,6 +15,7 @@ pub(crate) fn check(script: &Script, expected: &[(&str, &str)]) {
         "{:#?}",
         summary.findings
     );
+    assert!(kinds.iter().all(|kind| churnlab_scenario::FINDING_KINDS.contains(kind)));
     for (finding, (_, evidence)) in summary.findings.iter().zip(expected) {
         assert!(finding.message.contains(evidence), "{}", finding.message);
     }

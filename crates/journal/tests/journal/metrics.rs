@@ -326,3 +326,53 @@ fn a_launch_is_futile_only_if_its_pod_goes_on_waiting() {
     };
     assert_eq!(counts(preempted, true), [1.0, 1.0]);
 }
+
+#[test]
+fn downtime_counts_while_a_workload_that_ran_wants_a_replica_and_has_none() {
+    let downtime = |story: fn(&mut Script) -> &mut Script| {
+        let mut script = Script::new();
+        script.create("1", "Deployment/web", "").boot("a", "large", "").start("1", "a").wait(10);
+        story(&mut script).summary().metrics.get("workloads.downtime_max").unwrap()
+    };
+    assert_eq!(downtime(|it| it.wait(60)), 0.0, "the first wait is no downtime");
+    assert_eq!(
+        downtime(|it| it
+            .evict("1")
+            .create("2", "Deployment/web", "")
+            .wait(40)
+            .start("2", "a")
+            .wait(9)),
+        40.0
+    );
+    assert_eq!(
+        downtime(|it| it.evict("1").create("2", "Deployment/web", "").wait(70)),
+        70.0,
+        "to the end"
+    );
+    assert_eq!(
+        downtime(|it| it.create("2", "Deployment/web", "").start("2", "a").evict("1").wait(40)),
+        0.0,
+        "another serves"
+    );
+    assert_eq!(
+        downtime(|it| it
+            .pod("1", |pod| pod.unready = true)
+            .wait(20)
+            .pod("1", |pod| pod.unready = false)
+            .wait(9)),
+        20.0
+    );
+    let scaled_to_zero_and_back = downtime(|it| {
+        it.pod("1", |pod| pod.deleting = true)
+            .wait(30)
+            .push(Event::PodGone { uid: "1".into() })
+            .wait(60);
+        it.create("2", "Deployment/web", "").wait(40).start("2", "a")
+    });
+    assert_eq!(scaled_to_zero_and_back, 0.0);
+    let replaced_after_its_shutdown = downtime(|it| {
+        it.pod("1", |pod| pod.deleting = true).wait(30).evict("1").wait(1);
+        it.create("2", "Deployment/web", "").wait(4).start("2", "a").wait(9)
+    });
+    assert_eq!(replaced_after_its_shutdown, 35.0);
+}

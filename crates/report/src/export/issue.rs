@@ -1,16 +1,19 @@
 //! `ISSUE.md`, in the order of Karpenter's bug form.
 
-use churnlab_journal::{RunSummary, Summary, VariantSummary};
+use churnlab_journal::{KubernetesEvent, RunSummary, Summary, VariantSummary};
 use churnlab_scenario::Plan;
+use churnlab_text::shell_word;
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::secrets::Secrets;
-use super::{kwok, scrub};
+use super::{evidence, kwok, scrub};
 use crate::markdown::{self, escape};
 use crate::remarks;
 
 /// GitHub takes 65,536 characters in an issue, so long lists and manifests are left to the attachments.
-const MOST_YAML_BYTES: usize = 30_000;
+const MOST_SCRIPT_BYTES: usize = 25_000;
+const MOST_TYPES_BYTES: usize = 10_000;
 const MOST_ITEMS: usize = 20;
 
 const VOLUMES: &str = "The manifests claim volumes, which churnlab makes as a CSI driver would. A plain kwok cluster \
@@ -21,7 +24,9 @@ pub(super) struct Issue<'a> {
     pub variant: &'a VariantSummary,
     pub run: &'a RunSummary,
     pub plan: &'a Plan,
-    pub manifests: &'a str,
+    pub script: &'a str,
+    pub instance_types: &'a Value,
+    pub events: Vec<&'a KubernetesEvent>,
     pub secrets: &'a Secrets,
 }
 
@@ -57,7 +62,9 @@ impl Issue<'_> {
         };
         vec![
             self.prose(&self.without_paths(&self.summary.description)),
+            self.links(),
             self.list(findings.chain(remarks::outcomes(self.variant, Some(false)))),
+            titled("These Events were recorded:", self.list(evidence::statements(&self.events).iter().map(|it| self.without_paths(it)))),
             self.prose(&format!(
                 "The attached `nodeclaims.yaml`, `nodes.yaml`, `nodepools.yaml` (each object as it last was) and \
                  `karpenter.log` (debug level) are from the variant `{}`.{reproduced}",
@@ -66,6 +73,41 @@ impl Issue<'_> {
             markdown::table(self.summary, |text| self.prose(text)),
 self.list(remarks::estimates(&self.summary.variants)),
 ]
+    }
+
+    /// Only a plain web address becomes a link.
+    fn links(&self) -> String {
+        let is_plain = |link: &str| {
+            link.starts_with("https://")
+                && link.chars().all(|c| c.is_ascii_alphanumeric() || ":/.-_#?=&%~+".contains(c))
+        };
+        let shown = |link: &String| match scrub::hide_passwords(&self.secrets.hide(link)) {
+            link if is_plain(&link) => format!("<{link}>"),
+            text => escape(&text),
+        };
+        Some(self.summary.links.iter().map(shown).join(", "))
+            .filter(|it| !it.is_empty())
+            .map(|links| format!("See also {links}."))
+            .unwrap_or_default()
+    }
+
+    fn table<const N: usize>(&self, head: [&str; N], rows: Vec<[String; N]>) -> String {
+        let more = rows.len().saturating_sub(MOST_ITEMS);
+        let lines = rows
+            .iter()
+            .take(MOST_ITEMS)
+            .map(|row| format!("| {} |", row.iter().map(|cell| self.prose(cell)).join(" | ")))
+            .join("\n");
+        let rest = if more > 0 {
+            format!("\n\nThe attached `scenario.yaml` has {more} more.")
+        } else {
+            String::new()
+        };
+        if lines.is_empty() {
+            lines
+        } else {
+            format!("| {} |\n|{}\n{lines}{rest}", head.join(" | "), " --- |".repeat(N))
+        }
     }
 
     fn expected(&self) -> Vec<String> {
@@ -112,31 +154,50 @@ self.list(remarks::estimates(&self.summary.variants)),
                 self.list(self.run.modelled.iter().map(|what| self.without_paths(what))),
             ]);
         }
-        if self.plan.cloud.provider.profile().runs_without_the_lab {
-            blocks.extend(self.without_churnlab());
-        }
-        blocks.push(match self.manifests.len() {
-            0..MOST_YAML_BYTES => format!(
-                "<details><summary>manifests.yaml</summary>\n\n{}\n\n</details>",
-                fenced("yaml", self.manifests)
+        let is_used =
+            |flavor: &str| self.run.metrics.get(&format!("flavor.{flavor}.launched")) > Some(0.0);
+        blocks.extend([
+            titled(
+                "It starts with these nodes:",
+                self.table(evidence::LAYOUT, evidence::layout(self.plan)),
             ),
-            _ => "The manifests are attached as `manifests.yaml`.".to_owned(),
-        });
+            titled(
+                "These flavors are on offer:",
+                self.table(evidence::FLAVORS, evidence::flavors(self.plan, is_used)),
+            ),
+        ]);
+        blocks.extend(self.without_churnlab());
         blocks
     }
 
-    fn without_churnlab(&self) -> [String; 3] {
+    fn without_churnlab(&self) -> [String; 6] {
         let differences = self.list(kwok::differences(self.plan));
-        let ending = if differences.is_empty() {
-            ", which matches this scenario."
-        } else {
-            ", so that there:"
-        };
+        let ending =
+            if differences.is_empty() { ", which matches this scenario." } else { ", and there:" };
         let how = format!(
-            "With the kwok provider alone, give it the attached `instance-types.json` through \
-             `--instance-types-file-path`, and apply `manifests.yaml`. It fixes the overhead at 100m and 10Mi{ending}"
+            "Without churnlab, take an empty cluster that runs kwok, such as one from `kwokctl create cluster`. Start Karpenter's own kwok \
+             provider from a checkout of this version, and then run `bash reproduce.sh`. The provider fixes the overhead at 100m and 10Mi{ending}"
         );
-        [how, differences, if kwok::needs_volumes(self.plan) { VOLUMES } else { "" }.to_owned()]
+        let karpenter = &self.plan.karpenter;
+        let gates =
+            karpenter.feature_gates.iter().map(|(gate, on)| format!("{gate}={on}")).join(",");
+        let flags = karpenter.settings.iter().map(|(flag, value)| format!("--{flag}={value}"));
+        let flags = flags.chain((!gates.is_empty()).then(|| format!("--feature-gates={gates}")));
+        let start = format!(
+            "kubectl apply --server-side -f pkg/apis/crds -f kwok/apis/crds\n\
+             SYSTEM_NAMESPACE=kube-system go run ./kwok --disable-leader-election --log-level=debug --instance-types-file-path=instance-types.json{}",
+            flags.map(|flag| format!(" {}", shell_word(&flag))).join("")
+        );
+        let types =
+            self.instance_types.as_array().into_iter().flatten().map(Value::to_string).join(",\n");
+        [
+            how,
+            differences,
+            if kwok::needs_volumes(self.plan) { VOLUMES } else { "" }.to_owned(),
+            fenced("sh", &start),
+            folded("instance-types.json", "json", &format!("[\n{types}\n]"), MOST_TYPES_BYTES),
+            folded("reproduce.sh", "sh", self.script, MOST_SCRIPT_BYTES),
+        ]
     }
 
     fn versions(&self) -> Vec<String> {
@@ -186,6 +247,17 @@ self.list(remarks::estimates(&self.summary.variants)),
         }
         items.join("\n")
     }
+}
+
+fn titled(title: &str, block: String) -> String {
+    if block.is_empty() { block } else { format!("{title}\n\n{block}") }
+}
+
+fn folded(file: &str, language: &str, text: &str, most_bytes: usize) -> String {
+    if text.len() > most_bytes {
+        return format!("`{file}` is attached.");
+    }
+    format!("<details><summary>{file}</summary>\n\n{}\n\n</details>", fenced(language, text))
 }
 
 /// The fence is longer than any run of backticks inside it.

@@ -1,25 +1,39 @@
 //! A plan in the terms of upstream's own kwok set-up, for those who reproduce without churnlab.
 
 use churnlab_scenario::labels::{ARCH, CAPACITY_TYPE, OS, ZONE};
-use churnlab_scenario::{Flavor, Offering, Plan, Quantity, amount, node_class};
+use churnlab_scenario::{
+    Flavor, Offering, Plan, Quantity, Resources, add_resources, amount, node_class,
+};
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 /// Upstream's provider takes this off every instance type's capacity.
 const OVERHEAD: [(&str, Quantity); 2] =
     [("cpu", Quantity::from_millis(100)), ("memory", Quantity::from_units(10 << 20))];
 
-/// In the order in which they are applied. On upstream's provider, the node class of the pools comes first.
+/// In the order in which they are applied.
 pub(super) fn manifests(plan: &Plan) -> Vec<Value> {
-    let class = |name| {
+    let classes = node_classes(plan).filter(|_| plan.cloud.provider.profile().runs_without_the_lab);
+    classes.chain(plan.manifests().map(|manifest| manifest.object.clone())).collect()
+}
+
+pub(super) fn node_classes(plan: &Plan) -> impl Iterator<Item = Value> {
+    plan.node_classes().into_iter().map(|name| {
         let mut class = node_class::stand_in(name);
         class["spec"] = json!({"nodeRegistrationDelay": format!("{}s", plan.cloud.boot.as_secs())});
         class
-    };
-    let classes = plan
-        .node_classes()
-        .into_iter()
-        .filter(|_| plan.cloud.provider.profile().runs_without_the_lab);
-    classes.map(class).chain(plan.manifests().map(|manifest| manifest.object.clone())).collect()
+    })
+}
+
+/// What upstream's file must say. A run on upstream's provider had the flavor's own. For any other, it is the capacity that
+/// leaves the same allocatable, since that is what packs the pods alike.
+fn capacity(plan: &Plan, flavor: &Flavor) -> Resources {
+    if plan.cloud.provider.profile().runs_without_the_lab {
+        return flavor.advertised.capacity.clone();
+    }
+    let mut capacity = flavor.advertised.allocatable.clone();
+    add_resources(&mut capacity, &OVERHEAD.map(|(name, it)| (name.to_owned(), it)).into());
+    capacity
 }
 
 /// Whether a manifest claims a volume, by itself or through a template.
@@ -50,24 +64,51 @@ pub(super) fn instance_types(plan: &Plan) -> Value {
             "offerings": flavor.offerings.iter().map(offering).collect::<Value>(),
             "architecture": flavor.labels.get(ARCH),
             "operatingSystems": [flavor.labels.get(OS)],
-            "resources": flavor.advertised.capacity,
+            "resources": capacity(plan, flavor),
         })
     };
     plan.cloud.flavors.iter().map(instance_type).collect()
 }
 
-/// Each allocatable figure that upstream's file cannot express.
+/// What upstream's provider cannot be told.
 pub(super) fn differences(plan: &Plan) -> Vec<String> {
     let differences = plan.cloud.flavors.iter().flat_map(|flavor| {
         OVERHEAD.into_iter().filter_map(|(resource, overhead)| {
             let ours = amount(&flavor.advertised.allocatable, resource);
-            let theirs = amount(&flavor.advertised.capacity, resource) - overhead;
+            let theirs = amount(&capacity(plan, flavor), resource) - overhead;
             (ours != theirs).then(|| {
                 format!("`{}` has {theirs} of allocatable {resource}, not {ours}", flavor.name)
             })
         })
     });
-    differences.collect()
+    let flavors = &plan.cloud.flavors;
+    let pools = plan
+        .manifests()
+        .filter_map(|it| it.object.pointer("/spec/template/spec/requirements")?.as_array())
+        .flatten();
+    let own_keys =
+        pools.filter_map(|rule| rule["key"].as_str()).filter(|key| ![ARCH, OS].contains(key));
+    let own_keys =
+        own_keys.filter(|key| flavors.iter().any(|it| it.labels.contains_key(*key))).unique();
+    let general = [
+        (
+            !plan.cloud.provider.profile().runs_without_the_lab,
+            "each flavor's capacity is its allocatable plus that overhead, so a pool's limits count a little less",
+        ),
+        (
+            flavors.iter().any(|it| it.actual != it.advertised),
+            "a Node offers just what Karpenter is told, so a gap between the two cannot show",
+        ),
+        (!plan.cloud.pool_flavors.is_empty(), "every pool has the same flavors"),
+    ];
+    let general =
+        general.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words.to_owned());
+    general
+        .chain(own_keys.map(|key| {
+            format!("no flavor has the label `{key}`, so a pool must name its flavors instead")
+        }))
+        .chain(differences)
+        .collect()
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! A bundle of files for an upstream bug report.
 
+mod evidence;
 mod issue;
 mod kwok;
+mod script;
 mod scrub;
 mod secrets;
 
@@ -70,7 +72,6 @@ pub fn export_judged(
     };
     let scenario = clean(scenario);
     let plan = plan(&scenario, &secrets.hide(&variant.name))?;
-    let on_kwok = plan.cloud.provider.profile().runs_without_the_lab;
     let manifests = yaml_stream(kwok::manifests(&plan));
 
     let objects = documents(&run_path.join("objects.json"))?;
@@ -78,15 +79,21 @@ pub fn export_judged(
         yaml_stream(objects.iter().filter(|o| o["kind"] == kind).cloned().map(&mut clean))
     };
     let log = read(&run_path.join("karpenter.log"))?;
+    let name = format!("{}/{}", variant.label, run.run);
+    let events =
+        folder.runs.iter().filter(|(its, _)| *its == name).flat_map(|(_, run)| run.events());
+    let (script, instance_types) = (script::of(&plan), kwok::instance_types(&plan));
     let issue = issue::Issue {
+        events: events.collect(),
+        script: &script,
+        instance_types: &instance_types,
         summary,
         variant,
         run,
         plan: &plan,
-        manifests: &manifests,
         secrets: &secrets,
     };
-    let mut files = vec![
+    let files = [
         ("ISSUE.md", issue.render()),
         ("scenario.yaml", to_yaml(&scenario)),
         (
@@ -94,14 +101,13 @@ pub fn export_judged(
             folder.batch.sources.iter().map(|name| format!("{}\n", secrets.hide(name))).collect(),
         ),
         ("manifests.yaml", manifests),
+        ("reproduce.sh", script),
+        ("instance-types.json", format!("{instance_types:#}\n")),
         ("nodeclaims.yaml", of_kind("NodeClaim")),
         ("nodes.yaml", of_kind("Node")),
         ("nodepools.yaml", of_kind("NodePool")),
         ("karpenter.log", scrub::text(&secrets.hide(&String::from_utf8_lossy(&log)))),
     ];
-    files.extend(
-        on_kwok.then(|| ("instance-types.json", format!("{:#}\n", kwok::instance_types(&plan)))),
-    );
     for (name, content) in &files {
         write(&to.join(name), Ok(content))?;
     }

@@ -174,6 +174,7 @@ pub(crate) static SUBJECTS: &[Key] = &[
     Key("symptom", OneOf(Presence::words), "Whether the symptom shows."),
     Key("objects", Many(&Either(&[Text, Of(&OBJECTS)])), "Counts live objects."),
     Key("events", Many(&Either(&[Text, Of(&EVENTS)])), "Counts Events. Text alone is a reason."),
+    Key("finding", Many(&Either(&[A_FINDING, Of(&FINDING)])), "Counts findings. Text alone is a kind."),
     Key("log", Many(&Either(&[Text, Of(&LOG)])), "Counts lines of Karpenter's log. Text alone is a pattern."),
     Key("prometheus", Many(&Of(&PROMETHEUS)), "Sums one of Karpenter's own metrics."),
 ];
@@ -192,6 +193,14 @@ pub(crate) static OBJECTS: Record = Record::new("objects", &[&[
 pub(crate) static EVENTS: Record = Record::new("events", &[&[
     Key("reason", Text, "The Event's reason."),
     Key("kind", Text, "The kind of object that it is about."),
+    Key("message", Text, "A regular expression."),
+], COUNTED]);
+
+const A_FINDING: Shape = OneOf(|| crate::FINDING_KINDS.to_vec());
+
+#[rustfmt::skip]
+pub(crate) static FINDING: Record = Record::new("finding", &[&[
+    Key("kind", A_FINDING, "The finding's kind."),
     Key("message", Text, "A regular expression."),
 ], COUNTED]);
 

@@ -6,7 +6,9 @@ use crate::error::Result;
 use crate::grammar::{self, Presence};
 use crate::matching::path_segments;
 use crate::tree::{Entry, Node, require};
-use crate::{Condition, FieldTest, METRICS, Metric, Op, Operand, Probe, Subject, Unit};
+use crate::{
+    Condition, FINDING_KINDS, FieldTest, METRICS, Metric, Op, Operand, Probe, Subject, Unit,
+};
 
 /// Where conditions stand, which decides what they may refer to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,6 +49,7 @@ impl Reader<'_, '_> {
             "symptom" => return Ok(vec![self.symptom(item, setting)?]),
             "objects" => (self.objects_probe(item)?, item.get("count")),
             "events" => (events(item)?, item.get("count")),
+            "finding" => (finding(item)?, item.get("count")),
             "log" => (log(item)?, item.get("count")),
             "prometheus" => (prometheus(item)?, Some(item.need("value")?)),
             _ => {
@@ -175,6 +178,15 @@ fn events(item: &Node) -> Result<Probe> {
         kind,
         message: item.read("message", pattern)?,
     })
+}
+
+fn finding(item: &Node) -> Result<Probe> {
+    if item.is_map() {
+        item.check(&grammar::FINDING)?;
+    }
+    let kind = if item.is_map() { item.need("kind")? } else { item };
+    require(&kind.at, "kind of finding", kind.str()?, &FINDING_KINDS)?;
+    Ok(Probe::Finding { kind: kind.text()?, message: item.read("message", pattern)? })
 }
 
 fn log(item: &Node) -> Result<Probe> {

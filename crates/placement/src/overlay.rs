@@ -4,19 +4,19 @@ use churnlab_scenario::ApiResources;
 use churnlab_scenario::karpenter::Requirement;
 use serde::Deserialize;
 
-#[derive(Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Overlay {
-    pub(super) requirements: Vec<Requirement>,
-    pub(super) weight: i64,
-    pub(super) capacity: ApiResources,
+pub struct Overlay {
+    pub(crate) requirements: Vec<Requirement>,
+    pub(crate) weight: i64,
+    pub(crate) capacity: ApiResources,
     price: Option<String>,
     price_adjustment: Option<String>,
 }
 
 impl Overlay {
     /// None if it leaves prices alone.
-    pub(super) fn price(&self, listed: f64) -> Option<f64> {
+    pub(crate) fn price(&self, listed: f64) -> Option<f64> {
         if let Some(price) = &self.price {
             return price.parse().ok();
         }

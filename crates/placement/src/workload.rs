@@ -2,37 +2,64 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use churnlab_scenario::karpenter::Requirement;
 use churnlab_scenario::labels::{HOSTNAME, ZONE};
 use churnlab_scenario::{
-    Labels, Quantity, Resources, expression_holds, pod_requests, standard_label, tolerates,
+    Labels, Quantity, Resources, add_resources, expression_holds, pod_requests, standard_label,
+    tolerates,
 };
-use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration};
+use itertools::Itertools;
+use k8s_openapi::api::core::v1::{NodeSelector, PodSpec, Taint, Toleration};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
-#[derive(Clone)]
-pub(super) struct Workload {
-    pub(super) name: String,
+use crate::constraint::{Constraint, terms_of};
+
+/// Alternatives multiply as pods are joined. Dropping some can only rule out a node that would have done.
+const MOST_TERMS: usize = 32;
+
+#[derive(Debug, Clone)]
+pub struct Workload {
+    pub name: String,
+    pub namespace: String,
+    pub labels: Arc<Labels>,
+    pub pod: Arc<PodSpec>,
     /// One of the node's `pods` included.
-    pub(super) requests: Resources,
-    pub(super) replicas: u64,
-    pub(super) most_per_node: u64,
+    pub requests: Resources,
+    pub replicas: u64,
+    pub most_per_node: u64,
     /// Its replicas are spread over zones.
-    pub(super) spreads: bool,
-    pub(super) priority: i32,
+    pub spreads: bool,
+    pub priority: i32,
     /// False if it names a scheduler that the lab does not run.
-    pub(super) is_scheduled: bool,
+    pub is_scheduled: bool,
     /// One of these must hold, in full.
-    pub(super) terms: Vec<Vec<Requirement>>,
+    pub terms: Vec<Vec<Requirement>>,
     /// Heaviest first.
-    pub(super) preferences: Vec<Vec<Requirement>>,
-    tolerations: Vec<Toleration>,
+    pub preferences: Vec<Vec<Requirement>>,
+    /// What its volumes ask.
+    pub volumes: Vec<Constraint>,
+    pub(crate) ports: Vec<HostPort>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct HostPort {
+    pub(crate) number: i32,
+    protocol: String,
+    /// None for all of them.
+    address: Option<String>,
 }
 
 impl Workload {
     /// `pod` has been admitted.
-    pub(super) fn new(name: String, labels: &Labels, pod: PodSpec, replicas: u64) -> Self {
+    pub fn new(
+        name: String,
+        namespace: &str,
+        labels: &Labels,
+        pod: PodSpec,
+        replicas: u64,
+    ) -> Self {
         let mut requests = pod_requests(&pod);
         requests.insert("pods".to_owned(), Quantity::from_units(1));
         let constraints = pod.topology_spread_constraints.iter().flatten();
@@ -43,7 +70,9 @@ impl Workload {
             along.map(|it| u64::from(it.max_skew.unsigned_abs()).max(1)).min()
         };
         // Karpenter can always make another, empty, node, so none may have more than the skew.
-        let most_per_node = if wants_a_node_alone(&pod, labels) { Some(1) } else { skew(HOSTNAME) };
+        let ports = host_ports(&pod);
+        let is_alone = !ports.is_empty() || repels_its_like(&pod, labels);
+        let most_per_node = if is_alone { Some(1) } else { skew(HOSTNAME) };
         let spreads = skew(ZONE).is_some();
         Self {
             name,
@@ -55,16 +84,57 @@ impl Workload {
             is_scheduled: ["", "default-scheduler"].contains(&or_empty(&pod.scheduler_name)),
             terms: terms(&pod),
             preferences: preferences(&pod),
-            tolerations: pod.tolerations.unwrap_or_default(),
+            volumes: Vec::new(),
+            ports,
+            namespace: namespace.to_owned(),
+            labels: Arc::new(labels.clone()),
+            pod: Arc::new(pod),
         }
     }
 
-    pub(super) fn tolerates(&self, taint: &Taint) -> bool {
-        taint.effect == "PreferNoSchedule" || self.tolerations.iter().any(|it| tolerates(it, taint))
+    /// A pod that asks for nothing, and that no taint keeps out.
+    pub fn tolerating_all(name: &str) -> Self {
+        let toleration =
+            Toleration { operator: Some("Exists".to_owned()), ..Toleration::default() };
+        let pod = PodSpec { tolerations: Some(vec![toleration]), ..PodSpec::default() };
+        Self::new(name.to_owned(), "", &Labels::new(), pod, 1)
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        let mut tolerations = self.pod.tolerations.iter().flatten();
+        taint.effect == "PreferNoSchedule" || tolerations.any(|it| tolerates(it, taint))
+    }
+
+    /// Whether its selectors allow a node with these labels.
+    pub(crate) fn selects_node(&self, labels: &Labels) -> bool {
+        crate::constraint::any_holds(&self.terms, labels)
+    }
+
+    /// A host port that both want.
+    pub(crate) fn shared_port(&self, other: &Self) -> Option<i32> {
+        let clash = |(a, b): &(&HostPort, &HostPort)| {
+            (a.number, &a.protocol) == (b.number, &b.protocol)
+                && a.address.as_ref().zip(b.address.as_ref()).is_none_or(|(a, b)| a == b)
+        };
+        self.ports.iter().cartesian_product(&other.ports).find(clash).map(|(port, _)| port.number)
+    }
+
+    /// What the two ask of a node that they share.
+    pub fn joined(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        add_resources(&mut both.requests, &other.requests);
+        if self.terms != other.terms {
+            let pairs = self.terms.iter().cartesian_product(&other.terms);
+            let merged = pairs.map(|(a, b)| a.iter().chain(b).unique().cloned().collect());
+            both.terms = merged.unique().take(MOST_TERMS).collect();
+        }
+        both.volumes.extend(other.volumes.iter().cloned());
+        both.ports.extend(other.ports.iter().cloned());
+        both
     }
 
     /// The forms in which Karpenter tries it: each preference as a requirement, heaviest first, and then none.
-    pub(super) fn attempts(&self) -> impl Iterator<Item = Cow<'_, Self>> {
+    pub fn attempts(&self) -> impl Iterator<Item = Cow<'_, Self>> {
         let insisting = |preference: &Vec<Requirement>| {
             let mut strict = self.clone();
             strict.terms.iter_mut().for_each(|term| term.extend(preference.iter().cloned()));
@@ -74,7 +144,7 @@ impl Workload {
     }
 
     /// Whether this DaemonSet's pod keeps its room against the other: by preempting it, or by arriving first.
-    pub(super) fn prevails_over(&self, other: &Self) -> bool {
+    pub fn prevails_over(&self, other: &Self) -> bool {
         let not_ready = Taint {
             key: "node.kubernetes.io/not-ready".to_owned(),
             effect: "NoSchedule".to_owned(),
@@ -86,7 +156,7 @@ impl Workload {
 }
 
 /// To Kubernetes, a field that is absent and one that is empty are the same.
-pub(super) fn or_empty(field: &Option<String>) -> &str {
+pub fn or_empty(field: &Option<String>) -> &str {
     field.as_deref().unwrap_or_default()
 }
 
@@ -94,14 +164,7 @@ fn terms(pod: &PodSpec) -> Vec<Vec<Requirement>> {
     let selector = pod.node_selector.iter().flatten();
     let always: Vec<_> = selector.map(|(key, value)| Requirement::equal(key, value)).collect();
     let Some(affinity) = required_node_affinity(pod) else { return vec![always] };
-    // A term on a node's name matches no new node.
-    let suits_new_nodes =
-        |term: &&NodeSelectorTerm| term.match_fields.as_ref().is_none_or(Vec::is_empty);
-    let rules = |term: &NodeSelectorTerm| {
-        let own = term.match_expressions.iter().flatten().map(Requirement::from);
-        always.iter().cloned().chain(own).collect()
-    };
-    affinity.node_selector_terms.iter().filter(suits_new_nodes).map(rules).collect()
+    terms_of(affinity).into_iter().map(|own| [always.clone(), own].concat()).collect()
 }
 
 fn required_node_affinity(pod: &PodSpec) -> Option<&NodeSelector> {
@@ -123,7 +186,7 @@ fn preferences(pod: &PodSpec) -> Vec<Vec<Requirement>> {
     rules.map(|rules| rules.map(Requirement::from).collect()).collect()
 }
 
-fn selects(selector: &LabelSelector, labels: &Labels) -> bool {
+pub fn selects(selector: &LabelSelector, labels: &Labels) -> bool {
     selector.match_labels.iter().flatten().all(|(key, value)| labels.get(key) == Some(value))
         && selector.match_expressions.iter().flatten().all(|it| {
             let values = it.values.as_deref().unwrap_or_default();
@@ -131,12 +194,27 @@ fn selects(selector: &LabelSelector, labels: &Labels) -> bool {
         })
 }
 
-fn wants_a_node_alone(pod: &PodSpec, labels: &Labels) -> bool {
+fn host_ports(pod: &PodSpec) -> Vec<HostPort> {
+    let ports = pod.containers.iter().flat_map(|it| it.ports.iter().flatten());
+    let on_host = ports.filter_map(|port| {
+        let own = (pod.host_network == Some(true)).then_some(port.container_port);
+        Some(HostPort {
+            number: port.host_port.filter(|number| *number > 0).or(own)?,
+            protocol: port.protocol.clone().unwrap_or_else(|| "TCP".to_owned()),
+            address: port
+                .host_ip
+                .clone()
+                .filter(|it| !["", "0.0.0.0", "::"].contains(&it.as_str())),
+        })
+    });
+    on_host.collect()
+}
+
+fn repels_its_like(pod: &PodSpec, labels: &Labels) -> bool {
     let repulsions = pod.affinity.as_ref().and_then(|affinity| {
         let repulsion = affinity.pod_anti_affinity.as_ref()?;
         repulsion.required_during_scheduling_ignored_during_execution.as_ref()
     });
-    let mut ports = pod.containers.iter().flat_map(|it| it.ports.iter().flatten());
     // With `mismatchLabelKeys`, a pod repels only those of other revisions or tenants.
     let of_its_like = repulsions
         .into_iter()
@@ -144,5 +222,4 @@ fn wants_a_node_alone(pod: &PodSpec, labels: &Labels) -> bool {
         .filter(|it| it.mismatch_label_keys.as_ref().is_none_or(Vec::is_empty));
     let mut repelled = of_its_like.filter_map(|it| it.label_selector.as_ref());
     repelled.any(|selector| selects(selector, labels))
-        || ports.any(|port| pod.host_network == Some(true) || port.host_port > Some(0))
 }

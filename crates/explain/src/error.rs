@@ -1,0 +1,28 @@
+use std::io;
+
+/// Each is a fault of the input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {name}")]
+    Read { name: String, source: io::Error },
+    #[error(
+        "{name} has no line of Karpenter's log, whose lines are JSON with a level, a time and a message; save one with \
+         `kubectl logs --namespace kube-system --selector app.kubernetes.io/name=karpenter --tail=-1`"
+    )]
+    NotALog { name: String },
+    #[error(
+        "{name} holds no Event; save them with `kubectl get events --all-namespaces --output json`"
+    )]
+    NoEvents { name: String },
+    #[error("{name} is not what `kubectl get events --all-namespaces --output json` prints")]
+    Events { name: String, source: churnlab_scenario::Error },
+    #[error(
+        "`{text}` is no object to explain; write NodeClaim/NAME, Node/NAME, NodePool/NAME, Pod/NAMESPACE/NAME or a workload such as Deployment/NAME"
+    )]
+    NotAnObject { text: String },
+    #[error("{place} has no {object}{hint}")]
+    Unknown { place: String, object: String, hint: String },
+    #[error("{object} may be any of {candidates}; name one in full")]
+    Ambiguous { object: String, candidates: String },
+}

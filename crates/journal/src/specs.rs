@@ -1,0 +1,87 @@
+//! What the journal last said of the rules: pools, budgets, volumes, flavors, and what pods ask for.
+
+use std::collections::{BTreeMap, HashMap};
+
+use churnlab_scenario::Flavor;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Configuration, Event, Spec};
+
+/// Karpenter looks at a cluster that it has found consolidated again after five minutes, unless an object changes.
+const PRICES_NOTICED_MILLIS: u64 = 300_000;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Specs {
+    pub configuration: Option<Configuration>,
+    pub currency: Option<String>,
+    pub shapes: HashMap<u32, Value>,
+    /// By when Karpenter has surely seen the last change to a pool, an overlay or the flavors.
+    pub noticed: u64,
+    /// By kind, and then by namespace and name.
+    objects: BTreeMap<String, BTreeMap<(String, String), Value>>,
+    /// By pool, or for all the others.
+    flavors: BTreeMap<Option<String>, Vec<Flavor>>,
+    has_begun: bool,
+}
+
+impl Specs {
+    pub(crate) fn apply(&mut self, at: u64, event: &Event) {
+        if let Event::Started(header) = event {
+            (self.configuration, self.currency) =
+                (header.configuration.clone(), header.currency.clone());
+            self.flavors.insert(None, header.flavors.clone());
+        } else if let Event::Began { .. } = event {
+            self.has_begun = true;
+        } else if let Event::Catalog { flavors } = event {
+            self.offer(at, None, flavors);
+        } else if let Event::PoolCatalog { pool, flavors } = event {
+            self.offer(at, Some(pool.clone()), flavors);
+        } else if let Event::Shape { id, template } = event {
+            self.shapes.insert(*id, template.clone());
+        } else if let Event::Spec(Spec { kind, namespace, name, object }) = event {
+            if kind != "NodeClaim" {
+                self.noticed = self.noticed.max(at);
+            }
+            let (of_kind, key) =
+                (self.objects.entry(kind.clone()).or_default(), (namespace.clone(), name.clone()));
+            if object.is_null() {
+                of_kind.remove(&key)
+            } else {
+                of_kind.insert(key, object.clone())
+            };
+        }
+    }
+
+    fn offer(&mut self, at: u64, pool: Option<String>, flavors: &[Flavor]) {
+        let offerings = |all: &[Flavor]| Vec::from_iter(all.iter().map(|it| it.offerings.clone()));
+        if self.has_begun
+            && offerings(self.flavors_of(pool.as_deref().unwrap_or_default())) != offerings(flavors)
+        {
+            self.noticed = at + PRICES_NOTICED_MILLIS;
+        }
+        self.flavors.insert(pool, flavors.to_vec());
+    }
+
+    pub(crate) fn flavors_of(&self, pool: &str) -> &[Flavor] {
+        let own = self.flavors.get(&Some(pool.to_owned()));
+        own.or(self.flavors.get(&None)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each with its namespace and its name. None if one of them is not what its kind should be.
+    pub(crate) fn all<T: DeserializeOwned>(&self, kind: &str) -> Option<Vec<(&str, &str, T)>> {
+        let objects = self.objects.get(kind).into_iter().flatten();
+        objects
+            .map(|((namespace, name), it)| Some((&**namespace, &**name, T::deserialize(it).ok()?)))
+            .collect()
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(
+        &self,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+    ) -> Option<T> {
+        T::deserialize(self.objects.get(kind)?.get(&(namespace.to_owned(), name.to_owned()))?).ok()
+    }
+}

@@ -1,0 +1,288 @@
+//! A NodePool's flavors, each with the room that Karpenter believes it has and the room that it has.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use churnlab_scenario::karpenter::{PoolSpec, Requirement};
+use churnlab_scenario::labels::{HOSTNAME, POOL, REGION};
+use churnlab_scenario::{
+    Flavor, Learning, Offering, Quantity, Resources, add_resources, amount, resources_from_api,
+};
+
+use crate::machine::{Machine, Offer};
+use crate::overlay::Overlay;
+use crate::resources::{copies, subtract};
+use crate::workload::Workload;
+
+/// What all the pools of a cluster have in common.
+pub struct Market {
+    flavor_keys: BTreeSet<String>,
+    learns: Learning,
+    /// Heaviest first.
+    overlays: Vec<Overlay>,
+    /// Highest priority first.
+    daemons: Vec<Workload>,
+    insists_on_choice: bool,
+}
+
+pub struct Pool<'a> {
+    pub name: &'a str,
+    pub spec: PoolSpec,
+    /// Why Karpenter passes it over, if it does.
+    pub not_ready: Option<String>,
+    pub(crate) flavors: &'a [Flavor],
+    /// Those that its requirements allow, whatever its limits.
+    pub(crate) allowed: Vec<Machine<'a>>,
+    pub(crate) limits: Resources,
+    /// Its requirements and its labels.
+    pub(crate) rules: Vec<Requirement>,
+    /// It launches nothing, rather than less choice than its `minValues` ask for.
+    pub(crate) insists_on_choice: bool,
+    /// Labels that the cloud decides. A pool's requirement on any other makes Karpenter set it.
+    flavor_keys: BTreeSet<String>,
+}
+
+impl Market {
+    /// `overlays` come in the order of their names, and `settings` are Karpenter's.
+    pub fn new(
+        flavor_keys: BTreeSet<String>,
+        learns: Learning,
+        mut overlays: Vec<Overlay>,
+        mut daemons: Vec<Workload>,
+        settings: &BTreeMap<String, String>,
+    ) -> Self {
+        // Of two with one weight, the later name comes first.
+        overlays.sort_by_key(|overlay| overlay.weight);
+        overlays.reverse();
+        daemons.sort_by_key(|daemon| Reverse(daemon.priority));
+        let insists_on_choice =
+            settings.get("min-values-policy").is_none_or(|it| it != "BestEffort");
+        Self { flavor_keys, learns, overlays, daemons, insists_on_choice }
+    }
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(name: &'a str, spec: PoolSpec, flavors: &'a [Flavor], market: &Market) -> Self {
+        let labels = spec.template.metadata.labels.iter();
+        let of_flavors =
+            labels.filter(|(key, _)| flavors.iter().any(|it| it.labels.contains_key(*key)));
+        let mut rules = spec.template.spec.requirements.clone();
+        rules.extend(of_flavors.map(|(key, value)| Requirement::equal(key, value)));
+        let mut this = Self {
+            name,
+            limits: resources_from_api(Some(&spec.limits)),
+            spec,
+            not_ready: None,
+            flavors,
+            allowed: Vec::new(),
+            rules,
+            insists_on_choice: market.insists_on_choice,
+            flavor_keys: market.flavor_keys.clone(),
+        };
+        this.allowed = flavors.iter().filter_map(|it| this.machine(it, market)).collect();
+        this
+    }
+
+    /// Into the order in which Karpenter tries them.
+    pub fn rank(pools: &mut [Self]) {
+        pools.sort_by_key(|pool| Reverse((pool.spec.weight, pool.name)));
+    }
+
+    /// It keeps a fixed size, whatever is pending.
+    pub fn is_static(&self) -> bool {
+        self.spec.replicas.is_some()
+    }
+
+    /// Those that it could launch while it is empty.
+    pub fn machines(&self) -> impl Iterator<Item = &Machine<'a>> {
+        self.allowed.iter().filter(|machine| {
+            let capacity = &machine.flavor.advertised.capacity;
+            self.limits.iter().all(|(name, limit)| amount(capacity, name) <= *limit)
+        })
+    }
+
+    /// All that its requirements allow.
+    pub fn offers(&self) -> Vec<Offer<'_>> {
+        self.allowed.iter().flat_map(|machine| machine.offers()).collect()
+    }
+
+    /// Whether the flavors or the pool have a say in this label.
+    pub fn knows_label(&self, key: &str) -> bool {
+        let mut offerings = self
+            .flavors
+            .iter()
+            .flat_map(|it| it.offerings.iter().map(move |offering| (it, offering)));
+        offerings.any(|(flavor, offering)| !self.values(key, flavor, offering).is_empty())
+    }
+
+    pub fn flavors(&self) -> &'a [Flavor] {
+        self.flavors
+    }
+
+    fn machine(&self, flavor: &'a Flavor, market: &Market) -> Option<Machine<'a>> {
+        let matching = |offering: &'a Offering| {
+            let overlays = market.overlays.iter();
+            overlays.filter(move |it| self.meets_all(&it.requirements, flavor, offering))
+        };
+        let allowed = flavor.offerings.iter().filter(|it| self.meets_all(&self.rules, flavor, it));
+        let priced = |it: &'a Offering| {
+            (it, matching(it).find_map(|overlay| overlay.price(it.price)).unwrap_or(it.price))
+        };
+        let mut offerings: Vec<_> = allowed.map(priced).collect();
+        offerings.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.zone.cmp(&b.0.zone)));
+        let (launched, _) = *offerings.first()?;
+        let (mut believed, mut room) =
+            (told(flavor, market.learns), flavor.actual.allocatable.clone());
+        for (name, added) in
+            matching(launched).rev().flat_map(|it| resources_from_api(Some(&it.capacity)))
+        {
+            // A resource that only an overlay adds appears on the Node.
+            if !flavor.actual.capacity.contains_key(&name) {
+                room.insert(name.clone(), added);
+            }
+            believed.insert(name, added);
+        }
+        let (mut overhead, mut residents) = (Resources::new(), Vec::new());
+        for daemon in &market.daemons {
+            if offerings.iter().any(|(offering, _)| self.suits(daemon, flavor, offering)) {
+                add_resources(&mut overhead, &daemon.requests);
+            }
+            if daemon.is_scheduled
+                && self.suits(daemon, flavor, launched)
+                && copies(&daemon.requests, &room) > 0
+            {
+                subtract(&mut room, &daemon.requests);
+                residents.push(daemon.clone());
+            }
+        }
+        subtract(&mut believed, &overhead);
+        Some(Machine { flavor, offerings, believed, room, overhead, residents })
+    }
+
+    /// The most of a pod that one claim can hold and keep the pool's `minValues`, where `copies` says how many a machine holds.
+    pub fn most_with_enough_choice(
+        &self,
+        offers: &[Offer<'_>],
+        copies: impl Fn(&Machine<'_>) -> u64,
+    ) -> u64 {
+        let most = |rule: &Requirement| {
+            let mut counts = Vec::from_iter(self.by_value(rule, offers, &copies).into_values());
+            counts.sort_unstable();
+            counts.into_iter().nth_back(rule.min_values.unwrap_or(1) - 1).unwrap_or(0)
+        };
+        self.choosy_rules().map(most).min().unwrap_or(u64::MAX)
+    }
+
+    pub(crate) fn choosy_rules(&self) -> impl Iterator<Item = &Requirement> {
+        self.rules.iter().filter(|rule| rule.min_values > Some(0))
+    }
+
+    /// The highest score among the offers with each value of the rule's label.
+    pub(crate) fn by_value<'s>(
+        &'s self,
+        rule: &Requirement,
+        offers: &[Offer<'s>],
+        score: impl Fn(&Machine<'_>) -> u64,
+    ) -> BTreeMap<&'s str, u64> {
+        let mut by_value: BTreeMap<&str, u64> = BTreeMap::new();
+        for Offer { machine, offering, .. } in offers {
+            for value in self.values(rule.standard_key(), machine.flavor, offering) {
+                let best = by_value.entry(value).or_default();
+                *best = score(machine).max(*best);
+            }
+        }
+        by_value
+    }
+
+    /// Whether the pool's taints and the node's labels allow the pod, whatever its size.
+    pub fn suits(&self, workload: &Workload, flavor: &Flavor, offering: &Offering) -> bool {
+        self.spec.template.spec.taints.iter().all(|taint| workload.tolerates(taint))
+            && workload.terms.iter().any(|term| self.meets_all(term, flavor, offering))
+    }
+
+    pub(crate) fn meets_all(
+        &self,
+        rules: &[Requirement],
+        flavor: &Flavor,
+        offering: &Offering,
+    ) -> bool {
+        (0..rules.len()).all(|last| self.meets_last(&rules[..=last], flavor, offering))
+    }
+
+    /// The label, where the flavor, the offering or the pool's template settles it.
+    pub(crate) fn label<'s>(
+        &'s self,
+        key: &str,
+        flavor: &'s Flavor,
+        offering: &'s Offering,
+    ) -> Option<&'s str> {
+        match key {
+            POOL => Some(self.name),
+            HOSTNAME => Some(""),
+            _ => flavor
+                .node_label(offering, key)
+                .or_else(|| self.spec.template.metadata.labels.get(key).map(String::as_str)),
+        }
+    }
+
+    /// The label's value, or else those from which the pool lets Karpenter choose.
+    pub(crate) fn values<'s>(
+        &'s self,
+        key: &str,
+        flavor: &'s Flavor,
+        offering: &'s Offering,
+    ) -> Vec<&'s str> {
+        if let Some(label) = self.label(key, flavor, offering) {
+            return vec![label];
+        }
+        let own = || self.rules.iter().filter(|it| it.standard_key() == key);
+        let listed = own().filter(|_| !self.flavor_keys.contains(key)).flat_map(|it| &it.values);
+        listed.map(String::as_str).filter(|value| own().all(|it| it.holds(Some(value)))).collect()
+    }
+
+    /// The earlier rules matter for a label whose value Karpenter is still to choose.
+    pub(crate) fn meets_last(
+        &self,
+        rules: &[Requirement],
+        flavor: &Flavor,
+        offering: &Offering,
+    ) -> bool {
+        let Some((rule, earlier)) = rules.split_last() else { return true };
+        let key = rule.standard_key();
+        let label = self.label(key, flavor, offering);
+        if label.is_some() || self.flavor_keys.contains(key) {
+            return rule.holds(label);
+        }
+        let is_on_key = |other: &&Requirement| other.standard_key() == key;
+        // Karpenter sets a label that the pool says nothing of only if it is well known.
+        if key != REGION && !self.rules.iter().any(|own| is_on_key(&own)) {
+            return rule.holds(None);
+        }
+        rule.can_hold_with(&Vec::from_iter(self.rules.iter().chain(earlier).filter(is_on_key)))
+    }
+}
+
+/// The allocatable that the provider settles on, once it has learned what it can.
+fn told(flavor: &Flavor, learns: Learning) -> Resources {
+    let Flavor { actual, advertised, .. } = flavor;
+    match learns {
+        Learning::Nothing => advertised.allocatable.clone(),
+        Learning::Allocatable => actual.allocatable.clone(),
+        Learning::Capacity => {
+            let mut overhead = advertised.capacity.clone();
+            subtract(&mut overhead, &advertised.allocatable);
+            let mut allocatable = advertised.capacity.clone();
+            allocatable.extend(actual.capacity.clone());
+            subtract(&mut allocatable, &overhead);
+            allocatable
+        }
+    }
+}
+
+/// What a node of this flavor counts for against a pool's limit.
+pub(crate) fn footprint(flavor: &Flavor, resource: &str) -> Quantity {
+    match resource {
+        "nodes" => Quantity::from_units(1),
+        _ => amount(&flavor.advertised.capacity, resource),
+    }
+}
