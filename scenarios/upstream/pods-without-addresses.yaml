@@ -31,7 +31,7 @@ symptom:
 variants:
   - name: reported
     description: The node has room for 110 pods, and addresses for three.
-    expect: {symptom: present, nodes.launched: 1, pods.running: 3}
+    expect: {symptom: present, nodes.launched: 1, pods.running: 3, finding: pod-not-started}
   - name: max-pods
     description: The node's pod limit equals its addresses.
     cloud:

@@ -9,7 +9,8 @@ links:
   - https://github.com/kubernetes-sigs/karpenter/pull/2316
 
 # The report also blames disruption budgets. That part is not reproduced here.
-karpenter: {version: v1.2.0, featureGates: {NodeRepair: true}}
+# It is of v1.2, but the kwok provider, whose repair policies the lab uses, has none before v1.5.
+karpenter: {version: v1.5.5, featureGates: {NodeRepair: true}}
 cloud: {catalog: parts/sizes.yaml, boot: 5s}
 setup: [parts/main-pool.yaml, parts/web.yaml]
 patch:

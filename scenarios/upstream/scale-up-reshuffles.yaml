@@ -45,7 +45,7 @@ steps:
       every: 90s
       steps:
         - scale: {Deployment/web: "${INDEX}"}
-  - wait: 1m
+  - wait: 6m
 
 symptom:
   flavor.small.launched: ">= 5"
@@ -60,5 +60,5 @@ variants:
     expect: {symptom: present}
   - name: patient
     description: With `consolidateAfter` longer than the growth takes, no pod is moved during it.
-    vars: {CONSOLIDATE_AFTER: 15m}
+    vars: {CONSOLIDATE_AFTER: 30m}
     expect: {symptom: absent, nodes.launched: 7, pods.evicted: 0}

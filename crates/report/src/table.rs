@@ -95,7 +95,7 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
         let has_row = METRIC_ROWS
             .iter()
             .any(|(_, name, always)| *name == metric && (*always || nonzero.contains(name)));
-        if !has_row && !(is_part && nonzero.contains(&metric)) {
+        if !(has_row || is_part && nonzero.contains(&metric)) {
             rows.push(row(metric, false, &|variant| metric_cell(variant, metric)));
         }
     }

@@ -56,7 +56,7 @@ pub enum Probe {
 }
 
 /// The kinds of finding that a condition can name.
-pub const FINDING_KINDS: [&str; 20] = [
+pub const FINDING_KINDS: [&str; 21] = [
     "allocatable-overestimated",
     "allocatable-underestimated",
     "claim-capacity-underreported",
@@ -74,6 +74,7 @@ pub const FINDING_KINDS: [&str; 20] = [
     "nodes-never-joined",
     "nodes-unused",
     "pinned-pod-without-room",
+    "pod-not-started",
     "pod-unschedulable",
     "pool-matches-nothing",
     "workload-outage",

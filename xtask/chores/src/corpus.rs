@@ -1,6 +1,6 @@
 //! `cargo xtask corpus`: writes docs/corpus.md from stored results.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,8 +26,11 @@ Each report is a scenario in [scenarios/upstream](../scenarios/upstream), with a
 does not. Run one by name, or all with `churnlab scenario run upstream`. The table names the variants and the releases that were
 measured, and says nothing of others; [bisect](bisect.md) tries those. `cargo xtask corpus` writes this page from stored results.
 
-| Scenario | Report | Symptom | Present | Absent |
-|---|---|---|---|---|
+";
+
+const TABLE: &str = "\
+| Scenario | Report | Symptom | Present | Absent | Findings |
+|---|---|---|---|---|---|
 ";
 
 /// A line of `scenario list --format json`.
@@ -40,8 +43,13 @@ struct Scenario {
     variants: Vec<String>,
 }
 
-/// Whether the symptom was present, by variant and release.
-type Measured = BTreeMap<(String, Vec<u32>), bool>;
+struct Answer {
+    is_present: bool,
+    findings: BTreeSet<String>,
+}
+
+/// By variant and release.
+type Measured = BTreeMap<(String, Vec<u32>), Answer>;
 
 pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let results = match args {
@@ -60,14 +68,21 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let listed = duct::cmd!(xtask::churnlab()?, "scenario", "list", corpus, "--format", "json")
         .read()
         .context("cannot list the corpus")?;
-    let mut page = HEAD.to_owned();
+    let (mut table, mut diagnosed) = (TABLE.to_owned(), 0);
     for line in listed.lines() {
         let scenario: Scenario = serde_json::from_str(line)?;
         let probes = results.join(experiment::BISECT).join(&scenario.name);
         let mut stored = if probes.is_dir() { summaries(&probes)? } else { Vec::new() };
         stored.extend(summaries(&results.join(&scenario.name))?);
-        page += &row(&scenario, &measured(&scenario, &stored))?;
+        let measured = measured(&scenario, &stored);
+        table += &row(&scenario, &measured)?;
+        diagnosed += usize::from(!findings(&measured).is_empty());
     }
+    let page = format!(
+        "{HEAD}Of the {} reports, {diagnosed} get a [finding](metrics.md#findings) that none of their controls gets. A finding names \
+         what\nwent wrong in the cluster, with its figures. It does not name the line of Karpenter that is at fault.\n\n{table}",
+        listed.lines().count()
+    );
     let path = xtask::repository().join("docs/corpus.md");
     fs::write(&path, page).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(ExitCode::SUCCESS)
@@ -91,11 +106,22 @@ fn measured(scenario: &Scenario, summaries: &[Summary]) -> Measured {
     let answer = |variant: &Variant| {
         let numbers = variant.karpenter.strip_prefix('v')?.split('.');
         let release = numbers.map(|number| number.parse().ok()).collect::<Option<_>>()?;
-        let present = variant.runs.iter().filter_map(|run| run.reproduced).max()?;
-        Some(((variant.name.clone(), release), present))
+        let is_present = variant.runs.iter().filter_map(|run| run.reproduced).max()?;
+        let findings = variant.runs.iter().flat_map(|run| &run.findings);
+        let findings = findings.map(|it| it.kind.clone()).collect();
+        Some(((variant.name.clone(), release), Answer { is_present, findings }))
     };
     let current = summaries.iter().filter(|summary| summary.hash == scenario.hash);
     current.flat_map(|summary| &summary.variants).filter_map(answer).collect()
+}
+
+/// The kinds that come with the symptom, and never without it.
+fn findings(measured: &Measured) -> Vec<String> {
+    let [with, without] = [true, false].map(|wanted| {
+        let answers = measured.values().filter(|it| it.is_present == wanted);
+        BTreeSet::from_iter(answers.flat_map(|it| &it.findings))
+    });
+    with.difference(&without).map(|kind| format!("`{kind}`")).collect()
 }
 
 fn row(scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
@@ -108,7 +134,7 @@ fn row(scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
         let lines = variants.iter().filter_map(|variant| {
             let releases = measured
                 .iter()
-                .filter(|((its, _), present)| its == variant && **present == wanted)
+                .filter(|((its, _), answer)| its == variant && answer.is_present == wanted)
                 .map(|((_, release), _)| release_name(release));
             let releases = Vec::from_iter(releases).join(", ");
             (!releases.is_empty()).then(|| format!("`{variant}` {releases}"))
@@ -117,11 +143,12 @@ fn row(scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
     };
     let symptom = Vec::from_iter(summary.split_whitespace()).join(" ");
     Ok(format!(
-        "| [{name}](../scenarios/upstream/{name}.yaml) | {} | {} | {} | {} |\n",
+        "| [{name}](../scenarios/upstream/{name}.yaml) | {} | {} | {} | {} | {} |\n",
         links.first().map(|url| link(url)).unwrap_or_default(),
         symptom.replace('|', "\\|"),
         cell(true),
-        cell(false)
+        cell(false),
+        findings(measured).join("<br>")
     ))
 }
 
@@ -139,7 +166,7 @@ fn link(url: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::summary::Run;
+    use crate::summary::{Finding, Run};
 
     #[test]
     fn a_row_holds_the_newest_valid_answer_of_each_release() {
@@ -160,7 +187,10 @@ mod tests {
             ("earlier", "v1.2.0", Some(true)),
         ]
         .map(|(hash, karpenter, reproduced)| {
-            let runs = vec![Run { reproduced, ..Run::default() }];
+            let kinds =
+                ["everywhere"].into_iter().chain((reproduced == Some(true)).then_some("cause"));
+            let findings = kinds.map(|kind| Finding { kind: kind.into() }).collect();
+            let runs = vec![Run { reproduced, findings, ..Run::default() }];
             let variant = Variant {
                 name: "reported".into(),
                 karpenter: karpenter.into(),
@@ -170,7 +200,7 @@ mod tests {
             Summary { hash: hash.into(), variants: vec![variant], ..Summary::default() }
         });
         let written = row(&scenario, &measured(&scenario, &stored)).unwrap();
-        let end = "| It loops. | `reported` v1.9.0, v1.13.0 | `reported` v1.14.0 |\n";
+        let end = "| It loops. | `reported` v1.9.0, v1.13.0 | `reported` v1.14.0 | `cause` |\n";
         assert!(written.contains("[karpenter#1]") && written.ends_with(end), "{written}");
         assert!(row(&scenario, &measured(&scenario, &stored[6..])).is_err());
     }

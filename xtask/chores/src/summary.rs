@@ -33,6 +33,12 @@ pub(crate) struct Run {
     pub(crate) lab_seconds: f64,
     pub(crate) wall_seconds: f64,
     pub(crate) metrics: BTreeMap<String, f64>,
+    pub(crate) findings: Vec<Finding>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Finding {
+    pub(crate) kind: String,
 }
 
 impl Run {

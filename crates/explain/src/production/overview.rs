@@ -92,7 +92,7 @@ fn removals(index: &Index) -> Vec<String> {
         .into_group_map()
         .into_iter()
         .sorted_by_key(|(reason, claims)| (Reverse(claims.len()), *reason));
-    let sentence = |(reason, mut claims): (Option<&str>, Vec<(Option<i64>, &Box<str>)>)| {
+    let sentence = |(reason, mut claims): (Option<&str>, Vec<(Option<i64>, _)>)| {
         claims.sort();
         let lives = Vec::from_iter(claims.iter().filter_map(|(lived, _)| *lived));
         let median = lives

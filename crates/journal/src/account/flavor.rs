@@ -13,12 +13,12 @@ use crate::scene::Scene;
 const MOST_RIVALS: usize = 6;
 
 pub(super) fn choice(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
-    let refusals = replay.entries.iter().filter_map(|entry| {
+    let mut refusals = replay.entries.iter().filter_map(|entry| {
         let Event::LaunchFailed { claim: name, reason, .. } = &entry.event else { return None };
         (*name == claim.state.name).then_some(reason)
     });
     let mut sentences = Vec::from_iter(
-        refusals.last().map(|reason| format!("The cloud refused a launch for it: {reason}.")),
+        refusals.next_back().map(|reason| format!("The cloud refused a launch for it: {reason}.")),
     );
     let Some(machine) = replay.tally.machine_of(claim) else { return sentences };
     let instance = &machine.instance;

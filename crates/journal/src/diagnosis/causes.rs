@@ -31,6 +31,16 @@ pub enum Homelessness {
     Ignored(String),
 }
 
+/// Pods of one workload that have a node and do not start. The figures are of the first.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unstarted {
+    pub workload: String,
+    pub pods: Vec<String>,
+    pub node: String,
+    pub waited: Duration,
+    pub said: String,
+}
+
 /// A node, with the shares of it that its pods request.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tenancy {
@@ -170,6 +180,20 @@ impl Display for Homelessness {
             }
         });
         f.write_str(&sentences.join(" "))
+    }
+}
+
+impl Display for Unstarted {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { workload, pods, node, waited, said } = self;
+        write!(
+            f,
+            "{} of `{workload}` did not start. {} has been on Node/{node} for {}, and Karpenter launches nothing for a pod that has a node.{}",
+            counted(pods.len(), "pod"),
+            pods[0],
+            time(waited),
+            quote("The kubelet", &Some(said.clone()))
+        )
     }
 }
 

@@ -75,6 +75,7 @@ pub enum Diagnosis {
     },
     AllocatableUnderestimated(Underestimate),
     PodUnschedulable(Unschedulable),
+    PodNotStarted(Unstarted),
     PoolMatchesNothing {
         pool: String,
         obstacle: Obstacle,
@@ -189,6 +190,7 @@ impl Diagnosis {
             Self::DrainBlocked { .. } => "drain-blocked",
             Self::AllocatableUnderestimated(_) => "allocatable-underestimated",
             Self::PodUnschedulable(_) => "pod-unschedulable",
+            Self::PodNotStarted(_) => "pod-not-started",
             Self::PoolMatchesNothing { .. } => "pool-matches-nothing",
             Self::NodeNotConsolidated(_) => "node-not-consolidated",
             Self::DriftStuck(_) => "drift-stuck",
@@ -213,6 +215,7 @@ impl Diagnosis {
             ),
             Self::DriftStuck(it) => (claims(&mut it.claims.iter()), it.karpenter_said.clone()),
             Self::AllocatableUnderestimated(it) => (claims(&mut it.claims.iter()), None),
+            Self::PodNotStarted(it) => (it.pods.clone(), None),
             Self::JobsFailed(it) => (it.jobs.clone(), None),
             Self::WorkloadOutage(it) => {
                 ([&it.workload].into_iter().chain(&it.others).cloned().collect(), None)

@@ -11,6 +11,7 @@ mod loops;
 mod pinned;
 mod underestimate;
 mod unschedulable;
+mod unstarted;
 
 use std::hash::Hash;
 
@@ -33,7 +34,9 @@ pub(crate) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     let mut found = fit::diagnose(tally, scene.as_ref());
     found.extend([capacity::diagnose, loops::diagnose].iter().flat_map(|rule| rule(tally)));
     found.extend(lifecycle::diagnose(tally, scene.as_ref()));
-    found.extend([pinned::diagnose, harm::diagnose].iter().flat_map(|rule| rule(tally)));
+    for rule in [pinned::diagnose, unstarted::diagnose, harm::diagnose] {
+        found.extend(rule(tally));
+    }
     for rule in [unschedulable::diagnose, drift::diagnose, idle::diagnose] {
         found.extend(scene.iter().flat_map(rule));
     }

@@ -104,7 +104,8 @@ fn set_up(name: &str, random: &mut ChaCha8Rng) -> Vec<Value> {
         if random.random_bool(0.4) {
             agent["ports"] = port;
         }
-        let labels = json!({"app": name});
+        // Karpenter takes a DaemonSet for the pod of the same name, and then misses their clash over a port.
+        let (labels, name) = (json!({"app": name}), format!("{name}-agent"));
         objects.push(json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "metadata": {"name": name}, "spec": {
             "selector": {"matchLabels": labels},
             "template": {"metadata": {"labels": labels}, "spec": {"nodeSelector": own, "tolerations": [{"operator": "Exists"}], "containers": [agent]}},

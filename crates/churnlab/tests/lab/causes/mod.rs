@@ -77,9 +77,9 @@ fn a_pending_pod_gets_its_obstacle_in_each_pool() {
             (stuck, &["`lonely`", "matches no pod"]),
         ],
     );
-    assert_eq!(run["checks"][0]["held"], true);
-    assert_eq!(list(&run["checks"][1]["counted"]).len(), 7);
-    assert!(list(&run["checks"][1]["counted"]).contains(&"Pod/default/typo".into()));
+    assert_eq!(run["checks"][1]["held"], true);
+    assert_eq!(list(&run["checks"][2]["counted"]).len(), 7);
+    assert!(list(&run["checks"][2]["counted"]).contains(&"Pod/default/typo".into()));
 
     let [worked_out, said] = answer(&lab, &["pending", "pod/over-limit"], "wait");
     assert_has(&worked_out, "cpu limit is 18 CPU");

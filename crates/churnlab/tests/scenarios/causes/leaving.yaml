@@ -104,6 +104,6 @@ steps:
   - wait: 15s
   - fault: {type: drift, pool: [static, guarded]}
   - fault: {type: interrupt, pool: [struck, fine]}
-  - wait: 5m
+  - wait: 9m  # Karpenter asks the provider about drift every five minutes
 
 expect: {workloads.downtime_max: ["> 20s", "< 45s"]}
