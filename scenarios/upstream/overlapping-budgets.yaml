@@ -29,7 +29,8 @@ steps:
   # A new label makes the node drift.
   - patch: {NodePool/main: {spec: {template: {metadata: {labels: {generation: second}}}}}}
   # Karpenter says at most every two minutes why a node is blocked, and may just have said that it is nominated.
-  - wait: 3m
+  # A drain counts as blocked after three.
+  - wait: 4m
 
 symptom:
   nodes.live: 2

@@ -103,10 +103,7 @@ pub(crate) fn in_the_way(blockers: &[Blocker]) -> String {
 /// What a claim's `terminationGracePeriod` means for a drain that is held up.
 pub(crate) fn grace(period: Option<Duration>) -> String {
     match period {
-        None => {
-            " The claim has no terminationGracePeriod, so Karpenter sets the drain no deadline."
-                .to_owned()
-        }
+        None => " The claim has no terminationGracePeriod that would end the drain.".to_owned(),
         Some(period) => format!(
             " The claim has a terminationGracePeriod of {}, after which its pods are deleted.",
             time(&period)
