@@ -139,6 +139,10 @@ fn etcd_component(program: &Program) -> Component<'_> {
         "--election-timeout=125",
         // The API server's keep-alive pings follow lab time, so they come far more often than etcd allows.
         "--grpc-keepalive-min-time=1ms",
+        // The API server resumes a dropped watch from etcd's last notice of progress. Those follow real time, so
+        // compaction must too: in lab time it overtakes them, and every watch cache starts again.
+        "--watch-progress-notify-interval=5s",
+        "--auto-compaction-retention=5m",
         // Bounds the log that Raft keeps in memory.
         "--snapshot-count=1000",
         "--snapshot-catchup-entries=100",
@@ -169,6 +173,7 @@ fn api_server<'a>(program: &'a Program, port: u16, needs: &Needs) -> Component<'
         // Pods may name accounts that do not exist, and no scenario can make the server call out.
         "--disable-admission-plugins=ServiceAccount,MutatingAdmissionWebhook,ValidatingAdmissionWebhook",
         "--enable-priority-and-fairness=false",
+        "--etcd-compaction-interval=0",
         "--etcd-count-metric-poll-period=0",
         "--etcd-db-metric-poll-interval=0",
         "--feature-gates=APIServerIdentity=false",

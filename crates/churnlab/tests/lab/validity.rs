@@ -126,8 +126,8 @@ fn a_line_lost_from_karpenters_log_makes_the_run_invalid() {
 }
 
 #[test]
-fn a_quiet_night_is_a_valid_run() {
-    Lab::new().run(&[&scenario("one-pod.yaml"), "--set", "WAIT=4h"]).exits(0);
+fn a_quiet_day_is_a_valid_run() {
+    Lab::new().run(&[&scenario("one-pod.yaml"), "--set", "WAIT=24h"]).exits(0);
 }
 
 #[test]
