@@ -33,11 +33,11 @@ jobs:
           ARCH: ${{ matrix.arch }}
         run: |
           cd "$RUNNER_TEMP"
-          tar -xzf dist/*.tar.gz
-          version=$(./churnlab-*/churnlab --version | awk 'NR == 1 { print $2 }')
-          printf 'FROM scratch\nCOPY churnlab /churnlab\nCOPY tools /cache/tools\n' | docker build --tag parts --file - churnlab-*/
+          mkdir unpacked && tar -xzf dist/*.tar.gz -C unpacked --strip-components=1
+          version=$(unpacked/churnlab --version | awk 'NR == 1 { print $2 }')
+          printf 'FROM scratch\nCOPY churnlab /churnlab\nCOPY tools /cache/tools\n' | docker build --tag parts --file - unpacked
           docker build --tag "churnlab:$version" --build-arg BINARY=parts --build-arg PROGRAMS=parts "$GITHUB_WORKSPACE"
-          ./churnlab-*/churnlab scenario run ovh-spin-up-loop --backend container
+          unpacked/churnlab scenario run ovh-spin-up-loop --backend container
           docker save "churnlab:$version" | gzip > "dist/churnlab-$version-$ARCH-image.tar.gz"
       - uses: actions/upload-artifact@v6
         with:
