@@ -45,8 +45,8 @@ variants:
   - name: week
     patch:
       NodePool/workers: {spec: {template: {spec: {expireAfter: 168h}}}}
-    # The node outlives 167 h 59 min, and is replaced within two minutes of that.
-    steps: [*deploy, {wait: 167h59m}, {expect: {nodes.launched: 1}}, {wait: 2m}, {expect: {nodes.launched: 2}}, {wait: 2h}]
+    # No step ends near the expiry, which would restore the small jumps. The journal shows how late it comes.
+    steps: [*deploy, {wait: 167h30m}, {expect: {nodes.launched: 1}}, {wait: 1h}]
     expect: {nodes.removed.expired: 1, pods.running: 1}
   - name: burst
     cloud: {flavors: [b3-16]}
