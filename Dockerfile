@@ -21,11 +21,13 @@ FROM ${BINARY} AS chosen-binary
 FROM ${GO_IMAGE} AS programs
 COPY --from=chosen-binary /churnlab /usr/local/bin/
 ARG KARPENTER="v1.14.1 latest"
+# Releases of the AWS provider.
+ARG AWS=""
 ARG KUBERNETES=1.34
 ENV CHURNLAB_CACHE=/cache GOTOOLCHAIN=auto
 RUN --mount=type=cache,target=/go/pkg/mod \
     --mount=type=cache,target=/root/.cache/go-build \
-    churnlab tools fetch --kubectl $(printf -- '--karpenter %s ' ${KARPENTER}) $(printf -- '--kubernetes %s ' ${KUBERNETES}) && \
+    churnlab tools fetch --kubectl $(printf -- '--karpenter %s ' ${KARPENTER}) $(printf -- '--kubernetes %s ' ${KUBERNETES}) ${AWS:+$(printf -- '--aws %s ' ${AWS})} && \
     chmod -R a+rX /cache/tools
 
 FROM ${PROGRAMS} AS chosen-programs

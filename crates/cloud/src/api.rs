@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use churnlab_clock::Clock;
+use churnlab_scenario::karpenter::NodeClaim;
 use churnlab_scenario::kinds::Kind;
+use churnlab_scenario::labels::POOL;
 use k8s_openapi::api::core::v1::{Event, Node, PersistentVolumeClaim, Pod};
 use kube::Resource;
 use kube::api::{
-    ApiResource, DeleteParams, DynamicObject, GetParams, GroupVersionKind, Patch, PatchParams,
-    PostParams, Preconditions,
+    ApiResource, DeleteParams, DynamicObject, GetParams, GroupVersionKind, ListParams, ObjectList,
+    Patch, PatchParams, PostParams, Preconditions,
 };
 use kube::core::{Request, Status};
 use serde_json::{Value, json};
@@ -100,6 +102,29 @@ impl Api {
 
     pub(crate) async fn node(&self, name: &str) -> Result<Option<Node>, Error> {
         self.retry(("read the Node", name), || self.read_node(name)).await
+    }
+
+    /// As they are now, which a watch may not have shown yet.
+    pub(crate) async fn claims_of(&self, pool: &str) -> Result<Vec<NodeClaim>, Error> {
+        let label = if pool.is_empty() { format!("!{POOL}") } else { format!("{POOL}={pool}") };
+        let params = ListParams::default().labels(&label);
+        let list = || async {
+            let request = requests(NODE_CLAIMS).list(&params).map_err(kube::Error::BuildRequest)?;
+            self.client.request::<ObjectList<NodeClaim>>(request).await
+        };
+        Ok(self
+            .retry(("list the claims of", pool), list)
+            .await?
+            .map(|it| it.items)
+            .unwrap_or_default())
+    }
+
+    /// Such as `1.34`.
+    pub(crate) async fn minor_version(&self) -> Result<String, Error> {
+        let version = self
+            .retry(("read the version of", "Kubernetes"), || self.client.apiserver_version())
+            .await?;
+        Ok(version.map(|it| format!("{}.{}", it.major, it.minor)).unwrap_or_default())
     }
 
     pub(crate) async fn mark_volume_claim(

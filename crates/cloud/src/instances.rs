@@ -7,7 +7,7 @@ use churnlab_journal::RemovalCause;
 use churnlab_scenario::{Fault, FixedNode};
 
 use crate::Error;
-use crate::api::{NODE_CLAIMS, NODES};
+use crate::api::NODES;
 use crate::ledger::{Blow, Deletion, Launch, NewNode, Victim, fixed_id};
 
 use crate::kubelet::{self, Fleet};
@@ -97,17 +97,18 @@ async fn collect_node(fleet: Arc<Fleet>, name: String) -> Result<(), Error> {
     fleet.world.api.delete(NODES, &name).await
 }
 
-pub(crate) fn inject(fleet: &Arc<Fleet>, fault: &Fault) -> Result<(), Error> {
+/// `announce` tells the provider of each instance that is struck.
+pub(crate) fn inject(
+    fleet: &Arc<Fleet>,
+    fault: &Fault,
+    announce: impl Fn(&Victim),
+) -> Result<(), Error> {
     for victim in fleet.world.ledger(|ledger, now| ledger.inject(fault, now))? {
-        let Victim { id, claim, node, blow } = victim;
+        announce(&victim);
+        let Victim { id, node, blow, .. } = victim;
         match blow {
             Blow::Interrupt { notice } => {
-                fleet.world.modelled("An interruption notice deletes the NodeClaim, as a provider's interruption controller does.");
-                let notifying = fleet.clone();
-                fleet
-                    .world
-                    .spawn(async move { notifying.world.api.delete(NODE_CLAIMS, &claim).await });
-                remove_after(fleet, &id, RemovalCause::Interrupted, notice);
+                remove_after(fleet, &id, RemovalCause::Interrupted, notice)
             }
             Blow::Vanish => remove(fleet, &id, RemovalCause::Vanished),
             Blow::Outage => begin_outage(fleet, node, fault.period),

@@ -4,11 +4,13 @@
 //! clock and write to the API server.
 
 mod api;
+mod aws;
 mod instances;
 mod kubelet;
 mod ledger;
 mod node_classes;
 mod node_facts;
+mod provider_side;
 mod providers;
 mod storage;
 mod world;
@@ -20,7 +22,8 @@ use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
-use churnlab_scenario::{Build, CloudPlan, Fault, FixedNode, Plan};
+use churnlab_scenario::karpenter::NodeClaim;
+use churnlab_scenario::{CloudPlan, Fault, FixedNode, Plan};
 use k8s_openapi::api::core::v1::{Node, Pod};
 
 use tokio::sync::oneshot;
@@ -28,7 +31,7 @@ use tokio::sync::oneshot;
 use kubelet::Fleet;
 pub use kubelet::workload_of;
 use node_classes::NodeClasses;
-use providers::Endpoint;
+use provider_side::ProviderSide;
 use storage::Driver;
 pub use storage::{StorageObject, absent_driver};
 use world::World;
@@ -43,6 +46,8 @@ pub const LAYOUT_ANNOTATION: &str = "churnlab.io/layout";
 pub enum Error {
     #[error("cannot listen on {}", path.display())]
     Listen { path: PathBuf, source: std::io::Error },
+    #[error("cannot listen on loopback")]
+    ListenOnLoopback(#[source] std::io::Error),
     #[error("{origin}: the `{effect}` fault matches no {wanted}")]
     NoMatch { origin: String, effect: &'static str, wanted: &'static str },
     #[error("cannot {step}")]
@@ -74,7 +79,7 @@ struct Handle {
     fleet: Arc<Fleet>,
     driver: Arc<Driver>,
     node_classes: Arc<NodeClasses>,
-    provider: Arc<Endpoint>,
+    provider: ProviderSide,
     fixed_nodes: Vec<FixedNode>,
 }
 
@@ -92,9 +97,7 @@ impl Cloud {
         let world = Arc::new(World::new(setup));
         let driver = Driver::new(world.clone(), plan);
         let fleet = Fleet::new(world.clone(), plan, driver.storage.subscribe());
-        let provider = match profile.build {
-            Build::LinkedCore => Endpoint::start(fleet.clone(), plan, socket)?,
-        };
+        let provider = ProviderSide::start(fleet.clone(), plan, socket)?;
         let (node_classes, fixed_nodes) =
             (NodeClasses::new(world, profile.node_class), plan.nodes.clone());
         let cloud = Self(Arc::new(Handle { fleet, driver, node_classes, provider, fixed_nodes }));
@@ -110,6 +113,11 @@ impl Cloud {
         &self.0.fleet.world
     }
 
+    /// What the provider must find in its environment to reach this cloud, beyond the socket.
+    pub fn provider_environment(&self) -> Vec<(&'static str, String)> {
+        self.0.provider.environment()
+    }
+
     /// Creates the plan's fixed nodes, and waits until pods can be scheduled on them.
     pub async fn add_fixed_nodes(&self) -> Result<(), Error> {
         instances::add_fixed_nodes(self.fleet(), &self.0.fixed_nodes).await
@@ -118,6 +126,7 @@ impl Cloud {
     /// Time zero: the periods of the faults armed so far count from here.
     pub fn begin(&self) {
         self.world().ledger(|ledger, now| ledger.begin(now));
+        self.0.provider.begin();
         self.0.driver.storage.send_modify(|storage| storage.has_begun = true);
     }
 
@@ -138,6 +147,10 @@ impl Cloud {
     /// The class stops being Ready, for the period or for good.
     pub async fn fail_node_class(&self, name: &str, period: Option<Duration>) -> Result<(), Error> {
         self.0.node_classes.fail(name, period).await
+    }
+
+    pub fn see_claim(&self, claim: &NodeClaim) {
+        self.0.provider.see_claim(claim);
     }
 
     pub fn see_pod(&self, pod: &Pod) {
@@ -175,7 +188,7 @@ impl Cloud {
 
     /// Arms a fault, or lets it strike now if it is one that strikes existing instances.
     pub fn inject(&self, fault: &Fault) -> Result<(), Error> {
-        instances::inject(self.fleet(), fault)
+        self.0.provider.inject(self.fleet(), fault)
     }
 
     /// Describes each armed fault that has matched nothing so far.

@@ -1,4 +1,4 @@
-//! Karpenter, with the lab's provider linked in.
+//! Karpenter, with its provider.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -23,6 +23,13 @@ pub struct KarpenterLaunch<'a> {
     pub settings: &'a BTreeMap<String, String>,
 }
 
+/// What a provider needs beyond Karpenter's core.
+#[derive(Debug, Clone, Default)]
+pub struct ProviderNeeds {
+    pub environment: Vec<(&'static str, String)>,
+    pub heap_mib: u32,
+}
+
 impl KarpenterLaunch<'_> {
     fn args(&self) -> Vec<String> {
         // A later flag wins, so a scenario may lower the log level.
@@ -41,13 +48,22 @@ impl KarpenterLaunch<'_> {
 impl Cluster {
     /// Its CRDs must be served, and the cloud must be listening.
     pub fn start_karpenter(&self, launch: &KarpenterLaunch<'_>) -> Result<(), Error> {
-        let environment = vec![
+        self.start_karpenter_with(launch, &ProviderNeeds::default())
+    }
+
+    pub fn start_karpenter_with(
+        &self,
+        launch: &KarpenterLaunch<'_>,
+        provider: &ProviderNeeds,
+    ) -> Result<(), Error> {
+        let mut environment = vec![
             ("KUBECONFIG", self.kubeconfig().into()),
             ("SYSTEM_NAMESPACE", "kube-system".into()),
             ("CHURNLAB_CLOUD", self.cloud_socket().into()),
             ("CHURNLAB_METRICS", self.metrics_socket().into()),
             ("CHURNLAB_NODE_METRICS", (!self.fleet.needs.spares_node_metrics).to_string().into()),
         ];
+        environment.extend(provider.environment.iter().map(|(name, value)| (*name, value.into())));
         let (program, args) = (launch.program, launch.args());
         self.fleet.start(Component {
             name: NAME,
@@ -56,7 +72,7 @@ impl Cluster {
             environment,
             role: Role::Controller,
             // Each instance type takes room, and leaves garbage at every scheduling pass.
-            small_heap_mib: 96 + self.fleet.needs.instance_types / 8,
+            small_heap_mib: 96 + self.fleet.needs.instance_types / 8 + provider.heap_mib,
         })
     }
 

@@ -24,7 +24,7 @@ use churnlab_toolchain::{Kubernetes, Program};
 
 pub use engine::Engine;
 pub use error::Error;
-pub use karpenter::KarpenterLaunch;
+pub use karpenter::{KarpenterLaunch, ProviderNeeds};
 pub use kind::{
     Kind, KindConfig, NODE_IMAGE, REAL_NODE, came_with_the_cluster, delete_kind_cluster,
     keep_off_real_nodes,

@@ -13,7 +13,9 @@ impl Tally {
     pub(crate) fn contradictions(&self) -> Vec<Invalidity> {
         let settled = |at: u64| at + WORST_WATCH_LAG_MILLIS <= self.now;
         let unseen_claims = (self.machines.iter())
-            .filter(|m| settled(m.launched) && !self.claims.contains_key(&m.instance.claim))
+            .filter(|m| {
+                settled(m.launched) && !m.instance.claim.is_empty() && self.claim_of(m).is_none()
+            })
             .map(|machine| Contradiction::UnseenClaim { claim: machine.instance.claim.clone() });
         let registered = || self.claims.values().filter(|c| c.registered.is_some_and(settled));
         let unseen_instances = (registered().filter(|claim| self.machine_of(claim).is_none()))

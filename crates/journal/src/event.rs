@@ -94,6 +94,10 @@ pub enum Event {
         effect: String,
         target: String,
     },
+    /// The provider has called AWS.
+    Call {
+        operation: String,
+    },
 
     // An object is journalled when it appears, and whenever what is kept of it changes.
     Claim(ClaimState),
@@ -209,6 +213,7 @@ pub struct Reading {
 pub struct Instance {
     /// The provider id, as on the claim and the Node.
     pub id: String,
+    /// A launch on AWS names no claim. This is then one that waited for such an instance, until a claim names the `id`.
     pub claim: String,
     pub pool: String,
     pub flavor: String,

@@ -73,6 +73,7 @@ impl Writer {
             | Event::PoolCatalog { .. }
             | Event::Launched(_)
             | Event::LaunchFailed { .. }
+            | Event::Call { .. }
             | Event::Removed { .. }
             | Event::Fault { .. }
             | Event::Claim(_)

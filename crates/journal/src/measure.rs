@@ -79,6 +79,11 @@ impl Tally {
         self.measure_nodes(window, &mut metrics);
         self.measure_pods(window, &mut metrics);
         self.measure_jobs(window, &mut metrics);
+        for (operation, times) in &self.calls {
+            let before = |end: u64| times.partition_point(|at| *at < end);
+            let count = before(window.span.end) - before(window.span.start);
+            metrics.set(format!("aws.calls.{operation}"), count as f64);
+        }
         for resource in ["cpu", "memory"] {
             self.measure_resource(resource, window, &mut metrics);
         }

@@ -163,6 +163,7 @@ impl Run {
                 push_new(&mut self.invalid, Invalidity::Reported(reason));
             }
             Event::Date { .. }
+            | Event::Call { .. }
             | Event::MeasureChurn
             | Event::Catalog { .. }
             | Event::PoolCatalog { .. }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use churnlab_scenario::{Flavor, Probe, Profile, Quantity, Resources, add_resources, amount};
+use churnlab_scenario::{
+    AWS_CALLS, Build, Flavor, Probe, Profile, Quantity, Resources, add_resources, amount,
+};
 use indexmap::IndexMap;
 use regex::Regex;
 
@@ -23,7 +25,10 @@ pub struct Tally {
     pub(crate) zero: u64,
     pub(crate) churn_from: Option<u64>,
     pub(crate) reports_as_advertised: bool,
+    pub(crate) reports_capacity: bool,
     pub(crate) lacks_jobs: bool,
+    /// When each operation of AWS was called. Empty for another provider.
+    pub(crate) calls: BTreeMap<&'static str, Vec<u64>>,
     /// Every form in which each flavor has been advertised, oldest first.
     pub(crate) flavors: BTreeMap<String, Vec<Flavor>>,
     /// In launch order.
@@ -77,8 +82,12 @@ impl Tally {
         self.specs.apply(at, &entry.event);
         match &entry.event {
             Event::Started(header) => {
-                self.reports_as_advertised =
-                    Profile::named(&header.provider).is_some_and(|it| it.reports_as_advertised);
+                let profile = Profile::named(&header.provider);
+                self.reports_as_advertised = profile.is_some_and(|it| it.reports_as_advertised);
+                self.reports_capacity = profile.is_some_and(|it| it.reports_capacity);
+                if profile.is_some_and(|it| it.build == Build::AwsController) {
+                    self.calls = AWS_CALLS.map(|operation| (operation, Vec::new())).into();
+                }
                 self.lacks_jobs = header.lacks_jobs;
                 self.advertise(&header.flavors);
             }
@@ -90,6 +99,9 @@ impl Tally {
             Event::Phase { name } => self.begin_phase(name),
             Event::Launched(instance) => self.launch(instance),
             Event::LaunchFailed { reason, .. } => self.refusals.push((at, reason.clone())),
+            Event::Call { operation } => {
+                self.calls.get_mut(operation.as_str()).into_iter().for_each(|times| times.push(at));
+            }
             Event::Step { text } => self.steps.push((at, text.clone())),
             Event::JobEnded(job) => self.ended_jobs.push((at, job.clone())),
             Event::Removed { instance, cause } => self.remove(instance, *cause),
@@ -303,6 +315,24 @@ impl Tally {
         let created = self.now;
         let claim = self.claims.entry(state.name.clone());
         claim.or_insert_with(|| Claim { created, ..Claim::default() }).update(created, state);
+        if let Some(index) = state.instance.as_ref().and_then(|id| self.machine_by_id.get(id)) {
+            self.adopt(*index, &state.name);
+        }
+    }
+
+    /// The instances of one batch may have gone to its claims in another order than the cloud supposed.
+    fn adopt(&mut self, index: usize, claim: &str) {
+        if self.machines[index].instance.claim == claim {
+            return;
+        }
+        let displaced =
+            std::mem::replace(&mut self.machines[index].instance.claim, claim.to_owned());
+        if let Some(other) = self.machine_by_claim.insert(claim.to_owned(), index) {
+            self.machines[other].instance.claim.clone_from(&displaced);
+            self.machine_by_claim.insert(displaced, other);
+        } else if self.machine_by_claim.get(&displaced) == Some(&index) {
+            self.machine_by_claim.remove(&displaced);
+        }
     }
 
     fn see_node(&mut self, state: &NodeState) {

@@ -232,6 +232,7 @@ impl Tally {
             | Event::Catalog { .. }
             | Event::PoolCatalog { .. }
             | Event::Launched(_)
+            | Event::Call { .. }
             | Event::Removed { .. }
             | Event::Claim(_)
             | Event::ClaimGone { .. }

@@ -3,8 +3,8 @@
 use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
 use churnlab_scenario::karpenter::POOL_HASH;
 use churnlab_scenario::kinds::KINDS;
-use churnlab_scenario::node_class::{self, DEFAULT_NAME};
-use churnlab_scenario::pods_at_once;
+use churnlab_scenario::node_class::DEFAULT_NAME;
+use churnlab_scenario::{Profile, pods_at_once};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
@@ -15,7 +15,10 @@ use crate::{CANARY_PREFIX, Error};
 
 /// One object for each component to act on. None can buy a node: Karpenter launches nothing for a DaemonSet's pod, and the
 /// pool has no room.
-fn canaries(name: &str) -> [Value; 3] {
+fn canaries(name: &str, provider: &Profile) -> [Value; 3] {
+    // A provider's own class would make calls to its cloud, so the pool then names one that does not exist.
+    let class =
+        provider.class_reference(if provider.has_own_node_class() { name } else { DEFAULT_NAME });
     let labels = json!({CANARY_LABEL: "true"});
     let taints = json!([{"key": CANARY_LABEL, "effect": "NoSchedule"}]);
     [
@@ -36,7 +39,7 @@ fn canaries(name: &str) -> [Value; 3] {
         json!({
             "apiVersion": "karpenter.sh/v1", "kind": "NodePool",
             "metadata": {"name": name},
-            "spec": {"limits": {"cpu": 0}, "template": {"spec": {"nodeClassRef": node_class::reference(DEFAULT_NAME), "requirements": [], "taints": taints}}},
+            "spec": {"limits": {"cpu": 0}, "template": {"spec": {"nodeClassRef": class, "requirements": [], "taints": taints}}},
         }),
     ]
 }
@@ -71,7 +74,7 @@ impl Lab<'_> {
     /// Proves that each component does its job, as seen through the recorder's own watches.
     pub(crate) async fn check_components(&self, round: &str) -> Result<(), Error> {
         let name = format!("{CANARY_PREFIX}{round}");
-        let manifests = canaries(&name).map(own);
+        let manifests = canaries(&name, self.plan.cloud.provider.profile()).map(own);
         let created = try_join_all(manifests.iter().map(|canary| self.api.apply(canary))).await?;
         let silent = |seen: &Seen| {
             silent_component(seen, &name).map(|component| format!("no sign of {component}"))

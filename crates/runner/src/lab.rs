@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use churnlab_clock::Clock;
 use churnlab_cloud::Cloud;
-use churnlab_cluster::{Cluster, KarpenterLaunch, Poll, wait_for};
+use churnlab_cluster::{Cluster, KarpenterLaunch, Poll, ProviderNeeds, wait_for};
 use churnlab_scenario::Plan;
 
 use crate::api::Api;
 use crate::karpenter_log::LogCounts;
 use crate::log::Log;
 use crate::recorder::Recorder;
-use crate::{Error, RunSpec, error_chain};
+use crate::{Error, RunSpec, error_chain, needs};
 
 /// Everything that a step can act on.
 pub(crate) struct Lab<'a> {
@@ -36,7 +36,11 @@ impl Lab<'_> {
             feature_gates: &plan.feature_gates,
             settings: &plan.settings,
         };
-        Ok(self.cluster.start_karpenter(&launch)?)
+        let provider = ProviderNeeds {
+            environment: self.cloud.provider_environment(),
+            heap_mib: needs::provider_heap_mib(self.plan),
+        };
+        Ok(self.cluster.start_karpenter_with(&launch, &provider)?)
     }
 
     pub(crate) async fn resume_karpenter(&self) -> Result<(), Error> {

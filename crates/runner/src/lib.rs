@@ -13,6 +13,7 @@ mod layout;
 mod life;
 mod log;
 mod needs;
+mod node_classes;
 mod observe;
 mod pin;
 mod probes;

@@ -90,6 +90,7 @@ impl Log {
             | Event::Catalog { .. }
             | Event::PoolCatalog { .. }
             | Event::LaunchFailed { .. }
+            | Event::Call { .. }
             | Event::Fault { .. }
             | Event::Pool(_)
             | Event::PoolGone { .. }
@@ -99,8 +100,8 @@ impl Log {
             | Event::Shape { .. }
             | Event::Kubernetes(_) => {}
         }
-        // Karpenter repeats its Events for as long as nothing changes.
-        if matches!(event, Event::Kubernetes(_)) {
+        // Karpenter repeats its Events and its calls for as long as nothing changes.
+        if matches!(event, Event::Kubernetes(_) | Event::Call { .. }) {
             self.0.clock.note_traffic();
         } else {
             self.0.clock.note_activity();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_cluster::Needs;
 use churnlab_scenario::kinds::Kind;
-use churnlab_scenario::{Condition, Facts, Manifest, Plan, Probe, pod_path};
+use churnlab_scenario::{Build, Condition, Facts, Manifest, Plan, Probe, pod_path};
 
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
@@ -43,6 +43,14 @@ pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
         .filter(|kind| plan.manifests().any(|it| it.kind() == *kind))
         .filter_map(Kind::find)
         .collect()
+}
+
+/// The AWS provider keeps EC2's record of each type, and metrics for each of its offerings.
+pub(crate) fn provider_heap_mib(plan: &Plan) -> u32 {
+    match plan.cloud.provider.profile().build {
+        Build::LinkedCore => 0,
+        Build::AwsController => 128 + instance_types(plan) / 2,
+    }
 }
 
 fn instance_types(plan: &Plan) -> u32 {

@@ -303,6 +303,7 @@ impl Recorder {
             exists,
             (Event::Claim, |name| Event::ClaimGone { name }),
         );
+        self.cloud.see_claim(&claim);
     }
 
     fn on_pool(&self, change: Change<DynamicObject>) {

@@ -1,9 +1,9 @@
 //! From a bare control plane to time zero.
 
 use churnlab_cloud::absent_driver;
+use churnlab_scenario::Manifest;
 use churnlab_scenario::karpenter::NodePool;
 use churnlab_scenario::kinds::{Size, workload};
-use churnlab_scenario::{Manifest, node_class};
 
 use crate::api::{own, parse};
 use crate::lab::Lab;
@@ -18,8 +18,8 @@ fn brings_load(manifest: &&Manifest) -> bool {
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     lab.start_karpenter()?;
     lab.cluster.start_controller_manager(&lab.spec.tools.control_plane, lab.clock).await?;
-    let stand_ins = lab.plan.node_classes().into_iter().map(node_class::stand_in);
-    for object in stand_ins.chain(lab.recorder.watches_storage().then(absent_driver)) {
+    let classes = lab.plan.implied_node_classes().into_iter();
+    for object in classes.chain(lab.recorder.watches_storage().then(absent_driver)) {
         lab.api.apply(&own(object)).await?;
     }
     lab.check_components("start").await?;
@@ -32,8 +32,12 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     let groundwork =
         Vec::from_iter(groundwork.into_iter().map(|it| static_pools::held_back(lab.plan, it)));
     lab.apply_all(groundwork.iter().map(AsRef::as_ref)).await?;
-    let pools: Vec<_> =
-        groundwork.iter().filter(|manifest| manifest.kind() == "NodePool").collect();
+    let pools: Vec<_> = groundwork
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|manifest| manifest.kind() == "NodePool")
+        .collect();
+    lab.await_node_classes(&pools).await?;
     let pool_amiss = |seen: &Seen| pools.iter().find_map(|pool| pool_is_unjudged(seen, pool));
     lab.recorder.wait_for("Karpenter to accept the pools", pool_amiss).await?;
     for pool in pools {

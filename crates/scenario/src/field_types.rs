@@ -10,9 +10,10 @@ use crate::tree::{Content, Node, Scalar, Type, number};
 #[rustfmt::skip]
 const TEXT_UNDER: &[&str] = &[
     "labels", "annotations", "matchLabels", "nodeSelector", "selector", "command", "args", "values", "data", "stringData",
-    "parameters", "volumeAttributes",
+    "parameters", "volumeAttributes", "tags", "kubeReserved", "systemReserved",
 ];
-const TEXT_KEYS: &[&str] = &["name", "namespace", "image", "price", "priceAdjustment"];
+const TEXT_KEYS: &[&str] =
+    &["name", "namespace", "image", "price", "priceAdjustment", "owner", "ownerID"];
 /// The same for one key of each item in a list.
 const TEXT_IN_ITEMS: &[(&str, &str)] = &[
     ("env", "value"),

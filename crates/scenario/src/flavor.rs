@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::labels::{CAPACITY_TYPE, FLAVOR, ZONE};
 use crate::word::vocabulary;
-use crate::{Quantity, Resources};
+use crate::{Quantity, Resources, amount};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -77,6 +77,15 @@ impl Ec2Hardware {
 pub struct Figures {
     pub capacity: Resources,
     pub allocatable: Resources,
+}
+
+impl Figures {
+    /// Changes the capacity, and keeps the reserve.
+    pub fn set_memory(&mut self, capacity: Quantity) {
+        let reserve = amount(&self.capacity, "memory") - amount(&self.allocatable, "memory");
+        self.capacity.insert("memory".to_owned(), capacity);
+        self.allocatable.insert("memory".to_owned(), (capacity - reserve).max(Quantity::ZERO));
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -13,6 +13,8 @@ pub const OS: &str = "kubernetes.io/os";
 pub const INITIALIZED: &str = "karpenter.sh/initialized";
 /// The AWS provider's label for the memory as sold, in MiB.
 pub const AWS_MEMORY: &str = "karpenter.k8s.aws/instance-memory";
+pub const AWS_CPU: &str = "karpenter.k8s.aws/instance-cpu";
+pub const AWS_RESERVATION_ID: &str = "karpenter.k8s.aws/capacity-reservation-id";
 pub const AWS_NODE_CLASS: &str = "karpenter.k8s.aws/ec2nodeclass";
 pub const AWS_HYPERVISOR: &str = "karpenter.k8s.aws/instance-hypervisor";
 pub const AWS_ZONE_ID: &str = "topology.k8s.aws/zone-id";

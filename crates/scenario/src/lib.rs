@@ -44,7 +44,7 @@ mod volume;
 mod word;
 
 pub use arrivals::RandomArrivals;
-pub use catalog::{Catalog, Vendor};
+pub use catalog::{Catalog, Ec2Boot, Vendor};
 pub use condition::*;
 pub use documents::{for_each_object, read_documents, to_yaml};
 pub use duration::*;
@@ -58,7 +58,7 @@ pub use labels::standard_label;
 pub use limits::STARTING_NODES as MOST_STARTING_NODES;
 pub use metrics::*;
 pub use plan::*;
-pub use provider::{Build, Profile, Provider};
+pub use provider::{AWS_CALLS, Build, Profile, Provider};
 pub use quantity::*;
 pub use read::{Overrides, discover, discover_in, load, load_from};
 pub use reference::with_reference_tables;

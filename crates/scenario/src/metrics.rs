@@ -1,6 +1,6 @@
 //! The names, units and meanings of the metrics that every run reports.
 
-use crate::{Quantity, format_duration};
+use crate::{AWS_CALLS, Quantity, format_duration};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
@@ -75,12 +75,17 @@ pub const METRICS: &[Metric] = &[
 const FLAVOR_LAUNCHED: Metric =
     row("flavor.<name>.launched", Unit::Count, "launches of that flavor");
 
+/// Stands for one metric per operation, in a run of the AWS provider.
+const AWS_CALLS_OF_ONE_KIND: Metric =
+    row("aws.calls.<operation>", Unit::Count, "calls of that operation, with `provider: aws`");
+
 impl Metric {
-    /// Also finds `flavor.<name>.launched` and `phase.<phase>.<metric>`, whatever the flavor or phase.
+    /// Also finds `flavor.<name>.launched`, `aws.calls.<operation>` and `phase.<phase>.<metric>`, whatever the flavor or phase.
     pub fn find(name: &str) -> Option<&'static Self> {
         let name = Self::split_phase(name).1;
         match Self::flavor_of(name) {
             Some(_) => Some(&FLAVOR_LAUNCHED),
+            None if Self::aws_call_of(name).is_some() => Some(&AWS_CALLS_OF_ONE_KIND),
             None => METRICS.iter().find(|metric| metric.name == name),
         }
     }
@@ -96,6 +101,11 @@ impl Metric {
     /// The capacity type in `nodes.launched.<capacity type>`.
     pub fn capacity_type_of(name: &str) -> Option<&str> {
         name.strip_prefix("nodes.launched.")
+    }
+
+    /// The operation in `aws.calls.<operation>`.
+    pub fn aws_call_of(name: &str) -> Option<&str> {
+        name.strip_prefix("aws.calls.").filter(|call| AWS_CALLS.contains(call))
     }
 
     /// The flavor in `flavor.<name>.launched`.

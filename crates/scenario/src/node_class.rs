@@ -1,4 +1,4 @@
-//! The stand-in that takes the place of any provider's node class in the cluster, under the same name.
+//! The stand-in that takes the place of a node class in the cluster, under the same name, unless the provider has its own.
 
 use std::collections::BTreeSet;
 
@@ -39,6 +39,18 @@ impl Plan {
     pub fn node_classes(&self) -> BTreeSet<&str> {
         let patches = self.facts().filter_map(|facts| facts.patch);
         let objects = self.manifests().map(|manifest| &manifest.object).chain(patches);
-        objects.filter_map(named_by).chain([DEFAULT_NAME]).collect()
+        let for_canaries =
+            (!self.cloud.provider.profile().has_own_node_class()).then_some(DEFAULT_NAME);
+        objects.filter_map(named_by).chain(for_canaries).collect()
+    }
+
+    /// The node classes that the lab must add, since no manifest of the provider's own kind defines them.
+    pub fn implied_node_classes(&self) -> Vec<Value> {
+        let profile = self.cloud.provider.profile();
+        let own = self
+            .manifests()
+            .filter(|it| profile.has_own_node_class() && it.kind() == profile.node_class.name);
+        let defined = BTreeSet::from_iter(own.map(|it| it.name()));
+        self.node_classes().difference(&defined).map(|name| profile.usual_class(name)).collect()
     }
 }

@@ -16,6 +16,12 @@ pub enum Error {
     #[error("{} is not a checkout of sigs.k8s.io/karpenter: {reason}", path.display())]
     NotACheckout { path: PathBuf, reason: String },
 
+    #[error(
+        "{} is not a checkout of github.com/aws/karpenter-provider-aws, which `provider: aws` runs: {reason}",
+        path.display()
+    )]
+    NotAnAwsCheckout { path: PathBuf, reason: String },
+
     #[error("Karpenter {version} is too old; the lab runs v1.2.0 and newer")]
     TooOld { version: String },
 
@@ -86,6 +92,7 @@ impl Error {
             Self::NotARelease { .. }
                 | Self::NotASource { .. }
                 | Self::NotACheckout { .. }
+                | Self::NotAnAwsCheckout { .. }
                 | Self::TooOld { .. }
                 | Self::UnknownRelease { .. }
                 | Self::UnknownFeatureGate { .. }

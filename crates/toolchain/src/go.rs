@@ -1,6 +1,6 @@
 //! Downloading and building Go modules with the user's `go`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -28,6 +28,11 @@ const FALLBACK_GO: Version = Version::new(1, 27, 3);
 /// A fingerprint of `inputs` and of how Go programs are built.
 pub(crate) fn recipe<'a>(inputs: impl IntoIterator<Item = &'a [u8]>) -> String {
     crate::cache::fingerprint(inputs.into_iter().chain([BUILD_FLAGS.as_bytes()]))
+}
+
+pub(crate) fn is_program_source(file_name: &OsStr) -> bool {
+    let name = file_name.as_encoded_bytes();
+    name.ends_with(b".go") && !name.ends_with(b"_test.go")
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -11,7 +11,7 @@ use crate::cache::Cache;
 use crate::error::{Error, IoContext};
 use crate::job::remove;
 use crate::manifest::{self, Manifest, files_under};
-use crate::{karpenter, kubernetes, stock};
+use crate::{Codebase, karpenter, kubernetes, stock};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct CacheEntry {
@@ -141,7 +141,8 @@ fn release(version: &str) -> Option<Version> {
 
 fn is_current(folder_name: &str, release: &Version) -> bool {
     let stock = stock::ALL.iter().map(stock::StockProgram::key);
-    let mut keys = stock.chain(kubernetes::keys(release)).chain([karpenter::release_key(release)]);
+    let karpenters = [Codebase::Core, Codebase::Aws].map(|it| karpenter::release_key(it, release));
+    let mut keys = stock.chain(kubernetes::keys(release)).chain(karpenters);
     keys.any(|key| key.folder_name() == folder_name)
 }
 

@@ -24,7 +24,8 @@ pub use cache::ENTRIES as TOOLS_FOLDER;
 pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
 pub use karpenter::{
-    Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases, nearest_karpenter_release,
+    Codebase, Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases,
+    nearest_karpenter_release,
 };
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
 pub use process_group::ProcessGroup;
@@ -111,7 +112,15 @@ impl Toolchain {
 
     /// Karpenter, linked with the lab's provider.
     pub fn karpenter(&self, source: &KarpenterSource) -> Result<Karpenter, Error> {
-        karpenter::get(&self.cache, source)
+        self.karpenter_of(Codebase::Core, source)
+    }
+
+    pub fn karpenter_of(
+        &self,
+        codebase: Codebase,
+        source: &KarpenterSource,
+    ) -> Result<Karpenter, Error> {
+        karpenter::get(&self.cache, codebase, source)
     }
 
     /// Everything in the cache, by tool and version.

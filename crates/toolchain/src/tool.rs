@@ -6,7 +6,7 @@ use std::thread;
 use semver::Version;
 
 use crate::cache::Cache;
-use crate::{Error, KarpenterSource, Program, karpenter, kubernetes, stock};
+use crate::{Codebase, Error, KarpenterSource, Program, karpenter, kubernetes, stock};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -18,12 +18,21 @@ pub enum Tool {
     Kwokctl,
     Kind,
     Kubectl,
+    AwsProvider(KarpenterSource),
 }
 
 impl Tool {
+    pub fn karpenter(codebase: Codebase, source: KarpenterSource) -> Self {
+        match codebase {
+            Codebase::Core => Self::Karpenter(source),
+            Codebase::Aws => Self::AwsProvider(source),
+        }
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Karpenter(_) => "karpenter",
+            Self::Karpenter(_) => Codebase::Core.tool(),
+            Self::AwsProvider(_) => Codebase::Aws.tool(),
             Self::Kubernetes(_) => "kubernetes",
             Self::Etcd => stock::ETCD.name,
             Self::Kwok => stock::KWOK.name,
@@ -35,7 +44,8 @@ impl Tool {
 
     fn get(&self, cache: &Cache) -> Result<Program, Error> {
         match self {
-            Self::Karpenter(source) => Ok(karpenter::get(cache, source)?.program),
+            Self::Karpenter(source) => Ok(karpenter::get(cache, Codebase::Core, source)?.program),
+            Self::AwsProvider(source) => Ok(karpenter::get(cache, Codebase::Aws, source)?.program),
             Self::Kubernetes(version) => Ok(kubernetes::control_plane(cache, version)?.api_server),
             Self::Etcd => stock::ETCD.get(cache),
             Self::Kwok => stock::KWOK.get(cache),

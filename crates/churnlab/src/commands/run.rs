@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use churnlab_journal::{ExpectMode, Shard};
-use churnlab_toolchain::{Error as ToolError, KarpenterSource};
+use churnlab_toolchain::Error as ToolError;
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, Request, Session};
+use crate::session::{LabOptions, Request, Session, chosen_karpenter};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
 
@@ -64,13 +64,11 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
     if args.git_bisect && scenarios.iter().map(|scenario| scenario.plans.len()).sum::<usize>() > 1 {
         refuse!("--git-bisect asks about one variant of one scenario; choose it with --variant");
     }
+    let plans = || scenarios.iter().flat_map(|scenario| &scenario.plans);
+    let karpenter = args.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
     let request = Request {
+        karpenter: karpenter.collect::<Result<_, _>>()?,
         scenarios,
-        karpenter: args
-            .karpenter
-            .iter()
-            .map(|text| text.parse::<KarpenterSource>())
-            .collect::<Result<_, _>>()?,
         expect: if args.git_bisect { ExpectMode::NoSymptom } else { args.expect },
         repeat: args.repeat,
         shard: args.shard,

@@ -8,12 +8,12 @@ use churnlab_journal::{ExpectMode, Summary};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::KarpenterSource;
 
-use crate::session::{LabOptions, Request, Session, run_id};
+use crate::session::{LabOptions, Request, Session, chosen_karpenter, run_id};
 use crate::status::Status;
 
 pub(super) struct Series {
     session: Session,
-    karpenter: Option<KarpenterSource>,
+    karpenter: Option<String>,
     pub(super) folder: PathBuf,
     pub(super) runs: usize,
     /// The highest status of any round.
@@ -29,7 +29,8 @@ impl Series {
         lab: &LabOptions,
         karpenter: Option<&str>,
     ) -> anyhow::Result<Self> {
-        let karpenter = karpenter.map(str::parse::<KarpenterSource>).transpose()?;
+        karpenter.map(str::parse::<KarpenterSource>).transpose()?;
+        let karpenter = karpenter.map(str::to_owned);
         let now = run_id::now();
         let mut lab = lab.clone();
         lab.out = lab.out.join(command).join(format!("{scenario}-{now}"));
@@ -48,9 +49,10 @@ impl Series {
             plan.criteria.expect.clear();
         }
         let identity = plans.first().map(|plan| plan.identity.clone()).unwrap_or_default();
+        let karpenter = self.karpenter.iter().map(|text| chosen_karpenter(text, &plans));
         let request = Request {
+            karpenter: karpenter.collect::<Result<_, _>>()?,
             scenarios: vec![Scenario { identity, plans, files: Vec::new() }],
-            karpenter: self.karpenter.iter().cloned().collect(),
             expect: ExpectMode::None,
             repeat: 1,
             shard: None,

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use churnlab_scenario::USUAL_KARPENTER;
 use churnlab_toolchain::{
-    CacheEntry, DEFAULT_KUBERNETES, KarpenterSource, Program, Prune, Tool, Toolchain, Version,
-    kubernetes_version,
+    CacheEntry, Codebase, DEFAULT_KUBERNETES, KarpenterSource, Program, Prune, Tool, Toolchain,
+    Version, kubernetes_version,
 };
 use indicatif::HumanBytes;
 
@@ -37,6 +37,9 @@ pub(crate) struct FetchArgs {
     /// A Karpenter release or checkout; repeatable
     #[arg(long, value_name = "VERSION|DIR", default_values = [USUAL_KARPENTER, "latest"])]
     karpenter: Vec<KarpenterSource>,
+    /// Also a release or checkout of the AWS provider; repeatable
+    #[arg(long, value_name = "VERSION|DIR", value_parser = aws_source)]
+    aws: Vec<KarpenterSource>,
     /// A Kubernetes version, such as 1.33, in place of the default one; repeatable
     #[arg(long, value_name = "VERSION", value_parser = exact_kubernetes)]
     kubernetes: Vec<Version>,
@@ -49,6 +52,10 @@ pub(crate) struct FetchArgs {
     /// Also kwokctl
     #[arg(long)]
     kwokctl: bool,
+}
+
+fn aws_source(text: &str) -> Result<KarpenterSource, churnlab_toolchain::Error> {
+    KarpenterSource::parse_in(Codebase::Aws, text)
 }
 
 fn exact_kubernetes(text: &str) -> Result<Version, churnlab_toolchain::Error> {
@@ -79,12 +86,13 @@ fn list(toolchain: &Toolchain, format: Format) -> Result<()> {
 }
 
 fn fetch(toolchain: &Toolchain, arguments: FetchArgs) -> Result<()> {
-    let FetchArgs { karpenter, mut kubernetes, kind, kubectl, kwokctl } = arguments;
+    let FetchArgs { karpenter, aws, mut kubernetes, kind, kubectl, kwokctl } = arguments;
     if kubernetes.is_empty() {
         kubernetes.push(DEFAULT_KUBERNETES);
     }
     // First, as it is the likeliest to be refused.
     let mut tools = Vec::from_iter(karpenter.into_iter().map(Tool::Karpenter));
+    tools.extend(aws.into_iter().map(Tool::AwsProvider));
     tools.extend(kubernetes.into_iter().map(Tool::Kubernetes).chain([Tool::Etcd, Tool::Kwok]));
     let for_runs = tools.len();
     let by_hand = [(kind, Tool::Kind), (kubectl, Tool::Kubectl), (kwokctl, Tool::Kwokctl)];

@@ -1,6 +1,7 @@
 //! Lays a request out as runs, and gives each scenario its folder.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -10,7 +11,7 @@ use churnlab_journal::{Batch, JOURNAL_FILE, Run, Shard};
 use churnlab_report::RunFolder;
 use churnlab_runner::{ClockChoice, Tools};
 use churnlab_scenario::{Plan, Scenario};
-use churnlab_toolchain::Karpenter;
+use churnlab_toolchain::{Codebase, Karpenter};
 
 use super::{Request, Session, preflight, run_id, tools};
 use crate::output;
@@ -33,6 +34,9 @@ pub(super) struct Folder {
     _lock: File,
 }
 
+/// What `--karpenter` names, in each codebase that a plan runs.
+type Builds = BTreeMap<Codebase, Vec<Karpenter>>;
+
 struct Planned<'a, 'b> {
     scenario: usize,
     plan: &'a Plan,
@@ -49,13 +53,15 @@ pub(super) fn prepare<'a>(
     preflight::check_request(request)?;
     // A shard needs only the tools of its share, which is not known yet.
     let plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
-    session.fetch_tools(plans.filter(|_| request.shard.is_none()), &request.karpenter)?;
-    let builds = request
-        .karpenter
-        .iter()
-        .map(|source| session.toolchain.karpenter(source))
-        .collect::<Result<Vec<_>, _>>()?;
-    let labels: Vec<_> = builds.iter().map(tools::label).collect();
+    session.fetch_tools(plans.clone().filter(|_| request.shard.is_none()), &request.karpenter)?;
+    let mut builds = Builds::new();
+    for codebase in BTreeSet::from_iter(plans.map(tools::codebase)) {
+        let chosen = request.karpenter.iter();
+        let built = chosen.map(|source| session.toolchain.karpenter_of(codebase, source));
+        builds.insert(codebase, built.collect::<Result<_, _>>()?);
+    }
+    // A release has the same label in every codebase, and a checkout is of only one.
+    let labels = Vec::from_iter(builds.values().take(1).flatten().map(tools::label));
     if let Some(twice) = labels
         .iter()
         .enumerate()
@@ -143,15 +149,18 @@ fn source_names(files: &[PathBuf]) -> Vec<String> {
 
 fn plan_runs<'a, 'b>(
     request: &'a Request,
-    builds: &'b [Karpenter],
+    builds: &'b Builds,
     batch: &Batch,
 ) -> Vec<Planned<'a, 'b>> {
-    let builds: Vec<_> =
-        if builds.is_empty() { vec![None] } else { builds.iter().map(Some).collect() };
+    let builds_for = |plan| match builds[&tools::codebase(plan)].as_slice() {
+        [] => vec![None],
+        chosen => chosen.iter().map(Some).collect(),
+    };
     let mut planned = Vec::new();
     for (scenario, Scenario { plans, .. }) in request.scenarios.iter().enumerate() {
-        for (plan, karpenter) in
-            plans.iter().flat_map(|plan| builds.iter().map(move |build| (plan, *build)))
+        for (plan, karpenter) in plans
+            .iter()
+            .flat_map(|plan| builds_for(plan).into_iter().map(move |build| (plan, build)))
         {
             let label = karpenter.map(tools::label).unwrap_or_default();
             let name = |run| batch.run_name(&plan.variant, &label, run);

@@ -8,9 +8,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail};
 use churnlab_cluster::{Lease, Leased};
 use churnlab_container::{Docker, Error, Job};
-use churnlab_toolchain::KarpenterSource;
+use churnlab_toolchain::{Codebase, KarpenterSource};
 
 use super::options::{OWN_CONTAINER, own_container};
+use super::tools::{codebase, own_karpenter};
 use super::{LabOptions, Request, Session, preflight, run_id};
 use crate::output::{self, shell_word};
 use crate::status::{Status, refuse};
@@ -121,15 +122,24 @@ fn environment(name: &str) -> Vec<(&'static str, String)> {
 }
 
 fn build_image(checkout: &Path, request: &Request) -> anyhow::Result<()> {
-    let mut releases = BTreeSet::from_iter(request.karpenter.iter().map(ToString::to_string));
-    if releases.is_empty() {
-        for plan in request.scenarios.iter().flat_map(|scenario| &scenario.plans) {
-            releases.insert(KarpenterSource::release(&plan.karpenter.version)?.to_string());
-        }
+    let mut releases = BTreeSet::new();
+    for plan in request.scenarios.iter().flat_map(|scenario| &scenario.plans) {
+        let own = request.karpenter.is_empty().then(|| own_karpenter(plan)).transpose()?;
+        let sources = request.karpenter.iter().cloned().chain(own);
+        releases.extend(sources.map(|source| (codebase(plan), source.to_string())));
     }
-    let releases = format!("KARPENTER={}", Vec::from_iter(releases).join(" "));
-    let args = ["build", "--tag", DEFAULT_IMAGE, "--build-arg", &releases, "."];
-    output::note(&format!("Building the image, once: docker {}", args.map(shell_word).join(" ")));
+    let list = |name, wanted| {
+        let of_it = releases.iter().filter(|(codebase, _)| *codebase == wanted);
+        let of_it = Vec::from_iter(of_it.map(|(_, release)| release.as_str()));
+        (!of_it.is_empty()).then(|| format!("{name}={}", of_it.join(" ")))
+    };
+    let lists = [list("KARPENTER", Codebase::Core), list("AWS", Codebase::Aws)];
+    let mut args = vec!["build", "--tag", DEFAULT_IMAGE];
+    args.extend(lists.iter().flatten().flat_map(|list| ["--build-arg", list]).chain(["."]));
+    output::note(&format!(
+        "Building the image, once: docker {}",
+        Vec::from_iter(args.iter().copied().map(shell_word)).join(" ")
+    ));
     let mut docker = Command::new("docker");
     docker
         .args(args)

@@ -26,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use container::DEFAULT_IMAGE;
 pub(crate) use options::LabOptions;
 pub(crate) use preflight::{check_conditions, check_plan};
+pub(crate) use tools::{chosen_karpenter, codebase};
 
 use crate::output;
 use crate::status::{Status, refuse};

@@ -4,7 +4,7 @@ use anyhow::Context;
 use churnlab_cluster::ControlPlane;
 use churnlab_runner::Tools;
 use churnlab_scenario::{Build, Plan};
-use churnlab_toolchain::{Karpenter, KarpenterSource, Tool, kubernetes_version};
+use churnlab_toolchain::{Codebase, Karpenter, KarpenterSource, Tool, kubernetes_version};
 use itertools::Itertools;
 
 use super::Session;
@@ -25,12 +25,11 @@ impl Session {
         plans: impl Iterator<Item = &'a Plan>,
         chosen: &[KarpenterSource],
     ) -> anyhow::Result<()> {
-        let mut karpenters = Vec::from_iter(chosen.iter().cloned().map(Tool::Karpenter));
-        let mut others = Vec::new();
+        let (mut karpenters, mut others) = (Vec::new(), Vec::new());
         for plan in plans {
-            if chosen.is_empty() {
-                karpenters.push(Tool::Karpenter(own_karpenter(plan)?));
-            }
+            let own = chosen.is_empty().then(|| own_karpenter(plan)).transpose()?;
+            let sources = chosen.iter().cloned().chain(own);
+            karpenters.extend(sources.map(|source| Tool::karpenter(codebase(plan), source)));
             if self.options.backend() == Backend::Kind {
                 // A missing engine should not wait for a build.
                 self.kind(plan)?;
@@ -40,6 +39,7 @@ impl Session {
             }
             others.push(Tool::Kwok);
         }
+        karpenters.sort_by_key(Tool::name);
         // Karpenter is the likeliest to be refused.
         self.toolchain.prepare(&Vec::from_iter(karpenters.into_iter().chain(others).unique()))?;
         Ok(())
@@ -55,9 +55,9 @@ impl Session {
             Backend::Kind => ("kind", Some(self.kind(plan)?)),
             Backend::Container => ("container", None),
         };
-        let karpenter = match (plan.cloud.provider.profile().build, karpenter) {
-            (Build::LinkedCore, Some(karpenter)) => karpenter.clone(),
-            (Build::LinkedCore, None) => self.toolchain.karpenter(&own_karpenter(plan)?)?,
+        let karpenter = match karpenter {
+            Some(karpenter) => karpenter.clone(),
+            None => self.toolchain.karpenter_of(codebase(plan), &own_karpenter(plan)?)?,
         };
         karpenter
             .check(&plan.karpenter.feature_gates, &plan.karpenter.settings)
@@ -79,8 +79,26 @@ impl Session {
     }
 }
 
-fn own_karpenter(plan: &Plan) -> anyhow::Result<KarpenterSource> {
-    KarpenterSource::release(&plan.karpenter.version).with_context(|| title(plan))
+/// Whose releases the plan's `karpenter.version`, and `--karpenter`, name.
+pub(crate) fn codebase(plan: &Plan) -> Codebase {
+    match plan.cloud.provider.profile().build {
+        Build::LinkedCore => Codebase::Core,
+        Build::AwsController => Codebase::Aws,
+    }
+}
+
+/// Reads a `--karpenter`. `latest` and `v1.14` mean a release of the core, unless all of the plans run another codebase.
+pub(crate) fn chosen_karpenter<'a>(
+    text: &str,
+    plans: impl IntoIterator<Item = &'a Plan>,
+) -> Result<KarpenterSource, churnlab_toolchain::Error> {
+    let shared = plans.into_iter().map(codebase).all_equal_value();
+    KarpenterSource::parse_in(shared.unwrap_or(Codebase::Core), text)
+}
+
+pub(super) fn own_karpenter(plan: &Plan) -> anyhow::Result<KarpenterSource> {
+    KarpenterSource::release_of(codebase(plan), &plan.karpenter.version)
+        .with_context(|| title(plan))
 }
 
 fn title(plan: &Plan) -> String {

@@ -76,7 +76,8 @@ impl Blow {
             | Effect::NeverJoins
             | Effect::Taint { .. }
             | Effect::LateResource { .. }
-            | Effect::NodeClassNotReady => None,
+            | Effect::NodeClassNotReady
+            | Effect::Aws(_) => None,
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance};
-use churnlab_scenario::labels::HOSTNAME;
 use churnlab_scenario::{Fault, Labels, Resources, Taint};
 use rand::RngExt;
 
@@ -35,6 +34,8 @@ pub(crate) enum Joining<'a> {
     },
     /// The provider writes a Node with this provider id, which outlives the machine.
     ByProvider { id: &'a str },
+    /// The machine's kubelet registers this Node, whose figures follow from how the machine was started.
+    AsConfigured { id: &'a str, node: NewNode },
 }
 
 #[derive(Debug)]
@@ -80,6 +81,7 @@ impl Ledger {
                 Some(self.new_node(&machine.instance, labels, taints))
             }
             Joining::ByProvider { .. } => None,
+            Joining::AsConfigured { node, .. } => Some(node.well_formed()),
         };
         machine.node = node.as_ref().map(|node| node.name.clone());
         machine.has_kubelet = node.is_some();
@@ -112,6 +114,10 @@ impl Ledger {
         let (serial, mut actual) = (self.launches + 1, kind.actual.clone());
         let id = match &request.joining {
             Joining::ByProvider { id } => (*id).to_owned(),
+            Joining::AsConfigured { id, node } => {
+                actual.clone_from(&node.figures);
+                (*id).to_owned()
+            }
             Joining::ByKubelet { devices, .. } => {
                 actual.capacity.extend(devices.clone());
                 actual.allocatable.extend(devices.clone());
@@ -143,16 +149,13 @@ impl Ledger {
         })
     }
 
-    fn new_node(&mut self, instance: &Instance, mut labels: Labels, taints: Vec<Taint>) -> NewNode {
+    fn new_node(&mut self, instance: &Instance, labels: Labels, taints: Vec<Taint>) -> NewNode {
         let launches = self.launches_by_owner.entry(instance.claim.clone()).or_default();
         *launches += 1;
         let name = match *launches {
             1 => instance.claim.clone(),
             nth => format!("{}-{nth}", instance.claim),
         };
-        labels.insert(HOSTNAME.to_owned(), name.clone());
-        let mut node = NewNode { name, labels, taints: vec![], figures: instance.actual.clone() };
-        taints.into_iter().for_each(|taint| node.add_taint(taint));
-        node
+        NewNode { name, labels, taints, figures: instance.actual.clone() }.well_formed()
     }
 }

@@ -111,6 +111,7 @@ fn change_by(effect: &Effect, instance: &Instance) -> Option<LaunchChange> {
         | Effect::Vanish
         | Effect::NotReady
         | Effect::Unreachable
-        | Effect::NodeClassNotReady => return None,
+        | Effect::NodeClassNotReady
+        | Effect::Aws(_) => return None,
     })
 }

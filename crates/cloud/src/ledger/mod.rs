@@ -59,6 +59,7 @@ struct Machine {
     /// If the provider writes the Node, its name is known only once it has joined.
     node: Option<String>,
     has_kubelet: bool,
+    adopted: bool,
     joined: bool,
     drifted: bool,
     interrupted: bool,
@@ -130,6 +131,21 @@ impl Ledger {
 
     pub(crate) fn has_drifted(&self, id: &str) -> bool {
         self.machines.get(id).is_some_and(|machine| machine.drifted)
+    }
+
+    pub(crate) fn is_deleting(&self, id: &str) -> bool {
+        self.machines.get(id).is_some_and(|machine| machine.deleting)
+    }
+
+    pub(crate) fn has_launched_for(&self, claim: &str) -> bool {
+        self.machines.values().any(|machine| machine.instance.claim == claim)
+    }
+
+    /// A claim has named the instance as its own. Returns the instance the first time.
+    pub(crate) fn adopt(&mut self, id: &str, claim: &str) -> Option<&Instance> {
+        let machine = self.machines.get_mut(id).filter(|machine| !machine.adopted)?;
+        (machine.adopted, machine.instance.claim) = (true, claim.to_owned());
+        Some(&machine.instance)
     }
 
     /// A Node has appeared. Returns what lies ahead of it.
@@ -210,6 +226,21 @@ impl Ledger {
     pub(crate) fn unused_faults(&self) -> Vec<String> {
         let unused = self.armed.iter().filter(|armed| !armed.matched);
         unused.map(|Armed { fault, .. }| format!("{fault} ({})", fault.origin)).collect()
+    }
+
+    /// Whether a fault that is a lasting state holds over the target. Being asked counts as its opportunity.
+    pub(crate) fn is_under(
+        &mut self,
+        target: Target<'_>,
+        now: Duration,
+        wanted: impl Fn(&Fault) -> bool,
+    ) -> bool {
+        let holding =
+            self.armed.iter_mut().filter(|armed| armed.covers(target, now) && wanted(&armed.fault));
+        holding.fold(false, |_, armed| {
+            armed.matched = true;
+            true
+        })
     }
 
     /// Gives an opportunity to each fault over the target that `select` wants, and returns its answers for those that strike.

@@ -45,6 +45,13 @@ impl NewNode {
         Self { name: name.clone(), labels, taints: taints.clone(), figures: flavor.actual.clone() }
     }
 
+    /// With its host name, and each taint once.
+    pub(super) fn well_formed(mut self) -> Self {
+        self.labels.insert(HOSTNAME.to_owned(), self.name.clone());
+        std::mem::take(&mut self.taints).into_iter().for_each(|taint| self.add_taint(taint));
+        self
+    }
+
     /// The API server refuses two taints of one key and effect.
     pub(super) fn add_taint(&mut self, taint: Taint) {
         if !self.taints.iter().any(|it| it.key == taint.key && it.effect == taint.effect) {

@@ -16,11 +16,14 @@ use churnlab_scenario::{CloudPlan, Plan, Provider};
 use tokio::net::UnixListener;
 
 use crate::Error;
+use crate::api::NODE_CLAIMS;
 use crate::kubelet::{Fleet, joining_conditions};
+use crate::ledger::{Blow, Victim};
 use crate::world::lock;
 use lab::LabProvider;
 use protocol::Settings;
-use told::{RESERVATION_LABEL, Told};
+use told::RESERVATION_LABEL;
+pub(crate) use told::Told;
 
 /// Where the linked provider's calls arrive.
 pub(crate) struct Endpoint {
@@ -58,6 +61,17 @@ impl Endpoint {
         }
     }
 
+    /// Stands in for the interruption controller that the lab's provider lacks.
+    pub(crate) fn announce(&self, victim: &Victim) {
+        if let Blow::Interrupt { .. } = victim.blow {
+            let (fleet, claim) = (self.fleet.clone(), victim.claim.clone());
+            self.fleet.world.modelled("An interruption notice deletes the NodeClaim, as a provider's interruption controller does.");
+            self.fleet
+                .world
+                .spawn(async move { fleet.world.api.delete(NODE_CLAIMS, &claim).await });
+        }
+    }
+
     fn journal(&self, told: &mut Told) {
         told.take_events().into_iter().for_each(|event| self.fleet.world.emit(event));
     }
@@ -71,7 +85,7 @@ impl Endpoint {
 /// They choose the provider, when the program starts.
 fn settings(plan: &Plan) -> Settings {
     let (upstream, capacity_fix) = match plan.cloud.provider {
-        Provider::Lab => (false, false),
+        Provider::Lab | Provider::Aws => (false, false),
         Provider::UpstreamKwok { capacity_fix } => (true, capacity_fix),
     };
     // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.

@@ -17,13 +17,14 @@ pub(super) const RESERVATION_LABEL: &str = "churnlab.io/reservation";
 /// Flavors are listed for one pool, or for all the others.
 type ListKey = Option<String>;
 
-pub(super) struct Told {
+pub(crate) struct Told {
     /// By provider id. It may outlast its instance.
     pub(super) instances: BTreeMap<String, Description>,
     pub(super) pick: Pick,
     learns: Learning,
     lists: BTreeMap<ListKey, Vec<Flavor>>,
     journalled: BTreeMap<ListKey, Vec<Flavor>>,
+    journalled_generation: u64,
     /// The latest Node of each flavor.
     seen: BTreeMap<(ListKey, String), Figures>,
     hidden: Vec<(Scope, Duration)>,
@@ -33,7 +34,7 @@ pub(super) struct Told {
 }
 
 impl Told {
-    pub(super) fn new(plan: &CloudPlan) -> Self {
+    pub(crate) fn new(plan: &CloudPlan) -> Self {
         // The journal's header has the common list.
         let journalled = BTreeMap::from([(None, plan.flavors.clone())]);
         let mut told = Self {
@@ -42,6 +43,7 @@ impl Told {
             learns: plan.learns,
             lists: BTreeMap::new(),
             journalled,
+            journalled_generation: 0,
             seen: BTreeMap::new(),
             hidden: Vec::new(),
             generation: 0,
@@ -50,7 +52,7 @@ impl Told {
         told
     }
 
-    pub(super) fn renew(&mut self, plan: &CloudPlan) {
+    pub(crate) fn renew(&mut self, plan: &CloudPlan) {
         (self.pick, self.learns) = (plan.pick, plan.learns);
         let own = plan.pool_flavors.iter().map(|(pool, list)| (Some(pool.clone()), list.clone()));
         self.lists = own.chain([(None, plan.flavors.clone())]).collect();
@@ -65,7 +67,10 @@ impl Told {
     }
 
     /// The journal's entries for whatever has changed since the last call.
-    pub(super) fn take_events(&mut self) -> Vec<Event> {
+    pub(crate) fn take_events(&mut self) -> Vec<Event> {
+        if std::mem::replace(&mut self.journalled_generation, self.generation) == self.generation {
+            return Vec::new();
+        }
         let mut lists = self.lists.clone();
         // A pool that has lost its own list is back on the common one.
         for pool in self.journalled.keys().flatten() {
@@ -95,6 +100,21 @@ impl Told {
         self.seen.insert((key, flavor.to_owned()), actual);
         self.generation += u64::from(changed);
         changed
+    }
+
+    /// Changes what the pool alone is told of a flavor.
+    pub(crate) fn revise(&mut self, pool: &str, flavor: &str, change: impl FnOnce(&mut Flavor)) {
+        let Some(index) = self.flavors(pool).iter().position(|it| it.name == flavor) else {
+            return;
+        };
+        let mut revised = self.flavors(pool)[index].clone();
+        change(&mut revised);
+        if revised != self.flavors(pool)[index] {
+            let mut own = self.flavors(pool).to_vec();
+            own[index] = revised;
+            self.lists.insert(Some(pool.to_owned()), own);
+            self.generation += 1;
+        }
     }
 
     fn correct(&mut self, key: &ListKey, flavor: &str, actual: &Figures) -> bool {

@@ -45,7 +45,7 @@ fn duplicated(tally: &Tally) -> Option<Diagnosis> {
     for machine in &tally.machines {
         *instances.entry(machine.instance.claim.as_str()).or_insert(0) += 1;
     }
-    instances.retain(|_, count| *count > 1);
+    instances.retain(|claim, count| *count > 1 && !claim.is_empty());
     (!instances.is_empty()).then(|| Diagnosis::InstanceLeaked {
         instances: instances.values().sum(),
         claims: names(instances.keys().copied()),

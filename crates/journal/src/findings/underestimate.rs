@@ -26,7 +26,7 @@ struct Cramped<'a> {
 
 pub(super) fn all(tally: &Tally, scene: Option<&Scene>, launches: &[Launch]) -> Vec<Underestimate> {
     let cramped =
-        launches.iter().filter(|_| tally.reports_as_advertised).filter_map(|it| cramped(scene, it));
+        launches.iter().filter(|_| tally.reports_capacity).filter_map(|it| cramped(scene, it));
     let groups = grouped(cramped, |it| {
         (&it.launch.machine.instance.flavor, it.resource, it.pod.workload_key())
     });

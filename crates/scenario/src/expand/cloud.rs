@@ -6,11 +6,14 @@ use super::{present, record, time};
 use crate::advertise::Advertise;
 use crate::word::Word;
 
-use crate::{CloudPlan, Fault, Flavor, Resources};
+use crate::{CloudPlan, Fault, Flavor, Provider, Resources};
 
 pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
     let rule = Advertise::named(&cloud.advertise).unwrap_or(Advertise::Listed);
-    let flavors = |all: &[Flavor]| all.iter().map(|one| flavor(one, Some(rule))).collect::<Value>();
+    // The AWS provider works out its own figures, for each node class.
+    let dictated = Some(rule).filter(|_| cloud.provider != Provider::Aws);
+    let flavors = |all: &[Flavor]| all.iter().map(|one| flavor(one, dictated)).collect::<Value>();
+    let pools = cloud.pool_flavors.iter().filter(|_| dictated.is_some());
     present([
         ("provider", json!(cloud.provider.profile().name)),
         ("patches", json!(cloud.provider.patches())),
@@ -24,10 +27,7 @@ pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
         ("quota", json!(cloud.quota)),
         ("idempotent", json!(cloud.idempotent)),
         ("flavors", flavors(&cloud.flavors)),
-        (
-            "pools",
-            cloud.pool_flavors.iter().map(|(pool, own)| (pool.clone(), flavors(own))).collect(),
-        ),
+        ("pools", pools.map(|(pool, own)| (pool.clone(), flavors(own))).collect()),
         ("faults", cloud.faults.iter().map(fault).collect()),
     ])
 }

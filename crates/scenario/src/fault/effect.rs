@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::aws::{self, AwsEffect};
 use crate::error::Result;
 use crate::shape::Shape::{Duration as Period, Either, Flag, Text, Word as OneOf};
 use crate::shape::{Key, NAMES, SCALARS};
@@ -48,6 +49,7 @@ pub enum Effect {
     Unreachable,
     /// The node classes of the pools in scope stop being Ready.
     NodeClassNotReady,
+    Aws(AwsEffect),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,7 +78,9 @@ pub(crate) enum Timing {
     AtOnce,
 }
 
-const DELAY: &[Key] = &[Key("delay", Period, "how much longer it takes.")];
+const DELAY: Key = Key("delay", Period, "how much longer it takes.");
+/// Only CreateFleet has a pool and a capacity type, and no call has one flavor or zone.
+const NOT_OF_A_CALL: &[&str] = &["flavor", "zone"];
 vocabulary!(Unreadiness, "status", { "False" => False, "Unknown" => Unknown });
 
 #[rustfmt::skip]
@@ -87,8 +91,8 @@ pub(crate) const FAULT_TYPES: &[FaultType] = &[
         Key("hideAll", Flag, "hide every offering in scope."),
     ]),
     armed("quota", "Launches fail past a total.", quota).with(&[Key("limit", SCALARS, "the most true capacity in scope.")]),
-    armed("slow-launch", "A launch takes longer.", |it, _| it.need("delay")?.duration().map(Effect::SlowLaunch)).with(DELAY),
-    armed("slow-delete", "A deletion takes longer.", |it, _| it.need("delay")?.duration().map(Effect::SlowDelete)).with(DELAY),
+    armed("slow-launch", "A launch takes longer.", |it, _| it.need("delay")?.duration().map(Effect::SlowLaunch)).with(&[DELAY]),
+    armed("slow-delete", "A deletion takes longer.", |it, _| it.need("delay")?.duration().map(Effect::SlowDelete)).with(&[DELAY]),
     armed("catalog-error", "Listing a pool's flavors fails.", |_, _| Ok(Effect::CatalogError)).without(&["flavor", "zone", "capacityType"]),
     armed("omit-labels", "Labels are left off the claim.", omission).with(&[Key("labels", NAMES, "the keys left off the claim.")]),
     armed("never-joins", "No Node appears.", |_, _| Ok(Effect::NeverJoins)),
@@ -109,6 +113,15 @@ pub(crate) const FAULT_TYPES: &[FaultType] = &[
     ]),
     at_once("node-class-not-ready", "The node classes of the pools in scope stop being Ready, until `for` is over.", |_, _| Ok(Effect::NodeClassNotReady))
         .without(&["flavor", "zone", "capacityType", "count", "probability"]),
+    armed("throttle", "Calls to AWS are throttled.", |it, _| aws::throttle(it).map(Effect::Aws)).with(&[aws::CALL]).without(NOT_OF_A_CALL),
+    armed("slow-call", "Calls to AWS take longer.", |it, _| aws::slow_call(it).map(Effect::Aws)).with(&[aws::CALL, DELAY]).without(NOT_OF_A_CALL),
+    armed("call-error", "Calls to AWS fail.", |it, _| aws::call_error(it).map(Effect::Aws)).with(&[aws::CALL, aws::CODE]).without(NOT_OF_A_CALL),
+    armed("fleet-error", "CreateFleet reports an error for an override.", |it, _| aws::fleet_error(it).map(Effect::Aws)).with(&[aws::CODE]),
+    armed("visible-late", "EC2 does not know a new instance at first.", |it, _| aws::visible_late(it).map(Effect::Aws)).with(&[DELAY]),
+    armed("subnet-exhausted", "Subnets have no free address.", |it, _| aws::subnet_exhausted(it).map(Effect::Aws)).with(&[aws::SUBNET])
+        .without(&["pool", "flavor", "capacityType", "count", "probability"]),
+    at_once("new-image", "AWS publishes a new image for every selector that is not pinned.", |it, _| aws::new_image(it).map(Effect::Aws)).with(&[aws::DEPRECATE])
+        .without(&["pool", "flavor", "zone", "capacityType", "count", "for", "probability"]),
 ];
 
 impl Effect {
@@ -145,6 +158,7 @@ impl Effect {
             Self::NotReady => ("not-ready", Value::Null),
             Self::Unreachable => ("not-ready", json!({"status": "Unknown"})),
             Self::NodeClassNotReady => ("node-class-not-ready", Value::Null),
+            Self::Aws(effect) => effect.written(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What can go wrong in the cloud and on its nodes.
 
+mod aws;
 mod effect;
 
 use std::sync::LazyLock;
@@ -13,6 +14,7 @@ use crate::shape::Shape::{
 };
 use crate::shape::{Key, NAMES, Record, Shape};
 use crate::word::Word;
+pub use aws::{AwsEffect, CallTrouble};
 pub use effect::{Effect, Hiding};
 pub(crate) use effect::{FAULT_TYPES, FaultType, Timing};
 

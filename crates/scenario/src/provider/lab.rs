@@ -1,6 +1,6 @@
 //! The lab's own provider, which hands every call to the fake cloud.
 
-use super::{Build, Profile, Provider};
+use super::{Build, Feature, Profile, Provider};
 use crate::node_class::STAND_IN;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -8,8 +8,10 @@ pub(super) const PROFILE: Profile = Profile {
     build: Build::LinkedCore,
     node_class: &STAND_IN,
     reports_as_advertised: true,
+    reports_capacity: true,
     runs_without_the_lab: false,
-    supports: |_| true,
+    usual_class_spec: None,
+    supports: |feature| !matches!(feature, Feature::AwsFault(_) | Feature::AwsCalls),
     patches: &[],
     patched: |_| Provider::Lab,
 };

@@ -1,19 +1,25 @@
 //! Whose Karpenter provider runs. Each has a module with its [`Profile`], which the rest of the lab asks.
 
+pub(crate) mod aws;
 mod lab;
 mod upstream_kwok;
 
 use std::fmt::{self, Display, Formatter};
 
+use serde_json::{Value, json};
+
 use crate::kinds::Kind;
+use crate::node_class;
+pub use aws::AWS_CALLS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Provider {
     Lab,
     UpstreamKwok { capacity_fix: bool },
+    Aws,
 }
 
-pub(crate) const PROFILES: [&Profile; 2] = [&lab::PROFILE, &upstream_kwok::PROFILE];
+pub(crate) const PROFILES: [&Profile; 3] = [&lab::PROFILE, &upstream_kwok::PROFILE, &aws::PROFILE];
 
 #[derive(Debug)]
 pub struct Profile {
@@ -24,8 +30,12 @@ pub struct Profile {
     pub node_class: &'static Kind,
     /// Its claims show the advertised figures, so that any others mean a broken run.
     pub reports_as_advertised: bool,
+    /// Its claims show the figures that Karpenter planned with.
+    pub reports_capacity: bool,
     /// It also runs on a plain kwok cluster, so a bug report says how.
     pub runs_without_the_lab: bool,
+    /// Of a node class that a pool names and no manifest defines.
+    pub(crate) usual_class_spec: Option<fn() -> Value>,
     pub(crate) supports: fn(Feature) -> bool,
     /// The fixes that a scenario may add to it.
     pub(crate) patches: &'static [&'static str],
@@ -37,6 +47,8 @@ pub struct Profile {
 pub enum Build {
     /// Karpenter's core, linked with the lab's Go code. It calls the cloud on a private socket.
     LinkedCore,
+    /// The AWS provider's own program. It calls a fake AWS on loopback.
+    AwsController,
 }
 
 /// What a scenario may ask of its provider.
@@ -52,6 +64,11 @@ pub(crate) enum Feature {
     Ec2Settings,
     /// By its type.
     Fault(&'static str),
+    /// One that only AWS's own protocols can carry.
+    AwsFault(&'static str),
+    AwsCalls,
+    /// A shortage says what the provider is to hide.
+    Hiding,
 }
 
 impl Provider {
@@ -59,13 +76,14 @@ impl Provider {
         match self {
             Self::Lab => &lab::PROFILE,
             Self::UpstreamKwok { .. } => &upstream_kwok::PROFILE,
+            Self::Aws => &aws::PROFILE,
         }
     }
 
     /// Those that it runs with.
     pub fn patches(self) -> &'static [&'static str] {
         match self {
-            Self::Lab | Self::UpstreamKwok { capacity_fix: false } => &[],
+            Self::Lab | Self::Aws | Self::UpstreamKwok { capacity_fix: false } => &[],
             Self::UpstreamKwok { capacity_fix: true } => &[upstream_kwok::CAPACITY_FIX],
         }
     }
@@ -83,6 +101,26 @@ impl Profile {
     /// For a scenario that names none.
     pub(crate) const DEFAULT: &Self = &lab::PROFILE;
 
+    /// Its node classes reach the cluster as they are written. For any other provider, a stand-in takes their place.
+    pub fn has_own_node_class(&self) -> bool {
+        self.node_class.name != node_class::KIND
+    }
+
+    /// As a pool's `nodeClassRef`.
+    pub fn class_reference(&self, name: &str) -> Value {
+        json!({"group": self.node_class.group(), "kind": self.node_class.name, "name": name})
+    }
+
+    pub(crate) fn usual_class(&self, name: &str) -> Value {
+        let Kind { api_version, name: kind, .. } = self.node_class;
+        let mut class =
+            json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
+        if let Some(spec) = self.usual_class_spec {
+            class["spec"] = spec();
+        }
+        class
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         PROFILES.into_iter().find(|profile| profile.name == name)
     }
@@ -99,7 +137,9 @@ impl Display for Feature {
             Self::RepeatedLaunches => "`idempotent`",
             Self::NodeClassChange => "a change of a node class",
             Self::Ec2Settings => "an EC2NodeClass's settings",
-            Self::Fault(name) => return write!(f, "the fault `{name}`"),
+            Self::AwsCalls => "a count of calls to AWS",
+            Self::Hiding => "`hide`",
+            Self::Fault(name) | Self::AwsFault(name) => return write!(f, "the fault `{name}`"),
         })
     }
 }

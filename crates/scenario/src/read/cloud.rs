@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::aws_cloud;
 use super::flavors::FlavorSource;
 use super::library::Library;
 use crate::advertise::Advertise;
@@ -26,8 +27,12 @@ pub(super) struct Cloud {
 }
 
 impl Cloud {
-    pub(super) fn read(library: &mut Library, node: Node) -> Result<Self> {
+    pub(super) fn read(library: &mut Library, mut node: Node) -> Result<Self> {
         node.check(&grammar::CLOUD)?;
+        let provider = provider(&node)?;
+        if provider == Provider::Aws {
+            aws_cloud::default_catalog(&mut node);
+        }
         let source = FlavorSource::read(library, &node)?;
         let rule = node.read("advertise", Node::word)?.unwrap_or(Advertise::Listed);
         let mut flavors = source.select(node.get("flavors").map(Node::items), rule)?;
@@ -47,7 +52,10 @@ impl Cloud {
             library.spend(weight(&own), &pool.at)?;
             pool_flavors.insert(pool.key.clone(), own);
         }
-        if let Some(share) = node.read("vmMemoryOverheadPercent", fraction)? {
+        let share = node.read("vmMemoryOverheadPercent", fraction)?;
+        if provider == Provider::Aws {
+            aws_cloud::advertise(&node, &mut flavors, share)?;
+        } else if let Some(share) = share {
             let applies = |it: &&mut Flavor| {
                 rule == Advertise::Listed
                     || (rule.learns() != Learning::Nothing && it.estimated && it.ec2.is_some())
@@ -59,7 +67,7 @@ impl Cloud {
             Ok::<_, Error>(node.read(key, Node::duration)?.unwrap_or(Duration::from_secs(default)))
         };
         let plan = CloudPlan {
-            provider: provider(&node)?,
+            provider,
             advertise: rule.word().to_owned(),
             flavors,
             pool_flavors,
@@ -98,7 +106,12 @@ impl Cloud {
 
     fn check_support(&self) -> Result<()> {
         let plan = &self.plan;
-        let misleads = plan.flavors.iter().any(|flavor| flavor.advertised != flavor.actual);
+        let misleads = match plan.provider {
+            Provider::Aws => aws_cloud::dictates_figures(&self.node),
+            Provider::Lab | Provider::UpstreamKwok { .. } => {
+                plan.flavors.iter().any(|flavor| flavor.advertised != flavor.actual)
+            }
+        };
         let demands = [
             ("advertise", plan.learns != Learning::Nothing, Feature::Learning),
             ("advertise", misleads, Feature::FalseFigures),
@@ -135,7 +148,7 @@ fn fraction(node: &Node) -> Result<f64> {
     share.ok_or_else(|| node.expected("a share below 1, such as 0.075"))
 }
 
-fn provider(node: &Node) -> Result<Provider> {
+pub(super) fn provider(node: &Node) -> Result<Provider> {
     let profile = match node.get("provider") {
         Some(name) => Profile::named(name.str()?)
             .ok_or_else(|| name.unknown("provider", Provider::names()))?,

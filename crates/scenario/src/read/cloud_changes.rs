@@ -2,10 +2,10 @@
 
 use super::cloud::{Cloud, mixed_currencies};
 use super::reader::{Mention, Reader};
-use crate::CloudPlan;
 use crate::error::Result;
 use crate::labels::REGION;
 use crate::tree::{Lists, Node};
+use crate::{CloudPlan, Provider};
 
 impl Reader<'_, '_> {
     /// Records the names that the cloud, as it now is, offers and relies on.
@@ -37,6 +37,16 @@ impl Reader<'_, '_> {
             match entry.key.as_str() {
                 "provider" | "patches" => {
                     return Err(entry.at.error("this cannot change in mid-run"));
+                }
+                "vmMemoryOverheadPercent" if self.cloud.plan.provider == Provider::Aws => {
+                    return Err(entry
+                        .at
+                        .error("with `provider: aws`, this cannot change in mid-run"));
+                }
+                "flavors" | "catalog" | "zones" | "spotPrices" | "spotDiscount"
+                    if self.cloud.plan.provider == Provider::Aws =>
+                {
+                    self.notice("the AWS provider reads types and prices when it starts and every 12 hours, so it sees a `cloud` step's only then".to_owned());
                 }
                 "faults" => return Err(entry.at.error("in mid-run, use a `fault` step")),
                 _ => {}

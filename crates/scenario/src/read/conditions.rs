@@ -5,9 +5,11 @@ use super::references::selection;
 use crate::error::Result;
 use crate::grammar::{self, Presence};
 use crate::matching::path_segments;
+use crate::provider::Feature;
 use crate::tree::{Entry, Node, require};
 use crate::{
-    Condition, FINDING_KINDS, FieldTest, METRICS, Metric, Op, Operand, Probe, Subject, Unit,
+    AWS_CALLS, Condition, FINDING_KINDS, FieldTest, METRICS, Metric, Op, Operand, Probe, Subject,
+    Unit,
 };
 
 /// Where conditions stand, which decides what they may refer to.
@@ -67,7 +69,8 @@ impl Reader<'_, '_> {
     }
 
     fn objects_probe(&mut self, item: &Node) -> Result<Probe> {
-        let (fields, selection) = (field_tests(item)?, selection(item)?);
+        let fields = field_tests(item)?;
+        let selection = self.own_classes(item)?.map_or_else(|| selection(item), Ok)?;
         if selection.name.is_some() {
             self.mentions.push((Mention::Counted(selection.pattern()), item.at.clone()));
         }
@@ -91,11 +94,15 @@ impl Reader<'_, '_> {
         if Metric::find(key).is_none() {
             let flavors = self.flavors.iter().map(|flavor| format!("flavor.{flavor}.launched"));
             let fixed = METRICS.iter().map(|metric| metric.name).chain(grammar::CONDITIONS.names());
+            let calls = AWS_CALLS.map(|call| format!("aws.calls.{call}"));
             let error = at.error(format!("unknown metric `{name}`"));
-            return Err(error.suggest(name, fixed.map(str::to_owned).chain(flavors)));
+            return Err(error.suggest(name, fixed.map(str::to_owned).chain(flavors).chain(calls)));
         }
         if let Some(phase) = phase {
             require(at, "earlier phase", phase, &self.phases)?;
+        }
+        if Metric::aws_call_of(name).is_some() {
+            self.cloud.require(Feature::AwsCalls, at)?;
         }
         if let Some(flavor) = Metric::flavor_of(name) {
             self.mentions.push((Mention::Flavor(flavor.to_owned()), at.clone()));

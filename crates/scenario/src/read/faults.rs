@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::fault::{FAULT, FAULT_TYPES, FaultType, Timing};
 use crate::provider::Feature;
 use crate::tree::Node;
-use crate::{Fault, Scope};
+use crate::{Effect, Fault, Scope};
 
 impl Reader<'_, '_> {
     pub(super) fn armed_faults(&mut self) -> Result<Vec<Fault>> {
@@ -38,12 +38,18 @@ impl Reader<'_, '_> {
         let name = given.str()?;
         let row = FAULT_TYPES.iter().find(|row| row.name == name);
         let row = row.ok_or_else(|| given.unknown("fault", FaultType::names()))?;
-        self.cloud.require(Feature::Fault(row.name), &written.at)?;
         if let Some(entry) = node.entries()?.find(|entry| !row.takes(&entry.key)) {
             return Err(entry.at.error(format!("`{}` does not apply to `{name}`", entry.key)));
         }
+        let effect = (row.read)(&node, &self.cloud.plan)?;
+        let feature =
+            if matches!(effect, Effect::Aws(_)) { Feature::AwsFault } else { Feature::Fault };
+        self.cloud.require(feature(row.name), &written.at)?;
+        if let Some(hide) = node.entry("hide") {
+            self.cloud.require(Feature::Hiding, &hide.at)?;
+        }
         let fault = Fault {
-            effect: (row.read)(&node, &self.cloud.plan)?,
+            effect,
             scope: self.scope(&node)?,
             count: node.read("count", Node::positive)?,
             period: node.read("for", Node::duration)?,

@@ -1,5 +1,6 @@
 //! From a scenario file to its plans.
 
+mod aws_cloud;
 mod choosable;
 mod class_history;
 mod cloud;
@@ -17,6 +18,7 @@ mod manifests;
 mod node_classes;
 mod nodes;
 mod normalise;
+mod own_classes;
 mod plan;
 mod pods;
 mod reader;

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::class_history::Class;
 use super::cloud::{Cloud, weight};
-use super::normalise::claim_spec_path;
+use super::normalise::{self, claim_spec_path};
 use super::reader::Reader;
 use super::references::identity;
 use crate::advertise::Advertise;
@@ -14,11 +14,11 @@ use crate::error::Result;
 use crate::karpenter::node_class_label;
 use crate::labels::{AWS_MEMORY, AWS_NODE_CLASS};
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
-use crate::provider::Feature;
+use crate::provider::{Feature, aws};
 use crate::tree::{At, Lists, Node, require};
 use crate::{Action, Manifest, ObjectRef, Selection};
 
-const EC2: &str = "EC2NodeClass";
+const EC2: &str = aws::NODE_CLASS.name;
 /// The fields of its `spec` that give figures. The rest is full of shell variables, which need not be declared.
 const FIGURES: [&str; 2] = ["kubelet", "blockDeviceMappings"];
 
@@ -45,14 +45,23 @@ fn stand_in_name(name: Option<&Node>) -> String {
 }
 
 impl Reader<'_, '_> {
-    /// In a step, returns the stand-in as it is from then on.
+    /// Returns a provider's own class, or in a step the stand-in as it is from then on.
     pub(super) fn node_class(&mut self, written: &Node, kind: &str) -> Result<Option<Manifest>> {
-        let origin = written.at.origin();
+        let (origin, is_own) = (written.at.origin(), self.own_class_kind() == Some(kind));
+        if let Some(own) = self.own_class_kind().filter(|_| !is_own) {
+            if self.node_classes.is_running {
+                return Err(written.error(format!("this provider reads only an {own}")));
+            }
+            self.notice(format!("{origin}: skipped a {kind}: this provider reads only an {own}"));
+            return Ok(None);
+        }
         let mut object = Node::map_at(&written.at);
         object.set(&["metadata"], self.vars.resolve_declared(written.need("metadata")?)?);
         object.set(&["spec"], Node::map_at(&written.at));
         for entry in written.read("spec", Node::entries)?.into_iter().flatten() {
-            let value = match kind == EC2 && FIGURES.contains(&entry.key.as_str()) {
+            let names_an_image = is_own && entry.key == "amiSelectorTerms";
+            let value = match names_an_image || kind == EC2 && FIGURES.contains(&entry.key.as_str())
+            {
                 true => self.vars.resolve(&entry.value)?,
                 false => self.vars.resolve_declared(&entry.value)?,
             };
@@ -62,6 +71,10 @@ impl Reader<'_, '_> {
             return Ok(None);
         }
         let name = stand_in_name(object.find(&["metadata", "name"]));
+        if is_own {
+            self.define_class(kind, name.clone(), object.need("spec")?.clone())?;
+            return self.own_class(object, written, &name).map(Some);
+        }
         if let Some(revision) = object.find(&["metadata", "annotations", REVISION_ANNOTATION]) {
             return Ok(Some(revised(&name, revision.str()?, &written.at)));
         }
@@ -117,30 +130,37 @@ impl Reader<'_, '_> {
             patch.get("spec").inspect(|change| spec.merge(change, Lists::Replace));
             stand_ins.push(self.define_class(&target.kind, name, spec)?);
         }
-        Ok(Action::Apply(stand_ins))
+        if self.own_class_kind().is_none() {
+            return Ok(Action::Apply(stand_ins));
+        }
+        let patch = normalise::finished(patch.clone(), &target.kind)?;
+        Ok(Action::Patch { targets: self.in_the_cluster(target.clone()), patch })
     }
 
     pub(super) fn delete_classes(&self, target: ObjectRef, at: &At) -> Result<Action> {
         if target.kind != node_class::KIND {
             self.classes_matching(&target, at)?;
         }
-        let targets = Selection {
-            kind: node_class::KIND.to_owned(),
-            namespace: None,
-            name: Some(target.name).filter(|name| name != "*"),
-            labels: Default::default(),
-        };
-        Ok(Action::Delete { targets, count: None })
+        Ok(Action::Delete { targets: self.in_the_cluster(target), count: None })
     }
 
-    /// Points a pool or a claim, or a patch of the `pools`, at the stand-in of its class.
+    fn in_the_cluster(&self, classes: ObjectRef) -> Selection {
+        Selection {
+            kind: self.cloud.plan.provider.profile().node_class.name.to_owned(),
+            namespace: None,
+            name: Some(classes.name).filter(|name| name != "*"),
+            labels: Default::default(),
+        }
+    }
+
+    /// Points a pool or a claim, or a patch of the `pools`, at its class as that is in the cluster.
     pub(super) fn use_stand_in(&mut self, object: &mut Node, kind: &str, pools: Vec<String>) {
         let Some(spec) = claim_spec_path(kind).and_then(|it| object.find_mut(it)) else { return };
         let name = stand_in_name(spec.find(&["nodeClassRef", "name"]));
         let mut class = Node::map_at(&spec.at);
-        for (key, value) in
-            [("group", node_class::GROUP), ("kind", node_class::KIND), ("name", &name)]
-        {
+        let profile = self.cloud.plan.provider.profile();
+        let (group, class_kind) = (profile.node_class.group(), profile.node_class.name);
+        for (key, value) in [("group", group), ("kind", class_kind), ("name", &name)] {
             class.set(&[key], Node::text_at(&spec.at, value));
         }
         let is_named = spec.get("nodeClassRef").is_some();
@@ -151,6 +171,7 @@ impl Reader<'_, '_> {
             .or(is_ec2.then(|| AWS_NODE_CLASS.to_owned()));
         let value = Node::text_at(&spec.at, &name);
         spec.set(&["nodeClassRef"], class);
+        let label = label.filter(|_| !profile.has_own_node_class());
         if let Some(key) = label.filter(|_| is_named && kind == "NodePool" && value.name().is_ok())
         {
             object.set(&["spec", "template", "metadata", "labels", &key], value);
@@ -178,7 +199,9 @@ impl Reader<'_, '_> {
         let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
         for (pool, name) in &self.node_classes.by_pool.clone() {
             let Some(class) = self.node_classes.by_name.get(name) else {
-                if self.node_classes.by_name.values().any(|class| class.kind == EC2) {
+                if self.node_classes.by_name.values().any(|class| class.kind == EC2)
+                    || self.own_class_kind().is_some()
+                {
                     self.notice(format!(
                         "NodePool/{pool} names {EC2}/{name}, which is not in `setup`, so it has the usual figures"
                     ));
@@ -196,9 +219,9 @@ impl Reader<'_, '_> {
             }
             let measured =
                 offered.iter().filter(|it| !it.estimated && it.labels.contains_key(AWS_MEMORY));
-            let measured = Vec::from_iter(
-                measured.map(|it| &it.name).filter(|_| class.figures != NodeClass::default()),
-            );
+            let measured = Vec::from_iter(measured.map(|it| &it.name).filter(|_| {
+                class.figures != NodeClass::default() && self.own_class_kind().is_none()
+            }));
             if !measured.is_empty() {
                 self.notices.insert(format!("{EC2}/{name} does not change the measured figures of {}; edit those in the flavor", listed(measured, 3)));
             }

@@ -6,16 +6,18 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use super::class_history::NodeClasses;
-use super::cloud::Cloud;
+use super::cloud::{Cloud, provider};
 use super::conditions::Setting;
 use super::library::Library;
 use super::reader::{Mention, Reader};
 use super::variants::Variant;
 use super::vars::Vars;
-use super::{Overrides, edits, versions};
+use super::{Overrides, aws_cloud, edits, versions};
 use crate::error::Result;
 use crate::tree::{Node, require};
-use crate::{CloudPlan, Criteria, Identity, Operand, Plan, format_duration, limits};
+use crate::{
+    CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan, Provider, format_duration, limits,
+};
 
 pub(super) fn read(
     library: &mut Library,
@@ -25,7 +27,12 @@ pub(super) fn read(
 ) -> Result<Plan> {
     let mut vars = Vars::read(&variant.merged("vars"), overrides)?;
     let seed = variant.all("seed").pop().map(|seed| vars.resolve(seed)?.whole()).transpose()?;
-    let cloud = Cloud::read(library, vars.resolve(&variant.merged("cloud"))?)?;
+    let mut karpenter = versions::karpenter(&vars.resolve(&variant.merged("karpenter"))?)?;
+    let mut cloud = vars.resolve(&variant.merged("cloud"))?;
+    if provider(&cloud)? == Provider::Aws {
+        aws_cloud::share_overhead(&mut cloud, &mut karpenter)?;
+    }
+    let cloud = Cloud::read(library, cloud)?;
     let mut reader = Reader {
         library,
         variants,
@@ -44,7 +51,7 @@ pub(super) fn read(
         mentions: Vec::new(),
         notices: IndexSet::new(),
     };
-    let mut plan = reader.plan(variant)?;
+    let mut plan = reader.plan(variant, karpenter)?;
     reader.note_idle_requirements(&plan);
     reader.drop_unchoosable(&mut plan);
     reader
@@ -59,12 +66,11 @@ pub(super) fn read(
 }
 
 impl Reader<'_, '_> {
-    fn plan(&mut self, variant: &Variant) -> Result<Plan> {
+    fn plan(&mut self, variant: &Variant, karpenter: KarpenterPlan) -> Result<Plan> {
         let descriptions =
             variant.all("description").into_iter().map(|text| Ok(text.str()?.trim()));
         let descriptions = descriptions.collect::<Result<Vec<_>>>()?;
         let mut section = |key| self.vars.resolve(&variant.merged(key));
-        let karpenter = versions::karpenter(&section("karpenter")?)?;
         let kubernetes = versions::kubernetes(&section("kubernetes")?)?;
         let (pods, symptom) = (section("pods")?, section("symptom")?);
         let start = variant.all("start").pop().map(|it| start_time(&self.vars.resolve(it)?));

@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::MODULE;
+use super::codebase::Codebase;
 use super::era::Era;
 use crate::cache::fingerprint;
 use crate::error::{Error, IoContext};
@@ -24,14 +24,18 @@ pub(super) struct Checkout {
 }
 
 impl Checkout {
-    pub(super) fn read(path: &Path) -> Result<Self, Error> {
-        let refuse = |reason: String| Error::NotACheckout { path: path.to_owned(), reason };
+    pub(super) fn read(codebase: Codebase, path: &Path) -> Result<Self, Error> {
+        let (path, module) = (path.to_owned(), codebase.module());
+        let refuse = |reason: String| match codebase {
+            Codebase::Core => Error::NotACheckout { path: path.clone(), reason },
+            Codebase::Aws => Error::NotAnAwsCheckout { path: path.clone(), reason },
+        };
         let root = path.canonicalize().map_err(|error| refuse(error.to_string()))?;
         if !root.join("go.mod").is_file() {
             return Err(refuse("it has no go.mod".to_owned()));
         }
         let go_mod = GoMod::read(&root)?;
-        if go_mod.module != MODULE {
+        if go_mod.module != module {
             return Err(refuse(format!("its module is {}", go_mod.module)));
         }
 
@@ -44,7 +48,7 @@ impl Checkout {
                 replacement.new = format!("./{copy}");
             }
         }
-        replacements.push(Replacement { old: MODULE.to_owned(), new: format!("./{COPY}") });
+        replacements.push(Replacement { old: module.to_owned(), new: format!("./{COPY}") });
         Ok(Self { root, files, replacements })
     }
 

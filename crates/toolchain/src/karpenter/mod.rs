@@ -1,28 +1,29 @@
-//! Karpenter linked with the lab's provider, from a release or a local checkout.
+//! Karpenter with its provider, from a release or a local checkout.
 
+mod aws;
 mod checkout;
+mod codebase;
 mod era;
+mod linked;
 mod options;
 mod releases;
 mod source;
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use include_dir::{Dir, File, include_dir};
 use semver::Version;
 
-pub use releases::{LATEST_KARPENTER, karpenter_releases, nearest_karpenter_release};
+pub use codebase::{Codebase, LATEST_KARPENTER};
+pub use releases::{karpenter_releases, nearest_karpenter_release};
 pub use source::KarpenterSource;
 
 use crate::Program;
 use crate::cache::{Cache, Key};
 use crate::error::{Error, IoContext};
-use crate::go::{self, Go, Module, Target};
+use crate::go::{Go, Module, Target};
 use crate::go_mod::Replacement;
 use crate::job::{self, Job};
 use crate::manifest::files_under;
@@ -30,20 +31,15 @@ use checkout::Checkout;
 use era::Era;
 use options::Options;
 
-const MODULE: &str = "sigs.k8s.io/karpenter";
 const NAME: &str = "karpenter";
 const HELP_FILE: &str = "help.txt";
 const CRD_FOLDER: &str = "crds";
-const CRD_SOURCES: [&str; 2] = ["pkg/apis/crds", "kwok/apis/crds"];
-const ESTIMATE: Duration = Duration::from_mins(3);
-
-static PROVIDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/go/provider");
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Karpenter {
     /// Its version is a release such as `v1.14.1`, or a checkout's folder name and content hash.
     pub program: Program,
-    /// The YAML files of its CustomResourceDefinitions, KWOKNodeClass among them.
+    /// The YAML files of its CustomResourceDefinitions, that of its node class among them.
     pub crds: Vec<PathBuf>,
     options: Options,
 }
@@ -59,10 +55,21 @@ impl Karpenter {
     }
 }
 
-pub(crate) fn get(cache: &Cache, source: &KarpenterSource) -> Result<Karpenter, Error> {
+/// How the program is made of a codebase.
+#[derive(Clone, Copy)]
+enum Recipe {
+    Linked(Era),
+    Aws,
+}
+
+pub(crate) fn get(
+    cache: &Cache,
+    codebase: Codebase,
+    source: &KarpenterSource,
+) -> Result<Karpenter, Error> {
     let (folder, version) = match source {
-        KarpenterSource::Release(version) => ensure_release(cache, version)?,
-        KarpenterSource::Checkout(path) => ensure_checkout(cache, path)?,
+        KarpenterSource::Release(version) => ensure_release(cache, codebase, version)?,
+        KarpenterSource::Checkout(path) => ensure_checkout(cache, codebase, path)?,
     };
     let (help, crds) = (folder.join(HELP_FILE), folder.join(CRD_FOLDER));
     Ok(Karpenter {
@@ -72,67 +79,96 @@ pub(crate) fn get(cache: &Cache, source: &KarpenterSource) -> Result<Karpenter, 
     })
 }
 
-pub(crate) fn release_key(version: &Version) -> Key {
-    key(format!("v{version}"))
+pub(crate) fn release_key(codebase: Codebase, version: &Version) -> Key {
+    key(codebase, format!("v{version}"))
 }
 
-fn key(version: String) -> Key {
-    let provider = provider_files().flat_map(|(name, file)| [name.as_bytes(), file.contents()]);
-    Key { tool: NAME, version, recipe: go::recipe(provider) }
+fn key(codebase: Codebase, version: String) -> Key {
+    let recipe = match codebase {
+        Codebase::Core => linked::fingerprint(),
+        Codebase::Aws => aws::fingerprint(),
+    };
+    Key { tool: codebase.tool(), version, recipe }
 }
 
-fn provider_files() -> impl Iterator<Item = (&'static OsStr, &'static File<'static>)> {
-    PROVIDER.files().filter_map(|file| Some((file.path().file_name()?, file))).filter(
-        |(name, _)| name.as_bytes().ends_with(b".go") && !name.as_bytes().ends_with(b"_test.go"),
-    )
-}
-
-fn ensure_release(cache: &Cache, version: &Version) -> Result<(PathBuf, String), Error> {
-    let era = Era::of_release(version)?;
-    let key = release_key(version);
-    let folder = cache.ensure(&key, ESTIMATE, |job| {
+fn ensure_release(
+    cache: &Cache,
+    codebase: Codebase,
+    version: &Version,
+) -> Result<(PathBuf, String), Error> {
+    let recipe = Recipe::of(codebase, || Era::of_release(version))?;
+    let key = release_key(codebase, version);
+    let folder = cache.ensure(&key, recipe.estimate(), |job| {
         let go = Go::find(job)?;
-        let module =
-            Module { path: MODULE, version: &key.version, sum: releases::checksum(version) };
-        let source = go.download(module).map_err(|error| releases::explain(version, error))?;
-        let program =
-            go.build(&source, &key.version, &provider_target(job, era, &key.version, Vec::new())?)?;
-        collect(job, &source, &program)
+        let sum = releases::checksum(codebase, version);
+        let module = Module { path: codebase.module(), version: &key.version, sum };
+        let source =
+            go.download(module).map_err(|error| releases::explain(codebase, version, error))?;
+        let target = recipe.lay_out(job, &source, &key.version, Vec::new())?;
+        collect(job, recipe, &source, &go.build(&source, &key.version, &target)?)
     })?;
     Ok((folder, key.version))
 }
 
-fn ensure_checkout(cache: &Cache, path: &Path) -> Result<(PathBuf, String), Error> {
-    let checkout = Checkout::read(path)?;
-    let era = checkout.era()?;
-    let key = key(checkout.version());
-    let folder = cache.ensure(&key, ESTIMATE, |job| {
+fn ensure_checkout(
+    cache: &Cache,
+    codebase: Codebase,
+    path: &Path,
+) -> Result<(PathBuf, String), Error> {
+    let checkout = Checkout::read(codebase, path)?;
+    let recipe = Recipe::of(codebase, || checkout.era())?;
+    let key = key(codebase, checkout.version());
+    let folder = cache.ensure(&key, recipe.estimate(), |job| {
         let go = Go::find(job)?;
         let (source, replacements) = checkout.copy_into(&job.work())?;
-        let program =
-            go.build(&source, "v0.0.0", &provider_target(job, era, &key.version, replacements)?)?;
-        collect(job, &source, &program)
+        let target = recipe.lay_out(job, &source, &key.version, replacements)?;
+        collect(job, recipe, &source, &go.build(&source, "v0.0.0", &target)?)
     })?;
     Ok((folder, key.version))
 }
 
-/// Lays out the provider's source, and says how to build it.
-fn provider_target(
-    job: &Job,
-    era: Era,
-    version: &str,
-    replacements: Vec<Replacement>,
-) -> Result<Target<'static>, Error> {
-    for (name, file) in provider_files() {
-        job::write(&job.work().join(name), file.contents())?;
+impl Recipe {
+    fn of(codebase: Codebase, era: impl FnOnce() -> Result<Era, Error>) -> Result<Self, Error> {
+        match codebase {
+            Codebase::Core => era().map(Self::Linked),
+            Codebase::Aws => Ok(Self::Aws),
+        }
     }
-    let variables = vec![format!("{MODULE}/pkg/operator.Version={version}")];
-    Ok(Target { name: NAME, package: ".", tag: Some(era.build_tag()), variables, replacements })
+
+    fn estimate(self) -> Duration {
+        match self {
+            Self::Linked(_) => Duration::from_mins(3),
+            Self::Aws => Duration::from_mins(4),
+        }
+    }
+
+    fn crd_folders(self) -> &'static [&'static str] {
+        match self {
+            Self::Linked(_) => &["pkg/apis/crds", "kwok/apis/crds"],
+            Self::Aws => &["pkg/apis/crds"],
+        }
+    }
+
+    /// Writes the main package, and says how to build it.
+    fn lay_out(
+        self,
+        job: &Job,
+        source: &Path,
+        version: &str,
+        replacements: Vec<Replacement>,
+    ) -> Result<Target<'static>, Error> {
+        let tag = match self {
+            Self::Linked(era) => linked::write_main(job).map(|()| Some(era.build_tag())),
+            Self::Aws => aws::write_main(job, source).map(|()| None),
+        }?;
+        let variables = vec![format!("{}/pkg/operator.Version={version}", Codebase::Core.module())];
+        Ok(Target { name: NAME, package: ".", tag, variables, replacements })
+    }
 }
 
 /// Stores what a run needs beside the program, so that it needs no source.
-fn collect(job: &Job, source: &Path, program: &Path) -> Result<(), Error> {
-    for folder in CRD_SOURCES.map(|folder| source.join(folder)) {
+fn collect(job: &Job, recipe: Recipe, source: &Path, program: &Path) -> Result<(), Error> {
+    for folder in recipe.crd_folders().iter().map(|folder| source.join(folder)) {
         for name in files_under(&folder, &|name| {
             name.extension().is_some_and(|extension| extension == "yaml")
         })? {

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use semver::Version;
 
+use super::codebase::Codebase;
 use super::era::Era;
-use super::releases::{LATEST_KARPENTER, karpenter_releases};
 use crate::Error;
 
 /// Which Karpenter to run. Parsing accepts a folder, so it is for the command line; files get [`Self::release`].
@@ -18,36 +18,45 @@ pub enum KarpenterSource {
 impl KarpenterSource {
     /// Reads `v1.14.1`, `1.14.1`, `latest`, or `v1.14` for its newest known patch. Never a folder.
     pub fn release(text: &str) -> Result<Self, Error> {
+        Self::release_of(Codebase::Core, text)
+    }
+
+    /// As [`Self::release`], among the releases of this codebase.
+    pub fn release_of(codebase: Codebase, text: &str) -> Result<Self, Error> {
         let number = text.strip_prefix('v').unwrap_or(text);
         let version = if text == "latest" {
-            LATEST_KARPENTER
+            codebase.latest()
         } else if let Ok(first) = Version::parse(&format!("{number}.0"))
             && first.pre.is_empty()
             && first.build.is_empty()
         {
             let same_minor =
                 |known: &Version| (known.major, known.minor) == (first.major, first.minor);
-            karpenter_releases().into_iter().rfind(same_minor).unwrap_or(first)
+            codebase.releases().into_iter().rfind(same_minor).unwrap_or(first)
         } else {
             Version::parse(number).map_err(|_| Error::NotARelease { text: text.to_owned() })?
         };
         Era::of_release(&version)?;
         Ok(Self::Release(version))
     }
-}
-
-impl FromStr for KarpenterSource {
-    type Err = Error;
 
     /// A release wins over a folder of the same name, which `./v1.14.1` reaches.
-    fn from_str(text: &str) -> Result<Self, Error> {
-        match Self::release(text) {
+    pub fn parse_in(codebase: Codebase, text: &str) -> Result<Self, Error> {
+        match Self::release_of(codebase, text) {
             Err(Error::NotARelease { .. }) if Path::new(text).is_dir() => {
                 Ok(Self::Checkout(text.into()))
             }
             Err(Error::NotARelease { text }) => Err(Error::NotASource { text }),
             result => result,
         }
+    }
+}
+
+impl FromStr for KarpenterSource {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse_in(Codebase::Core, text)
     }
 }
 

@@ -23,7 +23,7 @@ fn checkout_in(parent: &Path) -> PathBuf {
     let root = parent.join("my branch");
     write(
         &root.join("go.mod"),
-        format!("module {MODULE}\ngo 1.26\nreplace a.io/library => ../library\n"),
+        "module sigs.k8s.io/karpenter\ngo 1.26\nreplace a.io/library => ../library\n",
     )
     .unwrap();
     write(&root.join(Era::CONTROLLERS_FILE), controllers("cluster *state.Cluster")).unwrap();
@@ -117,7 +117,7 @@ fn a_checkout_gets_the_era_of_the_releases_that_it_resembles() {
 fn a_checkouts_version_changes_only_with_what_is_built() {
     let parent = tempfile::tempdir().unwrap();
     let root = checkout_in(parent.path());
-    let version = || Checkout::read(&root).unwrap().version();
+    let version = || Checkout::read(Codebase::Core, &root).unwrap().version();
     assert!(version().starts_with("my-branch@"));
     for (file, matters) in [
         ("pkg/untracked.go", true),
@@ -140,7 +140,7 @@ fn a_checkouts_version_changes_only_with_what_is_built() {
 fn a_checkout_is_copied_as_it_was_read_with_its_local_replacements() {
     let parent = tempfile::tempdir().unwrap();
     let root = checkout_in(parent.path());
-    let checkout = Checkout::read(&root).unwrap();
+    let checkout = Checkout::read(Codebase::Core, &root).unwrap();
     write(&root.join(Era::TYPES_FILE), "saved during the build").unwrap();
 
     assert_eq!(checkout.era().unwrap(), Era::V1_3);
@@ -162,7 +162,7 @@ fn another_folder_is_not_a_checkout() {
     for (folder, expected) in
         [("library", "its module is a.io/library"), (".", "it has no go.mod"), ("gone", "No such")]
     {
-        let error = Checkout::read(&parent.path().join(folder)).err().unwrap();
+        let error = Checkout::read(Codebase::Core, &parent.path().join(folder)).err().unwrap();
         assert!(error.is_bad_input() && error.to_string().contains(expected), "{error}");
     }
 }

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use churnlab_journal::ExpectMode;
 use churnlab_text::experiment;
-use churnlab_toolchain::{Error as ToolError, KarpenterSource, Version, karpenter_releases};
+use churnlab_toolchain::{Codebase, Error as ToolError, KarpenterSource, Version};
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, Request, Session};
+use crate::session::{LabOptions, Request, Session, codebase};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
 use answer::{Answer, Probe};
@@ -58,7 +58,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     if scenario.plans[0].criteria.symptom.is_empty() {
         refuse!("{} defines no `symptom`, so there is none to look for", scenario.identity.name);
     }
-    let releases = releases(&args.from, &args.to)?;
+    let releases = releases(codebase(&scenario.plans[0]), &args.from, &args.to)?;
     let mut lab = args.lab.clone();
     lab.out.push(experiment::BISECT);
     let session = Session::open(&lab)?;
@@ -103,8 +103,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 }
 
 /// The two ends, which the lab need not know, and the known releases between them.
-fn releases(from: &str, to: &str) -> anyhow::Result<Vec<Version>> {
-    let version = |text: &str| match KarpenterSource::release(text)? {
+fn releases(codebase: Codebase, from: &str, to: &str) -> anyhow::Result<Vec<Version>> {
+    let version = |text: &str| match KarpenterSource::release_of(codebase, text)? {
         KarpenterSource::Release(version) => anyhow::Ok(version),
         KarpenterSource::Checkout(_) => refuse!("`{text}` is not a release"),
     };
@@ -112,7 +112,7 @@ fn releases(from: &str, to: &str) -> anyhow::Result<Vec<Version>> {
     if from >= to {
         refuse!("--from must be older than --to, and v{from} is not older than v{to}");
     }
-    let mut releases = karpenter_releases();
+    let mut releases = codebase.releases();
     releases.retain(|release| from < *release && *release < to);
     Ok([vec![from], releases, vec![to]].concat())
 }

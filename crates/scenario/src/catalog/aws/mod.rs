@@ -1,12 +1,14 @@
 //! What the AWS provider makes of an instance type.
 
 mod ami;
+mod boot;
 mod node_class;
 mod places;
 
-use crate::labels::{ARCH, AWS_MEMORY};
-use crate::reserve::mebibytes;
-use crate::{Ec2Hardware, Flavor, Quantity, amount};
+use crate::labels::{ARCH, AWS_CPU, AWS_MEMORY};
+use crate::reserve::{Reserve, mebibytes};
+use crate::{Ec2Hardware, Figures, Flavor, Quantity, amount};
+pub use boot::Ec2Boot;
 pub(crate) use node_class::NodeClass;
 pub(super) use places::{region_of, usual_zone_id};
 
@@ -18,11 +20,17 @@ pub(crate) fn allow_for_vm(flavor: &mut Flavor, share: f64) {
     // Graviton keeps 64Mi for itself.
     let is_graviton = flavor.labels.get(ARCH).is_some_and(|arch| arch == "arm64");
     let size = i64::from(sold.saturating_sub(if is_graviton { 64 } else { 0 }));
-    let capacity = mebibytes(size - (size as f64 * share).ceil() as i64);
-    let told = &mut flavor.advertised;
-    let reserve = amount(&told.capacity, "memory") - amount(&told.allocatable, "memory");
-    told.capacity.insert("memory".to_owned(), capacity);
-    told.allocatable.insert("memory".to_owned(), (capacity - reserve).max(Quantity::ZERO));
+    flavor.advertised.set_memory(mebibytes(size - (size as f64 * share).ceil() as i64));
+}
+
+/// What the provider makes of the type as sold, before any node class, whatever the machine really has.
+pub(crate) fn advertise_as_aws(flavor: &mut Flavor, share: f64) {
+    let mut capacity = flavor.actual.capacity.clone();
+    let cpu = flavor.labels.get(AWS_CPU).and_then(|count| count.parse().ok());
+    let sold = [("cpu", cpu.map(Quantity::from_units)), ("pods", flavor.ec2.map(pod_limit))];
+    capacity.extend(sold.into_iter().filter_map(|(name, size)| Some((name.to_owned(), size?))));
+    flavor.advertised = Figures { allocatable: Reserve::Eks.allocatable(&capacity), capacity };
+    allow_for_vm(flavor, share);
 }
 
 /// Whether more pods may start on it than its network interfaces have addresses for.

@@ -16,42 +16,51 @@ const WINDOWS_ADDRESSES: &str = "vpc.amazonaws.com/PrivateIPv4Address";
 /// The settings of an EC2NodeClass that change a node's figures, or rule a type out.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct NodeClass {
-    family: Family,
-    max_pods: Option<u32>,
-    pods_per_core: Option<u32>,
-    disk: Option<Quantity>,
-    uses_instance_store: bool,
-    needs_nitro: bool,
+    pub(super) family: Family,
+    pub(super) max_pods: Option<u32>,
+    pub(super) pods_per_core: Option<u32>,
+    pub(super) disk: Option<Quantity>,
+    pub(super) uses_instance_store: bool,
+    pub(super) needs_nitro: bool,
     /// Set if the class lists its network interfaces.
-    efa: Option<EfaInterfaces>,
-    kube_reserved: Resources,
-    system_reserved: Resources,
-    memory_threshold: Option<Threshold>,
-    disk_threshold: Option<Threshold>,
+    pub(super) efa: Option<EfaInterfaces>,
+    pub(super) kube_reserved: Resources,
+    pub(super) system_reserved: Resources,
+    pub(super) memory_threshold: Option<Threshold>,
+    pub(super) disk_threshold: Option<Threshold>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct EfaInterfaces {
-    count: u32,
+pub(super) struct EfaInterfaces {
+    pub(super) count: u32,
     /// These take the place of interfaces that would give pods their addresses.
-    on_first_card: u32,
+    pub(super) on_first_card: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Threshold {
+pub(super) enum Threshold {
     Amount(Quantity),
     Percent(f64),
 }
 
 impl Threshold {
-    fn read(node: &Node) -> Result<Self> {
-        match node.str()?.strip_suffix('%').map(str::parse::<f64>) {
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        match text.strip_suffix('%').map(str::parse::<f64>) {
             // To the kubelet, 100% turns the threshold off.
             Some(Ok(percent)) if (0.0..=100.0).contains(&percent) => {
-                Ok(Self::Percent(percent % 100.0))
+                Some(Self::Percent(percent % 100.0))
             }
-            Some(_) => Err(node.expected("a percentage such as 5%")),
-            None => node.quantity("memory").map(Self::Amount),
+            Some(_) => None,
+            None => text.parse().ok().map(Self::Amount),
+        }
+    }
+
+    fn read(node: &Node) -> Result<Self> {
+        match node.str()? {
+            text if text.ends_with('%') => {
+                Self::parse(text).ok_or_else(|| node.expected("a percentage such as 5%"))
+            }
+            _ => node.quantity("memory").map(Self::Amount),
         }
     }
 
@@ -124,7 +133,7 @@ impl NodeClass {
         !obstacles.contains(&true)
     }
 
-    fn figures(&self, before: &Figures, hardware: Option<Ec2Hardware>) -> Figures {
+    pub(super) fn figures(&self, before: &Figures, hardware: Option<Ec2Hardware>) -> Figures {
         let capacity = self.capacity(&before.capacity, hardware);
         let reserved_for = match self.family.reserves_by_max_pods() {
             true => amount(&capacity, "pods"),

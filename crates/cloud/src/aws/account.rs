@@ -1,0 +1,45 @@
+//! What the fake AWS keeps beside the ledger. Pure: time is an argument.
+
+use churnlab_scenario::labels::REGION;
+use churnlab_scenario::{Flavor, Plan};
+
+use super::images::Images;
+use super::instances::Instances;
+use super::network::Network;
+use super::profiles::Profiles;
+use super::queue::Queue;
+use super::templates::Templates;
+
+/// For zones whose names are not AWS's.
+const USUAL_REGION: &str = "us-east-1";
+
+#[derive(Default)]
+pub(super) struct Account {
+    pub(super) region: String,
+    pub(super) flavors: Vec<Flavor>,
+    /// Faults spare the calls before time zero, which the provider cannot start without.
+    pub(super) has_begun: bool,
+    pub(super) network: Network,
+    pub(super) images: Images,
+    pub(super) templates: Templates,
+    pub(super) instances: Instances,
+    pub(super) profiles: Profiles,
+    pub(super) queue: Queue,
+}
+
+impl Account {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let flavors = plan.cloud.flavors.clone();
+        let region = flavors.iter().find_map(|flavor| flavor.labels.get(REGION));
+        let kind = plan.cloud.provider.profile().node_class.name;
+        let classes = plan.manifests().filter(|it| it.kind() == kind).map(|it| &it.object);
+        let classes = Vec::from_iter(classes);
+        Self {
+            region: region.map_or(USUAL_REGION, String::as_str).to_owned(),
+            flavors,
+            network: Network::new(&classes),
+            images: Images::new(&classes),
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What the provider is taken to believe of each flavor, for the journal's findings.
+//!
+//! Nothing of this reaches the provider. It starts as the lab's model, and each claim corrects it.
+
+use std::collections::BTreeMap;
+
+use churnlab_journal::{Event, Instance};
+use churnlab_scenario::karpenter::ClaimStatus;
+use churnlab_scenario::{
+    CloudPlan, Flavor, NATIVE_RESOURCES, Quantity, amount, resources_from_api,
+};
+
+use crate::providers::Told;
+
+pub(super) struct Belief {
+    told: Told,
+    plan: CloudPlan,
+    /// The flavors as they were when the provider last listed them.
+    listed: Vec<Flavor>,
+    /// The true memory of each pool's flavors, which the provider learns from a Node.
+    learned: BTreeMap<(String, String), Quantity>,
+}
+
+impl Belief {
+    pub(super) fn new(plan: &CloudPlan) -> Self {
+        Self {
+            told: Told::new(plan),
+            plan: plan.clone(),
+            listed: plan.flavors.clone(),
+            learned: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn take_events(&mut self) -> Vec<Event> {
+        self.told.take_events()
+    }
+
+    /// A node class or a reservation shows within a minute, but a type or a price only at the next listing.
+    pub(super) fn follow(&mut self, plan: &CloudPlan) {
+        self.plan = plan.clone();
+        let mut known = plan.clone();
+        let listed = BTreeMap::from_iter(self.listed.iter().map(|it| (&it.name, &it.offerings)));
+        for flavors in known.pool_flavors.values_mut().chain([&mut known.flavors]) {
+            flavors.retain_mut(|Flavor { name, offerings, .. }| {
+                let Some(earlier) = listed.get(name) else { return false };
+                offerings.retain(|it| it.count.is_some());
+                offerings.splice(..0, earlier.iter().filter(|it| it.count.is_none()).cloned());
+                true
+            });
+        }
+        self.told.renew(&known);
+        for ((pool, flavor), memory) in &self.learned {
+            self.told.revise(pool, flavor, |it| it.advertised.set_memory(*memory));
+        }
+    }
+
+    pub(super) fn note_listing(&mut self) {
+        if self.listed != self.plan.flavors {
+            self.listed.clone_from(&self.plan.flavors);
+            self.follow(&self.plan.clone());
+        }
+    }
+
+    /// A NodeOverlay may have changed its other resources.
+    pub(super) fn see_claim(&mut self, instance: &Instance, status: &ClaimStatus) {
+        self.told.revise(
+            &instance.pool,
+            &instance.flavor,
+            |Flavor { advertised, actual, .. }| {
+                for (believed, shown) in [
+                    (&mut advertised.capacity, &status.capacity),
+                    (&mut advertised.allocatable, &status.allocatable),
+                ] {
+                    let shown = resources_from_api(Some(shown)).into_iter();
+                    believed.extend(
+                        shown.filter(|(name, _)| NATIVE_RESOURCES.contains(&name.as_str())),
+                    );
+                }
+                actual.clone_from(&instance.actual);
+            },
+        );
+    }
+
+    pub(super) fn see_node(&mut self, Instance { pool, flavor, actual, .. }: &Instance) {
+        let memory = amount(&actual.capacity, "memory");
+        self.learned.insert((pool.clone(), flavor.clone()), memory);
+        self.told.revise(pool, flavor, |it| it.advertised.set_memory(memory));
+    }
+}

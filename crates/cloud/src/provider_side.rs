@@ -1,0 +1,69 @@
+//! Where the provider's calls arrive, whichever provider it is.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use churnlab_scenario::karpenter::NodeClaim;
+use churnlab_scenario::{Build, CloudPlan, Fault, Plan};
+
+use crate::aws::Aws;
+use crate::kubelet::Fleet;
+use crate::providers::Endpoint;
+use crate::{Error, instances};
+
+pub(crate) enum ProviderSide {
+    Socket(Arc<Endpoint>),
+    Aws(Arc<Aws>),
+}
+
+impl ProviderSide {
+    pub(crate) fn start(fleet: Arc<Fleet>, plan: &Plan, socket: &Path) -> Result<Self, Error> {
+        match plan.cloud.provider.profile().build {
+            Build::LinkedCore => Endpoint::start(fleet, plan, socket).map(Self::Socket),
+            Build::AwsController => Aws::start(fleet, plan).map(Self::Aws),
+        }
+    }
+
+    fn aws(&self) -> Option<&Aws> {
+        match self {
+            Self::Socket(_) => None,
+            Self::Aws(aws) => Some(aws),
+        }
+    }
+
+    pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
+        self.aws().map(Aws::environment).unwrap_or_default()
+    }
+
+    pub(crate) fn begin(&self) {
+        self.aws().inspect(|aws| aws.begin());
+    }
+
+    pub(crate) fn see_claim(&self, claim: &NodeClaim) {
+        self.aws().inspect(|aws| aws.see_claim(claim));
+    }
+
+    pub(crate) fn see_join(&self, id: &str) {
+        match self {
+            Self::Socket(endpoint) => endpoint.see_join(id),
+            Self::Aws(aws) => aws.see_join(id),
+        }
+    }
+
+    pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
+        match self {
+            Self::Socket(endpoint) => endpoint.reconfigure(plan),
+            Self::Aws(aws) => aws.reconfigure(plan),
+        }
+    }
+
+    pub(crate) fn inject(&self, fleet: &Arc<Fleet>, fault: &Fault) -> Result<(), Error> {
+        match self {
+            Self::Socket(endpoint) => {
+                instances::inject(fleet, fault, |victim| endpoint.announce(victim))
+            }
+            Self::Aws(aws) if aws.change_account(fault)? => Ok(()),
+            Self::Aws(aws) => instances::inject(fleet, fault, |victim| aws.announce(victim)),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The AWS provider's own controller, as released. Only what AWS could tell it can sway it.
+
+use serde_json::{Value, json};
+
+use super::{Build, Feature, Profile, Provider};
+use crate::kinds::{Kind, cluster_wide};
+
+pub(crate) const NODE_CLASS: Kind =
+    cluster_wide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses");
+
+/// The calls that the fake AWS answers. Any other makes a run invalid.
+pub const AWS_CALLS: [&str; 29] = [
+    "AddRoleToInstanceProfile",
+    "CreateFleet",
+    "CreateInstanceProfile",
+    "CreateLaunchTemplate",
+    "CreateTags",
+    "DeleteInstanceProfile",
+    "DeleteLaunchTemplate",
+    "DeleteMessage",
+    "DescribeCapacityReservations",
+    "DescribeCluster",
+    "DescribeImages",
+    "DescribeInstanceStatus",
+    "DescribeInstanceTypeOfferings",
+    "DescribeInstanceTypes",
+    "DescribeInstances",
+    "DescribeLaunchTemplates",
+    "DescribeSecurityGroups",
+    "DescribeSpotPriceHistory",
+    "DescribeSubnets",
+    "GetInstanceProfile",
+    "GetParameter",
+    "GetProducts",
+    "GetQueueUrl",
+    "GetRole",
+    "ListInstanceProfiles",
+    "ReceiveMessage",
+    "RemoveRoleFromInstanceProfile",
+    "RunInstances",
+    "TerminateInstances",
+];
+
+/// These stand for what a provider does by itself, so no reply of AWS can carry them.
+const FAULTS_OF_A_PROVIDER: [&str; 3] = ["catalog-error", "omit-labels", "node-class-not-ready"];
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "aws",
+    build: Build::AwsController,
+    node_class: &NODE_CLASS,
+    reports_as_advertised: false,
+    reports_capacity: true,
+    runs_without_the_lab: false,
+    usual_class_spec: Some(usual_class_spec),
+    supports: |feature| match feature {
+        Feature::Quota | Feature::NodeClassChange | Feature::Ec2Settings | Feature::AwsCalls => {
+            true
+        }
+        Feature::AwsFault(_) => true,
+        Feature::Fault(name) => !FAULTS_OF_A_PROVIDER.contains(&name),
+        Feature::Learning
+        | Feature::FalseFigures
+        | Feature::Pick
+        | Feature::FlavorsByPool
+        | Feature::RepeatedLaunches
+        | Feature::Hiding => false,
+    },
+    patches: &[],
+    patched: |_| Provider::Aws,
+};
+
+fn usual_class_spec() -> Value {
+    let by_tag = json!([{"tags": {"karpenter.sh/discovery": "churnlab"}}]);
+    json!({
+        "role": "churnlab",
+        "amiSelectorTerms": [{"alias": "al2023@latest"}],
+        "subnetSelectorTerms": by_tag,
+        "securityGroupSelectorTerms": by_tag,
+    })
+}
