@@ -17,7 +17,7 @@ use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
 use crate::signs::Signs;
 use crate::slim::slim;
-use crate::{Error, timestamps};
+use crate::{Error, aws_classes, timestamps};
 
 #[derive(Debug, Default)]
 pub struct Dump {
@@ -36,6 +36,8 @@ pub struct Dump {
     /// Stands for the moment of the dump.
     pub(crate) newest: Option<Timestamp>,
     pub(crate) nearest_release: Option<fn(&Version) -> Version>,
+    /// The scenario is to run the AWS provider's own code.
+    pub(crate) runs_aws: bool,
     /// By name, once all objects are in.
     pub(crate) pools: BTreeMap<String, NodePool>,
     pub(crate) placeholders: Placeholders,
@@ -59,9 +61,14 @@ impl Dump {
         self.placeholders.set(name, value);
     }
 
-    /// Says which core release to run for a provider's. Without this, it is the one of the same number.
+    /// Says which release to run for a provider's. Without this, it is the one of the same number.
     pub fn choose_release_by(&mut self, nearest: fn(&Version) -> Version) {
         self.nearest_release = Some(nearest);
+    }
+
+    /// Makes a scenario for the AWS provider's own code, of the objects that are added from now on.
+    pub fn run_aws_provider(&mut self) {
+        self.runs_aws = true;
     }
 
     /// Drops the objects of a kind, so that it can be listed again.
@@ -114,7 +121,10 @@ impl Dump {
             return Ok(());
         }
         let mut manifest = slim(kind, written);
-        if let Some(name) = first_unfilled(&manifest) {
+        let is_for_aws = self.runs_aws && kind.name == "EC2NodeClass";
+        // The provider reads an image's name, but the rest of a class is full of shell variables.
+        let images = is_for_aws.then(|| written["spec"]["amiSelectorTerms"].to_string().into());
+        if let Some(name) = first_unfilled(&manifest).or_else(|| first_unfilled(images.as_ref()?)) {
             return Err(Error::Unfilled {
                 file: file.to_owned(),
                 object: object(),
@@ -133,6 +143,11 @@ impl Dump {
         let found = self.controller.take().into_iter().chain(Controller::find(written));
         self.controller = found.max_by_key(|it| it.standing);
         respell_auto_mode(&mut manifest);
+        if is_for_aws && self.anonymizer.is_some() {
+            aws_classes::complete(&mut manifest);
+        } else if is_for_aws {
+            aws_classes::keep_whole(&mut manifest, written);
+        }
         let mut object = Object { manifest, facts: Facts::of(written) };
         if let Some(anonymizer) = &mut self.anonymizer {
             anonymizer.object(&mut object);

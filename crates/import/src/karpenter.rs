@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_scenario::karpenter::NodePool;
-use churnlab_scenario::{USUAL_KARPENTER, Vendor, parse_duration};
+use churnlab_scenario::{USUAL_AWS_PROVIDER, USUAL_KARPENTER, Vendor, parse_duration};
 use semver::Version;
 use serde_json::{Value, json};
 
@@ -28,6 +28,7 @@ const UNREADABLE: &str =
 pub(crate) struct Karpenter {
     /// None if the input does not say.
     release: Option<Version>,
+    usual: &'static str,
     gates: BTreeMap<&'static str, bool>,
     settings: BTreeMap<&'static str, String>,
     /// The provider's allowance for the hypervisor, if it is not the usual one.
@@ -36,15 +37,15 @@ pub(crate) struct Karpenter {
 
 impl Karpenter {
     pub(crate) fn of(dump: &Dump, provider: Provider, notes: &mut Notes) -> Self {
-        let mut this = Self::default();
+        let mut this = Self { usual: usual_release(dump), ..Self::default() };
         match &dump.controller {
             Some(controller) => {
                 this.release = release(controller, dump, provider, notes);
                 this.read_gates(controller, dump.anonymizer.is_some(), notes);
-                this.read_settings(controller, notes);
+                this.read_settings(controller, dump.runs_aws, notes);
             }
             None => notes.say(format!(
-                "Karpenter's Deployment is not in the input, so it is taken to be {USUAL_KARPENTER} with its default settings"
+                "Karpenter's Deployment is not in the input, so it is taken to be {} with its default settings", this.usual
             )),
         }
         let has_static_pool = dump.pools.values().any(NodePool::is_static);
@@ -58,7 +59,7 @@ impl Karpenter {
     }
 
     pub(crate) fn written(&self) -> Value {
-        let version = self.release.as_ref().map_or(USUAL_KARPENTER.into(), |it| format!("v{it}"));
+        let version = self.release.as_ref().map_or(self.usual.into(), |it| format!("v{it}"));
         let mut written = json!({"version": version});
         put(&mut written, "featureGates", json!(self.gates));
         put(&mut written, "settings", json!(self.settings));
@@ -100,7 +101,7 @@ impl Karpenter {
         }
     }
 
-    fn read_settings(&mut self, controller: &Controller, notes: &mut Notes) {
+    fn read_settings(&mut self, controller: &Controller, runs_aws: bool, notes: &mut Notes) {
         let given = |flag| controller.options.get(flag).filter(|value| !value.is_empty());
         for setting in &SETTINGS {
             match given(setting.flag).filter(|_| self.has_since(setting.since)) {
@@ -116,8 +117,10 @@ impl Karpenter {
             Some(Ok(share @ 0.0..1.0)) => self.vm_overhead = Some(share),
             Some(_) => notes.about(UNREADABLE, variable(VM_OVERHEAD)),
         }
-        if given(RESERVED_INTERFACES).is_some_and(|count| count != "0") {
-            notes.say("RESERVED_ENIS is not applied, so flavors that are not running hold more pods than they would");
+        match given(RESERVED_INTERFACES).filter(|count| *count != "0") {
+            Some(count) if runs_aws => drop(self.settings.insert(RESERVED_INTERFACES, count.clone())),
+            Some(_) => notes.say("RESERVED_ENIS is not applied, so flavors that are not running hold more pods than they would"),
+            None => {}
         }
         controller.hidden.iter().for_each(|name| notes.about(UNREADABLE, name));
         if controller.has_env_from {
@@ -149,6 +152,10 @@ impl Karpenter {
     }
 }
 
+fn usual_release(dump: &Dump) -> &'static str {
+    if dump.runs_aws { USUAL_AWS_PROVIDER } else { USUAL_KARPENTER }
+}
+
 fn release(
     controller: &Controller,
     dump: &Dump,
@@ -157,7 +164,8 @@ fn release(
 ) -> Option<Version> {
     let Some(tag) = &controller.tag else {
         notes.say(format!(
-            "Karpenter's image names no release, so it is taken to be {USUAL_KARPENTER}"
+            "Karpenter's image names no release, so it is taken to be {}",
+            usual_release(dump)
         ));
         return None;
     };
@@ -171,8 +179,9 @@ fn release(
         _ => tag.clone(),
     };
     let release = dump.nearest_release.map_or(core.clone(), |nearest| nearest(&core));
+    let kind = if dump.runs_aws { "known release" } else { "core release" };
     notes.say(format!(
-        "Karpenter is v{release}, the core release that is nearest to the provider's tag {tag}"
+        "Karpenter is v{release}, the {kind} that is nearest to the provider's tag {tag}"
     ));
     Some(release)
 }

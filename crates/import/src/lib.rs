@@ -2,6 +2,7 @@
 
 mod admission;
 mod anonymize;
+mod aws_classes;
 mod controller;
 mod dump;
 mod fixed_nodes;
@@ -74,6 +75,8 @@ pub enum Error {
     ForeignRule { rule: String, owner: &'static str, seller: &'static str },
     #[error("--advertise needs --catalog, as the lab has none for this cluster's cloud")]
     NoCatalog,
+    #[error("--provider aws needs {0}")]
+    NotAws(&'static str),
     #[error("{file} holds text that is no Kubernetes object; dump with `-o yaml` or `-o json`")]
     NoObject { file: String },
     #[error("the input is empty: it holds no Kubernetes object")]

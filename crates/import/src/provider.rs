@@ -24,6 +24,8 @@ pub(crate) struct Provider {
     /// Its machines are made up, whichever cloud's names they have.
     pub(crate) is_kwok: bool,
     pub(crate) is_auto_mode: bool,
+    /// Its own code is to run, and not the lab's model of it.
+    pub(crate) runs_itself: bool,
 }
 
 impl Provider {
@@ -39,7 +41,13 @@ impl Provider {
             (None, Some(host)) => Some(*host),
             (None, None) => seller_of_flavors(dump)?,
         };
-        Ok(Self { vendor, is_kwok, is_auto_mode: class_groups.contains(AUTO_MODE) })
+        let is_auto_mode = class_groups.contains(AUTO_MODE);
+        if dump.runs_aws && (is_auto_mode || dump.all("EC2NodeClass").next().is_none()) {
+            return Err(Error::NotAws(
+                "a cluster of the AWS provider, with its `ec2nodeclasses` in the input; EKS Auto Mode is none",
+            ));
+        }
+        Ok(Self { vendor, is_kwok, is_auto_mode, runs_itself: dump.runs_aws })
     }
 
     /// The AWS provider takes a flavor's memory from the smallest Node that it has seen.

@@ -78,7 +78,7 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
     draft.put("karpenter", karpenter.written());
     draft.put("kubernetes", json!((!plugins.is_empty()).then(|| json!({"admission": plugins}))));
     draft.put("start", json!(start(dump, &mut cloud_notes)));
-    draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead));
+    draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead, provider));
     draft.put("setup", setup.into());
     draft.put("nodes", fixed_nodes.into());
     draft.put("pods", pods);
@@ -86,7 +86,7 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
     // What is left to decide depends on what the pools can launch, which only a plan shows.
     let mut plan = draft.plan()?;
     draft.fleet.drop_passed_over(dump, &mut plan, &mut cloud_notes)?;
-    draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead));
+    draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead, provider));
     let model = Model::of(&plan)?;
     let gaps = model.gaps();
     note_idle_pools(&model, &mut cloud_notes);
@@ -112,6 +112,13 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
         draft.put("layout", layout::written(dump, &workloads, &model, &mut object_notes).into());
     }
 
+    if provider.runs_itself {
+        cloud_notes.say("The AWS provider's own code runs, with an interruption queue");
+        cloud_notes.say(match dump.anonymizer {
+            Some(_) => "The EC2NodeClasses have lost their user data, tags, roles and selectors, which cannot be renamed",
+            None => "The EC2NodeClasses are kept whole, so look at their user data before you share the folder",
+        });
+    }
     cloud_notes.say("Pods run for ever, unless a CronJob made them");
     note_unread(dump, &mut object_notes);
     let notes = [cloud_notes.lines(), object_notes.lines()].concat();
@@ -182,17 +189,19 @@ impl Draft {
     }
 }
 
-fn cloud(fleet: &Fleet, timing: Timing, vm_overhead: Option<f64>) -> Value {
+fn cloud(fleet: &Fleet, timing: Timing, vm_overhead: Option<f64>, provider: Provider) -> Value {
     let mut cloud = json!({
         "catalog": CATALOG_FILE,
         "boot": format_duration(timing.boot),
         "ready": format_duration(timing.ready),
     });
-    if let Some(share) = vm_overhead {
+    if provider.runs_itself {
+        cloud["provider"] = "aws".into();
+    } else if vm_overhead.is_some() {
         // It holds only until a Node of the flavor has joined.
         cloud["advertise"] = "learned".into();
-        cloud["vmMemoryOverheadPercent"] = share.into();
     }
+    put(&mut cloud, "vmMemoryOverheadPercent", json!(vm_overhead));
     fleet.add_to(&mut cloud);
     cloud
 }

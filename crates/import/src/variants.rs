@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::predict::{Gap, Model, Outcome};
 use churnlab_scenario::labels::{FLAVOR, POOL};
-use churnlab_scenario::{Plan, Resources, Unit, amount};
+use churnlab_scenario::{Plan, Provider, Resources, Unit, amount};
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
@@ -58,7 +58,9 @@ pub(crate) fn applicable(
     let harmful: Vec<_> = gaps.iter().filter(|gap| !gap.workloads.is_empty()).collect();
     let baseline = json!({"name": "baseline", "description": "The cluster as it is."});
     let mut variants = vec![baseline.into()];
-    for mut variant in [patched(&harmful)].into_iter().chain(guess.and_then(other_release)) {
+    // A real provider cannot be told what to advertise.
+    let patched = (plan.cloud.provider != Provider::Aws).then(|| patched(&harmful));
+    for mut variant in patched.into_iter().chain(guess.and_then(other_release)) {
         if !unknowns.advertised.is_empty() {
             variant["unknowns"] = json!(unknowns.others);
         }

@@ -66,5 +66,5 @@ pub use requests::pod_requests;
 pub use scheduling::{expression_holds, tolerates};
 pub use schema::json_schema;
 pub use step::*;
-pub use template::{USUAL_KARPENTER, starter};
+pub use template::{USUAL_AWS_PROVIDER, USUAL_KARPENTER, starter};
 pub use volume::{ABSENT_DRIVER, absent_disk};

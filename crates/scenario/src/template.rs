@@ -15,3 +15,6 @@ pub fn starter(name: &str) -> Result<String, Error> {
     load_from(&files, "new.yaml".as_ref(), &Overrides::default())?;
     Ok(text)
 }
+
+/// The release of the AWS provider that the tests run.
+pub const USUAL_AWS_PROVIDER: &str = "v1.14.4";

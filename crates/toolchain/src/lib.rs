@@ -25,7 +25,7 @@ pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
 pub use karpenter::{
     Codebase, Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases,
-    nearest_karpenter_release,
+    nearest_karpenter_release, nearest_release,
 };
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
 pub use process_group::ProcessGroup;

@@ -73,9 +73,14 @@ impl Fleet {
         for ((name, pool), measured) in &measurements {
             fleet.add_running(name, pool, writer.measured(name, measured, notes));
         }
-        for (pool, name) in fleet.measured_under_other_classes(dump) {
+        for (pool, name) in
+            fleet.measured_under_other_classes(dump).into_iter().filter(|_| !provider.runs_itself)
+        {
             let estimate = known.flavors.get(&name).map(|flavor| writer.write(flavor));
             fleet.by_pool.entry(pool).or_default().extend(estimate);
+        }
+        if provider.runs_itself {
+            fleet.offer_to_all_alike(&known, notes)?;
         }
         for flavor in known.flavors.values().filter(|_| known.base.is_none()) {
             fleet.flavors.entry(flavor.name.clone()).or_insert_with(|| writer.write(flavor));
@@ -93,6 +98,19 @@ impl Fleet {
         if *self.flavors.entry(name.to_owned()).or_insert_with(|| flavor.clone()) != flavor {
             self.by_pool.entry(pool.to_owned()).or_default().push(flavor);
         }
+    }
+
+    /// EC2 has one record of each type, and the fake one has only those of the catalog.
+    fn offer_to_all_alike(&mut self, known: &Known, notes: &mut Notes) -> Result<(), Error> {
+        if self.flavors.keys().any(|name| known.flavors.get(name).is_none_or(|it| it.ec2.is_none()))
+        {
+            return Err(Error::NotAws("a catalog that has each running type, with its `ec2` key"));
+        }
+        for flavor in std::mem::take(&mut self.by_pool).into_values().flatten() {
+            let sentence = "The Nodes of these differ between pools, and all get the figures of the first pool's";
+            notes.about(sentence, crate::json::text(&flavor["name"]));
+        }
+        Ok(())
     }
 
     /// Each pool with the flavors that run only elsewhere, and under a node class that gives other figures than its own.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::labels::REGION;
-use churnlab_scenario::{Figures, Flavor, Offering, Quantity, amount};
+use churnlab_scenario::{Figures, Flavor, Offering, Resources, amount};
 use serde_json::{Value, json};
 
 use super::known::{Guess, Known};
@@ -58,7 +58,8 @@ impl Writer<'_> {
         match (actual, &mut claimed) {
             (None, _) => notes.about("No Node of these has joined, so their actual figures are the catalog's, or else the claim's", name),
             (_, None) => notes.about("No NodeClaim shows what is advertised for these, so it is the catalog's, or else the truth", name),
-            (Some(actual), Some(claimed)) if self.provider.discovers_memory() => discover_memory(claimed, actual),
+            // A claim may be older than the provider's discovery of the memory.
+            (Some(actual), Some(claimed)) if self.provider.discovers_memory() => claimed.set_memory(amount(&actual.capacity, "memory")),
             _ => {}
         }
         let estimated = actual.is_none();
@@ -79,14 +80,41 @@ impl Writer<'_> {
         }
         let mut flavor = known.cloned().unwrap_or_default();
         flavor.labels.extend(measured.shared_labels(&self.keys));
-        self.write(&Flavor {
+        let flavor = Flavor {
             name: name.to_owned(),
             advertised: claimed.as_ref().or(told).unwrap_or(&actual).clone(),
             actual,
             estimated,
             attach_limit: measured.attach_limit.or(flavor.attach_limit),
             ..flavor
-        })
+        };
+        if self.provider.runs_itself {
+            self.for_its_provider(&flavor, claimed.as_ref())
+        } else {
+            self.write(&flavor)
+        }
+    }
+
+    /// The user data decides the pods, the disk and the reserves. Only a reserve that the claim does not expect is stated.
+    fn for_its_provider(&self, flavor: &Flavor, claimed: Option<&Figures>) -> Value {
+        let sold = self.known.flavors.get(&flavor.name).map(|it| &it.actual.capacity);
+        let reserve =
+            |of: &Figures, name| amount(&of.capacity, name) - amount(&of.allocatable, name);
+        let is_unexpected =
+            |name| claimed.is_none_or(|it| reserve(it, name) != reserve(&flavor.actual, name));
+        let stated = ["cpu", "memory"].into_iter().filter(|name| is_unexpected(name));
+        let stated = Resources::from_iter(
+            stated.map(|name| (name.to_owned(), amount(&flavor.actual.allocatable, name))),
+        );
+
+        let mut written = self.write(flavor);
+        for name in ["pods", "ephemeral-storage"] {
+            sold.and_then(|it| it.get(name))
+                .inspect(|size| written["capacity"][name] = json!(size));
+        }
+        written["allocatable"] = json!(stated);
+        written["reserve"] = "eks".into();
+        written
     }
 
     pub(super) fn write(&self, flavor: &Flavor) -> Value {
@@ -104,7 +132,8 @@ impl Writer<'_> {
         put(&mut written, "capacity", json!(capacity));
         put(&mut written, "allocatable", json!(allocatable));
         // Under `advertise: learned`, a flavor that does not state them starts at its raw capacity.
-        if flavor.advertised != flavor.actual || self.provider.discovers_memory() {
+        let is_stated = flavor.advertised != flavor.actual || self.provider.discovers_memory();
+        if is_stated && !self.provider.runs_itself {
             written["advertised"] = json!(flavor.advertised);
         }
         if matches!(self.known.guess, Some(Guess::Release { .. })) {
@@ -143,14 +172,6 @@ impl Writer<'_> {
         }
         all
     }
-}
-
-/// A claim may be older than the provider's discovery of the memory. The reserve that it believes in stays.
-fn discover_memory(claimed: &mut Figures, actual: &Figures) {
-    let reserve = amount(&claimed.capacity, "memory") - amount(&claimed.allocatable, "memory");
-    let memory = amount(&actual.capacity, "memory");
-    claimed.capacity.insert("memory".to_owned(), memory);
-    claimed.allocatable.insert("memory".to_owned(), (memory - reserve).max(Quantity::ZERO));
 }
 
 fn cheapest<'a>(flavor: &'a Flavor, capacity_type: &str) -> Option<&'a Offering> {

@@ -60,6 +60,7 @@ pub(super) const PROFILE: Profile = Profile {
         Feature::Fault(name) => !FAULTS_OF_A_PROVIDER.contains(&name),
         Feature::Learning
         | Feature::FalseFigures
+        | Feature::AdvertiseRule
         | Feature::Pick
         | Feature::FlavorsByPool
         | Feature::RepeatedLaunches

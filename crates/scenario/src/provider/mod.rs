@@ -56,6 +56,7 @@ pub enum Build {
 pub(crate) enum Feature {
     Learning,
     FalseFigures,
+    AdvertiseRule,
     Pick,
     Quota,
     FlavorsByPool,
@@ -111,7 +112,8 @@ impl Profile {
         json!({"group": self.node_class.group(), "kind": self.node_class.name, "name": name})
     }
 
-    pub(crate) fn usual_class(&self, name: &str) -> Value {
+    /// The class that stands for one that no manifest defines.
+    pub fn usual_class(&self, name: &str) -> Value {
         let Kind { api_version, name: kind, .. } = self.node_class;
         let mut class =
             json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
@@ -131,6 +133,7 @@ impl Display for Feature {
         f.write_str(match self {
             Self::Learning => "learning",
             Self::FalseFigures => "advertised figures that differ from the actual ones",
+            Self::AdvertiseRule => "`advertise`",
             Self::Pick => "`pick`",
             Self::Quota => "a quota",
             Self::FlavorsByPool => "flavors by pool",

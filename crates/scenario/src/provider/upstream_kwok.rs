@@ -1,6 +1,6 @@
 //! Upstream's kwok provider. It picks the flavor and writes the Node without asking the cloud, so nothing there can sway it.
 
-use super::{Build, Profile, Provider};
+use super::{Build, Feature, Profile, Provider};
 use crate::node_class::STAND_IN;
 
 pub(super) const CAPACITY_FIX: &str = "pr-3206";
@@ -13,7 +13,7 @@ pub(super) const PROFILE: Profile = Profile {
     reports_capacity: false,
     runs_without_the_lab: true,
     usual_class_spec: None,
-    supports: |_| false,
+    supports: |feature| feature == Feature::AdvertiseRule,
     patches: &[CAPACITY_FIX],
     patched: |patches| Provider::UpstreamKwok { capacity_fix: patches.contains(&CAPACITY_FIX) },
 };

@@ -8,7 +8,7 @@ use crate::flavor::CapacityType;
 use crate::labels::AWS_MEMORY;
 use crate::tree::Node;
 use crate::word::Word;
-use crate::{Flavor, KarpenterPlan};
+use crate::{CloudPlan, KarpenterPlan, Learning};
 
 const OVERHEAD_FLAG: &str = "vm-memory-overhead-percent";
 /// The provider's default.
@@ -23,16 +23,11 @@ pub(super) fn default_catalog(cloud: &mut Node) {
     }
 }
 
-/// Whether it says what Karpenter is to be told.
-pub(super) fn dictates_figures(cloud: &Node) -> bool {
-    cloud.get("advertise").is_some_and(|rule| rule.as_str() != Some("listed"))
-        || cloud.items_of("flavors").iter().any(|flavor| flavor.get("advertised").is_some())
-}
-
 /// Gives each flavor the figures that the provider is expected to work out, and refuses one that EC2 could not describe.
-pub(super) fn advertise(cloud: &Node, flavors: &mut [Flavor], share: Option<f64>) -> Result<()> {
+pub(super) fn advertise(cloud: &Node, plan: &mut CloudPlan, share: Option<f64>) -> Result<()> {
     let place = cloud.get("flavors").or(cloud.get("catalog")).unwrap_or(cloud);
-    for flavor in flavors {
+    plan.learns = Learning::Capacity;
+    for flavor in &mut plan.flavors {
         let name = &flavor.name;
         if flavor.ec2.is_none() || !flavor.labels.contains_key(AWS_MEMORY) {
             let error =

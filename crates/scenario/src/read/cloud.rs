@@ -53,9 +53,7 @@ impl Cloud {
             pool_flavors.insert(pool.key.clone(), own);
         }
         let share = node.read("vmMemoryOverheadPercent", fraction)?;
-        if provider == Provider::Aws {
-            aws_cloud::advertise(&node, &mut flavors, share)?;
-        } else if let Some(share) = share {
+        if let Some(share) = share.filter(|_| provider != Provider::Aws) {
             let applies = |it: &&mut Flavor| {
                 rule == Advertise::Listed
                     || (rule.learns() != Learning::Nothing && it.estimated && it.ec2.is_some())
@@ -83,8 +81,11 @@ impl Cloud {
             faults: Vec::new(),
         };
         source.market.quotes.check_currency(plan.currency.as_deref())?;
-        let cloud = Self { node, source, plan };
+        let mut cloud = Self { node, source, plan };
         cloud.check_support()?;
+        if provider == Provider::Aws {
+            aws_cloud::advertise(&cloud.node, &mut cloud.plan, share)?;
+        }
         Ok(cloud)
     }
 
@@ -106,15 +107,11 @@ impl Cloud {
 
     fn check_support(&self) -> Result<()> {
         let plan = &self.plan;
-        let misleads = match plan.provider {
-            Provider::Aws => aws_cloud::dictates_figures(&self.node),
-            Provider::Lab | Provider::UpstreamKwok { .. } => {
-                plan.flavors.iter().any(|flavor| flavor.advertised != flavor.actual)
-            }
-        };
+        let misleads = plan.flavors.iter().any(|flavor| flavor.advertised != flavor.actual);
         let demands = [
             ("advertise", plan.learns != Learning::Nothing, Feature::Learning),
             ("advertise", misleads, Feature::FalseFigures),
+            ("advertise", plan.advertise != Advertise::Listed.word(), Feature::AdvertiseRule),
             ("pick", plan.pick != Pick::Cheapest, Feature::Pick),
             ("quota", !plan.quota.is_empty(), Feature::Quota),
             ("pools", !plan.pool_flavors.is_empty(), Feature::FlavorsByPool),

@@ -16,7 +16,7 @@ use crate::labels::{AWS_MEMORY, AWS_NODE_CLASS};
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
 use crate::provider::{Feature, aws};
 use crate::tree::{At, Lists, Node, require};
-use crate::{Action, Manifest, ObjectRef, Selection};
+use crate::{Action, Flavor, Manifest, ObjectRef, Selection};
 
 const EC2: &str = aws::NODE_CLASS.name;
 /// The fields of its `spec` that give figures. The rest is full of shell variables, which need not be declared.
@@ -210,18 +210,19 @@ impl Reader<'_, '_> {
             };
             let plan = &self.cloud.plan;
             let offered = plan.pool_flavors.get(pool).unwrap_or(&plan.flavors);
-            let shaped: Vec<_> =
-                offered.iter().filter_map(|it| class.figures.shape(it, rule)).collect();
+            // Figures that were measured already show their node class, unless a real provider starts the machine anew.
+            let is_final = |it: &Flavor| !it.estimated && self.own_class_kind().is_none();
+            let shape =
+                |it| if is_final(it) { Some(it.clone()) } else { class.figures.shape(it, rule) };
+            let shaped = Vec::from_iter(offered.iter().filter_map(shape));
             if shaped.is_empty() {
                 return Err(class
                     .spec
                     .error(format!("{EC2}/{name} can launch no flavor on offer")));
             }
             let measured =
-                offered.iter().filter(|it| !it.estimated && it.labels.contains_key(AWS_MEMORY));
-            let measured = Vec::from_iter(measured.map(|it| &it.name).filter(|_| {
-                class.figures != NodeClass::default() && self.own_class_kind().is_none()
-            }));
+                offered.iter().filter(|it| is_final(it) && it.labels.contains_key(AWS_MEMORY));
+            let measured = Vec::from_iter(measured.map(|it| &it.name).filter(|_| class.figures != NodeClass::default()));
             if !measured.is_empty() {
                 self.notices.insert(format!("{EC2}/{name} does not change the measured figures of {}; edit those in the flavor", listed(measured, 3)));
             }

@@ -17,7 +17,7 @@ use std::time::Duration;
 use semver::Version;
 
 pub use codebase::{Codebase, LATEST_KARPENTER};
-pub use releases::{karpenter_releases, nearest_karpenter_release};
+pub use releases::{karpenter_releases, nearest_karpenter_release, nearest_release};
 pub use source::KarpenterSource;
 
 use crate::Program;

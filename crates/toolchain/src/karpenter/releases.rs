@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 
 use semver::Version;
 
-use super::codebase::{Codebase, LATEST_KARPENTER};
+use super::codebase::Codebase;
 use crate::Error;
 
 /// The upstream releases that the lab knows, oldest first. Others can be asked for by name.
@@ -12,6 +12,11 @@ pub fn karpenter_releases() -> Vec<Version> {
 
 /// The release itself if the lab knows it, or else the closest one with a pinned checksum. A tie goes to the older.
 pub fn nearest_karpenter_release(wanted: &Version) -> Version {
+    nearest_release(Codebase::Core, wanted)
+}
+
+/// As [`nearest_karpenter_release`], among the releases of this codebase.
+pub fn nearest_release(codebase: Codebase, wanted: &Version) -> Version {
     let distance = |known: &Version| {
         let patches = match (known.major, known.minor).cmp(&(wanted.major, wanted.minor)) {
             Ordering::Less => u64::MAX - known.patch,
@@ -22,8 +27,8 @@ pub fn nearest_karpenter_release(wanted: &Version) -> Version {
             |version: &Version| u128::from(version.major) * 1000 + u128::from(version.minor);
         (series(known).abs_diff(series(wanted)), patches)
     };
-    let usable = Codebase::Core.table().filter(|(known, sum)| sum.is_some() || known == wanted);
-    usable.map(|(known, _)| known).min_by_key(distance).unwrap_or(LATEST_KARPENTER)
+    let usable = codebase.table().filter(|(known, sum)| sum.is_some() || known == wanted);
+    usable.map(|(known, _)| known).min_by_key(distance).unwrap_or(codebase.latest())
 }
 
 pub(super) fn checksum(codebase: Codebase, version: &Version) -> Option<&'static str> {
@@ -56,7 +61,7 @@ mod tests {
             ("1.8.6", "1.8.2"),
             ("1.0.8", "1.2.0"),
             ("0.37.0", "1.2.0"),
-            ("1.99.0", &LATEST_KARPENTER.to_string()),
+            ("1.99.0", &Codebase::Core.latest().to_string()),
         ] {
             assert_eq!(nearest_karpenter_release(&tag.parse().unwrap()).to_string(), release);
         }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
 use churnlab_scenario::{Catalog, Disk, documents_under, read_within_limit};
+use churnlab_toolchain::{Codebase, nearest_release};
 use clap::builder::PossibleValuesParser;
 
 use crate::output::{self, printable, shell_word};
@@ -53,6 +54,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "RULE",
         value_parser = PossibleValuesParser::new(Catalog::advertise_rules()))]
     advertise: Option<String>,
+    /// Whose provider code the scenario runs: the lab's model, or the AWS provider's own
+    #[arg(long, value_name = "NAME", default_value = "lab", value_parser = ["lab", "aws"])]
+    provider: String,
     /// Fill ${NAME} in the manifests; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     set: Vec<(String, String)>,
@@ -79,7 +83,17 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
     };
     folder::check_free(&args.out, [SCENARIO_FILE], args.force)?;
     let mut dump = Dump::new(args.anonymize);
-    dump.choose_release_by(churnlab_toolchain::nearest_karpenter_release);
+    if args.provider == "aws" {
+        if options.advertise.is_some() {
+            refuse!(
+                "--advertise does not apply to --provider aws, which works out its own figures"
+            );
+        }
+        dump.run_aws_provider();
+        dump.choose_release_by(|tag| nearest_release(Codebase::Aws, tag));
+    } else {
+        dump.choose_release_by(|tag| nearest_release(Codebase::Core, tag));
+    }
     args.set.iter().for_each(|(name, value)| dump.set(name, value));
     if let Some(context) = &args.context {
         live::read(context, args.kubeconfig.as_deref(), &mut dump)?;

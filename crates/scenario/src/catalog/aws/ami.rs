@@ -6,6 +6,7 @@ use crate::tree::Node;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Family {
     AmazonLinux,
+    AmazonLinux2023,
     Bottlerocket,
     Windows {
         build: &'static str,
@@ -16,7 +17,7 @@ pub(super) enum Family {
 
 const FAMILIES: [(&str, Family); 8] = [
     ("AL2", Family::AmazonLinux),
-    ("AL2023", Family::AmazonLinux),
+    ("AL2023", Family::AmazonLinux2023),
     ("Bottlerocket", Family::Bottlerocket),
     ("Custom", Family::Custom),
     ("Ubuntu", Family::AmazonLinux),
@@ -46,7 +47,7 @@ impl Family {
     /// Which of the `blockDeviceMappings` holds the pods' files, unless one is marked as the root.
     pub(super) fn disk_for_pods(self, disks: &[Node]) -> Option<&Node> {
         let device = match self {
-            Self::AmazonLinux => "/dev/xvda",
+            Self::AmazonLinux | Self::AmazonLinux2023 => "/dev/xvda",
             Self::Bottlerocket => "/dev/xvdb",
             Self::Windows { .. } => "/dev/sda1",
             Self::Custom => return disks.last(),

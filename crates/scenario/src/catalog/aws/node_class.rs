@@ -99,11 +99,10 @@ impl NodeClass {
         })
     }
 
-    /// None if the class cannot launch it. Figures that were measured already show their node class, so only estimates change.
+    /// None if the class cannot launch it.
     pub(crate) fn shape(&self, flavor: &Flavor, rule: Advertise) -> Option<Flavor> {
         let mut shaped = flavor.clone();
-        if *self == Self::default() || !flavor.estimated || !flavor.labels.contains_key(AWS_MEMORY)
-        {
+        if *self == Self::default() || !flavor.labels.contains_key(AWS_MEMORY) {
             return Some(shaped);
         }
         if !self.can_launch(flavor) {
@@ -127,6 +126,7 @@ impl NodeClass {
         let efa = Quantity::from_units(self.efa.map_or(0, |efa| efa.count.into()));
         let obstacles = [
             self.family.is_windows() && is_other(ARCH, "amd64"),
+            self.family == Family::AmazonLinux2023 && flavor.name.starts_with("a1."),
             self.needs_nitro && is_other(AWS_HYPERVISOR, "nitro"),
             efa > amount(&flavor.actual.capacity, EFA),
         ];
