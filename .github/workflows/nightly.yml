@@ -31,12 +31,16 @@ jobs:
           KARPENTER: ${{ matrix.karpenter }}
           SHARD: ${{ matrix.shard }}/4
         run: |
-          flags=(--shard "$SHARD" --out "$RUNNER_TEMP/shard")
-          if [ "$KARPENTER" = latest ]; then
-            newest=$(go list -m -f '{{.Version}}' sigs.k8s.io/karpenter@latest)
-            flags+=(--karpenter "$newest" --expect none)
-          fi
-          cargo xtask scenario run scenarios "${flags[@]}" || [ $? -eq 1 ]
+          run() {
+            local module=$1 flags=(--shard "$SHARD" --out "$RUNNER_TEMP/shard")
+            shift
+            if [ "$KARPENTER" = latest ]; then
+              flags+=(--karpenter "$(go list -m -f '{{.Version}}' "$module@latest")" --expect none)
+            fi
+            cargo xtask scenario run "$@" "${flags[@]}" || [ $? -eq 1 ]
+          }
+          run sigs.k8s.io/karpenter scenarios/*.yaml scenarios/upstream
+          run github.com/aws/karpenter-provider-aws scenarios/aws
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -113,7 +117,7 @@ jobs:
       - uses: ./.github/actions/setup
         with:
           tools: tests
-      - run: cargo test --workspace --locked --test lab -- --ignored git_bisect_run many_real_runs
+      - run: cargo test --workspace --locked --test lab -- --ignored git_bisect_run many_real_runs nightly_
 
   container:
     runs-on: ubuntu-24.04

@@ -203,13 +203,13 @@ impl ClaimSpec {
         parse_duration(self.expire_after.as_ref()?).ok()
     }
 
-    /// After this long, a drain no longer waits for budgets and annotations.
     pub fn startup_taint_keys(&self) -> Vec<String> {
         let taints =
             self.others.get("startupTaints").and_then(Value::as_array).into_iter().flatten();
         taints.filter_map(|taint| Some(taint["key"].as_str()?.to_owned())).collect()
     }
 
+    /// After this long, a drain no longer waits for budgets and annotations.
     pub fn termination_grace_period(&self) -> Option<Duration> {
         parse_duration(self.others.get("terminationGracePeriod")?.as_str()?).ok()
     }

@@ -15,18 +15,24 @@ use crate::summary::{Summary, Variant};
 const USAGE: &str = "\
 Usage: cargo xtask corpus [DIR]
 
-Writes docs/corpus.md from the runs of scenarios/upstream that are stored in DIR (default: results).
+Writes docs/corpus.md from the runs of scenarios/upstream and scenarios/aws that are stored in DIR (default: results).
 Runs with --karpenter, and those of `bisect`, add their releases to the table.
 ";
 
 const HEAD: &str = "\
 # Corpus of public reports
 
-Each report is a scenario in [scenarios/upstream](../scenarios/upstream), with a variant that shows the symptom and a control that
-does not. Run one by name, or all with `churnlab scenario run upstream`. The table names the variants and the releases that were
-measured, and says nothing of others; [bisect](bisect.md) tries those. `cargo xtask corpus` writes this page from stored results.
+Each report is a scenario with a variant that shows the symptom and a control that does not. Run one by name, or a whole folder with
+`churnlab scenario run upstream` or `churnlab scenario run aws`. The tables name the variants and the releases that were measured, and
+say nothing of others; [bisect](bisect.md) tries those. `cargo xtask corpus` writes this page from stored results.
 
 ";
+
+/// Each folder of `scenarios`, with its heading.
+const FOLDERS: [(&str, &str); 2] = [
+    ("upstream", "Reports against Karpenter's core"),
+    ("aws", "Reports that need the AWS provider's own code"),
+];
 
 const TABLE: &str = "\
 | Scenario | Report | Symptom | Present | Absent | Findings |
@@ -64,7 +70,20 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
             return Ok(ExitCode::from(2));
         }
     };
-    let corpus = xtask::repository().join("scenarios/upstream");
+    let sections = FOLDERS
+        .iter()
+        .map(|(folder, heading)| Ok(format!("## {heading}\n\n{}", section(folder, &results)?)));
+    let page = format!(
+        "{HEAD}A finding names what went wrong in the cluster, with its figures. It does not name the line of Karpenter that is at fault.\n\n{}",
+        sections.collect::<anyhow::Result<Vec<_>>>()?.join("\n")
+    );
+    let path = xtask::repository().join("docs/corpus.md");
+    fs::write(&path, page).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn section(folder: &str, results: &Path) -> anyhow::Result<String> {
+    let corpus = xtask::repository().join("scenarios").join(folder);
     let listed = duct::cmd!(xtask::churnlab()?, "scenario", "list", corpus, "--format", "json")
         .read()
         .context("cannot list the corpus")?;
@@ -75,17 +94,13 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         let mut stored = if probes.is_dir() { summaries(&probes)? } else { Vec::new() };
         stored.extend(summaries(&results.join(&scenario.name))?);
         let measured = measured(&scenario, &stored);
-        table += &row(&scenario, &measured)?;
+        table += &row(folder, &scenario, &measured)?;
         diagnosed += usize::from(!findings(&measured).is_empty());
     }
-    let page = format!(
-        "{HEAD}Of the {} reports, {diagnosed} get a [finding](metrics.md#findings) that none of their controls gets. A finding names \
-         what\nwent wrong in the cluster, with its figures. It does not name the line of Karpenter that is at fault.\n\n{table}",
+    Ok(format!(
+        "Of these {} reports, {diagnosed} get a [finding](metrics.md#findings) that none of their controls gets.\n\n{table}",
         listed.lines().count()
-    );
-    let path = xtask::repository().join("docs/corpus.md");
-    fs::write(&path, page).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(ExitCode::SUCCESS)
+    ))
 }
 
 /// Oldest first.
@@ -124,7 +139,7 @@ fn findings(measured: &Measured) -> Vec<String> {
     with.difference(&without).map(|kind| format!("`{kind}`")).collect()
 }
 
-fn row(scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
+fn row(folder: &str, scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
     let Scenario { name, summary, links, variants, .. } = scenario;
     let is_measured = |variant: &str| measured.keys().any(|(its, _)| its == variant);
     if let Some(variant) = variants.iter().find(|variant| !is_measured(variant)) {
@@ -143,7 +158,7 @@ fn row(scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
     };
     let symptom = Vec::from_iter(summary.split_whitespace()).join(" ");
     Ok(format!(
-        "| [{name}](../scenarios/upstream/{name}.yaml) | {} | {} | {} | {} | {} |\n",
+        "| [{name}](../scenarios/{folder}/{name}.yaml) | {} | {} | {} | {} | {} |\n",
         links.first().map(|url| link(url)).unwrap_or_default(),
         symptom.replace('|', "\\|"),
         cell(true),
@@ -199,9 +214,9 @@ mod tests {
             };
             Summary { hash: hash.into(), variants: vec![variant], ..Summary::default() }
         });
-        let written = row(&scenario, &measured(&scenario, &stored)).unwrap();
+        let written = row("upstream", &scenario, &measured(&scenario, &stored)).unwrap();
         let end = "| It loops. | `reported` v1.9.0, v1.13.0 | `reported` v1.14.0 | `cause` |\n";
         assert!(written.contains("[karpenter#1]") && written.ends_with(end), "{written}");
-        assert!(row(&scenario, &measured(&scenario, &stored[6..])).is_err());
+        assert!(row("upstream", &scenario, &measured(&scenario, &stored[6..])).is_err());
     }
 }

@@ -40,21 +40,6 @@ fn no_kubeconfig_or_proxy_of_the_users_is_ever_used() {
     assert_eq!(decoy.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
 }
 
-/// As `/proc/net/tcp` writes them.
-fn listening_addresses(component: &Component) -> Vec<String> {
-    let open: Vec<_> = entries(format!("/proc/{}/fd", component.pid).as_ref())
-        .iter()
-        .flat_map(fs::read_link)
-        .collect();
-    let tables = ["tcp", "tcp6"]
-        .map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default())
-        .concat();
-    let sockets = tables.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
-    let is_its_listener =
-        |row: &Vec<&str>| row[3] == "0A" && open.contains(&format!("socket:[{}]", row[9]).into());
-    sockets.filter(is_its_listener).map(|row| row[1].to_owned()).collect()
-}
-
 /// Only root can become another user. Whoever cannot enter the folder cannot reach the sockets in it either.
 fn another_user_is_kept_out(lab: &Lab, private: &Path) {
     const NOBODY: u32 = 65534;
@@ -86,7 +71,8 @@ fn a_kept_cluster_answers_its_owner_and_nobody_else() {
     assert!(shell(&line).exits(0).stdout.contains("workers-"));
 
     let processes = [running.components(), vec![running.itself()]].concat();
-    let listeners: Vec<_> = processes.iter().flat_map(listening_addresses).collect();
+    let sockets = processes.iter().flat_map(Component::sockets);
+    let listeners = Vec::from_iter(sockets.filter(|it| it.is_listening).map(|it| it.local));
     assert!(matches!(&listeners[..], [only] if only.starts_with("0100007F:")), "{listeners:?}");
     let private = lab.scratch().remove(0);
     assert_eq!(private.metadata().unwrap().permissions().mode() & 0o777, 0o700);

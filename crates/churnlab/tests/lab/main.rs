@@ -1,6 +1,7 @@
 //! The churnlab binary on the real components. One program, so that the tests share the cores.
 
 mod authoring;
+mod aws;
 mod backends;
 mod bisect;
 mod causes;

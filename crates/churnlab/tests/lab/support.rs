@@ -148,7 +148,31 @@ pub struct Component {
     pub name: String,
 }
 
+/// Its addresses are as `/proc/net/tcp` writes them.
+pub struct Socket {
+    pub local: String,
+    pub peer: String,
+    pub is_listening: bool,
+}
+
 impl Component {
+    /// Those of TCP and UDP.
+    pub fn sockets(&self) -> Vec<Socket> {
+        let open = entries(format!("/proc/{}/fd", self.pid).as_ref());
+        let open = Vec::from_iter(open.iter().flat_map(fs::read_link));
+        let tables = ["tcp", "tcp6", "udp", "udp6"]
+            .map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default())
+            .concat();
+        let rows = tables.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let own = rows.filter(|row| open.contains(&format!("socket:[{}]", row[9]).into()));
+        own.map(|row| Socket {
+            local: row[1].into(),
+            peer: row[2].into(),
+            is_listening: row[3] == "0A",
+        })
+        .collect()
+    }
+
     pub fn is_gone(&self) -> bool {
         // An orphan may stay a zombie in a container whose first process reaps nothing.
         fs::read_to_string(format!("/proc/{}/stat", self.pid))

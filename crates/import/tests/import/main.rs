@@ -1,5 +1,6 @@
 //! From a dump to the plans that its scenario loads as.
 
+mod aws_provider;
 mod clouds;
 mod eks;
 mod faithful;

@@ -11,7 +11,9 @@ use crate::{Action, CloudPlan, Step};
 
 /// `cloud` is the cloud so far, which a `cloud` step is written against.
 pub(super) fn steps(all: &[Step], cloud: &mut CloudPlan) -> Value {
-    all.iter().map(|step| action(&step.action, cloud)).collect()
+    let written = all.iter().map(|step| action(&step.action, cloud));
+    // It only followed a node class, which will bring it about again.
+    written.filter(|step| *step != json!({"cloud": {}})).collect()
 }
 
 fn action(action: &Action, cloud: &mut CloudPlan) -> Value {

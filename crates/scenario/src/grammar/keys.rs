@@ -32,7 +32,7 @@ pub(crate) static KUBERNETES: Record = Record::new("kubernetes", &[&[
 
 #[rustfmt::skip]
 pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
-    Key("provider", OneOf(Provider::names), "Whose provider code runs. Default: lab."),
+    Key("provider", OneOf(Provider::names), "Whose provider code runs: the lab's own (default), upstream's kwok provider, or the AWS provider."),
     Key("patches", Many(&OneOf(Provider::all_patches)), "Fixes to add to upstream-kwok."),
     Key("catalog", Text, "A built-in catalog, or a file."),
     Key("flavors", Many(&A_FLAVOR), "Names, globs or whole flavors. Default: all of the catalog."),

@@ -222,7 +222,9 @@ impl Reader<'_, '_> {
             }
             let measured =
                 offered.iter().filter(|it| is_final(it) && it.labels.contains_key(AWS_MEMORY));
-            let measured = Vec::from_iter(measured.map(|it| &it.name).filter(|_| class.figures != NodeClass::default()));
+            let measured = Vec::from_iter(
+                measured.map(|it| &it.name).filter(|_| class.figures != NodeClass::default()),
+            );
             if !measured.is_empty() {
                 self.notices.insert(format!("{EC2}/{name} does not change the measured figures of {}; edit those in the flavor", listed(measured, 3)));
             }

@@ -1,5 +1,6 @@
 //! The scenario language, through the crate's public interface.
 
+mod aws_provider;
 mod catalogs;
 mod choosable;
 mod diagnostics;

@@ -18,6 +18,7 @@ const USAGE: &str = "\
 Usage: cargo xtask bench [ROW]...
 
   boot loop quiet quiet-day busy burst      the default: each is the median of three runs
+  aws-quiet-50 aws-quiet-500                a quiet hour of the AWS provider with so many types, the same way
   day week pods-100 pods-1000 pods-10000    long and large runs, once each
   import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
   log                                       `explain --log` on 1 GB of Karpenter's log
@@ -25,6 +26,7 @@ Usage: cargo xtask bench [ROW]...
 ";
 
 const USUAL: [&str; 6] = ["boot", "loop", "quiet", "quiet-day", "busy", "burst"];
+const AWS: [&str; 2] = ["aws-quiet-50", "aws-quiet-500"];
 const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
 
 type Measurement = fn() -> anyhow::Result<String>;
@@ -46,8 +48,8 @@ struct Sample {
 pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     let asked: Vec<_> = args.iter().map(|arg| arg.to_str().unwrap_or_default()).collect();
     let other = |row: &str| OTHERS.iter().find(|(name, _)| *name == row);
-    if asked.iter().any(|row| !USUAL.contains(row) && !LARGE.contains(row) && other(row).is_none())
-    {
+    let in_the_table = [&USUAL[..], &AWS, &LARGE].concat();
+    if asked.iter().any(|row| !in_the_table.contains(row) && other(row).is_none()) {
         eprint!("{USAGE}");
         return Ok(ExitCode::from(2));
     }
@@ -64,7 +66,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
             notes.push(measurement()?);
             continue;
         }
-        let runs = if USUAL.contains(row) { 3 } else { 1 };
+        let runs = if LARGE.contains(row) { 1 } else { 3 };
         let samples = (0..runs).map(|_| measure(row)).collect::<anyhow::Result<_>>()?;
         let sample = median_by(samples, |sample| sample.run.wall_seconds);
         let (lab, wall, usage) = (sample.run.lab_seconds, sample.run.wall_seconds, &sample.usage);
@@ -88,7 +90,11 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
 }
 
 fn measure(row: &str) -> anyhow::Result<Sample> {
-    let file = if row == "busy" { "busy.yaml" } else { "lab.yaml" };
+    let file = match row {
+        "busy" => "busy.yaml",
+        _ if AWS.contains(&row) => "aws.yaml",
+        _ => "lab.yaml",
+    };
     let command = duct::cmd!(
         xtask::optimised_churnlab()?,
         "scenario",

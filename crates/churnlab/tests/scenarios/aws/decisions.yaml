@@ -58,7 +58,7 @@ variants:
     steps:
       - apply: parts/web.yaml
       - until: {pods.running: 2}
-      - fault: new-image
-      - never: {nodeclaims.created: "> 2", for: 32m}
       - fault: {type: new-image, deprecate: true}
-      - until: {nodes.removed.drifted: 2, timeout: 45m}
+      # The provider keeps an alias's image for a day, but looks for deprecated ones every 30 minutes.
+      - never: {nodeclaims.created: "> 2", for: 20m}
+      - until: {nodes.removed.drifted: 2, timeout: 25m}
