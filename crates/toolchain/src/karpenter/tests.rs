@@ -64,7 +64,10 @@ fn the_release_table_is_whole_and_in_order() {
     );
     assert!(releases.is_sorted_by(|earlier, later| earlier < later));
     assert_eq!(releases.last(), Some(&LATEST_KARPENTER));
-    assert!(releases::checksum(&LATEST_KARPENTER).is_some_and(|sum| sum.starts_with("h1:")));
+    assert!(
+        releases::checksum(Codebase::Core, &LATEST_KARPENTER)
+            .is_some_and(|sum| sum.starts_with("h1:"))
+    );
 }
 
 #[test]
@@ -76,7 +79,7 @@ fn only_a_refused_release_outside_the_table_is_called_unknown() {
     ] {
         let error =
             Error::Unavailable { what: String::new(), reason: reason.into(), log: PathBuf::new() };
-        let error = releases::explain(&version.parse().unwrap(), error);
+        let error = releases::explain(Codebase::Core, &version.parse().unwrap(), error);
         assert_eq!(matches!(error, Error::UnknownRelease { .. }), unknown, "{version}: {error}");
     }
 }
