@@ -50,6 +50,7 @@ enum Command {
     Check(commands::check::Args),
     Sweep(Box<commands::sweep::Args>),
     Shrink(Box<commands::shrink::Args>),
+    Hunt(Box<commands::hunt::Args>),
     /// List and show catalogs of flavors
     #[command(subcommand, after_help = CATALOG_EXAMPLES)]
     Catalog(commands::catalog::Command),
@@ -87,6 +88,7 @@ impl Cli {
             Command::Check(args) => commands::check::run(&args),
             Command::Sweep(args) => commands::sweep::run(&args),
             Command::Shrink(args) => commands::shrink::run(&args),
+            Command::Hunt(args) => commands::hunt::run(&args),
             Command::Catalog(command) => commands::catalog::run(command),
             Command::Bisect(args) => commands::bisect::run(&args),
             Command::Results(args) => commands::results::run(args),

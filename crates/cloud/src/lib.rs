@@ -4,10 +4,12 @@
 //! clock and write to the API server.
 
 mod api;
+mod api_proxy;
 mod aws;
 mod instances;
 mod kubelet;
 mod ledger;
+mod loopback;
 mod node_classes;
 mod node_facts;
 mod provider_side;
@@ -28,6 +30,7 @@ use k8s_openapi::api::core::v1::{Node, Pod};
 
 use tokio::sync::oneshot;
 
+use api_proxy::ApiProxy;
 use kubelet::Fleet;
 pub use kubelet::workload_of;
 use node_classes::NodeClasses;
@@ -46,6 +49,8 @@ pub const LAYOUT_ANNOTATION: &str = "churnlab.io/layout";
 pub enum Error {
     #[error("cannot listen on {}", path.display())]
     Listen { path: PathBuf, source: std::io::Error },
+    #[error("cannot write {}", path.display())]
+    Write { path: PathBuf, source: std::io::Error },
     #[error("cannot listen on loopback")]
     ListenOnLoopback(#[source] std::io::Error),
     #[error("{origin}: the `{effect}` fault matches no {wanted}")]
@@ -80,6 +85,7 @@ struct Handle {
     driver: Arc<Driver>,
     node_classes: Arc<NodeClasses>,
     provider: ProviderSide,
+    api_proxy: Option<Arc<ApiProxy>>,
     fixed_nodes: Vec<FixedNode>,
 }
 
@@ -94,13 +100,23 @@ impl Cloud {
     pub fn start(setup: Setup<'_>) -> Result<Self, Error> {
         let (plan, socket, profile) =
             (setup.plan, setup.socket, setup.plan.cloud.provider.profile());
+        let client = setup.client.clone();
         let world = Arc::new(World::new(setup));
+        let api_proxy =
+            ApiProxy::start_if_needed(&world, client, plan, socket.parent().unwrap_or(socket))?;
         let driver = Driver::new(world.clone(), plan);
         let fleet = Fleet::new(world.clone(), plan, driver.storage.subscribe());
         let provider = ProviderSide::start(fleet.clone(), plan, socket)?;
         let (node_classes, fixed_nodes) =
             (NodeClasses::new(world, profile.node_class), plan.nodes.clone());
-        let cloud = Self(Arc::new(Handle { fleet, driver, node_classes, provider, fixed_nodes }));
+        let cloud = Self(Arc::new(Handle {
+            fleet,
+            driver,
+            node_classes,
+            provider,
+            api_proxy,
+            fixed_nodes,
+        }));
         plan.cloud.faults.iter().try_for_each(|fault| cloud.inject(fault))?;
         Ok(cloud)
     }
@@ -115,7 +131,9 @@ impl Cloud {
 
     /// What the provider must find in its environment to reach this cloud, beyond the socket.
     pub fn provider_environment(&self) -> Vec<(&'static str, String)> {
-        self.0.provider.environment()
+        let proxy =
+            self.0.api_proxy.iter().map(|it| ("KUBECONFIG", it.kubeconfig.display().to_string()));
+        self.0.provider.environment().into_iter().chain(proxy).collect()
     }
 
     /// Creates the plan's fixed nodes, and waits until pods can be scheduled on them.
@@ -127,6 +145,7 @@ impl Cloud {
     pub fn begin(&self) {
         self.world().ledger(|ledger, now| ledger.begin(now));
         self.0.provider.begin();
+        self.0.api_proxy.iter().for_each(|proxy| proxy.begin());
         self.0.driver.storage.send_modify(|storage| storage.has_begun = true);
     }
 

@@ -94,6 +94,7 @@ pub enum Event {
         effect: String,
         target: String,
     },
+    Panicked(Panic),
     /// The provider has called AWS.
     Call {
         operation: String,
@@ -136,6 +137,17 @@ pub struct Spec {
     pub name: String,
     /// Null once it is gone.
     pub object: serde_json::Value,
+}
+
+/// Of Karpenter, as its log shows it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Panic {
+    pub message: String,
+    /// The innermost function that is not Go's own.
+    pub place: String,
+    /// It ended the process.
+    pub is_fatal: bool,
 }
 
 /// How Karpenter was set up.

@@ -74,6 +74,7 @@ impl Writer {
             | Event::Launched(_)
             | Event::LaunchFailed { .. }
             | Event::Call { .. }
+            | Event::Panicked(_)
             | Event::Removed { .. }
             | Event::Fault { .. }
             | Event::Claim(_)

@@ -50,6 +50,8 @@ pub(crate) struct Claim {
     /// When its `Consolidatable` condition last came or went.
     pub consolidatable_changed: u64,
     pub deleting: Option<u64>,
+    /// When Karpenter asked the cloud to end its instance.
+    pub terminating: Option<u64>,
     pub gone: Option<u64>,
 }
 
@@ -73,6 +75,9 @@ impl Claim {
         }
         if holds("Initialized").is_some() {
             self.initialized.get_or_insert(at);
+        }
+        if holds("InstanceTerminating").is_some() {
+            self.terminating.get_or_insert(at);
         }
         if let Some(condition) = holds("Drifted") {
             self.drifted.get_or_insert_with(|| (at, condition.reason.clone()));
@@ -122,6 +127,8 @@ pub(crate) struct Node {
     pub used: Option<u64>,
     /// When it ceased to be Ready.
     pub failures: Vec<u64>,
+    /// Since when it has had `do-not-disrupt` without a break.
+    pub protected_since: Option<u64>,
     pub gone: Option<u64>,
 }
 
@@ -129,6 +136,8 @@ pub(crate) struct Node {
 pub(crate) struct Pod {
     pub state: PodState,
     pub created: u64,
+    /// Since when it has had its present shape.
+    pub shaped: u64,
     pub bound: Option<u64>,
     pub started: Option<u64>,
     pub finished: Option<u64>,
@@ -170,6 +179,9 @@ impl Pod {
             if reached {
                 mark.get_or_insert(at);
             }
+        }
+        if state.shape != self.state.shape {
+            self.shaped = at;
         }
         let is_ready = state.phase == PodPhase::Running && !state.unready && !state.deleting;
         if is_ready != (self.readiness.len() % 2 == 1) {

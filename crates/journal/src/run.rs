@@ -164,6 +164,7 @@ impl Run {
             }
             Event::Date { .. }
             | Event::Call { .. }
+            | Event::Panicked(_)
             | Event::MeasureChurn
             | Event::Catalog { .. }
             | Event::PoolCatalog { .. }

@@ -1,6 +1,7 @@
 //! What the journal last said of the rules: pools, budgets, volumes, flavors, and what pods ask for.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 
 use churnlab_scenario::Flavor;
 use serde::de::DeserializeOwned;
@@ -11,6 +12,9 @@ use crate::{Configuration, Event, Spec};
 /// Karpenter looks at a cluster that it has found consolidated again after five minutes, unless an object changes.
 const PRICES_NOTICED_MILLIS: u64 = 300_000;
 
+/// Each form of an object, with when it took it. The form is null while the object does not exist.
+type History = Vec<(u64, Value)>;
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Specs {
     pub configuration: Option<Configuration>,
@@ -19,7 +23,7 @@ pub(crate) struct Specs {
     /// By when Karpenter has surely seen the last change to a pool, an overlay or the flavors.
     pub noticed: u64,
     /// By kind, and then by namespace and name.
-    objects: BTreeMap<String, BTreeMap<(String, String), Value>>,
+    objects: BTreeMap<String, BTreeMap<(String, String), History>>,
     /// By pool, or for all the others.
     flavors: BTreeMap<Option<String>, Vec<Flavor>>,
     has_begun: bool,
@@ -45,11 +49,7 @@ impl Specs {
             }
             let (of_kind, key) =
                 (self.objects.entry(kind.clone()).or_default(), (namespace.clone(), name.clone()));
-            if object.is_null() {
-                of_kind.remove(&key)
-            } else {
-                of_kind.insert(key, object.clone())
-            };
+            of_kind.entry(key).or_default().push((at, object.clone()));
         }
     }
 
@@ -72,6 +72,7 @@ impl Specs {
     pub(crate) fn all<T: DeserializeOwned>(&self, kind: &str) -> Option<Vec<(&str, &str, T)>> {
         let objects = self.objects.get(kind).into_iter().flatten();
         objects
+            .filter_map(|(key, history)| Some((key, current(history)?)))
             .map(|((namespace, name), it)| Some((&**namespace, &**name, T::deserialize(it).ok()?)))
             .collect()
     }
@@ -82,6 +83,43 @@ impl Specs {
         namespace: &str,
         name: &str,
     ) -> Option<T> {
-        T::deserialize(self.objects.get(kind)?.get(&(namespace.to_owned(), name.to_owned()))?).ok()
+        T::deserialize(current(self.history(kind, namespace, name))?).ok()
     }
+
+    /// Each form that it had within the span. None stands for a time in which it did not exist.
+    pub(crate) fn forms<T: DeserializeOwned>(
+        &self,
+        kind: &str,
+        namespace: &str,
+        name: &str,
+        span: RangeInclusive<u64>,
+    ) -> Vec<Option<T>> {
+        let history = self.history(kind, namespace, name);
+        let [first, last] =
+            [span.start(), span.end()].map(|end| history.partition_point(|(at, _)| at <= end));
+        let within =
+            history[first.saturating_sub(1)..last].iter().map(|(_, it)| T::deserialize(it).ok());
+        (first == 0).then_some(None).into_iter().chain(within).collect()
+    }
+
+    pub(crate) fn names_ever(&self, kind: &str, namespace: &str) -> impl Iterator<Item = &str> {
+        let keys = self.objects.get(kind).into_iter().flat_map(BTreeMap::keys);
+        keys.filter(move |(its, _)| its == namespace).map(|(_, name)| name.as_str())
+    }
+
+    pub(crate) fn has_ever_had(&self, kind: &str) -> bool {
+        self.objects.contains_key(kind)
+    }
+
+    fn history(&self, kind: &str, namespace: &str, name: &str) -> &[(u64, Value)] {
+        let found = self
+            .objects
+            .get(kind)
+            .and_then(|all| all.get(&(namespace.to_owned(), name.to_owned())));
+        found.map_or(&[], Vec::as_slice)
+    }
+}
+
+fn current(history: &[(u64, Value)]) -> Option<&Value> {
+    history.last().map(|(_, form)| form).filter(|form| !form.is_null())
 }

@@ -13,8 +13,8 @@ use crate::metrics::Measured;
 use crate::records::{Claim, Machine, Node, Pod, REMOVAL_REASONS};
 use crate::specs::Specs;
 use crate::{
-    ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, NodeState, PodState, PoolState,
-    RemovalCause,
+    ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, NodeState, Panic, PodState,
+    PoolState, RemovalCause,
 };
 
 /// The running account of one journal. The watches and the cloud may report in any order relative to each other, so
@@ -48,6 +48,9 @@ pub struct Tally {
     pub(crate) phase: Option<(String, u64)>,
     pub(crate) past_phases: Vec<(String, Range<u64>, Measured)>,
     pub(crate) specs: Specs,
+    /// When a fault last struck.
+    pub(crate) last_fault: Option<u64>,
+    pub(crate) panics: Vec<Panic>,
     /// What each `interrupt` fault struck.
     pub(crate) interrupted: Vec<String>,
     /// Each distinct Event, with when it was last journalled.
@@ -129,9 +132,11 @@ impl Tally {
                 }
             }
             Event::Kubernetes(event) => self.see_event(event),
-            Event::Fault { effect, target } if effect == "interrupt" => {
-                self.interrupted.push(target.clone())
+            Event::Fault { effect, target } => {
+                self.last_fault = Some(at);
+                self.interrupted.extend((effect == "interrupt").then(|| target.clone()));
             }
+            Event::Panicked(panic) => self.panics.push(panic.clone()),
             Event::Date { .. }
             | Event::Checked(_)
             | Event::Observed { .. }
@@ -140,7 +145,6 @@ impl Tally {
             | Event::Invalid { .. }
             | Event::Ended { .. }
             | Event::Closed
-            | Event::Fault { .. }
             | Event::Counted { .. }
             | Event::Spec(_)
             | Event::Shape { .. } => {}
@@ -344,6 +348,7 @@ impl Tally {
         node.gone = None;
         node.failures.extend((node.state.ready && !state.ready).then_some(self.now));
         node.ready = node.ready.or(state.ready.then_some(self.now));
+        node.protected_since = node.protected_since.or(Some(self.now)).filter(|_| state.protected);
         node.state = state.clone();
     }
 

@@ -233,6 +233,7 @@ impl Tally {
             | Event::PoolCatalog { .. }
             | Event::Launched(_)
             | Event::Call { .. }
+            | Event::Panicked(_)
             | Event::Removed { .. }
             | Event::Claim(_)
             | Event::ClaimGone { .. }

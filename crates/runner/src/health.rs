@@ -77,7 +77,11 @@ impl Lab<'_> {
         let manifests = canaries(&name, self.plan.cloud.provider.profile()).map(own);
         let created = try_join_all(manifests.iter().map(|canary| self.api.apply(canary))).await?;
         let silent = |seen: &Seen| {
-            silent_component(seen, &name).map(|component| format!("no sign of {component}"))
+            let is_excused =
+                |component: &&str| *component == "Karpenter" && self.has_given_up_on_karpenter();
+            silent_component(seen, &name)
+                .filter(|it| !is_excused(it))
+                .map(|component| format!("no sign of {component}"))
         };
         self.recorder.wait_for("every component to show that it works", silent).await?;
         try_join_all(created.iter().map(|canary| self.api.delete(canary, LAB))).await.map(drop)

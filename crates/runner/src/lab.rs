@@ -1,5 +1,6 @@
 //! The parts of a running lab. Each job that uses them adds its methods in a module of its own.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use churnlab_clock::Clock;
@@ -24,6 +25,8 @@ pub(crate) struct Lab<'a> {
     pub(crate) cloud: Cloud,
     pub(crate) recorder: Recorder,
     pub(crate) log_counts: LogCounts,
+    pub(crate) crashes: Cell<u32>,
+    pub(crate) panics_recorded: Cell<usize>,
     /// In real time, before the boot.
     pub(crate) started: Instant,
 }
@@ -47,6 +50,9 @@ impl Lab<'_> {
         self.start_karpenter()?;
         wait_for("Karpenter to start again", self.clock, async || {
             self.clock.note_activity();
+            if self.has_given_up_on_karpenter() {
+                return Ok(Poll::Ready(()));
+            }
             let metrics = self.cluster.karpenter_metrics().await;
             Ok(metrics.map_or_else(|error| Poll::NotYet(error_chain(&error)), |_| Poll::Ready(())))
         })

@@ -15,6 +15,7 @@ mod log;
 mod needs;
 mod node_classes;
 mod observe;
+mod panics;
 mod pin;
 mod probes;
 mod recorder;

@@ -1,5 +1,6 @@
 //! The life of one run: boot, set-up, steps, and the proof that the lab still worked at the end.
 
+use std::cell::Cell;
 use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
@@ -95,6 +96,8 @@ async fn run_on_cluster(
         cloud,
         recorder,
         log_counts: LogCounts::new(cluster.karpenter_log()),
+        crashes: Cell::default(),
+        panics_recorded: Cell::default(),
         started,
     };
 
@@ -146,6 +149,8 @@ impl Lab<'_> {
         self.run_steps(&self.plan.steps).await?;
 
         self.recorder.catch_up().await?;
+        self.check_fleet()?;
+        self.record_panics()?;
         self.observe_probes().await?;
         for message in self.cloud.unused_pod_rules() {
             self.log.notice(message);
@@ -157,7 +162,7 @@ impl Lab<'_> {
 
         self.check_components("end").await?;
         self.check_nothing_was_idle().await?;
-        self.cluster.check()?;
+        self.check_fleet()?;
         self.log.flush()?;
         self.log.record(Event::Closed);
         self.log.flush()

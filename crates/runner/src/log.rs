@@ -91,6 +91,7 @@ impl Log {
             | Event::PoolCatalog { .. }
             | Event::LaunchFailed { .. }
             | Event::Call { .. }
+            | Event::Panicked(_)
             | Event::Fault { .. }
             | Event::Pool(_)
             | Event::PoolGone { .. }
@@ -152,6 +153,10 @@ impl Log {
     /// When a claim, a node or a pod last changed.
     pub(crate) fn last_churn(&self) -> Duration {
         self.state().last_churn
+    }
+
+    pub(crate) fn has_begun(&self) -> bool {
+        self.state().began.is_some()
     }
 
     pub(crate) fn live_instances(&self) -> u64 {

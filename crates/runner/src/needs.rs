@@ -66,7 +66,7 @@ fn has_ephemeral_volume(manifest: &Manifest) -> bool {
     volumes.into_iter().flatten().any(|volume| volume["ephemeral"].is_object())
 }
 
-fn probes(plan: &Plan) -> impl Iterator<Item = &Probe> {
+pub(crate) fn probes(plan: &Plan) -> impl Iterator<Item = &Probe> {
     let at_end = plan.criteria.symptom.iter().chain(&plan.criteria.expect);
     at_end.chain(plan.facts().flat_map(|facts| facts.conditions)).filter_map(Condition::probe)
 }

@@ -24,7 +24,7 @@ pub(crate) async fn guard(lab: &Lab<'_>, tell: &dyn Fn(News)) -> Result<Infallib
         // Unlike a monotonic clock, this one shows that the machine slept, as it does to the components.
         let last_tick = SystemTime::now();
         ticks.tick().await;
-        lab.cluster.check()?;
+        lab.check_fleet()?;
         lab.log.flush()?;
         let absence = last_tick.elapsed().unwrap_or_else(|backwards| backwards.duration());
         if absence > LONGEST_ABSENCE {

@@ -56,12 +56,16 @@ pub enum Probe {
 }
 
 /// The kinds of finding that a condition can name.
-pub const FINDING_KINDS: [&str; 21] = [
+pub const FINDING_KINDS: [&str; 28] = [
     "allocatable-overestimated",
     "allocatable-underestimated",
+    "budget-exceeded",
     "claim-capacity-underreported",
     "consolidation-flapping",
+    "controller-crashed",
+    "costlier-replacement",
     "daemonset-overhead-missed",
+    "deletion-stuck",
     "drain-blocked",
     "drift-loop",
     "drift-stuck",
@@ -69,14 +73,17 @@ pub const FINDING_KINDS: [&str; 21] = [
     "jobs-failed",
     "launches-refused",
     "limit-exceeded",
+    "never-settles",
     "node-not-consolidated",
     "nodes-never-initialized",
     "nodes-never-joined",
     "nodes-unused",
     "pinned-pod-without-room",
     "pod-not-started",
+    "pod-stranded",
     "pod-unschedulable",
     "pool-matches-nothing",
+    "protection-ignored",
     "workload-outage",
 ];
 

@@ -94,7 +94,8 @@ mod tests {
 /// The commands that keep their many trial runs in a folder of their own name, where none is taken for a scenario's newest.
 pub mod experiment {
     pub const BISECT: &str = "bisect";
+    pub const HUNT: &str = "hunt";
     pub const SHRINK: &str = "shrink";
     pub const SWEEP: &str = "sweep";
-    pub const ALL: [&str; 3] = [BISECT, SHRINK, SWEEP];
+    pub const ALL: [&str; 4] = [BISECT, HUNT, SHRINK, SWEEP];
 }

@@ -6,6 +6,7 @@ mod dist;
 mod ec2_catalog;
 mod fidelity;
 mod nightly;
+mod planted;
 mod reference;
 mod summary;
 
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         Some("dist") => dist::run(&args[1..]),
         Some("ec2-catalog") => ec2_catalog::run(&args[1..]),
         Some("reference") => reference::run(&args[1..]),
+        Some("planted") => planted::run(&args[1..]),
         Some("nightly") => nightly::run(&args[1..]),
         _ => Err(anyhow!("there is no such chore; `cargo xtask --help` lists them")),
     };

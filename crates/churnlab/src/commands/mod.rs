@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod clean;
 pub(crate) mod doctor;
 pub(crate) mod explain;
+pub(crate) mod hunt;
 pub(crate) mod import;
 pub(crate) mod results;
 pub(crate) mod run;

@@ -45,6 +45,21 @@ pub(crate) struct Request {
     pub(crate) keep: bool,
 }
 
+impl Request {
+    /// One run of each plan, on its own Karpenter.
+    pub(crate) fn once(scenarios: Vec<Scenario>, expect: ExpectMode) -> Self {
+        Self {
+            scenarios,
+            karpenter: Vec::new(),
+            expect,
+            repeat: 1,
+            shard: None,
+            resume: false,
+            keep: false,
+        }
+    }
+}
+
 pub(crate) struct Session {
     options: LabOptions,
     toolchain: Arc<Toolchain>,
@@ -81,6 +96,10 @@ impl Session {
             boots: Semaphore::new(capacity::cores()),
             node_image: OnceLock::new(),
         })
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.stop.is_cancelled()
     }
 
     /// Hands over each scenario's summary, in order, as soon as it is written. Returns the highest status.

@@ -75,6 +75,10 @@ impl LabOptions {
         chosen && own_container().is_none()
     }
 
+    pub(crate) fn clusters_at_most(&self) -> usize {
+        self.jobs.map_or_else(super::capacity::cores, usize::from)
+    }
+
     /// For the clusters that this very process starts.
     pub(super) fn backend(&self) -> Backend {
         if own_container().is_some() {

@@ -1,4 +1,4 @@
-//! The fake's one listener. It finds out who calls and what for, and leaves the answer to `calls`.
+//! Finds out who calls and what for, and leaves the answer to `calls`.
 
 use std::io;
 use std::sync::Arc;
@@ -9,38 +9,17 @@ use http::request::Parts;
 use http::{Method, Request, Response};
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
 
 use super::Aws;
 use super::wire::{Protocol, Refusal, Reply, text};
-use crate::Error;
 
 /// Far more than a CreateFleet with every override.
 const LONGEST_BODY: usize = 16 << 20;
 
-/// A broken connection is no fault of the cloud's: Karpenter may be killed at any moment.
-pub(super) async fn serve(aws: Arc<Aws>, listener: TcpListener) -> Result<(), Error> {
-    loop {
-        let (stream, _) = listener.accept().await.map_err(Error::Accept)?;
-        stream.set_nodelay(true).map_err(Error::Accept)?;
-        let answering = aws.clone();
-        aws.fleet.world.spawn(async move {
-            let service = service_fn(|request| respond(&answering, request));
-            // The machine's date would make the SDK correct for a skew.
-            let mut server = http1::Builder::new();
-            let _ = server
-                .auto_date_header(false)
-                .serve_connection(TokioIo::new(stream), service)
-                .await;
-            Ok(())
-        });
-    }
-}
-
-async fn respond(aws: &Arc<Aws>, request: Request<Incoming>) -> io::Result<Response<Full<Bytes>>> {
+pub(super) async fn respond(
+    aws: Arc<Aws>,
+    request: Request<Incoming>,
+) -> io::Result<Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
     let (key_id, service) = signer(&head).unwrap_or_default();
     let protocol = Protocol::of(service);

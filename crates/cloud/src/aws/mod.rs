@@ -22,17 +22,17 @@ mod user_data;
 mod waiting;
 mod wire;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
 use churnlab_scenario::karpenter::NodeClaim;
 use churnlab_scenario::{AwsEffect, CloudPlan, Effect, Fault, Plan};
-use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
 use crate::Error;
 use crate::kubelet::Fleet;
 use crate::ledger::{Blow, Victim};
+use crate::loopback::Loopback;
 use crate::world::lock;
 use account::Account;
 use belief::Belief;
@@ -53,22 +53,18 @@ pub(crate) struct Aws {
 
 impl Aws {
     pub(crate) fn start(fleet: Arc<Fleet>, plan: &Plan) -> Result<Arc<Self>, Error> {
-        let listen = || {
-            let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            listener.set_nonblocking(true)?;
-            Ok((listener.local_addr()?, TcpListener::from_std(listener)?))
-        };
-        let (address, listener) = listen().map_err(Error::ListenOnLoopback)?;
+        let server = Loopback::bind()?;
         let this = Arc::new(Self {
             fleet,
-            address,
+            address: server.address,
             key_id: format!("CHURNLAB{:032X}", rand::random::<u128>()),
             account: Mutex::new(Account::new(plan)),
             belief: Mutex::new(Belief::new(&plan.cloud)),
             message_sent: Notify::new(),
         });
         this.believe(|_| {});
-        this.fleet.world.spawn(http::serve(this.clone(), listener));
+        let answering = this.clone();
+        server.serve(&this.fleet.world, move |request| http::respond(answering.clone(), request));
         Ok(this)
     }
 

@@ -77,7 +77,9 @@ impl Blow {
             | Effect::Taint { .. }
             | Effect::LateResource { .. }
             | Effect::NodeClassNotReady
-            | Effect::Aws(_) => None,
+            | Effect::Aws(_)
+            | Effect::StaleView { .. }
+            | Effect::WriteError { .. } => None,
         }
     }
 }

@@ -112,6 +112,8 @@ fn change_by(effect: &Effect, instance: &Instance) -> Option<LaunchChange> {
         | Effect::NotReady
         | Effect::Unreachable
         | Effect::NodeClassNotReady
-        | Effect::Aws(_) => return None,
+        | Effect::Aws(_)
+        | Effect::StaleView { .. }
+        | Effect::WriteError { .. } => return None,
     })
 }

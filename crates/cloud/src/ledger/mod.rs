@@ -228,6 +228,21 @@ impl Ledger {
         unused.map(|Armed { fault, .. }| format!("{fault} ({})", fault.origin)).collect()
     }
 
+    /// When the last of the wanted faults that are in force will be over. Each of them has struck the victim by that.
+    pub(crate) fn strike_until(
+        &mut self,
+        victim: &str,
+        now: Duration,
+        wanted: impl Fn(&Fault) -> bool,
+    ) -> Option<Duration> {
+        self.strike(Target::default(), victim, now, |fault| wanted(fault).then_some(()));
+        let holding = self
+            .armed
+            .iter()
+            .filter(|armed| armed.covers(Target::default(), now) && wanted(&armed.fault));
+        holding.filter_map(|armed| Some(armed.since.saturating_add(armed.fault.period?))).max()
+    }
+
     /// Whether a fault that is a lasting state holds over the target. Being asked counts as its opportunity.
     pub(crate) fn is_under(
         &mut self,

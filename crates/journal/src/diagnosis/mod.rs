@@ -3,6 +3,7 @@
 mod blocker;
 mod causes;
 mod phrases;
+mod promise;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +18,7 @@ pub use blocker::Blocker;
 pub(crate) use blocker::{grace, in_the_way};
 pub use causes::*;
 pub(crate) use phrases::time;
+pub use promise::{BrokenPromise, DeletionStage, Protection};
 
 /// Of workloads, flavors, pools or claims.
 pub type Names = BTreeSet<String>;
@@ -90,6 +92,7 @@ pub enum Diagnosis {
         waited: Duration,
         scheduler_said: String,
     },
+    Broken(BrokenPromise),
 }
 
 /// A figure of real machines.
@@ -197,6 +200,18 @@ impl Diagnosis {
             Self::JobsFailed(_) => "jobs-failed",
             Self::WorkloadOutage(_) => "workload-outage",
             Self::PinnedPodRejected(_) | Self::PinnedPodPending { .. } => "pinned-pod-without-room",
+            Self::Broken(promise) => promise.kind(),
+        }
+    }
+
+    /// If this breaks a promise of Karpenter's documentation, the way in which it does. Findings of one kind and way look alike.
+    pub fn violation(&self) -> Option<&str> {
+        if let Self::Broken(promise) = self {
+            Some(promise.way())
+        } else if let Self::LimitExceeded(overrun) = self {
+            Some(if overrun.resource == "nodes" { "nodes" } else { "resources" })
+        } else {
+            matches!(self, Self::InstanceLeaked { .. }).then_some("launched-twice")
         }
     }
 }
@@ -215,6 +230,7 @@ impl Diagnosis {
             ),
             Self::DriftStuck(it) => (claims(&mut it.claims.iter()), it.karpenter_said.clone()),
             Self::AllocatableUnderestimated(it) => (claims(&mut it.claims.iter()), None),
+            Self::Broken(promise) => (promise.objects(), None),
             Self::PodNotStarted(it) => (it.pods.clone(), None),
             Self::JobsFailed(it) => (it.jobs.clone(), None),
             Self::WorkloadOutage(it) => {

@@ -19,6 +19,7 @@ pub(super) fn message(diagnosis: &Diagnosis) -> String {
             scheduler_said.iter().map(|said| format!(" The scheduler says: {said}")).join(""),
         ),
         Diagnosis::ClaimCapacityUnderreported(underreport) => underreport.message(),
+        Diagnosis::Broken(promise) => promise.to_string(),
         Diagnosis::LimitExceeded(overrun) => overrun.message(),
         Diagnosis::ConsolidationFlapping(flapping) => flapping.message(),
         Diagnosis::DriftLoop { claims, pools, slowest, reasons } => format!(

@@ -112,7 +112,7 @@ fn was_left_alone(tally: &Tally, span: &Range<u64>) -> bool {
     actions(tally, span.clone()).next().is_none() && !departures.any(|at| span.contains(&at))
 }
 
-fn actions(tally: &Tally, span: Range<u64>) -> impl Iterator<Item = &str> {
+pub(super) fn actions(tally: &Tally, span: Range<u64>) -> impl Iterator<Item = &str> {
     let steps = tally.steps.iter().filter(move |(at, _)| span.contains(at));
     steps
         .map(|(_, text)| text.as_str())

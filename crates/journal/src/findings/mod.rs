@@ -9,6 +9,7 @@ mod launch;
 mod lifecycle;
 mod loops;
 mod pinned;
+mod promises;
 mod underestimate;
 mod unschedulable;
 mod unstarted;
@@ -40,6 +41,8 @@ pub(crate) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     for rule in [unschedulable::diagnose, drift::diagnose, idle::diagnose] {
         found.extend(scene.iter().flat_map(rule));
     }
+    let broken = promises::broken(tally, scene.as_ref(), &found);
+    found.extend(broken.into_iter().map(Diagnosis::Broken));
     found
 }
 
@@ -51,12 +54,24 @@ impl Tally {
 }
 
 pub(crate) fn matching(probe: &Probe, all: impl FnOnce() -> Vec<Finding>) -> Option<Vec<Finding>> {
+    let is_wanted = test_of(probe)?;
+    Some(all().into_iter().filter(is_wanted).collect())
+}
+
+/// None for any other probe, or a pattern that is no regular expression.
+fn test_of(probe: &Probe) -> Option<impl Fn(&Finding) -> bool> {
     let Probe::Finding { kind, message } = probe else { return None };
-    let (pattern, mut found) = (message.as_deref().map(Regex::new).transpose().ok()?, all());
-    found.retain(|it| {
+    let pattern = message.as_deref().map(Regex::new).transpose().ok()?;
+    Some(move |it: &Finding| {
         it.kind == *kind && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&it.message))
-    });
-    Some(found)
+    })
+}
+
+impl Finding {
+    /// Whether a [`Probe::Finding`] counts it.
+    pub fn matches(&self, probe: &Probe) -> bool {
+        test_of(probe).is_some_and(|is_wanted| is_wanted(self))
+    }
 }
 
 fn is_estimated(tally: &Tally, machine: &Machine, resource: &str) -> bool {
@@ -81,7 +96,7 @@ fn requests<'a>(pods: impl IntoIterator<Item = &'a Pod>, resource: &str) -> Quan
 }
 
 /// Groups in the order in which their keys first appear.
-pub(crate) fn grouped<T, K: Hash + Eq>(
+fn grouped<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {

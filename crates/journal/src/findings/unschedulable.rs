@@ -6,11 +6,11 @@ use churnlab_placement::{Cluster, copies, size};
 use churnlab_scenario::amount;
 
 use super::grouped;
-use crate::Diagnosis;
 use crate::diagnosis::{Homelessness, Unschedulable};
 use crate::pending::UNNOTICED_MILLIS;
 use crate::records::Pod;
 use crate::scene::Scene;
+use crate::{Diagnosis, Tally};
 
 /// A StatefulSet's pods each have a shape of their own. So many of one workload are judged.
 const MOST_SHAPES: usize = 20;
@@ -34,7 +34,7 @@ pub(super) fn diagnose(scene: &Scene) -> Vec<Diagnosis> {
     let by_workload = grouped(waiting, |pod| pod.workload_key());
     let stuck = by_workload
         .into_iter()
-        .flat_map(|pods| of_workload(scene, cluster.as_ref()?, pods))
+        .flat_map(|pods| cluster.as_ref().map(|cluster| of_workload(scene, cluster, pods)))
         .flatten();
     barren.chain(stuck.map(Diagnosis::PodUnschedulable)).collect()
 }
@@ -46,16 +46,12 @@ fn is_provided_for(scene: &Scene, pod: &Pod) -> bool {
     claims.any(|claim| claim.is_booting())
 }
 
-fn of_workload(scene: &Scene, cluster: &Cluster, pods: Vec<&Pod>) -> Option<Vec<Unschedulable>> {
+fn of_workload(scene: &Scene, cluster: &Cluster, pods: Vec<&Pod>) -> Vec<Unschedulable> {
     let tally = scene.tally;
     let mut found: Vec<Unschedulable> = Vec::new();
     for alike in grouped(pods, |pod| pod.state.shape).into_iter().take(MOST_SHAPES) {
         let pod = alike[0];
-        let karpenter_said = tally.last_said(|event| {
-            event.message.starts_with("Failed to schedule pod")
-                && event.namespace.as_ref() == Some(&pod.state.namespace)
-                && alike.iter().any(|pod| pod.state.name == event.name)
-        });
+        let karpenter_said = karpenters_refusal(tally, &alike);
         let Some(cause) = homelessness(scene, cluster, pod) else { continue };
         if let Homelessness::Pools(pools) = &cause {
             let is_explained = pools.iter().all(|(_, obstacle)| obstacle.is_some());
@@ -83,7 +79,17 @@ fn of_workload(scene: &Scene, cluster: &Cluster, pods: Vec<&Pod>) -> Option<Vec<
             }),
         }
     }
-    Some(found)
+    found
+}
+
+/// Its latest, of any of these pods.
+pub(super) fn karpenters_refusal(tally: &Tally, pods: &[&Pod]) -> Option<String> {
+    tally.last_said(|event| {
+        let is_about = |pod: &&Pod| {
+            pod.state.name == event.name && event.namespace.as_ref() == Some(&pod.state.namespace)
+        };
+        event.message.starts_with("Failed to schedule pod") && pods.iter().any(is_about)
+    })
 }
 
 /// None if the default scheduler has not turned the pod down, or if it is a DaemonSet's and its node has room.

@@ -53,17 +53,20 @@ impl Scene<'_> {
         holds.then(|| Blocker::PodAnnotation { workload: pod.workload().to_owned() })
     }
 
-    fn budget_of(&self, pod: &Pod, all: &[(&str, &str, PodDisruptionBudget)]) -> Option<Blocker> {
-        let demand = self.workload(pod);
-        let disrupted = k8s_openapi::api::core::v1::Taint {
+    /// Karpenter evicts no pod that tolerates its taint.
+    pub(crate) fn is_never_evicted(&self, pod: &Pod) -> bool {
+        self.workload(pod).tolerates(&k8s_openapi::api::core::v1::Taint {
             key: "karpenter.sh/disrupted".to_owned(),
             effect: "NoSchedule".to_owned(),
             ..Default::default()
-        };
-        // Karpenter evicts no pod that tolerates its taint.
-        if demand.tolerates(&disrupted) {
+        })
+    }
+
+    fn budget_of(&self, pod: &Pod, all: &[(&str, &str, PodDisruptionBudget)]) -> Option<Blocker> {
+        if self.is_never_evicted(pod) {
             return None;
         }
+        let demand = self.workload(pod);
         let covering = all.iter().filter_map(|(namespace, name, budget)| {
             let spec = budget.spec.as_ref().filter(|_| *namespace == demand.namespace)?;
             selects(spec.selector.as_ref()?, &demand.labels).then_some((

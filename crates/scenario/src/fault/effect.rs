@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::aws::{self, AwsEffect};
 use crate::error::Result;
+use crate::kinds::KINDS;
 use crate::shape::Shape::{Duration as Period, Either, Flag, Text, Word as OneOf};
 use crate::shape::{Key, NAMES, SCALARS};
 use crate::taint::{self, A_TAINT};
@@ -50,6 +51,15 @@ pub enum Effect {
     /// The node classes of the pools in scope stop being Ready.
     NodeClassNotReady,
     Aws(AwsEffect),
+    /// Karpenter's watches of these kinds deliver nothing until the fault is over.
+    StaleView {
+        kinds: Vec<String>,
+    },
+    /// Karpenter's writes to these kinds fail. With `takes_effect`, only after they have been made.
+    WriteError {
+        kinds: Vec<String>,
+        takes_effect: bool,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,6 +91,11 @@ pub(crate) enum Timing {
 const DELAY: Key = Key("delay", Period, "how much longer it takes.");
 /// Only CreateFleet has a pool and a capacity type, and no call has one flavor or zone.
 const NOT_OF_A_CALL: &[&str] = &["flavor", "zone"];
+const KIND: Key = Key(
+    "kind",
+    NAMES,
+    "the kinds, such as NodeClaim. For write-error, the default is all but Events.",
+);
 vocabulary!(Unreadiness, "status", { "False" => False, "Unknown" => Unknown });
 
 #[rustfmt::skip]
@@ -113,6 +128,11 @@ pub(crate) const FAULT_TYPES: &[FaultType] = &[
     ]),
     at_once("node-class-not-ready", "The node classes of the pools in scope stop being Ready, until `for` is over.", |_, _| Ok(Effect::NodeClassNotReady))
         .without(&["flavor", "zone", "capacityType", "count", "probability"]),
+    armed("stale-view", "Karpenter sees no change to some kinds, until `for` is over.", stale_view).with(&[KIND])
+        .without(&["pool", "flavor", "zone", "capacityType", "count", "probability"]),
+    armed("write-error", "Karpenter's writes to the API server fail.", write_error)
+        .with(&[KIND, Key("applied", Flag, "the write is made, and only its reply is lost.")])
+        .without(&["pool", "flavor", "zone", "capacityType"]),
     armed("throttle", "Calls to AWS are throttled.", |it, _| aws::throttle(it).map(Effect::Aws)).with(&[aws::CALL]).without(NOT_OF_A_CALL),
     armed("slow-call", "Calls to AWS take longer.", |it, _| aws::slow_call(it).map(Effect::Aws)).with(&[aws::CALL, DELAY]).without(NOT_OF_A_CALL),
     armed("call-error", "Calls to AWS fail.", |it, _| aws::call_error(it).map(Effect::Aws)).with(&[aws::CALL, aws::CODE]).without(NOT_OF_A_CALL),
@@ -159,6 +179,11 @@ impl Effect {
             Self::Unreachable => ("not-ready", json!({"status": "Unknown"})),
             Self::NodeClassNotReady => ("node-class-not-ready", Value::Null),
             Self::Aws(effect) => effect.written(),
+            Self::StaleView { kinds } => ("stale-view", json!({"kind": kinds})),
+            Self::WriteError { kinds, takes_effect } => {
+                let kinds = Some(kinds).filter(|kinds| !kinds.is_empty());
+                ("write-error", json!({"kind": kinds, "applied": takes_effect.then_some(true)}))
+            }
         }
     }
 }
@@ -223,6 +248,25 @@ fn late_resource(node: &Node, cloud: &CloudPlan) -> Result<Effect> {
 fn interruption(node: &Node, _: &CloudPlan) -> Result<Effect> {
     let notice = node.read("notice", Node::duration)?.unwrap_or(Duration::from_secs(120));
     Ok(Effect::Interrupt { notice })
+}
+
+fn kinds(node: &Node, cloud: &CloudPlan) -> Result<Vec<String>> {
+    let known = KINDS.iter().chain([cloud.provider.profile().node_class]);
+    let known = Vec::from_iter(known.map(|kind| kind.name));
+    node.each("kind", |kind| require(&kind.at, "kind", kind.str()?, &known).and(kind.text()))
+}
+
+fn stale_view(node: &Node, cloud: &CloudPlan) -> Result<Effect> {
+    node.need("for")?;
+    match kinds(node, cloud)? {
+        kinds if kinds.is_empty() => Err(node.error("`kind` names no kind")),
+        kinds => Ok(Effect::StaleView { kinds }),
+    }
+}
+
+fn write_error(node: &Node, cloud: &CloudPlan) -> Result<Effect> {
+    let takes_effect = node.read("applied", Node::flag)?.unwrap_or(false);
+    Ok(Effect::WriteError { kinds: kinds(node, cloud)?, takes_effect })
 }
 
 fn outage(node: &Node, _: &CloudPlan) -> Result<Effect> {

@@ -13,7 +13,9 @@ pub(super) const PROFILE: Profile = Profile {
     reports_capacity: false,
     runs_without_the_lab: true,
     usual_class_spec: None,
-    supports: |feature| feature == Feature::AdvertiseRule,
+    supports: |feature| {
+        matches!(feature, Feature::AdvertiseRule | Feature::Fault("stale-view" | "write-error"))
+    },
     patches: &[CAPACITY_FIX],
     patched: |patches| Provider::UpstreamKwok { capacity_fix: patches.contains(&CAPACITY_FIX) },
 };

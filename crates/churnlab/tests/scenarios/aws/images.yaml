@@ -45,7 +45,7 @@ variants:
             Content-Type: text/x-shellscript
 
             #!/bin/bash
-            echo "${HOME}"
+            echo "$${HOME}"
             --part--
     expect:
       memory.gap: 300Mi

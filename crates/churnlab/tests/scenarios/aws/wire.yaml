@@ -20,19 +20,22 @@ variants:
       - scale: {Deployment/web: 2}
       - until: {pods.running: 2}
       - phase: slow
-      - fault: {type: slow-call, call: CreateFleet, delay: 45s, count: 1}
+      - fault: {type: slow-call, call: CreateFleet, delay: 20s, count: 1}
       - scale: {Deployment/web: 3}
-      - never: {pods.running: 3, for: 40s}
+      - never: {pods.running: 3, for: 18s}
       - until: {pods.running: 3}
+      - wait: 5s
       - phase: late
       - fault: {type: visible-late, delay: 1m}
       - scale: {Deployment/web: 4}
       - until: {pods.running: 4}
       - wait: 10s
-      - expect: {log: {matches: InvalidInstanceID.NotFound}}
     expect:
       phase.throttled.aws.calls.CreateFleet: 5
       phase.slow.aws.calls.CreateFleet: 1
+      # The provider tags an instance once its Node has joined, if it finds it.
+      phase.slow.aws.calls.CreateTags: ">= 1"
+      phase.late.aws.calls.CreateTags: 0
       log: {matches: RequestLimitExceeded}
       nodes.launched: 4
   - name: full-subnet
@@ -77,4 +80,4 @@ variants:
       - apply: parts/web.yaml
       - restart: {midLaunch: true}
       - until: {pods.running: 1, nodes.launched: 2, nodes.live: 1}
-    expect: {finding: instance-leaked}
+    expect: {log: {matches: garbage collected cloudprovider instance}}

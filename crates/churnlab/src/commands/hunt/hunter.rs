@@ -1,0 +1,164 @@
+//! Runs the cases of a hunt, a batch at a time.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use churnlab_explore::hunt::{Corpus, Ground, case};
+use churnlab_journal::{ExpectMode, Finding, JOURNAL_FILE, Run, Shard, Summary};
+use churnlab_scenario::Scenario;
+
+use super::Args;
+use super::book::Book;
+use crate::output;
+use crate::session::{Request, Session, chosen_karpenter};
+use crate::sources::every_shipped;
+use crate::status::Status;
+
+pub(super) struct Hunter<'a> {
+    pub(super) args: &'a Args,
+    pub(super) corpus: Corpus,
+    ground: Ground,
+    session: Session,
+    started: Instant,
+    /// By the earlier sittings of a hunt that was resumed.
+    seconds_before: f64,
+}
+
+/// One run of one scenario.
+pub(super) struct Played {
+    pub summary: Summary,
+    /// Each finding that breaks a promise, with the way in which it does. An invalid run has none.
+    pub violations: Vec<(Finding, String)>,
+}
+
+impl<'a> Hunter<'a> {
+    pub(super) fn new(args: &'a Args, ground: Ground, book: &Book) -> anyhow::Result<Self> {
+        let mut lab = args.lab.clone();
+        lab.out = book.directory.join("runs");
+        let (corpus, session) = (Corpus::new(&every_shipped()?), Session::open(&lab)?);
+        Ok(Self {
+            args,
+            corpus,
+            ground,
+            session,
+            started: Instant::now(),
+            seconds_before: book.wall_seconds,
+        })
+    }
+
+    /// Returns the highest status of its runs.
+    pub(super) fn hunt(&self, book: &mut Book, last_case: u64) -> anyhow::Result<Status> {
+        let Shard { index, count } = self.args.shard.unwrap_or(Shard { index: 1, count: 1 });
+        let mut numbers = (book.last_case + 1..=last_case)
+            .filter(|it| (it - 1) % u64::from(count) + 1 == u64::from(index));
+        let mut worst = Status::Passed;
+        while !self.is_over(book) {
+            // The cores idle while a batch ends, and nothing is looked at until it has.
+            let batch = Vec::from_iter(numbers.by_ref().take(4 * self.args.lab.clusters_at_most()));
+            let cases = batch
+                .iter()
+                .map(|number| case(&self.ground, book.seed, *number))
+                .collect::<Result<Vec<_>, _>>()?;
+            if cases.is_empty() {
+                break;
+            }
+            let began = Instant::now();
+            let (status, played) = self.play(cases.clone())?;
+            book.case_seconds += began.elapsed().as_secs_f64();
+            worst = worst.max(status);
+            for ((number, scenario), played) in batch.into_iter().zip(cases).zip(played) {
+                if !self.enter(book, number, &scenario, played)? {
+                    return Ok(Status::Interrupted);
+                }
+                if self.args.fail_fast && book.has_news() {
+                    break;
+                }
+            }
+            output::note(&format!("Hunt: {}", book.progress()));
+            if status == Status::Interrupted || self.session.is_interrupted() {
+                return Ok(Status::Interrupted);
+            }
+        }
+        Ok(worst)
+    }
+
+    fn is_over(&self, book: &Book) -> bool {
+        self.args.period.is_some_and(|period| self.started.elapsed() >= period)
+            || (self.args.fail_fast && book.has_news())
+    }
+
+    /// False if it was interrupted before the case could be judged.
+    fn enter(
+        &self,
+        book: &mut Book,
+        number: u64,
+        scenario: &Scenario,
+        played: Played,
+    ) -> anyhow::Result<bool> {
+        for (finding, cause) in &played.violations {
+            if !self.pursue(book, number, scenario, &played, finding, cause)? {
+                return Ok(false);
+            }
+        }
+        match played
+            .summary
+            .variants
+            .iter()
+            .flat_map(|it| &it.runs)
+            .find_map(|run| run.invalid.first())
+        {
+            Some(reason) => drop(book.invalid.insert(number, reason.clone())),
+            None if played.violations.is_empty() => played.discard(),
+            None => {}
+        }
+        (book.runs, book.last_case) = (book.runs + 1, number);
+        book.wall_seconds = self.seconds_before + self.started.elapsed().as_secs_f64();
+        book.save().map(|()| true)
+    }
+
+    /// After an interruption, only the first of the scenarios have been played.
+    pub(super) fn play(&self, scenarios: Vec<Scenario>) -> anyhow::Result<(Status, Vec<Played>)> {
+        let plans = || scenarios.iter().flat_map(|it| &it.plans);
+        let karpenter = self.args.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
+        let karpenter = karpenter.collect::<Result<_, _>>()?;
+        let request = Request { karpenter, ..Request::once(scenarios, ExpectMode::None) };
+        let mut played = Vec::new();
+        let status = self
+            .session
+            .run(&request, |summary| Played::read(summary).map(|it| played.push(it)))?;
+        Ok((status, played))
+    }
+}
+
+impl Played {
+    fn read(summary: Summary) -> anyhow::Result<Self> {
+        let variant = summary.variants.first().map_or("", |it| &it.name);
+        let run =
+            Run::read(&Path::new(&summary.directory).join(variant).join("1").join(JOURNAL_FILE))?;
+        let diagnoses = run.diagnose();
+        let violations = diagnoses
+            .iter()
+            .filter_map(|it| Some((it.into(), it.violation()?.to_owned())))
+            .collect();
+        Ok(Self { summary, violations })
+    }
+
+    pub(super) fn folder(&self) -> PathBuf {
+        PathBuf::from(&self.summary.directory)
+    }
+
+    pub(super) fn shows(&self, kind: &str, cause: &str) -> Option<&Finding> {
+        self.violations
+            .iter()
+            .find(|(it, its)| it.kind == kind && its == cause)
+            .map(|(finding, _)| finding)
+    }
+
+    /// A hunt makes thousands of runs, and its seed brings back any of them.
+    pub(super) fn discard(&self) {
+        let folder = self.folder();
+        let _ = fs::remove_dir_all(&folder)
+            .and_then(|()| folder.parent().map_or(Ok(()), fs::remove_dir));
+    }
+}

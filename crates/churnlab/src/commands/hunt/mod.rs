@@ -1,0 +1,130 @@
+//! `churnlab hunt`.
+
+mod book;
+mod hunter;
+mod pursuit;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use churnlab_explore::hunt::Ground;
+use churnlab_journal::Shard;
+use churnlab_scenario::parse_duration;
+use churnlab_text::experiment;
+
+use crate::output::{self, Format};
+use crate::session::LabOptions;
+use crate::sources::Selection;
+use crate::status::{Status, refuse};
+use book::{Book, Terms};
+use hunter::Hunter;
+
+const EXAMPLES: &str = "\
+Examples:
+  churnlab hunt --seed 7 --runs 100
+  churnlab hunt --for 30m --karpenter ../karpenter
+  churnlab hunt prod/scenario.yaml --variant baseline --runs 20
+
+Exit status:
+  0 nothing new was found    1 a violation that the corpus does not know
+  2 bad input    3 most runs were invalid    130 interrupted";
+
+/// Run generated clusters, timelines and faults, and report where Karpenter breaks a promise
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Vary this scenario's first variant, instead of generating clusters
+    #[arg(value_name = "SCENARIO")]
+    path: Option<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Decides every case [default: a new one, or with --resume that of the newest hunt]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many cases, over all shards [default: 100, or with --for as many as there is time for]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    runs: Option<u64>,
+    /// Start no more cases after this long, such as 30m
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
+    period: Option<Duration>,
+    /// Use this release, or build this checkout [default: latest, or the scenario's]
+    #[arg(long, value_name = "VERSION|DIR")]
+    karpenter: Option<String>,
+    /// Whose provider code runs in the generated clusters
+    #[arg(long, value_name = "NAME", default_value = "lab", value_parser = ["lab", "aws"], conflicts_with = "path")]
+    provider: String,
+    /// Do only this share of the cases
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Go on with the newest hunt of the same kind, and keep what it has done
+    #[arg(long)]
+    resume: bool,
+    /// Keep each violation's scenario as it was generated
+    #[arg(long)]
+    no_shrink: bool,
+    /// Stop at the first violation that the corpus does not know
+    #[arg(long)]
+    fail_fast: bool,
+    /// `json` prints the whole answer on one line
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    lab: LabOptions,
+}
+
+const USUAL_RUNS: u64 = 100;
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
+    let (ground, scenario) = ground(args)?;
+    let terms = Terms {
+        scenario,
+        provider: args.path.is_none().then(|| args.provider.clone()),
+        karpenter: args.karpenter.clone(),
+        shard: args.shard,
+    };
+    if args.shard.is_some() && args.seed.is_none() {
+        refuse!("--shard needs --seed, so that all shards deal out the same cases");
+    }
+    let mut book = Book::open(&args.lab.out.join(experiment::HUNT), terms, args.seed, args.resume)?;
+    output::note(&format!("Hunting with seed {}, in {}", book.seed, book.directory.display()));
+    let last = args.runs.unwrap_or(if args.period.is_some() { u64::MAX } else { USUAL_RUNS });
+    let outcome = Hunter::new(args, ground, &book).and_then(|hunter| hunter.hunt(&mut book, last));
+    if let Err(error) = outcome.as_ref().map_err(Status::of)
+        && book.runs == 0
+        && error != Status::Interrupted
+    {
+        return outcome;
+    }
+    match args.format {
+        Format::Json => output::print_json(&book)?,
+        Format::Text => output::print(&output::printable(&book.to_string()))?,
+    }
+    let worst = outcome?;
+    Ok(if worst == Status::Interrupted {
+        output::note("Add --resume to go on from here.");
+        worst
+    } else if book.has_news() {
+        Status::Failed
+    } else if book.invalid.len() * 2 > book.runs {
+        // A broken lab finds nothing either.
+        worst.max(Status::BadInput)
+    } else {
+        Status::Passed
+    })
+}
+
+/// With the name and hash of the scenario, if there is one.
+fn ground(args: &Args) -> anyhow::Result<(Ground, Option<String>)> {
+    let Some(path) = &args.path else {
+        if !args.selection.variants.is_empty() || !args.selection.set.is_empty() {
+            refuse!("--variant and --set need a scenario to vary");
+        }
+        return Ok((Ground::Generated { provider: args.provider.clone() }, None));
+    };
+    let [scenario] = &args.selection.load(std::slice::from_ref(path))?[..] else {
+        refuse!("{} holds several scenarios; name one", path.display());
+    };
+    let plan = &scenario.plans[0];
+    let name = format!("{}/{} {}", scenario.identity.name, plan.variant, scenario.identity.hash);
+    Ok((Ground::Given(plan.clone().into()), Some(name)))
+}

@@ -1,0 +1,170 @@
+//! From a violation in one run to one that is ready to file.
+
+use std::fs;
+
+use anyhow::Context;
+use churnlab_explore::hunt::ingredients;
+use churnlab_explore::shrink::{Trial, shrink};
+use churnlab_journal::Finding;
+use churnlab_report::RunFolder;
+use churnlab_scenario::{Plan, Scenario, to_yaml};
+use serde_json::json;
+
+use super::book::{Book, Violation};
+use super::hunter::{Hunter, Played};
+use crate::output;
+use crate::status::Status;
+
+/// Many violations are races.
+const MOST_REPEATS: usize = 3;
+const MOST_SHRINKING_RUNS: usize = 30;
+
+impl Hunter<'_> {
+    /// Enters the violation in the book. False if it was interrupted first.
+    pub(super) fn pursue(
+        &self,
+        book: &mut Book,
+        number: u64,
+        case: &Scenario,
+        first: &Played,
+        finding: &Finding,
+        cause: &str,
+    ) -> anyhow::Result<bool> {
+        let (kind, plan) = (&finding.kind, &case.plans[0]);
+        let known = |plan, finding: &Finding| {
+            self.corpus.find(plan, |probe| finding.matches(probe)).map(str::to_owned)
+        };
+        let (at_hand, seems_known) = (ingredients(plan), known(plan, finding));
+        let is_alike = |it: &&mut Violation| {
+            it.kind == *kind
+                && it.cause == cause
+                && it.needs.is_subset(&at_hand)
+                && (it.known.is_none() || it.known == seems_known)
+        };
+        if let Some(alike) = book.violations.iter_mut().find(is_alike) {
+            alike.cases.extend((!alike.cases.contains(&number)).then_some(number));
+            return Ok(true);
+        }
+
+        output::note(&output::printable(&format!(
+            "Case {number}: {kind}. {} Running it again.",
+            finding.message
+        )));
+        let mut pursuit =
+            Pursuit { hunter: self, kind, cause, best: None, failure: None, is_interrupted: false };
+        (0..MOST_REPEATS).find(|_| pursuit.trial(case.clone()) != Trial::DoesNot);
+        let mut plan = plan.clone();
+        let is_shrunk = pursuit.best.is_some() && !self.args.no_shrink;
+        if is_shrunk {
+            let mut runs = 0..MOST_SHRINKING_RUNS;
+            plan = shrink(plan, &mut |candidate| {
+                runs.next().map_or(Trial::Stop, |_| pursuit.trial(candidate))
+            })
+            .plan;
+        }
+        pursuit.failure.map_or(Ok(()), Err)?;
+        if pursuit.is_interrupted && pursuit.best.is_none() {
+            return Ok(false);
+        }
+
+        let shown = pursuit.best.as_ref().unwrap_or(first);
+        let finding = shown.shows(kind, cause).unwrap_or(finding);
+        let folder = book.directory.join(format!(
+            "{kind}-{number}-{}",
+            book.violations.len() + book.unconfirmed.len() + 1
+        ));
+        let mut violation = Violation {
+            kind: kind.clone(),
+            cause: cause.to_owned(),
+            needs: if is_shrunk { ingredients(&plan) } else { Default::default() },
+            message: finding.message.clone(),
+            karpenter: shown.summary.variants[0].karpenter.clone(),
+            cases: vec![number],
+            known: known(&plan, finding),
+            scenario: folder.join("scenario.yaml"),
+            run: shown.folder(),
+            bundle: None,
+        };
+        let written = fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(&violation.scenario, scenario_of(&plan, &violation)));
+        written.with_context(|| format!("cannot write in {}", folder.display()))?;
+        if pursuit.best.is_none() {
+            book.unconfirmed.push(violation);
+            return Ok(true);
+        }
+        let bundle = folder.join("bundle");
+        match churnlab_report::export_judged(
+            &RunFolder::open(&violation.run)?,
+            &shown.summary,
+            None,
+            &bundle,
+        ) {
+            Ok(_) => violation.bundle = Some(bundle),
+            Err(error) => output::note(&output::printable(&format!(
+                "There is no bundle for case {number}: {error}"
+            ))),
+        }
+        book.violations.push(violation);
+        Ok(true)
+    }
+}
+
+/// The runs that are made for one violation.
+struct Pursuit<'a> {
+    hunter: &'a Hunter<'a>,
+    kind: &'a str,
+    cause: &'a str,
+    /// The latest that showed it.
+    best: Option<Played>,
+    failure: Option<anyhow::Error>,
+    is_interrupted: bool,
+}
+
+impl Pursuit<'_> {
+    fn trial(&mut self, mut scenario: Scenario) -> Trial {
+        scenario.plans.iter_mut().for_each(|plan| ask_about(plan, self.kind));
+        match self.hunter.play(vec![scenario]).map(|(status, mut played)| (status, played.pop())) {
+            Ok((_, Some(played))) if played.shows(self.kind, self.cause).is_some() => {
+                self.best.replace(played).iter().for_each(Played::discard);
+                Trial::Shows
+            }
+            Ok((status, Some(played))) if status != Status::Interrupted => {
+                played.discard();
+                Trial::DoesNot
+            }
+            Ok(_) => {
+                self.is_interrupted = true;
+                Trial::Stop
+            }
+            Err(error) => {
+                self.failure = Some(error);
+                Trial::Stop
+            }
+        }
+    }
+}
+
+/// Makes the finding the symptom.
+fn ask_about(plan: &mut Plan, finding: &str) {
+    for condition in &mut plan.criteria.symptom {
+        if let churnlab_scenario::Subject::Probe(churnlab_scenario::Probe::Finding {
+            kind, ..
+        }) = &mut condition.subject
+        {
+            finding.clone_into(kind);
+        }
+    }
+}
+
+fn scenario_of(plan: &Plan, violation: &Violation) -> String {
+    let mut plan = plan.clone();
+    ask_about(&mut plan, &violation.kind);
+    let mut document = plan.expand();
+    document["name"] = violation.kind.as_str().into();
+    document["expect"] = json!({"symptom": "present"});
+    // A checkout's label is no version.
+    if violation.karpenter.trim_start_matches('v').parse::<churnlab_toolchain::Version>().is_ok() {
+        document["karpenter"]["version"] = violation.karpenter.as_str().into();
+    }
+    to_yaml(&document)
+}

@@ -1,0 +1,178 @@
+//! Stands between Karpenter and the API server, in a run whose faults strike there. Others go without it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use churnlab_journal::Event;
+use churnlab_scenario::kinds::{KINDS, Kind};
+use churnlab_scenario::{Effect, Fault, Plan};
+use futures::StreamExt;
+use http::header::{CONTENT_TYPE, HOST};
+use http::{Method, Request, Response, StatusCode};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
+use hyper::body::{Bytes, Incoming};
+use serde_json::json;
+
+use crate::Error;
+use crate::ledger::Target;
+use crate::loopback::Loopback;
+use crate::world::World;
+
+type Answer = Response<UnsyncBoxBody<Bytes, kube::Error>>;
+
+pub(crate) struct ApiProxy {
+    world: Arc<World>,
+    client: kube::Client,
+    /// Every path starts with it. It stands for a token, which Karpenter would not send without TLS.
+    secret: String,
+    node_class: &'static Kind,
+    has_begun: AtomicBool,
+    /// Leads Karpenter here.
+    pub(crate) kubeconfig: PathBuf,
+}
+
+impl ApiProxy {
+    /// `folder` must be private to the run.
+    pub(crate) fn start_if_needed(
+        world: &Arc<World>,
+        client: kube::Client,
+        plan: &Plan,
+        folder: &Path,
+    ) -> Result<Option<Arc<Self>>, Error> {
+        if !plan
+            .faults()
+            .any(|it| matches!(it.effect, Effect::StaleView { .. } | Effect::WriteError { .. }))
+        {
+            return Ok(None);
+        }
+        let (server, secret) = (Loopback::bind()?, format!("/{:032x}", rand::random::<u128>()));
+        let config = json!({
+            "apiVersion": "v1", "kind": "Config", "current-context": "proxy",
+            "contexts": [{"name": "proxy", "context": {"cluster": "proxy"}}],
+            "clusters": [{"name": "proxy", "cluster": {"server": format!("http://{}{secret}", server.address), "disable-compression": true}}],
+        });
+        let kubeconfig = folder.join("proxy-kubeconfig");
+        std::fs::write(&kubeconfig, config.to_string())
+            .map_err(|source| Error::Write { path: kubeconfig.clone(), source })?;
+        let node_class = plan.cloud.provider.profile().node_class;
+        let this = Arc::new(Self {
+            world: world.clone(),
+            client,
+            secret,
+            node_class,
+            has_begun: false.into(),
+            kubeconfig,
+        });
+        let answering = this.clone();
+        server.serve(world, move |request| answering.clone().respond(request));
+        Ok(Some(this))
+    }
+
+    /// Faults spare the set-up.
+    pub(crate) fn begin(&self) {
+        self.has_begun.store(true, Ordering::Relaxed);
+    }
+
+    async fn respond(self: Arc<Self>, request: Request<Incoming>) -> io::Result<Answer> {
+        let (mut head, body) = request.into_parts();
+        let Some(path) =
+            head.uri.path_and_query().and_then(|it| it.as_str().strip_prefix(&self.secret))
+        else {
+            return refusal(StatusCode::UNAUTHORIZED, "this is not the run's address");
+        };
+        head.uri = path.parse().map_err(io::Error::other)?;
+        head.headers.remove(HOST);
+        let kind = self.kind_of(head.uri.path());
+        let is_watch =
+            head.uri.query().is_some_and(|query| query.split('&').any(|it| it == "watch=true"));
+        let failure =
+            kind.filter(|_| head.method != Method::GET).and_then(|kind| self.write_failure(kind));
+        if failure == Some(false) {
+            return refusal(StatusCode::INTERNAL_SERVER_ERROR, "injected fault: the write failed");
+        }
+        let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
+        self.world.clock.note_traffic();
+        let answer = self
+            .client
+            .send(Request::from_parts(head, body.into()))
+            .await
+            .map_err(io::Error::other)?;
+        if failure.is_some() {
+            return refusal(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "injected fault: the reply was lost",
+            );
+        }
+        Ok(answer.map(|body| match kind.filter(|_| is_watch) {
+            Some(kind) => {
+                let held = BodyStream::new(body).then(move |frame| {
+                    let this = self.clone();
+                    async move {
+                        this.hold_while_stale(kind).await;
+                        frame
+                    }
+                });
+                StreamBody::new(held).boxed_unsync()
+            }
+            None => body.boxed_unsync(),
+        }))
+    }
+
+    /// None for Events and leases, and whatever else no scenario can name.
+    fn kind_of(&self, path: &str) -> Option<&'static str> {
+        let segments =
+            Vec::from_iter(path.split('/').skip(if path.starts_with("/apis/") { 4 } else { 3 }));
+        let plural = match segments[..] {
+            ["namespaces", _, plural, ..] | [plural, ..] => plural,
+            [] => return None,
+        };
+        KINDS
+            .iter()
+            .chain([self.node_class])
+            .find(|kind| kind.plural == plural)
+            .map(|kind| kind.name)
+    }
+
+    /// Whether the write is made all the same, if a fault strikes it.
+    fn write_failure(&self, kind: &str) -> Option<bool> {
+        let aimed_here = |fault: &Fault| {
+            let Effect::WriteError { kinds, takes_effect } = &fault.effect else { return None };
+            (self.is_armed() && (kinds.is_empty() || kinds.iter().any(|it| it == kind)))
+                .then_some(*takes_effect)
+        };
+        self.world
+            .ledger(|ledger, now| ledger.strike(Target::default(), kind, now, aimed_here))
+            .into_iter()
+            .min()
+    }
+
+    async fn hold_while_stale(&self, kind: &str) {
+        let aimed_here = |fault: &Fault| matches!(&fault.effect, Effect::StaleView { kinds } if self.is_armed() && kinds.iter().any(|it| it == kind));
+        while let Some(end) =
+            self.world.ledger(|ledger, now| ledger.strike_until(kind, now, aimed_here))
+        {
+            self.world.clock.sleep_until(end).await;
+            self.world.emit(Event::Fault {
+                effect: "stale-view".to_owned(),
+                target: format!("{kind} until now"),
+            });
+        }
+    }
+
+    fn is_armed(&self) -> bool {
+        self.has_begun.load(Ordering::Relaxed)
+    }
+}
+
+fn refusal(status: StatusCode, message: &str) -> io::Result<Answer> {
+    let body = json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "message": message, "code": status.as_u16()});
+    let body = Full::from(body.to_string()).map_err(|never| match never {}).boxed_unsync();
+    Response::builder()
+        .status(status)
+        .header(CONTENT_TYPE, "application/json")
+        .body(body)
+        .map_err(io::Error::other)
+}

@@ -1,0 +1,73 @@
+//! Whether a violation is one that a scenario of the corpus shows already.
+
+use std::collections::BTreeSet;
+
+use churnlab_scenario::{Action, Condition, Op, Operand, Plan, Probe, Provider, Scenario};
+
+/// What a bug may need in order to show: the plan's faults, restarts, feature gates and provider.
+pub fn ingredients(plan: &Plan) -> BTreeSet<String> {
+    let faults = plan.faults().map(|fault| fault.effect.name());
+    let has_restart =
+        plan.all_steps().iter().any(|step| matches!(step.action, Action::Restart { .. }));
+    let gates = plan
+        .karpenter
+        .feature_gates
+        .iter()
+        .filter(|(_, is_on)| **is_on)
+        .map(|(gate, _)| gate.as_str());
+    // A bug that shows with the lab's provider is one of the core, which any provider has.
+    let provider =
+        (plan.cloud.provider != Provider::Lab).then(|| plan.cloud.provider.profile().name);
+    faults
+        .chain(has_restart.then_some("restart"))
+        .chain(gates)
+        .chain(provider)
+        .map(str::to_owned)
+        .collect()
+}
+
+/// The variants that expect a finding with a `message`. That expectation is the bug's signature.
+pub struct Corpus {
+    signatures: Vec<Signature>,
+}
+
+struct Signature {
+    scenario: String,
+    finding: Probe,
+    ingredients: BTreeSet<String>,
+}
+
+impl Corpus {
+    /// A scenario that compares releases shows a bug that was fixed, whose return would be news.
+    pub fn new(scenarios: &[Scenario]) -> Self {
+        let is_open = |it: &&Scenario| {
+            it.plans.iter().all(|plan| plan.karpenter.version == it.plans[0].karpenter.version)
+        };
+        let plans = scenarios.iter().filter(is_open).flat_map(|it| &it.plans);
+        let signatures = plans.flat_map(|plan| {
+            plan.criteria.expect.iter().filter_map(signature).map(|finding| Signature {
+                scenario: plan.identity.name.clone(),
+                finding: finding.clone(),
+                ingredients: ingredients(plan),
+            })
+        });
+        Self { signatures: signatures.collect() }
+    }
+
+    /// The scenario whose signature the violation `matches`, and that needs nothing that the plan lacks.
+    pub fn find(&self, plan: &Plan, matches: impl Fn(&Probe) -> bool) -> Option<&str> {
+        let at_hand = ingredients(plan);
+        let fitting = self
+            .signatures
+            .iter()
+            .filter(|it| it.ingredients.is_subset(&at_hand) && matches(&it.finding));
+        fitting.max_by_key(|it| it.ingredients.len()).map(|it| it.scenario.as_str())
+    }
+}
+
+fn signature(condition: &Condition) -> Option<&Probe> {
+    let expects_some = condition.op == Op::AtLeast && condition.operand == Operand::Number(1.0);
+    condition
+        .probe()
+        .filter(|it| expects_some && matches!(it, Probe::Finding { message: Some(_), .. }))
+}

@@ -1,0 +1,51 @@
+//! Makes the cases of a hunt from a seed, and tells a violation that is known from one that is not.
+//!
+//! The generator knows what people write and what goes wrong in clouds. It knows no bug.
+
+mod cluster;
+mod dice;
+mod known;
+mod timeline;
+
+use std::path::Path;
+
+use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, Scenario, load_from};
+use serde_json::{Value, json};
+
+use dice::Dice;
+pub use known::{Corpus, ingredients};
+use timeline::Cast;
+
+/// What a hunt varies.
+#[derive(Debug, Clone)]
+pub enum Ground {
+    /// Clusters of its own, for the provider of this name.
+    Generated {
+        provider: String,
+    },
+    Given(Box<Plan>),
+}
+
+/// The same seed and number give the same case, whatever else is run.
+pub fn case(ground: &Ground, seed: u64, number: u64) -> Result<Scenario, Error> {
+    let mut dice = Dice::new(seed, number);
+    let mut document = match ground {
+        Ground::Generated { provider } => cluster::generate(&mut dice, provider),
+        Ground::Given(plan) => crate::shrink::alone(plan).expand(),
+    };
+    document["name"] = format!("case-{number}").into();
+    document["summary"] = format!("Case {number} of the hunt with seed {seed}.").into();
+    document["seed"] = dice.between(1, u32::MAX).into();
+    document["variants"] = json!([{"name": "hunted"}]);
+    // This lets Karpenter be started again after a crash, as a kubelet would.
+    document["symptom"] = json!({"finding": "controller-crashed"});
+    let cast = Cast::of(&load(&document)?.plans[0]);
+    let own = document["steps"].as_array().cloned().unwrap_or_default();
+    document["steps"] = own.into_iter().chain(timeline::generate(&mut dice, &cast)).collect();
+    load(&document)
+}
+
+fn load(document: &Value) -> Result<Scenario, Error> {
+    let path = Path::new("case.json");
+    load_from(&MemoryFiles::from_iter([(path, document.to_string())]), path, &Overrides::default())
+}
