@@ -1,0 +1,3 @@
+module churnlab/cloud
+
+go 1.21
