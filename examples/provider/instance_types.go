@@ -22,6 +22,14 @@ const soldOutFor = 3 * time.Minute
 
 type offeringKey struct{ flavor, zone, capacityType string }
 
+// declareLabels tells Karpenter that the flavors' labels are the provider's to set, so that pools and pods can select by them.
+func declareLabels(ctx context.Context) ([]string, error) {
+	flavors, err := cloud.Flavors(ctx)
+	keys := lo.Uniq(lo.FlatMap(flavors, func(flavor cloud.Flavor, _ int) []string { return lo.Keys(flavor.Labels) }))
+	v1.WellKnownLabels.Insert(keys...)
+	return keys, err
+}
+
 func (p *provider) GetInstanceTypes(ctx context.Context, _ *v1.NodePool) ([]*cloudprovider.InstanceType, error) {
 	flavors, err := cloud.Flavors(ctx)
 	if err != nil {
@@ -56,6 +64,12 @@ func (p *provider) instanceType(flavor cloud.Flavor, _ int) *cloudprovider.Insta
 	}
 
 	requirements := scheduling.NewLabelRequirements(flavor.Labels)
+	for _, key := range p.labelKeys {
+		// Silence about a label would match any value of it.
+		if !requirements.Has(key) {
+			requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+		}
+	}
 	requirements.Add(
 		in(corev1.LabelInstanceTypeStable, flavor.Name),
 		in(corev1.LabelTopologyZone, zones...),

@@ -2,6 +2,8 @@
 package main
 
 import (
+	"github.com/samber/lo"
+
 	"sigs.k8s.io/karpenter/pkg/cloudprovider/overlay"
 	"sigs.k8s.io/karpenter/pkg/controllers"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
@@ -13,7 +15,7 @@ func main() {
 	options.Injectables = append(options.Injectables, &flags{})
 	ctx, op := operator.NewOperator()
 
-	own := &provider{kube: op.GetClient(), ignoreReserve: flagsFrom(ctx).ignoreReserve}
+	own := &provider{kube: op.GetClient(), labelKeys: lo.Must(declareLabels(ctx)), ignoreReserve: flagsFrom(ctx).ignoreReserve}
 	overlaid := overlay.Decorate(own, op.GetClient(), op.InstanceTypeStore)
 	cluster := state.NewCluster(op.Clock, op.GetClient(), overlaid)
 	core := controllers.NewControllers(

@@ -25,6 +25,7 @@ import (
 // provider is Karpenter's CloudProvider.
 type provider struct {
 	kube          client.Client
+	labelKeys     []string
 	ignoreReserve bool
 	soldOut       sync.Map // offeringKey to the time of its last failed launch
 }

@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod output;
+mod own_provider;
 mod session;
 mod sources;
 mod status;

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use churnlab_scenario::{Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from};
+use churnlab_scenario::{
+    Author, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_for_provider,
+    load_from,
+};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::status::refuse;
@@ -86,6 +89,14 @@ fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
 impl Selection {
     /// No paths means the founding scenarios. A file or folder wins over a shipped scenario of the same name.
     pub(crate) fn load(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
+        self.load_for(paths, None)
+    }
+
+    pub(crate) fn load_for(
+        &self,
+        paths: &[PathBuf],
+        author: Option<&'static Author>,
+    ) -> anyhow::Result<Vec<Scenario>> {
         let (shipped, founding) = (shipped_files(), [PathBuf::new()]);
         let overrides = Overrides { set: self.set.clone() };
         let (mut scenarios, mut seen) = (Vec::new(), BTreeSet::new());
@@ -101,7 +112,7 @@ impl Selection {
                 refuse!("{} holds no scenario", path.display());
             }
             for path in found {
-                let scenario = load_from(files, &path, &overrides)?;
+                let scenario = load_for_provider(files, &path, &overrides, author)?;
                 if seen.insert(scenario.identity.hash.clone()) {
                     scenarios.push(scenario);
                 }

@@ -104,6 +104,24 @@ impl Api {
         self.retry(("read the Node", name), || self.read_node(name)).await
     }
 
+    pub(crate) async fn claim(&self, name: &str) -> Result<Option<NodeClaim>, Error> {
+        let read = || async {
+            let request = requests(NODE_CLAIMS).get(name, &GetParams::default());
+            self.client.request(request.map_err(kube::Error::BuildRequest)?).await
+        };
+        self.retry(("read the claim", name), read).await
+    }
+
+    /// What the API server would have against the object, if anything.
+    pub(crate) async fn objection(&self, kind: &Kind, object: &Value) -> Option<String> {
+        let params = PostParams { dry_run: true, ..PostParams::default() };
+        let request = requests(kind).create(&params, body(object)).ok()?;
+        let Err(kube::Error::Api(status)) = self.client.request_text(request).await else {
+            return None;
+        };
+        status.is_invalid().then_some(status.message)
+    }
+
     /// As they are now, which a watch may not have shown yet.
     pub(crate) async fn claims_of(&self, pool: &str) -> Result<Vec<NodeClaim>, Error> {
         let label = if pool.is_empty() { format!("!{POOL}") } else { format!("{POOL}={pool}") };

@@ -5,7 +5,9 @@
 
 mod api;
 mod api_proxy;
+mod author;
 mod aws;
+mod belief;
 mod instances;
 mod kubelet;
 mod ledger;
@@ -14,6 +16,7 @@ mod node_classes;
 mod node_facts;
 mod provider_side;
 mod providers;
+mod socket;
 mod storage;
 mod world;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use churnlab_scenario::karpenter::NodeClaim;
 use churnlab_scenario::{Build, CloudPlan, Fault, Plan};
 
+use crate::author::AuthorsCloud;
 use crate::aws::Aws;
 use crate::kubelet::Fleet;
 use crate::providers::Endpoint;
@@ -14,6 +15,7 @@ use crate::{Error, instances};
 pub(crate) enum ProviderSide {
     Socket(Arc<Endpoint>),
     Aws(Arc<Aws>),
+    Author(Arc<AuthorsCloud>),
 }
 
 impl ProviderSide {
@@ -21,12 +23,15 @@ impl ProviderSide {
         match plan.cloud.provider.profile().build {
             Build::LinkedCore => Endpoint::start(fleet, plan, socket).map(Self::Socket),
             Build::AwsController => Aws::start(fleet, plan).map(Self::Aws),
+            Build::AuthorsPackage => {
+                AuthorsCloud::start(fleet, &plan.cloud, socket).map(Self::Author)
+            }
         }
     }
 
     fn aws(&self) -> Option<&Aws> {
         match self {
-            Self::Socket(_) => None,
+            Self::Socket(_) | Self::Author(_) => None,
             Self::Aws(aws) => Some(aws),
         }
     }
@@ -40,13 +45,18 @@ impl ProviderSide {
     }
 
     pub(crate) fn see_claim(&self, claim: &NodeClaim) {
-        self.aws().inspect(|aws| aws.see_claim(claim));
+        match self {
+            Self::Socket(_) => {}
+            Self::Aws(aws) => aws.see_claim(claim),
+            Self::Author(cloud) => cloud.see_claim(claim),
+        }
     }
 
     pub(crate) fn see_join(&self, id: &str) {
         match self {
             Self::Socket(endpoint) => endpoint.see_join(id),
             Self::Aws(aws) => aws.see_join(id),
+            Self::Author(_) => {}
         }
     }
 
@@ -54,6 +64,7 @@ impl ProviderSide {
         match self {
             Self::Socket(endpoint) => endpoint.reconfigure(plan),
             Self::Aws(aws) => aws.reconfigure(plan),
+            Self::Author(cloud) => cloud.reconfigure(plan),
         }
     }
 
@@ -64,6 +75,8 @@ impl ProviderSide {
             }
             Self::Aws(aws) if aws.change_account(fault)? => Ok(()),
             Self::Aws(aws) => instances::inject(fleet, fault, |victim| aws.announce(victim)),
+            // Such a provider asks for its news.
+            Self::Author(_) => instances::inject(fleet, fault, |_| {}),
         }
     }
 }

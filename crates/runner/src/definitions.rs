@@ -43,7 +43,7 @@ impl Lab<'_> {
             request
         });
         let created: CustomResourceDefinition =
-            self.api.send(request).await.map_err(Error::api("install a CRD"))?;
+            self.api.send(request).await.map_err(|error| self.blame_crd(error))?;
         let (spec, from_the_cache) = (created.spec, ListParams::default().match_any());
         let names = spec.names;
         for version in spec.versions.iter().filter(|version| version.served) {

@@ -13,6 +13,8 @@ use crate::lab::Lab;
 use crate::recorder::Seen;
 use crate::{CANARY_PREFIX, Error};
 
+const KARPENTER: &str = "Karpenter";
+
 /// One object for each component to act on. None can buy a node: Karpenter launches nothing for a DaemonSet's pod, and the
 /// pool has no room.
 fn canaries(name: &str, provider: &Profile) -> [Value; 3] {
@@ -58,7 +60,7 @@ fn silent_component(seen: &Seen, name: &str) -> Option<&'static str> {
         ("the controller manager", has("Pod", "/metadata")),
         ("the scheduler", has("Pod", "/status/conditions/0")),
         (
-            "Karpenter",
+            KARPENTER,
             canary("NodePool")
                 .is_some_and(|pool| pool["metadata"]["annotations"][POOL_HASH].is_string()),
         ),
@@ -83,7 +85,11 @@ impl Lab<'_> {
                 .filter(|it| !is_excused(it))
                 .map(|component| format!("no sign of {component}"))
         };
-        self.recorder.wait_for("every component to show that it works", silent).await?;
+        let shown = self.recorder.wait_for("every component to show that it works", silent).await;
+        shown.map_err(|error| match silent_component(&self.recorder.seen(), &name) {
+            Some(KARPENTER) => self.blame_timeout(error),
+            _ => error,
+        })?;
         try_join_all(created.iter().map(|canary| self.api.delete(canary, LAB))).await.map(drop)
     }
 

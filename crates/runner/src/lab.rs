@@ -57,5 +57,6 @@ impl Lab<'_> {
             Ok(metrics.map_or_else(|error| Poll::NotYet(error_chain(&error)), |_| Poll::Ready(())))
         })
         .await
+        .map_err(|error| self.blame_timeout(error))
     }
 }

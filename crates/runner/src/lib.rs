@@ -1,6 +1,7 @@
 //! Replays one plan on a fresh cluster, and writes what happens to a journal. It judges nothing but the plan's own checks.
 
 mod api;
+mod authors_fault;
 mod checks;
 mod date;
 mod definitions;

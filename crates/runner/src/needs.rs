@@ -48,7 +48,7 @@ pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
 /// The AWS provider keeps EC2's record of each type, and metrics for each of its offerings.
 pub(crate) fn provider_heap_mib(plan: &Plan) -> u32 {
     match plan.cloud.provider.profile().build {
-        Build::LinkedCore => 0,
+        Build::LinkedCore | Build::AuthorsPackage => 0,
         Build::AwsController => 128 + instance_types(plan) / 2,
     }
 }

@@ -5,7 +5,7 @@ use churnlab_scenario::Manifest;
 use churnlab_scenario::karpenter::NodePool;
 use churnlab_scenario::kinds::{Size, workload};
 
-use crate::api::{own, parse};
+use crate::api::{LAB, own, parse};
 use crate::lab::Lab;
 use crate::recorder::Seen;
 use crate::{Error, date, static_pools};
@@ -18,9 +18,17 @@ fn brings_load(manifest: &&Manifest) -> bool {
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     lab.start_karpenter()?;
     lab.cluster.start_controller_manager(&lab.spec.tools.control_plane, lab.clock).await?;
-    let classes = lab.plan.implied_node_classes().into_iter();
-    for object in classes.chain(lab.recorder.watches_storage().then(absent_driver)) {
-        lab.api.apply(&own(object)).await?;
+    // An author's CRD may well refuse an empty class, which is no failure of the lab's.
+    let origin = if lab.runs_authors_provider() {
+        "`setup` lacks a node class, so the lab added an empty one"
+    } else {
+        LAB
+    };
+    for object in lab.plan.implied_node_classes() {
+        lab.api.apply(&Manifest { object, origin: origin.to_owned() }).await?;
+    }
+    if lab.recorder.watches_storage() {
+        lab.api.apply(&own(absent_driver())).await?;
     }
     lab.check_components("start").await?;
     lab.clock.prove().await.map_err(Error::Clock)?;
@@ -37,9 +45,10 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
         .map(AsRef::as_ref)
         .filter(|manifest| manifest.kind() == "NodePool")
         .collect();
-    lab.await_node_classes(&pools).await?;
+    lab.await_node_classes(&pools).await.map_err(|error| lab.blame_timeout(error))?;
     let pool_amiss = |seen: &Seen| pools.iter().find_map(|pool| pool_is_unjudged(seen, pool));
-    lab.recorder.wait_for("Karpenter to accept the pools", pool_amiss).await?;
+    let accepted = lab.recorder.wait_for("Karpenter to accept the pools", pool_amiss).await;
+    accepted.map_err(|error| lab.blame_timeout(error))?;
     for pool in pools {
         if let Some(why) = refusal(&lab.recorder.seen(), pool) {
             return Err(Error::unusable(

@@ -63,7 +63,7 @@ pub(crate) async fn root_cause(lab: &Lab<'_>, error: Error) -> Error {
         Some(why) => {
             Error::unusable("karpenter.settings", format!("Karpenter refused them: {why}"))
         }
-        None => error,
+        None => lab.blame_exit(error),
     }
 }
 

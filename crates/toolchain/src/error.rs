@@ -22,6 +22,18 @@ pub enum Error {
     )]
     NotAnAwsCheckout { path: PathBuf, reason: String },
 
+    #[error("--provider cannot build {}: {reason}", path.display())]
+    NotAProvider { path: PathBuf, reason: String },
+
+    #[error("the provider in {} does not build; Go said:{said}", path.display())]
+    ProviderDoesNotBuild { path: PathBuf, said: String },
+
+    #[error(
+        "the provider in {} did not start as far as Karpenter's operator.NewOperator; run with --help, it said:{said}",
+        path.display()
+    )]
+    ProviderDoesNotStart { path: PathBuf, said: String },
+
     #[error("Karpenter {version} is too old; the lab runs v1.2.0 and newer")]
     TooOld { version: String },
 
@@ -93,6 +105,9 @@ impl Error {
                 | Self::NotASource { .. }
                 | Self::NotACheckout { .. }
                 | Self::NotAnAwsCheckout { .. }
+                | Self::NotAProvider { .. }
+                | Self::ProviderDoesNotBuild { .. }
+                | Self::ProviderDoesNotStart { .. }
                 | Self::TooOld { .. }
                 | Self::UnknownRelease { .. }
                 | Self::UnknownFeatureGate { .. }

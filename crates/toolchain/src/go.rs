@@ -56,6 +56,11 @@ pub(crate) struct Target<'a> {
     pub replacements: Vec<Replacement>,
 }
 
+pub(crate) struct Dependency {
+    pub version: String,
+    pub folder: PathBuf,
+}
+
 pub(crate) struct Go<'a> {
     job: &'a Job<'a>,
     program: PathBuf,
@@ -139,6 +144,47 @@ impl<'a> Go<'a> {
         let sums = source.join("go.sum");
         job::write(&self.job.work().join("go.sum"), fs::read(&sums).cannot("read", &sums)?)?;
 
+        let outcome = self.compile(&go_mod, target)?;
+        match outcome.success {
+            true => Ok(self.job.output().join(target.name)),
+            false => Err(build_error(self.job, &outcome.stderr)),
+        }
+    }
+
+    /// Sets these `replace` lines in the go.mod of the work folder, if they name folders.
+    pub(crate) fn replace(
+        &self,
+        go_mod: &GoMod,
+        replacements: &[Replacement],
+    ) -> Result<Outcome, Error> {
+        let edits = replacements.iter().filter(|it| it.folder().is_some()).map(|it| {
+            let old = Vec::from_iter(it.old.split_whitespace()).join("@").replace('"', "");
+            format!("-replace={old}={}", it.new)
+        });
+        let arguments = ["mod", "edit"].map(str::to_owned).into_iter().chain(edits);
+        self.run(&toolchain_for(&self.installed.version, &go_mod.go), arguments)
+    }
+
+    /// The module as a package of the work folder imports it. None if it does not, or if Go cannot tell.
+    pub(crate) fn dependency(
+        &self,
+        go_mod: &GoMod,
+        package: &str,
+        module: &str,
+    ) -> Result<Option<Dependency>, Error> {
+        let format = "-f={{with .Module}}{{.Path}} {{(or .Replace .).Version}} {{.Dir}}{{end}}";
+        let arguments = ["list", "-mod=mod", "-deps", format, package];
+        let listed = self.run(&toolchain_for(&self.installed.version, &go_mod.go), arguments)?;
+        Ok(listed.stdout.lines().find_map(|line| {
+            let (version, folder) =
+                line.strip_prefix(module)?.strip_prefix(' ')?.split_once(' ')?;
+            let version = if version.is_empty() { "checkout" } else { version };
+            Some(Dependency { version: version.to_owned(), folder: folder.into() })
+        }))
+    }
+
+    /// Builds `target` in the module of the work folder. `go_mod` says which Go that takes.
+    pub(crate) fn compile(&self, go_mod: &GoMod, target: &Target) -> Result<Outcome, Error> {
         let program = self.job.output().join(target.name);
         let variables: String =
             target.variables.iter().map(|variable| format!(" -X {variable}")).collect();
@@ -156,9 +202,7 @@ impl<'a> Go<'a> {
             go("build", standard.split_whitespace().map(OsString::from).collect())?;
         }
         let linking = format!("-ldflags=-s -w{variables}").into();
-        let outcome =
-            go("build", vec![linking, "-o".into(), program.clone().into(), target.package.into()])?;
-        if outcome.success { Ok(program) } else { Err(build_error(self.job, &outcome.stderr)) }
+        go("build", vec![linking, "-o".into(), program.into(), target.package.into()])
     }
 
     /// Keeps the user's proxy and cache settings, and overrides those that change what is built.
@@ -192,18 +236,24 @@ fn toolchain_for(installed: &str, required: &str) -> String {
     }
 }
 
-/// Tells faulty source from a failed download and from trouble with the machine, as bisection must.
-fn build_error(job: &Job, stderr: &str) -> Error {
+/// The error, if a build failed through no fault of its source or of a download.
+pub(crate) fn machine_trouble(job: &Job, stderr: &str) -> Option<Error> {
     const MACHINE: [&str; 4] =
         ["no space left on device", "signal: killed", "out of memory", "permission denied"];
+    let line = stderr.lines().find(|line| MACHINE.iter().any(|sign| line.contains(sign)))?;
+    Some(job.failed(summary(line)))
+}
+
+/// Tells faulty source from a failed download and from trouble with the machine, as bisection must.
+fn build_error(job: &Job, stderr: &str) -> Error {
     const DOWNLOAD: [&str; 5] =
         ["reading http", "Get \"http", "GOPROXY=off", "go: download go", "verifying "];
     const SOURCE: [&str; 2] = [".go:", "go.mod:"];
     let line_with =
         |signs: &[&str]| stderr.lines().find(|line| signs.iter().any(|sign| line.contains(sign)));
 
-    if let Some(line) = line_with(&MACHINE) {
-        job.failed(summary(line))
+    if let Some(error) = machine_trouble(job, stderr) {
+        error
     } else if let Some(line) = line_with(&DOWNLOAD) {
         job.unavailable(summary(line))
     } else if let Some(line) = line_with(&SOURCE) {
@@ -217,15 +267,17 @@ fn build_error(job: &Job, stderr: &str) -> Error {
     }
 }
 
-/// The first line of Go's output that is not progress, cut to a readable length.
+/// Whether a line of Go's output is more than progress.
+pub(crate) fn is_news(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with("go: downloading") && !line.starts_with('#')
+}
+
+/// The first line of Go's output that is news, cut to a readable length.
 fn summary(output: &str) -> String {
-    let is_news = |line: &&str| {
-        !line.is_empty() && !line.starts_with("go: downloading") && !line.starts_with('#')
-    };
     output
         .lines()
         .map(str::trim)
-        .find(is_news)
+        .find(|line| is_news(line))
         .unwrap_or("go gave no reason")
         .chars()
         .take(300)

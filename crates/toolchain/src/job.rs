@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::cancellation::Cancellation;
 use crate::error::{Error, IoContext};
@@ -60,6 +60,16 @@ impl<'a> Job<'a> {
 
     /// Runs a command to its end, and logs it with its output.
     pub(crate) fn run(&self, command: &duct::Expression) -> Result<Outcome, Error> {
+        self.run_within(Duration::MAX, command)
+    }
+
+    /// A command that outlasts the limit is killed, and so fails.
+    pub(crate) fn run_within(
+        &self,
+        limit: Duration,
+        command: &duct::Expression,
+    ) -> Result<Outcome, Error> {
+        let started = Instant::now();
         let group = ProcessGroup::start().cannot("run", Path::new(SHELL))?;
         let (group_id, log) = (group.id(), self.log.clone());
         let handle = command
@@ -81,6 +91,10 @@ impl<'a> Job<'a> {
                 drop(group);
                 let _ = handle.wait();
                 return Err(Error::Cancelled);
+            }
+            if started.elapsed() > limit {
+                drop(group);
+                break handle.wait().map_err(|error| self.failed(error.to_string()))?;
             }
             if let Some(output) = handle
                 .wait_timeout(POLL_INTERVAL)

@@ -18,13 +18,14 @@ mod progress;
 mod stock;
 mod tool;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use cache::ENTRIES as TOOLS_FOLDER;
 pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
 pub use karpenter::{
-    Codebase, Karpenter, KarpenterSource, LATEST_KARPENTER, karpenter_releases,
+    Codebase, Karpenter, KarpenterSource, LATEST_KARPENTER, ProviderFolder, karpenter_releases,
     nearest_karpenter_release, nearest_release,
 };
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
@@ -121,6 +122,15 @@ impl Toolchain {
         source: &KarpenterSource,
     ) -> Result<Karpenter, Error> {
         karpenter::get(&self.cache, codebase, source)
+    }
+
+    /// An author's own provider. `crds` are the texts of its CustomResourceDefinitions, by their names.
+    pub fn provider(
+        &self,
+        folder: &ProviderFolder,
+        crds: &BTreeMap<String, String>,
+    ) -> Result<Karpenter, Error> {
+        karpenter::author::get(&self.cache, folder, crds)
     }
 
     /// Everything in the cache, by tool and version.

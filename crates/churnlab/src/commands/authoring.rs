@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::check;
 use crate::output::{self, Format};
+use crate::own_provider::ProviderFlag;
 use crate::session::{check_conditions, check_plan};
 use crate::sources::{Selection, every_shipped};
 use crate::status::{Status, refuse};
@@ -38,6 +39,8 @@ pub(crate) enum Command {
         paths: Vec<PathBuf>,
         #[command(flatten)]
         selection: Selection,
+        #[command(flatten)]
+        provider: ProviderFlag,
     },
     /// Print a scenario after merging and substitution, as one self-contained file
     Expand {
@@ -57,7 +60,9 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
     match command {
         Command::List { paths, format } => list(&paths, format)?,
         Command::New { path } => new(&path)?,
-        Command::Lint { paths, selection } => lint(&selection.load(&paths)?)?,
+        Command::Lint { paths, selection, provider } => {
+            lint(&provider.load(&selection, &paths)?.0)?
+        }
         Command::Expand { path, selection, format } => expand(&selection.load_one(&path)?, format)?,
         Command::Schema => output::print(&format!("{:#}\n", json_schema()))?,
     }

@@ -6,6 +6,7 @@ use churnlab_journal::{ExpectMode, Shard};
 use churnlab_toolchain::Error as ToolError;
 
 use crate::output::{self, Format};
+use crate::own_provider::ProviderFlag;
 use crate::session::{LabOptions, Request, Session, chosen_karpenter};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
@@ -15,6 +16,7 @@ Examples:
   churnlab scenario run ovh-spin-up-loop --set POD_MEMORY=3Gi
   churnlab scenario run bug.yaml --karpenter ../karpenter --expect no-symptom
   churnlab scenario run bug.yaml --variant baseline --keep
+  churnlab scenario run bug.yaml --provider ../my-provider
   git bisect run churnlab scenario run ../bug.yaml --variant baseline \\
     --karpenter . --git-bisect";
 
@@ -22,7 +24,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Files, folders, or names of shipped scenarios [default: the founding scenarios]
+    /// Files, folders, or names of shipped scenarios [default: the founding scenarios, or those in the provider's folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -33,6 +35,8 @@ pub(crate) struct Args {
     /// Use this release, or build this checkout; give it twice to compare two
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Vec<String>,
+    #[command(flatten)]
+    provider: ProviderFlag,
     /// Runs per variant
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeat: u32,
@@ -60,7 +64,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
 }
 
 fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
-    let scenarios = args.selection.load(&args.paths)?;
+    if args.provider.folder.is_some() && !args.karpenter.is_empty() {
+        refuse!("--karpenter cannot go with --provider, whose go.mod chooses Karpenter");
+    }
+    let (scenarios, provider) = args.provider.load(&args.selection, &args.paths)?;
     if args.git_bisect && scenarios.iter().map(|scenario| scenario.plans.len()).sum::<usize>() > 1 {
         refuse!("--git-bisect asks about one variant of one scenario; choose it with --variant");
     }
@@ -69,6 +76,7 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
     let request = Request {
         karpenter: karpenter.collect::<Result<_, _>>()?,
         scenarios,
+        provider,
         expect: if args.git_bisect { ExpectMode::NoSymptom } else { args.expect },
         repeat: args.repeat,
         shard: args.shard,
@@ -97,6 +105,8 @@ fn git_bisect_status(outcome: anyhow::Result<Status>) -> Status {
                 _,
                 Some(
                     ToolError::DoesNotCompile { .. }
+                    | ToolError::ProviderDoesNotBuild { .. }
+                    | ToolError::ProviderDoesNotStart { .. }
                     | ToolError::UnknownFeatureGate { .. }
                     | ToolError::UnknownSetting { .. },
                 ),

@@ -53,6 +53,7 @@ impl Series {
         let request = Request {
             karpenter: karpenter.collect::<Result<_, _>>()?,
             scenarios: vec![Scenario { identity, plans, files: Vec::new() }],
+            provider: None,
             expect: ExpectMode::None,
             repeat: 1,
             shard: None,

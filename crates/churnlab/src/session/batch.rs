@@ -34,7 +34,7 @@ pub(super) struct Folder {
     _lock: File,
 }
 
-/// What `--karpenter` names, in each codebase that a plan runs.
+/// What `--karpenter` or `--provider` names, in each codebase that a plan runs.
 type Builds = BTreeMap<Codebase, Vec<Karpenter>>;
 
 struct Planned<'a, 'b> {
@@ -51,6 +51,9 @@ pub(super) fn prepare<'a>(
     request: &'a Request,
 ) -> anyhow::Result<(Vec<Folder>, Vec<Job<'a>>)> {
     preflight::check_request(request)?;
+    // First, as it is the likeliest to be refused.
+    let own = request.provider.as_ref();
+    let own = own.map(|it| session.toolchain.provider(&it.folder, it.author.crds())).transpose()?;
     // A shard needs only the tools of its share, which is not known yet.
     let plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
     session.fetch_tools(plans.clone().filter(|_| request.shard.is_none()), &request.karpenter)?;
@@ -58,7 +61,7 @@ pub(super) fn prepare<'a>(
     for codebase in BTreeSet::from_iter(plans.map(tools::codebase)) {
         let chosen = request.karpenter.iter();
         let built = chosen.map(|source| session.toolchain.karpenter_of(codebase, source));
-        builds.insert(codebase, built.collect::<Result<_, _>>()?);
+        builds.insert(codebase, built.chain(own.clone().map(Ok)).collect::<Result<_, _>>()?);
     }
     // A release has the same label in every codebase, and a checkout is of only one.
     let labels = Vec::from_iter(builds.values().take(1).flatten().map(tools::label));

@@ -45,6 +45,9 @@ impl Session {
                 "the container has no compiler, so --karpenter must name a release; build a checkout with --backend process or kind"
             );
         }
+        if request.provider.is_some() {
+            refuse!("the container has no compiler, so --provider needs --backend process or kind");
+        }
         preflight::check_request(request)?;
         let session = Self::listen(options)?;
         let runtime =

@@ -29,6 +29,7 @@ pub(crate) use preflight::{check_conditions, check_plan};
 pub(crate) use tools::{chosen_karpenter, codebase};
 
 use crate::output;
+use crate::own_provider::OwnProvider;
 use crate::status::{Status, refuse};
 use batch::Job;
 use dispatcher::{Dispatcher, Message};
@@ -38,6 +39,8 @@ pub(crate) struct Request {
     pub(crate) scenarios: Vec<Scenario>,
     /// Each replaces every plan's own release. Empty leaves them be.
     pub(crate) karpenter: Vec<KarpenterSource>,
+    /// What the scenarios were loaded for, and run on.
+    pub(crate) provider: Option<OwnProvider>,
     pub(crate) expect: ExpectMode,
     pub(crate) repeat: u32,
     pub(crate) shard: Option<Shard>,

@@ -10,7 +10,7 @@ use churnlab_scenario::{Identity, Plan, Scenario};
 use churnlab_toolchain::{KarpenterSource, Version, kubernetes_version};
 
 use super::Request;
-use super::tools::codebase;
+use super::tools::{codebase, runs_authors_provider};
 use crate::status::refuse;
 
 pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
@@ -52,6 +52,7 @@ pub(crate) fn check_conditions(plan: &Plan) -> anyhow::Result<()> {
 
 fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
     if on_own_karpenter
+        && !runs_authors_provider(plan)
         && let KarpenterSource::Release(version) =
             KarpenterSource::release_of(codebase(plan), &plan.karpenter.version)?
     {

@@ -27,7 +27,8 @@ impl Session {
     ) -> anyhow::Result<()> {
         let (mut karpenters, mut others) = (Vec::new(), Vec::new());
         for plan in plans {
-            let own = chosen.is_empty().then(|| own_karpenter(plan)).transpose()?;
+            let needs_own = chosen.is_empty() && !runs_authors_provider(plan);
+            let own = needs_own.then(|| own_karpenter(plan)).transpose()?;
             let sources = chosen.iter().cloned().chain(own);
             karpenters.extend(sources.map(|source| Tool::karpenter(codebase(plan), source)));
             if self.options.backend() == Backend::Kind {
@@ -82,9 +83,14 @@ impl Session {
 /// Whose releases the plan's `karpenter.version`, and `--karpenter`, name.
 pub(crate) fn codebase(plan: &Plan) -> Codebase {
     match plan.cloud.provider.profile().build {
-        Build::LinkedCore => Codebase::Core,
+        Build::LinkedCore | Build::AuthorsPackage => Codebase::Core,
         Build::AwsController => Codebase::Aws,
     }
+}
+
+/// Such a plan needs no other Karpenter, whatever release it names.
+pub(super) fn runs_authors_provider(plan: &Plan) -> bool {
+    plan.cloud.provider.profile().build == Build::AuthorsPackage
 }
 
 /// Reads a `--karpenter`. `latest` and `v1.14` mean a release of the core, unless all of the plans run another codebase.

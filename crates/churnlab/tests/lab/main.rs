@@ -10,6 +10,7 @@ mod cloud;
 mod fidelity;
 mod founding;
 mod isolation;
+mod own_provider;
 mod releases;
 mod results;
 mod steps;

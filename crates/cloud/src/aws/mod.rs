@@ -1,7 +1,6 @@
 //! A fake AWS for the provider's own controller, over the same ledger as any other. `docs/aws.md` says what it models.
 
 mod account;
-mod belief;
 mod calls;
 mod fleet;
 mod http;
@@ -30,12 +29,12 @@ use churnlab_scenario::{AwsEffect, CloudPlan, Effect, Fault, Plan};
 use tokio::sync::Notify;
 
 use crate::Error;
+use crate::belief::Belief;
 use crate::kubelet::Fleet;
 use crate::ledger::{Blow, Victim};
 use crate::loopback::Loopback;
 use crate::world::lock;
 use account::Account;
-use belief::Belief;
 
 /// Of the cluster and of its interruption queue, unless the scenario's settings name others.
 const NAME: &str = "churnlab";

@@ -133,6 +133,10 @@ impl Ledger {
         self.machines.get(id).is_some_and(|machine| machine.drifted)
     }
 
+    pub(crate) fn is_interrupted(&self, id: &str) -> bool {
+        self.machines.get(id).is_some_and(|machine| machine.interrupted)
+    }
+
     pub(crate) fn is_deleting(&self, id: &str) -> bool {
         self.machines.get(id).is_some_and(|machine| machine.deleting)
     }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use churnlab_scenario::{Effect, Fault, Pick, Taint};
 
-use super::protocol::{Claim, Description, ListedFlavor, Listing, Refusal};
+use super::protocol::{Claim, Description, ListedFlavor, Listing};
 use super::told::{Told, reservation_label};
 use crate::ledger::{Joining, Launch, LaunchError, Ledger, Target};
+use crate::socket::Refusal;
 
 /// A launch, and what Karpenter is told of it.
 #[derive(Debug)]

@@ -13,7 +13,6 @@ use std::sync::{Arc, Mutex};
 
 use churnlab_scenario::node_class::REVISION_ANNOTATION;
 use churnlab_scenario::{CloudPlan, Plan, Provider};
-use tokio::net::UnixListener;
 
 use crate::Error;
 use crate::api::NODE_CLAIMS;
@@ -34,15 +33,13 @@ pub(crate) struct Endpoint {
 
 impl Endpoint {
     pub(crate) fn start(fleet: Arc<Fleet>, plan: &Plan, socket: &Path) -> Result<Arc<Self>, Error> {
-        let listener = UnixListener::bind(socket)
-            .map_err(|source| Error::Listen { path: socket.to_owned(), source })?;
         let this = Arc::new(Self {
             fleet,
             settings: settings(plan),
             told: Mutex::new(Told::new(&plan.cloud)),
         });
         this.journal(&mut lock(&this.told));
-        this.fleet.world.spawn(server::serve(this.clone(), listener));
+        crate::socket::listen(&this, socket)?;
         Ok(this)
     }
 
@@ -85,7 +82,7 @@ impl Endpoint {
 /// They choose the provider, when the program starts.
 fn settings(plan: &Plan) -> Settings {
     let (upstream, capacity_fix) = match plan.cloud.provider {
-        Provider::Lab | Provider::Aws => (false, false),
+        Provider::Lab | Provider::Aws | Provider::Author(_) => (false, false),
         Provider::UpstreamKwok { capacity_fix } => (true, capacity_fix),
     };
     // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.

@@ -7,17 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::LAYOUT_ANNOTATION;
-use crate::ledger::{Joining, LaunchError, LaunchRequest, Target};
-
-#[derive(Debug, Deserialize)]
-pub(super) struct Request {
-    pub(super) id: u64,
-    pub(super) call: Call,
-}
+use crate::ledger::{Joining, LaunchRequest, Target};
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "method", content = "params", rename_all = "lowercase")]
-pub(super) enum Call {
+pub(crate) enum Call {
     Settings,
     Catalog { pool: String, known: u64 },
     Create { claim: Claim, candidates: Vec<ListedFlavor> },
@@ -30,7 +24,7 @@ pub(super) enum Call {
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Claim {
+pub(crate) struct Claim {
     pub(super) name: String,
     pub(super) uid: String,
     pub(super) pool: String,
@@ -43,7 +37,7 @@ pub(super) struct Claim {
 /// What upstream's provider has chosen and launched by itself.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct UpstreamLaunch {
+pub(crate) struct UpstreamLaunch {
     pub(super) claim: Claim,
     pub(super) instance: String,
     pub(super) flavor: String,
@@ -71,7 +65,7 @@ pub(super) struct Listing {
 
 /// A flavor as Karpenter sees it. As a candidate for a launch, it has overlays applied.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct ListedFlavor {
+pub(crate) struct ListedFlavor {
     pub(super) name: String,
     #[serde(default)]
     pub(super) labels: Labels,
@@ -100,35 +94,6 @@ pub(super) struct Description {
     pub(super) id: String,
     pub(super) labels: Labels,
     pub(super) figures: Figures,
-}
-
-/// The provider turns each kind into Karpenter's error of that meaning.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
-#[serde(tag = "kind", content = "message", rename_all = "kebab-case")]
-pub(super) enum Refusal {
-    #[error("{0}")]
-    InsufficientCapacity(String),
-    #[error("{0}")]
-    NotFound(String),
-    #[error("{0}")]
-    Failed(String),
-}
-
-impl Refusal {
-    pub(super) fn no_instance(id: &str) -> Self {
-        Self::NotFound(format!("there is no instance {id}"))
-    }
-}
-
-impl From<LaunchError> for Refusal {
-    fn from(error: LaunchError) -> Self {
-        match error {
-            LaunchError::Failed { .. } => Self::Failed(error.to_string()),
-            LaunchError::Withdrawn { .. }
-            | LaunchError::OverQuota { .. }
-            | LaunchError::Shortage { .. } => Self::InsufficientCapacity(error.to_string()),
-        }
-    }
 }
 
 impl Claim {

@@ -1,48 +1,25 @@
 //! Answers the Go provider on the private socket.
 
-use std::sync::Arc;
-
 use churnlab_journal::Event;
-use serde::Serialize;
-use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::Mutex;
+use serde_json::Value;
 
 use super::lab::Created;
-use super::protocol::{Call, Claim, Description, ListedFlavor, Refusal, Request};
+use super::protocol::{Call, Claim, Description, ListedFlavor};
 use super::{Endpoint, upstream_kwok};
-use crate::{Error, instances};
+use crate::instances;
+use crate::socket::{Answerer, Refusal, encode};
+use crate::world::World;
 
-/// Each start of Karpenter makes one connection.
-pub(super) async fn serve(endpoint: Arc<Endpoint>, listener: UnixListener) -> Result<(), Error> {
-    loop {
-        let (stream, _) = listener.accept().await.map_err(Error::Accept)?;
-        endpoint.fleet.world.spawn(converse(endpoint.clone(), stream));
-    }
-}
+impl Answerer for Endpoint {
+    type Call = Call;
 
-/// A broken connection is no fault of the cloud's: Karpenter may be killed at any moment, even within a line.
-async fn converse(endpoint: Arc<Endpoint>, stream: UnixStream) -> Result<(), Error> {
-    let (reader, writer) = stream.into_split();
-    let (mut lines, writer) = (BufReader::new(reader).lines(), Arc::new(Mutex::new(writer)));
-    while let Ok(Some(line)) = lines.next_line().await {
-        let Request { id, call } = match serde_json::from_str(&line) {
-            Ok(request) => request,
-            Err(error) if error.is_eof() => break,
-            Err(error) => return Err(Error::Unreadable(error)),
-        };
-        let (answering, writer) = (endpoint.clone(), writer.clone());
-        endpoint.fleet.world.spawn(async move {
-            let reply = match answer(&answering, call).await {
-                Ok(result) => json!({"id": id, "result": result}),
-                Err(refusal) => json!({"id": id, "error": refusal}),
-            };
-            let _ = writer.lock().await.write_all(format!("{reply}\n").as_bytes()).await;
-            Ok(())
-        });
+    fn world(&self) -> &World {
+        &self.fleet.world
     }
-    Ok(())
+
+    async fn answer(&self, call: Call) -> Result<Value, Refusal> {
+        answer(self, call).await
+    }
 }
 
 async fn answer(endpoint: &Endpoint, call: Call) -> Result<Value, Refusal> {
@@ -89,8 +66,4 @@ async fn create(
         instances::start(&endpoint.fleet, launch).await;
     }
     Ok(description)
-}
-
-fn encode(result: impl Serialize) -> Result<Value, Refusal> {
-    serde_json::to_value(result).map_err(|error| Refusal::Failed(error.to_string()))
 }

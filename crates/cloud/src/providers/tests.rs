@@ -10,10 +10,11 @@ use churnlab_scenario::{
 };
 
 use super::lab::Created;
-use super::protocol::{Claim, Listing, Refusal};
+use super::protocol::{Claim, Listing};
 use super::*;
 use crate::LAYOUT_ANNOTATION;
 use crate::ledger::{Deletion, Launch, Ledger};
+use crate::socket::Refusal;
 
 struct Books {
     ledger: Ledger,

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::protocol::{Refusal, UpstreamLaunch};
+use super::protocol::UpstreamLaunch;
 use crate::ledger::{Joining, Ledger, Target};
+use crate::socket::Refusal;
 
 /// Returns how long the provider is to hold back the Node.
 pub(super) fn book(

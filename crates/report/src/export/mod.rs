@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{
-    MemoryFiles, Overrides, Plan, Scenario, load_from, read_documents, to_yaml,
+    Build, MemoryFiles, Overrides, Plan, Profile, Scenario, load_from, read_documents, to_yaml,
 };
 use itertools::Itertools;
 use serde_json::Value;
@@ -29,6 +29,10 @@ pub enum ExportError {
     Scenario(#[from] churnlab_scenario::Error),
     #[error("the run has no variant `{wanted}`; it has {known}")]
     UnknownVariant { wanted: String, known: String },
+    #[error(
+        "this run was of an author's own provider, without which no bundle could reproduce it; share the run's folder instead"
+    )]
+    AuthorsProvider,
     #[error("there is no valid run to export")]
     NoValidRun,
     #[error("{} is not empty; name another folder with --to", path.display())]
@@ -53,6 +57,9 @@ pub fn export_judged(
     to: &Path,
 ) -> Result<Vec<&'static str>, ExportError> {
     let variant = choose(summary, variant)?;
+    if Profile::named(&variant.provider).is_some_and(|it| it.build == Build::AuthorsPackage) {
+        return Err(ExportError::AuthorsProvider);
+    }
     let runs = variant.runs.iter().rev().filter(|run| run.valid);
     let run =
         runs.max_by_key(|run| (run.reproduced, run.verdict)).ok_or(ExportError::NoValidRun)?;

@@ -1,5 +1,6 @@
 //! Whose Karpenter provider runs. Each has a module with its [`Profile`], which the rest of the lab asks.
 
+pub(crate) mod author;
 pub(crate) mod aws;
 mod lab;
 mod upstream_kwok;
@@ -9,7 +10,7 @@ use std::fmt::{self, Display, Formatter};
 use serde_json::{Value, json};
 
 use crate::kinds::Kind;
-use crate::node_class;
+pub use author::Author;
 pub use aws::AWS_CALLS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,8 +18,10 @@ pub enum Provider {
     Lab,
     UpstreamKwok { capacity_fix: bool },
     Aws,
+    Author(&'static Author),
 }
 
+/// Those that a scenario can choose.
 pub(crate) const PROFILES: [&Profile; 3] = [&lab::PROFILE, &upstream_kwok::PROFILE, &aws::PROFILE];
 
 #[derive(Debug)]
@@ -49,6 +52,8 @@ pub enum Build {
     LinkedCore,
     /// The AWS provider's own program. It calls a fake AWS on loopback.
     AwsController,
+    /// A Go package that the command line names. It calls the cloud on the private socket, through the lab's client.
+    AuthorsPackage,
 }
 
 /// What a scenario may ask of its provider.
@@ -78,13 +83,17 @@ impl Provider {
             Self::Lab => &lab::PROFILE,
             Self::UpstreamKwok { .. } => &upstream_kwok::PROFILE,
             Self::Aws => &aws::PROFILE,
+            Self::Author(author) => &author.profile,
         }
     }
 
     /// Those that it runs with.
     pub fn patches(self) -> &'static [&'static str] {
         match self {
-            Self::Lab | Self::Aws | Self::UpstreamKwok { capacity_fix: false } => &[],
+            Self::Lab
+            | Self::Aws
+            | Self::Author(_)
+            | Self::UpstreamKwok { capacity_fix: false } => &[],
             Self::UpstreamKwok { capacity_fix: true } => &[upstream_kwok::CAPACITY_FIX],
         }
     }
@@ -104,7 +113,7 @@ impl Profile {
 
     /// Its node classes reach the cluster as they are written. For any other provider, a stand-in takes their place.
     pub fn has_own_node_class(&self) -> bool {
-        self.node_class.name != node_class::KIND
+        self.build != Build::LinkedCore
     }
 
     /// As a pool's `nodeClassRef`.
@@ -124,7 +133,7 @@ impl Profile {
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        PROFILES.into_iter().find(|profile| profile.name == name)
+        PROFILES.into_iter().chain([&author::PROFILE]).find(|profile| profile.name == name)
     }
 }
 

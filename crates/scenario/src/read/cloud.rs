@@ -12,11 +12,11 @@ use crate::advertise::Advertise;
 use crate::catalog::{allow_for_vm, currency};
 use crate::error::{Error, Result};
 use crate::grammar;
-use crate::provider::{Feature, PROFILES, Profile};
+use crate::provider::{Feature, PROFILES, Profile, author};
 use crate::word::Word;
 
 use crate::tree::{At, Node};
-use crate::{CloudPlan, Flavor, Learning, Pick, Provider};
+use crate::{Author, CloudPlan, Flavor, Learning, Pick, Provider};
 
 pub(super) struct Cloud {
     /// As written, merged and with variables replaced.
@@ -29,7 +29,7 @@ pub(super) struct Cloud {
 impl Cloud {
     pub(super) fn read(library: &mut Library, mut node: Node) -> Result<Self> {
         node.check(&grammar::CLOUD)?;
-        let provider = provider(&node)?;
+        let provider = provider(&node, library.author)?;
         if provider == Provider::Aws {
             aws_cloud::default_catalog(&mut node);
         }
@@ -100,6 +100,11 @@ impl Cloud {
         if (own.supports)(feature) {
             return Ok(());
         }
+        if let Provider::Author(_) = self.plan.provider {
+            let error = at.error(format!("a run with --provider cannot honour {feature}"));
+            return Err(error
+                .note("that stands for what another provider does, and yours decides for itself"));
+        }
         let error = at.error(format!("`provider: {}` cannot honour {feature}", own.name));
         let others = PROFILES.iter().filter(|other| (other.supports)(feature));
         Err(error.help(format!("use `provider: {}`", others.map(|it| it.name).join("` or `"))))
@@ -145,12 +150,22 @@ fn fraction(node: &Node) -> Result<f64> {
     share.ok_or_else(|| node.expected("a share below 1, such as 0.075"))
 }
 
-pub(super) fn provider(node: &Node) -> Result<Provider> {
+pub(super) fn provider(node: &Node, author: Option<&'static Author>) -> Result<Provider> {
     let profile = match node.get("provider") {
         Some(name) => Profile::named(name.str()?)
             .ok_or_else(|| name.unknown("provider", Provider::names()))?,
         None => Profile::DEFAULT,
     };
+    // The copy of a scenario that is stored with such a run says so, lest it be run again on the lab's provider.
+    let needs_author = profile.name == author::PROFILE.name;
+    if needs_author && author.is_none() {
+        let error = node.need("provider")?.error("this scenario is for an author's own provider");
+        return Err(error.help("name its folder with `scenario run --provider DIR`"));
+    }
+    if author.is_some() && !needs_author && profile.name != Profile::DEFAULT.name {
+        let error = format!("`provider: {}` cannot run together with --provider", profile.name);
+        return Err(node.need("provider")?.error(error));
+    }
     let patches = node.each("patches", |patch| {
         let name = patch.str()?;
         match PROFILES.iter().find(|it| it.patches.contains(&name)) {
@@ -161,5 +176,5 @@ pub(super) fn provider(node: &Node) -> Result<Provider> {
             None => Err(patch.unknown("patch", Provider::all_patches())),
         }
     })?;
-    Ok((profile.patched)(&patches))
+    Ok(author.map_or_else(|| (profile.patched)(&patches), Provider::Author))
 }

@@ -48,6 +48,9 @@ impl Reader<'_, '_> {
         if let Some(hide) = node.entry("hide") {
             self.cloud.require(Feature::Hiding, &hide.at)?;
         }
+        if let Some(pool) = node.entry("pool").filter(|_| effect == Effect::CatalogError) {
+            self.cloud.require(Feature::FlavorsByPool, &pool.at)?;
+        }
         let fault = Fault {
             effect,
             scope: self.scope(&node)?,

@@ -12,11 +12,13 @@ use crate::catalog::SpotPrices;
 use crate::error::{Error, Result};
 use crate::files::documents_under;
 use crate::tree::{At, Node, Source, parse};
-use crate::{Catalog, Files, limits};
+use crate::{Author, Catalog, Files, limits};
 
 pub(super) struct Library<'a> {
     files: &'a dyn Files,
     scenario: &'a Path,
+    /// The provider that the command line names.
+    pub(super) author: Option<&'static Author>,
     paths: Vec<PathBuf>,
     documents: BTreeMap<PathBuf, Rc<[Node]>>,
     catalogs: BTreeMap<String, Rc<Catalog>>,
@@ -32,6 +34,7 @@ impl<'a> Library<'a> {
         Self {
             files,
             scenario,
+            author: None,
             paths: Vec::new(),
             documents: BTreeMap::new(),
             catalogs: BTreeMap::new(),

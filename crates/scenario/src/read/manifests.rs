@@ -63,8 +63,12 @@ impl Reader<'_, '_> {
     }
 
     fn object(&mut self, written: &Node) -> Result<Option<Manifest>> {
-        let usage = kinds::classify(written)?;
-        let kind = written.need("kind")?.str()?;
+        let (version, kind) = (written.need("apiVersion")?.str()?, written.need("kind")?.str()?);
+        let authors = self.library.author.and_then(|author| author.kind(version, kind));
+        let usage = match authors.filter(|_| Kind::find(kind).is_none()) {
+            Some(own) => Use::Applied(own),
+            None => kinds::classify(written)?,
+        };
         if is_node_class(kind) {
             return self.node_class(written, kind);
         }

@@ -35,7 +35,7 @@ use std::path::Path;
 use crate::error::Error;
 use crate::grammar::{ApiVersion, ScenarioKind};
 use crate::tree::Node;
-use crate::{Disk, Files, Identity, Scenario, limits};
+use crate::{Author, Disk, Files, Identity, Scenario, limits};
 pub use discover::{discover, discover_in};
 use library::Library;
 pub(crate) use sections::SCENARIO;
@@ -55,7 +55,18 @@ pub fn load(path: &Path, overrides: &Overrides) -> Result<Scenario, Error> {
 }
 
 pub fn load_from(files: &dyn Files, path: &Path, overrides: &Overrides) -> Result<Scenario, Error> {
+    load_for_provider(files, path, overrides, None)
+}
+
+/// With `author`, every variant runs on that provider.
+pub fn load_for_provider(
+    files: &dyn Files,
+    path: &Path,
+    overrides: &Overrides,
+    author: Option<&'static Author>,
+) -> Result<Scenario, Error> {
     let mut library = Library::new(files, path);
+    library.author = author;
     let document = library.scenario()?;
     document.need("kind")?.word::<ScenarioKind>()?;
     document.need("apiVersion")?.word::<ApiVersion>()?;

@@ -50,9 +50,11 @@ impl Reader<'_, '_> {
         let (origin, is_own) = (written.at.origin(), self.own_class_kind() == Some(kind));
         if let Some(own) = self.own_class_kind().filter(|_| !is_own) {
             if self.node_classes.is_running {
-                return Err(written.error(format!("this provider reads only an {own}")));
+                return Err(written.error(format!("this provider reads only the kind {own}")));
             }
-            self.notice(format!("{origin}: skipped a {kind}: this provider reads only an {own}"));
+            self.notice(format!(
+                "{origin}: skipped a {kind}: this provider reads only the kind {own}"
+            ));
             return Ok(None);
         }
         let mut object = Node::map_at(&written.at);
@@ -194,8 +196,20 @@ impl Reader<'_, '_> {
         Ok((self.cloud.plan != before.plan).then(|| Action::Cloud(self.cloud.plan.clone().into())))
     }
 
+    fn note_empty_classes(&mut self) {
+        let (classes, kind) = (&self.node_classes, self.own_class_kind().unwrap_or_default());
+        let undefined = classes.by_pool.iter().filter(|(_, it)| !classes.by_name.contains_key(*it));
+        self.notices.extend(undefined.map(|(pool, name)| {
+            format!("NodePool/{pool} names {kind}/{name}, which is not in `setup`, so the lab adds an empty one")
+        }));
+    }
+
     pub(super) fn apply_node_classes(&mut self) -> Result<()> {
         self.node_classes.is_stale = false;
+        if self.library.author.is_some() {
+            self.note_empty_classes();
+            return Ok(());
+        }
         let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
         for (pool, name) in &self.node_classes.by_pool.clone() {
             let Some(class) = self.node_classes.by_name.get(name) else {

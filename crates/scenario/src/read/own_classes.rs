@@ -29,7 +29,11 @@ impl Reader<'_, '_> {
         object.set(&["metadata", "name"], Node::text_at(&written.at, name));
         object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));
         normalise::drop_server_fields(&mut object);
-        for key in FOUND {
+        // A CRD need not have a `spec`.
+        if written.get("spec").is_none() && object.need("spec")?.entries()?.len() == 0 {
+            object.remove("spec");
+        }
+        for key in FOUND.into_iter().filter(|_| self.library.author.is_none()) {
             written
                 .find(&["status", key])
                 .inspect(|found| object.set(&["status", key], (*found).clone()));

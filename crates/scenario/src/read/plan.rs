@@ -29,7 +29,7 @@ pub(super) fn read(
     let seed = variant.all("seed").pop().map(|seed| vars.resolve(seed)?.whole()).transpose()?;
     let mut karpenter = versions::karpenter(&vars.resolve(&variant.merged("karpenter"))?)?;
     let mut cloud = vars.resolve(&variant.merged("cloud"))?;
-    if provider(&cloud)? == Provider::Aws {
+    if provider(&cloud, library.author)? == Provider::Aws {
         aws_cloud::share_overhead(&mut cloud, &mut karpenter)?;
     }
     let cloud = Cloud::read(library, cloud)?;
@@ -51,6 +51,11 @@ pub(super) fn read(
         mentions: Vec::new(),
         notices: IndexSet::new(),
     };
+    if reader.library.author.is_some() && karpenter.version != "latest" {
+        reader.notice(
+            "`karpenter.version` has no effect, as the provider's go.mod chooses Karpenter".into(),
+        );
+    }
     let mut plan = reader.plan(variant, karpenter)?;
     reader.note_idle_requirements(&plan);
     reader.drop_unchoosable(&mut plan);

@@ -8,7 +8,7 @@ use crate::go;
 use crate::job::{self, Job};
 use crate::manifest::files_under;
 
-const PORTS: &str = include_str!("../../go/aws/ports.go");
+pub(super) const PORTS: &str = include_str!("../../go/aws/ports.go");
 
 pub(super) fn fingerprint() -> String {
     go::recipe([PORTS.as_bytes()])

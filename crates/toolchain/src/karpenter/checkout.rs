@@ -1,26 +1,18 @@
-//! A local checkout, read once. The build uses a copy, so it matches the hash whatever is saved meanwhile.
+//! A local checkout of Karpenter or of the AWS provider.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::codebase::Codebase;
 use super::era::Era;
-use crate::cache::fingerprint;
-use crate::error::{Error, IoContext};
+use super::snapshot::Snapshot;
+use crate::error::Error;
 use crate::go_mod::{GoMod, Replacement};
-use crate::job;
-use crate::manifest::files_under;
 
-/// The copy's folder, which is also how the compiler's messages will name it.
 const COPY: &str = "karpenter";
 
 pub(super) struct Checkout {
     root: PathBuf,
-    /// By their paths in the work folder: the checkout, and each folder that its go.mod substitutes for a module.
-    files: BTreeMap<PathBuf, Vec<u8>>,
-    replacements: Vec<Replacement>,
+    snapshot: Snapshot,
 }
 
 impl Checkout {
@@ -39,32 +31,21 @@ impl Checkout {
             return Err(refuse(format!("its module is {}", go_mod.module)));
         }
 
-        let mut files = BTreeMap::from_iter(snapshot(&root, COPY)?);
-        let mut replacements = go_mod.replacements;
-        for (index, replacement) in replacements.iter_mut().enumerate() {
-            if let Some(folder) = replacement.folder() {
-                let copy = format!("replacement-{index}");
-                files.extend(snapshot(&root.join(folder), &copy)?);
-                replacement.new = format!("./{copy}");
-            }
-        }
-        replacements.push(Replacement { old: module.to_owned(), new: format!("./{COPY}") });
-        Ok(Self { root, files, replacements })
+        let mut snapshot = Snapshot::take(&root, COPY, go_mod.replacements)?;
+        snapshot
+            .replacements
+            .push(Replacement { old: module.to_owned(), new: format!("./{COPY}") });
+        Ok(Self { root, snapshot })
     }
 
-    /// The folder's name and a hash of its content, safe in file names and linker flags.
     pub(super) fn version(&self) -> String {
-        let name = self.root.file_name().unwrap_or_default().to_string_lossy();
-        let safe = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
-        let name: String = name.chars().take(40).map(safe).collect();
-        let content =
-            self.files.iter().flat_map(|(path, content)| [path.as_os_str().as_bytes(), content]);
-        format!("{name}@{}", fingerprint(content))
+        self.snapshot.version(&self.root)
     }
 
     pub(super) fn era(&self) -> Result<Era, Error> {
         let text = |name: &str| {
-            self.files
+            self.snapshot
+                .files
                 .get(&Path::new(COPY).join(name))
                 .map(|content| String::from_utf8_lossy(content))
                 .ok_or_else(|| Error::NotACheckout {
@@ -82,35 +63,7 @@ impl Checkout {
 
     /// Gives the copy's folder, and the `replace` lines for a module in `work` that depends on it.
     pub(super) fn copy_into(&self, work: &Path) -> Result<(PathBuf, Vec<Replacement>), Error> {
-        for (path, content) in &self.files {
-            job::write(&work.join(path), content)?;
-        }
-        Ok((work.join(COPY), self.replacements.clone()))
-    }
-}
-
-/// The files of a module that can end up in a program, with their paths under `copy`.
-fn snapshot(root: &Path, copy: &str) -> Result<Vec<(PathBuf, Vec<u8>)>, Error> {
-    let names = files_under(root, &|name| {
-        let file_name = name.file_name().unwrap_or_default().as_bytes();
-        let ignored = file_name.starts_with(b".")
-            || file_name.ends_with(b"_test.go")
-            || name == Path::new("vendor");
-        !ignored
-    })?;
-    let mut files = Vec::new();
-    for name in names.iter().filter(|name| is_build_input(name)) {
-        let path = root.join(name);
-        files.push((Path::new(copy).join(name), fs::read(&path).cannot("read", &path)?));
-    }
-    Ok(files)
-}
-
-/// Source, or data that source may embed. Scenarios and results kept in the checkout must not cause a rebuild.
-fn is_build_input(name: &Path) -> bool {
-    match name.extension().and_then(|extension| extension.to_str()) {
-        Some("go" | "s" | "mod" | "sum") => true,
-        Some("md") => false,
-        _ => ["pkg", "kwok", "internal"].iter().any(|folder| name.starts_with(folder)),
+        self.snapshot.copy_into(work)?;
+        Ok((work.join(COPY), self.snapshot.replacements.clone()))
     }
 }

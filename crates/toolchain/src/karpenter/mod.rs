@@ -1,59 +1,39 @@
 //! Karpenter with its provider, from a release or a local checkout.
 
+pub(crate) mod author;
 mod aws;
 mod checkout;
 mod codebase;
+mod embeds;
+mod entry;
 mod era;
 mod linked;
 mod options;
+mod provider_folder;
 mod releases;
+mod snapshot;
 mod source;
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use semver::Version;
 
 pub use codebase::{Codebase, LATEST_KARPENTER};
+pub use entry::Karpenter;
+pub use provider_folder::ProviderFolder;
 pub use releases::{karpenter_releases, nearest_karpenter_release, nearest_release};
 pub use source::KarpenterSource;
 
-use crate::Program;
 use crate::cache::{Cache, Key};
-use crate::error::{Error, IoContext};
+use crate::error::Error;
 use crate::go::{Go, Module, Target};
 use crate::go_mod::Replacement;
 use crate::job::{self, Job};
-use crate::manifest::files_under;
 use checkout::Checkout;
+use entry::{HELP_FILE, NAME};
 use era::Era;
 use options::Options;
-
-const NAME: &str = "karpenter";
-const HELP_FILE: &str = "help.txt";
-const CRD_FOLDER: &str = "crds";
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Karpenter {
-    /// Its version is a release such as `v1.14.1`, or a checkout's folder name and content hash.
-    pub program: Program,
-    /// The YAML files of its CustomResourceDefinitions, that of its node class among them.
-    pub crds: Vec<PathBuf>,
-    options: Options,
-}
-
-impl Karpenter {
-    /// Refuses a feature gate or flag that this build does not know. Karpenter itself ignores an unknown gate.
-    pub fn check(
-        &self,
-        gates: &BTreeMap<String, bool>,
-        settings: &BTreeMap<String, String>,
-    ) -> Result<(), Error> {
-        self.options.check(&self.program.version, gates.keys(), settings.keys())
-    }
-}
 
 /// How the program is made of a codebase.
 #[derive(Clone, Copy)]
@@ -71,12 +51,7 @@ pub(crate) fn get(
         KarpenterSource::Release(version) => ensure_release(cache, codebase, version)?,
         KarpenterSource::Checkout(path) => ensure_checkout(cache, codebase, path)?,
     };
-    let (help, crds) = (folder.join(HELP_FILE), folder.join(CRD_FOLDER));
-    Ok(Karpenter {
-        program: Program { path: folder.join(NAME), args: Vec::new(), version },
-        crds: files_under(&crds, &|_| true)?.iter().map(|name| crds.join(name)).collect(),
-        options: Options::parse(&fs::read_to_string(&help).cannot("read", &help)?),
-    })
+    entry::open(&folder, version)
 }
 
 pub(crate) fn release_key(codebase: Codebase, version: &Version) -> Key {
@@ -105,7 +80,8 @@ fn ensure_release(
         let source =
             go.download(module).map_err(|error| releases::explain(codebase, version, error))?;
         let target = recipe.lay_out(job, &source, &key.version, Vec::new())?;
-        collect(job, recipe, &source, &go.build(&source, &key.version, &target)?)
+        go.build(&source, &key.version, &target)?;
+        collect(job, recipe, &source)
     })?;
     Ok((folder, key.version))
 }
@@ -122,7 +98,8 @@ fn ensure_checkout(
         let go = Go::find(job)?;
         let (source, replacements) = checkout.copy_into(&job.work())?;
         let target = recipe.lay_out(job, &source, &key.version, replacements)?;
-        collect(job, recipe, &source, &go.build(&source, "v0.0.0", &target)?)
+        go.build(&source, "v0.0.0", &target)?;
+        collect(job, recipe, &source)
     })?;
     Ok((folder, key.version))
 }
@@ -161,26 +138,16 @@ impl Recipe {
             Self::Linked(era) => linked::write_main(job).map(|()| Some(era.build_tag())),
             Self::Aws => aws::write_main(job, source).map(|()| None),
         }?;
-        let variables = vec![format!("{}/pkg/operator.Version={version}", Codebase::Core.module())];
+        let variables = vec![entry::version_variable(version)];
         Ok(Target { name: NAME, package: ".", tag, variables, replacements })
     }
 }
 
-/// Stores what a run needs beside the program, so that it needs no source.
-fn collect(job: &Job, recipe: Recipe, source: &Path, program: &Path) -> Result<(), Error> {
-    for folder in recipe.crd_folders().iter().map(|folder| source.join(folder)) {
-        for name in files_under(&folder, &|name| {
-            name.extension().is_some_and(|extension| extension == "yaml")
-        })? {
-            let crd = folder.join(&name);
-            job::write(
-                &job.output().join(CRD_FOLDER).join(name),
-                fs::read(&crd).cannot("read", &crd)?,
-            )?;
-        }
+fn collect(job: &Job, recipe: Recipe, source: &Path) -> Result<(), Error> {
+    for folder in recipe.crd_folders() {
+        entry::store_crds(job, &source.join(folder))?;
     }
-    // The environment would change the defaults that the help shows.
-    let outcome = job.run(&duct::cmd!(program, "--help").full_env::<_, &str, &str>([]))?;
+    let outcome = job.run(&entry::help_command(job))?;
     let help = outcome.stdout + &outcome.stderr;
     if Options::parse(&help).flags.is_empty() {
         return Err(job.failed("its --help lists no flags"));

@@ -65,6 +65,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let mut request = Request {
         scenarios: vec![scenario],
         karpenter: Vec::new(),
+        provider: None,
         expect: ExpectMode::None,
         repeat: args.repeat,
         shard: None,

@@ -1,4 +1,4 @@
-//! What the provider is taken to believe of each flavor, for the journal's findings.
+//! What a provider with figures of its own is taken to believe of each flavor, for the journal's findings.
 //!
 //! Nothing of this reaches the provider. It starts as the lab's model, and each claim corrects it.
 
@@ -12,7 +12,7 @@ use churnlab_scenario::{
 
 use crate::providers::Told;
 
-pub(super) struct Belief {
+pub(crate) struct Belief {
     told: Told,
     plan: CloudPlan,
     /// The flavors as they were when the provider last listed them.
@@ -22,7 +22,7 @@ pub(super) struct Belief {
 }
 
 impl Belief {
-    pub(super) fn new(plan: &CloudPlan) -> Self {
+    pub(crate) fn new(plan: &CloudPlan) -> Self {
         Self {
             told: Told::new(plan),
             plan: plan.clone(),
@@ -31,12 +31,12 @@ impl Belief {
         }
     }
 
-    pub(super) fn take_events(&mut self) -> Vec<Event> {
+    pub(crate) fn take_events(&mut self) -> Vec<Event> {
         self.told.take_events()
     }
 
     /// A node class or a reservation shows within a minute, but a type or a price only at the next listing.
-    pub(super) fn follow(&mut self, plan: &CloudPlan) {
+    pub(crate) fn follow(&mut self, plan: &CloudPlan) {
         self.plan = plan.clone();
         let mut known = plan.clone();
         let listed = BTreeMap::from_iter(self.listed.iter().map(|it| (&it.name, &it.offerings)));
@@ -54,7 +54,7 @@ impl Belief {
         }
     }
 
-    pub(super) fn note_listing(&mut self) {
+    pub(crate) fn note_listing(&mut self) {
         if self.listed != self.plan.flavors {
             self.listed.clone_from(&self.plan.flavors);
             self.follow(&self.plan.clone());
@@ -62,7 +62,7 @@ impl Belief {
     }
 
     /// A NodeOverlay may have changed its other resources.
-    pub(super) fn see_claim(&mut self, instance: &Instance, status: &ClaimStatus) {
+    pub(crate) fn see_claim(&mut self, instance: &Instance, status: &ClaimStatus) {
         self.told.revise(
             &instance.pool,
             &instance.flavor,
@@ -81,7 +81,7 @@ impl Belief {
         );
     }
 
-    pub(super) fn see_node(&mut self, Instance { pool, flavor, actual, .. }: &Instance) {
+    pub(crate) fn see_node(&mut self, Instance { pool, flavor, actual, .. }: &Instance) {
         let memory = amount(&actual.capacity, "memory");
         self.learned.insert((pool.clone(), flavor.clone()), memory);
         self.told.revise(pool, flavor, |it| it.advertised.set_memory(memory));
