@@ -6,7 +6,6 @@ use std::path::Path;
 use churnlab_scenario::{Disk, Files};
 use rustix::process::Signal;
 
-use crate::isolation::listening_addresses;
 use crate::support::{Lab, Outcome, list, scenario};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/provider");
@@ -66,7 +65,7 @@ fn the_provider_decides_on_faults_and_opens_no_port() {
     let mut running = lab.start(lab.run_command(&[&path, "--provider", COPY, "--keep"]));
     running.kubectl_line();
     let provider = running.components().into_iter().find(|it| it.name == "karpenter").unwrap();
-    assert_eq!(listening_addresses(&provider), [""; 0]);
+    assert!(!provider.sockets().iter().any(|it| it.is_listening));
     running.signal(Signal::INT);
     let outcome = running.ends().exits(0);
     let modelled = outcome.run_of("faults")["modelled"].to_string();

@@ -43,7 +43,7 @@ fn build(job: &Job, folder: &ProviderFolder, crds: &BTreeMap<String, String>) ->
     let (go, work) = (Go::find(job)?, job.work());
     let unbuilt = |said: &str| Error::ProviderDoesNotBuild {
         path: folder.given.clone(),
-        said: excerpt(said),
+        said: excerpt(&said.replace(&*work.to_string_lossy(), ".")),
     };
     folder.snapshot.copy_into(&work)?;
     let go_mod = GoMod::read(&work)?;
