@@ -49,6 +49,7 @@ fn judge(conditions: &[StatusCondition]) -> Result<Poll<()>, String> {
     match conditions.iter().find(|it| it.name == "Ready").map(|it| it.status.as_str()) {
         Some("True") => Ok(Poll::Ready(())),
         Some("False") => Err(with("False")),
-        _ => Ok(Poll::NotYet(with("Unknown"))),
+        None => Ok(Poll::NotYet("it has no Ready condition".to_owned())),
+        Some(_) => Ok(Poll::NotYet(with("Unknown"))),
     }
 }

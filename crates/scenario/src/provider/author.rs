@@ -25,6 +25,7 @@ pub(crate) const PROFILE: Profile = Profile {
     usual_class_spec: None,
     supports: |feature| match feature {
         Feature::FalseFigures
+        | Feature::AdvertiseRule
         | Feature::Quota
         | Feature::RepeatedLaunches
         | Feature::NodeClassChange => true,
