@@ -54,6 +54,7 @@ impl Request {
         Self {
             scenarios,
             karpenter: Vec::new(),
+            provider: None,
             expect,
             repeat: 1,
             shard: None,
