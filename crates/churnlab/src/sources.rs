@@ -1,15 +1,19 @@
 //! Turns the paths and names on a command line into scenarios.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use churnlab_scenario::{
     Author, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_for_provider,
-    load_from,
+    load_from, read_within_limit,
 };
 use include_dir::{Dir, DirEntry, include_dir};
 
-use crate::status::refuse;
+use crate::status::{BadInput, refuse};
+
+pub(crate) const STANDARD_INPUT: &str = "-";
 
 static SHIPPED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 
@@ -86,8 +90,47 @@ fn suggestion<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> String {
     nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
+/// The scenarios that a path or a name stands for, and where they are. A file or folder wins over a shipped scenario.
+fn locate(path: &Path) -> anyhow::Result<(Box<dyn Files>, Vec<PathBuf>)> {
+    let (files, found): (Box<dyn Files>, _) = match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => (Box::new(Disk), discover_in(&Disk, path)?),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let shipped = shipped_files();
+            let found = shipped_paths(&shipped, path)?;
+            (Box::new(shipped), found)
+        }
+        _ => (Box::new(Disk), vec![path.to_owned()]),
+    };
+    if found.is_empty() {
+        refuse!("{} holds no scenario", path.display());
+    }
+    Ok((files, found))
+}
+
+pub(crate) fn locate_one(path: &Path) -> anyhow::Result<(Box<dyn Files>, PathBuf)> {
+    let (files, found) = locate(path)?;
+    let Ok([only]) = <[_; 1]>::try_from(found) else {
+        refuse!("{} holds several scenarios; name one", path.display());
+    };
+    Ok((files, only))
+}
+
+/// A file, a pipe or standard input, with what to call it in messages.
+pub(crate) fn read_input(path: &Path, limit: u64) -> Result<(&Path, Vec<u8>), BadInput> {
+    let (name, read) = if path == Path::new(STANDARD_INPUT) {
+        (Path::new("standard input"), read_within_limit(io::stdin().lock(), 0, limit))
+    } else {
+        (path, File::open(path).and_then(|it| read_within_limit(&it, it.metadata()?.len(), limit)))
+    };
+    Ok((name, read.map_err(unreadable(name))?))
+}
+
+pub(crate) fn unreadable(path: &Path) -> impl Fn(io::Error) -> BadInput {
+    move |error| BadInput(format!("cannot read {}: {error}", path.display()))
+}
+
 impl Selection {
-    /// No paths means the founding scenarios. A file or folder wins over a shipped scenario of the same name.
+    /// No paths means the founding scenarios.
     pub(crate) fn load(&self, paths: &[PathBuf]) -> anyhow::Result<Vec<Scenario>> {
         self.load_for(paths, None)
     }
@@ -97,22 +140,13 @@ impl Selection {
         paths: &[PathBuf],
         author: Option<&'static Author>,
     ) -> anyhow::Result<Vec<Scenario>> {
-        let (shipped, founding) = (shipped_files(), [PathBuf::new()]);
+        let founding = [PathBuf::new()];
         let overrides = Overrides { set: self.set.clone() };
         let (mut scenarios, mut seen) = (Vec::new(), BTreeSet::new());
         for path in if paths.is_empty() { &founding } else { paths } {
-            let (files, found): (&dyn Files, _) = match path.metadata() {
-                Ok(metadata) if metadata.is_dir() => (&Disk, discover_in(&Disk, path)?),
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                    (&shipped, shipped_paths(&shipped, path)?)
-                }
-                _ => (&Disk, vec![path.clone()]),
-            };
-            if found.is_empty() {
-                refuse!("{} holds no scenario", path.display());
-            }
+            let (files, found) = locate(path)?;
             for path in found {
-                let scenario = load_for_provider(files, &path, &overrides, author)?;
+                let scenario = load_for_provider(&*files, &path, &overrides, author)?;
                 if seen.insert(scenario.identity.hash.clone()) {
                     scenarios.push(scenario);
                 }

@@ -3,6 +3,7 @@
 mod admission;
 mod anonymize;
 mod aws_classes;
+mod change;
 mod controller;
 mod dump;
 mod fixed_nodes;
@@ -30,6 +31,7 @@ mod workloads;
 
 use churnlab_scenario::Catalog;
 
+pub use change::abridged;
 pub use dump::Dump;
 pub use kinds::{KINDS, Kind};
 

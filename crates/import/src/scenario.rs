@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use churnlab_explore::predict::{Gap, Model};
 use churnlab_scenario::karpenter::typed;
+use churnlab_scenario::kinds::NO_AUTOSCALING;
 use churnlab_scenario::{MemoryFiles, Overrides, Plan, format_duration, load_from, to_yaml};
 use serde_json::{Value, json};
 
@@ -26,7 +27,7 @@ const CATALOG_FILE: &str = "flavors.yaml";
 /// These bear on scheduling, and are not imported.
 #[rustfmt::skip]
 const MISSED_KINDS: &[&str] = &[
-    "CapacityBuffer", "HorizontalPodAutoscaler", "ResourceClaim", "ResourceClaimTemplate", "ResourceQuota", "ValidatingAdmissionPolicy",
+    "CapacityBuffer", "ResourceClaim", "ResourceClaimTemplate", "ResourceQuota", "ValidatingAdmissionPolicy",
 ];
 
 struct Draft {
@@ -141,6 +142,7 @@ impl Draft {
             "kind": "Scenario",
             "name": name,
             "summary": "An imported cluster, as it is and with each change that may stop it launching nodes.",
+            "abridged": true,
         });
         Self { document, fleet, files }
     }
@@ -234,7 +236,9 @@ fn note_unread(dump: &Dump, notes: &mut Notes) {
         notes.about("The cluster would not list these kinds", kind.plural);
     }
     for (kind, count) in &dump.skipped {
-        if MISSED_KINDS.contains(&kind.as_str()) {
+        if kind == "HorizontalPodAutoscaler" {
+            notes.say(format!("{kind} ({count}) is skipped: {NO_AUTOSCALING}"));
+        } else if MISSED_KINDS.contains(&kind.as_str()) {
             notes.about(
                 "These kinds can affect scheduling, and are skipped",
                 format!("{kind} ({count})"),

@@ -1,5 +1,6 @@
 //! What is kept of each kind. Everything is an allow-list, so that a field nobody thought of cannot leak.
 
+use churnlab_explore::ghost::IDLE_IMAGE;
 use churnlab_scenario::Quantity;
 use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::kinds::count_keys;
@@ -34,8 +35,6 @@ const POD_SECURITY_LABELS: &[&str] =
     &["pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version"];
 /// The provisioner of a class whose volumes are made by hand.
 pub(crate) const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
-
-pub(crate) const IMAGE: &str = "registry.k8s.io/pause:3.10";
 
 pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
     let mut kept = json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata(kind, written)});
@@ -194,7 +193,7 @@ fn pod_template(template: &Value) -> Value {
 fn pod_spec(written: &Value) -> Value {
     let sizes = |of: &Value| pick(&of["resources"], &["requests", "limits"]);
     let container = |it: &Value| {
-        let mut kept = json!({"name": it["name"], "image": IMAGE});
+        let mut kept = json!({"name": it["name"], "image": IDLE_IMAGE});
         put(&mut kept, "restartPolicy", it["restartPolicy"].clone());
         put(&mut kept, "resources", sizes(it));
         for key in ["startupProbe", "readinessProbe"] {

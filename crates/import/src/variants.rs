@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_explore::ghost::{Presence, daemon_sets, widest_by_pool};
 use churnlab_explore::predict::{Gap, Model, Outcome};
-use churnlab_scenario::labels::{FLAVOR, POOL};
-use churnlab_scenario::{Plan, Provider, Resources, Unit, amount};
+use churnlab_scenario::labels::FLAVOR;
+use churnlab_scenario::{Plan, Provider, Resources, Unit};
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
@@ -13,7 +14,6 @@ use crate::fleet::Guess;
 use crate::json::items;
 use crate::manifests::documents;
 use crate::notes::SHOWN;
-use crate::slim::IMAGE;
 use crate::unknowns::Unknowns;
 
 pub(crate) struct Variant {
@@ -22,22 +22,21 @@ pub(crate) struct Variant {
     pub(crate) file: Option<(String, String)>,
 }
 
-/// A DaemonSet per pool that requests the widest gap, so that Karpenter subtracts it.
 struct Ghost {
     name: &'static str,
-    scheduler: Option<&'static str>,
+    presence: Presence,
     catch: &'static str,
 }
 
 const GHOSTS: [Ghost; 2] = [
     Ghost {
         name: "ghost",
-        scheduler: None,
+        presence: Presence::Scheduled,
         catch: "Its pods take real room too, so smaller pods may loop instead.",
     },
     Ghost {
         name: "unscheduled-ghost",
-        scheduler: Some("never-scheduled"),
+        presence: Presence::Unscheduled,
         catch: "It names a scheduler that does not exist, so it takes no room, and leaves a Pending pod per node.",
     },
 ];
@@ -66,9 +65,9 @@ pub(crate) fn applicable(
         }
         variants.push(variant.into());
     }
-    let widths = widest_by_pool(&harmful);
+    let widths = widest_by_pool(gaps);
     if !widths.is_empty() {
-        variants.extend(GHOSTS.iter().map(|ghost| ghost.variant(&widths)));
+        variants.extend(GHOSTS.iter().map(|ghost| ghost.variant(plan, &widths)));
     }
     variants.extend(other_flavors(plan, &harmful)?.map(Variant::from));
     Ok(variants)
@@ -95,52 +94,18 @@ fn patched(gaps: &[&Gap]) -> Value {
     json!({"name": "patched", "description": description, "cloud": {"advertise": "actual"}})
 }
 
-/// Of the resources that some workload is short of, and that a DaemonSet can request on every node.
-fn widest_by_pool<'a>(gaps: &[&'a Gap]) -> BTreeMap<&'a str, Resources> {
-    let mut widths: BTreeMap<&str, Resources> = BTreeMap::new();
-    for gap in gaps {
-        for (name, range) in &gap.ranges {
-            let is_short = gap.workloads.iter().any(|it| amount(&it.requests, name) > range.above);
-            if is_short && name != "pods" && !name.contains('/') {
-                let widest = widths.entry(&gap.pool).or_default().entry(name.clone()).or_default();
-                *widest = range.width().max(*widest);
-            }
-        }
-    }
-    widths
-}
-
 impl Ghost {
-    fn variant(&self, widths: &BTreeMap<&str, Resources>) -> Variant {
+    fn variant(&self, plan: &Plan, widths: &BTreeMap<&str, Resources>) -> Variant {
         let Self { name, catch, .. } = self;
         let path = format!("workarounds/{name}.yaml");
         let description = format!(
             "Apply {path}: a DaemonSet that requests what Karpenter overestimates. {catch}"
         );
-        let sets = Vec::from_iter(widths.iter().map(|(pool, width)| self.daemon_set(pool, width)));
+        let sets = daemon_sets(plan, widths, self.presence);
         Variant {
             overrides: json!({"name": name, "description": description}),
             file: Some((path, documents(&sets))),
         }
-    }
-
-    fn daemon_set(&self, pool: &str, requests: &Resources) -> Value {
-        let labels = json!({"app": "ghost", "pool": pool});
-        let mut spec = json!({
-            "nodeSelector": {POOL: pool},
-            "tolerations": [{"operator": "Exists"}],
-            "priorityClassName": "system-node-critical",
-            "containers": [{"name": "idle", "image": IMAGE, "resources": {"requests": requests}}],
-        });
-        if let Some(scheduler) = self.scheduler {
-            spec["schedulerName"] = scheduler.into();
-        }
-        json!({
-            "apiVersion": "apps/v1",
-            "kind": "DaemonSet",
-            "metadata": {"name": format!("ghost-{pool}"), "namespace": "kube-system"},
-            "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}},
-        })
     }
 }
 

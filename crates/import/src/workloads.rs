@@ -114,12 +114,7 @@ impl<'a> Workloads<'a> {
     pub(crate) fn finish_cron_jobs(&mut self, notes: &mut Notes) -> Value {
         let mut pods = Value::Null;
         for (id, workload) in self.all.iter_mut().filter(|(_, it)| it.is_periodic()) {
-            let pod =
-                pod_path(&id.kind).and_then(|path| workload.object.manifest.pointer_mut(path));
-            let Some(metadata) = pod.and_then(|pod| pod.get_mut("metadata")) else { continue };
-            let mut labels = metadata["labels"].as_object().cloned().unwrap_or_default();
-            labels.insert(PERIODIC.to_owned(), "true".into());
-            put(metadata, "labels", labels.into());
+            mark_periodic(&mut workload.object.manifest);
             notes.about(&format!("The pods of these finish after {PERIODIC_RUN}"), id);
             pods = json!({"rules": [{"labels": {PERIODIC: "true"}, "run": PERIODIC_RUN}]});
         }
@@ -205,6 +200,15 @@ impl<'a> Workloads<'a> {
             pods.into_iter().for_each(|pod| workload.adopt(pod));
         }
     }
+}
+
+/// Its pods then finish, by the rule that [`Workloads::finish_cron_jobs`] gives.
+pub(crate) fn mark_periodic(workload: &mut Value) {
+    let pod = pod_path(text(&workload["kind"])).and_then(|path| workload.pointer_mut(path));
+    let Some(metadata) = pod.and_then(|pod| pod.get_mut("metadata")) else { return };
+    let mut labels = metadata["labels"].as_object().cloned().unwrap_or_default();
+    labels.insert(PERIODIC.to_owned(), "true".into());
+    put(metadata, "labels", labels.into());
 }
 
 fn missing_priority_class<'a>(spec: &'a Value, dump: &Dump) -> Option<&'a str> {

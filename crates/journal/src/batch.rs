@@ -1,12 +1,13 @@
 //! `batch.json`: which runs a run folder should hold, and how they are judged.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, read_json};
+use crate::{CostLimit, Error, read_json};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +24,20 @@ pub struct Batch {
     pub karpenter: Vec<String>,
     /// Every file that went into the scenario, named without any local folder.
     pub sources: Vec<String>,
+    /// Set by `whatif`. It takes the place of the scenario's expectations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+}
+
+/// How the runs of a batch are held against today's.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Gate {
+    pub max_cost_increase: Option<CostLimit>,
+    /// By variant, and then by workload, why nothing can host it. A run would miss one that has no pod just then.
+    pub unhostable: BTreeMap<String, BTreeMap<String, String>>,
+    /// How many seconds after time zero the load must begin, if it belongs to a time of day.
+    pub load_at: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,12 +83,16 @@ impl Batch {
             .map_err(|source| Error::Write { path, source })
     }
 
-    /// Asking about the symptom asks about the last build; those before it are there for comparison.
+    /// Asking about the symptom asks about the last build; those before it are there for comparison. A gate judges apart.
     pub(crate) fn mode_for(&self, karpenter: &str) -> ExpectMode {
         let compared =
             self.karpenter.len() > 1 && self.karpenter.last().is_some_and(|last| last != karpenter);
         let asks_about_symptom = matches!(self.expect, ExpectMode::Symptom | ExpectMode::NoSymptom);
-        if asks_about_symptom && compared { ExpectMode::None } else { self.expect }
+        if asks_about_symptom && compared || self.gate.is_some() {
+            ExpectMode::None
+        } else {
+            self.expect
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::{
     Batch, Check, ExpectMode, FORMAT, Header, Outcome, Run, RunSummary, Summary, VariantSummary,
-    Verdict, stats,
+    Verdict, Whatif, stats, whatif,
 };
 
 impl Summary {
@@ -19,11 +19,15 @@ impl Summary {
         lost.retain(|name| batch.shard.is_none() || batch.assigned.contains(name));
         let names = batch.planned.iter().chain(runs.iter().map(|(name, _)| name));
         let judge = Judge { batch, runs };
-        let variants: Vec<_> = names
+        let mut variants: Vec<_> = names
             .map(|name| label(name))
             .unique()
             .filter_map(|wanted| judge.variant(wanted, lost.iter().any(|it| label(it) == wanted)))
             .collect();
+        let whatif = batch.gate.clone().map(|gate| {
+            let answers = whatif::judge(&gate, &mut variants, batch.expect == ExpectMode::File);
+            Whatif { gate, answers }
+        });
         let identity = runs.first().map(|(_, run)| run.header.scenario.clone()).unwrap_or_default();
         Self {
             format: FORMAT,
@@ -39,6 +43,7 @@ impl Summary {
             missing,
             lost,
             variants,
+            whatif,
         }
     }
 }
@@ -122,6 +127,7 @@ impl Judge<'_> {
             basis: run.basis.clone(),
             pending: run.tally.pending_pods(),
             findings: run.findings(),
+            impact: self.batch.gate.as_ref().and_then(|_| whatif::impact(run)),
             checks,
             invalid: run.invalidities().iter().map(ToString::to_string).collect(),
             bad_input: run.bad_input,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use churnlab_scenario::{METRICS, Metric, Quantity, amount};
 
-use crate::metrics::Measured;
+use crate::metrics::{Measured, rounded};
 use crate::records::{Claim, Machine, Pod, REMOVAL_REASONS, seconds};
 use crate::{JobEnd, Metrics, PodPhase, Tally, stats};
 
@@ -86,9 +86,13 @@ impl Tally {
         }
         for resource in ["cpu", "memory"] {
             self.measure_resource(resource, window, &mut metrics);
+            let at_the_end = self.utilization(resource, &(window.to..window.to + 1));
+            metrics.set(format!("{resource}.utilization"), at_the_end);
         }
         let costs = self.machines.iter().map(|it| self.cost(it, window.span.start, window.to));
         metrics.set("cost.total", rounded(costs.sum()));
+        let live = self.machines.iter().filter(|it| it.removed.is_none());
+        metrics.set("cost.per_hour", rounded(live.map(|it| it.instance.price).sum()));
         self.measure_waste(window, futile, &mut metrics);
         metrics
     }
@@ -243,9 +247,4 @@ impl Tally {
         let planned = claim.state.status.allocatable.get(resource)?;
         Some(*planned - *node.state.status.allocatable.get(resource)?)
     }
-}
-
-/// To a millionth, which hides the noise of floating-point sums.
-pub(crate) fn rounded(value: f64) -> f64 {
-    (value * 1e6).round() / 1e6
 }

@@ -79,3 +79,8 @@ pub(crate) fn json_number(value: f64) -> serde_json::Value {
     let whole = value as i64;
     if whole as f64 == value { whole.into() } else { value.into() }
 }
+
+/// To a millionth, which hides the noise of floating-point sums.
+pub(crate) fn rounded(value: f64) -> f64 {
+    (value * 1e6).round() / 1e6
+}

@@ -216,6 +216,15 @@ impl Pod {
         !self.state.owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/"))
     }
 
+    pub(crate) fn is_of_job(&self) -> bool {
+        self.state.owner.as_deref().is_some_and(|owner| owner.starts_with("Job/"))
+    }
+
+    /// Its workload or else itself, by a [`lasting_name`].
+    pub(crate) fn lasting_owner(&self) -> String {
+        lasting_name(self.owner_object().unwrap_or_else(|| self.object()))
+    }
+
     pub(crate) fn is_pending(&self) -> bool {
         self.is_workload() && self.gone.is_none() && self.state.phase == PodPhase::Pending
     }
@@ -239,6 +248,15 @@ impl Pod {
     /// When it stopped waiting to run, for whatever reason.
     pub(crate) fn waited_until(&self) -> Option<u64> {
         self.started.or(self.finished).or(self.gone)
+    }
+}
+
+/// A `Kind/namespace/name` that is the same in every run. A CronJob's Jobs are named after their minute.
+pub(crate) fn lasting_name(object: String) -> String {
+    let is_minute = |text: &str| text.len() == 8 && text.bytes().all(|it| it.is_ascii_digit());
+    match object.rsplit_once('-') {
+        Some((job, minute)) if job.starts_with("Job/") && is_minute(minute) => format!("Cron{job}"),
+        _ => object,
     }
 }
 

@@ -5,8 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::metrics::json_number;
-use crate::{Basis, ExpectMode, MOST_COUNTED, Metrics, PendingPods, Shard};
+use crate::impact::{Answer, Figure, Impact};
+use crate::metrics::{json_number, rounded};
+use crate::{Basis, ExpectMode, Gate, MOST_COUNTED, Metrics, PendingPods, Shard};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,6 +30,16 @@ pub struct Summary {
     #[serde(default)]
     pub lost: Vec<String>,
     pub variants: Vec<VariantSummary>,
+    /// Only from `whatif`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whatif: Option<Whatif>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Whatif {
+    pub gate: Gate,
+    /// The worst first. A variant has none unless both it and today have a valid run.
+    pub answers: Vec<Answer>,
 }
 
 /// Ordered so that the worst is the greatest.
@@ -88,6 +99,9 @@ pub struct RunSummary {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pending: BTreeMap<String, PendingPods>,
     pub findings: Vec<Finding>,
+    /// Only from `whatif`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Impact>,
     /// What decided the verdict.
     pub checks: Vec<Outcome>,
     /// Why the run cannot be trusted.
@@ -173,7 +187,22 @@ impl Verdict {
     }
 }
 
+impl RunSummary {
+    /// Over the time that `whatif` measured, or else over the whole run. None if no time passed.
+    pub fn mean_cost_per_hour(&self) -> Option<f64> {
+        let of_the_run =
+            || Some(rounded(self.metrics.get("cost.total")? * 3600.0 / self.lab_seconds));
+        let measured = self.impact.as_ref().map(|it| it.value(Figure::CostPerHour, None));
+        measured.or_else(of_the_run).filter(|cost| cost.is_finite())
+    }
+}
+
 impl VariantSummary {
+    /// Of the valid runs of `whatif`.
+    pub fn impacts(&self) -> impl Iterator<Item = &Impact> {
+        self.runs.iter().filter_map(|run| run.impact.as_ref())
+    }
+
     pub fn valid_runs(&self) -> impl Iterator<Item = &RunSummary> {
         self.runs.iter().filter(|run| run.valid)
     }

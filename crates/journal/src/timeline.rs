@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::{Figures, Resources};
 
-use crate::measure::rounded;
+use crate::metrics::rounded;
 use crate::records::{Claim, Machine, Pod, seconds};
 use crate::{Basis, Entry, Event, Instance, Run, Tally};
 

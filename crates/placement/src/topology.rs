@@ -43,7 +43,7 @@ impl<'a> Host<'a> {
         self.pods.push(pod);
     }
 
-    pub(crate) fn takes(&self, pod: &Workload, constraints: &[Constraint]) -> bool {
+    pub fn takes(&self, pod: &Workload, constraints: &[Constraint]) -> bool {
         self.is_open
             && copies(&pod.requests, &self.free) > 0
             && self.taints.iter().all(|taint| pod.tolerates(taint))

@@ -17,6 +17,7 @@ mod secret;
 pub mod store;
 mod table;
 pub mod terminal;
+mod whatif;
 
 pub use comparison::Comparison;
 pub use export::{ExportError, export, export_judged, exposed_variables};

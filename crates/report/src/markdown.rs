@@ -4,16 +4,18 @@ use churnlab_journal::Summary;
 use churnlab_text::one_line;
 use itertools::Itertools;
 
-use crate::remarks::{self, Section};
-use crate::table::{self, Tone};
+use crate::remarks;
+use crate::table::{self, Section, Tone};
+use crate::whatif::{self, Differences};
 
 pub(crate) fn render(summary: &Summary) -> String {
     let mut blocks = vec![
         format!("## {}: {}", escape(&summary.scenario), summary.verdict.name()),
         escape(&summary.description),
         escape(&remarks::headline(summary)),
-        table(summary, escape),
     ];
+    blocks.extend(whatif::sections(summary).iter().map(section));
+    blocks.push(table(summary, escape));
     blocks.extend(remarks::sections(summary).iter().map(section));
     blocks.push(format!("{}.", escape(&remarks::provenance(summary))));
     blocks.retain(|block| !block.is_empty());
@@ -21,16 +23,19 @@ pub(crate) fn render(summary: &Summary) -> String {
 }
 
 pub(crate) fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> String {
-    let variants = &summary.variants;
-    if variants.is_empty() {
+    let Differences { headings, rows } = Differences::of(summary).unwrap_or_else(|| Differences {
+        headings: summary.variants.iter().map(|variant| variant.name.clone()).collect(),
+        rows: table::rows(summary),
+    });
+    if headings.is_empty() {
         return String::new();
     }
     let line = |label: String, cells: Vec<String>| format!("| {label} | {} |", cells.join(" | "));
     let mut lines = vec![
-        line(String::new(), variants.iter().map(|variant| escape(&variant.name)).collect()),
-        line("---".to_owned(), vec!["--:".to_owned(); variants.len()]),
+        line(String::new(), headings.iter().map(|heading| escape(heading)).collect()),
+        line("---".to_owned(), vec!["--:".to_owned(); headings.len()]),
     ];
-    for row in table::rows(summary) {
+    for row in rows {
         let cells = row.cells.iter().map(|cell| match cell.tone {
             Tone::Warning | Tone::Bad => format!("**{}**", escape(&cell.text)),
             _ if cell.text == "-" => cell.text.clone(),
@@ -47,7 +52,7 @@ fn section(section: &Section) -> String {
         "" => format!("- {}", escape(&remark.text)),
         about => format!("- **{}:** {}", escape(about), escape(&remark.text)),
     });
-    format!("### {}\n\n{}", section.title, items.join("\n"))
+    format!("### {}\n\n{}", escape(&section.title), items.join("\n"))
 }
 
 /// One line that renders as the text itself. Only a plain name in backticks is left to become a code span.

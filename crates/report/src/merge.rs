@@ -60,6 +60,7 @@ fn check(scenario: &str, shards: &[RunFolder]) -> Result<(), MergeError> {
             ("planned runs", ours.planned != theirs.planned),
             ("shard counts", ours.shard.map(|s| s.count) != theirs.shard.map(|s| s.count)),
             ("--expect modes", ours.expect != theirs.expect),
+            ("gates", ours.gate != theirs.gate),
             ("--karpenter values", ours.karpenter != theirs.karpenter),
             (
                 "variables",

@@ -9,30 +9,16 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::cures::{self, Cure};
-use crate::difference;
-use crate::table::Tone;
+use crate::table::{Remark, Section, Tone};
+use crate::{difference, whatif};
 
 /// Counts only: durations are too noisy to tell variants apart.
 const HEADLINE_METRICS: [&str; 2] = ["nodes.launched", "nodes.removed"];
 
-#[derive(Debug, Clone)]
-pub(crate) struct Section {
-    pub title: &'static str,
-    pub tone: Tone,
-    pub remarks: Vec<Remark>,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Remark {
-    /// The variants that it is about. Empty when it is about all of them.
-    pub about: String,
-    pub text: String,
-}
-
 /// The sections that have something to say, gravest first.
 pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
-    let section = |title, tone, texts: &dyn Fn(&VariantSummary) -> Vec<String>| Section {
-        title,
+    let section = |title: &str, tone, texts: &dyn Fn(&VariantSummary) -> Vec<String>| Section {
+        title: title.to_owned(),
         tone,
         remarks: gather(summary, texts),
     };
@@ -50,12 +36,19 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         cures("Cures", Tone::Good, Cure::Full),
         cures("Partial cures", Tone::Warning, Cure::Partial),
         cures("Not cures", Tone::Warning, Cure::Harmful),
-        Section { title: "Differences", tone: Tone::Plain, remarks: differences(summary) },
+        Section {
+            title: "Differences".to_owned(),
+            tone: Tone::Plain,
+            remarks: differences(summary),
+        },
         section("Estimates", Tone::Faint, &|_| estimates(&summary.variants)),
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
         section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
     ];
-    sections.retain(|section| !section.remarks.is_empty());
+    // The answer of `whatif` says these in its own terms.
+    let is_answered =
+        |title: &str| summary.whatif.is_some() && ["Failed", "Differences"].contains(&title);
+    sections.retain(|section| !section.remarks.is_empty() && !is_answered(&section.title));
     sections
 }
 
@@ -191,6 +184,9 @@ pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
 
 /// The verdict explained. A pass often means that a bug was reproduced as expected, which needs saying.
 pub(crate) fn headline(summary: &Summary) -> String {
+    if let Some(answer) = whatif::headline(summary) {
+        return answer;
+    }
     let variants = &summary.variants;
     let mut checks = variants.iter().flat_map(|v| &v.runs).flat_map(|run| &run.checks);
     let verdict = match summary.verdict {

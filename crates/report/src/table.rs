@@ -31,6 +31,21 @@ pub(crate) struct Row {
     pub cells: Vec<Cell>,
 }
 
+/// What stands beside the table.
+#[derive(Debug, Clone)]
+pub(crate) struct Section {
+    pub title: String,
+    pub tone: Tone,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Remark {
+    /// The variants that it is about. Empty when it is about all of them.
+    pub about: String,
+    pub text: String,
+}
+
 /// Label, metric, and whether the row is shown even when it is zero throughout.
 const METRIC_ROWS: &[(&str, &str, bool)] = &[
     ("nodes launched", "nodes.launched", true),

@@ -6,8 +6,9 @@ use churnlab_text::{counted, one_line};
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use crate::folder::HTML_FILE;
-use crate::remarks::{self, Section};
-use crate::table::{self, Row, Tone};
+use crate::remarks;
+use crate::table::{self, Row, Section, Tone};
+use crate::whatif::{self, Differences};
 
 /// JSON has the whole of a longer one.
 const LONGEST_QUOTE: usize = 700;
@@ -23,7 +24,11 @@ pub fn render_alone(summary: &Summary, width: usize, colour: bool) -> String {
     let mut page = Page::new(width, colour);
     page.heading(&summary.scenario, Tone::Plain);
     page.paragraph("", &summary.description);
-    if !summary.variants.is_empty() {
+    if let Some(Differences { headings, rows }) = Differences::of(summary) {
+        page.paragraph("", &remarks::headline(summary));
+        page.sections(&whatif::sections(summary));
+        page.table(&headings, &rows);
+    } else if !summary.variants.is_empty() {
         let names: Vec<_> = summary.variants.iter().map(|variant| variant.name.clone()).collect();
         page.table(&names, &table::rows(summary));
     }
@@ -130,7 +135,7 @@ impl Page {
 
     pub(crate) fn sections(&mut self, sections: &[Section]) {
         for section in sections {
-            self.heading(section.title, section.tone);
+            self.heading(&section.title, section.tone);
             for remark in &section.remarks {
                 let colon = if remark.about.is_empty() { "" } else { ": " };
                 self.paragraph("  - ", &format!("{}{colon}{}", remark.about, remark.text));

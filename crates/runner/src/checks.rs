@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use churnlab_journal::{Check, Event, Evidence, MOST_COUNTED, Reading};
+use churnlab_journal::{Check, Event, Evidence, MOST_COUNTED, Reading, Tally, Unrest};
 use churnlab_scenario::{Condition, Probe, Subject, format_duration};
 
 use crate::Error;
@@ -160,6 +160,42 @@ impl Lab<'_> {
                 "timed out after {}; a claim, node or pod changed {} before",
                 format_duration(timeout),
                 format_duration(ago)
+            )
+        });
+        self.record_check("settle", origin, failure, Vec::new()).await
+    }
+
+    pub(crate) async fn settle_nodes(
+        &self,
+        quiet: Duration,
+        timeout: Duration,
+        origin: &str,
+    ) -> Result<(), Error> {
+        let start = self.clock.now();
+        // The last moment at which a scheduled budget was seen to hold Karpenter back.
+        let mut held = start;
+        let is_calm = loop {
+            let now = self.clock.now();
+            let Unrest { last_change, last_progress } =
+                self.log.with_tally(|it| it.unrest(start.as_millis() as u64));
+            let [calm_at, deadline] = [(last_change, quiet), (last_progress, timeout)]
+                .map(|(since, period)| Duration::from_millis(since).max(held) + period);
+            if now < calm_at.min(deadline) {
+                self.clock.sleep_until(calm_at.min(deadline).min(now + quiet / 4)).await;
+            } else if self
+                .log
+                .with_tally(Tally::held_by_schedule)
+                .is_some_and(|it| now < start + it)
+            {
+                held = now;
+            } else {
+                break now >= calm_at;
+            }
+        };
+        let failure = (!is_calm).then(|| {
+            format!(
+                "nodes or pods were still changing after {}",
+                format_duration(Duration::from_secs((self.clock.now() - start).as_secs()))
             )
         });
         self.record_check("settle", origin, failure, Vec::new()).await

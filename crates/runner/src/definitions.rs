@@ -44,6 +44,13 @@ impl Lab<'_> {
         });
         let created: CustomResourceDefinition =
             self.api.send(request).await.map_err(|error| self.blame_crd(error))?;
+        self.await_serving(created).await
+    }
+
+    pub(crate) async fn await_serving(
+        &self,
+        created: CustomResourceDefinition,
+    ) -> Result<String, Error> {
         let (spec, from_the_cache) = (created.spec, ListParams::default().match_any());
         let names = spec.names;
         for version in spec.versions.iter().filter(|version| version.served) {

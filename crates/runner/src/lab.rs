@@ -7,6 +7,7 @@ use churnlab_clock::Clock;
 use churnlab_cloud::Cloud;
 use churnlab_cluster::{Cluster, KarpenterLaunch, Poll, ProviderNeeds, wait_for};
 use churnlab_scenario::Plan;
+use churnlab_toolchain::Karpenter;
 
 use crate::api::Api;
 use crate::karpenter_log::LogCounts;
@@ -24,6 +25,8 @@ pub(crate) struct Lab<'a> {
     pub(crate) api: Api,
     pub(crate) cloud: Cloud,
     pub(crate) recorder: Recorder,
+    /// The release that runs, which a step may change.
+    pub(crate) karpenter: Cell<&'a Karpenter>,
     pub(crate) log_counts: LogCounts,
     pub(crate) crashes: Cell<u32>,
     pub(crate) panics_recorded: Cell<usize>,
@@ -33,7 +36,7 @@ pub(crate) struct Lab<'a> {
 
 impl Lab<'_> {
     pub(crate) fn start_karpenter(&self) -> Result<(), Error> {
-        let (program, plan) = (&self.spec.tools.karpenter.program, &self.plan.karpenter);
+        let (program, plan) = (&self.karpenter.get().program, &self.plan.karpenter);
         let launch = KarpenterLaunch {
             program,
             feature_gates: &plan.feature_gates,

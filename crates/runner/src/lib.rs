@@ -24,6 +24,7 @@ mod setup;
 mod specs;
 mod static_pools;
 mod steps;
+mod upgrade;
 mod watch;
 mod watchdog;
 
@@ -65,6 +66,8 @@ pub struct Tools {
     pub karpenter: Karpenter,
     /// What the results call this Karpenter.
     pub karpenter_label: String,
+    /// The releases that steps restart it as, by the name that the steps give.
+    pub upgrades: BTreeMap<String, Karpenter>,
 }
 
 impl Tools {

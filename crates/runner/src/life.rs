@@ -95,6 +95,7 @@ async fn run_on_cluster(
         api,
         cloud,
         recorder,
+        karpenter: Cell::new(&spec.tools.karpenter),
         log_counts: LogCounts::new(cluster.karpenter_log()),
         crashes: Cell::default(),
         panics_recorded: Cell::default(),

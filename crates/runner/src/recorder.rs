@@ -138,6 +138,12 @@ impl Recorder {
         self.storage.is_some()
     }
 
+    /// Of one of Karpenter's kinds.
+    pub(crate) fn watch_of(&self, plural: &str) -> Option<&Watch> {
+        let rules = self.rules.iter().map(|(_, watch)| watch);
+        [&self.claims, &self.pools].into_iter().chain(rules).find(|watch| watch.plural == plural)
+    }
+
     /// Returns only when a watch breaks.
     pub(crate) async fn record(&self) -> Result<Infallible, Error> {
         tokio::select! {

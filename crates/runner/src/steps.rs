@@ -11,11 +11,24 @@ use crate::api::{every, named, parse};
 use crate::lab::Lab;
 use crate::{CANARY_PREFIX, Error};
 
+const MOST_SCALINGS_TOLD: usize = 5;
+
 impl Lab<'_> {
     pub(crate) async fn run_steps(&self, steps: &[Step]) -> Result<(), Error> {
-        for step in steps {
-            self.log.record(Event::Step { text: step.action.describe() });
-            self.run_step(step).await?;
+        let is_scale = |step: &Step| step.action.facts().scale.is_some();
+        for alike in steps.chunk_by(|one, next| is_scale(one) && is_scale(next)) {
+            // A replay scales many workloads at once, which would bury everything else in a report.
+            if alike.len() > MOST_SCALINGS_TOLD {
+                let text =
+                    format!("{}, and {} others", alike[0].action.describe(), alike.len() - 1);
+                self.log.record(Event::Step { text });
+            }
+            for step in alike {
+                if alike.len() <= MOST_SCALINGS_TOLD {
+                    self.log.record(Event::Step { text: step.action.describe() });
+                }
+                self.run_step(step).await?;
+            }
         }
         Ok(())
     }
@@ -35,6 +48,10 @@ impl Lab<'_> {
                 self.throughout(false, conditions, *period, origin).await?
             }
             Action::Settle { quiet, timeout } => self.settle(*quiet, *timeout, origin).await?,
+            Action::SettleNodes { quiet, timeout } => {
+                self.settle_nodes(*quiet, *timeout, origin).await?
+            }
+            Action::Upgrade { version, down } => self.upgrade(version, *down, origin).await?,
             Action::Scale { target, replicas } => {
                 let selection = Selection {
                     namespace: target.namespace.clone(),

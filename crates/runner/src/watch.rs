@@ -1,12 +1,13 @@
 //! A watch that loses nothing, or says so. kube's own watcher lists again after a gap, which would hide a short-lived object.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::pin::pin;
 use std::time::Duration;
 
 use churnlab_clock::Clock;
+use churnlab_cluster::{Poll, wait_for};
 use futures::TryStreamExt;
 use kube::api::{ListParams, ObjectList, ObjectMeta, PartialObjectMeta, WatchEvent, WatchParams};
 use kube::core::Request;
@@ -38,9 +39,11 @@ pub(crate) struct Watch {
     client: Client,
     clock: Clock,
     requests: Request,
-    plural: &'static str,
+    pub(crate) plural: &'static str,
     lifetime_seconds: u32,
     position: RefCell<Position>,
+    /// The API server is about to end it for good, at a time when no object can come or go.
+    expects_cut: Cell<bool>,
 }
 
 /// Resource versions, which rise with every write.
@@ -83,7 +86,16 @@ impl Watch {
             plural,
             lifetime_seconds,
             position: RefCell::default(),
+            expects_cut: Cell::new(false),
         }
+    }
+
+    pub(crate) fn expect_cut(&self, is_coming: bool) {
+        self.expects_cut.set(is_coming);
+    }
+
+    pub(crate) fn expects_cut(&self) -> bool {
+        self.expects_cut.get()
     }
 
     fn broken(&self, cause: impl Into<String>) -> Error {
@@ -116,21 +128,57 @@ impl Watch {
     where
         K: Resource + DeserializeOwned + Clone,
     {
-        let list = self.list::<K>(self.requests.list(&ListParams::default())).await?;
-        self.position.borrow_mut().latest = version(list.metadata.resource_version.as_ref());
-        for object in list.items {
-            self.note(object.meta(), true);
-            report(Change::Seen(object));
-        }
+        self.begin(&report).await?;
         let mut barren = 0;
         while barren < MOST_BARREN_WATCHES {
             let began = self.clock.now();
-            let is_fruitful = self.follow_until_expiry(&report).await?;
+            let outcome = self.follow_until_expiry(&report).await;
+            if self.expects_cut() {
+                self.begin_anew(&report).await?;
+                continue;
+            }
+            let is_fruitful = outcome?;
             let lasted =
                 self.clock.now() - began >= Duration::from_secs(self.lifetime_seconds.into()) / 2;
             barren = if is_fruitful || lasted { 0 } else { barren + 1 };
         }
         Err(self.broken("it keeps ending before its first event"))
+    }
+
+    async fn begin<K>(&self, report: &impl Fn(Change<K>)) -> Result<(), Error>
+    where
+        K: Resource + DeserializeOwned + Clone,
+    {
+        let list = self.list::<K>(self.requests.list(&ListParams::default())).await?;
+        let listed =
+            HashSet::<_>::from_iter(list.items.iter().filter_map(|it| it.meta().uid.as_ref()));
+        if self.position.borrow().by_uid.keys().any(|uid| !listed.contains(uid)) {
+            return Err(self.broken("an object went while its definition was replaced"));
+        }
+        self.position.borrow_mut().latest = version(list.metadata.resource_version.as_ref());
+        for object in list.items {
+            self.note(object.meta(), true);
+            report(Change::Seen(object));
+        }
+        Ok(())
+    }
+
+    /// Watches are turned away until the kind's new cache is filled.
+    async fn begin_anew<K>(&self, report: &impl Fn(Change<K>)) -> Result<(), Error>
+    where
+        K: Resource + DeserializeOwned + Clone,
+    {
+        wait_for(&format!("{} to be served again", self.plural), &self.clock, async || {
+            let cached =
+                self.list::<K>(self.requests.list(&ListParams::default().match_any())).await;
+            Ok::<_, Error>(
+                cached.map_or_else(|it| Poll::NotYet(it.to_string()), |_| Poll::Ready(())),
+            )
+        })
+        .await?;
+        self.begin(report).await?;
+        self.expect_cut(false);
+        Ok(())
     }
 
     /// Whether anything arrived.

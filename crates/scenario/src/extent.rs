@@ -10,7 +10,7 @@ use crate::{Action, CloudPlan, Facts, Fault, Manifest, Plan, Step, pod_path, pod
 impl Plan {
     /// The longest that the steps can take in lab time, with every timeout running out.
     pub fn duration(&self) -> Duration {
-        end_of(&self.steps, Duration::ZERO)
+        length(&self.steps)
     }
 
     /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
@@ -21,6 +21,8 @@ impl Plan {
             let most: &mut u64 = most.or_default();
             *most = pods_at_once(&manifest.object).max(*most);
         }
+        // A replay scales each workload many times.
+        let mut most_by_target = BTreeMap::new();
         for facts in self.facts() {
             let scaled = facts.scale.map(|(target, replicas)| (target.clone(), replicas.into()));
             let patched = facts.targets.zip(facts.patch).map(|(targets, patch)| {
@@ -28,6 +30,10 @@ impl Plan {
                 (targets.pattern(), pods_at_once(&object))
             });
             let Some((target, pods)) = scaled.or(patched) else { continue };
+            let most: &mut u64 = most_by_target.entry(target).or_default();
+            *most = pods.max(*most);
+        }
+        for (target, pods) in most_by_target {
             for ((kind, namespace, name), most) in &mut largest {
                 if pod_path(kind).is_some() && target.matches(kind, namespace, name) {
                     *most = pods.max(*most);
@@ -59,6 +65,11 @@ impl Plan {
         self.cloud.faults.iter().chain(self.facts().filter_map(|facts| facts.fault))
     }
 
+    /// The releases of Karpenter that the steps start.
+    pub fn upgrades(&self) -> impl Iterator<Item = &str> {
+        self.facts().filter_map(|facts| facts.release)
+    }
+
     /// Of every step, in order.
     pub fn facts(&self) -> impl Iterator<Item = Facts<'_>> {
         self.all_steps().into_iter().map(|step| step.action.facts())
@@ -72,6 +83,11 @@ fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
             rounds.iter().for_each(|round| collect(&round.steps, all));
         }
     }
+}
+
+/// With every timeout running out.
+pub(crate) fn length(steps: &[Step]) -> Duration {
+    end_of(steps, Duration::ZERO)
 }
 
 fn end_of(steps: &[Step], start: Duration) -> Duration {

@@ -49,6 +49,7 @@ pub struct Budget {
     /// A number or a percentage.
     pub nodes: Value,
     pub schedule: Option<String>,
+    pub duration: Option<String>,
     /// Empty for all of them.
     pub reasons: Vec<String>,
 }
@@ -187,6 +188,11 @@ impl Disruption {
 }
 
 impl Budget {
+    /// How long it applies each time that its schedule comes round.
+    pub fn lasts(&self) -> Option<Duration> {
+        parse_duration(self.duration.as_ref()?).ok()
+    }
+
     /// How many of a pool's nodes it lets go at once. A percentage is rounded up.
     pub fn allows(&self, nodes: usize) -> Option<usize> {
         let text = self.nodes.as_str()?;

@@ -94,6 +94,7 @@ pub const KINDS: &[Kind] = &[
 ];
 
 pub(crate) const OF_NO_USE: &str = "the lab has no use for this kind";
+pub const NO_AUTOSCALING: &str = "no pod uses anything in the lab, so there is nothing to scale by; replay recorded replica counts with a `replay` step or `churnlab whatif --replay`";
 const CALLS_OUT: &str = "this kind can make the control plane call out";
 
 /// Kinds of the groups that Kubernetes serves, with why they are left out. The core group is the empty one.
@@ -102,7 +103,7 @@ pub(crate) const LEFT_OUT: &[(&str, &[&str], &str)] = &[
     ("", &["Endpoints", "Event", "Binding", "ComponentStatus"], OF_NO_USE),
     ("apps", &["ControllerRevision"], OF_NO_USE),
     ("policy", &["PodSecurityPolicy"], OF_NO_USE),
-    ("autoscaling", &["HorizontalPodAutoscaler"], OF_NO_USE),
+    ("autoscaling", &["HorizontalPodAutoscaler"], NO_AUTOSCALING),
     ("extensions", &["Ingress"], OF_NO_USE),
     ("storage.k8s.io", &["CSIStorageCapacity", "VolumeAttributesClass"], OF_NO_USE),
     ("rbac.authorization.k8s.io", &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"], OF_NO_USE),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-pub(crate) const FILE_BYTES: usize = 32 << 20;
+pub const FILE_BYTES: usize = 32 << 20;
 pub(crate) const NESTING: usize = 64;
 /// Values that aliases may add to one document.
 pub(crate) const ALIASED_VALUES: usize = 200_000;
@@ -10,6 +10,8 @@ pub(crate) const ALIASED_VALUES: usize = 200_000;
 pub(crate) const VALUES: usize = 5_000_000;
 /// A long text counts as one more value for each stretch of this length.
 pub(crate) const BYTES_PER_VALUE: usize = 128;
+/// What each change of a count in a replay counts as.
+pub(crate) const VALUES_PER_REPLAYED_CHANGE: usize = 5;
 pub(crate) const VARIABLE_BYTES: usize = 4096;
 /// Text that variables may add to one variant.
 pub(crate) const SUBSTITUTED_BYTES: usize = 32 << 20;

@@ -10,6 +10,8 @@ pub enum Unit {
     Seconds,
     Money,
     PerHour,
+    /// From 0 to 1, and shown as a percentage.
+    Share,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,11 +64,14 @@ pub const METRICS: &[Metric] = &[
     row("cpu.actual", Unit::Cores, "true CPU capacity behind live claims"),
     row("cpu.gap", Unit::Cores, "most by which a claim's allocatable CPU exceeded its Node's"),
     row("cpu.over_limit", Unit::Cores, "most by which a pool's true CPU exceeded its limit"),
+    row("cpu.utilization", Unit::Share, "the share of live nodes' allocatable CPU that pods request at the end"),
     row("memory.requested", Unit::Bytes, "memory that live claims request"),
     row("memory.claimed", Unit::Bytes, "memory capacity that live claims report"),
     row("memory.actual", Unit::Bytes, "true memory capacity behind live claims"),
     row("memory.gap", Unit::Bytes, "most by which a claim's allocatable memory exceeded its Node's"),
     row("memory.over_limit", Unit::Bytes, "most by which a pool's true memory exceeded its limit"),
+    row("memory.utilization", Unit::Share, "the share of live nodes' allocatable memory that pods request at the end"),
+    row("cost.per_hour", Unit::Money, "the hourly price of the instances at the end"),
     row("cost.total", Unit::Money, "price times lifetime, over all instances"),
     row("cost.wasted", Unit::Money, "the cost of wasted nodes"),
 ];
@@ -120,6 +125,7 @@ impl Unit {
         match self {
             Self::Count | Self::Cores => decimal(value, 3),
             Self::PerHour => decimal(value, 1),
+            Self::Share => format!("{}%", decimal(value * 100.0, 1)),
             Self::Money => decimal(value, 4),
             Self::Bytes => bytes(value),
             Self::Seconds => {

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Criteria, Fault, Flavor, Labels, Provider, Resources, Step};
+use crate::labels::{CAPACITY_TYPE, HOSTNAME, ZONE};
+use crate::{Criteria, Fault, Flavor, Labels, Offering, Provider, Resources, Step};
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
@@ -141,6 +142,24 @@ pub struct FixedNode {
     pub taints: Vec<Taint>,
 }
 
+impl FixedNode {
+    /// All that its Node has.
+    pub fn node_labels(&self) -> Labels {
+        let Self { name, flavor, labels: own, .. } = self;
+        let in_its_zone = |it: &&Offering| own.get(ZONE).is_none_or(|zone| *zone == it.zone);
+        let offering = flavor.offerings.iter().find(in_its_zone).cloned().unwrap_or_default();
+        let mut labels = flavor.node_labels(&offering);
+        // That label is Karpenter's, so this node has it only if its flavor says so.
+        labels.remove(CAPACITY_TYPE);
+        labels.extend(
+            flavor.labels.get(CAPACITY_TYPE).map(|it| (CAPACITY_TYPE.to_owned(), it.clone())),
+        );
+        labels.insert(HOSTNAME.to_owned(), name.clone());
+        labels.extend(own.clone());
+        labels
+    }
+}
+
 /// A node that Karpenter owns at time zero.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StartingNode {
@@ -163,6 +182,12 @@ pub struct Taint {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value: Option<String>,
     pub effect: String,
+}
+
+impl From<Taint> for k8s_openapi::api::core::v1::Taint {
+    fn from(Taint { key, value, effect }: Taint) -> Self {
+        Self { key, value, effect, time_added: None }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

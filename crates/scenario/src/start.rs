@@ -33,7 +33,16 @@ pub(crate) fn parse(text: &str) -> Option<Timestamp> {
         };
         Offset::UTC.to_timestamp(civil).ok()
     })?;
-    YEARS.contains(&Offset::UTC.to_datetime(start).year()).then_some(start)
+    is_plausible(start).then_some(start)
+}
+
+pub(crate) fn is_plausible(time: Timestamp) -> bool {
+    YEARS.contains(&Offset::UTC.to_datetime(time).year())
+}
+
+/// For a time of day that has no date.
+pub(crate) fn default_day() -> Option<Date> {
+    weekday(DEFAULT_DAY)
 }
 
 fn weekday(name: &str) -> Option<Date> {

@@ -54,6 +54,11 @@ pub enum Action {
         quiet: Duration,
         timeout: Duration,
     },
+    /// Waits until Karpenter has nothing left to do, though Jobs may go on coming and going.
+    SettleNodes {
+        quiet: Duration,
+        timeout: Duration,
+    },
     Repeat(Vec<Round>),
     /// Ends the current phase and starts this one.
     Phase(String),
@@ -64,6 +69,11 @@ pub enum Action {
     Restart {
         down: Duration,
         mid_launch: Option<Duration>,
+    },
+    /// Kills Karpenter, installs the CRDs of another release, and starts that after `down`.
+    Upgrade {
+        version: String,
+        down: Duration,
     },
     /// The whole cloud as it is from here on. Its `faults` are empty: armed faults stay armed.
     Cloud(Box<CloudPlan>),
@@ -86,6 +96,8 @@ pub struct Facts<'a> {
     pub scale: Option<(&'a ObjectRef, u32)>,
     pub cloud: Option<&'a CloudPlan>,
     pub fault: Option<&'a Fault>,
+    /// The release of Karpenter that it starts.
+    pub release: Option<&'a str>,
 }
 
 impl Action {
@@ -104,11 +116,14 @@ impl Action {
             | Self::Never { conditions, period: longest } => {
                 Facts { conditions, longest: *longest, ..none }
             }
-            Self::Wait(longest) | Self::Settle { timeout: longest, .. } => {
-                Facts { longest: *longest, ..none }
-            }
+            Self::Wait(longest)
+            | Self::Settle { timeout: longest, .. }
+            | Self::SettleNodes { timeout: longest, .. } => Facts { longest: *longest, ..none },
             Self::Restart { down, mid_launch } => {
                 Facts { longest: *down + mid_launch.unwrap_or_default(), ..none }
+            }
+            Self::Upgrade { version, down } => {
+                Facts { longest: *down, release: Some(version), ..none }
             }
             Self::Cloud(cloud) => Facts { cloud: Some(cloud), ..none },
             Self::Fault(fault) => Facts { fault: Some(fault), ..none },
@@ -139,6 +154,10 @@ impl Action {
                 format!("never {} for {}", all(conditions), format_duration(*period))
             }
             Self::Settle { quiet, .. } => format!("settle for {}", format_duration(*quiet)),
+            Self::SettleNodes { quiet, .. } => {
+                format!("settle the nodes for {}", format_duration(*quiet))
+            }
+            Self::Upgrade { version, .. } => format!("restart Karpenter as {version}"),
             Self::Repeat(rounds) => format!("repeat {} times", rounds.len()),
             Self::Phase(name) => format!("phase {name}"),
             Self::MeasureChurn => "measure churn from here".to_owned(),

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use churnlab_journal::Summary;
+use churnlab_journal::{CostLimit, Summary};
 use churnlab_report::RunFolder;
 use churnlab_report::baseline::{self, Baseline};
 
@@ -47,6 +47,9 @@ enum Command {
         /// Also append the outcome to this file, such as a job summary
         #[arg(long, value_name = "FILE")]
         markdown: Option<PathBuf>,
+        /// Count it as a regression if the cost rises by more than this, such as 10%
+        #[arg(long, value_name = "PERCENT")]
+        max_cost_increase: Option<CostLimit>,
     },
 }
 
@@ -56,8 +59,8 @@ pub(crate) fn run(Args { command, baselines, stored }: Args) -> anyhow::Result<S
     let summaries = stored.newest(runs)?.iter().map(summary).collect::<anyhow::Result<Vec<_>>>()?;
     match command {
         Command::Update { .. } => update(&summaries, &baselines, stored.format),
-        Command::Check { markdown, .. } => {
-            check(&summaries, &baselines, markdown.as_deref(), stored.format)
+        Command::Check { markdown, max_cost_increase, .. } => {
+            check(&summaries, &baselines, max_cost_increase, markdown.as_deref(), stored.format)
         }
     }
 }
@@ -81,10 +84,12 @@ fn update(summaries: &[Summary], folder: &Path, format: Format) -> anyhow::Resul
 fn check(
     summaries: &[Summary],
     folder: &Path,
+    limit: Option<CostLimit>,
     markdown: Option<&Path>,
     format: Format,
 ) -> anyhow::Result<Status> {
-    let checked = summaries.iter().map(|summary| refusing(baseline::check(summary, folder)));
+    let checked =
+        summaries.iter().map(|summary| refusing(baseline::check_within(summary, folder, limit)));
     let checked = checked.collect::<anyhow::Result<Vec<_>>>()?.concat();
     match format {
         Format::Json => checked.iter().try_for_each(output::print_json)?,

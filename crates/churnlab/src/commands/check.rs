@@ -1,11 +1,14 @@
 //! `churnlab check`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use churnlab_explore::predict::{Gap, Model, Outcome, Victim};
+use churnlab_explore::ghost::Remedy;
+use churnlab_explore::predict::{Gap, Model, Outcome, Victim, unhostable};
 use churnlab_journal::{Diagnosis, Finding};
-use churnlab_scenario::{Plan, Quantity, Unit, amount};
+use churnlab_scenario::{Plan, Quantity, Unit, amount, to_yaml};
+use churnlab_text::listed;
+use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
@@ -19,9 +22,12 @@ Examples:
   churnlab check ovh-spin-up-loop --variant ghost --set POD_MEMORY=1Gi
 
 Exit status:
-  0 no workload falls in a range    1 one does, or the scenario has unknowns    2 bad input";
+  0 all clear    2 bad input
+  1 a workload falls in a range or has no host, or the scenario has unknowns";
 
-/// Predict, with no cluster, the pod sizes that Karpenter believes fit but do not
+const MOST_NAMED: usize = 10;
+
+/// Predict, with no cluster, the pod sizes that Karpenter believes fit but do not, and the workloads that nothing can host
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -38,9 +44,12 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 struct Prediction<'a> {
     name: &'a str,
-    /// A workload falls in one of the gaps.
+    /// A workload falls in one of the gaps, or nothing can host it.
     flagged: bool,
     gaps: Vec<Gap>,
+    ghost: Option<Remedy>,
+    /// By workload, with the reasons.
+    unhostable: BTreeMap<String, String>,
     /// What the scenario had to guess.
     unknowns: &'a [String],
     /// The pools that can launch nothing. They do not change the exit status.
@@ -68,8 +77,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 fn predict(plan: &Plan) -> anyhow::Result<Prediction<'_>> {
     let model = Model::of(plan)?;
     let (gaps, notices) = (model.gaps(), notices(&model));
-    let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty());
-    Ok(Prediction { name: &plan.variant, flagged, gaps, unknowns: &plan.unknowns, notices })
+    let (ghost, unhostable) = (Remedy::of(plan, &gaps)?, unhostable(plan)?);
+    let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty()) || !unhostable.is_empty();
+    let (name, unknowns) = (&plan.variant, &plan.unknowns);
+    Ok(Prediction { name, flagged, gaps, ghost, unhostable, unknowns, notices })
 }
 
 pub(super) fn notices(model: &Model) -> Vec<Finding> {
@@ -90,17 +101,23 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
         "{scenario}: requests that Karpenter believes fit but do not, after DaemonSets\n"
     ))?;
     variants.iter().try_for_each(print_ranges)?;
+    let ghosts = variants.iter().filter_map(|it| Some((it.name, it.ghost.as_ref()?)));
+    for (_, ghost) in ghosts.clone().unique_by(|(_, it)| json!(it).to_string()) {
+        let sharing = ghosts.clone().filter(|(_, it)| json!(it) == json!(ghost));
+        print_ghost(&sharing.map(|(name, _)| name).join(", "), ghost)?;
+    }
     for notice in BTreeSet::from_iter(variants.iter().flat_map(|it| &it.notices).map(worded)) {
         output::print(&printable(&format!("\nnote: {notice}\n")))?;
     }
     // Last, where tables of many flavors cannot bury them.
     let flagged = variants.iter().filter(|variant| variant.flagged);
     let unknowns = unknowns(variants);
-    let verdict = match flagged.map(victims).collect::<String>() {
-        lines if !lines.is_empty() => lines,
-        _ if unknowns.is_empty() => "\nNo workload falls in a range.\n".to_owned(),
-        _ => "\nThere is no all-clear, as the input leaves too much open.\n".to_owned(),
-    };
+    let verdict =
+        match flagged.map(|it| homeless(it) + &victims(it.name, &it.gaps)).collect::<String>() {
+            lines if !lines.is_empty() => lines,
+            _ if unknowns.is_empty() => "\nNo workload falls in a range.\n".to_owned(),
+            _ => "\nThere is no all-clear, as the input leaves too much open.\n".to_owned(),
+        };
     output::print(&printable(&format!(
         "{verdict}{unknowns}\nThis is a prediction; `churnlab scenario run` tests it.\n"
     )))
@@ -108,8 +125,7 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
 
 fn unknowns(variants: &[Prediction<'_>]) -> String {
     let all = BTreeSet::from_iter(variants.iter().flat_map(|variant| variant.unknowns));
-    let lines: String = all.iter().map(|unknown| format!("  ? {unknown}\n")).collect();
-    if lines.is_empty() { lines } else { format!("\nThis rests on a guess:\n{lines}") }
+    section("This rests on a guess", all.iter().map(|unknown| format!("  ? {unknown}\n")).collect())
 }
 
 fn print_ranges(Prediction { name, gaps, .. }: &Prediction<'_>) -> anyhow::Result<()> {
@@ -117,17 +133,57 @@ fn print_ranges(Prediction { name, gaps, .. }: &Prediction<'_>) -> anyhow::Resul
         return output::print(&format!("\n{name}: none\n"));
     }
     output::print(&format!("\n{name}\n"))?;
+    print_table(gaps)
+}
+
+fn print_table(gaps: &[Gap]) -> anyhow::Result<()> {
     let mut rows = vec![["  POOL", "FLAVOR", "MEMORY", "CPU", "OTHER"].map(str::to_owned)];
     rows.extend(gaps.iter().map(row));
     output::print_columns(&rows)
 }
 
-fn victims(Prediction { name, gaps, .. }: &Prediction<'_>) -> String {
+fn print_ghost(variants: &str, ghost: &Remedy) -> anyhow::Result<()> {
+    let manifests = ghost.daemon_sets.iter().map(to_yaml).join("---\n");
+    output::print(&printable(&format!(
+        "\nIn {variants}, this ghost DaemonSet closes a gap. Karpenter subtracts its requests, and its pods stay Pending, so they take no room:\n\n---\n{manifests}---\n"
+    )))?;
+    let scheduled = "Without its `schedulerName` its pods take real room too, and";
+    for (lead, gaps) in [("With it,", &ghost.gaps), (scheduled, &ghost.gaps_if_scheduled)] {
+        if gaps.is_empty() {
+            output::print(&format!("\n{lead} no pod size would still loop.\n"))?;
+            continue;
+        }
+        output::print(&format!("\n{lead} these pod sizes would still loop:\n"))?;
+        print_table(gaps)?;
+        let caught = gaps.iter().flat_map(|gap| &gap.workloads).map(|it| &it.workload).unique();
+        if let Some(names) = Some(listed(caught, MOST_NAMED)).filter(|it| !it.is_empty()) {
+            output::print(&printable(&format!("  Of such a size: {names}\n")))?;
+        }
+    }
+    if !ghost.unhostable.is_empty() {
+        let names = listed(&ghost.unhostable, MOST_NAMED);
+        output::print(&printable(&format!(
+            "\nEither way, no flavor would be large enough for {names}.\n"
+        )))?;
+    }
+    Ok(())
+}
+
+fn homeless(Prediction { name, unhostable, .. }: &Prediction<'_>) -> String {
+    let lines = unhostable.iter().map(|(workload, why)| format!("  ! {workload}: {why}\n"));
+    section(&format!("Neither a pool nor a fixed node can host, in {name}"), lines.collect())
+}
+
+fn victims(name: &str, gaps: &[Gap]) -> String {
     let mut victims: Vec<_> =
         gaps.iter().flat_map(|gap| gap.workloads.iter().map(move |it| (gap, it))).collect();
     victims.sort_by_key(|(_, victim)| (victim.outcome, &victim.workload));
     let lines = victims.iter().map(|(gap, victim)| format!("  ! {}\n", sentence(gap, victim)));
-    format!("\nIn a range, in {name}:\n{}", lines.collect::<String>())
+    section(&format!("In a range, in {name}"), lines.collect())
+}
+
+fn section(heading: &str, lines: String) -> String {
+    if lines.is_empty() { lines } else { format!("\n{heading}:\n{lines}") }
 }
 
 fn size(resource: &str, quantity: Quantity) -> String {

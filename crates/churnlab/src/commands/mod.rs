@@ -14,3 +14,4 @@ mod series;
 pub(crate) mod shrink;
 pub(crate) mod sweep;
 pub(crate) mod tools;
+pub(crate) mod whatif;

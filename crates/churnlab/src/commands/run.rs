@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use churnlab_journal::{ExpectMode, Shard};
+use churnlab_scenario::Scenario;
 use churnlab_toolchain::Error as ToolError;
 
 use crate::output::{self, Format};
@@ -32,11 +33,23 @@ pub(crate) struct Args {
     /// What decides the verdict; `no-symptom` asks whether a fix works
     #[arg(long, value_name = "file|none|symptom|no-symptom", default_value = "file")]
     expect: ExpectMode,
+    #[command(flatten)]
+    runs: Runs,
+    #[command(flatten)]
+    provider: ProviderFlag,
+    /// Exit as `git bisect run` expects: 1 with the symptom, 0 without, 125 if it cannot be told
+    #[arg(long, conflicts_with_all = ["expect", "shard", "keep", "resume"])]
+    git_bisect: bool,
+    #[command(flatten)]
+    lab: LabOptions,
+}
+
+/// The flags that `whatif` shares.
+#[derive(clap::Args)]
+pub(super) struct Runs {
     /// Use this release, or build this checkout; give it twice to compare two
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Vec<String>,
-    #[command(flatten)]
-    provider: ProviderFlag,
     /// Runs per variant
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeat: u32,
@@ -49,49 +62,59 @@ pub(crate) struct Args {
     /// At the end, print how to reach the last run's cluster, and keep it at real pace until Ctrl-C
     #[arg(long)]
     keep: bool,
-    /// Exit as `git bisect run` expects: 1 with the symptom, 0 without, 125 if it cannot be told
-    #[arg(long, conflicts_with_all = ["expect", "shard", "keep", "resume"])]
-    git_bisect: bool,
     /// `json` prints each scenario's summary on one line
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    #[command(flatten)]
-    lab: LabOptions,
+}
+
+impl Runs {
+    pub(super) fn request(
+        &self,
+        scenarios: Vec<Scenario>,
+        expect: ExpectMode,
+    ) -> anyhow::Result<Request> {
+        let plans = || scenarios.iter().flat_map(|scenario| &scenario.plans);
+        let karpenter = self.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
+        let Self { repeat, shard, resume, keep, .. } = *self;
+        let karpenter = karpenter.collect::<Result<_, _>>()?;
+        Ok(Request { scenarios, karpenter, expect, repeat, shard, resume, keep, provider: None, gate: None })
+    }
+
+    /// Prints each summary.
+    pub(super) fn carry_out(&self, request: &Request, lab: &LabOptions) -> anyhow::Result<Status> {
+        if lab.wants_container() {
+            return Session::run_in_container(lab, request);
+        }
+        Session::open(lab)?.run(request, |summary| output::print_summary(&summary, self.format))
+    }
+}
+
+/// The lab in a container does so itself.
+pub(super) fn advise_resuming(status: Status, lab: &LabOptions) -> Status {
+    if status == Status::Interrupted && !lab.wants_container() {
+        output::note("Add --resume to go on from them.");
+    }
+    status
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
-    if args.git_bisect { Ok(git_bisect_status(run_scenarios(&args))) } else { run_scenarios(&args) }
+    if args.git_bisect {
+        Ok(git_bisect_status(run_scenarios(&args)))
+    } else {
+        run_scenarios(&args).map(|it| advise_resuming(it, &args.lab))
+    }
 }
 
 fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
-    if args.provider.folder.is_some() && !args.karpenter.is_empty() {
+    if args.provider.folder.is_some() && !args.runs.karpenter.is_empty() {
         refuse!("--karpenter cannot go with --provider, whose go.mod chooses Karpenter");
     }
     let (scenarios, provider) = args.provider.load(&args.selection, &args.paths)?;
     if args.git_bisect && scenarios.iter().map(|scenario| scenario.plans.len()).sum::<usize>() > 1 {
         refuse!("--git-bisect asks about one variant of one scenario; choose it with --variant");
     }
-    let plans = || scenarios.iter().flat_map(|scenario| &scenario.plans);
-    let karpenter = args.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
-    let request = Request {
-        karpenter: karpenter.collect::<Result<_, _>>()?,
-        scenarios,
-        provider,
-        expect: if args.git_bisect { ExpectMode::NoSymptom } else { args.expect },
-        repeat: args.repeat,
-        shard: args.shard,
-        resume: args.resume,
-        keep: args.keep,
-    };
-    if args.lab.wants_container() {
-        return Session::run_in_container(&args.lab, &request);
-    }
-    let print = |summary| output::print_summary(&summary, args.format);
-    let status = Session::open(&args.lab)?.run(&request, print)?;
-    if status == Status::Interrupted && !args.git_bisect {
-        output::note("Add --resume to go on from them.");
-    }
-    Ok(status)
+    let expect = if args.git_bisect { ExpectMode::NoSymptom } else { args.expect };
+    args.runs.carry_out(&Request { provider, ..args.runs.request(scenarios, expect)? }, &args.lab)
 }
 
 /// It skips what may be the commit's doing, such as a field that its CRD lacks, and aborts where no other would fare better.

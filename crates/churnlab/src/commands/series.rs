@@ -59,6 +59,7 @@ impl Series {
             shard: None,
             resume: false,
             keep: false,
+            gate: None,
         };
         let mut summary = None;
         let status = self.session.run(&request, |delivered| {

@@ -76,6 +76,7 @@ pub(super) fn prepare<'a>(
         shard: request.shard,
         expect: request.expect,
         karpenter: labels,
+        gate: request.gate.clone(),
         ..Batch::default()
     };
     let planned = plan_runs(request, &builds, &blank);

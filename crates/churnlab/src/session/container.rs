@@ -11,7 +11,7 @@ use churnlab_container::{Docker, Error, Job};
 use churnlab_toolchain::{Codebase, KarpenterSource};
 
 use super::options::{OWN_CONTAINER, own_container};
-use super::tools::{codebase, own_karpenter};
+use super::tools::{codebase, karpenters_of};
 use super::{LabOptions, Request, Session, preflight, run_id};
 use crate::output::{self, shell_word};
 use crate::status::{Status, refuse};
@@ -127,8 +127,7 @@ fn environment(name: &str) -> Vec<(&'static str, String)> {
 fn build_image(checkout: &Path, request: &Request) -> anyhow::Result<()> {
     let mut releases = BTreeSet::new();
     for plan in request.scenarios.iter().flat_map(|scenario| &scenario.plans) {
-        let own = request.karpenter.is_empty().then(|| own_karpenter(plan)).transpose()?;
-        let sources = request.karpenter.iter().cloned().chain(own);
+        let sources = karpenters_of(plan, &request.karpenter)?.into_iter();
         releases.extend(sources.map(|source| (codebase(plan), source.to_string())));
     }
     let list = |name, wanted| {

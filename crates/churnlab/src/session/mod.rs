@@ -16,7 +16,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 
-use churnlab_journal::{ExpectMode, Shard, Summary};
+use churnlab_journal::{ExpectMode, Gate, Shard, Summary};
 use churnlab_runner::{News, RunSpec};
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Toolchain};
@@ -46,6 +46,7 @@ pub(crate) struct Request {
     pub(crate) shard: Option<Shard>,
     pub(crate) resume: bool,
     pub(crate) keep: bool,
+    pub(crate) gate: Option<Gate>,
 }
 
 impl Request {
@@ -78,7 +79,7 @@ impl Session {
     pub(crate) fn open(options: &LabOptions) -> anyhow::Result<Self> {
         if options.backend() == options::Backend::Container && options.wants_container() {
             refuse!(
-                "only `scenario run` has the container back end; give this command to `docker run {DEFAULT_IMAGE}` yourself"
+                "only `scenario run` and `whatif` have the container back end; give this command to `docker run {DEFAULT_IMAGE}` yourself"
             );
         }
         Self::listen(options)

@@ -51,12 +51,14 @@ pub(crate) fn check_conditions(plan: &Plan) -> anyhow::Result<()> {
 }
 
 fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
-    if on_own_karpenter
-        && !runs_authors_provider(plan)
-        && let KarpenterSource::Release(version) =
-            KarpenterSource::release_of(codebase(plan), &plan.karpenter.version)?
-    {
-        check_released(&version)?;
+    if runs_authors_provider(plan) && plan.upgrades().next().is_some() {
+        refuse!("a step cannot restart an author's provider as another `version`");
+    }
+    let own = (on_own_karpenter && !runs_authors_provider(plan)).then_some(plan.karpenter.version.as_str());
+    for name in own.into_iter().chain(plan.upgrades()) {
+        if let KarpenterSource::Release(version) = KarpenterSource::release_of(codebase(plan), name)? {
+            check_released(&version)?;
+        }
     }
     check_released(&kubernetes_version(plan.kubernetes.version.as_deref())?)?;
     plan.kubernetes.kind_config.as_deref().map(KindConfig::shipped).transpose()?;

@@ -1,5 +1,7 @@
 //! Gets the programs that a plan runs on.
 
+use std::collections::BTreeMap;
+
 use anyhow::Context;
 use churnlab_cluster::ControlPlane;
 use churnlab_runner::Tools;
@@ -27,9 +29,7 @@ impl Session {
     ) -> anyhow::Result<()> {
         let (mut karpenters, mut others) = (Vec::new(), Vec::new());
         for plan in plans {
-            let needs_own = chosen.is_empty() && !runs_authors_provider(plan);
-            let own = needs_own.then(|| own_karpenter(plan)).transpose()?;
-            let sources = chosen.iter().cloned().chain(own);
+            let sources = karpenters_of(plan, chosen)?.into_iter();
             karpenters.extend(sources.map(|source| Tool::karpenter(codebase(plan), source)));
             if self.options.backend() == Backend::Kind {
                 // A missing engine should not wait for a build.
@@ -58,11 +58,16 @@ impl Session {
         };
         let karpenter = match karpenter {
             Some(karpenter) => karpenter.clone(),
-            None => self.toolchain.karpenter_of(codebase(plan), &own_karpenter(plan)?)?,
+            None => self.toolchain.karpenter_of(codebase(plan), &release(plan, &plan.karpenter.version)?)?,
         };
-        karpenter
-            .check(&plan.karpenter.feature_gates, &plan.karpenter.settings)
-            .with_context(|| title(plan))?;
+        let upgrade =
+            |name: &str| Ok((name.to_owned(), self.toolchain.karpenter_of(codebase(plan), &release(plan, name)?)?));
+        let upgrades = plan.upgrades().map(upgrade).collect::<anyhow::Result<BTreeMap<_, _>>>()?;
+        for build in [&karpenter].into_iter().chain(upgrades.values()) {
+            build
+                .check(&plan.karpenter.feature_gates, &plan.karpenter.settings)
+                .with_context(|| title(plan))?;
+        }
         let control_plane = match kind {
             Some(kind) => ControlPlane::Kind(kind),
             None => ControlPlane::Processes {
@@ -76,6 +81,7 @@ impl Session {
             kwok: self.toolchain.kwok()?,
             karpenter_label: label(&karpenter),
             karpenter,
+            upgrades,
         })
     }
 }
@@ -102,9 +108,15 @@ pub(crate) fn chosen_karpenter<'a>(
     KarpenterSource::parse_in(shared.unwrap_or(Codebase::Core), text)
 }
 
-pub(super) fn own_karpenter(plan: &Plan) -> anyhow::Result<KarpenterSource> {
-    KarpenterSource::release_of(codebase(plan), &plan.karpenter.version)
-        .with_context(|| title(plan))
+/// Those that the command line chose, or else the plan's own, and those that its steps start.
+pub(super) fn karpenters_of(plan: &Plan, chosen: &[KarpenterSource]) -> anyhow::Result<Vec<KarpenterSource>> {
+    let own = (chosen.is_empty() && !runs_authors_provider(plan)).then_some(plan.karpenter.version.as_str());
+    let named = own.into_iter().chain(plan.upgrades()).map(|version| release(plan, version));
+    chosen.iter().cloned().map(Ok).chain(named).collect()
+}
+
+fn release(plan: &Plan, version: &str) -> anyhow::Result<KarpenterSource> {
+    KarpenterSource::release_of(codebase(plan), version).with_context(|| title(plan))
 }
 
 fn title(plan: &Plan) -> String {

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::labels::{CAPACITY_TYPE, HOSTNAME, ZONE};
-use churnlab_scenario::{Figures, FixedNode, Labels, Offering, Taint};
+use churnlab_scenario::{Figures, FixedNode, Labels, Taint};
 
 /// A Node as it joins.
 #[derive(Debug)]
@@ -31,18 +30,9 @@ pub(crate) fn fixed_id(fixed: &FixedNode) -> String {
 }
 
 impl NewNode {
-    pub(crate) fn fixed(FixedNode { name, flavor, labels: own, taints }: &FixedNode) -> Self {
-        let in_its_zone = |it: &&Offering| own.get(ZONE).is_none_or(|zone| *zone == it.zone);
-        let offering = flavor.offerings.iter().find(in_its_zone).cloned().unwrap_or_default();
-        let mut labels = flavor.node_labels(&offering);
-        // That label is Karpenter's, so this node has it only if its flavor says so.
-        labels.remove(CAPACITY_TYPE);
-        labels.extend(
-            flavor.labels.get(CAPACITY_TYPE).map(|it| (CAPACITY_TYPE.to_owned(), it.clone())),
-        );
-        labels.insert(HOSTNAME.to_owned(), name.clone());
-        labels.extend(own.clone());
-        Self { name: name.clone(), labels, taints: taints.clone(), figures: flavor.actual.clone() }
+    pub(crate) fn fixed(node: &FixedNode) -> Self {
+        let (name, taints) = (node.name.clone(), node.taints.clone());
+        Self { name, labels: node.node_labels(), taints, figures: node.flavor.actual.clone() }
     }
 
     /// With its host name, and each taint once.

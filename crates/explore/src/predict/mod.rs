@@ -1,6 +1,7 @@
 //! The pod sizes that Karpenter believes fit a flavor but do not, by arithmetic alone. Only a run is evidence.
 
 mod admission;
+mod hosts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use admission::Admission;
+pub use hosts::unhostable;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{origin}: cannot read {object}")]
@@ -27,6 +29,7 @@ pub struct Model<'a> {
     static_pools: Vec<Pool<'a>>,
     pick: Pick,
     workloads: Vec<Workload>,
+    daemons: Vec<Workload>,
 }
 
 /// A flavor of a pool that has less room than Karpenter believes.
@@ -110,8 +113,13 @@ impl<'a> Model<'a> {
         let overlays = latest("NodeOverlay").filter(|_| has_overlays).map(|it| read(it, "/spec"));
         let overlays = overlays.collect::<Result<Vec<Overlay>, _>>()?;
         let Plan { cloud, karpenter, .. } = plan;
-        let market =
-            Market::new(cloud.label_keys(), cloud.learns, overlays, daemons, &karpenter.settings);
+        let market = Market::new(
+            cloud.label_keys(),
+            cloud.learns,
+            overlays,
+            daemons.clone(),
+            &karpenter.settings,
+        );
 
         let pool = |manifest: &'a Manifest| {
             let flavors = cloud.pool_flavors.get(manifest.name()).unwrap_or(&cloud.flavors);
@@ -121,7 +129,7 @@ impl<'a> Model<'a> {
         let (static_pools, mut pools): (Vec<_>, Vec<_>) =
             pools.into_iter().partition(Pool::is_static);
         Pool::rank(&mut pools);
-        Ok(Self { pools, static_pools, pick: cloud.pick, workloads })
+        Ok(Self { pools, static_pools, pick: cloud.pick, workloads, daemons })
     }
 
     /// The flavors that each pool may launch. Static pools are left out.

@@ -117,6 +117,8 @@ fn trim_steps(steps: &mut Vec<Step>, removed: &BTreeSet<Part>) {
         | Action::Phase(_)
         | Action::MeasureChurn
         | Action::Restart { .. }
+        | Action::Upgrade { .. }
+        | Action::SettleNodes { .. }
         | Action::Fault(_) => true,
     });
 }

@@ -41,6 +41,8 @@ pub(super) fn with_replicas(plan: &Plan, fewer: fn(u64) -> u64) -> Plan {
         | Action::Phase(_)
         | Action::MeasureChurn
         | Action::Restart { .. }
+        | Action::Upgrade { .. }
+        | Action::SettleNodes { .. }
         | Action::Cloud(_)
         | Action::Fault(_)
         | Action::Pin(_) => {}
@@ -70,6 +72,8 @@ pub(super) fn with_half_the_time(plan: &Plan) -> Plan {
         | Action::Phase(_)
         | Action::MeasureChurn
         | Action::Restart { .. }
+        | Action::Upgrade { .. }
+        | Action::SettleNodes { .. }
         | Action::Cloud(_)
         | Action::Fault(_)
         | Action::Pin(_) => {}

@@ -13,9 +13,9 @@ use crate::records::Pod;
 use crate::{Diagnosis, JobEnd, Tally};
 
 /// A pod that moves to a node with room is back sooner, unless it is slow to become Ready.
-const SHORTEST_OUTAGE_MILLIS: u64 = 10_000;
+pub(crate) const SHORTEST_OUTAGE_MILLIS: u64 = 10_000;
 /// A drain evicts the pods of a node within this long, if nothing holds them.
-const DRAIN_MILLIS: u64 = 10_000;
+pub(crate) const DRAIN_MILLIS: u64 = 10_000;
 
 pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     outages(tally)

@@ -25,6 +25,7 @@ use crate::records::{Machine, Pod};
 use crate::scene::Scene;
 use crate::{Diagnosis, Finding, Tally};
 pub(crate) use drift::what_holds_drift;
+pub(crate) use harm::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
 pub(crate) use idle::idle_nodes;
 pub(crate) use launch::BINDING_MILLIS;
 pub(crate) use loops::launches_in_circles;

@@ -137,14 +137,7 @@ impl<'a> Scene<'a> {
             let mut host = Host {
                 name: &state.name,
                 labels: Cow::Borrowed(&state.labels),
-                taints: taints
-                    .map(|it| Taint {
-                        key: it.key,
-                        value: it.value,
-                        effect: it.effect,
-                        time_added: None,
-                    })
-                    .collect(),
+                taints: taints.map(Taint::from).collect(),
                 free: state.status.allocatable.clone(),
                 pods: Vec::new(),
                 is_open: state.ready && !state.deleting,

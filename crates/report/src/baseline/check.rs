@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use churnlab_journal::stats::median;
-use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_journal::{CostLimit, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Metric;
 use churnlab_text::counted;
 use itertools::Itertools;
@@ -15,6 +15,9 @@ use crate::remarks;
 use crate::table::{self, Tone};
 use crate::terminal::Page;
 
+/// Without a limit, a greater rise is told and not gated.
+const NOTABLE_RISE: CostLimit = CostLimit::percent(20);
+
 /// Ordered so that the worst is the greatest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -24,6 +27,8 @@ pub enum Status {
     NotRun,
     /// The same scenario no longer shows its bug, on another build of Karpenter.
     FixedUpstream,
+    /// Nothing that is gated has changed, but it costs notably more.
+    Costlier,
     NoBaseline,
     Regression,
     BrokenLab,
@@ -40,6 +45,15 @@ pub struct Checked {
 
 /// Against the scenario's file in the folder `baselines`.
 pub fn check(summary: &Summary, baselines: &Path) -> Result<Vec<Checked>, Error> {
+    check_within(summary, baselines, None)
+}
+
+/// As [`check`], and a cost that rises past the limit is a regression too.
+pub fn check_within(
+    summary: &Summary,
+    baselines: &Path,
+    limit: Option<CostLimit>,
+) -> Result<Vec<Checked>, Error> {
     refuse_shard(summary)?;
     let baseline = Baseline::load(baselines, &summary.scenario).map_err(crate::Error::from)?;
     let edited = baseline.as_ref().is_some_and(|baseline| baseline.hash != summary.hash);
@@ -58,7 +72,9 @@ pub fn check(summary: &Summary, baselines: &Path) -> Result<Vec<Checked>, Error>
             None => {
                 (Status::NoBaseline, vec!["record one with `churnlab baseline update`".to_owned()])
             }
-            Some(expected) => compare(variant, expected, edited),
+            Some(expected) => {
+                with_cost(compare(variant, expected, edited), variant, expected, limit)
+            }
         };
         checked(&variant.label, outcome)
     });
@@ -110,10 +126,35 @@ fn compare(variant: &VariantSummary, expected: &Expected, edited: bool) -> (Stat
     (Status::Regression, reasons)
 }
 
+fn with_cost(
+    (status, mut reasons): (Status, Vec<String>),
+    variant: &VariantSummary,
+    expected: &Expected,
+    limit: Option<CostLimit>,
+) -> (Status, Vec<String>) {
+    let excesses =
+        expected.cost.as_ref().and_then(|it| it.excesses(variant, limit.unwrap_or(NOTABLE_RISE)));
+    let (of_cost, more) = match (excesses, limit) {
+        (None, Some(_)) => (
+            Status::NoBaseline,
+            vec!["the baseline has no cost in this currency; record one with `churnlab baseline update`".to_owned()],
+        ),
+        (Some(excesses), Some(limit)) if !excesses.is_empty() => {
+            (Status::Regression, excesses.iter().map(|it| format!("{it}, and --max-cost-increase allows {limit}")).collect())
+        }
+        (Some(excesses), None) if !excesses.is_empty() && status != Status::FixedUpstream => (Status::Costlier, excesses),
+        (Some(_) | None, _) => (Status::Unchanged, Vec::new()),
+    };
+    reasons.extend(more);
+    (status.max(of_cost), reasons)
+}
+
 impl Status {
     pub fn verdict(self) -> Verdict {
         match self {
-            Self::Unchanged | Self::NotRun | Self::FixedUpstream => Verdict::Passed,
+            Self::Unchanged | Self::NotRun | Self::FixedUpstream | Self::Costlier => {
+                Verdict::Passed
+            }
             Self::NoBaseline | Self::Regression => Verdict::Failed,
             Self::BrokenLab => Verdict::Invalid,
         }
@@ -124,6 +165,7 @@ impl Status {
             Self::Unchanged => ("unchanged", Tone::Good),
             Self::NotRun => ("not run", Tone::Faint),
             Self::FixedUpstream => ("fixed upstream", Tone::Good),
+            Self::Costlier => ("costlier", Tone::Warning),
             Self::NoBaseline => ("no baseline", Tone::Warning),
             Self::Regression => ("regression", Tone::Bad),
             Self::BrokenLab => ("broken lab", Tone::Bad),

@@ -1,6 +1,7 @@
 //! Baselines: what a scenario measured once, and the ranges that later runs must keep to.
 
 mod check;
+mod cost;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use churnlab_text::nearest;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-pub use check::{Checked, Status, check, markdown, render};
+pub use check::{Checked, Status, check, check_within, markdown, render};
+use cost::Cost;
 
 /// Counts, which may vary with timing. Those of flavors, capacity types and Jobs are gated too, where a run has any.
 const COUNTS: [&str; 9] = [
@@ -66,6 +68,9 @@ struct Expected {
     /// A flavor that is not listed may not be launched.
     #[serde(deserialize_with = "by_metric")]
     allowed: BTreeMap<String, Allowed>,
+    /// Older baselines have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    cost: Option<Cost>,
 }
 
 /// Written `3`, `"3"` or `"8..12"`, both ends included.
@@ -176,7 +181,13 @@ impl Expected {
             (present, runs) => (present == 0 || present == runs).then_some(present > 0),
         };
         let (karpenter, runs) = (variant.karpenter.clone(), variant.runs.len());
-        Self { karpenter, runs, reproduced, allowed: allowed.collect() }
+        Self {
+            karpenter,
+            runs,
+            reproduced,
+            allowed: allowed.collect(),
+            cost: Cost::measure(variant),
+        }
     }
 }
 

@@ -201,6 +201,8 @@ fn step(action: &Action) -> String {
         Action::Expect(_) | Action::Phase(_) | Action::MeasureChurn => comment(&action.describe()),
         Action::Until { .. }
         | Action::Restart { .. }
+        | Action::Upgrade { .. }
+        | Action::SettleNodes { .. }
         | Action::Cloud(_)
         | Action::Fault(_)
         | Action::Pin(_) => by_hand(&action.describe()),

@@ -12,8 +12,9 @@ use churnlab_scenario::{METRICS, Metric};
 use churnlab_text::one_line;
 use itertools::Itertools;
 
-use crate::remarks::{self, Section};
-use crate::table::{self, Cell, Row, Tone};
+use crate::remarks;
+use crate::table::{self, Cell, Row, Section, Tone};
+use crate::whatif::{self, Differences};
 use chart::{Axis, Chart};
 use flavors::FlavorRow;
 
@@ -26,7 +27,11 @@ struct Page<'a> {
     summary: &'a Summary,
     headline: String,
     symptoms: Vec<String>,
+    /// These two are only of `whatif`.
+    answers: Vec<Section>,
+    differences: Option<Differences>,
     sections: Vec<Section>,
+    labels: Vec<String>,
     variants: Vec<Variant<'a>>,
     rows: Vec<Row>,
     all_metrics: Vec<Row>,
@@ -88,7 +93,10 @@ pub(crate) fn render(summary: &Summary, runs: &[(String, Run)]) -> io::Result<St
         summary,
         headline: remarks::headline(summary),
         symptoms: symptoms.filter(|symptom| !symptom.is_empty()).unique().collect_vec(),
+        answers: whatif::sections(summary),
+        differences: Differences::of(summary),
         sections: remarks::sections(summary),
+        labels: summary.variants.iter().map(|variant| variant.label.clone()).collect(),
         variants: variants.collect(),
         rows: table::rows(summary),
         all_metrics: all_metrics(summary),

@@ -169,7 +169,11 @@ impl Api {
         origin: &str,
     ) -> Result<Vec<Found>, Error> {
         let served = self.served(None, &selection.kind, origin).await?;
-        let request = served.requests(selection.namespace.as_deref()).list(&ListParams::default());
+        // A replay looks up one workload of many for each count.
+        let name = selection.name.as_ref().filter(|name| !name.ends_with('*'));
+        let field_selector = name.map(|name| format!("metadata.name={name}"));
+        let params = ListParams { field_selector, ..ListParams::default() };
+        let request = served.requests(selection.namespace.as_deref()).list(&params);
         let mut list: Value =
             self.send(request).await.map_err(Error::api(format!("list {selection}")))?;
         let objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();

@@ -7,6 +7,14 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 use crate::error::{Error, Result};
 use crate::tree::{At, Node, Source};
 
+/// Columns for people, as is any whose heading starts with `#`. Any other unknown heading may be a slip.
+const REMARKS: [&str; 7] =
+    ["note", "notes", "comment", "comments", "remark", "remarks", "description"];
+
+pub(crate) fn is_remarks(heading: &str) -> bool {
+    heading.starts_with('#') || REMARKS.iter().any(|name| name.eq_ignore_ascii_case(heading))
+}
+
 /// What the commas in a table's numbers are for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Commas {
@@ -29,7 +37,7 @@ impl Commas {
 }
 
 /// The header, which may come after a title, and the rows below it that are neither blank nor the header again.
-pub(super) fn split(
+pub(crate) fn split(
     text: &str,
     is_header: impl Fn(&StringRecord) -> bool,
 ) -> Option<(StringRecord, impl Iterator<Item = StringRecord>)> {
@@ -43,20 +51,20 @@ pub(super) fn split(
 }
 
 /// A record's own position is that of any blank lines before it.
-pub(super) fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
+pub(crate) fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
     let (line, start) =
         row.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
     let breaks = source.text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte));
     At::new(source, line + breaks.filter(|byte| *byte == b'\n').count(), 0, heading)
 }
 
-pub(super) fn without_heading(row: &At, cell: &str) -> Error {
+pub(crate) fn without_heading(row: &At, cell: &str) -> Error {
     row.error(format!("`{cell}` is in a column with no heading"))
         .help("quote a cell that holds the separator")
 }
 
 /// With a decimal point. Unless its mark `is_clear`, one that could be for thousands is refused.
-pub(super) fn number(cell: &str, is_clear: bool, at: &At) -> Result<Node> {
+pub(crate) fn number(cell: &str, is_clear: bool, at: &At) -> Result<Node> {
     if let Some((whole, rest)) = thousands(cell).filter(|_| !is_clear) {
         let (digits, unit) = rest.split_at(3);
         let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));

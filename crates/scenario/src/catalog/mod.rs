@@ -1,7 +1,7 @@
 //! Lists of flavors: built in, or from a YAML, CSV or kwok file.
 
 mod aws;
-mod cells;
+pub(crate) mod cells;
 mod flavor;
 mod kwok;
 mod market;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use csv::StringRecord;
 
-use super::cells::{self, Commas, place};
+use super::cells::{self, Commas, is_remarks, place};
 use crate::error::Result;
 use crate::tree::{At, Content, Node, Source};
 use crate::{NATIVE_RESOURCES, limits};
@@ -30,9 +30,6 @@ const COLUMNS: [&str; 15] = [
 /// Columns whose name goes on with that of a resource or a label.
 const PREFIXES: [&str; 5] =
     ["capacity", "allocatable", "advertised.capacity", "advertised.allocatable", "labels"];
-/// Columns for people, as is any whose heading starts with `#`. Any other unknown heading may be a slip.
-const REMARKS: [&str; 7] =
-    ["note", "notes", "comment", "comments", "remark", "remarks", "description"];
 
 #[derive(PartialEq)]
 enum Column<'a> {
@@ -137,10 +134,6 @@ fn column<'a>(heading: &'a str, at: &At) -> Result<Column<'a>> {
         COLUMNS.iter().chain(&NATIVE_RESOURCES).chain(&["allocatable.cpu", "allocatable.memory"]);
     let error = at.error(format!("unknown column `{heading}`")).suggest(heading, choices);
     Err(error.note("a column whose heading starts with `#` is left out"))
-}
-
-fn is_remarks(heading: &str) -> bool {
-    heading.starts_with('#') || REMARKS.iter().any(|name| name.eq_ignore_ascii_case(heading))
 }
 
 fn is_price(path: &[&str]) -> bool {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::cloud::{change, fault};
 use super::conditions::{conditions, selection};
 use super::{manifests, present, record, time};
-use crate::grammar::Arrivals;
+use crate::grammar::{Arrivals, Settling};
 use crate::word::Word;
 use crate::{Action, CloudPlan, Step};
 
@@ -39,6 +39,12 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
         }
         Action::Settle { quiet, timeout } => {
             json!({"settle": {"quiet": time(*quiet), "timeout": time(*timeout)}})
+        }
+        Action::SettleNodes { quiet, timeout } => {
+            json!({"settle": {"of": Settling::Nodes.word(), "quiet": time(*quiet), "timeout": time(*timeout)}})
+        }
+        Action::Upgrade { version, down } => {
+            json!({"restart": {"version": version, "down": time(*down)}})
         }
         Action::Repeat(rounds) => {
             let random = rounds.first().and_then(|round| round.random);

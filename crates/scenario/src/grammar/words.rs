@@ -20,6 +20,7 @@ vocabulary!(AddressLimit, "limit", { "interfaces" => Interfaces });
 vocabulary!(Presence, "state of the symptom", { "present" => Present, "absent" => Absent });
 vocabulary!(Arrivals, "kind of arrivals", { "paced" => Paced, "random" => Random });
 vocabulary!(Measure, "measure", { "churn" => Churn });
+vocabulary!(Settling, "thing to settle", { "everything" => Everything, "nodes" => Nodes });
 vocabulary!(Component, "component", { "karpenter" => Karpenter });
 // Those that need no configuration file and call nothing. The last six are on in any case.
 vocabulary!(AdmissionPlugin, "admission plugin", {

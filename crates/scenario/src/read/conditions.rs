@@ -140,6 +140,13 @@ fn split(node: &Node) -> Result<(Op, &str)> {
 
 fn number(node: &Node, unit: Unit) -> Result<f64> {
     match (node.number(), unit) {
+        (Ok(number), Unit::Share) if number > 1.0 => {
+            Err(node.expected("a share such as 0.6 or 60%"))
+        }
+        (Err(error), Unit::Share) => {
+            let percent = node.str()?.strip_suffix('%').ok_or(error)?;
+            Ok(Node::text_at(&node.at, percent.trim()).number()? / 100.0)
+        }
         (Ok(number), _) => Ok(number),
         (Err(_), Unit::Cores) => Ok(node.quantity("cpu")?.as_f64()),
         (Err(_), Unit::Bytes) => Ok(node.quantity("memory")?.as_f64()),

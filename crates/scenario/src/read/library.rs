@@ -11,6 +11,7 @@ use super::fingerprint::Fingerprint;
 use crate::catalog::SpotPrices;
 use crate::error::{Error, Result};
 use crate::files::documents_under;
+use crate::recording::Recording;
 use crate::tree::{At, Node, Source, parse};
 use crate::{Author, Catalog, Files, limits};
 
@@ -23,6 +24,10 @@ pub(super) struct Library<'a> {
     documents: BTreeMap<PathBuf, Rc<[Node]>>,
     catalogs: BTreeMap<String, Rc<Catalog>>,
     spot_prices: BTreeMap<PathBuf, Rc<SpotPrices>>,
+    /// By the name that steps give.
+    recordings: BTreeMap<String, Rc<Recording>>,
+    /// The documents that the command line gave, by a name that steps can use in place of a path.
+    given: BTreeMap<String, Rc<[Node]>>,
     fingerprint: Fingerprint,
     /// How many values the plans hold so far.
     pub(super) values: usize,
@@ -39,6 +44,8 @@ impl<'a> Library<'a> {
             documents: BTreeMap::new(),
             catalogs: BTreeMap::new(),
             spot_prices: BTreeMap::new(),
+            recordings: BTreeMap::new(),
+            given: BTreeMap::new(),
             fingerprint: Fingerprint::default(),
             values: 0,
             used_variables: BTreeSet::new(),
@@ -63,6 +70,9 @@ impl<'a> Library<'a> {
 
     /// The documents of the file, or of each file in the folder, that `name` points to.
     pub(super) fn manifests(&mut self, name: &Node) -> Result<Vec<Rc<[Node]>>> {
+        if let Some(given) = self.given.get(name.str()?) {
+            return Ok(vec![given.clone()]);
+        }
         let path = self.locate(name)?;
         let listed = documents_under(self.files, &path).map_err(|error| {
             name.error(format!("cannot read {}", path.display())).caused_by(error)
@@ -107,6 +117,32 @@ impl<'a> Library<'a> {
         Ok(self.spot_prices[&path].clone())
     }
 
+    pub(super) fn recording(&mut self, name: &Node) -> Result<Rc<Recording>> {
+        let text = name.str()?;
+        if !self.recordings.contains_key(text) {
+            let source = self.open(&self.locate(name)?, name)?;
+            self.give_recording(text, &source)?;
+        }
+        Ok(self.recordings[text].clone())
+    }
+
+    pub(super) fn give_recording(&mut self, name: &str, source: &Rc<Source>) -> Result<()> {
+        let recording = Recording::parse(source)?;
+        recording.content().for_each(|series| self.fingerprint.add(series));
+        self.recordings.insert(name.to_owned(), recording.into());
+        Ok(())
+    }
+
+    pub(super) fn give_documents(&mut self, name: &str, documents: Vec<Node>) {
+        self.absorb(&documents);
+        self.given.insert(name.to_owned(), documents.into());
+    }
+
+    /// For what decides the plans, and stands in no file.
+    pub(super) fn add_to_hash(&mut self, value: serde_json::Value) {
+        self.fingerprint.add(value);
+    }
+
     /// Counts values against the limit on a scenario's size.
     pub(super) fn spend(&mut self, values: usize, at: &At) -> Result<()> {
         self.values = self.values.saturating_add(values);
@@ -148,7 +184,7 @@ impl<'a> Library<'a> {
         self.decode(path, &bytes)
     }
 
-    fn decode(&mut self, path: &Path, bytes: &[u8]) -> Result<Rc<Source>> {
+    pub(super) fn decode(&mut self, path: &Path, bytes: &[u8]) -> Result<Rc<Source>> {
         self.paths.push(path.to_owned());
         Source::decode(&path.to_string_lossy(), bytes)
     }

@@ -29,18 +29,20 @@ mod variants;
 mod vars;
 mod versions;
 mod volumes;
+mod whatif;
 
 use std::path::Path;
 
 use crate::error::Error;
 use crate::grammar::{ApiVersion, ScenarioKind};
 use crate::tree::Node;
-use crate::{Author, Disk, Files, Identity, Scenario, limits};
+use crate::{Author, Disk, Files, Identity, Plan, Scenario, limits};
 pub use discover::{discover, discover_in};
 use library::Library;
 pub(crate) use sections::SCENARIO;
 pub(crate) use steps::VERBS;
 pub(crate) use vars::escape;
+pub use whatif::load_whatif;
 
 /// What the command line changes in every variant.
 #[derive(Debug, Clone, Default)]
@@ -67,16 +69,7 @@ pub fn load_for_provider(
 ) -> Result<Scenario, Error> {
     let mut library = Library::new(files, path);
     library.author = author;
-    let document = library.scenario()?;
-    document.need("kind")?.word::<ScenarioKind>()?;
-    document.need("apiVersion")?.word::<ApiVersion>()?;
-    document.check(&SCENARIO)?;
-    let mut identity = Identity {
-        name: document.need("name")?.name()?,
-        summary: document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned(),
-        links: document.each("links", Node::text)?,
-        hash: String::new(),
-    };
+    let (document, identity) = open(&mut library)?;
     let variants = variants::list(&document)?;
     let names: Vec<_> = variants.iter().map(|variant| variant.name.as_str()).collect();
     let mut plans = Vec::new();
@@ -91,6 +84,30 @@ pub fn load_for_provider(
             return Err(library::too_large(&document.at));
         }
     }
+    finish(library, identity, plans, overrides)
+}
+
+/// The scenario's document, and its identity but for the hash.
+fn open(library: &mut Library<'_>) -> Result<(Node, Identity), Error> {
+    let document = library.scenario()?;
+    document.need("kind")?.word::<ScenarioKind>()?;
+    document.need("apiVersion")?.word::<ApiVersion>()?;
+    document.check(&SCENARIO)?;
+    let identity = Identity {
+        name: document.need("name")?.name()?,
+        summary: document.read("summary", Node::str)?.unwrap_or_default().trim().to_owned(),
+        links: document.each("links", Node::text)?,
+        hash: String::new(),
+    };
+    Ok((document, identity))
+}
+
+fn finish(
+    mut library: Library<'_>,
+    mut identity: Identity,
+    mut plans: Vec<Plan>,
+    overrides: &Overrides,
+) -> Result<Scenario, Error> {
     vars::check_overrides(overrides, &plans, &library.used_variables)?;
     identity.hash = library.hash(overrides);
     let mixed = cloud::mixed_currencies(plans.iter().map(|plan| &plan.cloud.currency));

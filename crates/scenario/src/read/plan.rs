@@ -47,6 +47,7 @@ pub(super) fn read(
 
         reserved_volumes: BTreeMap::new(),
         phases: Vec::new(),
+        recorded_start: None,
         has_symptom: false,
         mentions: Vec::new(),
         notices: IndexSet::new(),
@@ -96,6 +97,9 @@ impl Reader<'_, '_> {
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
         let timeline = variant.all("steps").pop();
         let steps = self.steps(timeline.map_or(&[], Node::items))?;
+        if let Some((own, recorded)) = start.zip(self.recorded_start).filter(|(a, b)| a != b) {
+            self.notice(format!("the run starts at its `start`, {own}, and not at the recording's first time, {recorded}"));
+        }
         let unknowns = self.last(variant, "unknowns")?;
         let unknowns = unknowns.iter().map(Node::text).collect::<Result<Vec<_>>>()?;
         self.notices.extend(unknowns.iter().map(|it| format!("the result rests on a guess: {it}")));
@@ -106,7 +110,7 @@ impl Reader<'_, '_> {
             change: variant.change(),
             vars: self.vars.values(),
             seed: self.seed,
-            start,
+            start: start.or(self.recorded_start),
             karpenter,
             kubernetes,
             cloud,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
+use jiff::Timestamp;
 
 use super::class_history::NodeClasses;
 use super::cloud::Cloud;
@@ -27,6 +28,8 @@ pub(super) struct Reader<'a, 'f> {
     pub(super) reserved_volumes: BTreeMap<(String, String), String>,
     pub(super) flavors: BTreeSet<String>,
     pub(super) phases: Vec<String>,
+    /// The first time of the first recording that is replayed.
+    pub(super) recorded_start: Option<Timestamp>,
     pub(super) has_symptom: bool,
     /// Names that a later step may still bring into being.
     pub(super) mentions: Vec<(Mention, At)>,

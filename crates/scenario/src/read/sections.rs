@@ -4,7 +4,7 @@ use super::steps::STEP;
 use crate::grammar::{
     ApiVersion, CLOUD, CONDITIONS, KARPENTER, KUBERNETES, NODE, PODS, STARTING_NODE, ScenarioKind,
 };
-use crate::shape::Shape::{Count, Many, Map, Object, Record as Of, Text, Word as OneOf};
+use crate::shape::Shape::{Count, Flag, Many, Map, Object, Record as Of, Text, Word as OneOf};
 use crate::shape::{Key, MANIFESTS, NAMES, Record, SCALARS};
 use crate::word::Word;
 
@@ -15,6 +15,7 @@ pub(crate) static SCENARIO: Record = Record::new("scenario", &[&[
     Key("name", Text, "Names the scenario and its results folder."),
     Key("summary", Text, "What it shows, in a sentence or two."),
     Key("links", NAMES, "Bug reports and pull requests."),
+    Key("abridged", Flag, "Its manifests hold only what an import keeps, so `whatif` keeps no more of a change."),
     Key("variants", Many(&Of(&VARIANT)), "Named overrides. Each runs on a fresh cluster. Default: one, named `default`."),
     Key("matrix", Map(&Many(&Of(&VARIANT))), "Axes of overrides, multiplied into variants."),
     Key("cells", Map(&Of(&CELL)), "More overrides for the multiplied variants that a name or glob matches."),

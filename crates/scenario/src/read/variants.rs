@@ -58,6 +58,24 @@ impl<'a> Variant<'a> {
     }
 }
 
+/// The names that variants have taken, each of which becomes a folder.
+#[derive(Default)]
+pub(super) struct Names(BTreeSet<String>);
+
+impl Names {
+    pub(super) fn add(&mut self, name: &str) -> Result<(), String> {
+        // Some file systems take names that differ in case for one folder.
+        let folder = name.to_lowercase();
+        if has_extension(folder.as_ref(), &["csv", "html", "json", "md", "xml", "yaml"]) {
+            return Err(format!("`{folder}` would clash with a file in the results folder"));
+        }
+        self.0
+            .insert(folder)
+            .then_some(())
+            .ok_or_else(|| format!("two variants are named `{name}`"))
+    }
+}
+
 pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
     let mut axes: Vec<_> =
         document.get("variants").filter(|list| !list.items().is_empty()).into_iter().collect();
@@ -68,21 +86,16 @@ pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
     for axis in axes {
         variants = multiply(&variants, axis)?;
     }
-    let mut seen = BTreeSet::new();
+    let mut names = Names::default();
     for variant in &mut variants {
         let Some(written) = variant.layers[1..].last() else {
             variant.name = "default".to_owned();
             continue;
         };
         let at = &written.need("name")?.at;
-        let name = Node::text_at(at, &variant.name).name()?.to_lowercase();
-        if has_extension(name.as_ref(), &["csv", "html", "json", "md", "xml", "yaml"]) {
-            return Err(at.error(format!("`{name}` would clash with a file in the results folder")));
-        }
-        // Some file systems take names that differ in case for one folder.
-        if !seen.insert(name) {
-            return Err(at.error(format!("two variants are named `{}`", variant.name)));
-        }
+        names
+            .add(&Node::text_at(at, &variant.name).name()?)
+            .map_err(|problem| at.error(problem))?;
     }
     for cell in document.read("cells", Node::entries)?.into_iter().flatten() {
         cell.value.check(&CELL)?;

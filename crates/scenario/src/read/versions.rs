@@ -20,7 +20,7 @@ pub(super) fn karpenter(node: &Node) -> Result<KarpenterPlan> {
     })
 }
 
-fn karpenter_version(node: &Node) -> Result<String> {
+pub(super) fn karpenter_version(node: &Node) -> Result<String> {
     let text = node.str()?;
     match semver::Version::parse(text.strip_prefix('v').unwrap_or(text)) {
         Ok(version) => Ok(format!("v{version}")),

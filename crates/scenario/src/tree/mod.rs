@@ -89,6 +89,26 @@ impl Node {
         Self { at: at.clone(), content: Content::Map(Vec::new().into()) }
     }
 
+    /// All of it counts as written at one place.
+    pub(crate) fn from_json(at: &At, value: &Value) -> Self {
+        let entry = |(key, value): (&String, &Value)| Entry {
+            key: key.clone(),
+            at: at.clone(),
+            value: Self::from_json(at, value),
+            is_bare: false,
+        };
+        let content = match value {
+            Value::Null => Content::Null,
+            Value::String(text) => Content::Scalar(Scalar::text(text)),
+            Value::Bool(_) | Value::Number(_) => Content::Scalar(Scalar::plain(&value.to_string())),
+            Value::Array(items) => {
+                Content::List(items.iter().map(|it| Self::from_json(at, it)).collect())
+            }
+            Value::Object(entries) => Content::Map(entries.iter().map(entry).collect()),
+        };
+        Self { at: at.clone(), content }
+    }
+
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {
         self.at.error(message)
     }

@@ -71,6 +71,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         shard: None,
         resume: false,
         keep: false,
+        gate: None,
     };
     let next = if args.all { search::next_of_all } else { search::next };
     let (mut states, mut probes) = (vec![State::Untried; releases.len()], Vec::new());

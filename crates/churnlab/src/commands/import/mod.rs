@@ -3,18 +3,16 @@
 mod folder;
 mod live;
 
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
-use churnlab_scenario::{Catalog, Disk, documents_under, read_within_limit};
+use churnlab_scenario::{Catalog, Disk, documents_under};
 use churnlab_toolchain::{Codebase, nearest_release};
 use clap::builder::PossibleValuesParser;
 
 use crate::output::{self, printable, shell_word};
-use crate::sources::name_and_value;
-use crate::status::{BadInput, Status, refuse};
+use crate::sources::{name_and_value, read_input, unreadable};
+use crate::status::{Status, refuse};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -120,27 +118,17 @@ fn section(heading: &str, sentences: &[String]) -> String {
 }
 
 fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
-    if path == Path::new("-") {
-        let bytes =
-            read_within_limit(io::stdin().lock(), 0, FILE_BYTES).map_err(unreadable(path))?;
-        return add_named("standard input", &bytes, dump);
-    }
     let Some(files) = documents_under(&Disk, path).map_err(unreadable(path))? else {
-        let bytes = read_file(path).map_err(unreadable(path))?;
-        return add_named(&path.to_string_lossy(), &bytes, dump);
+        let (name, bytes) = read_input(path, FILE_BYTES)?;
+        return add_named(&name.to_string_lossy(), &bytes, dump);
     };
     if files.is_empty() {
         refuse!("{} holds no YAML or JSON file", path.display());
     }
     for file in &files {
-        dump.read(&file.to_string_lossy(), &read_file(file).map_err(unreadable(file))?)?;
+        dump.read(&file.to_string_lossy(), &read_input(file, FILE_BYTES)?.1)?;
     }
     Ok(())
-}
-
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    read_within_limit(&file, file.metadata()?.len(), FILE_BYTES)
 }
 
 /// A file that was named and is empty is what a failed `kubectl` leaves behind.
@@ -149,8 +137,4 @@ fn add_named(name: &str, bytes: &[u8], dump: &mut Dump) -> anyhow::Result<()> {
         refuse!("{name} is empty");
     }
     Ok(dump.read(name, bytes)?)
-}
-
-fn unreadable(path: &Path) -> impl Fn(io::Error) -> BadInput {
-    move |error| BadInput(format!("cannot read {}: {error}", path.display()))
 }

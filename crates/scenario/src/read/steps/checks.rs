@@ -6,11 +6,13 @@ use churnlab_text::nearest;
 
 use super::DEFAULT_TIMEOUT;
 use crate::error::Result;
-use crate::grammar::SUBJECTS;
+use crate::grammar::{SUBJECTS, Settling};
 use crate::read::conditions::Setting;
 use crate::read::reader::Reader;
-use crate::shape::{Key, Record, Shape::Duration as Period};
+use crate::shape::Shape::{Duration as Period, Word as OneOf};
+use crate::shape::{Key, Record};
 use crate::tree::{Entry, Node};
+use crate::word::Word;
 use crate::{Action, Condition};
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -29,6 +31,7 @@ pub(super) static DURING: Record = Record::new("during", &[&[
 pub(super) static SETTLE: Record = Record::new("settle", &[&[
     Key("quiet", Period, "How long nothing must change. Default: 1m."),
     Key("timeout", Period, "The run fails after this. Default: 30m more than quiet."),
+    Key("of", OneOf(Settling::words), "With nodes, Jobs that come and go do not count, and a rollout that makes progress does not time out."),
 ]]);
 
 pub(super) fn expect(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Action> {
@@ -60,7 +63,10 @@ pub(super) fn settle(node: &Node) -> Result<Action> {
     if timeout < quiet {
         return Err(node.need("timeout")?.error("the timeout is shorter than the quiet period"));
     }
-    Ok(Action::Settle { quiet, timeout })
+    Ok(match node.read("of", Node::word)?.unwrap_or(Settling::Everything) {
+        Settling::Everything => Action::Settle { quiet, timeout },
+        Settling::Nodes => Action::SettleNodes { quiet, timeout },
+    })
 }
 
 fn during(reader: &mut Reader<'_, '_>, node: &Node) -> Result<(Vec<Condition>, Duration)> {

@@ -3,6 +3,7 @@
 mod checks;
 mod objects;
 mod repeat;
+mod replay;
 mod run;
 
 use std::sync::LazyLock;
@@ -34,7 +35,7 @@ enum Read {
     One(fn(&mut Reader<'_, '_>, &Node) -> Result<Action>),
     /// The value may be left out.
     Optional(fn(&Node) -> Result<Action>),
-    /// It becomes one action for each target that it names.
+    /// It becomes several actions, such as one for each target that it names.
     EachTarget(fn(&mut Reader<'_, '_>, &Node) -> Result<Vec<Action>>),
     /// It replaces variables itself, once it knows what is a manifest or a round. Its variant may omit all that it has.
     AsWritten(fn(&mut Reader<'_, '_>, &Node) -> Result<Option<Action>>),
@@ -55,6 +56,7 @@ pub(crate) static VERBS: &[Verb] = &[
     verb("settle", Either(&[Period, Of(&checks::SETTLE)]), "2m", "Waits until no claim, node or pod has changed for this long.", Read::Optional(checks::settle)),
     verb("repeat", Of(&repeat::REPEAT), "{times: 10, every: 30s, steps: [wait: 5s]}",
         "Runs steps several times, counting ${INDEX} from 1.", Read::AsWritten(|reader, it| Ok(Some(Action::Repeat(reader.rounds(it)?))))),
+    verb("replay", Text, "morning.csv", "Sets replicas as a recording says, and lasts as long as it does.", Read::EachTarget(replay::replay)),
     verb("phase", Text, "steady", "Starts a phase, which has metrics of its own.", Read::One(run::phase)),
     verb("measure", OneOf(Measure::words), "churn", "Counts nodes.churn_per_hour from here.",
         Read::One(|_, it| it.word().map(|Measure::Churn| Action::MeasureChurn))),

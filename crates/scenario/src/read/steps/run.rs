@@ -5,7 +5,8 @@ use crate::Action;
 use crate::error::Result;
 use crate::grammar::Component;
 use crate::read::reader::Reader;
-use crate::shape::Shape::{Duration, Flag};
+use crate::read::versions::karpenter_version;
+use crate::shape::Shape::{Duration, Flag, Text};
 use crate::shape::{Key, Record};
 use crate::tree::Node;
 
@@ -14,6 +15,7 @@ pub(super) static RESTART: Record = Record::new("restart", &[&[
     Key("down", Duration, "How long Karpenter stays down. Default: 0s."),
     Key("midLaunch", Flag, "Kill it once the next instance exists, before it hears of it."),
     Key("timeout", Duration, "How long to wait for that launch. Default: 10m."),
+    Key("version", Text, "Start this release instead, with its CRDs."),
 ]]);
 
 pub(super) fn phase(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Action> {
@@ -40,8 +42,10 @@ pub(super) fn restart(node: &Node) -> Result<Action> {
         return Err(timeout.error("`timeout` needs `midLaunch: true`"));
     }
     let timeout = node.read("timeout", Node::duration)?.unwrap_or(DEFAULT_TIMEOUT);
-    Ok(Action::Restart {
-        down: node.read("down", Node::duration)?.unwrap_or_default(),
-        mid_launch: is_mid_launch.then_some(timeout),
-    })
+    let down = node.read("down", Node::duration)?.unwrap_or_default();
+    match node.get("version") {
+        Some(version) if is_mid_launch => Err(version.error("this cannot go with `midLaunch`")),
+        Some(version) => Ok(Action::Upgrade { version: karpenter_version(version)?, down }),
+        None => Ok(Action::Restart { down, mid_launch: is_mid_launch.then_some(timeout) }),
+    }
 }

@@ -1,0 +1,148 @@
+//! `churnlab whatif`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use churnlab_explore::predict::unhostable;
+use churnlab_journal::{CostLimit, ExpectMode, Gate};
+use churnlab_scenario::whatif::{Change, Edit, Experiment, Input, Question};
+use churnlab_scenario::{
+    Disk, MOST_FILE_BYTES, Overrides, documents_under, load_whatif, parse_duration,
+};
+use churnlab_toolchain::KarpenterSource;
+
+use super::run::{Runs, advise_resuming};
+use crate::session::{LabOptions, Request};
+use crate::sources::{self, STANDARD_INPUT, name_and_value, read_input, unreadable};
+use crate::status::{Status, refuse};
+
+const EXAMPLES: &str = "\
+Examples:
+  churnlab whatif prod spot.yaml graviton.yaml
+  churnlab whatif prod slower.yaml --replay morning.csv --repeat 4
+  helm template pools | churnlab whatif prod - --max-cost-increase 10%
+  churnlab whatif prod --upgrade v1.15.2
+
+Exit status:
+  0 no change does harm that today does not have    1 one does    2 bad input
+  3 the lab failed, or a run was invalid            130 interrupted";
+
+/// Of a variant's name.
+const LONGEST_NAME: usize = 63;
+
+/// Try changes on a running cluster, and say what each would cost or break
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// A scenario's file or name, or an import's folder
+    scenario: PathBuf,
+    /// Manifests to apply: a file, a folder, or `-` for standard input; each is a variant
+    #[arg(value_name = "CHANGE", required_unless_present_any = ["upgrade", "replay"])]
+    changes: Vec<PathBuf>,
+    /// Also try this release of Karpenter on the running cluster, with its CRDs; repeatable
+    #[arg(long, value_name = "VERSION")]
+    upgrade: Vec<String>,
+    /// Drive replica counts from this CSV, Grafana export or Prometheus range query
+    #[arg(long, value_name = "FILE")]
+    replay: Option<PathBuf>,
+    /// Measure for at least this long [default: as long as a replay lasts, or else 1h]
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
+    measured: Option<Duration>,
+    /// Also exit 1 if the settled cost rises by more than this, such as 10%
+    #[arg(long, value_name = "PERCENT")]
+    max_cost_increase: Option<CostLimit>,
+    /// The scenario's variant that stands for today [default: the first]
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
+    /// Override a variable in every variant; repeatable
+    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    set: Vec<(String, String)>,
+    /// `none` reports harm without gating on it
+    #[arg(long, value_name = "file|none", default_value = "file")]
+    expect: ExpectMode,
+    #[command(flatten)]
+    runs: Runs,
+    #[command(flatten)]
+    lab: LabOptions,
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
+    if matches!(args.expect, ExpectMode::Symptom | ExpectMode::NoSymptom) {
+        refuse!("whatif has a timeline of its own, and so no symptom; ask `churnlab scenario run`");
+    }
+    let (files, path) = sources::locate_one(&args.scenario)?;
+    let overrides = Overrides { set: args.set.clone() };
+    let Experiment { scenario, load_at } =
+        load_whatif(&*files, &path, &overrides, &question(args)?)?;
+    let unhostable =
+        scenario.plans.iter().map(|plan| Ok((plan.variant.clone(), unhostable(plan)?)));
+    let gate = Gate {
+        max_cost_increase: args.max_cost_increase,
+        unhostable: unhostable.collect::<anyhow::Result<_>>()?,
+        load_at: load_at.map(|offset| offset.as_secs()),
+    };
+    let request = Request { gate: Some(gate), ..args.runs.request(vec![scenario], args.expect)? };
+    Ok(advise_resuming(args.runs.carry_out(&request, &args.lab)?, &args.lab))
+}
+
+fn question(args: &Args) -> anyhow::Result<Question> {
+    let piped =
+        args.changes.iter().chain(&args.replay).filter(|it| *it == Path::new(STANDARD_INPUT));
+    match piped.count() {
+        2.. => refuse!("standard input can be read only once"),
+        1 if args.lab.wants_container() => {
+            refuse!("the container back end has no standard input; save it as a file")
+        }
+        _ if args.measured == Some(Duration::ZERO) => refuse!("--for must be longer than 0s"),
+        _ => {}
+    }
+    let upgrades = args.upgrade.iter().map(|version| {
+        let version = KarpenterSource::release(version)?.to_string();
+        Ok(Change { name: format!("upgrade-{version}"), edit: Edit::Upgrade(version) })
+    });
+    Ok(Question {
+        variant: args.variant.clone(),
+        changes: args
+            .changes
+            .iter()
+            .map(|path| change(path))
+            .chain(upgrades)
+            .collect::<anyhow::Result<_>>()?,
+        replay: args.replay.as_deref().map(input).transpose()?,
+        measured: args.measured,
+        abridge: churnlab_import::abridged,
+    })
+}
+
+fn change(path: &Path) -> anyhow::Result<Change> {
+    let (name, inputs) = match documents_under(&Disk, path).map_err(unreadable(path))? {
+        Some(files) if files.is_empty() => refuse!("{} holds no YAML or JSON file", path.display()),
+        Some(files) => {
+            let inputs = files.iter().map(|file| input(file)).collect::<anyhow::Result<_>>()?;
+            (
+                path.canonicalize().map_err(unreadable(path))?.file_name().map(ToOwned::to_owned),
+                inputs,
+            )
+        }
+        None if path == Path::new(STANDARD_INPUT) => (Some("stdin".into()), vec![input(path)?]),
+        None => (path.file_stem().map(ToOwned::to_owned), vec![input(path)?]),
+    };
+    let name = variant_name(&name.unwrap_or_default().to_string_lossy());
+    Ok(Change { name, edit: Edit::Manifests(inputs) })
+}
+
+/// It becomes a folder, and a word in commands.
+fn variant_name(stem: &str) -> String {
+    let words = stem.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
+    let mut name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    name.truncate(LONGEST_NAME);
+    match name.trim_matches(['-', '_', '.']) {
+        "" => "change".to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+fn input(path: &Path) -> anyhow::Result<Input> {
+    let (name, bytes) = read_input(path, MOST_FILE_BYTES as u64)?;
+    Ok(Input { path: name.to_owned(), bytes })
+}

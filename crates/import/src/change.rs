@@ -1,0 +1,34 @@
+//! A change to an imported cluster, cut down as the cluster's own objects were.
+
+use serde_json::Value;
+
+use crate::json::{put, remove};
+use crate::kinds::Kind;
+use crate::labels::respell_auto_mode;
+use crate::slim::slim;
+use crate::workloads::mark_periodic;
+
+/// None for an object that an import would not read. Whole, one that is as it was would still replace pods or drift nodes.
+pub fn abridged(whole: &Value) -> Option<Value> {
+    let kind = Kind::of(whole).filter(|kind| kind.missing_field(whole).is_none())?;
+    let mut kept = slim(kind, whole);
+    if kind.name == "NodePool" {
+        kept = pool(whole, &kept["spec"]["template"]);
+    }
+    if kind.name == "CronJob" {
+        mark_periodic(&mut kept);
+    }
+    respell_auto_mode(&mut kept);
+    Some(kept)
+}
+
+/// The rest stays as written, so that the API server can refuse a misspelt field.
+fn pool(whole: &Value, kept_template: &Value) -> Value {
+    let mut pool = whole.clone();
+    let template = &mut pool["spec"]["template"];
+    put(template, "metadata", kept_template["metadata"].clone());
+    if kept_template["spec"]["nodeClassRef"].is_null() {
+        remove(template, "/spec", &["nodeClassRef"]);
+    }
+    pool
+}

@@ -1,0 +1,157 @@
+//! What a run of `whatif` measured, and how that compares with today. These types are part of `summary.json`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use churnlab_scenario::Unit;
+use serde::{Deserialize, Serialize};
+
+/// As the clouds' own calculators count it.
+pub const HOURS_A_MONTH: f64 = 730.0;
+
+/// Of one run, from the change on.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Impact {
+    pub figures: BTreeMap<Figure, Breakdown>,
+    /// Whether or not today has them too.
+    pub harms: Vec<Harm>,
+    /// The one-replica workloads that went down, each with the seconds of its longest restart.
+    pub restarts: BTreeMap<String, f64>,
+    /// The hourly price of the nodes when the change was applied, those of Jobs aside.
+    pub price_before: f64,
+    /// Karpenter was still at work when the wait for it ran out.
+    pub unsettled: bool,
+    /// In seconds after time zero.
+    pub measured_from: f64,
+    pub measured_seconds: f64,
+    /// Of the nodes while it was measured.
+    pub architectures: BTreeSet<String>,
+    pub was_interrupted: bool,
+}
+
+/// In the order of reports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Figure {
+    CostPerHour,
+    CostPerMonth,
+    RolloutCost,
+    RolloutSeconds,
+    RolloutRemovals,
+    RolloutEvictions,
+    EvictionsPerDay,
+    Downtime,
+    Wait,
+    CpuUtilization,
+    MemoryUtilization,
+    Flavors,
+    CapacityTypes,
+}
+
+/// A figure, and its parts by workload, flavor or capacity type. A part that is absent is zero.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Breakdown {
+    pub total: f64,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub parts: BTreeMap<String, f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Harm {
+    pub kind: HarmKind,
+    /// As `Kind/namespace/name`, each with how many pods or Jobs it befell where that counts.
+    pub workloads: BTreeMap<String, usize>,
+    /// The evidence, in sentences.
+    pub detail: String,
+}
+
+/// The worst comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HarmKind {
+    Unhostable,
+    Outage,
+    PendingPods,
+    Loop,
+    FailedJobs,
+    StuckDrift,
+    Cost,
+}
+
+/// One variant beside today.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer {
+    /// The labels of the two variants.
+    pub variant: String,
+    pub today: String,
+    /// Those that today does not have, the worst first.
+    pub harms: Vec<Harm>,
+    /// Of every figure, and of each part that either has.
+    pub differences: Vec<Difference>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    pub figure: Figure,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// These two are medians.
+    pub today: f64,
+    pub value: f64,
+    pub change: f64,
+    /// The 95% interval of the change, from four runs a side.
+    pub interval: Option<(f64, f64)>,
+    /// The least and the greatest change between any two runs, if there are several.
+    pub range: Option<(f64, f64)>,
+}
+
+impl Figure {
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::CostPerHour | Self::CostPerMonth | Self::RolloutCost => Unit::Money,
+            Self::RolloutSeconds | Self::Downtime | Self::Wait => Unit::Seconds,
+            Self::CpuUtilization | Self::MemoryUtilization => Unit::Share,
+            Self::RolloutRemovals
+            | Self::RolloutEvictions
+            | Self::EvictionsPerDay
+            | Self::Flavors
+            | Self::CapacityTypes => Unit::Count,
+        }
+    }
+}
+
+impl Impact {
+    pub fn value(&self, figure: Figure, part: Option<&str>) -> f64 {
+        let breakdown = self.figures.get(&figure);
+        let value =
+            breakdown.and_then(|it| part.map_or(Some(&it.total), |part| it.parts.get(part)));
+        value.copied().unwrap_or(0.0)
+    }
+}
+
+impl Answer {
+    pub fn total(&self, figure: Figure) -> Option<&Difference> {
+        self.differences.iter().find(|it| it.figure == figure && it.part.is_none())
+    }
+}
+
+impl Harm {
+    /// In sentences that begin with the workloads.
+    pub fn message(&self) -> String {
+        let names =
+            churnlab_text::listed(self.workloads.keys().map(|name| format!("`{name}`")), 10);
+        let names = if names.is_empty() { "the cluster".to_owned() } else { names };
+        let lead = match self.kind {
+            HarmKind::Unhostable => format!("Neither a pool nor a fixed node can host {names}. "),
+            HarmKind::Outage => format!("There is an outage of {names}. "),
+            HarmKind::PendingPods => format!("Pods of {names} stay pending. "),
+            HarmKind::Loop => format!("Karpenter loops on {names}. "),
+            HarmKind::FailedJobs => format!("Jobs of {names} fail. "),
+            HarmKind::StuckDrift => format!("Drift is stuck for {names}. "),
+            HarmKind::Cost => String::new(),
+        };
+        (lead + &self.detail).trim_end().to_owned()
+    }
+}

@@ -1,0 +1,25 @@
+//! When the parts of a run of `whatif` began and ended.
+
+use std::ops::Range;
+
+use churnlab_scenario::whatif::{ROLLOUT, STEADY};
+
+use crate::Tally;
+
+pub(super) struct Stages {
+    pub rollout: Range<u64>,
+    pub steady: Range<u64>,
+    /// From the change to the end of the run.
+    pub changed: Range<u64>,
+}
+
+impl Stages {
+    pub(super) fn of(tally: &Tally) -> Option<Self> {
+        let past = tally.past_phases.iter().map(|(name, span, _)| (name, span.clone()));
+        let all = past.chain(tally.phase.iter().map(|(name, from)| (name, *from..tally.now)));
+        let [rollout, steady] =
+            [ROLLOUT, STEADY].map(|wanted| all.clone().find(|(name, _)| *name == wanted));
+        let (rollout, steady) = (rollout?.1, steady?.1);
+        Some(Self { changed: rollout.start..tally.now + 1, rollout, steady })
+    }
+}

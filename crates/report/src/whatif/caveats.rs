@@ -1,0 +1,64 @@
+//! Where the figures of a change could mislead.
+
+use churnlab_journal::impact::{Answer, Figure, HarmKind};
+use churnlab_journal::stats::median;
+use churnlab_journal::{Gate, VariantSummary};
+use churnlab_scenario::Unit;
+use itertools::Itertools;
+
+use super::wording::number;
+
+/// A load that begins this many seconds late no longer meets its schedules.
+const LATE_SECONDS: f64 = 60.0;
+
+pub(super) fn of_change(
+    gate: &Gate,
+    answer: &Answer,
+    own: &VariantSummary,
+    today: &VariantSummary,
+) -> Vec<String> {
+    let mut caveats = of_timing(gate, own);
+    let has = |kinds: &[HarmKind]| answer.harms.iter().any(|harm| kinds.contains(&harm.kind));
+    if has(&[HarmKind::PendingPods, HarmKind::StuckDrift, HarmKind::Loop]) {
+        caveats.push("These figures are of a cluster that does not work as it should, so a lower cost is no saving.".to_owned());
+    }
+    let [before, usual] = [own, today].map(|side| {
+        let prices = Vec::from_iter(side.impacts().map(|impact| impact.price_before));
+        number(Figure::CostPerHour, median(&prices).unwrap_or(0.0))
+    });
+    if before != usual {
+        caveats.push(format!(
+            "Before the change, this cluster had settled at {before} an hour and today's at {usual}, so part of the difference is chance. Add --repeat 4."
+        ));
+    }
+    let is_new = |it: &&String| !today.impacts().any(|impact| impact.architectures.contains(*it));
+    for architecture in own.impacts().flat_map(|it| &it.architectures).filter(is_new).unique() {
+        caveats.push(format!(
+            "No container runs in the lab, so check that your images are built for {architecture}."
+        ));
+    }
+    let is_more_spot = answer.differences.iter().any(|it| {
+        it.figure == Figure::CapacityTypes && it.part.as_deref() == Some("spot") && it.today == 0.0
+    });
+    if is_more_spot && !own.impacts().any(|impact| impact.was_interrupted) {
+        caveats.push("No spot node was interrupted in this run. To try that, add `fault: interrupt` to the scenario's steps.".to_owned());
+    }
+    caveats
+}
+
+pub(super) fn of_timing(gate: &Gate, variant: &VariantSummary) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if variant.impacts().any(|impact| impact.unsettled) {
+        caveats.push(
+            "The cluster never came to rest, so its figures are means over nodes that come and go."
+                .to_owned(),
+        );
+    }
+    let delays = variant.impacts().filter_map(|it| Some(it.measured_from - gate.load_at? as f64));
+    if let Some(delay) = delays.reduce(f64::max).filter(|delay| *delay > LATE_SECONDS) {
+        let delay = Unit::Seconds.format(delay);
+        caveats
+            .push(format!("The rollout overran, so the load began {delay} after its time of day."));
+    }
+    caveats
+}

@@ -1,0 +1,149 @@
+//! What a change does, in sentences: its harms, then what gets worse, then what gets better.
+
+use std::collections::BTreeMap;
+
+use churnlab_journal::impact::{Answer, Difference, Figure, Harm, HarmKind, Impact};
+use churnlab_journal::stats::median;
+use churnlab_journal::{Basis, Gate, VariantSummary};
+use churnlab_scenario::Unit;
+use churnlab_scenario::whatif::TODAY;
+use churnlab_text::{counted, listed};
+use itertools::Itertools;
+
+use super::wording::{amount, is_visible, is_worse, label, number, relative, signed, spread};
+
+/// Of a list's items. The table and JSON have more.
+const SHOWN: usize = 5;
+
+pub(super) fn of_change(
+    answer: &Answer,
+    own: &VariantSummary,
+    today: &VariantSummary,
+) -> Vec<String> {
+    let basis = own.basis();
+    let total = |figure| answer.total(figure);
+    let mut said = Vec::new();
+    if let Some((hour, month)) = total(Figure::CostPerHour).zip(total(Figure::CostPerMonth)) {
+        said.push((is_worse(hour), cost(hour, month, &basis, &today.basis())));
+    }
+    for figure in [Figure::EvictionsPerDay, Figure::Downtime, Figure::Wait] {
+        said.extend(total(figure).and_then(|it| Some((is_worse(it), by_workload(answer, it)?))));
+    }
+    said.extend(restarts(own, today).map(|text| (true, text)));
+    for figure in [Figure::CpuUtilization, Figure::MemoryUtilization] {
+        let changed = total(figure).filter(|it| is_visible(it));
+        said.extend(changed.map(|it| (is_worse(it), format!("{}.", from_to(it)))));
+    }
+    said.sort_by_key(|(is_worse, _)| !is_worse);
+    let figures = said.into_iter().map(|(_, text)| text);
+    let harms = answer.harms.iter().map(Harm::message);
+    harms.chain(figures).chain(mix(answer)).chain([rollout(answer, &basis)]).collect()
+}
+
+pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {
+    let usual = |of: &dyn Fn(&Impact) -> f64| {
+        median(&Vec::from_iter(today.impacts().map(of))).unwrap_or(0.0)
+    };
+    let [hour, month] = [Figure::CostPerHour, Figure::CostPerMonth]
+        .map(|figure| amount(figure, usual(&|it| it.value(figure, None)), &today.basis()));
+    let length = Unit::Seconds.format(usual(&|it| it.measured_seconds).round());
+    let cost = format!(
+        "Karpenter's nodes cost {hour} an hour, or {month} a month, as the mean of the {length} that was measured."
+    );
+    let unhostable = gate.unhostable.get(TODAY).into_iter().flatten().map(|(workload, why)| Harm {
+        kind: HarmKind::Unhostable,
+        workloads: [(workload.clone(), 1)].into(),
+        detail: why.clone(),
+    });
+    let suffered = today.impacts().flat_map(|impact| impact.harms.iter().cloned());
+    let harms = unhostable.chain(suffered).unique_by(|it| (it.kind, it.workloads.keys().join(" ")));
+    harms.map(|it| format!("Already so, and not gated: {}", it.message())).chain([cost]).collect()
+}
+
+fn cost(hour: &Difference, month: &Difference, basis: &Basis, usual: &Basis) -> String {
+    let [now, before] = [(hour.value, basis), (hour.today, usual)]
+        .map(|(it, basis)| amount(hour.figure, it, basis));
+    let [monthly, gap] =
+        [month.value, month.change.abs()].map(|it| amount(month.figure, it, basis));
+    if !is_visible(hour) {
+        return format!("The cost stays at {now} an hour, or {monthly} a month{}.", spread(month));
+    }
+    let (verb, side) = if hour.change > 0.0 { ("rises", "more") } else { ("falls", "less") };
+    let share = relative(hour).map(|it| format!(" by {}", &it[1..])).unwrap_or_default();
+    format!(
+        "The cost {verb}{share}, from {before} to {now} an hour. That is {monthly} a month, or {gap} {side}{}.",
+        spread(month)
+    )
+}
+
+fn from_to(difference @ Difference { figure, today, value, change, .. }: &Difference) -> String {
+    let counting = if figure.unit() == Unit::Count { "number of " } else { "" };
+    let subject = format!("The {counting}{}", label(*figure));
+    let [from, to] = [today, value].map(|it| number(*figure, *it));
+    match (is_visible(difference), *change > 0.0) {
+        (false, _) => format!("{subject} stays at {to}"),
+        (true, true) => format!("{subject} rises from {from} to {to}{}", spread(difference)),
+        (true, false) => format!("{subject} falls from {from} to {to}{}", spread(difference)),
+    }
+}
+
+/// The parts that differ, the greatest rise first.
+fn parts(answer: &Answer, figure: Figure) -> Vec<(&str, &Difference)> {
+    let own = answer.differences.iter().filter(|it| it.figure == figure && is_visible(it));
+    let parts = own.filter_map(|it| Some((it.part.as_deref()?, it)));
+    parts.sorted_by(|(_, a), (_, b)| b.change.total_cmp(&a.change)).collect()
+}
+
+fn by_workload(answer: &Answer, total: &Difference) -> Option<String> {
+    let parts = parts(answer, total.figure);
+    let each = parts.iter().map(|(name, it)| format!("`{name}` {}", signed(it.figure, it.change)));
+    let each = if parts.is_empty() {
+        String::new()
+    } else {
+        format!(" By workload: {}.", listed(each, SHOWN))
+    };
+    (is_visible(total) || !parts.is_empty()).then(|| format!("{}.{each}", from_to(total)))
+}
+
+fn restarts(own: &VariantSummary, today: &VariantSummary) -> Option<String> {
+    let mut longest = BTreeMap::new();
+    for (workload, seconds) in own.impacts().flat_map(|impact| &impact.restarts) {
+        if !today.impacts().any(|impact| impact.restarts.contains_key(workload)) {
+            let known: &mut f64 = longest.entry(workload).or_default();
+            *known = seconds.max(*known);
+        }
+    }
+    let longest = longest.into_iter().sorted_by(|(_, a), (_, b)| b.total_cmp(a));
+    let each = longest.map(|(name, it)| format!("`{name}` for {}", number(Figure::Downtime, it)));
+    let each = Some(listed(each, SHOWN)).filter(|text| !text.is_empty())?;
+    Some(format!(
+        "A workload with one replica is down while it restarts, which the gate lets pass: {each}."
+    ))
+}
+
+fn mix(answer: &Answer) -> Option<String> {
+    let changes = [Figure::Flavors, Figure::CapacityTypes].into_iter().filter_map(|figure| {
+        let each = parts(answer, figure)
+            .into_iter()
+            .map(|(name, it)| format!("{name} {}", signed(figure, it.change)));
+        Some(listed(each, 2 * SHOWN)).filter(|text| !text.is_empty())
+    });
+    let changes = Some(changes.collect_vec().join("; ")).filter(|text| !text.is_empty())?;
+    Some(format!("The mean number of nodes changes: {changes}."))
+}
+
+fn rollout(answer: &Answer, basis: &Basis) -> String {
+    let value = |figure| answer.total(figure).map_or(0.0, |it| it.value);
+    let [cost, removed, evicted] =
+        [Figure::RolloutCost, Figure::RolloutRemovals, Figure::RolloutEvictions].map(value);
+    if cost + removed + evicted == 0.0 {
+        return "Applying it replaces no node and evicts no pod.".to_owned();
+    }
+    format!(
+        "The rollout takes {}, removes {} and evicts {}. It costs {} once.",
+        number(Figure::RolloutSeconds, value(Figure::RolloutSeconds)),
+        counted(removed.round() as usize, "node"),
+        counted(evicted.round() as usize, "pod"),
+        amount(Figure::RolloutCost, cost, basis)
+    )
+}

@@ -1,0 +1,96 @@
+//! A figure and its change in words, with its unit.
+
+use churnlab_journal::Basis;
+use churnlab_journal::impact::{Difference, Figure};
+use churnlab_scenario::Unit;
+
+pub(super) fn label(figure: Figure) -> &'static str {
+    match figure {
+        Figure::CostPerHour => "cost per hour",
+        Figure::CostPerMonth => "cost per month",
+        Figure::RolloutCost => "rollout, one-time cost",
+        Figure::RolloutSeconds => "rollout, time",
+        Figure::RolloutRemovals => "rollout, nodes removed",
+        Figure::RolloutEvictions => "rollout, evictions",
+        Figure::EvictionsPerDay => "evictions a day",
+        Figure::Downtime => "longest downtime",
+        Figure::Wait => "longest wait of a pod",
+        Figure::CpuUtilization => "CPU utilisation",
+        Figure::MemoryUtilization => "memory utilisation",
+        Figure::Flavors => "nodes, by flavor",
+        Figure::CapacityTypes => "nodes, by capacity type",
+    }
+}
+
+/// No finer than a run can tell.
+pub(super) fn number(figure: Figure, value: f64) -> String {
+    match figure.unit() {
+        Unit::Money if figure == Figure::CostPerMonth => format!("{value:.2}"),
+        Unit::Money => format!("{value:.4}"),
+        Unit::Seconds => Unit::Seconds.format(value.round()),
+        Unit::Count if value < 10.0 => Unit::Count.format((value * 100.0).round() / 100.0),
+        Unit::Count => Unit::Count.format(value.round()),
+        unit @ (Unit::Cores | Unit::Bytes | Unit::PerHour | Unit::Share) => unit.format(value),
+    }
+}
+
+/// A cost gets its currency, and the mark of an estimate.
+pub(super) fn amount(figure: Figure, value: f64, basis: &Basis) -> String {
+    match figure.unit() == Unit::Money {
+        true => {
+            basis.cost(&number(figure, value), value != 0.0 && !basis.estimated_prices.is_empty())
+        }
+        false => number(figure, value),
+    }
+}
+
+pub(super) fn signed(figure: Figure, change: f64) -> String {
+    let size = number(figure, change.abs());
+    let sign = if size == number(figure, 0.0) {
+        ""
+    } else if change < 0.0 {
+        "-"
+    } else {
+        "+"
+    };
+    match figure.unit() == Unit::Share {
+        true => format!("{sign}{} points", size.trim_end_matches('%')),
+        false => format!("{sign}{size}"),
+    }
+}
+
+/// Such as `-15%`. None beside nothing.
+pub(super) fn relative(Difference { today, change, .. }: &Difference) -> Option<String> {
+    let sign = if *change < 0.0 { "-" } else { "+" };
+    (*today > 0.0).then(|| format!("{sign}{}", Unit::Share.format(change.abs() / today)))
+}
+
+/// What repeated runs say of a change, in brackets after a space.
+pub(super) fn spread(difference: &Difference) -> String {
+    let (name, (low, high)) = match (difference.interval, difference.range) {
+        (Some(interval), _) => ("95% interval", interval),
+        (None, Some(range)) => ("range", range),
+        (None, None) => return String::new(),
+    };
+    let [from, to] = [low, high].map(|end| signed(difference.figure, end));
+    let doubt = if low <= 0.0 && high >= 0.0 && from != to { ", so it may be noise" } else { "" };
+    format!(" ({name} {from} to {to}{doubt})")
+}
+
+/// Large enough to show.
+pub(super) fn is_visible(Difference { figure, today, value, .. }: &Difference) -> bool {
+    number(*figure, *today) != number(*figure, *value)
+}
+
+pub(super) fn is_worse(difference: &Difference) -> bool {
+    is_visible(difference)
+        && match difference.figure.unit() {
+            Unit::Share => difference.change < 0.0,
+            Unit::Money
+            | Unit::Seconds
+            | Unit::Count
+            | Unit::Cores
+            | Unit::Bytes
+            | Unit::PerHour => difference.change > 0.0,
+        }
+}

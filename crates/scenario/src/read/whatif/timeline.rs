@@ -1,0 +1,248 @@
+//! Lays out each variant's run: build, settle, change, settle, and measure under the load.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use churnlab_text::listed;
+
+use super::notices;
+use crate::error::{Error, Result};
+use crate::karpenter::{NodePool, typed};
+use crate::kinds::Kind;
+use crate::whatif::{AFTER, ROLLOUT, STEADY, TODAY};
+use crate::{
+    Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject, format_duration,
+    limits,
+};
+
+/// Begins the names of the phases until the scenario's own are gone, which may be called the same.
+pub(super) const MARK: &str = "churnlab-whatif-";
+/// Karpenter looks again at a cluster that it has found consolidated after five minutes at most.
+const KARPENTERS_TURN: Duration = Duration::from_mins(6);
+const LONGEST_AWAITED_CONSOLIDATE_AFTER: Duration = Duration::from_hours(2);
+/// Beyond the quiet, for a cluster that changes and makes no progress.
+const PATIENCE: Duration = Duration::from_mins(15);
+const USUALLY_MEASURED: Duration = Duration::from_hours(1);
+
+/// A plan with its steps taken apart.
+pub(super) struct Draft {
+    plan: Plan,
+    building: Vec<Step>,
+    change: Vec<Step>,
+    load: Vec<Step>,
+}
+
+impl Draft {
+    pub(super) fn of(mut plan: Plan) -> Result<Self> {
+        let mut building = std::mem::take(&mut plan.steps);
+        let [mut load, change] = [STEADY, ROLLOUT].map(|name| {
+            let is_mark = |it: &Step| matches!(&it.action, Action::Phase(own) if own.strip_prefix(MARK) == Some(name));
+            let mark = building.iter().position(is_mark).unwrap_or(building.len());
+            building.split_off(mark)
+        });
+        let mut this = Self { plan, building, change, load: Vec::new() };
+        [&mut this.building, &mut this.change, &mut load].into_iter().for_each(drop_judging);
+        if this.change.is_empty() && this.plan.variant != TODAY {
+            let message =
+                format!("the change {} holds no object that bears on the lab", this.plan.variant);
+            let skipped = this.plan.notices.iter().filter(|it| it.contains(": skipped "));
+            return Err(skipped.rev().take(3).fold(Error::new(message, None), Error::note));
+        }
+        // The change meets the cluster at the size at which the load begins.
+        this.building.extend(opening_counts(&load).iter().cloned());
+        let is_more = |it: &Step| !is_scale(it) && !is_waiting(it);
+        let later = load.iter().skip_while(|step| is_scale(step));
+        if later.clone().any(is_scale) || later.clone().any(is_more) {
+            this.load = load;
+        }
+        this.keep_replicas();
+        Ok(this)
+    }
+
+    /// The last version of each object, before the change.
+    fn before(&self) -> BTreeMap<ObjectRef, &Manifest> {
+        let all = self.plan.setup.iter().chain(applied(&self.building));
+        all.map(|manifest| (manifest.reference(), manifest)).collect()
+    }
+
+    fn after(&self) -> BTreeMap<ObjectRef, &Manifest> {
+        let mut all = self.before();
+        all.extend(applied(&self.change).map(|manifest| (manifest.reference(), manifest)));
+        all
+    }
+
+    /// A manifest without `replicas` leaves them to an autoscaler, whose count the scenario has.
+    fn keep_replicas(&mut self) {
+        let count = |(name, it): (ObjectRef, &Manifest)| {
+            let kind =
+                Kind::find(it.kind()).filter(|kind| kind.workload.is_some() && kind.has_replicas);
+            Some((name, kind.and(it.object["spec"]["replicas"].as_u64())?))
+        };
+        let mut counts = BTreeMap::from_iter(self.before().into_iter().filter_map(count));
+        let scaled = Vec::from_iter(self.building.iter().filter_map(|it| it.action.facts().scale));
+        for step in &mut self.change {
+            let Action::Apply(manifests) = &mut step.action else { continue };
+            for manifest in manifests.iter_mut().filter(|it| it.object["spec"].is_object()) {
+                let is_its = |(target, _): &&(&ObjectRef, u32)| {
+                    target.matches(manifest.kind(), manifest.namespace(), manifest.name())
+                };
+                let count = counts.remove(&manifest.reference());
+                let count = scaled.iter().rfind(is_its).map(|(_, it)| u64::from(*it)).or(count);
+                if let Some(count) = count.filter(|_| manifest.object["spec"]["replicas"].is_null())
+                {
+                    manifest.object["spec"]["replicas"] = count.into();
+                }
+            }
+        }
+    }
+
+    fn description(&self) -> String {
+        let before = self.before();
+        let objects = applied(&self.change).map(Manifest::reference);
+        let objects = objects.filter(|it| it.kind != crate::node_class::KIND);
+        let (changed, added): (Vec<_>, Vec<_>) = objects.partition(|it| before.contains_key(it));
+        let mut sentences = Vec::new();
+        for (verb, objects) in [("Applies", changed), ("Adds", added)] {
+            sentences
+                .extend((!objects.is_empty()).then(|| format!("{verb} {}.", listed(objects, 4))));
+        }
+        let release = self.change.iter().find_map(|step| step.action.facts().release);
+        sentences.extend(release.map(|release| format!("Upgrades Karpenter to {release}.")));
+        match sentences.join(" ") {
+            _ if self.change.is_empty() => "The cluster as it is.".to_owned(),
+            text if text.is_empty() => "Applies a node class.".to_owned(),
+            text => text,
+        }
+    }
+}
+
+/// The plans, and when their load begins if it belongs to a time of day.
+pub(super) fn finish(
+    drafts: Vec<Draft>,
+    measured: Option<Duration>,
+) -> Result<(Vec<Plan>, Option<Duration>)> {
+    let lead = |draft: &Draft| {
+        let mut steps = draft.building.clone();
+        steps.extend([settle(&draft.before(), ""), settle(&draft.after(), "")]);
+        crate::extent::length(&steps)
+    };
+    let is_dated = drafts.iter().any(|it| it.plan.start.is_some() && !it.load.is_empty());
+    let load_at = drafts.iter().map(lead).max().filter(|_| is_dated);
+    let plans = drafts.into_iter().map(|draft| assemble(draft, measured, load_at));
+    Ok((plans.collect::<Result<_>>()?, load_at))
+}
+
+fn assemble(draft: Draft, measured: Option<Duration>, load_at: Option<Duration>) -> Result<Plan> {
+    let own = |action| Step { action, origin: "whatif".to_owned() };
+    let phase = |name: &str| own(Action::Phase(name.to_owned()));
+    let round = |offset, steps| Round { offset, random: None, steps };
+    let (before, after) = (draft.before(), draft.after());
+    let settles =
+        [(&before, "before the change"), (&after, "after the change"), (&after, "after the load")];
+    let [before_change, after_change, after_load] =
+        settles.map(|(objects, when)| settle(objects, when));
+    let has_own_length = draft.load.iter().any(|it| matches!(it.action, Action::Repeat(_)));
+    let load_length = crate::extent::length(&draft.load);
+    let usual =
+        if has_own_length && !load_length.is_zero() { Duration::ZERO } else { USUALLY_MEASURED };
+    let least = measured.unwrap_or(usual);
+    let mut notices = notices::of_change(&before, &after, least.max(load_length), &draft.plan);
+    for (name, wait) in waits(&after).filter(|(_, it)| *it > LONGEST_AWAITED_CONSOLIDATE_AFTER) {
+        notices.push(format!(
+            "{name} consolidates only after {}, which the lab does not wait for; to see it, measure longer with --for",
+            format_duration(wait)
+        ));
+    }
+    let description = Some(draft.description());
+
+    let Draft { mut plan, mut building, change, load } = draft;
+    building
+        .extend([before_change, phase(ROLLOUT)].into_iter().chain(change).chain([after_change]));
+    let mut steady = vec![phase(STEADY)];
+    if load.is_empty() {
+        steady.push(own(Action::Wait(least)));
+    } else {
+        let rounds = vec![round(Duration::ZERO, load), round(least, Vec::new())];
+        steady.extend([own(Action::Repeat(rounds)), phase(AFTER), after_load]);
+    }
+    plan.steps = match load_at {
+        Some(lead) => {
+            plan.start = Some(plan.start_time() - lead);
+            vec![own(Action::Repeat(vec![round(Duration::ZERO, building), round(lead, steady)]))]
+        }
+        None => building.into_iter().chain(steady).collect(),
+    };
+    if plan.duration() > limits::LAB_TIME {
+        let (length, limit) = (format_duration(plan.duration()), format_duration(limits::LAB_TIME));
+        return Err(Error::new(
+            format!("the run may take {length}, over the limit of {limit}"),
+            None,
+        ));
+    }
+    plan.notices.extend(notices);
+    Ok(Plan { description, ..plan })
+}
+
+/// Each pool's `consolidateAfter`.
+fn waits<'a>(
+    objects: &'a BTreeMap<ObjectRef, &Manifest>,
+) -> impl Iterator<Item = (&'a ObjectRef, Duration)> {
+    let pools = objects.iter().filter(|(name, _)| name.kind == "NodePool");
+    pools.filter_map(|(name, it)| {
+        Some((name, typed::<NodePool>(&it.object).ok()?.spec.disruption.wait()?))
+    })
+}
+
+fn settle(objects: &BTreeMap<ObjectRef, &Manifest>, when: &str) -> Step {
+    let awaited =
+        waits(objects).map(|(_, wait)| wait).filter(|it| *it <= LONGEST_AWAITED_CONSOLIDATE_AFTER);
+    let quiet = awaited.max().unwrap_or_default() + KARPENTERS_TURN;
+    Step {
+        action: Action::SettleNodes { quiet, timeout: 2 * quiet + PATIENCE },
+        origin: when.to_owned(),
+    }
+}
+
+fn applied(steps: &[Step]) -> impl Iterator<Item = &Manifest> {
+    steps.iter().flat_map(|step| step.action.facts().manifests)
+}
+
+fn is_scale(step: &Step) -> bool {
+    matches!(step.action, Action::Scale { .. })
+}
+
+fn is_waiting(step: &Step) -> bool {
+    matches!(
+        step.action,
+        Action::Wait(_) | Action::Until { .. } | Action::Settle { .. } | Action::SettleNodes { .. }
+    )
+}
+
+fn opening_counts(load: &[Step]) -> &[Step] {
+    if let Some(Step { action: Action::Repeat(rounds), .. }) = load.first() {
+        return rounds.first().map_or(&[], |round| opening_counts(&round.steps));
+    }
+    &load[..load.iter().take_while(|step| is_scale(step)).count()]
+}
+
+/// The scenario's own checks and phases belong to its own timeline. What waits goes on waiting.
+fn drop_judging(steps: &mut Vec<Step>) {
+    let needs_own_timeline = |it: &Condition| match &it.subject {
+        Subject::Metric(name) => Metric::split_phase(name).0.is_some(),
+        Subject::Symptom => true,
+        Subject::Probe(_) => false,
+    };
+    steps.retain(|it| {
+        !matches!(it.action, Action::Expect(_) | Action::Phase(_) | Action::MeasureChurn)
+    });
+    for Step { action, .. } in steps {
+        let facts = action.facts();
+        let only_waits = matches!(action, Action::Always { .. } | Action::Never { .. })
+            || facts.conditions.iter().any(needs_own_timeline);
+        if only_waits {
+            *action = Action::Wait(facts.longest);
+        } else if let Action::Repeat(rounds) = action {
+            rounds.iter_mut().for_each(|round| drop_judging(&mut round.steps));
+        }
+    }
+}
