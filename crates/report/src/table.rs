@@ -67,6 +67,7 @@ const METRIC_ROWS: &[(&str, &str, bool)] = &[
     ("memory actual", "memory.actual", true),
     ("memory gap", "memory.gap", false),
     ("cost", "cost.total", true),
+    ("cost per hour", "cost.per_hour", false),
 ];
 
 pub(crate) fn rows(summary: &Summary) -> Vec<Row> {

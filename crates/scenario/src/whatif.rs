@@ -16,6 +16,9 @@ pub const STEADY: &str = "steady";
 /// The phase in which the cluster settles once more, if there was load.
 pub const AFTER: &str = "after";
 
+/// The origins of the steps that wait for the cluster to settle around the change.
+pub const AROUND_THE_CHANGE: [&str; 2] = ["before the change", "after the change"];
+
 /// A file that the command line named, which may have been a pipe.
 #[derive(Debug, Clone)]
 pub struct Input {

@@ -1,5 +1,7 @@
 //! Predictions, searches and shrinks, with no cluster.
 
+mod ghost;
+mod hosts;
 mod predict;
 mod shrink;
 mod sweep;

@@ -219,6 +219,12 @@ impl Page<'_> {
         link.starts_with("https://") || link.starts_with("http://")
     }
 
+    /// The runs of `whatif` differ in length, so their totals cannot be compared.
+    fn outcome_metrics(&self) -> [&'static str; 3] {
+        let cost = if self.differences.is_some() { "cost.per_hour" } else { "cost.total" };
+        ["nodes.wasted", "pods.pending", cost]
+    }
+
     fn meaning(&self, metric: &str) -> &'static str {
         Metric::find(metric).map_or("", |metric| metric.meaning)
     }

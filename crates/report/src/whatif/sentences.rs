@@ -14,6 +14,8 @@ use super::wording::{amount, is_visible, is_worse, label, number, relative, sign
 
 /// Of a list's items. The table and JSON have more.
 const SHOWN: usize = 5;
+/// Every pod that moves takes a moment to start.
+const NOTABLE_WAIT_SECONDS: f64 = 10.0;
 
 pub(super) fn of_change(
     answer: &Answer,
@@ -27,7 +29,14 @@ pub(super) fn of_change(
         said.push((is_worse(hour), cost(hour, month, &basis, &today.basis())));
     }
     for figure in [Figure::EvictionsPerDay, Figure::Downtime, Figure::Wait] {
-        said.extend(total(figure).and_then(|it| Some((is_worse(it), by_workload(answer, it)?))));
+        let is_notable = |it: &&Difference| {
+            figure != Figure::Wait || it.today.max(it.value) >= NOTABLE_WAIT_SECONDS
+        };
+        said.extend(
+            total(figure)
+                .filter(is_notable)
+                .and_then(|it| Some((is_worse(it), by_workload(answer, it)?))),
+        );
     }
     said.extend(restarts(own, today).map(|text| (true, text)));
     for figure in [Figure::CpuUtilization, Figure::MemoryUtilization] {

@@ -13,6 +13,7 @@ mod saving;
 #[path = "../../../journal/tests/journal/script.rs"]
 mod script;
 mod shards;
+mod whatif;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -56,13 +57,14 @@ impl Stored {
         stored
     }
 
-    /// A run of each scripted variant.
+    /// A run of each script.
     fn scripted(scripts: &[script::Script]) -> Self {
         let root = tempfile::tempdir().unwrap();
         let stored = Self { path: root.path().join("scripted/1"), root };
         let mut planned = Vec::new();
         for script in scripts {
-            let name = format!("{}/1", script.run().header.variant);
+            let header = script.run().header;
+            let name = format!("{}/{}", header.variant, header.run);
             let entries = script.clone().close().entries.clone();
             let lines = entries.iter().map(|entry| serde_json::to_string(entry).unwrap() + "\n");
             stored.write(&format!("{name}/events.jsonl"), &lines.collect::<String>());

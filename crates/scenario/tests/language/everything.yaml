@@ -43,6 +43,7 @@ steps:
   - scale: {Deployment/web: "${REPLICAS}"}
   - until: {pods.running: 3, timeout: 5m}
   - settle: 30s
+  - settle: {of: nodes, quiet: 7m}
   - measure: churn
   - patch: {Deployment/web: {metadata: {labels: {note: "${NOTE}", octal: 010, none: "null"}}}}
   - patch: {of: Node, labels: {tier: 1}, with: {spec: {unschedulable: true}}}
@@ -56,6 +57,7 @@ steps:
       steps:
         - apply: {apiVersion: batch/v1, kind: Job, metadata: {name: "task-${INDEX}"}, spec: {}}
   - restart: karpenter
+  - restart: {version: 1.14.1, down: 5s}
   - restart: {down: 30s, midLaunch: true}
   - cloud: {advertise: learned, quota: {memory: null}}
   - cloud: {boot: 1m30s}

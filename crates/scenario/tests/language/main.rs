@@ -14,10 +14,12 @@ mod node_classes;
 mod plans;
 mod properties;
 mod quantities;
+mod replay;
 mod requests;
 mod saving;
 mod schema;
 mod spot_prices;
+mod whatif;
 
 use std::path::{Path, PathBuf};
 

@@ -44,14 +44,19 @@ pub fn load_whatif(
 
     let step = |value: Value| Node::from_json(&document.at, &value);
     let (building, own_load) = split(base.all("steps").pop().map_or(&[], Node::items));
-    let mut overlay = step(json!({"symptom": null, "expect": null, "description": null}));
     let mut load = own_load.to_vec();
     if let Some(input) = &question.replay {
         let source = library.decode(&input.path, &input.bytes)?;
         library.give_recording(GIVEN_RECORDING, &source)?;
         load = vec![step(json!({"replay": GIVEN_RECORDING}))];
-        overlay =
-            step(json!({"symptom": null, "expect": null, "description": null, "start": null}));
+    }
+    // The scenario's own conditions go with its own timeline, though a step may still wait for the symptom.
+    let mut layers = Vec::from_iter(base.layers.iter().copied().cloned());
+    let needs_symptom = building.iter().chain(&load).any(asks_for_symptom);
+    let dropped =
+        [("expect", true), ("symptom", !needs_symptom), ("start", question.replay.is_some())];
+    for (key, _) in dropped.iter().filter(|(_, is_dropped)| *is_dropped) {
+        layers.iter_mut().for_each(|layer| drop(layer.remove(key)));
     }
 
     let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
@@ -76,20 +81,15 @@ pub fn load_whatif(
         let steps = (building.iter().cloned().chain([phase(ROLLOUT)]).chain(edit))
             .chain([phase(STEADY)])
             .chain(load.iter().cloned());
-        let mut overlay = overlay.clone();
+        let mut overlay = Node::map_at(&document.at);
         overlay.set(
             &["steps"],
             Node { at: document.at.clone(), content: Content::List(steps.collect()) },
         );
-        // The scenario's own conditions go with its own timeline, but its steps may still ask for them.
-        let mut variant = base.clone();
-        if building.iter().chain(&load).any(asks_for_symptom) {
-            overlay.remove("symptom");
-        }
-        variant.layers.push(&overlay);
+        let variant =
+            Variant { name: name.to_owned(), layers: layers.iter().chain([&overlay]).collect() };
         let mut plan = plan::read(&mut library, &variant, &names, overrides)?;
-        (plan.variant, plan.change, plan.criteria) =
-            (name.to_owned(), name.to_owned(), Criteria::default());
+        (plan.change, plan.criteria) = (name.to_owned(), Criteria::default());
         plan.notices.extend(notices);
         if question.replay.is_some() && !own_load.is_empty() {
             plan.notices.push("the recording replaces the load of the scenario's own steps".into());

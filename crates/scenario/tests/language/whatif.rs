@@ -1,0 +1,151 @@
+use std::path::Path;
+use std::time::Duration;
+
+use churnlab_scenario::whatif::{Change, Edit, Experiment, Input, Question};
+use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, load_whatif, to_yaml};
+
+use crate::{CLOUD, HEAD, load_bytes, loaded};
+
+const WEB: &str =
+    "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 4}}";
+
+fn pool(wait: &str) -> String {
+    format!(
+        "{{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {{name: pool}}, spec: {{disruption: {{consolidateAfter: {wait}}}, template: {{spec: {{}}}}}}}}"
+    )
+}
+
+fn input(text: &str) -> Input {
+    Input { path: "given.yaml".into(), bytes: text.into() }
+}
+
+fn question(changes: &[(&str, &str)]) -> Question {
+    let change = |(name, text): &(&str, &str)| Change {
+        name: name.to_string(),
+        edit: Edit::Manifests(vec![input(text)]),
+    };
+    Question {
+        variant: None,
+        changes: changes.iter().map(change).collect(),
+        replay: None,
+        measured: None,
+        abridge: |_| None,
+    }
+}
+
+fn ask(body: &str, question: &Question) -> Result<Experiment, Error> {
+    let scenario = format!("{HEAD}{CLOUD}setup: [{}, {WEB}]\n{body}", pool("1m"));
+    let files = MemoryFiles::from_iter([("test.yaml", scenario)]);
+    load_whatif(&files, Path::new("test.yaml"), &Overrides::default(), question)
+}
+
+#[track_caller]
+fn plans(body: &str, question: &Question) -> Vec<Plan> {
+    let scenario = ask(body, question).unwrap_or_else(|error| panic!("{error}")).scenario;
+    let again = loaded(load_bytes(to_yaml(&scenario.expand()).as_bytes(), &[]));
+    assert_eq!(again.expand(), scenario.expand(), "the stored scenario must run as it is");
+    scenario.plans
+}
+
+fn story(plan: &Plan) -> String {
+    let steps = plan.all_steps().into_iter().map(|step| step.action.describe());
+    Vec::from_iter(steps.filter(|it| !it.starts_with("repeat")))
+        .join("; ")
+        .replace("settle the nodes for", "settle")
+}
+
+#[test]
+fn a_change_comes_between_two_settlings_and_the_scenarios_own_checks_go() {
+    let body = "steps: [wait: 10m, phase: steady, wait: 20m]
+symptom: {phase.steady.nodes.futile: 2}
+variants: [{name: first, expect: {symptom: present}}, {name: second, seed: 7}]";
+    let mut question = question(&[("slower", &pool("10m"))]);
+    question.changes.push(Change { name: "newer".into(), edit: Edit::Upgrade("1.15.2".into()) });
+    let all = plans(body, &question);
+    assert_eq!(
+        Vec::from_iter(all.iter().map(|plan| format!("{}: {}", plan.variant, story(plan)))),
+        [
+            "today: settle 7m; phase rollout; settle 7m; phase steady; wait 1h",
+            "slower: settle 7m; phase rollout; apply NodePool/pool; settle 16m; phase steady; wait 1h",
+            "newer: settle 7m; phase rollout; restart Karpenter as v1.15.2; settle 7m; phase steady; wait 1h",
+        ]
+    );
+    assert!(all.iter().all(|plan| plan.criteria == Default::default() && plan.seed == 0));
+    question.variant = Some("second".into());
+    assert_eq!(plans(body, &question)[0].seed, 7);
+}
+
+#[test]
+fn steps_that_build_come_before_the_change_and_load_after_it() {
+    let today = |steps: &str| story(&plans(&format!("steps: [{steps}]"), &question(&[]))[0]);
+    let middle = "settle 7m; phase rollout; settle 7m; phase steady";
+    assert_eq!(
+        today(&format!(
+            "apply: {WEB}, wait: 1m, scale: {{Deployment/web: 9}}, always: {{nodes.live: 1, for: 5m}}, scale: {{Deployment/web: 2}}, expect: {{nodes.live: 1}}"
+        )),
+        format!(
+            "apply Deployment/default/web; wait 1m; scale Deployment/web to 9; {middle}; scale Deployment/web to 9; wait 5m; scale Deployment/web to 2; phase after; settle 7m"
+        )
+    );
+    assert_eq!(
+        today("scale: {Deployment/web: 9}, settle: 1m"),
+        format!("scale Deployment/web to 9; {middle}; wait 1h")
+    );
+}
+
+#[test]
+fn a_recording_plays_at_its_own_time_of_day_in_every_variant() {
+    let replay = Some(input("time,web\n2026-03-03 08:00,2\n2026-03-03 08:30,6"));
+    let question = Question { replay, ..question(&[("slower", &pool("10m"))]) };
+    let lead = ask("start: Wed 12:00", &question).unwrap().load_at.unwrap();
+    for plan in plans("start: Wed 12:00", &question) {
+        assert_eq!((plan.start_time() + lead).to_string(), "2026-03-03T08:00:00Z");
+        assert!(story(&plan).starts_with("scale Deployment/default/web to 2; settle"));
+        assert!(plan.duration() > lead + Duration::from_mins(30));
+    }
+}
+
+#[test]
+fn a_manifest_without_replicas_keeps_the_count() {
+    let replicas = |body, change: &str| {
+        let all = plans(body, &question(&[("change", change)]));
+        all[1].manifests().last().unwrap().object["spec"]["replicas"].clone()
+    };
+    assert_eq!(replicas("", &WEB.replace("replicas: 4", "paused: false")), 4);
+    assert_eq!(
+        replicas(
+            "steps: [scale: {Deployment/web: 9}]",
+            &WEB.replace("replicas: 4", "paused: false")
+        ),
+        9
+    );
+    assert_eq!(replicas("", &WEB.replace("replicas: 4", "replicas: 1")), 1);
+}
+
+#[test]
+fn what_the_run_would_not_show_gets_a_notice() {
+    let expiring = pool("1m").replace("spec: {}", "spec: {expireAfter: 24h}");
+    let question = question(&[("daily", &expiring), ("patient", &pool("24h"))]);
+    let said = Vec::from_iter(plans("", &question).iter().map(|plan| plan.notices.join("\n")));
+    assert_eq!(said[0], "");
+    assert!(
+        said[1].contains("now expire after 24h") && said[2].contains("only after 24h"),
+        "{said:?}"
+    );
+    let longer = Question { measured: Some(Duration::from_hours(25)), ..question };
+    assert_eq!(plans("", &longer)[1].notices, [""; 0]);
+}
+
+#[test]
+fn a_change_that_can_do_nothing_is_refused() {
+    let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: r}}";
+    for (changes, words) in [
+        (&[("empty", "")][..], "`the change empty` holds no Kubernetes object"),
+        (&[("role", role)], "skipped Role/r"),
+        (&[("Today", WEB)], "two variants are named `Today`"),
+        (&[("slip", "\n{apiVersion: apps/v1, kind: Deploymnet}")], "given.yaml:2:"),
+    ] {
+        let error = ask("", &question(changes)).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
