@@ -12,7 +12,7 @@ use churnlab_scenario::{
 use churnlab_toolchain::KarpenterSource;
 
 use super::run::{Runs, advise_resuming};
-use crate::session::{LabOptions, Request};
+use crate::session::{LabOptions, Request, codebase};
 use crate::sources::{self, STANDARD_INPUT, name_and_value, read_input, unreadable};
 use crate::status::{Status, refuse};
 
@@ -72,8 +72,20 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     }
     let (files, path) = sources::locate_one(&args.scenario)?;
     let overrides = Overrides { set: args.set.clone() };
-    let Experiment { scenario, load_at } =
-        load_whatif(&*files, &path, &overrides, &question(args)?)?;
+    let load = |question: &Question| load_whatif(&*files, &path, &overrides, question);
+    let mut question = question(args)?;
+    if !args.upgrade.is_empty() {
+        // What `latest` stands for depends on the scenario's provider.
+        let today = load(&Question { changes: Vec::new(), replay: None, ..question.clone() })?;
+        for name in &args.upgrade {
+            let version =
+                KarpenterSource::release_of(codebase(&today.scenario.plans[0]), name)?.to_string();
+            question
+                .changes
+                .push(Change { name: format!("upgrade-{version}"), edit: Edit::Upgrade(version) });
+        }
+    }
+    let Experiment { scenario, load_at } = load(&question)?;
     let unhostable =
         scenario.plans.iter().map(|plan| Ok((plan.variant.clone(), unhostable(plan)?)));
     let gate = Gate {
@@ -96,18 +108,9 @@ fn question(args: &Args) -> anyhow::Result<Question> {
         _ if args.measured == Some(Duration::ZERO) => refuse!("--for must be longer than 0s"),
         _ => {}
     }
-    let upgrades = args.upgrade.iter().map(|version| {
-        let version = KarpenterSource::release(version)?.to_string();
-        Ok(Change { name: format!("upgrade-{version}"), edit: Edit::Upgrade(version) })
-    });
     Ok(Question {
         variant: args.variant.clone(),
-        changes: args
-            .changes
-            .iter()
-            .map(|path| change(path))
-            .chain(upgrades)
-            .collect::<anyhow::Result<_>>()?,
+        changes: args.changes.iter().map(|path| change(path)).collect::<anyhow::Result<_>>()?,
         replay: args.replay.as_deref().map(input).transpose()?,
         measured: args.measured,
         abridge: churnlab_import::abridged,

@@ -56,7 +56,9 @@ fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
     }
     let own = (on_own_karpenter && !runs_authors_provider(plan)).then_some(plan.karpenter.version.as_str());
     for name in own.into_iter().chain(plan.upgrades()) {
-        if let KarpenterSource::Release(version) = KarpenterSource::release_of(codebase(plan), name)? {
+        if let KarpenterSource::Release(version) =
+            KarpenterSource::release_of(codebase(plan), name)?
+        {
             check_released(&version)?;
         }
     }

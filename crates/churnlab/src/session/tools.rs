@@ -58,10 +58,16 @@ impl Session {
         };
         let karpenter = match karpenter {
             Some(karpenter) => karpenter.clone(),
-            None => self.toolchain.karpenter_of(codebase(plan), &release(plan, &plan.karpenter.version)?)?,
+            None => self
+                .toolchain
+                .karpenter_of(codebase(plan), &release(plan, &plan.karpenter.version)?)?,
         };
-        let upgrade =
-            |name: &str| Ok((name.to_owned(), self.toolchain.karpenter_of(codebase(plan), &release(plan, name)?)?));
+        let upgrade = |name: &str| {
+            Ok((
+                name.to_owned(),
+                self.toolchain.karpenter_of(codebase(plan), &release(plan, name)?)?,
+            ))
+        };
         let upgrades = plan.upgrades().map(upgrade).collect::<anyhow::Result<BTreeMap<_, _>>>()?;
         for build in [&karpenter].into_iter().chain(upgrades.values()) {
             build

@@ -17,4 +17,5 @@ mod steps;
 mod support;
 mod tools;
 mod validity;
+mod whatif;
 mod your_cluster;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use churnlab_scenario::labels::HOSTNAME;
 use churnlab_scenario::{Figures, FixedNode, Labels, Taint};
 
 /// A Node as it joins.

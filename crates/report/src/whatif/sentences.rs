@@ -29,8 +29,9 @@ pub(super) fn of_change(
         said.push((is_worse(hour), cost(hour, month, &basis, &today.basis())));
     }
     for figure in [Figure::EvictionsPerDay, Figure::Downtime, Figure::Wait] {
-        let is_notable = |it: &&Difference| {
-            figure != Figure::Wait || it.today.max(it.value) >= NOTABLE_WAIT_SECONDS
+        let is_notable = |_: &&Difference| {
+            let mut changes = parts(answer, figure).into_iter().map(|(_, it)| it.change.abs());
+            figure != Figure::Wait || changes.any(|change| change >= NOTABLE_WAIT_SECONDS)
         };
         said.extend(
             total(figure)

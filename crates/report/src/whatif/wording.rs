@@ -78,8 +78,9 @@ pub(super) fn spread(difference: &Difference) -> String {
 }
 
 /// Large enough to show.
-pub(super) fn is_visible(Difference { figure, today, value, .. }: &Difference) -> bool {
-    number(*figure, *today) != number(*figure, *value)
+pub(super) fn is_visible(&Difference { figure, today, value, change, .. }: &Difference) -> bool {
+    number(figure, today) != number(figure, value)
+        && number(figure, change.abs()) != number(figure, 0.0)
 }
 
 pub(super) fn is_worse(difference: &Difference) -> bool {

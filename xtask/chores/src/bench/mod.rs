@@ -4,6 +4,7 @@ mod first_table;
 mod import;
 mod kwokctl;
 mod log;
+mod replay;
 mod usage;
 
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ Usage: cargo xtask bench [ROW]...
   day week pods-100 pods-1000 pods-10000    long and large runs, once each
   import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
   log                                       `explain --log` on 1 GB of Karpenter's log
+  replay                                    a recording of 20 workloads and of 200, read and run
   first-run archive                         the wait for the first table, from a fresh clone and from an archive
 ";
 
@@ -32,10 +34,11 @@ const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
 type Measurement = fn() -> anyhow::Result<String>;
 
 /// The rows that give a sentence, and no line of the table.
-const OTHERS: [(&str, Measurement); 5] = [
+const OTHERS: [(&str, Measurement); 6] = [
     ("boot", compare_boots),
     ("import", || import::measure(&xtask::optimised_churnlab()?)),
     ("log", log::measure),
+    ("replay", replay::measure),
     ("first-run", first_table::from_source),
     ("archive", first_table::from_archive),
 ];

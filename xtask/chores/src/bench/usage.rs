@@ -23,8 +23,13 @@ pub(super) struct Usage {
 impl Usage {
     /// Returns when the lab has exited.
     pub(super) fn of(running: &duct::Handle) -> std::io::Result<Self> {
+        Self::sampled(running, PERIOD)
+    }
+
+    /// For a lab that is over too soon for the usual period.
+    pub(super) fn sampled(running: &duct::Handle, period: Duration) -> std::io::Result<Self> {
         let (lab, mut usage) = (running.pids()[0], Self::default());
-        while running.wait_timeout(PERIOD)?.is_none() {
+        while running.wait_timeout(period)?.is_none() {
             usage.sample(lab);
         }
         Ok(usage)

@@ -12,13 +12,11 @@ use crate::read::library::Library;
 use crate::tree::{Content, Node, parse};
 use crate::whatif::Input;
 
-type Abridge = fn(&Value) -> Option<Value>;
-
 /// With notices of what was left out.
 pub(super) fn read(
     library: &mut Library<'_>,
     inputs: &[Input],
-    abridge: Option<Abridge>,
+    abridge: impl Fn(&Value) -> Option<Value>,
 ) -> Result<(Vec<Node>, Vec<String>)> {
     let (mut documents, mut notices) = (Vec::new(), Vec::new());
     for Input { path, bytes } in inputs {
@@ -30,8 +28,7 @@ pub(super) fn read(
         let mut typed = document.clone();
         retype(&mut typed);
         let whole = typed.to_json();
-        let Some(kept) = abridge.and_then(|abridge| abridge(&whole)).filter(|it| *it != whole)
-        else {
+        let Some(kept) = abridge(&whole).filter(|it| *it != whole) else {
             continue;
         };
         let mut left_out = BTreeSet::new();

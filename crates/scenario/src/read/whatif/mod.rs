@@ -12,9 +12,10 @@ use super::library::Library;
 use super::variants::{self, Variant};
 use super::{Overrides, finish, open, plan};
 use crate::error::{Error, Result};
+use crate::node_class::is_node_class;
 use crate::tree::{Content, Node};
 use crate::whatif::{Edit, Experiment, Question, ROLLOUT, STEADY, TODAY};
-use crate::{Criteria, Files, Identity, limits};
+use crate::{Criteria, Files, Identity, Profile, limits};
 use timeline::MARK;
 
 /// Steps that only let time pass, judge or mark.
@@ -60,12 +61,18 @@ pub fn load_whatif(
     }
 
     let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
+    let provider = base.merged("cloud").read("provider", Node::text)?;
+    let has_whole_classes =
+        provider.and_then(|it| Profile::named(&it)).is_some_and(Profile::has_own_node_class);
+    let abridge = |object: &Value| {
+        let is_whole = has_whole_classes && object["kind"].as_str().is_some_and(is_node_class);
+        (is_abridged && !is_whole).then(|| (question.abridge)(object))?
+    };
     let mut trials = vec![(TODAY, None, Vec::new())];
     for change in &question.changes {
         let (edit, notices) = match &change.edit {
             Edit::Upgrade(version) => (json!({"restart": {"version": version}}), Vec::new()),
             Edit::Manifests(inputs) => {
-                let abridge = is_abridged.then_some(question.abridge);
                 let (documents, notices) = change::read(&mut library, inputs, abridge)?;
                 let name = format!("{GIVEN_CHANGE} {}", change.name);
                 library.give_documents(&name, documents);
