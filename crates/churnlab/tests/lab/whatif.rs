@@ -114,7 +114,7 @@ fn bad_input_is_refused_before_any_cluster_starts() {
     ] {
         lab.churnlab(&[&["whatif", "shop"], args].concat()).exits(2).says(words);
     }
-    assert_eq!(lab.run_folders(), [PathBuf::new(); 0]);
+    assert!(lab.run_folders().is_empty());
 }
 
 #[test]
