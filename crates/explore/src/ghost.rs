@@ -84,9 +84,11 @@ pub fn widest_by_pool(gaps: &[Gap]) -> BTreeMap<&str, Resources> {
 }
 
 /// Where no workload says which gap matters, that of the smallest flavor, which a wider ghost would make useless.
+/// A sliver of disk, as most AWS nodes lack, is worth no ghost.
 fn smallest_by_pool(gaps: &[Gap]) -> BTreeMap<&str, Resources> {
-    let mut gaps =
-        Vec::from_iter(gaps.iter().filter(|gap| gap.ranges.keys().any(|it| can_request(it))));
+    let mut gaps = Vec::from_iter(
+        gaps.iter().filter(|gap| gap.ranges.keys().any(|it| it == "memory" || it == "cpu")),
+    );
     gaps.sort_by_key(|gap| {
         let memory = gap.ranges.get("memory").map(|range| range.above);
         std::cmp::Reverse((memory.is_none(), memory))

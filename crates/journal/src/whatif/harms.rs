@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use churnlab_text::counted;
 use itertools::Itertools;
 
 use super::stages::Stages;
@@ -112,7 +113,8 @@ fn pending(tally: &Tally, stages: &Stages, found: &[Diagnosis]) -> Vec<Harm> {
                 .map(|said| format!("Karpenter said: {said}"))
         };
         let detail = format!(
-            "Up to {count} waited at once, and the longest for {}. {}",
+            "Up to {} waited at once, and the longest wait was {}. {}",
+            counted(count, "pod"),
             lasting(until - pod.created.max(tally.zero)),
             cause.map(|it| it.message).or_else(said).unwrap_or_default()
         );

@@ -6,10 +6,12 @@ use churnlab_journal::{Gate, VariantSummary};
 use churnlab_scenario::Unit;
 use itertools::Itertools;
 
-use super::wording::number;
+use super::wording::{is_visible, number};
 
 /// A load that begins this many seconds late no longer meets its schedules.
 const LATE_SECONDS: f64 = 60.0;
+/// The share by which two runs of one variant under load have been seen to differ.
+const NOISE: f64 = 0.02;
 
 pub(super) fn of_change(
     gate: &Gate,
@@ -19,8 +21,16 @@ pub(super) fn of_change(
 ) -> Vec<String> {
     let mut caveats = of_timing(gate, own);
     let has = |kinds: &[HarmKind]| answer.harms.iter().any(|harm| kinds.contains(&harm.kind));
-    if has(&[HarmKind::PendingPods, HarmKind::StuckDrift, HarmKind::Loop]) {
-        caveats.push("These figures are of a cluster that does not work as it should, so a lower cost is no saving.".to_owned());
+    let cost = answer.total(Figure::CostPerHour).filter(|it| is_visible(it));
+    if cost.is_some_and(|it| it.range.is_none() && it.change.abs() < it.today * NOISE) {
+        caveats.push(
+            "In one run, so small a difference in cost can be a matter of timing. Add --repeat 4."
+                .to_owned(),
+        );
+    }
+    let is_broken = has(&[HarmKind::PendingPods, HarmKind::StuckDrift, HarmKind::Loop]);
+    if is_broken && cost.is_some_and(|it| it.change < 0.0) {
+        caveats.push("These figures are of a cluster that does not work as it should, so the lower cost is no saving.".to_owned());
     }
     let [before, usual] = [own, today].map(|side| {
         let prices = Vec::from_iter(side.impacts().map(|impact| impact.price_before));

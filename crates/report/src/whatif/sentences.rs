@@ -16,6 +16,9 @@ use super::wording::{amount, is_visible, is_worse, label, number, relative, sign
 const SHOWN: usize = 5;
 /// Every pod that moves takes a moment to start.
 const NOTABLE_WAIT_SECONDS: f64 = 10.0;
+/// Less than these two is the timing of one launch.
+const NOTABLE_SHARE: f64 = 0.01;
+const NOTABLE_NODES: f64 = 0.05;
 
 pub(super) fn of_change(
     answer: &Answer,
@@ -41,7 +44,7 @@ pub(super) fn of_change(
     }
     said.extend(restarts(own, today).map(|text| (true, text)));
     for figure in [Figure::CpuUtilization, Figure::MemoryUtilization] {
-        let changed = total(figure).filter(|it| is_visible(it));
+        let changed = total(figure).filter(|it| it.change.abs() >= NOTABLE_SHARE);
         said.extend(changed.map(|it| (is_worse(it), format!("{}.", from_to(it)))));
     }
     said.sort_by_key(|(is_worse, _)| !is_worse);
@@ -135,6 +138,7 @@ fn mix(answer: &Answer) -> Option<String> {
     let changes = [Figure::Flavors, Figure::CapacityTypes].into_iter().filter_map(|figure| {
         let each = parts(answer, figure)
             .into_iter()
+            .filter(|(_, it)| it.change.abs() >= NOTABLE_NODES)
             .map(|(name, it)| format!("{name} {}", signed(figure, it.change)));
         Some(listed(each, 2 * SHOWN)).filter(|text| !text.is_empty())
     });

@@ -44,7 +44,7 @@ impl Subject {
         static LABEL: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(\w+)\s*=\s*"?([^",}]*)"#).expect("the pattern is valid")
         });
-        if let Some((_, labels)) = heading.split_once('{') {
+        if let Some((_, labels)) = heading.to_lowercase().split_once('{') {
             let pairs = LABEL.captures_iter(labels).map(|it| it.extract().1.into());
             return Self::of_labels(&pairs.collect());
         }
@@ -54,8 +54,9 @@ impl Subject {
             [kind, namespace, name] => (Some(scalable(kind)?), Some(namespace), name),
             _ => return None,
         };
-        let namespace = namespace.map(str::to_owned);
-        Some(Self { kind, namespace, name: name.to_owned(), is_labelled: false })
+        // No name in Kubernetes has a capital, though a spreadsheet's heading may.
+        let namespace = namespace.map(str::to_lowercase);
+        Some(Self { kind, namespace, name: name.to_lowercase(), is_labelled: false })
     }
 
     /// By the labels of kube-state-metrics, and of the usual recording rules.

@@ -84,7 +84,7 @@ pub(super) fn read(column: &[Node]) -> Result<(Vec<i64>, Clock)> {
 fn millis(text: &str, order: Order) -> Option<i64> {
     let time = match WRITTEN.captures(text).filter(|_| !text.is_empty()) {
         Some(parts) => written(&parts, order),
-        None => numeric(text).or_else(|| text.parse().ok()),
+        None => numeric(text).or_else(|| text.parse().ok()).or_else(|| with_month_name(text)),
     };
     time.filter(|time| start::is_plausible(*time)).map(Timestamp::as_millisecond)
 }
@@ -97,6 +97,16 @@ fn numeric(text: &str) -> Option<Timestamp> {
     let readings = [number * 1e3, number, number / 1e3, number / 1e6, days];
     let times = readings.map(|millis| Timestamp::from_millisecond(millis.round() as i64).ok());
     times.into_iter().flatten().find(|time| start::is_plausible(*time))
+}
+
+/// Such as `17 Mar 2026 08:00` or `March 17, 2026 8:00 AM`.
+fn with_month_name(text: &str) -> Option<Timestamp> {
+    let (date, time) = text.split_at(text[..text.find(':')?].rfind(' ')?);
+    let date = date.replace(',', "").replace('-', " ");
+    let forms = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"];
+    let mut dates = forms.iter().filter_map(|form| Date::strptime(form, &date).ok());
+    let date = dates.find(|date| date.year() >= 100)?;
+    written(&WRITTEN.captures(&format!("{date}{time}"))?, Order::Day)
 }
 
 fn written(parts: &Captures<'_>, order: Order) -> Option<Timestamp> {
