@@ -1,7 +1,7 @@
 //! Predicts where a scenario loops, and plans the runs of sweeps and shrinks. It starts no cluster itself.
 
-pub mod hunt;
 pub mod ghost;
+pub mod hunt;
 pub mod predict;
 pub mod shrink;
 pub mod sweep;

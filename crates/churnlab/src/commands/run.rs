@@ -77,7 +77,17 @@ impl Runs {
         let karpenter = self.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
         let Self { repeat, shard, resume, keep, .. } = *self;
         let karpenter = karpenter.collect::<Result<_, _>>()?;
-        Ok(Request { scenarios, karpenter, expect, repeat, shard, resume, keep, provider: None, gate: None })
+        Ok(Request {
+            scenarios,
+            karpenter,
+            expect,
+            repeat,
+            shard,
+            resume,
+            keep,
+            provider: None,
+            gate: None,
+        })
     }
 
     /// Prints each summary.

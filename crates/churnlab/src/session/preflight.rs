@@ -54,7 +54,8 @@ fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
     if runs_authors_provider(plan) && plan.upgrades().next().is_some() {
         refuse!("a step cannot restart an author's provider as another `version`");
     }
-    let own = (on_own_karpenter && !runs_authors_provider(plan)).then_some(plan.karpenter.version.as_str());
+    let own = (on_own_karpenter && !runs_authors_provider(plan))
+        .then_some(plan.karpenter.version.as_str());
     for name in own.into_iter().chain(plan.upgrades()) {
         if let KarpenterSource::Release(version) =
             KarpenterSource::release_of(codebase(plan), name)?

@@ -115,8 +115,12 @@ pub(crate) fn chosen_karpenter<'a>(
 }
 
 /// Those that the command line chose, or else the plan's own, and those that its steps start.
-pub(super) fn karpenters_of(plan: &Plan, chosen: &[KarpenterSource]) -> anyhow::Result<Vec<KarpenterSource>> {
-    let own = (chosen.is_empty() && !runs_authors_provider(plan)).then_some(plan.karpenter.version.as_str());
+pub(super) fn karpenters_of(
+    plan: &Plan,
+    chosen: &[KarpenterSource],
+) -> anyhow::Result<Vec<KarpenterSource>> {
+    let own = (chosen.is_empty() && !runs_authors_provider(plan))
+        .then_some(plan.karpenter.version.as_str());
     let named = own.into_iter().chain(plan.upgrades()).map(|version| release(plan, version));
     chosen.iter().cloned().map(Ok).chain(named).collect()
 }

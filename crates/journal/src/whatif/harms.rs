@@ -191,6 +191,7 @@ fn of_finding(tally: &Tally, stages: &Stages, diagnosis: &Diagnosis) -> Option<H
         | Diagnosis::NodeNotConsolidated(_)
         | Diagnosis::JobsFailed(_)
         | Diagnosis::WorkloadOutage(_)
+        | Diagnosis::Broken(_)
         | Diagnosis::PinnedPodRejected(_)
         | Diagnosis::PinnedPodPending { .. } => return None,
     };
