@@ -81,6 +81,34 @@ jobs:
           name: results-${{ matrix.karpenter }}
           path: results
 
+  hunt:
+    name: hunt with ${{ matrix.provider }}, shard ${{ matrix.shard }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 150
+    strategy:
+      fail-fast: false
+      matrix:
+        provider: [lab, aws]
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          tools: latest
+      # The shards share the workflow's number, which is new each night.
+      - name: Hunt
+        env:
+          PROVIDER: ${{ matrix.provider }}
+          SHARD: ${{ matrix.shard }}/2
+        run: cargo xtask hunt --seed "$GITHUB_RUN_ID" --for 1h --provider "$PROVIDER" --shard "$SHARD"
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: hunt-${{ matrix.provider }}-${{ matrix.shard }}
+          path: results/hunt
+
   install:
     runs-on: ubuntu-24.04
     timeout-minutes: 90

@@ -170,3 +170,8 @@ fn the_start_holds_on_the_real_clock() {
 fn karpenter_chooses_among_ec2_types_by_their_labels() {
     shows("ec2", &[("default", 2..=2, 0, 2)]);
 }
+
+#[test]
+fn karpenter_can_be_kept_from_seeing_and_from_writing() {
+    shows("api-faults", &[("default", 3..=3, 0, 3)]);
+}

@@ -38,12 +38,8 @@ struct Signature {
 }
 
 impl Corpus {
-    /// A scenario that compares releases shows a bug that was fixed, whose return would be news.
     pub fn new(scenarios: &[Scenario]) -> Self {
-        let is_open = |it: &&Scenario| {
-            it.plans.iter().all(|plan| plan.karpenter.version == it.plans[0].karpenter.version)
-        };
-        let plans = scenarios.iter().filter(is_open).flat_map(|it| &it.plans);
+        let plans = scenarios.iter().flat_map(|it| &it.plans);
         let signatures = plans.flat_map(|plan| {
             plan.criteria.expect.iter().filter_map(signature).map(|finding| Signature {
                 scenario: plan.identity.name.clone(),

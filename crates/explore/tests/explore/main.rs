@@ -2,6 +2,7 @@
 
 mod ghost;
 mod hosts;
+mod hunt;
 mod predict;
 mod shrink;
 mod sweep;

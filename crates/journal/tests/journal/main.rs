@@ -5,6 +5,7 @@ mod findings;
 #[path = "../../../../fuzz/checks/journal.rs"]
 mod fuzz;
 mod metrics;
+mod promises;
 mod script;
 mod stats;
 mod verdicts;

@@ -1,0 +1,49 @@
+use std::collections::BTreeSet;
+
+use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
+use churnlab_scenario::{Overrides, Plan, Probe, load};
+
+use crate::ovh;
+
+fn generated(provider: &str, seed: u64, number: u64) -> Plan {
+    let made = case(&Ground::Generated { provider: provider.to_owned() }, seed, number);
+    made.unwrap_or_else(|error| panic!("case {number} for {provider}: {error}")).plans.remove(0)
+}
+
+#[test]
+fn a_seed_and_a_number_decide_a_case() {
+    assert_eq!(generated("lab", 7, 3).expand(), generated("lab", 7, 3).expand());
+    let steps = |seed, number| generated("lab", seed, number).expand()["steps"].to_string();
+    assert_eq!(BTreeSet::from([steps(7, 3), steps(7, 4), steps(8, 3)]).len(), 3);
+}
+
+#[test]
+fn sixty_cases_are_sound_scenarios_and_hold_every_sort_of_trouble() {
+    let of = |provider| BTreeSet::from_iter((1..=60).flat_map(|number| ingredients(&generated(provider, 1, number))));
+    let (lab, aws) = (of("lab"), of("aws"));
+    for wanted in ["stale-view", "write-error", "restart", "launch-error", "slow-launch", "StaticCapacity"] {
+        assert!(lab.contains(wanted) && aws.contains(wanted), "no case has {wanted}");
+    }
+    assert!(aws.contains("aws") && !lab.contains("aws") && !lab.contains("throttle"));
+}
+
+#[test]
+fn a_given_scenario_keeps_its_cluster_and_its_steps() {
+    let own = ovh("patched", "2500Mi");
+    let varied = case(&Ground::Given(own.clone().into()), 1, 1).unwrap().plans.remove(0);
+    let [own, varied] = [own, varied].map(|plan| plan.expand());
+    assert_eq!((&own["setup"], &own["cloud"]), (&varied["setup"], &varied["cloud"]));
+    let [own, varied] = [&own, &varied].map(|it| it["steps"].as_array().unwrap());
+    assert!(varied.len() > own.len() + 4 && varied[0] == own[0]);
+}
+
+#[test]
+fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/restart-leaks-instance.yaml");
+    let leak = load(path.as_ref(), &Overrides::default()).unwrap();
+    let corpus = Corpus::new(std::slice::from_ref(&leak));
+    let is = |wanted: &'static str| move |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind == wanted);
+    assert_eq!(corpus.find(&leak.plans[0], is("instance-leaked")), Some("restart-leaks-instance"));
+    assert_eq!(corpus.find(&leak.plans[0], is("limit-exceeded")), None);
+    assert_eq!(corpus.find(&ovh("baseline", "2500Mi"), is("instance-leaked")), None);
+}

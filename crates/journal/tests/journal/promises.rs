@@ -1,0 +1,180 @@
+//! Each broken promise beside controls in which Karpenter was within its rights.
+
+use churnlab_journal::{Configuration, Event, KubernetesEvent, NodeState, Panic, RemovalCause, Spec};
+use serde_json::{Value, json};
+
+use crate::script::{Script, flavor, offering};
+
+const PLAIN: u32 = 1;
+const ANNOTATED: u32 = 2;
+
+/// A pool with these rules of disruption, and nodes of these names that have been up for two minutes.
+fn cluster(disruption: Value, nodes: &[&str]) -> Script {
+    let mut script = Script::with(|header| {
+        header.configuration = Some(Configuration::default());
+        header.flavors.iter_mut().for_each(|it| it.offerings = vec![offering("on-demand", 3.6)]);
+    });
+    let ready = json!({"conditions": [{"type": "Ready", "status": "True"}]});
+    spec(&mut script, "NodePool", "pool", json!({"spec": {"disruption": disruption}, "status": ready}));
+    for (id, annotations) in [(PLAIN, json!({})), (ANNOTATED, json!({"karpenter.sh/do-not-disrupt": "true"}))] {
+        let containers = json!([{"name": "main", "resources": {"requests": {"cpu": "3"}}}]);
+        let template = json!({"metadata": {"labels": {"app": "web"}, "annotations": annotations}, "spec": {"containers": containers}});
+        script.push(Event::Shape { id, template });
+    }
+    for node in nodes {
+        script.boot(node, "large", "cpu=3");
+    }
+    script.wait(120);
+    script
+}
+
+fn spec(script: &mut Script, kind: &str, name: &str, object: Value) {
+    script.push(Event::Spec(Spec { kind: kind.into(), namespace: String::new(), name: name.into(), object }));
+}
+
+fn create_pod(script: &mut Script, shape: u32) -> &mut Script {
+    script.pod("web-1", |pod| (pod.shape, pod.owner) = (Some(shape), Some("Deployment/web".into())))
+}
+
+fn disrupt<'a>(script: &'a mut Script, node: &str, reason: &str) -> &'a mut Script {
+    script.mark(node, "DisruptionReason", reason)
+}
+
+/// As `kind/way`.
+#[track_caller]
+fn check(script: &Script, expected: &[&str]) {
+    assert_eq!(script.summary().invalid, Vec::<String>::new());
+    let found = script.run().diagnose();
+    let broken = found.iter().filter_map(|it| Some(format!("{}/{}", it.kind(), it.violation()?)));
+    assert_eq!(Vec::from_iter(broken), expected, "{found:#?}");
+}
+
+#[test]
+fn a_budget_bounds_the_nodes_that_leave_at_once() {
+    let run = |budgets: Value, is_first_gone: bool| {
+        let mut script = cluster(json!({"budgets": budgets}), &["a", "b", "c"]);
+        disrupt(&mut script, "a", "Drifted").wait(5);
+        if is_first_gone {
+            script.remove("a", RemovalCause::Deleted).wait(1);
+        }
+        disrupt(&mut script, "b", "Drifted");
+        script
+    };
+    check(&run(json!([{"nodes": "1"}]), false), &["budget-exceeded/drifted"]);
+    check(&run(json!([{"nodes": "33%"}]), false), &["budget-exceeded/drifted"]);
+    check(&run(json!([{"nodes": "1"}]), true), &[]);
+    check(&run(json!([{"nodes": "34%"}]), false), &[]);
+    check(&run(json!([{"nodes": "2"}, {"nodes": "0", "reasons": ["Empty"]}]), false), &[]);
+}
+
+#[test]
+fn a_protection_counts_once_karpenter_can_have_seen_it() {
+    let run = |rules: Value, shape, age, reason| {
+        let mut script = cluster(rules, &["a"]);
+        create_pod(&mut script, shape).start("web-1", "a").wait(age);
+        disrupt(&mut script, "a", reason);
+        script
+    };
+    let eager = || json!({"consolidateAfter": "0s"});
+    check(&run(eager(), ANNOTATED, 60, "Drifted"), &["protection-ignored/pod-annotation"]);
+    check(&run(eager(), ANNOTATED, 10, "Drifted"), &[]);
+    check(&run(eager(), PLAIN, 60, "Underutilized"), &[]);
+    let when_empty = || json!({"consolidateAfter": "0s", "consolidationPolicy": "WhenEmpty"});
+    check(&run(when_empty(), PLAIN, 60, "Empty"), &["protection-ignored/when-empty"]);
+    check(&run(when_empty(), PLAIN, 60, "Drifted"), &[]);
+    let patient = || json!({"consolidateAfter": "5m"});
+    check(&run(patient(), PLAIN, 60, "Underutilized"), &["protection-ignored/consolidate-after"]);
+    check(&run(patient(), PLAIN, 290, "Underutilized"), &[]);
+}
+
+#[test]
+fn a_node_and_a_disruption_budget_protect_too() {
+    for (allowed, expected) in [(0, &["protection-ignored/disruption-budget"][..]), (1, &[])] {
+        let mut script = cluster(json!({}), &["a"]);
+        let status = json!({"disruptionsAllowed": allowed, "currentHealthy": 1, "desiredHealthy": 1, "expectedPods": 1});
+        spec(&mut script, "PodDisruptionBudget", "web", json!({"spec": {"selector": {"matchLabels": {"app": "web"}}}, "status": status}));
+        create_pod(&mut script, PLAIN).start("web-1", "a").wait(60);
+        check(disrupt(&mut script, "a", "Drifted"), expected);
+    }
+    for (protected, expected) in [(true, &["protection-ignored/node-annotation"][..]), (false, &[])] {
+        let mut script = cluster(json!({}), &["a"]);
+        let node = NodeState { name: "a".into(), instance: Some("a".into()), status: flavor("large").actual, protected, ..Default::default() };
+        script.push(Event::Node(node)).wait(60);
+        check(disrupt(&mut script, "a", "Drifted"), expected);
+    }
+}
+
+#[test]
+fn a_replacement_costs_less_than_all_that_it_replaces() {
+    for (price, expected) in [(7.3, &["costlier-replacement/consolidation"][..]), (7.1, &[])] {
+        let mut script = cluster(json!({"consolidateAfter": "0s", "budgets": [{"nodes": "2"}]}), &["a", "b"]);
+        disrupt(disrupt(&mut script, "a", "Underutilized"), "b", "Underutilized").offering.price = price;
+        let (kind, name, message) = ("NodeClaim".into(), "c".into(), "Launching NodeClaim: Underutilized".into());
+        script.launch("c", "large", "cpu=3").push(Event::Kubernetes(KubernetesEvent { kind, name, message, ..Default::default() }));
+        check(&script, expected);
+    }
+}
+
+#[test]
+fn a_pod_is_stranded_only_after_a_calm() {
+    let run = |last: fn(&mut Script) -> &mut Script| {
+        let mut script = cluster(json!({}), &[]);
+        create_pod(&mut script, PLAIN).pod("web-1", |pod| pod.unschedulable = Some("no nodes".into())).wait(250);
+        last(&mut script).wait(100);
+        script
+    };
+    check(&run(|script| script), &["pod-stranded/unanswered"]);
+    check(&run(|script| script.push(Event::Fault { effect: "stale-view".into(), target: "Pod".into() })), &[]);
+    check(&run(|script| script.launch("a", "large", "cpu=3")), &[]);
+}
+
+#[test]
+fn a_loop_never_settles_only_while_it_goes_on() {
+    for (rest, expected) in [(20, &["never-settles/nodes-unused"][..]), (600, &[])] {
+        let mut script = cluster(json!({}), &[]);
+        create_pod(&mut script, PLAIN).pod("web-1", |pod| pod.requests = crate::script::resources("cpu=3"));
+        for round in 0..10 {
+            script.boot(&format!("node-{round}"), "large", "cpu=3").wait(20);
+        }
+        if rest > 20 {
+            script.start("web-1", "node-9");
+        }
+        check(script.wait(rest), expected);
+    }
+}
+
+#[test]
+fn a_deletion_ends_unless_a_pod_holds_it() {
+    let run = |shape: Option<u32>, seconds| {
+        let mut script = cluster(json!({}), &["a"]);
+        if let Some(shape) = shape {
+            create_pod(&mut script, shape).start("web-1", "a");
+        }
+        script.claim("a", |claim| claim.deleting = true).wait(seconds);
+        script
+    };
+    check(&run(None, 310), &["deletion-stuck/drained"]);
+    check(&run(Some(PLAIN), 310), &["deletion-stuck/draining"]);
+    check(&run(Some(ANNOTATED), 310), &[]);
+    check(&run(None, 290), &[]);
+}
+
+#[test]
+fn an_instance_does_not_outlive_its_claim_for_long() {
+    for (seconds, expected) in [(310, &["instance-leaked/claim-gone"][..]), (130, &[])] {
+        let mut script = cluster(json!({}), &["a"]);
+        script.push(Event::ClaimGone { name: "a".into() }).wait(seconds);
+        check(script.push(Event::Removed { instance: "a".into(), cause: RemovalCause::Deleted }).wait(600), expected);
+    }
+}
+
+#[test]
+fn crashes_are_told_apart_by_their_place() {
+    let mut script = cluster(json!({}), &[]);
+    for place in ["disruption.launch", "state.Add", "disruption.launch"] {
+        script.push(Event::Panicked(Panic { message: "nil map".into(), place: place.into(), is_fatal: true }));
+    }
+    check(&script, &["controller-crashed/disruption.launch", "controller-crashed/state.Add"]);
+    let said = &script.summary().findings[0].message;
+    assert_eq!(said, "Karpenter crashed 2 times in disruption.launch: nil map");
+}
