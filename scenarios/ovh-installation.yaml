@@ -57,10 +57,10 @@ matrix:
   ghost:
     - name: plain
     - name: ghost
-      description: A ghost DaemonSet requests the reserve.
+      description: Add a DaemonSet that requests what the kubelet reserves.
       setup: [manifests/ghost.yaml]
     - name: unscheduled-ghost
-      description: A ghost DaemonSet that is never scheduled requests the reserve.
+      description: Add a DaemonSet that requests what the kubelet reserves, and that is never scheduled.
       setup: [manifests/ghost.yaml]
       patch:
         DaemonSet/ghost: {spec: {template: {spec: {schedulerName: never-scheduled}}}}

@@ -35,7 +35,7 @@ variants:
     setup: [manifests/ghost.yaml]
     expect: &one-b3-8 {symptom: absent, nodes.launched: 1, flavor.b3-8.launched: 1, pods.running: 1}
   - name: unscheduled-ghost
-    description: Add that DaemonSet with a schedulerName that nothing serves, so it counts and takes no room.
+    description: Add a DaemonSet that requests the 1840Mi that the kubelet reserves, with a schedulerName that nothing serves. Karpenter counts it, and it takes no room.
     setup: [manifests/ghost.yaml]
     patch: &never-scheduled
       DaemonSet/ghost: {spec: {template: {spec: {schedulerName: never-scheduled}}}}

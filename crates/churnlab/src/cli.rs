@@ -65,8 +65,12 @@ enum Command {
     Clean(commands::clean::Args),
     /// Print a completion script for a shell
     Completions {
+        /// The shell to write it for
         shell: clap_complete::Shell,
     },
+    /// Print docs/commands.md
+    #[command(hide = true)]
+    Manual,
 }
 
 #[derive(Subcommand)]
@@ -97,6 +101,9 @@ impl Cli {
             Command::Baseline(args) => commands::baseline::run(args),
             Command::Doctor(args) => commands::doctor::run(&args),
             Command::Clean(args) => commands::clean::run(&args),
+            Command::Manual => {
+                output::print(&crate::manual::page(&Self::command())).map(|()| Status::Passed)
+            }
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "churnlab", &mut script);
@@ -136,5 +143,52 @@ mod tests {
             commands.extend(command.get_subcommands().cloned());
         }
         assert!(examples > 20);
+    }
+
+    const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+    #[test]
+    fn the_manual_says_what_help_says() {
+        let page = crate::manual::page(&Cli::command());
+        assert!(
+            std::fs::read_to_string(format!("{REPOSITORY}/docs/commands.md")).unwrap() == page,
+            "run `cargo xtask reference`"
+        );
+        assert!(!page.contains("| . "), "an argument has no help");
+        let guide = std::fs::read_to_string(format!("{REPOSITORY}/docs/your-cluster.md")).unwrap();
+        let dump = Vec::from_iter(
+            page.lines().filter(|line| line.contains("kinds=") || line.contains("$kinds")),
+        );
+        assert!(dump.len() > 1 && dump.iter().all(|line| guide.contains(line.trim())), "{dump:#?}");
+    }
+
+    /// Also those that no test can run, because they need the reader's cluster or checkout.
+    #[test]
+    fn every_command_in_the_docs_parses() {
+        let docs =
+            std::fs::read_dir(format!("{REPOSITORY}/docs")).unwrap().map(|it| it.unwrap().path());
+        let pages = docs
+            .chain([format!("{REPOSITORY}/README.md").into()])
+            .filter_map(|path| std::fs::read_to_string(path).ok());
+        let mut count = 0;
+        for page in pages {
+            let scripts = page
+                .split("```sh")
+                .skip(1)
+                .map(|rest| rest.split("```").next().unwrap().replace("\\\n", " "));
+            for script in scripts {
+                for (_, rest) in script.lines().filter_map(|line| line.split_once("churnlab ")) {
+                    let words = rest
+                        .split_whitespace()
+                        .take_while(|word| !word.starts_with(['#', '|', '>', '&']));
+                    let args = Vec::from_iter(["churnlab"].into_iter().chain(words));
+                    if args.get(1).is_some_and(|it| !it.starts_with(['-', '.'])) {
+                        Cli::try_parse_from(&args).map(drop).expect(rest);
+                        count += 1;
+                    }
+                }
+            }
+        }
+        assert!(count > 40, "{count}");
     }
 }

@@ -2,6 +2,7 @@
 
 mod cli;
 mod commands;
+mod manual;
 mod output;
 mod own_provider;
 mod session;

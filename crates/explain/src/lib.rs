@@ -16,4 +16,4 @@ pub use explanation::{Answer, Explanation, Quote};
 pub use log::LogFile;
 pub use object::Object;
 pub use production::from_logs;
-pub use stored::from_run;
+pub use stored::{claim_of_run, from_run};

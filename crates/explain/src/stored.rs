@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::explanation::Testimony;
 use crate::focus::Focus;
 use crate::log::{Index, LogFile};
-use crate::{Error, Explanation, Object};
+use crate::{Answer, Error, Explanation, Object};
 
 /// `log` is that run's own log of Karpenter, and `place` what an error calls the run.
 pub fn from_run(
@@ -62,13 +62,36 @@ pub fn from_run(
     if let Some(zero) = zero.filter(|_| index.is_some()) {
         focus.hear_logs(logs, zero, &mut testimony, |_| {})?;
     }
-    let time = |at: i64| {
-        if at < 0 { "set-up".to_owned() } else { Unit::Seconds.format((at / 1000) as f64) }
-    };
     Ok(Explanation {
         format: FORMAT,
         object: Some(full.to_owned()),
         answers: testimony.answers(conclusions, time),
         notes,
     })
+}
+
+/// From the journal alone, so without Karpenter's log. Unless it is `thorough`, it is the [outline](Replay::outline).
+pub fn claim_of_run(replay: &Replay, claim: &str, thorough: bool) -> Vec<Answer> {
+    let account = if thorough {
+        replay.account(&format!("NodeClaim/{claim}"))
+    } else {
+        replay.outline(claim)
+    };
+    let Some(Account { names: Names::Node { node, .. }, conclusions }) = account else {
+        return Vec::new();
+    };
+    let (focus, mut testimony) = (
+        Focus::Node { claim: Some(claim), node: node.as_deref(), pass: None },
+        Testimony::default(),
+    );
+    let is_about_it = |name: &str| name == claim || Some(name) == node.as_deref();
+    let events = replay
+        .events()
+        .filter(|(_, it)| is_about_it(&it.name) || (thorough && it.reason == "Nominated"));
+    events.for_each(|(at, event)| focus.hear_event(at, event, &mut testimony));
+    testimony.answers(conclusions, time)
+}
+
+fn time(at: i64) -> String {
+    if at < 0 { "set-up".to_owned() } else { Unit::Seconds.format((at / 1000) as f64) }
 }

@@ -38,10 +38,9 @@ impl Basis {
         }
     }
 
-    /// Such as `~0.04 USD`.
+    /// Such as `~0.04 USD`, or `0.04 units` where the prices have no currency.
     pub fn cost(&self, amount: &str, is_estimate: bool) -> String {
-        let currency = self.currency.as_ref().map(|code| format!(" {code}"));
-        marked(amount, is_estimate) + &currency.unwrap_or_default()
+        format!("{} {}", marked(amount, is_estimate), self.currency.as_deref().unwrap_or("units"))
     }
 
     /// Whether both name a currency, and not the same one.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::{
-    Condition, Criteria, Figures, Flavor, Identity, Labels, Probe, Resources, Taint,
+    Condition, Coordinate, Criteria, Figures, Flavor, Identity, Labels, Probe, Resources, Taint,
 };
 use serde::{Deserialize, Serialize};
 
@@ -168,6 +168,9 @@ pub struct Header {
     pub scenario: Identity,
     pub variant: String,
     pub description: Option<String>,
+    /// Its entry on each axis of the scenario's `matrix`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coordinates: Vec<Coordinate>,
     /// Equal for variants that make the same change under other variables.
     #[serde(default)]
     pub change: String,

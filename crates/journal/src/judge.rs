@@ -81,6 +81,7 @@ impl Judge<'_> {
             karpenter: header.karpenter,
             judged: runs.iter().flat_map(|run| &run.checks).any(|check| check.held.is_some()),
             description: header.description.map(|text| text.trim().to_owned()),
+            coordinates: header.coordinates,
             change: header.change,
             vars: header.vars,
             provider: header.provider,

@@ -28,6 +28,7 @@ mod scene;
 mod settling;
 mod specs;
 pub mod stats;
+pub mod stays;
 mod summary;
 mod tally;
 pub mod timeline;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use churnlab_scenario::Coordinate;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::impact::{Answer, Figure, Impact};
@@ -63,6 +64,9 @@ pub struct VariantSummary {
     /// False when nothing was expected of it, so that it passes just by being valid.
     pub judged: bool,
     pub description: Option<String>,
+    /// Its entry on each axis of the scenario's `matrix`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coordinates: Vec<Coordinate>,
     /// Equal for variants that make the same change under other variables. Empty if it is not known.
     #[serde(default)]
     pub change: String,

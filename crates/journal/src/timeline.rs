@@ -134,7 +134,7 @@ fn levels(
 }
 
 impl Tally {
-    fn time(&self, at: u64) -> f64 {
+    pub(crate) fn time(&self, at: u64) -> f64 {
         (at as f64 - self.zero as f64) / 1000.0
     }
 

@@ -104,7 +104,7 @@ impl Comparison {
 
 impl VariantComparison {
     fn new(a: &VariantSummary, b: &VariantSummary) -> Self {
-        let row = |label: &str, cells| Row { label: label.to_owned(), nested: true, cells };
+        let row = |label: &str, cells| Row { cells, nested: true, ..Row::new(label, "", []) };
         let mut rows = Vec::new();
         for (label, cell) in
             [("symptom", table::symptom_cell as fn(_) -> _), ("verdict", table::verdict_cell)]

@@ -4,7 +4,7 @@ use churnlab_journal::{Summary, VariantSummary};
 use churnlab_text::counted;
 use itertools::Itertools;
 
-use crate::harm;
+use crate::{harm, table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cure {
@@ -26,11 +26,11 @@ pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cur
         .find(|other| !several_builds || other.karpenter == variant.karpenter)?;
     let is_rid = matches!(variant.reproduced(), (0, 1..));
     let helps = is_rid && shows_symptom(first) && first.vars == variant.vars;
-    let change = variant.description.as_deref().filter(|_| helps)?;
+    let change = change(variant, first).filter(|_| helps)?;
 
     let harms = harm::of_its_own(variant, first);
     let places = relapses(summary, variant).iter().map(|other| place(other, variant)).join(", ");
-    let mut sentences = vec![change.to_owned()];
+    let mut sentences = vec![change];
     if !harms.is_empty() {
         sentences.push(format!("The symptom is gone, but {}.", harms.join("; ")));
     }
@@ -40,12 +40,35 @@ pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cur
     if !places.is_empty() {
         sentences.push(format!("With the same change, the symptom shows in {places}."));
     }
+    sentences.extend(relief(variant, first));
     let cure = match (harms.is_empty(), places.is_empty()) {
         (false, _) => Cure::Harmful,
         (true, false) => Cure::Partial,
         (true, true) => Cure::Full,
     };
     Some((cure, sentences.join(" ")))
+}
+
+/// In a matrix, what both variants share is no part of the change.
+fn change(variant: &VariantSummary, first: &VariantSummary) -> Option<String> {
+    let own = variant.coordinates.iter().filter(|it| !first.coordinates.contains(it));
+    let own = own.filter_map(|it| it.description.as_deref()).join(" ");
+    if own.is_empty() { variant.description.clone() } else { Some(own) }
+}
+
+/// What became of the symptom's figures, so that the entry can be read without the table.
+fn relief(variant: &VariantSummary, first: &VariantSummary) -> Option<String> {
+    let metrics = variant
+        .symptom
+        .iter()
+        .filter_map(|it| it.split(' ').next())
+        .filter(|it| !variant.sample(it).is_empty());
+    let moves = metrics.unique().filter_map(|metric| {
+        let [from, to] = [first, variant].map(|it| table::metric_cell(it, metric).text);
+        (from != to).then(|| format!("`{metric}` goes from {from} to {to}"))
+    });
+    let moves = Some(Vec::from_iter(moves).join(", and ")).filter(|it| !it.is_empty())?;
+    Some(format!("Compared with {}, {moves}.", first.label))
 }
 
 fn relapses<'a>(summary: &'a Summary, variant: &VariantSummary) -> Vec<&'a VariantSummary> {
@@ -65,7 +88,7 @@ fn shows_symptom(variant: &VariantSummary) -> bool {
 fn place(relapse: &VariantSummary, cured: &VariantSummary) -> String {
     let other_vars =
         relapse.vars.iter().filter(|(name, value)| cured.vars.get(*name) != Some(value));
-    match other_vars.map(crate::table::variable).join(", ").as_str() {
+    match other_vars.map(table::variable).join(", ").as_str() {
         "" => relapse.label.clone(),
         vars => format!("{} ({vars})", relapse.label),
     }

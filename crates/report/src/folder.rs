@@ -104,7 +104,7 @@ impl RunFolder {
     /// Judges the runs again, and replaces the summary and the reports.
     pub fn publish(&self) -> Result<Summary, Error> {
         let summary = self.summary();
-        write(&self.path.join(HTML_FILE), html::render(&summary, &self.runs))?;
+        write(&self.path.join(HTML_FILE), html::render(&summary, &self.path, &self.runs))?;
         write(&self.path.join("report.md"), Ok(markdown::render(&summary)))?;
         write(&self.path.join("junit.xml"), junit::render(&summary))?;
         write(&self.path.join("nodeclaims.csv"), claims_csv::render(&self.runs))?;

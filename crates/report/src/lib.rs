@@ -1,12 +1,15 @@
 //! Draws churnlab results for the terminal, the browser and CI, and works with stored ones.
 
+mod answer;
 pub mod baseline;
 mod claims_csv;
 mod comparison;
 mod cures;
 mod difference;
 mod export;
+mod figures;
 mod folder;
+mod grid;
 mod harm;
 mod html;
 mod junit;

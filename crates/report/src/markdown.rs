@@ -4,19 +4,24 @@ use churnlab_journal::Summary;
 use churnlab_text::one_line;
 use itertools::Itertools;
 
-use crate::remarks;
-use crate::table::{self, Section, Tone};
+use crate::grid::Grid;
+use crate::table::{Remark, Row, Section, Tone};
 use crate::whatif::{self, Differences};
+use crate::{answer, figures, remarks};
 
 pub(crate) fn render(summary: &Summary) -> String {
     let mut blocks = vec![
-        format!("## {}: {}", escape(&summary.scenario), summary.verdict.name()),
+        format!("## {}: {}", escape(&summary.scenario), answer::standing(summary).text),
+        escape(&answer::headline(summary)),
         escape(&summary.description),
-        escape(&remarks::headline(summary)),
     ];
-    blocks.extend(whatif::sections(summary).iter().map(section));
+    if let Some(Grid { caption, headings, rows, legend }) = Grid::of(summary) {
+        blocks.extend([escape(&caption), drawn(&headings, &rows, escape), items(&legend)]);
+    }
+    let (answers, small_print) = remarks::sections(summary);
+    blocks.extend(whatif::sections(summary).iter().chain(&answers).map(section));
     blocks.push(table(summary, escape));
-    blocks.extend(remarks::sections(summary).iter().map(section));
+    blocks.extend(small_print.iter().map(section));
     blocks.push(format!("{}.", escape(&remarks::provenance(summary))));
     blocks.retain(|block| !block.is_empty());
     blocks.join("\n\n") + "\n"
@@ -25,8 +30,12 @@ pub(crate) fn render(summary: &Summary) -> String {
 pub(crate) fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> String {
     let Differences { headings, rows } = Differences::of(summary).unwrap_or_else(|| Differences {
         headings: summary.variants.iter().map(|variant| variant.name.clone()).collect(),
-        rows: table::rows(summary),
+        rows: figures::rows(summary),
     });
+    drawn(&headings, &rows, escape)
+}
+
+fn drawn(headings: &[String], rows: &[Row], escape: impl Fn(&str) -> String) -> String {
     if headings.is_empty() {
         return String::new();
     }
@@ -48,11 +57,15 @@ pub(crate) fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> Strin
 }
 
 fn section(section: &Section) -> String {
-    let mut items = section.remarks.iter().map(|remark| match remark.about.as_str() {
+    format!("### {}\n\n{}", escape(&section.title), items(&section.remarks))
+}
+
+fn items(remarks: &[Remark]) -> String {
+    let mut items = remarks.iter().map(|remark| match remark.about.as_str() {
         "" => format!("- {}", escape(&remark.text)),
         about => format!("- **{}:** {}", escape(about), escape(&remark.text)),
     });
-    format!("### {}\n\n{}", escape(&section.title), items.join("\n"))
+    items.join("\n")
 }
 
 /// One line that renders as the text itself. Only a plain name in backticks is left to become a code span.

@@ -1,22 +1,20 @@
 //! What every report says beside the table: failures, diagnosis and caveats.
 
-use churnlab_journal::{
-    Basis, ESTIMATE_MARK, Outcome, RunSummary, Summary, VariantSummary, Verdict,
-};
+use churnlab_journal::{Basis, ESTIMATE_MARK, Outcome, RunSummary, Summary, VariantSummary};
 use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::cures::{self, Cure};
+use crate::difference;
 use crate::table::{Remark, Section, Tone};
-use crate::{difference, whatif};
 
 /// Counts only: durations are too noisy to tell variants apart.
 const HEADLINE_METRICS: [&str; 2] = ["nodes.launched", "nodes.removed"];
 
-/// The sections that have something to say, gravest first.
-pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
+/// The sections that have something to say, gravest first: those that are part of the answer, and the small print.
+pub(crate) fn sections(summary: &Summary) -> (Vec<Section>, Vec<Section>) {
     let section = |title: &str, tone, texts: &dyn Fn(&VariantSummary) -> Vec<String>| Section {
         title: title.to_owned(),
         tone,
@@ -43,13 +41,15 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         },
         section("Estimates", Tone::Faint, &|_| estimates(&summary.variants)),
         section("Modelled, not real", Tone::Faint, &|variant| texts(variant, |run| &run.modelled)),
-        section("Notices", Tone::Faint, &|variant| texts(variant, |run| &run.notices)),
+        section("Notices", Tone::Faint, &|variant| {
+            [texts(variant, |run| &run.notices), lack_of_currency(summary)].concat()
+        }),
     ];
     // The answer of `whatif` says these in its own terms.
     let is_answered =
         |title: &str| summary.whatif.is_some() && ["Failed", "Differences"].contains(&title);
     sections.retain(|section| !section.remarks.is_empty() && !is_answered(&section.title));
-    sections
+    sections.into_iter().partition(|it| ![Tone::Plain, Tone::Faint].contains(&it.tone))
 }
 
 /// For repeated runs: each variant against the first, or each build of Karpenter against the first build.
@@ -89,6 +89,15 @@ fn gather(summary: &Summary, texts: &dyn Fn(&VariantSummary) -> Vec<String>) -> 
 
 fn texts(variant: &VariantSummary, of: fn(&RunSummary) -> &Vec<String>) -> Vec<String> {
     variant.runs.iter().flat_map(of).cloned().collect()
+}
+
+fn lack_of_currency(summary: &Summary) -> Vec<String> {
+    let mut runs = summary.variants.iter().flat_map(VariantSummary::valid_runs);
+    let has_bare_cost =
+        runs.any(|run| run.basis.currency.is_none() && run.metrics.get("cost.total") > Some(0.0));
+    Vec::from_iter(has_bare_cost.then(|| {
+        "Costs are in the units of the flavors' prices, since no `currency` is named.".to_owned()
+    }))
 }
 
 /// What the mark before a figure stands for.
@@ -180,36 +189,6 @@ pub(crate) fn findings(variant: &VariantSummary) -> Vec<String> {
         texts.extend(first.map(|finding| format!("{}{often}", finding.message)));
     }
     texts
-}
-
-/// The verdict explained. A pass often means that a bug was reproduced as expected, which needs saying.
-pub(crate) fn headline(summary: &Summary) -> String {
-    if let Some(answer) = whatif::headline(summary) {
-        return answer;
-    }
-    let variants = &summary.variants;
-    let mut checks = variants.iter().flat_map(|v| &v.runs).flat_map(|run| &run.checks);
-    let verdict = match summary.verdict {
-        Verdict::Invalid => "A run cannot be trusted, so this neither passed nor failed.",
-        Verdict::Failed => "An expectation did not hold.",
-        Verdict::Passed if checks.any(|check| check.held.is_none()) => {
-            "No expectation failed, but not all could be checked."
-        }
-        Verdict::Passed if variants.iter().any(|v| v.judged) => "Every expectation held.",
-        Verdict::Passed => "Nothing was expected.",
-    };
-    let decided = variants.iter().filter(|variant| variant.reproduced().1 > 0).count();
-    let showing = variants.iter().filter(|variant| variant.reproduced().0 > 0);
-    let showing: Vec<_> = showing.map(|variant| variant.label.as_str()).collect();
-    match (showing.len(), decided) {
-        (_, 0) => verdict.to_owned(),
-        (0, _) => format!("{verdict} The symptom did not appear."),
-        (count, _) => format!(
-            "{verdict} The symptom appeared in {count} of {}: {}.",
-            counted(decided, "variant"),
-            showing.join(", ")
-        ),
-    }
 }
 
 /// What made the result, on one line.

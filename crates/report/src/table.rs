@@ -1,7 +1,7 @@
-//! The table that puts variants side by side, before it is drawn in any one medium.
+//! Tables and remarks, before they are drawn in any one medium.
 
 use churnlab_journal::stats::Spread;
-use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_journal::{VariantSummary, Verdict};
 use churnlab_scenario::{Metric, Unit};
 use itertools::Itertools;
 
@@ -25,6 +25,8 @@ pub(crate) struct Cell {
 #[derive(Debug, Clone)]
 pub(crate) struct Row {
     pub label: String,
+    /// For a tooltip.
+    pub meaning: String,
     /// A part of the row above.
     pub nested: bool,
     /// One per variant.
@@ -46,80 +48,19 @@ pub(crate) struct Remark {
     pub text: String,
 }
 
-/// Label, metric, and whether the row is shown even when it is zero throughout.
-const METRIC_ROWS: &[(&str, &str, bool)] = &[
-    ("nodes launched", "nodes.launched", true),
-    ("nodes wasted", "nodes.wasted", true),
-    ("nodes removed", "nodes.removed", false),
-    ("pods running", "pods.running", true),
-    ("pods pending", "pods.pending", true),
-    ("pods succeeded", "pods.succeeded", false),
-    ("pods evicted", "pods.evicted", false),
-    ("pods preempted", "pods.preempted", false),
-    ("pods rejected", "pods.rejected", false),
-    ("longest downtime", "workloads.downtime_max", false),
-    ("jobs succeeded", "jobs.succeeded", false),
-    ("jobs failed", "jobs.failed", false),
-    ("cpu claimed", "cpu.claimed", true),
-    ("cpu actual", "cpu.actual", true),
-    ("cpu over limit", "cpu.over_limit", false),
-    ("memory claimed", "memory.claimed", true),
-    ("memory actual", "memory.actual", true),
-    ("memory gap", "memory.gap", false),
-    ("cost", "cost.total", true),
-    ("cost per hour", "cost.per_hour", false),
-];
+impl Row {
+    pub(crate) fn new(label: &str, meaning: &str, cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self {
+            label: label.to_owned(),
+            meaning: meaning.to_owned(),
+            nested: false,
+            cells: cells.into_iter().collect(),
+        }
+    }
 
-pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
-    let variants = &summary.variants;
-    let row = |label: &str, nested, cell: &dyn Fn(&VariantSummary) -> Cell| Row {
-        label: label.to_owned(),
-        nested,
-        cells: variants.iter().map(cell).collect(),
-    };
-    let runs = variants.iter().flat_map(VariantSummary::valid_runs);
-    let nonzero = runs.flat_map(|run| run.metrics.iter()).filter(|(_, value)| *value != 0.0);
-    let nonzero = nonzero.map(|(name, _)| name).unique().collect_vec();
-
-    let mut rows = Vec::new();
-    if !variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter).all_equal() {
-        rows.push(row("karpenter", false, &|variant| Cell::new(&variant.karpenter, Tone::Plain)));
+    pub(crate) fn verdicts(cells: impl IntoIterator<Item = Cell>) -> Self {
+        Self::new("verdict", "Whether the variant did what the scenario expects of it", cells)
     }
-    for (label, metric, always) in METRIC_ROWS {
-        if *always || nonzero.contains(metric) {
-            rows.push(row(label, false, &|variant| metric_cell(variant, metric)));
-        }
-        for name in &nonzero {
-            let part = match *metric {
-                "nodes.launched" => Metric::flavor_of(name),
-                "nodes.removed" => name.strip_prefix("nodes.removed."),
-                _ => None,
-            };
-            rows.extend(part.map(|part| row(part, true, &|variant| metric_cell(variant, name))));
-        }
-        if *metric == "nodes.launched" {
-            // With a space, which no flavor's name has.
-            for (name, capacity_type) in capacity_types(variants) {
-                rows.push(row(&format!("as {capacity_type}"), true, &|it| metric_cell(it, name)));
-            }
-        }
-    }
-    // Each of the symptom's conditions begins with its subject.
-    let subjects = variants.iter().flat_map(|it| &it.symptom).filter_map(|it| it.split(' ').next());
-    for metric in subjects.unique().filter(|name| Metric::find(name).is_some()) {
-        let is_part = Metric::flavor_of(metric).is_some() || metric.starts_with("nodes.removed.");
-        let has_row = METRIC_ROWS
-            .iter()
-            .any(|(_, name, always)| *name == metric && (*always || nonzero.contains(name)));
-        if !(has_row || is_part && nonzero.contains(&metric)) {
-            rows.push(row(metric, false, &|variant| metric_cell(variant, metric)));
-        }
-    }
-    if variants.iter().any(|variant| !variant.symptom.is_empty()) {
-        rows.push(row("symptom", false, &symptom_cell));
-    }
-    rows.push(row("verdict", false, &verdict_cell));
-    rows
 }
 
 /// The metric and the name of each capacity type that was launched. None if all was on demand, which goes without saying.
@@ -140,7 +81,7 @@ impl Cell {
         Self { text: text.into(), tone }
     }
 
-    fn unknown() -> Self {
+    pub(crate) fn unknown() -> Self {
         Self::new("-", Tone::Faint)
     }
 }
@@ -171,8 +112,18 @@ fn spread_text(unit: Unit, spread: Spread) -> String {
 pub(crate) fn metric_cell(variant: &VariantSummary, metric: &str) -> Cell {
     Spread::of(&variant.sample(metric)).map_or_else(Cell::unknown, |spread| {
         let tone = if spread.max == 0.0 { Tone::Faint } else { Tone::Plain };
-        Cell::new(variant.basis().qualify(metric, &spread_text(unit(metric), spread)), tone)
+        let text = variant.basis().qualify(metric, &spread_text(unit(metric), spread));
+        Cell::new(with_unit(text, unit(metric)), tone)
     })
+}
+
+/// Adds the unit where the figure does not show it by itself.
+pub(crate) fn with_unit(figure: String, unit: Unit) -> String {
+    match unit {
+        Unit::Cores => figure + " CPU",
+        Unit::PerHour => figure + "/h",
+        Unit::Count | Unit::Bytes | Unit::Seconds | Unit::Money | Unit::Share => figure,
+    }
 }
 
 pub(crate) fn symptom_cell(variant: &VariantSummary) -> Cell {
@@ -188,6 +139,13 @@ pub(crate) fn symptom_cell(variant: &VariantSummary) -> Cell {
 pub(crate) fn verdict_cell(variant: &VariantSummary) -> Cell {
     match variant.verdict {
         Verdict::Passed if !variant.judged => Cell::new("unjudged", Tone::Faint),
+        Verdict::Passed if variant.reproduced().0 > 0 => Cell::new("reproduced", Tone::Warning),
+        Verdict::Passed
+            if variant.impacts().next().is_none()
+                && variant.runs.iter().any(|run| !run.findings.is_empty()) =>
+        {
+            Cell::new(Verdict::Passed.name(), Tone::Plain)
+        }
         verdict @ (Verdict::Passed | Verdict::Failed | Verdict::Invalid) => {
             Cell::new(verdict.name(), Tone::of(verdict))
         }

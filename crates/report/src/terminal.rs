@@ -6,14 +6,15 @@ use churnlab_text::{counted, one_line};
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use crate::folder::HTML_FILE;
-use crate::remarks;
-use crate::table::{self, Row, Section, Tone};
+use crate::grid::Grid;
+use crate::table::{Remark, Row, Section, Tone};
 use crate::whatif::{self, Differences};
+use crate::{answer, figures, remarks};
 
 /// JSON has the whole of a longer one.
 const LONGEST_QUOTE: usize = 700;
 
-/// The variants side by side, then what failed and why. Lines keep within `width` where words allow.
+/// The answer and its causes, and then the variants side by side. Lines keep within `width` where words allow.
 pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
     let directory = one_line(&summary.directory);
     format!("{}report: {directory}/{HTML_FILE}\n", render_alone(summary, width, colour))
@@ -22,19 +23,31 @@ pub fn render(summary: &Summary, width: usize, colour: bool) -> String {
 /// As [`render`], without pointing to the report.
 pub fn render_alone(summary: &Summary, width: usize, colour: bool) -> String {
     let mut page = Page::new(width, colour);
-    page.heading(&summary.scenario, Tone::Plain);
-    page.paragraph("", &summary.description);
+    let standing = answer::standing(summary);
+    page.heading(&format!("{}: {}", summary.scenario, standing.text), standing.tone);
+    page.paragraph("", &answer::headline(summary));
+    if !summary.description.is_empty() {
+        page.text.push('\n');
+        page.paragraph("", &summary.description);
+    }
+    if let Some(Grid { caption, headings, rows, legend }) = Grid::of(summary) {
+        page.heading("Matrix", Tone::Plain);
+        page.paragraph("", &caption);
+        page.table(&headings, &rows);
+        page.text += if legend.is_empty() { "" } else { "\n" };
+        page.remarks(&legend);
+    }
+    let (answers, small_print) = remarks::sections(summary);
+    page.sections(&[whatif::sections(summary), answers].concat());
     if let Some(Differences { headings, rows }) = Differences::of(summary) {
-        page.paragraph("", &remarks::headline(summary));
-        page.sections(&whatif::sections(summary));
         page.table(&headings, &rows);
     } else if !summary.variants.is_empty() {
         let names: Vec<_> = summary.variants.iter().map(|variant| variant.name.clone()).collect();
-        page.table(&names, &table::rows(summary));
+        page.table(&names, &figures::rows(summary));
     }
-    page.sections(&remarks::sections(summary));
+    page.sections(&small_print);
 
-    let verdict = page.style(Tone::of(summary.verdict)).bold().apply_to(summary.verdict.name());
+    let verdict = page.style(standing.tone).bold().apply_to(&standing.text);
     let mode = match summary.expect {
         ExpectMode::File => String::new(),
         mode @ (ExpectMode::None | ExpectMode::Symptom | ExpectMode::NoSymptom) => {
@@ -90,7 +103,7 @@ pub fn list(summaries: &[Summary], colour: bool) -> String {
     let names: Vec<_> = summaries.iter().map(|summary| one_line(&summary.directory)).collect();
     let line = |(summary, name): (&Summary, &String)| {
         let name = pad_str(name, widest(&names), Alignment::Left, None);
-        let verdict = page.style(Tone::of(summary.verdict)).apply_to(summary.verdict.name());
+        let verdict = page.style(answer::standing(summary).tone).apply_to(summary.verdict.name());
         format!("{name}  {verdict:7}  {}\n", one_line(&remarks::provenance(summary)))
     };
     summaries.iter().zip(&names).map(line).collect()
@@ -136,10 +149,14 @@ impl Page {
     pub(crate) fn sections(&mut self, sections: &[Section]) {
         for section in sections {
             self.heading(&section.title, section.tone);
-            for remark in &section.remarks {
-                let colon = if remark.about.is_empty() { "" } else { ": " };
-                self.paragraph("  - ", &format!("{}{colon}{}", remark.about, remark.text));
-            }
+            self.remarks(&section.remarks);
+        }
+    }
+
+    fn remarks(&mut self, remarks: &[Remark]) {
+        for remark in remarks {
+            let colon = if remark.about.is_empty() { "" } else { ": " };
+            self.paragraph("  - ", &format!("{}{colon}{}", remark.about, remark.text));
         }
     }
 

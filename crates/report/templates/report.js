@@ -1,74 +1,42 @@
-"use strict";
-const [theme, filter, timeline, tip] = ["theme", "filter", "timeline", "tip"].map((id) => document.getElementById(id));
-const fields = filter.elements;
+// The filter of the events, the links within the page, and the theme.
 
-theme.hidden = false;
-theme.addEventListener("click", () => {
-  const style = document.documentElement.style;
-  const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = dark ? "light" : "dark";
-});
-
-function applyFilter() {
-  const words = fields.text.value.toLowerCase().split(/\s+/);
+function drawEvents() {
+  const [query, variant, source, warnings] = ["text", "of", "source", "warnings"].map((key) => address().get(key));
+  const matches = matcher(query);
   let total = 0;
-  for (const list of document.querySelectorAll(".log ol")) {
-    const chosen = !fields.variant.value || fields.variant.value === list.dataset.variant;
+  for (const list of all(".log ol")) {
     let shown = 0;
-    for (const line of list.children) {
-      const text = line.lastChild.textContent.toLowerCase();
+    for (const line of all("li", list)) {
       line.hidden = !(
-        chosen &&
-        (!fields.source.value || line.children[1].textContent === fields.source.value) &&
-        (!fields.warnings.checked || line.className === "warning") &&
-        words.every((word) => text.includes(word))
+        (!variant || variant === list.dataset.variant) &&
+        (!source || line.children[1].textContent === source) &&
+        (!warnings || line.className === "warning") &&
+        matches(line.children[2].textContent ?? "")
       );
-      shown += !line.hidden;
+      shown += Number(!line.hidden);
     }
     list.hidden = shown === 0;
     total += shown;
   }
-  fields.count.value = `${total} shown`;
-}
-filter.hidden = false;
-filter.addEventListener("input", applyFilter);
-filter.addEventListener("submit", (event) => event.preventDefault());
-applyFilter();
-
-// A shape's last point only closes it, so the value is read from the points before that.
-function valueAt(polygon, time) {
-  const points = [...polygon.points].slice(0, -1);
-  const next = points.findIndex((point) => point.x > time);
-  if (next < 1) return "-";
-  const [from, to] = [points[next - 1], points[next]];
-  return +(from.y + ((to.y - from.y) * (time - from.x)) / (to.x - from.x)).toFixed(4);
+  one("#filter output").textContent = `${total} shown`;
+  listPods(one("#pods-of-events"), podsNamed(query).filter((pod) => !variant || pod.variant === variant));
 }
 
-function readout(event) {
-  const series = event.target.closest(".series svg");
-  if (!series) return "";
-  const box = series.getBoundingClientRect();
-  const time = Math.max(0, (event.clientX - box.left) / box.width) * timeline.dataset.end;
-  const shapes = [...series.closest("article").querySelectorAll("polygon")];
-  const clock = `${Math.floor(time / 60)}:${String(Math.floor(time % 60)).padStart(2, "0")}`;
-  return [clock, ...shapes.map((shape) => `${shape.dataset.name}: ${shape.dataset.reading.replace("#", valueAt(shape, time))}`)].join("\n");
-}
+bind(one("#filter"));
+addEventListener("redraw", drawEvents);
+for (const name of ["hashchange", "pageshow"]) addEventListener(name, () => dispatchEvent(new Event("redraw")));
 
-timeline.addEventListener("pointermove", (event) => {
-  tip.textContent = event.target.closest("[data-tip]")?.dataset.tip ?? readout(event);
-  tip.hidden = !tip.textContent;
-  const below = event.clientY + 16 + tip.offsetHeight < innerHeight;
-  tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - 480))}px`;
-  tip.style.top = `${below ? event.clientY + 16 : event.clientY - 10 - tip.offsetHeight}px`;
+// Following such a link would replace what the address holds.
+addEventListener("click", (event) => {
+  const place = targetOf(event, 'a[href^="#"]')?.getAttribute("href");
+  if (!place || !`${address()}`) return;
+  event.preventDefault();
+  one(place).scrollIntoView();
 });
-timeline.addEventListener("pointerleave", () => (tip.hidden = true));
 
-timeline.addEventListener("click", (event) => {
-  const lane = event.target.closest("[data-claim]");
-  if (!lane) return;
-  filter.reset();
-  fields.text.value = lane.dataset.claim;
-  fields.variant.value = lane.closest("article").dataset.variant;
-  applyFilter();
-  filter.scrollIntoView();
+one("#theme").hidden = false;
+one("#theme").addEventListener("click", () => {
+  const style = document.documentElement.style;
+  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  style.colorScheme = isDark ? "light" : "dark";
 });

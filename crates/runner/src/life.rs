@@ -185,6 +185,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         scenario: plan.identity.clone(),
         variant: plan.variant.clone(),
         description: plan.description.clone(),
+        coordinates: plan.coordinates.clone(),
         change: plan.change.clone(),
         run: spec.run,
         vars: plan.vars.clone(),

@@ -32,11 +32,29 @@ fn passes(rule: PinRule, node: &NodeState, requests: &Resources, seen: &Seen) ->
     rule == PinRule::Any || ["cpu", "memory"].into_iter().all(fits)
 }
 
+/// None where the real scheduler chooses.
+fn wording(rule: PinRule) -> Option<&'static str> {
+    match rule {
+        PinRule::Any => Some("`any`, which takes the first node"),
+        PinRule::Allocatable => {
+            Some("`allocatable`, which takes the first node that would hold it if it were empty")
+        }
+        PinRule::Free => {
+            Some("`free`, which takes the first node with room beside its Running pods")
+        }
+        PinRule::Scheduler => None,
+    }
+}
+
 impl Lab<'_> {
     pub(crate) async fn pin(&self, pin: &Pin, origin: &str) -> Result<(), Error> {
         let mut pod = pin.pod.clone();
-        if pin.rule != PinRule::Scheduler {
-            self.log.record(Event::Modelled { what: "The node of a pinned pod was chosen by the scenario's rule, not by a real installer.".into() });
+        if let Some(rule) = wording(pin.rule) {
+            let what = format!(
+                "The node of the pod `{}` was chosen by the rule {rule}, and not by a real installer.",
+                pod.name()
+            );
+            self.log.record(Event::Modelled { what });
             self.recorder.catch_up().await?;
             let Some(node) = self.choose_node(pin, origin)? else {
                 let message = format!(

@@ -55,38 +55,6 @@ pub enum Probe {
     Finding { kind: String, message: Option<String> },
 }
 
-/// The kinds of finding that a condition can name.
-pub const FINDING_KINDS: [&str; 28] = [
-    "allocatable-overestimated",
-    "allocatable-underestimated",
-    "budget-exceeded",
-    "claim-capacity-underreported",
-    "consolidation-flapping",
-    "controller-crashed",
-    "costlier-replacement",
-    "daemonset-overhead-missed",
-    "deletion-stuck",
-    "drain-blocked",
-    "drift-loop",
-    "drift-stuck",
-    "instance-leaked",
-    "jobs-failed",
-    "launches-refused",
-    "limit-exceeded",
-    "never-settles",
-    "node-not-consolidated",
-    "nodes-never-initialized",
-    "nodes-never-joined",
-    "nodes-unused",
-    "pinned-pod-without-room",
-    "pod-not-started",
-    "pod-stranded",
-    "pod-unschedulable",
-    "pool-matches-nothing",
-    "protection-ignored",
-    "workload-outage",
-];
-
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {
     pub kind: String,

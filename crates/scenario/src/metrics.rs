@@ -50,7 +50,7 @@ pub const METRICS: &[Metric] = &[
     row("nodes.churn_per_hour", Unit::PerHour, "launches plus removals per lab hour"),
     row("pods.running", Unit::Count, "workload pods Running at the end"),
     row("pods.pending", Unit::Count, "workload pods Pending at the end"),
-    row("pods.succeeded", Unit::Count, "workload pods Succeeded at the end"),
+    row("pods.succeeded", Unit::Count, "workload pods Succeeded that still exist at the end"),
     row("pods.failed", Unit::Count, "workload pods Failed at the end"),
     row("pods.evicted", Unit::Count, "workload pods evicted"),
     row("pods.preempted", Unit::Count, "workload pods preempted"),
@@ -77,11 +77,11 @@ pub const METRICS: &[Metric] = &[
 ];
 
 /// Stands for one metric per offered flavor.
-const FLAVOR_LAUNCHED: Metric =
+pub(crate) const FLAVOR_LAUNCHED: Metric =
     row("flavor.<name>.launched", Unit::Count, "launches of that flavor");
 
 /// Stands for one metric per operation, in a run of the AWS provider.
-const AWS_CALLS_OF_ONE_KIND: Metric =
+pub(crate) const AWS_CALLS_OF_ONE_KIND: Metric =
     row("aws.calls.<operation>", Unit::Count, "calls of that operation, with `provider: aws`");
 
 impl Metric {

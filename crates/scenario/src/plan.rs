@@ -34,6 +34,8 @@ pub struct Plan {
     pub variant: String,
     /// What the variant changes, in the author's words. For a cure, the change to make in the real cluster.
     pub description: Option<String>,
+    /// Its entry on each axis, if the scenario has a `matrix`.
+    pub coordinates: Vec<Coordinate>,
     /// A hash that is equal for variants that make the same change under other variables.
     pub change: String,
     pub vars: BTreeMap<String, Value>,
@@ -54,6 +56,14 @@ pub struct Plan {
     pub unknowns: Vec<String>,
     /// What was skipped or assumed while reading.
     pub notices: Vec<String>,
+}
+
+/// One entry of one axis of a `matrix`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Coordinate {
+    pub axis: String,
+    pub name: String,
+    pub description: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

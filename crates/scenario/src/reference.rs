@@ -1,9 +1,11 @@
-//! The manual's tables of keys, steps and faults, made from the definitions that files are checked against.
+//! The manual's tables of keys, steps, faults, metrics and findings, made from the definitions that files are checked against.
 
 use itertools::Itertools;
 
 use crate::fault::{FAULT_TYPES, Timing};
+use crate::findings::FINDINGS;
 use crate::grammar::{CLOUD, CONDITIONS, FLAVOR};
+use crate::metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Unit};
 use crate::read::{SCENARIO, VERBS};
 use crate::shape::{Key, Record, Shape};
 
@@ -17,6 +19,14 @@ pub fn with_reference_tables(page: &str) -> String {
         ("flavor keys", keys(&FLAVOR)),
         ("steps", steps()),
         ("faults", faults()),
+        ("metrics", metrics()),
+        (
+            "findings",
+            table(
+                ["Kind", "Rule"],
+                FINDINGS.iter().map(|(kind, rule)| [format!("`{kind}`"), (*rule).to_owned()]),
+            ),
+        ),
     ];
     tables.iter().fold(page.to_owned(), |page, (name, table)| {
         let mark = format!("<!-- table of {name} -->");
@@ -56,6 +66,22 @@ fn faults() -> String {
         ]
     });
     table(["`type`", "Effect", "Its keys"], rows)
+}
+
+fn metrics() -> String {
+    let rows = METRICS.iter().chain([&FLAVOR_LAUNCHED, &AWS_CALLS_OF_ONE_KIND]).map(|metric| {
+        let unit = match metric.unit {
+            Unit::Count => "count",
+            Unit::Cores => "cores",
+            Unit::Bytes => "bytes",
+            Unit::Seconds => "lab seconds",
+            Unit::Money => "currency",
+            Unit::PerHour => "per lab hour",
+            Unit::Share => "0 to 1",
+        };
+        [format!("`{}`", metric.name), unit.to_owned(), metric.meaning.to_owned()]
+    });
+    table(["Metric", "Unit", "Meaning"], rows)
 }
 
 fn explained<'a>(keys: impl Iterator<Item = &'a Key>) -> String {

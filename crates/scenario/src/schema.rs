@@ -39,7 +39,7 @@ fn definition(record: &Record, definitions: &mut Map<String, Value>) -> Value {
     }
     let mut definition = json!({"type": ["object", "null"], "additionalProperties": false});
     if record.has_metrics {
-        let mut families = json!({r"^(flavor\..+\.launched|phase\..+)$": {}});
+        let mut families = json!({r"^(flavor\..+\.launched|aws\.calls\..+|phase\..+)$": {}});
         for Metric { name, meaning, .. } in METRICS {
             let described = json!({"description": meaning});
             match Metric::capacity_type_of(name) {

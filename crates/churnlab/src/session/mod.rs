@@ -61,6 +61,7 @@ impl Request {
             shard: None,
             resume: false,
             keep: false,
+            gate: None,
         }
     }
 }

@@ -228,7 +228,7 @@ impl Ledger {
     }
 
     pub(crate) fn unused_faults(&self) -> Vec<String> {
-        let unused = self.armed.iter().filter(|armed| !armed.matched);
+        let unused = self.armed.iter().filter(|armed| !armed.matched && !armed.fault.is_optional);
         unused.map(|Armed { fault, .. }| format!("{fault} ({})", fault.origin)).collect()
     }
 

@@ -83,7 +83,15 @@ fn plan() -> CloudPlan {
 
 fn fault(effect: Effect) -> Fault {
     let (scope, origin) = (Scope::default(), "test.yaml:1".into());
-    Fault { effect, scope, count: None, period: None, probability: None, origin }
+    Fault {
+        effect,
+        scope,
+        count: None,
+        period: None,
+        probability: None,
+        is_optional: false,
+        origin,
+    }
 }
 
 fn seconds(count: u64) -> Duration {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::kinds::{Kind, Size};
-use churnlab_scenario::labels::POOL;
 use churnlab_scenario::{Plan, Provider, pods_at_once};
 use serde_json::{Value, json};
 
@@ -70,7 +69,9 @@ pub(super) fn generate(dice: &mut Dice, cast: &Cast) -> Vec<Value> {
     steps
 }
 
-fn fault(fault: Value) -> Value {
+/// No generator can be sure that a fault will find something to strike.
+fn fault(mut fault: Value) -> Value {
+    fault["optional"] = true.into();
     json!({"fault": without_nulls(fault)})
 }
 
@@ -122,10 +123,10 @@ fn delete_claim(dice: &mut Dice, _: &Cast) -> Option<Vec<Value>> {
     Some(vec![json!({"delete": {"of": "NodeClaim", "count": dice.between(1, 2)}})])
 }
 
-fn protect_nodes(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let labels = dice.chance(50).then(|| json!({POOL: cast.pools.first()}));
-    let patch = json!({"of": "Node", "labels": labels, "with": {"metadata": {"annotations": {DO_NOT_DISRUPT: "true"}}}});
-    Some(vec![json!({"patch": without_nulls(patch)})])
+fn protect_nodes(_: &mut Dice, _: &Cast) -> Option<Vec<Value>> {
+    Some(vec![
+        json!({"patch": {"of": "Node", "with": {"metadata": {"annotations": {DO_NOT_DISRUPT: "true"}}}}}),
+    ])
 }
 
 fn strike_instances(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {

@@ -19,9 +19,15 @@ fn a_seed_and_a_number_decide_a_case() {
 
 #[test]
 fn sixty_cases_are_sound_scenarios_and_hold_every_sort_of_trouble() {
-    let of = |provider| BTreeSet::from_iter((1..=60).flat_map(|number| ingredients(&generated(provider, 1, number))));
+    let of = |provider| {
+        BTreeSet::from_iter(
+            (1..=60).flat_map(|number| ingredients(&generated(provider, 1, number))),
+        )
+    };
     let (lab, aws) = (of("lab"), of("aws"));
-    for wanted in ["stale-view", "write-error", "restart", "launch-error", "slow-launch", "StaticCapacity"] {
+    for wanted in
+        ["stale-view", "write-error", "restart", "launch-error", "slow-launch", "StaticCapacity"]
+    {
         assert!(lab.contains(wanted) && aws.contains(wanted), "no case has {wanted}");
     }
     assert!(aws.contains("aws") && !lab.contains("aws") && !lab.contains("throttle"));
@@ -39,7 +45,10 @@ fn a_given_scenario_keeps_its_cluster_and_its_steps() {
 
 #[test]
 fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/restart-leaks-instance.yaml");
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../scenarios/upstream/restart-leaks-instance.yaml"
+    );
     let leak = load(path.as_ref(), &Overrides::default()).unwrap();
     let corpus = Corpus::new(std::slice::from_ref(&leak));
     let is = |wanted: &'static str| move |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind == wanted);

@@ -109,6 +109,16 @@ impl Replay {
         }
     }
 
+    /// The account of a claim without the choice of its flavor or why it stays, each of which costs a pass over the journal.
+    pub fn outline(&self, claim: &str) -> Option<Account> {
+        self.tally.claims.get(claim).map(|claim| node::outline(self, claim))
+    }
+
+    /// How many entries such a pass reads.
+    pub fn length(&self) -> usize {
+        self.entries.len()
+    }
+
     fn pool(&self, name: &str) -> Account {
         let scene = Scene::of(&self.tally);
         let offer =

@@ -16,19 +16,23 @@ use crate::scene::{Prospect, Scene};
 const COMMAND_MILLIS: u64 = 3_000;
 
 pub(super) fn account(replay: &Replay, claim: &Claim) -> Account {
-    let pods = planned_pods(replay, claim);
-    let mut conclusions =
-        Vec::from_iter(launch(replay, claim, &pods).into_iter().map(|it| (Question::Launch, it)));
-    conclusions
-        .extend(flavor::choice(replay, claim, &pods).into_iter().map(|it| (Question::Flavor, it)));
-    let is_gone = claim.gone.is_some();
-    conclusions.extend(departure(replay, claim).into_iter().map(|it| (Question::Removal, it)));
-    if let Some(scene) = Scene::of(&replay.tally).filter(|_| !is_gone) {
-        conclusions.extend(stay(&scene, claim).into_iter().map(|it| (Question::Stay, it)));
+    let mut account = outline(replay, claim);
+    let choice = flavor::choice(replay, claim, &planned_pods(replay, claim));
+    account.conclusions.extend(choice.into_iter().map(|it| (Question::Flavor, it)));
+    if let Some(scene) = claim.gone.is_none().then(|| Scene::of(&replay.tally)).flatten() {
+        account.conclusions.extend(stay(&scene, claim).into_iter().map(|it| (Question::Stay, it)));
     }
+    account
+}
+
+pub(super) fn outline(replay: &Replay, claim: &Claim) -> Account {
+    let launch = launch(replay, claim, &planned_pods(replay, claim))
+        .into_iter()
+        .map(|it| (Question::Launch, it));
+    let departure = departure(replay, claim).into_iter().map(|it| (Question::Removal, it));
     let names =
         Names::Node { claim: Some(claim.state.name.clone()), node: claim.state.node.clone() };
-    Account { names, conclusions }
+    Account { names, conclusions: launch.chain(departure).collect() }
 }
 
 /// Those that Karpenter named it for while they waited, and else those that waited then and landed on it.

@@ -1,6 +1,8 @@
 //! Each broken promise beside controls in which Karpenter was within its rights.
 
-use churnlab_journal::{Configuration, Event, KubernetesEvent, NodeState, Panic, RemovalCause, Spec};
+use churnlab_journal::{
+    Configuration, Event, KubernetesEvent, NodeState, Panic, RemovalCause, Spec,
+};
 use serde_json::{Value, json};
 
 use crate::script::{Script, flavor, offering};
@@ -15,8 +17,15 @@ fn cluster(disruption: Value, nodes: &[&str]) -> Script {
         header.flavors.iter_mut().for_each(|it| it.offerings = vec![offering("on-demand", 3.6)]);
     });
     let ready = json!({"conditions": [{"type": "Ready", "status": "True"}]});
-    spec(&mut script, "NodePool", "pool", json!({"spec": {"disruption": disruption}, "status": ready}));
-    for (id, annotations) in [(PLAIN, json!({})), (ANNOTATED, json!({"karpenter.sh/do-not-disrupt": "true"}))] {
+    spec(
+        &mut script,
+        "NodePool",
+        "pool",
+        json!({"spec": {"disruption": disruption}, "status": ready}),
+    );
+    for (id, annotations) in
+        [(PLAIN, json!({})), (ANNOTATED, json!({"karpenter.sh/do-not-disrupt": "true"}))]
+    {
         let containers = json!([{"name": "main", "resources": {"requests": {"cpu": "3"}}}]);
         let template = json!({"metadata": {"labels": {"app": "web"}, "annotations": annotations}, "spec": {"containers": containers}});
         script.push(Event::Shape { id, template });
@@ -29,7 +38,12 @@ fn cluster(disruption: Value, nodes: &[&str]) -> Script {
 }
 
 fn spec(script: &mut Script, kind: &str, name: &str, object: Value) {
-    script.push(Event::Spec(Spec { kind: kind.into(), namespace: String::new(), name: name.into(), object }));
+    script.push(Event::Spec(Spec {
+        kind: kind.into(),
+        namespace: String::new(),
+        name: name.into(),
+        object,
+    }));
 }
 
 fn create_pod(script: &mut Script, shape: u32) -> &mut Script {
@@ -92,13 +106,25 @@ fn a_node_and_a_disruption_budget_protect_too() {
     for (allowed, expected) in [(0, &["protection-ignored/disruption-budget"][..]), (1, &[])] {
         let mut script = cluster(json!({}), &["a"]);
         let status = json!({"disruptionsAllowed": allowed, "currentHealthy": 1, "desiredHealthy": 1, "expectedPods": 1});
-        spec(&mut script, "PodDisruptionBudget", "web", json!({"spec": {"selector": {"matchLabels": {"app": "web"}}}, "status": status}));
+        spec(
+            &mut script,
+            "PodDisruptionBudget",
+            "web",
+            json!({"spec": {"selector": {"matchLabels": {"app": "web"}}}, "status": status}),
+        );
         create_pod(&mut script, PLAIN).start("web-1", "a").wait(60);
         check(disrupt(&mut script, "a", "Drifted"), expected);
     }
-    for (protected, expected) in [(true, &["protection-ignored/node-annotation"][..]), (false, &[])] {
+    for (protected, expected) in [(true, &["protection-ignored/node-annotation"][..]), (false, &[])]
+    {
         let mut script = cluster(json!({}), &["a"]);
-        let node = NodeState { name: "a".into(), instance: Some("a".into()), status: flavor("large").actual, protected, ..Default::default() };
+        let node = NodeState {
+            name: "a".into(),
+            instance: Some("a".into()),
+            status: flavor("large").actual,
+            protected,
+            ..Default::default()
+        };
         script.push(Event::Node(node)).wait(60);
         check(disrupt(&mut script, "a", "Drifted"), expected);
     }
@@ -107,10 +133,18 @@ fn a_node_and_a_disruption_budget_protect_too() {
 #[test]
 fn a_replacement_costs_less_than_all_that_it_replaces() {
     for (price, expected) in [(7.3, &["costlier-replacement/consolidation"][..]), (7.1, &[])] {
-        let mut script = cluster(json!({"consolidateAfter": "0s", "budgets": [{"nodes": "2"}]}), &["a", "b"]);
-        disrupt(disrupt(&mut script, "a", "Underutilized"), "b", "Underutilized").offering.price = price;
-        let (kind, name, message) = ("NodeClaim".into(), "c".into(), "Launching NodeClaim: Underutilized".into());
-        script.launch("c", "large", "cpu=3").push(Event::Kubernetes(KubernetesEvent { kind, name, message, ..Default::default() }));
+        let mut script =
+            cluster(json!({"consolidateAfter": "0s", "budgets": [{"nodes": "2"}]}), &["a", "b"]);
+        disrupt(disrupt(&mut script, "a", "Underutilized"), "b", "Underutilized").offering.price =
+            price;
+        let (kind, name, message) =
+            ("NodeClaim".into(), "c".into(), "Launching NodeClaim: Underutilized".into());
+        script.launch("c", "large", "cpu=3").push(Event::Kubernetes(KubernetesEvent {
+            kind,
+            name,
+            message,
+            ..Default::default()
+        }));
         check(&script, expected);
     }
 }
@@ -119,12 +153,19 @@ fn a_replacement_costs_less_than_all_that_it_replaces() {
 fn a_pod_is_stranded_only_after_a_calm() {
     let run = |last: fn(&mut Script) -> &mut Script| {
         let mut script = cluster(json!({}), &[]);
-        create_pod(&mut script, PLAIN).pod("web-1", |pod| pod.unschedulable = Some("no nodes".into())).wait(250);
+        create_pod(&mut script, PLAIN)
+            .pod("web-1", |pod| pod.unschedulable = Some("no nodes".into()))
+            .wait(250);
         last(&mut script).wait(100);
         script
     };
     check(&run(|script| script), &["pod-stranded/unanswered"]);
-    check(&run(|script| script.push(Event::Fault { effect: "stale-view".into(), target: "Pod".into() })), &[]);
+    check(
+        &run(|script| {
+            script.push(Event::Fault { effect: "stale-view".into(), target: "Pod".into() })
+        }),
+        &[],
+    );
     check(&run(|script| script.launch("a", "large", "cpu=3")), &[]);
 }
 
@@ -132,7 +173,8 @@ fn a_pod_is_stranded_only_after_a_calm() {
 fn a_loop_never_settles_only_while_it_goes_on() {
     for (rest, expected) in [(20, &["never-settles/nodes-unused"][..]), (600, &[])] {
         let mut script = cluster(json!({}), &[]);
-        create_pod(&mut script, PLAIN).pod("web-1", |pod| pod.requests = crate::script::resources("cpu=3"));
+        create_pod(&mut script, PLAIN)
+            .pod("web-1", |pod| pod.requests = crate::script::resources("cpu=3"));
         for round in 0..10 {
             script.boot(&format!("node-{round}"), "large", "cpu=3").wait(20);
         }
@@ -164,7 +206,12 @@ fn an_instance_does_not_outlive_its_claim_for_long() {
     for (seconds, expected) in [(310, &["instance-leaked/claim-gone"][..]), (130, &[])] {
         let mut script = cluster(json!({}), &["a"]);
         script.push(Event::ClaimGone { name: "a".into() }).wait(seconds);
-        check(script.push(Event::Removed { instance: "a".into(), cause: RemovalCause::Deleted }).wait(600), expected);
+        check(
+            script
+                .push(Event::Removed { instance: "a".into(), cause: RemovalCause::Deleted })
+                .wait(600),
+            expected,
+        );
     }
 }
 
@@ -172,7 +219,11 @@ fn an_instance_does_not_outlive_its_claim_for_long() {
 fn crashes_are_told_apart_by_their_place() {
     let mut script = cluster(json!({}), &[]);
     for place in ["disruption.launch", "state.Add", "disruption.launch"] {
-        script.push(Event::Panicked(Panic { message: "nil map".into(), place: place.into(), is_fatal: true }));
+        script.push(Event::Panicked(Panic {
+            message: "nil map".into(),
+            place: place.into(),
+            is_fatal: true,
+        }));
     }
     check(&script, &["controller-crashed/disruption.launch", "controller-crashed/state.Add"]);
     let said = &script.summary().findings[0].message;

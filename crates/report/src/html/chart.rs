@@ -1,8 +1,7 @@
 //! The geometry of the timelines. Positions are percentages, so that the page can be any width.
 
-use churnlab_journal::timeline::{Lane, Stage, Timeline};
-use churnlab_journal::{Basis, marked};
-use churnlab_scenario::{Resources, Unit, amount};
+use churnlab_journal::timeline::{LogLine, Stage, Timeline};
+use churnlab_scenario::Unit;
 use itertools::Itertools;
 
 /// Shared by all variants, so that they can be compared by eye.
@@ -19,23 +18,15 @@ pub(super) struct Mark {
 }
 
 pub(super) struct Chart {
-    pub lanes: Vec<LaneShape>,
-    /// In pixels, for all the lanes together.
-    pub height: usize,
-    pub steps: Vec<Mark>,
+    pub steps: Vec<StepMarker>,
     pub series: Vec<Series>,
 }
 
-pub(super) struct LaneShape {
-    pub claim: String,
-    pub detail: String,
-    pub bars: Vec<Bar>,
-}
-
-pub(super) struct Bar {
-    pub class: &'static str,
+/// Stands for all the steps in one stretch of the axis.
+pub(super) struct StepMarker {
     pub x: String,
-    pub width: String,
+    /// Each with its time.
+    pub steps: Vec<String>,
 }
 
 pub(super) struct Series {
@@ -52,8 +43,9 @@ pub(super) struct Series {
 /// A series is thinned to about one point per pixel.
 const COLUMNS: f64 = 1000.0;
 
-/// More step markers than this would hide the lanes.
-const MOST_STEPS: usize = 40;
+/// So many fit side by side on a phone.
+const MOST_MARKERS: f64 = 14.0;
+const MOST_STEPS_IN_A_TIP: usize = 8;
 
 fn all_series(timeline: &Timeline) -> [&[(f64, f64)]; 3] {
     [&timeline.live_nodes, &timeline.pending_pods, &timeline.cost]
@@ -94,20 +86,18 @@ impl Axis {
         axis
     }
 
-    fn percent(&self, seconds: f64) -> String {
+    /// Even an instant is drawn, or a claim that is deleted at once would vanish.
+    pub(super) fn width(&self, seconds: f64) -> String {
+        self.percent(seconds.max(3.0 * self.end / COLUMNS))
+    }
+
+    pub(super) fn percent(&self, seconds: f64) -> String {
         format!("{:.2}%", 100.0 * seconds.max(0.0) / self.end)
     }
 }
 
 impl Chart {
     pub(super) fn new(timeline: &Timeline, axis: &Axis) -> Self {
-        let steps = timeline.log.iter().filter(|line| line.source == "step" && line.at > 1.0);
-        let mut steps: Vec<_> =
-            steps.map(|l| Mark { x: axis.percent(l.at), label: l.text.clone() }).collect();
-        steps.dedup_by(|next, first| next.x == first.x);
-        if steps.len() > MOST_STEPS {
-            steps.clear();
-        }
         let cost = |amount: &str| timeline.basis.qualify("cost.total", amount);
         let looks = [("live nodes", "nodes"), ("pending pods", "pods"), ("cost", "cost")];
         let series = looks.into_iter().zip(all_series(timeline)).zip(axis.tops);
@@ -115,20 +105,39 @@ impl Chart {
             name,
             class,
             points: outline(points, class != "cost", timeline.end, axis),
-            top: if top > 0.0 { top } else { 1.0 },
+            top,
             note: match class {
                 "cost" => cost(&format!("{:.4}", peak(points))),
                 _ => format!("peak {}", peak(points)),
             },
             reading: if class == "cost" { cost("#") } else { "#".to_owned() },
         });
-        let count = timeline.lanes.len();
-        Self {
-            lanes: timeline.lanes.iter().map(|lane| shape(lane, &timeline.basis, axis)).collect(),
-            height: count * (300 / count.max(1)).clamp(1, 14),
-            steps,
-            series: series.collect(),
+        // A curve that never leaves zero says nothing.
+        let series = series.zip(axis.tops).filter(|(_, top)| *top > 0.0 && timeline.end > 0.0);
+        Self { steps: markers(timeline, axis), series: series.map(|(series, _)| series).collect() }
+    }
+}
+
+fn markers(timeline: &Timeline, axis: &Axis) -> Vec<StepMarker> {
+    let (mut markers, mut free_from) = (Vec::<StepMarker>::new(), f64::MIN);
+    for LogLine { at, text, .. } in timeline.log.iter().filter(|line| line.source == "step") {
+        if *at >= free_from {
+            markers.push(StepMarker { x: axis.percent(*at), steps: Vec::new() });
+            free_from = at.max(0.0) + axis.end / MOST_MARKERS;
         }
+        markers
+            .last_mut()
+            .into_iter()
+            .for_each(|marker| marker.steps.push(format!("{} {text}", clock(*at))));
+    }
+    markers
+}
+
+impl StepMarker {
+    pub(super) fn tip(&self) -> String {
+        let more = self.steps.len().checked_sub(MOST_STEPS_IN_A_TIP).filter(|more| *more > 0);
+        let more = more.map(|more| format!("and {more} more; choose the marker to see them"));
+        self.steps.iter().take(MOST_STEPS_IN_A_TIP).chain(&more).join("\n")
     }
 }
 
@@ -150,55 +159,4 @@ fn outline(points: &[(f64, f64)], stepped: bool, end: f64, axis: &Axis) -> Strin
     outline.dedup();
     let pair = |(at, value): &(f64, f64)| format!("{at:.1},{}", (value * 1e5).round() / 1e5);
     outline.iter().map(pair).join(" ")
-}
-
-fn shape(lane: &Lane, basis: &Basis, axis: &Axis) -> LaneShape {
-    let visible = lane.spans.iter().filter(|span| span.to > 0.0);
-    let bars = visible.map(|span| Bar {
-        class: stage_class(&span.stage),
-        x: axis.percent(span.from),
-        // Even an instant is drawn, or a claim that is deleted at once would vanish.
-        width: axis.percent((span.to - span.from.max(0.0)).max(axis.end / COLUMNS)),
-    });
-    LaneShape { claim: lane.claim.clone(), detail: detail(lane, basis), bars: bars.collect() }
-}
-
-fn detail(lane: &Lane, basis: &Basis) -> String {
-    let size = |resources: &Resources| {
-        let [cpu, memory] = ["cpu", "memory"].map(|name| amount(resources, name).as_f64());
-        format!("{} CPU, {}", Unit::Cores.format(cpu), Unit::Bytes.format(memory))
-    };
-    let moments = [
-        ("created", Some(lane.created)),
-        ("joined", lane.joined),
-        ("first pod", lane.used),
-        ("removed", lane.removed),
-    ];
-    let mut moments =
-        moments.iter().filter_map(|(name, at)| Some(format!("{name} {}", clock((*at)?))));
-    let reason = lane.removal_reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let mut lines = vec![
-        format!("{} in pool {}", lane.claim, lane.pool),
-        moments.join(", ") + &reason,
-        format!("requested: {}", size(&lane.requests)),
-    ];
-    match &lane.instance {
-        None => lines.push("no instance was launched".to_owned()),
-        Some(instance) => lines.extend([
-            format!("advertised: {} allocatable", size(&lane.claimed.allocatable)),
-            format!(
-                "actual: {} allocatable",
-                marked(&size(&instance.actual.allocatable), lane.estimated_figures)
-            ),
-            format!(
-                "{}, {}, {}; cost {}{}",
-                instance.flavor,
-                instance.zone,
-                instance.capacity_type,
-                basis.cost(&Unit::Money.format(lane.cost), lane.estimated_price),
-                if lane.wasted { ", wasted" } else { "" }
-            ),
-        ]),
-    }
-    lines.join("\n")
 }

@@ -5,6 +5,8 @@ use churnlab_journal::{Instance, marked};
 use churnlab_scenario::{Quantity, Unit, amount};
 use itertools::Itertools;
 
+use crate::table::with_unit;
+
 pub(super) struct FlavorRow {
     pub flavor: String,
     pub claims: usize,
@@ -49,7 +51,7 @@ fn gauge(lane: &Lane, instance: &Instance, resource: &str, unit: Unit) -> Gauge 
     let [requested, advertised, actual] = figures.map(|resources| amount(resources, resource));
     let scale = requested.max(advertised).max(actual).as_f64().max(f64::MIN_POSITIVE);
     let percent = |quantity: Quantity| format!("{:.1}%", 100.0 * quantity.as_f64() / scale);
-    let shown = |quantity: Quantity| unit.format(quantity.as_f64());
+    let shown = |quantity: Quantity| with_unit(unit.format(quantity.as_f64()), unit);
 
     let mut warnings = Vec::new();
     if requested > actual {

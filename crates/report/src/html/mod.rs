@@ -1,22 +1,27 @@
-//! `report.html`: one offline file. Everything is drawn here; its script only adds hovering, filtering and the theme.
+//! `report.html`: one offline file. Everything is drawn here; its script adds searching, the panel and the theme.
 
 mod chart;
 mod flavors;
+mod lanes;
 
 use std::io;
+use std::path::Path;
 
 use askama::Template;
+use churnlab_journal::account::Replay;
 use churnlab_journal::timeline::{LogLine, Stage, Timeline};
-use churnlab_journal::{Run, Summary, VariantSummary};
-use churnlab_scenario::{METRICS, Metric};
+use churnlab_journal::{JOURNAL_FILE, Run, Summary, VariantSummary};
+use churnlab_scenario::Metric;
 use churnlab_text::one_line;
 use itertools::Itertools;
 
-use crate::remarks;
+use crate::grid::Grid;
 use crate::table::{self, Cell, Row, Section, Tone};
 use crate::whatif::{self, Differences};
+use crate::{answer, figures, remarks};
 use chart::{Axis, Chart};
 use flavors::FlavorRow;
+use lanes::Lanes;
 
 /// Of each drawn run. Beyond this a browser slows down, and the journal is the better tool.
 const MOST_LOG_LINES: usize = 1500;
@@ -25,12 +30,16 @@ const MOST_LOG_LINES: usize = 1500;
 #[template(path = "report.html")]
 struct Page<'a> {
     summary: &'a Summary,
+    standing: Cell,
     headline: String,
     symptoms: Vec<String>,
-    /// These two are only of `whatif`.
+    grid: Option<Grid>,
     answers: Vec<Section>,
+    /// Only of `whatif`.
     differences: Option<Differences>,
-    sections: Vec<Section>,
+    small_print: Vec<Section>,
+    /// The heading and the metric of each figure in the list of variants.
+    outcomes: Vec<(&'static str, &'static str)>,
     labels: Vec<String>,
     variants: Vec<Variant<'a>>,
     rows: Vec<Row>,
@@ -51,6 +60,7 @@ struct Variant<'a> {
     /// The number of the run that is drawn.
     drawn: Option<u32>,
     chart: Chart,
+    lanes: Lanes,
     flavors: Vec<FlavorRow>,
     log: Vec<LogLine>,
     omitted_lines: usize,
@@ -63,7 +73,11 @@ struct ExpectationRow {
     result: Cell,
 }
 
-pub(crate) fn render(summary: &Summary, runs: &[(String, Run)]) -> io::Result<String> {
+pub(crate) fn render(
+    summary: &Summary,
+    folder: &Path,
+    runs: &[(String, Run)],
+) -> io::Result<String> {
     let drawn: Vec<_> =
         summary.variants.iter().map(|variant| most_telling(variant, runs)).collect();
     let timelines: Vec<_> =
@@ -74,7 +88,12 @@ pub(crate) fn render(summary: &Summary, runs: &[(String, Run)]) -> io::Result<St
 
     let variants =
         summary.variants.iter().zip(timelines).enumerate().map(|(index, (variant, timeline))| {
+            let place = |run: &Run| folder.join(&variant.label).join(run.header.run.to_string());
+            let replay =
+                drawn[index].and_then(|run| Replay::read(&place(run).join(JOURNAL_FILE)).ok());
+            let lanes = drawn[index].map(|run| Lanes::new(run, &timeline, replay.as_ref(), &axis));
             Variant {
+                lanes: lanes.unwrap_or_default(),
                 summary: variant,
                 traits: traits[index].iter().filter(|text| !shared(text)).cloned().collect(),
                 launches: launches(variant),
@@ -89,17 +108,21 @@ pub(crate) fn render(summary: &Summary, runs: &[(String, Run)]) -> io::Result<St
             }
         });
     let symptoms = summary.variants.iter().map(|variant| variant.symptom.join(" and "));
+    let (answers, small_print) = remarks::sections(summary);
     let page = Page {
         summary,
-        headline: remarks::headline(summary),
+        standing: answer::standing(summary),
+        headline: answer::headline(summary),
+        grid: Grid::of(summary),
+        outcomes: outcomes(summary),
         symptoms: symptoms.filter(|symptom| !symptom.is_empty()).unique().collect_vec(),
-        answers: whatif::sections(summary),
+        answers: [whatif::sections(summary), answers].concat(),
         differences: Differences::of(summary),
-        sections: remarks::sections(summary),
+        small_print,
         labels: summary.variants.iter().map(|variant| variant.label.clone()).collect(),
         variants: variants.collect(),
-        rows: table::rows(summary),
-        all_metrics: all_metrics(summary),
+        rows: figures::rows(summary),
+        all_metrics: figures::every_metric(summary),
         facts: facts(summary),
         axis,
     };
@@ -170,16 +193,21 @@ fn abridged(mut log: Vec<LogLine>) -> Vec<LogLine> {
     log
 }
 
-fn all_metrics(summary: &Summary) -> Vec<Row> {
-    let runs = summary.variants.iter().flat_map(VariantSummary::valid_runs);
-    let nonzero = runs.flat_map(|run| run.metrics.iter()).filter(|(_, value)| *value != 0.0);
-    let names = METRICS.iter().map(|metric| metric.name).chain(nonzero.map(|(name, _)| name));
-    let row = |name: &str| Row {
-        label: name.to_owned(),
-        nested: false,
-        cells: summary.variants.iter().map(|variant| table::metric_cell(variant, name)).collect(),
+fn outcomes(summary: &Summary) -> Vec<(&'static str, &'static str)> {
+    // The runs of `whatif` differ in length, so their totals cannot be compared.
+    let cost = if summary.whatif.is_some() {
+        ("Cost per hour at the end", "cost.per_hour")
+    } else {
+        ("Cost", "cost.total")
     };
-    names.unique().map(row).collect()
+    let all = [
+        ("Wasted nodes", "nodes.wasted"),
+        ("Pending pods", "pods.pending"),
+        ("Longest wait", "pods.wait_max"),
+        cost,
+    ];
+    let nonzero = figures::nonzero(summary);
+    all.into_iter().filter(|(_, metric)| nonzero.contains(metric)).collect()
 }
 
 fn facts(summary: &Summary) -> Vec<(String, String)> {
@@ -219,14 +247,37 @@ impl Page<'_> {
         link.starts_with("https://") || link.starts_with("http://")
     }
 
-    /// The runs of `whatif` differ in length, so their totals cannot be compared.
-    fn outcome_metrics(&self) -> [&'static str; 3] {
-        let cost = if self.differences.is_some() { "cost.per_hour" } else { "cost.total" };
-        ["nodes.wasted", "pods.pending", cost]
+    fn meaning(&self, metric: &str) -> String {
+        figures::meaning(metric)
     }
 
-    fn meaning(&self, metric: &str) -> &'static str {
-        Metric::find(metric).map_or("", |metric| metric.meaning)
+    fn has_launches(&self) -> bool {
+        figures::nonzero(self.summary).contains(&"nodes.launched")
+    }
+
+    fn has_symptom(&self) -> bool {
+        self.summary.variants.iter().any(|it| it.reproduced().1 > 0)
+    }
+
+    fn has_flavors(&self) -> bool {
+        self.variants.iter().any(|it| !it.flavors.is_empty())
+    }
+
+    fn has_expectations(&self) -> bool {
+        self.variants.iter().any(|it| !it.expectations.is_empty())
+    }
+
+    /// What `explain` needs to find the run that is drawn.
+    fn run_flags(&self, variant: &Variant) -> String {
+        let run = variant
+            .drawn
+            .filter(|_| variant.summary.runs.len() > 1)
+            .map(|run| format!(" --run {run}"));
+        format!(
+            "--variant {}{}",
+            churnlab_text::shell_word(&variant.summary.label),
+            run.unwrap_or_default()
+        )
     }
 }
 

@@ -7,7 +7,7 @@ use churnlab_scenario::Unit;
 use churnlab_scenario::whatif::TODAY;
 use itertools::Itertools;
 
-use super::wording::{amount, is_visible, is_worse, label, number, relative, signed};
+use super::wording::{amount, is_visible, is_worse, label, meaning, number, relative, signed};
 use crate::table::{Cell, Row, Tone, verdict_cell};
 
 /// Of the workloads or flavors under one figure. JSON has them all.
@@ -33,10 +33,7 @@ impl Differences {
         let mut rows = Vec::new();
         for figure in impacts().flat_map(|it| it.figures.keys().copied()).sorted().dedup() {
             let breakdowns = || impacts().filter_map(|impact| impact.figures.get(&figure));
-            let is_always_shown =
-                [Figure::CostPerHour, Figure::CostPerMonth, Figure::EvictionsPerDay]
-                    .contains(&figure);
-            if !is_always_shown && breakdowns().all(|it| it.total == 0.0) {
+            if breakdowns().all(|it| it.total == 0.0) {
                 continue;
             }
             rows.push(row(&columns, figure, None));
@@ -47,11 +44,13 @@ impl Differences {
             );
             if let Some(more @ 1..) = parts.len().checked_sub(MOST_PARTS) {
                 let cells = vec![Cell::new("", Tone::Faint); columns.len()];
-                rows.push(Row { label: format!("and {more} more"), nested: true, cells });
+                rows.push(Row {
+                    nested: true,
+                    ..Row::new(&format!("and {more} more"), "summary.json has them all", cells)
+                });
             }
         }
-        let cells = columns.iter().map(|(variant, _)| verdict_cell(variant)).collect();
-        rows.push(Row { label: "verdict".to_owned(), nested: false, cells });
+        rows.push(Row::verdicts(columns.iter().map(|(variant, _)| verdict_cell(variant))));
         Some(Self { headings: columns.iter().map(|(it, _)| it.label.clone()).collect(), rows })
     }
 }
@@ -76,8 +75,10 @@ fn row(columns: &[Column<'_>], figure: Figure, part: Option<&str>) -> Row {
             None => Cell::new(text, if max == 0.0 { Tone::Faint } else { Tone::Plain }),
         }
     };
-    let label = part.unwrap_or(label(figure)).to_owned();
-    Row { label, nested: part.is_some(), cells: columns.iter().map(cell).collect() }
+    Row {
+        nested: part.is_some(),
+        ..Row::new(part.unwrap_or(label(figure)), meaning(figure), columns.iter().map(cell))
+    }
 }
 
 fn change(difference: &Difference) -> String {

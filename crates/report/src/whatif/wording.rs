@@ -22,6 +22,30 @@ pub(super) fn label(figure: Figure) -> &'static str {
     }
 }
 
+pub(super) fn meaning(figure: Figure) -> &'static str {
+    match figure {
+        Figure::CostPerHour => {
+            "The mean hourly price of Karpenter's nodes, once the cluster has settled"
+        }
+        Figure::CostPerMonth => "The cost per hour, times 730",
+        Figure::RolloutCost => {
+            "What is paid twice, for new nodes that boot and old ones that drain"
+        }
+        Figure::RolloutSeconds => "From the change until the last node came or went",
+        Figure::RolloutRemovals => "Nodes removed before the cluster settled again",
+        Figure::RolloutEvictions => "Pods evicted before the cluster settled again",
+        Figure::EvictionsPerDay => "Evictions in the settled cluster, scaled to 24 hours",
+        Figure::Downtime => "The longest time without a Ready replica, from the change on",
+        Figure::Wait => "The longest time from a pod's creation until it ran, from the change on",
+        Figure::CpuUtilization | Figure::MemoryUtilization => {
+            "The mean share of the nodes' allocatable that pods request"
+        }
+        Figure::Flavors | Figure::CapacityTypes => {
+            "The mean number of nodes in the settled cluster"
+        }
+    }
+}
+
 /// No finer than a run can tell.
 pub(super) fn number(figure: Figure, value: f64) -> String {
     match figure.unit() {

@@ -27,7 +27,10 @@ fn verdict_on(change: impl FnOnce(&mut Script) -> &mut Script) -> (String, Strin
     change(&mut changed);
     let text = terminal::render(&Stored::scripted(&[baseline, changed]).summary(), 1000, false);
     let (before, remark) = text.split_once("\n  - changed: Do this. ").expect(&text);
-    (before.lines().last().unwrap().to_owned(), remark.lines().next().unwrap().to_owned())
+    (
+        before.lines().last().unwrap().to_owned(),
+        remark.split(" Compared with").next().unwrap().to_owned(),
+    )
 }
 
 fn cured(script: &mut Script) -> &mut Script {

@@ -50,7 +50,6 @@ fn every_cost_has_its_currency_and_every_estimate_its_mark() {
         &terminal::render(&summary, 1000, false),
         &[
             "as on-demand 1 0 as spot 0 1",
-            "memory actual 16Gi ~4Gi",
             "cost 0.1000 USD ~0.1000 USD",
             "the node offers 2Gi (estimated),",
             "~ marks a cost that rests on the estimated price of small spot.",
@@ -63,6 +62,7 @@ fn every_cost_has_its_currency_and_every_estimate_its_mark() {
             "<b>~0.1000 USD</b>",
             "spot; cost ~0.1 USD",
             "<b>~2Gi</b>",
+            ">~4Gi</td>",
             "~0.1 USD against 0.1 USD in quoted",
         ],
     );

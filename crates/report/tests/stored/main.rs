@@ -2,9 +2,11 @@
 //!
 //! `format-1/` was written by the first release. Every later release must open it, so never regenerate it.
 
+mod answers;
 mod baselines;
 mod browser;
 mod bundles;
+mod chromium;
 mod cures;
 mod figures;
 mod reports;

@@ -61,7 +61,7 @@ fn many_variants_keep_within_the_width() {
     for (width, tables) in [(100, 1), (60, 3)] {
         let text = terminal::render(&summary, width, false);
         assert_eq!(text.matches("\nverdict").count(), tables, "{text}");
-        let mut table = text.lines().take_while(|line| *line != "Diagnosis");
+        let mut table = text.lines().filter(|line| !line.contains(" of lab time; "));
         assert!(table.all(|line| line.len() <= width), "{text}");
     }
 }

@@ -104,6 +104,7 @@ pub(super) fn fault(fault: &Fault) -> Value {
         ("count", json!(fault.count)),
         ("for", fault.period.map(time).into()),
         ("probability", json!(fault.probability)),
+        ("optional", json!(fault.is_optional.then_some(true))),
     ]);
     let own = own.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     written.extend(own.map(|(key, value)| (key.clone(), value.clone())));

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use crate::flavor::CapacityType;
 use crate::shape::Shape::{
-    Count, Duration as Period, Either, Many, Number, Record as Of, Word as OneOf,
+    Count, Duration as Period, Either, Flag, Many, Number, Record as Of, Word as OneOf,
 };
 use crate::shape::{Key, NAMES, Record, Shape};
 use crate::word::Word;
@@ -28,6 +28,8 @@ pub struct Fault {
     pub period: Option<Duration>,
     /// The seeded chance that it strikes, at each opportunity.
     pub probability: Option<f64>,
+    /// The run stays valid if it never strikes.
+    pub is_optional: bool,
     /// File and line, for errors.
     pub origin: String,
 }
@@ -55,6 +57,7 @@ const COMMON_KEYS: &[Key] = &[
     Key("count", Count, "It strikes at most this many times."),
     Key("for", Period, "It ends after this long."),
     Key("probability", Number, "The seeded chance that it strikes, above 0 and up to 1."),
+    Key("optional", Flag, "The run stays valid if it never strikes."),
 ];
 
 /// Each key once, with the types that take it named in its meaning.

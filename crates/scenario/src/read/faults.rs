@@ -57,6 +57,7 @@ impl Reader<'_, '_> {
             count: node.read("count", Node::positive)?,
             period: node.read("for", Node::duration)?,
             probability: node.read("probability", probability)?,
+            is_optional: node.read("optional", Node::flag)?.unwrap_or(false),
             origin: written.at.origin(),
         };
         Ok((fault, row))

@@ -107,6 +107,7 @@ impl Reader<'_, '_> {
             identity: Identity::default(),
             variant: variant.name.clone(),
             description: (!descriptions.is_empty()).then(|| descriptions.join(" ")),
+            coordinates: variant.coordinates.clone(),
             change: variant.change(),
             vars: self.vars.values(),
             seed: self.seed,

@@ -9,14 +9,15 @@ use super::references::glob;
 use super::sections::{CELL, VARIANT};
 use crate::error::Result;
 use crate::files::has_extension;
-use crate::limits;
 use crate::tree::{Lists, Node};
+use crate::{Coordinate, limits};
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Variant<'a> {
     pub(super) name: String,
     /// The scenario, and then each set of overrides in turn.
     pub(super) layers: Vec<&'a Node>,
+    pub(super) coordinates: Vec<Coordinate>,
 }
 
 impl<'a> Variant<'a> {
@@ -77,14 +78,18 @@ impl Names {
 }
 
 pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
-    let mut axes: Vec<_> =
-        document.get("variants").filter(|list| !list.items().is_empty()).into_iter().collect();
-    if let Some(matrix) = document.get("matrix") {
-        axes.extend(matrix.entries()?.map(|axis| &axis.value));
+    let own = document.get("variants").filter(|list| !list.items().is_empty());
+    let mut variants = vec![Variant { layers: vec![document], ..Variant::default() }];
+    if let Some(list) = own {
+        variants = multiply(&variants, "variant", list)?;
     }
-    let mut variants = vec![Variant { name: String::new(), layers: vec![document] }];
-    for axis in axes {
-        variants = multiply(&variants, axis)?;
+    match document.get("matrix") {
+        Some(matrix) => {
+            for axis in matrix.entries()? {
+                variants = multiply(&variants, axis.key_node().str()?, &axis.value)?;
+            }
+        }
+        None => variants.iter_mut().for_each(|variant| variant.coordinates.clear()),
     }
     let mut names = Names::default();
     for variant in &mut variants {
@@ -107,7 +112,7 @@ pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
     Ok(variants)
 }
 
-fn multiply<'a>(variants: &[Variant<'a>], axis: &'a Node) -> Result<Vec<Variant<'a>>> {
+fn multiply<'a>(variants: &[Variant<'a>], title: &str, axis: &'a Node) -> Result<Vec<Variant<'a>>> {
     let count = variants.len() * axis.items().len();
     if count == 0 {
         return Err(axis.expected("at least one entry"));
@@ -125,7 +130,11 @@ fn multiply<'a>(variants: &[Variant<'a>], axis: &'a Node) -> Result<Vec<Variant<
             if !next.name.is_empty() {
                 next.name.push('-');
             }
-            next.name += &overrides.need("name")?.name()?;
+            let name = overrides.need("name")?.name()?;
+            let description =
+                overrides.read("description", Node::text)?.map(|it| it.trim().to_owned());
+            next.name += &name;
+            next.coordinates.push(Coordinate { axis: title.to_owned(), name, description });
             next.layers.push(overrides);
             product.push(next);
         }

@@ -17,7 +17,7 @@ fn the_committed_schema_is_current() {
 
 #[test]
 fn the_manuals_tables_are_current() {
-    for name in ["scenarios.md", "catalogs.md"] {
+    for name in ["scenarios.md", "catalogs.md", "metrics.md"] {
         let page = std::fs::read_to_string(repository().join("docs").join(name)).unwrap();
         assert!(page == with_reference_tables(&page), "run `cargo xtask reference`");
         assert_ne!(

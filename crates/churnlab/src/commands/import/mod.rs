@@ -23,8 +23,8 @@ Examples:
 To make a dump:
   kinds=nodepools,nodeclaims,nodes,pods,deploy,rs,rc,ds,sts,jobs,cronjobs
   kinds=$kinds,ns,pc,pdb,limits,pv,pvc,sc,csinodes,runtimeclass
-  kubectl get -A -o json $kinds >dump.json
-Add ec2nodeclasses and nodeoverlays if the cluster has them.";
+  kinds=$kinds,ec2nodeclasses,nodeoverlays  # leave out what the cluster lacks
+  kubectl get -A -o json $kinds >dump.json";
 
 /// Several times the dump of the largest cluster that Kubernetes supports.
 const FILE_BYTES: u64 = 4 << 30;

@@ -12,6 +12,7 @@ patch:
   Deployment/web: {spec: {replicas: 0, template: {spec: {containers: [{name: web, image: pause, resources: {requests: {cpu: 1500m}}}]}}}}
 
 steps:
+  - fault: {type: slow-delete, delay: 1m, optional: true}
   - fault: {type: stale-view, kind: Pod, for: 40s}
   - scale: {Deployment/web: 1}
   - always: {nodeclaims.created: 0, for: 38s}

@@ -93,8 +93,11 @@ pub fn load_whatif(
             &["steps"],
             Node { at: document.at.clone(), content: Content::List(steps.collect()) },
         );
-        let variant =
-            Variant { name: name.to_owned(), layers: layers.iter().chain([&overlay]).collect() };
+        let variant = Variant {
+            name: name.to_owned(),
+            layers: layers.iter().chain([&overlay]).collect(),
+            ..Variant::default()
+        };
         let mut plan = plan::read(&mut library, &variant, &names, overrides)?;
         (plan.change, plan.criteria) = (name.to_owned(), Criteria::default());
         plan.notices.extend(notices);
