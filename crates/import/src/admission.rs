@@ -1,5 +1,6 @@
 //! What admission did to the cluster's pods. The lab runs no webhook, so it takes their result.
 
+use churnlab_scenario::whatif::INJECTED;
 use serde_json::Value;
 
 use crate::json::{entries, items, put, resources, text};
@@ -45,6 +46,20 @@ pub(crate) fn follow_real_pod(id: &Id, spec: &mut Value, pod: &Object, notes: &m
             "These take the tolerations and placement that admission gave their newest pod",
             id,
         );
+    }
+}
+
+/// So that a change of the workload, whose manifest lacks them, keeps them.
+pub(crate) fn mark_injected(workload: &mut Object, pod: &Object) {
+    let names = |spec: &Value| {
+        let containers = CONTAINER_LISTS.iter().flat_map(|list| items(&spec[list]));
+        Vec::from_iter(containers.map(|it| text(&it["name"]).to_owned()))
+    };
+    let Some(own) = workload.pod_spec_mut().map(|spec| names(spec)) else { return };
+    let mut injected = names(pod.spec());
+    injected.retain(|name| !own.contains(name));
+    if !injected.is_empty() {
+        workload.manifest["metadata"]["annotations"][INJECTED] = injected.join(",").into();
     }
 }
 

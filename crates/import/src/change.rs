@@ -8,15 +8,16 @@ use crate::labels::respell_auto_mode;
 use crate::slim::slim;
 use crate::workloads::mark_periodic;
 
-/// None for an object that an import would not read. Whole, one that is as it was would still replace pods or drift nodes.
+/// None for an object that stays as it is. Whole, one that is as it was would still replace pods or drift nodes.
 pub fn abridged(whole: &Value) -> Option<Value> {
     let kind = Kind::of(whole).filter(|kind| kind.missing_field(whole).is_none())?;
     let mut kept = slim(kind, whole);
-    if kind.name == "NodePool" {
-        kept = pool(whole, &kept["spec"]["template"]);
-    }
-    if kind.name == "CronJob" {
-        mark_periodic(&mut kept);
+    match kind.name {
+        "NodePool" => kept = pool(whole, &kept["spec"]["template"]),
+        "CronJob" => mark_periodic(&mut kept),
+        // An import rebuilds these from more than their own manifests.
+        "PersistentVolumeClaim" | "PersistentVolume" => return None,
+        _ => {}
     }
     respell_auto_mode(&mut kept);
     Some(kept)

@@ -8,7 +8,7 @@ use churnlab_scenario::labels::standardise_node_keys;
 use churnlab_scenario::{pod_path, pods_at_once};
 use serde_json::{Value, json};
 
-use crate::admission::follow_real_pod;
+use crate::admission::{follow_real_pod, mark_injected};
 use crate::dump::Dump;
 use crate::json::{put, remove, text};
 use crate::labels::NodeKeys;
@@ -94,6 +94,7 @@ impl<'a> Workloads<'a> {
             if workload.object.facts.claims_devices {
                 notes.about("The pods of these lose their claims on devices", id);
             }
+            workload.newest_pod.inspect(|pod| mark_injected(&mut workload.object, pod));
             let Some(spec) = workload.object.pod_spec_mut() else { continue };
             if let Some(pod) = workload.newest_pod {
                 follow_real_pod(id, spec, pod, notes);

@@ -19,6 +19,9 @@ pub const AFTER: &str = "after";
 /// The origins of the steps that wait for the cluster to settle around the change.
 pub const AROUND_THE_CHANGE: [&str; 2] = ["before the change", "after the change"];
 
+/// An import's annotation on a workload: the containers that admission added to its pods, with commas between.
+pub const INJECTED: &str = "churnlab/injected";
+
 /// A file that the command line named, which may have been a pipe.
 #[derive(Debug, Clone)]
 pub struct Input {

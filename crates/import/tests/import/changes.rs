@@ -65,3 +65,22 @@ fn a_new_image_still_drifts_and_a_slip_still_reaches_the_api_server() {
     );
     assert_eq!(pool.object["spec"]["template"]["spec"]["expireAftr"], "1h");
 }
+
+#[test]
+fn injected_containers_and_bound_volumes_stay() {
+    let mut cluster = eks::objects();
+    let is_web = |it: &Value| it["metadata"]["name"].as_str().unwrap().starts_with("acme-web");
+    for pod in cluster.iter_mut().filter(|it| it["kind"] == "Pod" && is_web(it)) {
+        let proxy = json!({"name": "proxy", "resources": {"requests": {"cpu": "100m"}}});
+        pod["spec"]["containers"].as_array_mut().unwrap().insert(0, proxy);
+    }
+    let mut change = of_kinds(&cluster, &["Deployment", "PersistentVolumeClaim"]);
+    change.retain(|it| it["kind"] != "Deployment" || is_web(it));
+    let plan = changed(&cluster, &change);
+    let [web] = Vec::from_iter(plan.facts().flat_map(|facts| facts.manifests))[..] else {
+        panic!()
+    };
+    assert_eq!(web.object["spec"], find(&plan, "Deployment/acme/acme-web")["spec"]);
+    assert_eq!(web.object["spec"]["template"]["spec"]["containers"][0]["name"], "proxy");
+    assert!(plan.notices.iter().any(|it| it.starts_with("storage stays")), "{:?}", plan.notices);
+}

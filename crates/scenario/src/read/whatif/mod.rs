@@ -1,5 +1,6 @@
 //! Reads a scenario as `today`, and once more for each change.
 
+mod carry;
 mod change;
 mod notices;
 mod timeline;
@@ -104,7 +105,7 @@ pub fn load_whatif(
         if question.replay.is_some() && !own_load.is_empty() {
             plan.notices.push("the recording replaces the load of the scenario's own steps".into());
         }
-        drafts.push(timeline::Draft::of(plan)?);
+        drafts.push(timeline::Draft::of(plan, is_abridged)?);
     }
     let (plans, load_at) = timeline::finish(drafts, question.measured)?;
     let summary = format!("What each change does to `{}`, beside {TODAY}.", base.name);

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use churnlab_text::listed;
 
-use super::notices;
+use super::{carry, notices};
 use crate::error::{Error, Result};
 use crate::karpenter::{NodePool, typed};
-use crate::kinds::Kind;
 use crate::whatif::{AFTER, AROUND_THE_CHANGE, ROLLOUT, STEADY, TODAY};
 use crate::{
     Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject, format_duration,
@@ -33,7 +32,7 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub(super) fn of(mut plan: Plan) -> Result<Self> {
+    pub(super) fn of(mut plan: Plan, is_abridged: bool) -> Result<Self> {
         let mut building = std::mem::take(&mut plan.steps);
         let [mut load, change] = [STEADY, ROLLOUT].map(|name| {
             let is_mark = |it: &Step| matches!(&it.action, Action::Phase(own) if own.strip_prefix(MARK) == Some(name));
@@ -55,7 +54,17 @@ impl Draft {
         if later.clone().any(is_scale) || later.clone().any(is_more) {
             this.load = load;
         }
-        this.keep_replicas();
+        let mut change = std::mem::take(&mut this.change);
+        let (before, mut notices) = (this.before(), Vec::new());
+        for step in &mut change {
+            let Action::Apply(manifests) = &mut step.action else { continue };
+            carry::replicas(manifests, &before, &this.building);
+            notices.extend(
+                is_abridged.then(|| carry::what_an_import_added(manifests, &before)).flatten(),
+            );
+        }
+        this.plan.notices.extend(notices);
+        this.change = change;
         Ok(this)
     }
 
@@ -69,31 +78,6 @@ impl Draft {
         let mut all = self.before();
         all.extend(applied(&self.change).map(|manifest| (manifest.reference(), manifest)));
         all
-    }
-
-    /// A manifest without `replicas` leaves them to an autoscaler, whose count the scenario has.
-    fn keep_replicas(&mut self) {
-        let count = |(name, it): (ObjectRef, &Manifest)| {
-            let kind =
-                Kind::find(it.kind()).filter(|kind| kind.workload.is_some() && kind.has_replicas);
-            Some((name, kind.and(it.object["spec"]["replicas"].as_u64())?))
-        };
-        let mut counts = BTreeMap::from_iter(self.before().into_iter().filter_map(count));
-        let scaled = Vec::from_iter(self.building.iter().filter_map(|it| it.action.facts().scale));
-        for step in &mut self.change {
-            let Action::Apply(manifests) = &mut step.action else { continue };
-            for manifest in manifests.iter_mut().filter(|it| it.object["spec"].is_object()) {
-                let is_its = |(target, _): &&(&ObjectRef, u32)| {
-                    target.matches(manifest.kind(), manifest.namespace(), manifest.name())
-                };
-                let count = counts.remove(&manifest.reference());
-                let count = scaled.iter().rfind(is_its).map(|(_, it)| u64::from(*it)).or(count);
-                if let Some(count) = count.filter(|_| manifest.object["spec"]["replicas"].is_null())
-                {
-                    manifest.object["spec"]["replicas"] = count.into();
-                }
-            }
-        }
     }
 
     fn description(&self) -> String {
