@@ -46,7 +46,11 @@ fn the_clusters_own_objects_change_nothing() {
             ),
         }
     }
-    assert!(plan.notices.iter().any(|it| it.contains("did not keep `role`")), "{:?}", plan.notices);
+    assert!(
+        plan.notices.iter().any(|it| it.contains("did not keep") && it.contains("`role`")),
+        "{:?}",
+        plan.notices
+    );
 }
 
 #[test]

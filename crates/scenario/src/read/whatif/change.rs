@@ -1,13 +1,13 @@
 //! The documents of a change. Beside an import's abridged objects, whole ones would all look changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_text::listed;
 use serde_json::Value;
 
 use crate::error::Result;
 use crate::field_types::retype;
-use crate::node_class::is_node_class;
+use crate::pod_path;
 use crate::read::library::Library;
 use crate::tree::{Content, Node, parse};
 use crate::whatif::Input;
@@ -18,7 +18,7 @@ pub(super) fn read(
     inputs: &[Input],
     abridge: impl Fn(&Value) -> Option<Value>,
 ) -> Result<(Vec<Node>, Vec<String>)> {
-    let (mut documents, mut notices) = (Vec::new(), Vec::new());
+    let (mut documents, mut losses) = (Vec::new(), BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new());
     for Input { path, bytes } in inputs {
         for document in parse(&library.decode(path, bytes)?)? {
             flatten(document, &mut documents);
@@ -33,19 +33,21 @@ pub(super) fn read(
         };
         let mut left_out = BTreeSet::new();
         missing(&whole["spec"], &kept["spec"], "spec", &mut left_out);
-        let kind = whole["kind"].as_str().unwrap_or_default();
         if !left_out.is_empty() {
-            let effect = if is_node_class(kind) { "drift nodes" } else { "replace pods or nodes" };
-            notices.push(format!(
-                "{}: the import did not keep {} of {kind}/{}, so a change there is not tried, though it may {effect}",
-                document.at.origin(),
-                listed(&left_out, 6),
-                whole["metadata"]["name"].as_str().unwrap_or_default(),
-            ));
+            let [kind, name] = [&whole["kind"], &whole["metadata"]["name"]]
+                .map(|it| it.as_str().unwrap_or_default());
+            let effect = if pod_path(kind).is_some() { "replace pods" } else { "change nodes" };
+            let (fields, objects) = losses.entry(effect).or_default();
+            fields.extend(left_out);
+            objects.push(format!("{kind}/{name}"));
         }
         *document = Node::from_json(&document.at, &kept);
     }
-    Ok((documents, notices))
+    let notices = losses.iter().map(|(effect, (fields, objects))| {
+        let (fields, objects) = (listed(fields, 10), listed(objects, 3));
+        format!("the import did not keep {fields} of {objects}, so a change there is not tried, though it may {effect}")
+    });
+    Ok((documents, notices.collect()))
 }
 
 fn flatten(document: Node, objects: &mut Vec<Node>) {
