@@ -16,8 +16,8 @@ pub const STEADY: &str = "steady";
 /// The phase in which the cluster settles once more, if there was load.
 pub const AFTER: &str = "after";
 
-/// The origins of the steps that wait for the cluster to settle around the change.
-pub const AROUND_THE_CHANGE: [&str; 2] = ["before the change", "after the change"];
+/// The origin of the step that waits for the rollout to end.
+pub const AFTER_THE_CHANGE: &str = "after the change";
 
 /// An import's annotation on a workload: the containers that admission added to its pods, with commas between.
 pub const INJECTED: &str = "churnlab/injected";

@@ -6,7 +6,7 @@ mod harms;
 mod stages;
 
 use churnlab_scenario::labels::ARCH;
-use churnlab_scenario::whatif::AROUND_THE_CHANGE;
+use churnlab_scenario::whatif::AFTER_THE_CHANGE;
 
 use crate::impact::Impact;
 use crate::records::seconds;
@@ -34,10 +34,7 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         harms,
         restarts,
         price_before: metrics::rounded(before.map(|it| it.instance.price).sum()),
-        unsettled: run
-            .checks
-            .iter()
-            .any(|(it, _)| !it.held && AROUND_THE_CHANGE.iter().any(|when| it.step.contains(when))),
+        unsettled: run.checks.iter().any(|(it, _)| !it.held && it.step.contains(AFTER_THE_CHANGE)),
         measured_from: seconds(stages.steady.start - tally.zero),
         measured_seconds: seconds(stages.steady.end - stages.steady.start),
         architectures: forms.filter_map(|flavor| flavor.labels.get(ARCH).cloned()).collect(),

@@ -8,7 +8,7 @@ use churnlab_text::listed;
 use super::{carry, notices};
 use crate::error::{Error, Result};
 use crate::karpenter::{NodePool, typed};
-use crate::whatif::{AFTER, AROUND_THE_CHANGE, ROLLOUT, STEADY, TODAY};
+use crate::whatif::{AFTER, AFTER_THE_CHANGE, ROLLOUT, STEADY, TODAY};
 use crate::{
     Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject, format_duration,
     limits,
@@ -121,11 +121,8 @@ fn assemble(draft: Draft, measured: Option<Duration>, load_at: Option<Duration>)
     let phase = |name: &str| own(Action::Phase(name.to_owned()));
     let round = |offset, steps| Round { offset, random: None, steps };
     let (before, after) = (draft.before(), draft.after());
-    let settles = [
-        (&before, AROUND_THE_CHANGE[0]),
-        (&after, AROUND_THE_CHANGE[1]),
-        (&after, "after the load"),
-    ];
+    let settles =
+        [(&before, "before the change"), (&after, AFTER_THE_CHANGE), (&after, "after the load")];
     let [before_change, after_change, after_load] =
         settles.map(|(objects, when)| settle(objects, when));
     let has_own_length = draft.load.iter().any(|it| matches!(it.action, Action::Repeat(_)));
