@@ -40,7 +40,7 @@ impl Basis {
 
     /// Such as `~0.04 USD`, or `0.04 units` where the prices have no currency.
     pub fn cost(&self, amount: &str, is_estimate: bool) -> String {
-        format!("{} {}", marked(amount, is_estimate), self.currency.as_deref().unwrap_or("units"))
+        in_currency(&marked(amount, is_estimate), self.currency.as_deref())
     }
 
     /// Whether both name a currency, and not the same one.
@@ -58,6 +58,15 @@ impl FromIterator<Basis> for Basis {
             Self { currency: basis.currency, ..all }
         })
     }
+}
+
+fn in_currency(amount: &str, currency: Option<&str>) -> String {
+    format!("{amount} {}", currency.unwrap_or("units"))
+}
+
+/// Such as `0.04 USD`.
+pub fn price(amount: f64, currency: Option<&str>) -> String {
+    in_currency(&Unit::Money.format(amount), currency)
 }
 
 pub fn marked(value: &str, is_estimate: bool) -> String {

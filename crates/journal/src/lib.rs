@@ -35,7 +35,7 @@ pub mod timeline;
 mod utilization;
 mod whatif;
 
-pub use basis::{Basis, ESTIMATE_MARK, marked};
+pub use basis::{Basis, ESTIMATE_MARK, marked, price};
 pub use batch::{Batch, ExpectMode, Gate, Shard};
 pub use cost_limit::CostLimit;
 pub use diagnosis::Diagnosis;

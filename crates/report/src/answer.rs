@@ -60,6 +60,9 @@ fn symptom(summary: &Summary) -> Option<String> {
     );
     match (showing.len(), decided) {
         (_, 0) => None,
+        (0, _) if summary.verdict == Verdict::Invalid => {
+            Some("The symptom did not appear in the valid runs.".to_owned())
+        }
         (0, _) => Some("The symptom did not appear.".to_owned()),
         (_, 1) if summary.variants.len() == 1 => Some("The symptom appeared.".to_owned()),
         (count, _) => Some(format!(

@@ -19,8 +19,10 @@ pub(crate) fn render(summary: &Summary) -> String {
         blocks.extend([escape(&caption), drawn(&headings, &rows, escape), items(&legend)]);
     }
     let (answers, small_print) = remarks::sections(summary);
-    blocks.extend(whatif::sections(summary).iter().chain(&answers).map(section));
-    blocks.push(table(summary, escape));
+    blocks.extend(whatif::sections(summary).iter().map(section));
+    let place_of_table = blocks.len() + if summary.whatif.is_some() { 0 } else { answers.len() };
+    blocks.extend(answers.iter().map(section));
+    blocks.insert(place_of_table, table(summary, escape));
     blocks.extend(small_print.iter().map(section));
     blocks.push(format!("{}.", escape(&remarks::provenance(summary))));
     blocks.retain(|block| !block.is_empty());

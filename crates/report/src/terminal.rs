@@ -38,10 +38,11 @@ pub fn render_alone(summary: &Summary, width: usize, colour: bool) -> String {
         page.remarks(&legend);
     }
     let (answers, small_print) = remarks::sections(summary);
-    page.sections(&[whatif::sections(summary), answers].concat());
-    if let Some(Differences { headings, rows }) = Differences::of(summary) {
-        page.table(&headings, &rows);
-    } else if !summary.variants.is_empty() {
+    page.sections(&whatif::sections(summary));
+    let differences = Differences::of(summary);
+    differences.iter().for_each(|it| page.table(&it.headings, &it.rows));
+    page.sections(&answers);
+    if differences.is_none() && !summary.variants.is_empty() {
         let names: Vec<_> = summary.variants.iter().map(|variant| variant.name.clone()).collect();
         page.table(&names, &figures::rows(summary));
     }

@@ -13,7 +13,8 @@ function valueAt(polygon, time) {
   const next = points.findIndex((point) => point.x > time);
   if (next < 1) return "-";
   const [from, to] = [points[next - 1], points[next]];
-  return `${+(from.y + ((to.y - from.y) * (time - from.x)) / (to.x - from.x)).toFixed(4)}`;
+  const percent = from.y + ((to.y - from.y) * (time - from.x)) / (to.x - from.x);
+  return `${+((percent * Number(polygon.dataset.top)) / 100).toPrecision(4)}`;
 }
 
 /**

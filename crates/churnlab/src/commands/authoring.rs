@@ -23,6 +23,7 @@ pub(crate) enum Command {
         /// Files, folders, or names of shipped scenarios [default: all that are shipped]
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
+        /// `json` prints one line per scenario
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },

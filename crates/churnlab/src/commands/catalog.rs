@@ -11,6 +11,7 @@ use crate::status::Status;
 pub(crate) enum Command {
     /// List the built-in catalogs
     List {
+        /// `json` prints one line per catalog
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },

@@ -77,6 +77,7 @@ enum Command {
     },
     /// Write the files for an upstream bug report; nothing is posted
     Export {
+        /// A run folder, or the name of a scenario for its newest run
         run: PathBuf,
         /// The variant whose objects and log go in [default: the first that shows the symptom]
         #[arg(long, value_name = "NAME")]

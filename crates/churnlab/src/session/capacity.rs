@@ -5,15 +5,12 @@ use std::fs;
 use churnlab_runner::ClockChoice;
 
 use super::batch::Job;
+use super::options::cores;
 
 const CLUSTER_BYTES: u64 = 1 << 30;
 const POD_BYTES: u64 = 600 << 10;
 /// A cluster on the real clock is nearly idle once it has booted.
 const REAL_TIME_CLUSTERS_PER_CORE: usize = 4;
-
-pub(super) fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
 
 pub(super) fn clusters(jobs: &[Job<'_>], clock: ClockChoice) -> usize {
     let cores = cores();

@@ -99,7 +99,7 @@ impl Session {
             options: options.clone(),
             toolchain,
             stop,
-            boots: Semaphore::new(capacity::cores()),
+            boots: Semaphore::new(options::cores()),
             node_image: OnceLock::new(),
         })
     }

@@ -76,7 +76,7 @@ impl LabOptions {
     }
 
     pub(crate) fn clusters_at_most(&self) -> usize {
-        self.jobs.map_or_else(super::capacity::cores, usize::from)
+        self.jobs.map_or_else(cores, usize::from)
     }
 
     /// For the clusters that this very process starts.
@@ -136,4 +136,8 @@ pub(super) const OWN_CONTAINER: &str = "CHURNLAB_CONTAINER";
 /// The name of the container, if another lab started this one in it.
 pub(super) fn own_container() -> Option<String> {
     std::env::var(OWN_CONTAINER).ok()
+}
+
+pub(super) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }

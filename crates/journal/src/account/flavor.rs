@@ -2,7 +2,7 @@
 
 use churnlab_placement::{Constraint, Obstacle, Offer, Pool, Source, Workload, subtract};
 use churnlab_scenario::labels::{FLAVOR, HOSTNAME};
-use churnlab_scenario::{Flavor, Quantity, Unit};
+use churnlab_scenario::{Flavor, Quantity};
 use churnlab_text::counted;
 
 use super::Replay;
@@ -22,9 +22,7 @@ pub(super) fn choice(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<Strin
     );
     let Some(machine) = replay.tally.machine_of(claim) else { return sentences };
     let instance = &machine.instance;
-    let currency =
-        replay.tally.specs.currency.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
-    let money = |price| Unit::Money.format(price) + &currency;
+    let money = |amount| crate::price(amount, replay.tally.specs.currency.as_deref());
     sentences.push(format!(
         "It got {}, {} in {}, at {} an hour.",
         instance.flavor,

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_placement::{Obstacle, size};
-use churnlab_scenario::{Quantity, Unit};
+use churnlab_scenario::Quantity;
 use churnlab_text::counted;
 use itertools::Itertools;
 
@@ -211,9 +211,7 @@ impl Display for Tenancy {
 
 impl Display for Saving {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let money = |amount: f64| {
-            Unit::Money.format(amount) + &self.currency.iter().map(|it| format!(" {it}")).join("")
-        };
+        let money = |amount| crate::price(amount, self.currency.as_deref());
         let (cost, its) = if self.nodes.len() == 1 { ("costs", "its") } else { ("cost", "their") };
         write!(f, "{} {cost} {} an hour. ", self.nodes.iter().join(" and "), money(self.price))?;
         let new = self

@@ -3,7 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use churnlab_scenario::Unit;
 use churnlab_text::counted;
 
 use super::Names;
@@ -38,6 +37,7 @@ pub enum BrokenPromise {
         price: f64,
         claims: Names,
         their_price: f64,
+        currency: Option<String>,
     },
     NeverSettles {
         claims: Names,
@@ -180,13 +180,20 @@ impl Display for BrokenPromise {
                 "At {}, {pod} was evicted from NodeClaim/{claim}, though it has `do-not-disrupt` and the claim has no terminationGracePeriod.",
                 time(at)
             ),
-            Self::CostlierReplacement { replacement, flavor, price, claims, their_price } => {
+            Self::CostlierReplacement {
+                replacement,
+                flavor,
+                price,
+                claims,
+                their_price,
+                currency,
+            } => {
                 write!(
                     f,
                     "Consolidation replaced {}, at {} an hour, with NodeClaim/{replacement} ({flavor}), at {}. A replacement must cost less.",
                     listed(claims),
-                    Unit::Money.format(*their_price),
-                    Unit::Money.format(*price),
+                    crate::price(*their_price, currency.as_deref()),
+                    crate::price(*price, currency.as_deref()),
                 )
             }
             Self::NeverSettles { claims, lasted, cause } => write!(

@@ -5,7 +5,7 @@ use churnlab_journal::{
 };
 use serde_json::{Value, json};
 
-use crate::script::{Script, flavor, offering};
+use crate::script::{Script, flavor, offering, resources};
 
 const PLAIN: u32 = 1;
 const ANNOTATED: u32 = 2;
@@ -14,7 +14,10 @@ const ANNOTATED: u32 = 2;
 fn cluster(disruption: Value, nodes: &[&str]) -> Script {
     let mut script = Script::with(|header| {
         header.configuration = Some(Configuration::default());
-        header.flavors.iter_mut().for_each(|it| it.offerings = vec![offering("on-demand", 3.6)]);
+        for flavor in &mut header.flavors {
+            flavor.offerings = vec![offering("on-demand", 3.6)];
+            flavor.advertised.allocatable.extend(resources("pods=110"));
+        }
     });
     let ready = json!({"conditions": [{"type": "Ready", "status": "True"}]});
     spec(
@@ -173,10 +176,10 @@ fn a_pod_is_stranded_only_after_a_calm() {
 fn a_loop_never_settles_only_while_it_goes_on() {
     for (rest, expected) in [(20, &["never-settles/nodes-unused"][..]), (600, &[])] {
         let mut script = cluster(json!({}), &[]);
-        create_pod(&mut script, PLAIN)
-            .pod("web-1", |pod| pod.requests = crate::script::resources("cpu=3"));
+        create_pod(&mut script, PLAIN).pod("web-1", |pod| pod.requests = resources("cpu=3"));
         for round in 0..10 {
-            script.boot(&format!("node-{round}"), "large", "cpu=3").wait(20);
+            let node = format!("node-{round}");
+            script.boot(&node, "large", "cpu=3").nominate("web-1", &node).wait(20);
         }
         if rest > 20 {
             script.start("web-1", "node-9");

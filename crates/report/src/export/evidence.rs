@@ -83,7 +83,6 @@ pub(super) const FLAVORS: [&str; 5] = [
 
 /// Those that the run used come first.
 pub(super) fn flavors(plan: &Plan, is_used: impl Fn(&str) -> bool) -> Vec<[String; 5]> {
-    let currency = plan.cloud.currency.iter().map(|it| format!(" {it}")).join("");
     let row = |flavor: &Flavor| {
         let figures = |of: &Figures, is_capacity| {
             let all = if is_capacity { &of.capacity } else { &of.allocatable };
@@ -101,7 +100,13 @@ pub(super) fn flavors(plan: &Plan, is_used: impl Fn(&str) -> bool) -> Vec<[Strin
         let prices = flavor
             .offerings
             .iter()
-            .map(|it| format!("{}{currency} {}", Unit::Money.format(it.price), it.capacity_type))
+            .map(|it| {
+                format!(
+                    "{} {}",
+                    churnlab_journal::price(it.price, plan.cloud.currency.as_deref()),
+                    it.capacity_type
+                )
+            })
             .unique()
             .join(", ");
         let real = if flavor.actual == flavor.advertised {

@@ -34,7 +34,7 @@ pub(super) struct Series {
     pub class: &'static str,
     /// How its values read, with `#` for the number.
     pub reading: String,
-    /// `time,value` pairs, in a box whose size is the axis by `top`.
+    /// Pairs of a time and a percentage of `top`. A browser blurs a box that is only a small fraction high.
     pub points: String,
     pub top: f64,
     pub note: String,
@@ -104,7 +104,7 @@ impl Chart {
         let series = series.map(|(((name, class), points), top)| Series {
             name,
             class,
-            points: outline(points, class != "cost", timeline.end, axis),
+            points: outline(points, class != "cost", timeline.end, top, axis),
             top,
             note: match class {
                 "cost" => cost(&format!("{:.4}", peak(points))),
@@ -142,7 +142,7 @@ impl StepMarker {
 }
 
 /// A closed shape from zero to `end`. Of the points in one column, the highest and the last are kept.
-fn outline(points: &[(f64, f64)], stepped: bool, end: f64, axis: &Axis) -> String {
+fn outline(points: &[(f64, f64)], stepped: bool, end: f64, top: f64, axis: &Axis) -> String {
     let column = |point: &(f64, f64)| (point.0.max(0.0) / axis.end * COLUMNS) as u64;
     let mut outline = vec![(0.0, 0.0)];
     let mut level = 0.0;
@@ -157,6 +157,6 @@ fn outline(points: &[(f64, f64)], stepped: bool, end: f64, axis: &Axis) -> Strin
     }
     outline.extend([(end, level), (end, 0.0)]);
     outline.dedup();
-    let pair = |(at, value): &(f64, f64)| format!("{at:.1},{}", (value * 1e5).round() / 1e5);
+    let pair = |(at, value): &(f64, f64)| format!("{at:.1},{}", (value / top * 1e6).round() / 1e4);
     outline.iter().map(pair).join(" ")
 }

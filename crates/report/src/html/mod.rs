@@ -35,7 +35,8 @@ struct Page<'a> {
     symptoms: Vec<String>,
     grid: Option<Grid>,
     answers: Vec<Section>,
-    /// Only of `whatif`.
+    /// These two are only of `whatif`.
+    changes: Vec<Section>,
     differences: Option<Differences>,
     small_print: Vec<Section>,
     /// The heading and the metric of each figure in the list of variants.
@@ -116,7 +117,8 @@ pub(crate) fn render(
         grid: Grid::of(summary),
         outcomes: outcomes(summary),
         symptoms: symptoms.filter(|symptom| !symptom.is_empty()).unique().collect_vec(),
-        answers: [whatif::sections(summary), answers].concat(),
+        answers,
+        changes: whatif::sections(summary),
         differences: Differences::of(summary),
         small_print,
         labels: summary.variants.iter().map(|variant| variant.label.clone()).collect(),

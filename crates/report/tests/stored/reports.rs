@@ -58,7 +58,7 @@ fn many_variants_keep_within_the_width() {
     let names: Vec<_> = (1..=9).map(|n| format!("small-pod-patched-ghost-{n}/1")).collect();
     let summary =
         Stored::of(&names.iter().map(|name| (name.as_str(), "loop")).collect::<Vec<_>>()).summary();
-    for (width, tables) in [(100, 1), (60, 3)] {
+    for (width, tables) in [(150, 1), (60, 3)] {
         let text = terminal::render(&summary, width, false);
         assert_eq!(text.matches("\nverdict").count(), tables, "{text}");
         let mut table = text.lines().filter(|line| !line.contains(" of lab time; "));

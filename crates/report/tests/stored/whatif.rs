@@ -221,7 +221,10 @@ fn a_baseline_notices_a_higher_cost_and_gates_it_when_asked() {
     assert_eq!(within(1.1, "10%").status, Status::Unchanged);
     let dear = within(2.5, "10%");
     assert_eq!(dear.status, Status::Regression);
-    assert!(dear.reasons[1].starts_with("cost.per_hour rose by 150%, from 1 to 2.5"), "{dear:?}");
+    assert!(
+        dear.reasons[1].starts_with("cost.per_hour rose by 150%, from 1 units to 2.5 units"),
+        "{dear:?}"
+    );
 
     let mut older: serde_json::Value =
         serde_json::from_str(&fs::read_to_string(&file).unwrap()).unwrap();

@@ -11,6 +11,7 @@ fn content(scenario: &Scenario) -> String {
     let mut plans = scenario.plans.clone();
     for plan in &mut plans {
         plan.notices.clear();
+        plan.coordinates.clear();
         plan.vars.retain(|name, _| scenario.plans.iter().all(|plan| plan.vars.contains_key(name)));
         sort(&mut plan.criteria.symptom);
         sort(&mut plan.criteria.expect);

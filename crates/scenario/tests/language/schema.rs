@@ -33,7 +33,12 @@ fn the_schema_accepts_every_expanded_scenario() {
     let schema = json_schema();
     let folders =
         ["scenarios", "crates/churnlab/tests"].map(|it| discover(&repository().join(it)).unwrap());
-    let files = folders.iter().flatten().map(|path| load(path, &Overrides::default()));
+    // That one loads only with its provider.
+    let files = folders
+        .iter()
+        .flatten()
+        .filter(|path| !path.ends_with("own-provider.yaml"))
+        .map(|path| load(path, &Overrides::default()));
     for scenario in files.chain([load_bytes(EVERYTHING.as_bytes(), &[])]).map(loaded) {
         assert!(accepts(&schema, &schema, &scenario.expand()), "{}", scenario.identity.name);
     }

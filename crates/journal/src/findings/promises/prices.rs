@@ -36,6 +36,7 @@ pub(super) fn costlier_replacement(tally: &Tally, decisions: &[Decision]) -> Opt
                 price: new.instance.price,
                 claims: names(old.iter().map(|it| it.instance.claim.as_str())),
                 their_price,
+                currency: tally.specs.currency.clone(),
             }
         })
     })
