@@ -1,6 +1,5 @@
 //! What admission did to the cluster's pods. The lab runs no webhook, so it takes their result.
 
-use churnlab_scenario::whatif::INJECTED;
 use serde_json::Value;
 
 use crate::json::{entries, items, put, resources, text};
@@ -49,18 +48,26 @@ pub(crate) fn follow_real_pod(id: &Id, spec: &mut Value, pod: &Object, notes: &m
     }
 }
 
-/// So that a change of the workload, whose manifest lacks them, keeps them.
-pub(crate) fn mark_injected(workload: &mut Object, pod: &Object) {
-    let names = |spec: &Value| {
-        let containers = CONTAINER_LISTS.iter().flat_map(|list| items(&spec[list]));
-        Vec::from_iter(containers.map(|it| text(&it["name"]).to_owned()))
-    };
-    let Some(own) = workload.pod_spec_mut().map(|spec| names(spec)) else { return };
-    let mut injected = names(pod.spec());
-    injected.retain(|name| !own.contains(name));
-    if !injected.is_empty() {
-        workload.manifest["metadata"]["annotations"][INJECTED] = injected.join(",").into();
+/// JSON pointers to the containers, tolerations, selectors and whole fields that a template lacks.
+pub(crate) fn additions(template: &Value, admitted: &Value) -> Vec<String> {
+    let mut added = Vec::new();
+    for (field, value) in entries(admitted) {
+        let is_own = |item: &Value| {
+            items(&template[field])
+                .iter()
+                .any(|own| own == item || item["name"].is_string() && own["name"] == item["name"])
+        };
+        if field == "tolerations" || CONTAINER_LISTS.contains(&field.as_str()) {
+            let new = items(value).iter().enumerate().filter(|(_, item)| !is_own(item));
+            added.extend(new.map(|(place, _)| format!("/{field}/{place}")));
+        } else if field == "nodeSelector" {
+            let new = entries(value).filter(|(key, _)| template[field].get(key).is_none());
+            added.extend(new.map(|(key, _)| format!("/{field}/{}", key.replace('/', "~1"))));
+        } else if template.get(field).is_none() {
+            added.push(format!("/{field}"));
+        }
     }
+    added
 }
 
 pub(crate) fn sizes(spec: &Value) -> [Vec<churnlab_scenario::Resources>; 2] {

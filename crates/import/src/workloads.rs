@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_explore::predict::Model;
 use churnlab_scenario::kinds::KINDS;
 use churnlab_scenario::labels::standardise_node_keys;
+use churnlab_scenario::whatif::ADMITTED;
 use churnlab_scenario::{pod_path, pods_at_once};
 use serde_json::{Value, json};
 
-use crate::admission::{follow_real_pod, mark_injected};
+use crate::admission::{additions, follow_real_pod};
 use crate::dump::Dump;
 use crate::json::{put, remove, text};
 use crate::labels::NodeKeys;
@@ -94,11 +95,12 @@ impl<'a> Workloads<'a> {
             if workload.object.facts.claims_devices {
                 notes.about("The pods of these lose their claims on devices", id);
             }
-            workload.newest_pod.inspect(|pod| mark_injected(&mut workload.object, pod));
             let Some(spec) = workload.object.pod_spec_mut() else { continue };
+            let template = spec.clone();
             if let Some(pod) = workload.newest_pod {
                 follow_real_pod(id, spec, pod, notes);
             }
+            let added = additions(&template, spec);
             if let Some(class) = missing_priority_class(spec, dump) {
                 notes.about("These priority classes are not in the input, so each has its pods' value, or 0", class);
                 let value = this.missing_priorities.entry(class.to_owned()).or_default();
@@ -107,6 +109,11 @@ impl<'a> Workloads<'a> {
             drop_what_cannot_run(id, spec, dump, notes);
             standardise_node_keys(spec);
             workload.node_keys.gather(spec);
+            // A change of the workload keeps these, though its manifest lacks them.
+            if !added.is_empty() {
+                workload.object.manifest["metadata"]["annotations"][ADMITTED] =
+                    added.join(" ").into();
+            }
         }
         this
     }

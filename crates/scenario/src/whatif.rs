@@ -19,8 +19,8 @@ pub const AFTER: &str = "after";
 /// The origin of the step that waits for the rollout to end.
 pub const AFTER_THE_CHANGE: &str = "after the change";
 
-/// An import's annotation on a workload: the containers that admission added to its pods, with commas between.
-pub const INJECTED: &str = "churnlab/injected";
+/// An import's annotation on a workload: what admission added to its pod's `spec`, as JSON pointers with spaces between.
+pub const ADMITTED: &str = "churnlab/admitted";
 
 /// A file that the command line named, which may have been a pipe.
 #[derive(Debug, Clone)]

@@ -33,12 +33,23 @@ fn the_clusters_own_objects_change_nothing() {
         pool["spec"]["template"]["spec"]["nodeClassRef"] =
             json!({"group": "other.example", "kind": "OtherNodeClass", "name": "own"});
     }
-    let kinds = ["EC2NodeClass", "NodePool", "CronJob", "DaemonSet", "PodDisruptionBudget"];
+    let kinds = [
+        "EC2NodeClass",
+        "NodePool",
+        "CronJob",
+        "DaemonSet",
+        "Deployment",
+        "StatefulSet",
+        "PodDisruptionBudget",
+    ];
     let plan = changed(&cluster, &of_kinds(&cluster, &kinds));
     let applied = Vec::from_iter(plan.facts().flat_map(|facts| facts.manifests));
     assert_eq!(applied.len(), of_kinds(&cluster, &kinds).len());
     for manifest in applied {
-        match manifest.object["metadata"]["annotations"].as_object() {
+        match manifest.object["metadata"]["annotations"]
+            .as_object()
+            .filter(|_| manifest.kind().ends_with("NodeClass"))
+        {
             Some(revision) => assert_eq!(Vec::from_iter(revision.values()), [""], "{manifest:?}"),
             None => assert_eq!(
                 manifest.object["spec"],
@@ -71,12 +82,14 @@ fn a_new_image_still_drifts_and_a_slip_still_reaches_the_api_server() {
 }
 
 #[test]
-fn injected_containers_and_bound_volumes_stay() {
+fn what_admission_added_and_bound_volumes_stay() {
     let mut cluster = eks::objects();
     let is_web = |it: &Value| it["metadata"]["name"].as_str().unwrap().starts_with("acme-web");
     for pod in cluster.iter_mut().filter(|it| it["kind"] == "Pod" && is_web(it)) {
         let proxy = json!({"name": "proxy", "resources": {"requests": {"cpu": "100m"}}});
         pod["spec"]["containers"].as_array_mut().unwrap().insert(0, proxy);
+        pod["spec"]["nodeSelector"] = json!({"kubernetes.io/os": "linux"});
+        pod["spec"]["priorityClassName"] = "system-cluster-critical".into();
     }
     let mut change = of_kinds(&cluster, &["Deployment", "PersistentVolumeClaim"]);
     change.retain(|it| it["kind"] != "Deployment" || is_web(it));

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use churnlab_text::listed;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::kinds::Kind;
-use crate::whatif::INJECTED;
+use crate::whatif::ADMITTED;
 use crate::{Manifest, ObjectRef, Step, pod_path};
 
 type Objects<'a> = BTreeMap<ObjectRef, &'a Manifest>;
@@ -35,9 +35,7 @@ pub(super) fn replicas(change: &mut [Manifest], before: &Objects, steps: &[Step]
 /// With a notice of the objects that it takes out of the change.
 pub(super) fn what_an_import_added(change: &mut Vec<Manifest>, before: &Objects) -> Option<String> {
     for manifest in change.iter_mut() {
-        before
-            .get(&manifest.reference())
-            .and_then(|old| injected_containers(&mut manifest.object, old));
+        before.get(&manifest.reference()).and_then(|old| admitted_parts(&mut manifest.object, old));
     }
     let is_imported =
         |it: &mut Manifest| STORAGE.contains(&it.kind()) && before.contains_key(&it.reference());
@@ -46,19 +44,24 @@ pub(super) fn what_an_import_added(change: &mut Vec<Manifest>, before: &Objects)
         .then(|| format!("storage stays as it was imported, whatever the change says of {kept}"))
 }
 
-/// The lab runs no webhook that would inject them again.
-fn injected_containers(new: &mut Value, old: &Manifest) -> Option<()> {
-    let injected = old.object["metadata"]["annotations"][INJECTED].as_str()?;
+/// The lab runs no webhook that would add them again.
+fn admitted_parts(new: &mut Value, old: &Manifest) -> Option<()> {
+    let pointers = old.object["metadata"]["annotations"][ADMITTED].as_str()?;
     let path = format!("{}/spec", pod_path(old.kind())?);
     let (old_pod, new_pod) = (old.object.pointer(&path)?, new.pointer_mut(&path)?.as_object_mut()?);
-    for list in ["initContainers", "containers"] {
-        for (place, container) in old_pod[list].as_array().into_iter().flatten().enumerate() {
-            if injected.split(',').any(|name| container["name"] == name) {
-                let own = new_pod.entry(list).or_insert(Value::Array(Vec::new())).as_array_mut()?;
-                if !own.iter().any(|it| it["name"] == container["name"]) {
-                    own.insert(place.min(own.len()), container.clone());
-                }
-            }
+    for (pointer, part) in pointers.split(' ').filter_map(|it| Some((it, old_pod.pointer(it)?))) {
+        let Some((field, place)) = pointer.strip_prefix('/')?.split_once('/') else {
+            new_pod.entry(&pointer[1..]).or_insert_with(|| part.clone());
+            continue;
+        };
+        let empty = if old_pod[field].is_array() { json!([]) } else { json!({}) };
+        let whole = new_pod.entry(field).or_insert(empty);
+        let is_it =
+            |it: &Value| it == part || part["name"].is_string() && it["name"] == part["name"];
+        if let Some(labels) = whole.as_object_mut() {
+            labels.entry(place.replace("~1", "/")).or_insert_with(|| part.clone());
+        } else if let Some(items) = whole.as_array_mut().filter(|items| !items.iter().any(is_it)) {
+            items.insert(place.parse::<usize>().ok()?.min(items.len()), part.clone());
         }
     }
     Some(())
