@@ -1,7 +1,7 @@
 //! `ISSUE.md`, in the order of Karpenter's bug form.
 
 use churnlab_journal::{KubernetesEvent, RunSummary, Summary, VariantSummary};
-use churnlab_scenario::Plan;
+use churnlab_scenario::{Build, Plan};
 use churnlab_text::shell_word;
 use itertools::Itertools;
 use serde_json::Value;
@@ -18,6 +18,10 @@ const MOST_ITEMS: usize = 20;
 
 const VOLUMES: &str = "The manifests claim volumes, which churnlab makes as a CSI driver would. A plain kwok cluster \
     makes none, so run a provisioner there, or add a PersistentVolume for each claim, with a node affinity for its zone.";
+
+/// Upstream's kwok provider has none of the code in question.
+const ON_AWS: &str = "This run used the AWS provider's own controller, against a fake of AWS's API. To try it without churnlab, \
+    apply the attached `manifests.yaml` to a cluster that runs this release of the provider, and take the steps above.";
 
 pub(super) struct Issue<'a> {
     pub summary: &'a Summary,
@@ -166,7 +170,10 @@ self.list(remarks::estimates(&self.summary.variants)),
                 self.table(evidence::FLAVORS, evidence::flavors(self.plan, is_used)),
             ),
         ]);
-        blocks.extend(self.without_churnlab());
+        match self.plan.cloud.provider.profile().build == Build::AwsController {
+            true => blocks.push(ON_AWS.to_owned()),
+            false => blocks.extend(self.without_churnlab()),
+        }
         blocks
     }
 

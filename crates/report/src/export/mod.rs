@@ -100,7 +100,7 @@ pub fn export_judged(
         plan: &plan,
         secrets: &secrets,
     };
-    let files = [
+    let mut files = vec![
         ("ISSUE.md", issue.render()),
         ("scenario.yaml", to_yaml(&scenario)),
         (
@@ -115,6 +115,9 @@ pub fn export_judged(
         ("nodepools.yaml", of_kind("NodePool")),
         ("karpenter.log", scrub::text(&secrets.hide(&String::from_utf8_lossy(&log)))),
     ];
+    if plan.cloud.provider.profile().build == Build::AwsController {
+        files.retain(|(name, _)| !["reproduce.sh", "instance-types.json"].contains(name));
+    }
     for (name, content) in &files {
         write(&to.join(name), Ok(content))?;
     }

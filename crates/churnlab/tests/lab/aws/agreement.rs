@@ -1,12 +1,13 @@
 //! The lab's model of the AWS provider, against the provider.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use churnlab_scenario::{Catalog, Figures, Flavor, Overrides, Quantity, USUAL_AWS_PROVIDER, load};
 use serde_json::{Value, json};
 
 use super::lab;
-use crate::support::list;
+use crate::support::entries;
 
 fn class(spec: Value) -> Value {
     let mut class = churnlab_scenario::Provider::Aws.profile().usual_class("default");
@@ -14,7 +15,7 @@ fn class(spec: Value) -> Value {
     class
 }
 
-fn scenario(provider: &str, class: &Value, steps: Value) -> String {
+fn scenario(provider: &str, class: &Value, variants: Value) -> String {
     let template = json!({"spec": {"nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}, "requirements": []}});
     let pool = json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": "all"}, "spec": {"template": template}});
     // A Node would teach the provider its memory.
@@ -22,19 +23,23 @@ fn scenario(provider: &str, class: &Value, steps: Value) -> String {
         json!({"provider": provider, "catalog": "ec2", "zones": ["us-east-1a"], "boot": "1h"});
     json!({
         "apiVersion": "churnlab/v1", "kind": "Scenario", "name": provider, "karpenter": {"version": USUAL_AWS_PROVIDER},
-        "cloud": cloud, "setup": [class, pool], "steps": steps,
+        "cloud": cloud, "setup": [class, pool], "variants": variants,
     })
     .to_string()
 }
 
 /// Each has a pool of its own that does not exist, which keeps it out of the others' way.
-fn claim(name: &str) -> Value {
+fn claim(name: &str, model: Option<&Flavor>) -> Value {
+    // The provider shows these only on a claim that asks for them.
+    let adapters =
+        model.and_then(|it| it.advertised.capacity.get_key_value("vpc.amazonaws.com/efa"));
     let requirement = |key, value| json!({"key": key, "operator": "In", "values": [value]});
     json!({
         "apiVersion": "karpenter.sh/v1", "kind": "NodeClaim",
         "metadata": {"name": name, "labels": {"karpenter.sh/nodepool": name}},
         "spec": {
             "nodeClassRef": {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"},
+            "resources": {"requests": BTreeMap::from_iter(adapters)},
             "requirements": [requirement("node.kubernetes.io/instance-type", name), requirement("karpenter.sh/capacity-type", "on-demand")],
         },
     })
@@ -58,29 +63,45 @@ fn differences(class: &Value) -> Vec<String> {
     let (lab, catalog) = (lab(), Catalog::open("ec2").unwrap());
     let model = modelled(&lab.write("model.json", scenario("lab", class, json!([]))));
     let names = catalog.flavor_names();
-    let steps =
-        json!([{"apply": Vec::from_iter(names.iter().copied().map(claim))}, {"settle": "20s"}]);
-    lab.write("real.json", scenario("aws", class, steps));
-    lab.run(&["real.json", "--max-nodes", "2000"]).exits(0);
-    let objects = std::fs::read(lab.run_folders()[0].join("default/1/objects.json")).unwrap();
-    let objects: Value = serde_json::from_slice(&objects).unwrap();
+    // Karpenter launches no type that has nothing left for pods.
+    let has_room = |it: &&Flavor| {
+        ["memory", "pods"].iter().all(|name| it.advertised.allocatable[*name] > Quantity::ZERO)
+    };
+    let modelled = |name: &str| model.iter().find(|it| it.name == name).filter(has_room);
+    // Each launch costs the provider a pass over all that is on offer.
+    let variants = Vec::from_iter(names.chunks(64).map(|some| {
+        let launches = some.iter().filter_map(|name| modelled(name)).count();
+        let claims = Vec::from_iter(some.iter().map(|name| claim(name, modelled(name))));
+        let until = json!({"nodes.launched": format!(">= {launches}"), "timeout": "2m"});
+        json!({"name": some[0], "cloud": {"flavors": some}, "steps": [{"apply": claims}, {"until": until}, {"wait": "5s"}]})
+    }));
+    lab.write("real.json", scenario("aws", class, variants.into()));
+    lab.run(&["real.json", "--expect", "none"]).exits(0);
+    let files = entries(&lab.run_folders()[0])
+        .into_iter()
+        .flat_map(|it| std::fs::read(it.join("1/objects.json")));
+    let objects = Vec::from_iter(
+        files.flat_map(|bytes| serde_json::from_slice::<Vec<Value>>(&bytes).unwrap()),
+    );
 
     let difference = |name: &str| {
-        let claim = list(&objects).iter().find(|it| it["metadata"]["name"] == name).unwrap();
+        let claim = objects.iter().find(|it| it["metadata"]["name"] == name).unwrap();
         let real =
             serde_json::from_value::<Figures>(claim["status"].clone()).ok().map(without_zeros);
-        // Karpenter launches no type that has nothing left for pods.
-        let has_room = |it: &&Flavor| {
-            ["memory", "pods"].iter().all(|name| it.advertised.allocatable[*name] > Quantity::ZERO)
-        };
-        let flavor = model.iter().find(|it| it.name == name).filter(has_room);
+        let flavor = modelled(name);
         let expected = flavor.map(|it| without_zeros(it.advertised.clone()));
         let labels = flavor.iter().flat_map(|it| &it.labels).filter(|(key, value)| {
             claim["metadata"]["labels"].get(key).is_some_and(|it| it != *value)
         });
         let labels = Vec::from_iter(labels);
-        (real != expected || !labels.is_empty())
-            .then(|| format!("{name}: {} against {}, {labels:?}", json!(real), json!(expected)))
+        (real != expected || !labels.is_empty()).then(|| {
+            format!(
+                "{name}: {} against {}, {labels:?}, {}",
+                json!(real),
+                json!(expected),
+                claim["status"]["conditions"]
+            )
+        })
     };
     names.into_iter().filter_map(difference).collect()
 }
@@ -100,7 +121,7 @@ fn nightly_the_model_has_the_providers_figures_for_every_type() {
             differences.is_empty(),
             "{} types differ:\n{}",
             differences.len(),
-            differences.join("\n")
+            differences[..differences.len().min(20)].join("\n")
         );
     }
 }

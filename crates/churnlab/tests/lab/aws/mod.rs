@@ -97,6 +97,11 @@ fn an_import_runs_the_providers_own_code() {
     lab.write("shop/scenario.yaml", format!("{}{short}", text.split("variants:").next().unwrap()));
     let outcome = lab.run(&["shop/scenario.yaml"]).exits(0);
     assert!(outcome.metric("short", "aws.calls.CreateFleet") >= 1.0);
+
+    lab.churnlab(&["results", "export", "imported", "--to", "bundle"]).exits(0);
+    let [issue, manifests] = ["ISSUE.md", "manifests.yaml"]
+        .map(|it| std::fs::read_to_string(lab.path("bundle").join(it)).unwrap());
+    assert!(manifests.contains("kind: EC2NodeClass") && !issue.contains("kwokctl"), "{issue}");
 }
 
 #[test]
