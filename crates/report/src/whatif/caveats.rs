@@ -4,6 +4,7 @@ use churnlab_journal::impact::{Answer, Figure, HarmKind};
 use churnlab_journal::stats::median;
 use churnlab_journal::{Gate, VariantSummary};
 use churnlab_scenario::Unit;
+use churnlab_text::listed;
 use itertools::Itertools;
 
 use super::wording::{is_visible, number};
@@ -19,7 +20,8 @@ pub(super) fn of_change(
     own: &VariantSummary,
     today: &VariantSummary,
 ) -> Vec<String> {
-    let mut caveats = of_timing(gate, own);
+    let mut caveats = Vec::from_iter(brief_outages(answer, own));
+    caveats.extend(of_timing(gate, own));
     let has = |kinds: &[HarmKind]| answer.harms.iter().any(|harm| kinds.contains(&harm.kind));
     let cost = answer.total(Figure::CostPerHour).filter(|it| is_visible(it));
     if cost.is_some_and(|it| it.range.is_none() && it.change.abs() < it.today * NOISE) {
@@ -54,6 +56,24 @@ pub(super) fn of_change(
         caveats.push("No spot node was interrupted in this run. To try that, add `fault: interrupt` to the scenario's steps.".to_owned());
     }
     caveats
+}
+
+/// A pod without a probe starts in two seconds here, which hides how long these would really be down.
+fn brief_outages(answer: &Answer, own: &VariantSummary) -> Option<String> {
+    let downtimes =
+        answer.differences.iter().filter(|it| it.figure == Figure::Downtime && it.today == 0.0);
+    let is_told = |name: &String| {
+        own.impacts().any(|it| {
+            it.restarts.contains_key(name)
+                || it.harms.iter().any(|harm| harm.workloads.contains_key(name))
+        })
+    };
+    let brief = downtimes.filter_map(|it| it.part.as_ref()).filter(|name| !is_told(name));
+    let names =
+        Some(listed(brief.map(|name| format!("`{name}`")), 5)).filter(|it| !it.is_empty())?;
+    Some(format!(
+        "All replicas of {names} were down together, too briefly for the gate. Real pods may be slower to start; a PodDisruptionBudget would prevent it."
+    ))
 }
 
 pub(super) fn of_timing(gate: &Gate, variant: &VariantSummary) -> Vec<String> {

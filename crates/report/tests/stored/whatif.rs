@@ -128,6 +128,17 @@ fn one_replica_may_restart_but_two_may_not_go_down_together() {
 }
 
 #[test]
+fn an_outage_of_seconds_passes_with_a_warning() {
+    let brief = measured(settled("brief", 1), |script| {
+        create(script.evict("web-1").evict("web-2"), "web-3", "web").wait(2).start("web-3", "old");
+    });
+    let summary = judged(&[today(1), brief], Gate::default());
+    let said = terminal::render_alone(&summary, 400, false);
+    assert_eq!(summary.verdict, Verdict::Passed);
+    assert!(said.contains("All replicas of `Deployment/shop/web` were down together"), "{said}");
+}
+
+#[test]
 fn pods_that_wait_out_a_peak_are_gated_unless_as_many_do_today() {
     let peak = |variant, pods: usize, seconds| {
         measured(settled(variant, 1), |script| {
