@@ -40,7 +40,7 @@ jobs:
             cargo xtask scenario run "$@" "${flags[@]}" || [ $? -eq 1 ]
           }
           run sigs.k8s.io/karpenter scenarios/*.yaml scenarios/upstream
-          run github.com/aws/karpenter-provider-aws scenarios/aws
+          run github.com/aws/karpenter-provider-aws scenarios/aws scenarios/found/slow-launch-collected.yaml
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -17,6 +17,9 @@ Usage: cargo xtask nightly [pinned|latest|kind]... [-- ARGS]
 The default is pinned and latest. ARGS replace the scenarios, and may add flags of `scenario run`.
 ";
 
+const CORE: &str = "sigs.k8s.io/karpenter";
+const AWS: &str = "github.com/aws/karpenter-provider-aws";
+
 const FAILED: i32 = 1;
 const BAD_INPUT: i32 = 2;
 const LAB_FAILED: i32 = 3;
@@ -55,10 +58,23 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
 }
 
 /// churnlab's own `latest` is the newest that it was verified with, so it would never bring news.
-fn newest_karpenter() -> anyhow::Result<String> {
-    duct::cmd!("go", "list", "-m", "-f", "{{.Version}}", "sigs.k8s.io/karpenter@latest")
+fn newest_release(module: &str) -> anyhow::Result<String> {
+    duct::cmd!("go", "list", "-m", "-f", "{{.Version}}", format!("{module}@latest"))
         .read()
-        .context("cannot ask Go for Karpenter's newest release")
+        .with_context(|| format!("cannot ask Go for the newest release of {module}"))
+}
+
+/// The shipped scenarios, by the module whose releases they name. Those that the command line gives are taken to name the core's.
+fn scenarios_by_module(extra: Option<&[OsString]>) -> anyhow::Result<Vec<(&'static str, Vec<OsString>)>> {
+    let (mut core, mut aws) = (Vec::new(), Vec::new());
+    for path in churnlab_scenario::discover(&xtask::repository().join("scenarios"))? {
+        let provider = churnlab_scenario::load(&path, &Default::default())?.plans[0].cloud.provider;
+        if provider == churnlab_scenario::Provider::Aws { &mut aws } else { &mut core }.push(path.into());
+    }
+    Ok(match extra {
+        Some(given) => vec![(CORE, given.to_vec())],
+        None => vec![(CORE, core), (AWS, aws)],
+    })
 }
 
 fn run_leg(
@@ -76,12 +92,16 @@ fn run_leg(
     if leg == "kind" {
         return churnlab(&["scenario", "run", "--backend", "kind"], extra.unwrap_or_default());
     }
-    // Expectations describe the pinned release. On another, the baseline is the only judge.
-    let newest = (leg == "latest").then(newest_karpenter).transpose()?;
-    let release = newest.as_deref().map(|newest| ["--karpenter", newest, "--expect", "none"]);
-    let release = release.as_ref().map_or(&[][..], |flags| flags);
-    let all = [xtask::repository().join("scenarios").into()];
-    let ran = churnlab(&[&["scenario", "run"], release].concat(), extra.unwrap_or(&all))?;
+    let mut ran = 0;
+    for (module, scenarios) in scenarios_by_module(extra)? {
+        // Expectations describe the pinned release. On another, the baseline is the only judge.
+        let newest = (leg == "latest").then(|| newest_release(module)).transpose()?;
+        let release = newest.as_deref().map(|newest| ["--karpenter", newest, "--expect", "none"]);
+        let release = release.as_ref().map_or(&[][..], |flags| flags);
+        if ran <= LAB_FAILED {
+            ran = ran.max(churnlab(&[&["scenario", "run"], release].concat(), &scenarios)?);
+        }
+    }
     if ran > LAB_FAILED || !out.exists() {
         return Ok(ran);
     }
