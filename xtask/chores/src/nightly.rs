@@ -65,11 +65,14 @@ fn newest_release(module: &str) -> anyhow::Result<String> {
 }
 
 /// The shipped scenarios, by the module whose releases they name. Those that the command line gives are taken to name the core's.
-fn scenarios_by_module(extra: Option<&[OsString]>) -> anyhow::Result<Vec<(&'static str, Vec<OsString>)>> {
+fn scenarios_by_module(
+    extra: Option<&[OsString]>,
+) -> anyhow::Result<Vec<(&'static str, Vec<OsString>)>> {
     let (mut core, mut aws) = (Vec::new(), Vec::new());
     for path in churnlab_scenario::discover(&xtask::repository().join("scenarios"))? {
         let provider = churnlab_scenario::load(&path, &Default::default())?.plans[0].cloud.provider;
-        if provider == churnlab_scenario::Provider::Aws { &mut aws } else { &mut core }.push(path.into());
+        if provider == churnlab_scenario::Provider::Aws { &mut aws } else { &mut core }
+            .push(path.into());
     }
     Ok(match extra {
         Some(given) => vec![(CORE, given.to_vec())],
