@@ -127,7 +127,7 @@ fn an_idle_node_gets_its_saving_and_the_rule_that_keeps_it() {
                 &[
                     "(large, with 6% of its CPU",
                     "1 small",
-                    "save 7 an hour",
+                    "save 7 units an hour",
                     "PodDisruptionBudget/hold (minAvailable: 1)",
                 ],
             ),
@@ -139,7 +139,7 @@ fn an_idle_node_gets_its_saving_and_the_rule_that_keeps_it() {
                 idle,
                 &[
                     "1 medium",
-                    "save 0.5 an hour",
+                    "save 0.5 units an hour",
                     "NodePool/pair (nodes: 10%) lets 1 node go at once",
                 ],
             ),
