@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
+use churnlab_journal::Finding;
 use churnlab_scenario::{Overrides, Plan, Probe, load};
 
 use crate::ovh;
@@ -55,4 +56,24 @@ fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
     assert_eq!(corpus.find(&leak.plans[0], is("instance-leaked")), Some("restart-leaks-instance"));
     assert_eq!(corpus.find(&leak.plans[0], is("limit-exceeded")), None);
     assert_eq!(corpus.find(&ovh("baseline", "2500Mi"), is("instance-leaked")), None);
+}
+
+#[test]
+fn an_overrun_of_cpus_is_not_taken_for_the_known_one_of_nodes() {
+    let path =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/node-limit-exceeded.yaml");
+    let overrun = load(path.as_ref(), &Overrides::default()).unwrap();
+    let corpus = Corpus::new(std::slice::from_ref(&overrun));
+    for (said, known) in [
+        ("is limited to 3 nodes and grew to 6 nodes.", true),
+        ("is limited to 17 CPU and grew to 20 CPU on 3 nodes.", false),
+    ] {
+        let finding =
+            Finding { kind: "limit-exceeded".into(), message: said.into(), ..Finding::default() };
+        assert_eq!(
+            corpus.find(&overrun.plans[0], |probe| finding.matches(probe)).is_some(),
+            known,
+            "{said}"
+        );
+    }
 }

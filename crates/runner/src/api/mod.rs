@@ -221,8 +221,9 @@ impl Api {
             )
             .await
         };
-        if attempt(Patch::Strategic(patch), &[UNSUPPORTED_MEDIA_TYPE]).await?.is_none() {
-            attempt(Patch::Merge(patch), &[]).await?;
+        // Karpenter may remove a Node between the step's list and its patch.
+        if attempt(Patch::Strategic(patch), &[UNSUPPORTED_MEDIA_TYPE, 404]).await?.is_none() {
+            attempt(Patch::Merge(patch), &[404]).await?;
         }
         Ok(())
     }
