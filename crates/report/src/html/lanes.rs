@@ -64,7 +64,7 @@ impl Lanes {
                 format!("{} ({nth})", lane.claim)
             });
             keys.extend(lane.node.as_deref().map(|node| (node, key.clone())));
-            let is_thorough = index <= THOROUGH_ENTRIES / length;
+            let is_thorough = replay.is_some() && index <= THOROUGH_ENTRIES / length;
             let answers = replay
                 .filter(|_| index <= OUTLINE_ENTRIES / length)
                 .map(|it| claim_of_run(it, &lane.claim, is_thorough));

@@ -25,6 +25,7 @@ use lanes::Lanes;
 
 /// Of each drawn run. Beyond this a browser slows down, and the journal is the better tool.
 const MOST_LOG_LINES: usize = 1500;
+const MOST_REPLAYED_BYTES: u64 = 128 << 20;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -89,9 +90,7 @@ pub(crate) fn render(
 
     let variants =
         summary.variants.iter().zip(timelines).enumerate().map(|(index, (variant, timeline))| {
-            let place = |run: &Run| folder.join(&variant.label).join(run.header.run.to_string());
-            let replay =
-                drawn[index].and_then(|run| Replay::read(&place(run).join(JOURNAL_FILE)).ok());
+            let replay = drawn[index].and_then(|run| replay(folder, variant, run));
             let lanes = drawn[index].map(|run| Lanes::new(run, &timeline, replay.as_ref(), &axis));
             Variant {
                 lanes: lanes.unwrap_or_default(),
@@ -129,6 +128,12 @@ pub(crate) fn render(
         axis,
     };
     page.render().map_err(io::Error::other)
+}
+
+/// None for a journal that is too large to hold in memory.
+fn replay(folder: &Path, variant: &VariantSummary, run: &Run) -> Option<Replay> {
+    let path = folder.join(&variant.label).join(run.header.run.to_string()).join(JOURNAL_FILE);
+    (path.metadata().ok()?.len() <= MOST_REPLAYED_BYTES).then(|| Replay::read(&path).ok())?
 }
 
 /// Of repeated runs, the first with the worst verdict, preferring one that shows the symptom.
