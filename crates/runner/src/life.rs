@@ -34,6 +34,11 @@ pub(crate) async fn run(
         log.notice(message.clone());
     }
     let outcome = run_on_cluster(spec, &clock, &log, tell).await;
+    // What made the run invalid comes before its effects, which may look like mistakes of the scenario's.
+    let outcome = outcome.map_err(|error| match log.flush() {
+        Err(earlier @ Error::Invalid(_)) if error.is_bad_input() => earlier,
+        _ => error,
+    });
     if let Err(error) = &outcome {
         log.record(Event::Invalid { reason: error_chain(error), bad_input: error.is_bad_input() });
         // The first failure is the one to report.

@@ -89,7 +89,7 @@ fn a_pending_pod_gets_its_obstacle_in_each_pool() {
     assert_has(&answer(&lab, &["pending", claim], "launched")[0], "It was for Pod/default/fine");
     assert_has(
         &answer(&lab, &["pending", claim], "flavor")[0],
-        "Not small at 1, 67% of the price: small is 1 CPU short",
+        "Not small at 1 units, 67% of the price: small is 1 CPU short",
     );
     lab.churnlab(&["explain", "pending", "Pod/tyop"])
         .exits(2)

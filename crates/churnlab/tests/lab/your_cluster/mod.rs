@@ -61,7 +61,8 @@ fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
 }
 
 #[test]
-fn a_healthy_eks_cluster_is_imported_cleared_and_shows_no_symptom() {
+#[ignore = "it is slow; the nightly run has it"]
+fn nightly_a_healthy_eks_cluster_is_imported_cleared_and_shows_no_symptom() {
     let lab = Lab::new();
     lab.write(
         "dump.json",
