@@ -109,7 +109,7 @@ fn a_pending_pod_gets_its_obstacle_in_each_pool() {
         .exits(0)
         .says("note: pool-matches-nothing: NodePool/barren");
     assert_has(
-        &lab.churnlab(&["check", &path]).exits(0).stdout,
+        &lab.churnlab(&["check", &path]).exits(1).stdout,
         "pool-matches-nothing: NodePool/barren",
     );
 }
