@@ -211,6 +211,11 @@ impl VariantSummary {
         self.runs.iter().filter(|run| run.valid)
     }
 
+    /// What the symptom's conditions are about. Each begins with its subject.
+    pub fn symptom_subjects(&self) -> impl Iterator<Item = &str> {
+        self.symptom.iter().filter_map(|condition| condition.split(' ').next())
+    }
+
     /// One metric over the valid runs.
     pub fn sample(&self, metric: &str) -> Vec<f64> {
         self.valid_runs().filter_map(|run| run.metrics.get(metric)).collect()

@@ -66,8 +66,7 @@ fn is_idle(summary: &Summary, metric: &str, nonzero: &[&str]) -> bool {
 
 pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
     let (variants, nonzero) = (&summary.variants, nonzero(summary));
-    // Each of the symptom's conditions begins with its subject.
-    let subjects = variants.iter().flat_map(|it| &it.symptom).filter_map(|it| it.split(' ').next());
+    let subjects = variants.iter().flat_map(VariantSummary::symptom_subjects);
     let mut asked = Vec::from_iter(subjects.unique().filter(|it| nonzero.contains(it)));
     let mut rows = Vec::new();
     if !variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter).all_equal() {

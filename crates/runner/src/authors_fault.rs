@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use churnlab_cluster::Error as ClusterError;
-use churnlab_scenario::Build;
 
 use crate::Error;
 use crate::lab::Lab;
@@ -14,7 +13,7 @@ const ORIGIN: &str = "--provider";
 
 impl Lab<'_> {
     pub(crate) fn runs_authors_provider(&self) -> bool {
-        self.plan.cloud.provider.profile().build == Build::AuthorsPackage
+        self.plan.cloud.provider.profile().is_an_authors()
     }
 
     /// A provider that ended by itself. A signal comes from elsewhere.

@@ -80,7 +80,7 @@ impl Lab<'_> {
         let created = try_join_all(manifests.iter().map(|canary| self.api.apply(canary))).await?;
         let silent = |seen: &Seen| {
             let is_excused =
-                |component: &&str| *component == "Karpenter" && self.has_given_up_on_karpenter();
+                |component: &&str| *component == KARPENTER && self.has_given_up_on_karpenter();
             silent_component(seen, &name)
                 .filter(|it| !is_excused(it))
                 .map(|component| format!("no sign of {component}"))

@@ -50,17 +50,9 @@ impl Series {
         }
         let identity = plans.first().map(|plan| plan.identity.clone()).unwrap_or_default();
         let karpenter = self.karpenter.iter().map(|text| chosen_karpenter(text, &plans));
-        let request = Request {
-            karpenter: karpenter.collect::<Result<_, _>>()?,
-            scenarios: vec![Scenario { identity, plans, files: Vec::new() }],
-            provider: None,
-            expect: ExpectMode::None,
-            repeat: 1,
-            shard: None,
-            resume: false,
-            keep: false,
-            gate: None,
-        };
+        let karpenter = karpenter.collect::<Result<_, _>>()?;
+        let scenarios = vec![Scenario { identity, plans, files: Vec::new() }];
+        let request = Request { karpenter, ..Request::once(scenarios, ExpectMode::None) };
         let mut summary = None;
         let status = self.session.run(&request, |delivered| {
             summary = Some(delivered);

@@ -10,7 +10,7 @@ use churnlab_scenario::{Identity, Plan, Scenario};
 use churnlab_toolchain::{KarpenterSource, Version, kubernetes_version};
 
 use super::Request;
-use super::tools::{codebase, runs_authors_provider};
+use super::tools::{codebase, releases_named};
 use crate::status::refuse;
 
 pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
@@ -51,12 +51,10 @@ pub(crate) fn check_conditions(plan: &Plan) -> anyhow::Result<()> {
 }
 
 fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
-    if runs_authors_provider(plan) && plan.upgrades().next().is_some() {
+    if plan.cloud.provider.profile().is_an_authors() && plan.upgrades().next().is_some() {
         refuse!("a step cannot restart an author's provider as another `version`");
     }
-    let own = (on_own_karpenter && !runs_authors_provider(plan))
-        .then_some(plan.karpenter.version.as_str());
-    for name in own.into_iter().chain(plan.upgrades()) {
+    for name in releases_named(plan, on_own_karpenter) {
         if let KarpenterSource::Release(version) =
             KarpenterSource::release_of(codebase(plan), name)?
         {

@@ -100,11 +100,6 @@ pub(crate) fn codebase(plan: &Plan) -> Codebase {
     }
 }
 
-/// Such a plan needs no other Karpenter, whatever release it names.
-pub(super) fn runs_authors_provider(plan: &Plan) -> bool {
-    plan.cloud.provider.profile().build == Build::AuthorsPackage
-}
-
 /// Reads a `--karpenter`. `latest` and `v1.14` mean a release of the core, unless all of the plans run another codebase.
 pub(crate) fn chosen_karpenter<'a>(
     text: &str,
@@ -119,10 +114,14 @@ pub(super) fn karpenters_of(
     plan: &Plan,
     chosen: &[KarpenterSource],
 ) -> anyhow::Result<Vec<KarpenterSource>> {
-    let own = (chosen.is_empty() && !runs_authors_provider(plan))
-        .then_some(plan.karpenter.version.as_str());
-    let named = own.into_iter().chain(plan.upgrades()).map(|version| release(plan, version));
+    let named = releases_named(plan, chosen.is_empty()).map(|version| release(plan, version));
     chosen.iter().cloned().map(Ok).chain(named).collect()
+}
+
+/// An author's provider needs no other Karpenter, whatever release the plan names.
+pub(super) fn releases_named(plan: &Plan, on_own_karpenter: bool) -> impl Iterator<Item = &str> {
+    let needs_own = on_own_karpenter && !plan.cloud.provider.profile().is_an_authors();
+    needs_own.then_some(plan.karpenter.version.as_str()).into_iter().chain(plan.upgrades())
 }
 
 fn release(plan: &Plan, version: &str) -> anyhow::Result<KarpenterSource> {

@@ -116,6 +116,11 @@ impl Profile {
         self.build != Build::LinkedCore
     }
 
+    /// It is the package that `--provider` names, which brings a Karpenter of its own.
+    pub fn is_an_authors(&self) -> bool {
+        self.build == Build::AuthorsPackage
+    }
+
     /// As a pool's `nodeClassRef`.
     pub fn class_reference(&self, name: &str) -> Value {
         json!({"group": self.node_class.group(), "kind": self.node_class.name, "name": name})

@@ -62,17 +62,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let mut lab = args.lab.clone();
     lab.out.push(experiment::BISECT);
     let session = Session::open(&lab)?;
-    let mut request = Request {
-        scenarios: vec![scenario],
-        karpenter: Vec::new(),
-        provider: None,
-        expect: ExpectMode::None,
-        repeat: args.repeat,
-        shard: None,
-        resume: false,
-        keep: false,
-        gate: None,
-    };
+    let mut request =
+        Request { repeat: args.repeat, ..Request::once(vec![scenario], ExpectMode::None) };
     let next = if args.all { search::next_of_all } else { search::next };
     let (mut states, mut probes) = (vec![State::Untried; releases.len()], Vec::new());
     while let Some(index) = next(&states) {
