@@ -39,8 +39,11 @@ jobs:
             fi
             cargo xtask scenario run "$@" "${flags[@]}" || [ $? -eq 1 ]
           }
-          run sigs.k8s.io/karpenter scenarios/*.yaml scenarios/upstream
-          run github.com/aws/karpenter-provider-aws scenarios/aws scenarios/found/slow-launch-collected.yaml
+          shipped=$(cargo xtask scenario list --format json)
+          mapfile -t core < <(jq -r 'select(.provider != "aws").name' <<<"$shipped")
+          mapfile -t aws < <(jq -r 'select(.provider == "aws").name' <<<"$shipped")
+          run sigs.k8s.io/karpenter "${core[@]}"
+          run github.com/aws/karpenter-provider-aws "${aws[@]}"
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:

@@ -82,6 +82,7 @@ fn list(paths: &[PathBuf], format: Format) -> anyhow::Result<()> {
                 "summary": identity.summary,
                 "links": identity.links,
                 "hash": identity.hash,
+                "provider": plans.first().map(|plan| plan.cloud.provider.profile().name),
                 "variants": Vec::from_iter(plans.iter().map(|plan| &plan.variant)),
                 "labSeconds": longest.as_secs_f64(),
             }))?;

@@ -45,3 +45,19 @@ fn shipped_scenarios_and_catalogs_are_listed() {
     let cells = Vec::from_iter(row.split_whitespace());
     assert_eq!(cells[5..], ["3815Mi", "1975Mi", "1840Mi", "measured"]);
 }
+
+/// The nightly workflow runs each by its name, on the newest release of its provider.
+#[test]
+fn the_list_gives_each_shipped_scenario_a_provider_and_a_name_that_runs_it() {
+    let lab = Lab::new();
+    let list = |names: &[&str]| -> Vec<serde_json::Value> {
+        let args = [&["scenario", "list", "--format", "json"], names].concat();
+        let listed = lab.churnlab(&args).exits(0);
+        listed.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let all = list(&[]);
+    assert_eq!(list(&Vec::from_iter(all.iter().map(|it| it["name"].as_str().unwrap()))), all);
+    for (name, provider) in [("lost-reply-passes-limit", "lab"), ("slow-launch-collected", "aws")] {
+        assert_eq!(all.iter().find(|it| it["name"] == name).unwrap()["provider"], provider);
+    }
+}
