@@ -80,12 +80,17 @@ fn long_wait(summary: &Summary) -> Option<String> {
         .variants
         .iter()
         .filter_map(|it| Some((it.valid_runs().filter_map(wait).reduce(f64::max)?, &it.label)));
-    let (longest, labels): (Vec<_>, Vec<_>) = waits.unzip();
-    let longest = Unit::Seconds.format(longest.into_iter().reduce(f64::max)?);
-    let place = if summary.variants.len() > 1 {
-        format!(" in {}", listed(labels, 4))
-    } else {
-        String::new()
+    let longest = Unit::Seconds.format(waits.clone().map(|(wait, _)| wait).reduce(f64::max)?);
+    let (worst, others): (Vec<_>, Vec<_>) =
+        waits.partition(|(wait, _)| Unit::Seconds.format(*wait) == longest);
+    let named = |variants: &[(f64, &String)]| listed(variants.iter().map(|(_, label)| label), 4);
+    let place = match (summary.variants.len(), others.is_empty()) {
+        (1, _) => String::new(),
+        (_, true) => format!(" in {}", named(&worst)),
+        (_, false) => {
+            let least = Unit::Seconds.format(LONG_WAIT);
+            format!(" in {}, and for {least} or more in {}", named(&worst), named(&others))
+        }
     };
     Some(format!("A pod waited for up to {longest}{place}."))
 }

@@ -52,6 +52,16 @@ fn only_a_pass_with_nothing_amiss_looks_healthy() {
 }
 
 #[test]
+fn the_longest_wait_is_not_put_down_to_a_variant_with_a_shorter_one() {
+    let named = |name: &str| run(true, |header| header.variant = name.to_owned());
+    let mut slower = named("slower");
+    slower.wait(600);
+    let text = printed(&[named("slow"), slower]);
+    let sentence = "A pod waited for up to 17m42s in slower, and for 5m or more in slow.";
+    assert!(text.lines().nth(1).unwrap().ends_with(sentence), "{text}");
+}
+
+#[test]
 fn a_long_wait_is_in_the_answer_and_no_row_is_all_zeros() {
     let text = printed(&[run(true, |_| {})]);
     assert!(text.lines().nth(1).unwrap().ends_with("A pod waited for up to 7m42s."), "{text}");
