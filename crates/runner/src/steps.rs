@@ -116,7 +116,7 @@ impl Lab<'_> {
 
     async fn fail_node_classes(
         &self,
-        Fault { scope, period, origin, .. }: &Fault,
+        Fault { scope, period, origin, is_optional, .. }: &Fault,
     ) -> Result<(), Error> {
         let mut pools = Vec::new();
         for found in self.api.select(&every("NodePool"), origin).await? {
@@ -128,7 +128,7 @@ impl Lab<'_> {
         }
         let classes =
             BTreeSet::from_iter(pools.iter().filter_map(|it| it.spec.template.spec.node_class()));
-        if classes.is_empty() {
+        if classes.is_empty() && !is_optional {
             return Err(Error::unusable(origin, "the fault matches no NodePool"));
         }
         for class in classes {

@@ -114,6 +114,9 @@ impl Aws {
         };
         let effect = fault.effect.name();
         let renewed = lock(&self.account).images.publish(deprecates_old);
+        if renewed == 0 && fault.is_optional {
+            return Ok(true);
+        }
         if renewed == 0 {
             let wanted = "image selector that is not pinned";
             return Err(Error::NoMatch { origin: fault.origin.clone(), effect, wanted });

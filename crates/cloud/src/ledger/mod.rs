@@ -209,7 +209,7 @@ impl Ledger {
                 && eligible(machine)
                 && Target::of(&machine.instance).is_in(&fault.scope)
         });
-        if exposed.is_empty() {
+        if exposed.is_empty() && !fault.is_optional {
             return Err(Error::NoMatch { origin, effect, wanted });
         }
         exposed.sort_by_key(|machine| machine.serial);

@@ -288,6 +288,17 @@ fn a_strike_takes_the_oldest_and_is_an_error_when_nothing_matches() {
 }
 
 #[test]
+fn an_optional_strike_may_find_nothing() {
+    let mut books = Books::new(&plan(), 0);
+    let interrupt = Effect::Interrupt { notice: seconds(120) };
+    for effect in [Effect::Drift, Effect::Vanish, Effect::NotReady, interrupt] {
+        let strike = Fault { is_optional: true, ..fault(effect) };
+        assert!(books.ledger.inject(&strike, seconds(0)).unwrap().is_empty());
+    }
+    assert!(books.ledger.unused_faults().is_empty());
+}
+
+#[test]
 fn a_slow_deletion_starts_once() {
     let mut books = armed(&fault(Effect::SlowDelete(seconds(60))), 0);
     let id = launch_for(&mut books, &claim(), 0).unwrap().id;
