@@ -77,3 +77,21 @@ fn an_overrun_of_cpus_is_not_taken_for_the_known_one_of_nodes() {
         );
     }
 }
+
+#[test]
+fn a_node_taken_for_empty_is_known_whatever_protected_its_pod() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/stale-pod-view.yaml");
+    let stale = load(path.as_ref(), &Overrides::default()).unwrap();
+    let corpus = Corpus::new(std::slice::from_ref(&stale));
+    for (said, known) in [
+        ("as empty, though Pod/default/a on it has `do-not-disrupt`.", true),
+        ("as empty, though its pool says `WhenEmpty` and Pod/default/a was on it.", true),
+        ("as empty, though its Node has `do-not-disrupt`.", false),
+        ("as underutilized, though its pool says `WhenEmpty` and Pod/default/a was on it.", false),
+    ] {
+        let (kind, message) = ("protection-ignored".into(), said.into());
+        let finding = Finding { kind, message, ..Finding::default() };
+        let found = corpus.find(&stale.plans[0], |probe| finding.matches(probe));
+        assert_eq!(found.is_some(), known, "{said}");
+    }
+}
