@@ -7,8 +7,8 @@ use std::sync::Arc;
 use churnlab_scenario::karpenter::Requirement;
 use churnlab_scenario::labels::{HOSTNAME, ZONE};
 use churnlab_scenario::{
-    Labels, Quantity, Resources, add_resources, expression_holds, pod_requests, standard_label,
-    tolerates,
+    Labels, Quantity, Resources, add_resources, expression_holds, lasting_containers, pod_requests,
+    standard_label, tolerates,
 };
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{NodeSelector, PodSpec, Taint, Toleration};
@@ -195,7 +195,7 @@ pub fn selects(selector: &LabelSelector, labels: &Labels) -> bool {
 }
 
 fn host_ports(pod: &PodSpec) -> Vec<HostPort> {
-    let ports = pod.containers.iter().flat_map(|it| it.ports.iter().flatten());
+    let ports = lasting_containers(pod).flat_map(|it| it.ports.iter().flatten());
     let on_host = ports.filter_map(|port| {
         let own = (pod.host_network == Some(true)).then_some(port.container_port);
         Some(HostPort {
@@ -222,4 +222,22 @@ fn repels_its_like(pod: &PodSpec, labels: &Labels) -> bool {
         .filter(|it| it.mismatch_label_keys.as_ref().is_none_or(Vec::is_empty));
     let mut repelled = of_its_like.filter_map(|it| it.label_selector.as_ref());
     repelled.any(|selector| selects(selector, labels))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_sidecar_holds_its_host_port_and_a_plain_init_container_does_not() {
+        for (policy, held) in [(Some("Always"), Some(9000)), (None, None)] {
+            let ports = json!([{"containerPort": 80, "hostPort": 9000}]);
+            let init = json!({"name": "init", "restartPolicy": policy, "ports": ports});
+            let pod = serde_json::from_value(json!({"initContainers": [init], "containers": []}));
+            let workload = Workload::new("web".into(), "", &Labels::new(), pod.unwrap(), 2);
+            assert_eq!(workload.shared_port(&workload), held);
+        }
+    }
 }

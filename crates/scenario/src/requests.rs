@@ -1,6 +1,6 @@
 //! How much of a node a pod takes, by the rules that the scheduler and the kubelet share.
 
-use k8s_openapi::api::core::v1::{PodSpec, ResourceRequirements};
+use k8s_openapi::api::core::v1::{Container, PodSpec, ResourceRequirements};
 
 use crate::{Resources, add_resources, resources_from_api};
 
@@ -12,7 +12,7 @@ pub fn pod_requests(spec: &PodSpec) -> Resources {
         let mut in_use = sidecars.clone();
         add_resources(&mut in_use, &requests_or_limits(container.resources.as_ref()));
         raise(&mut init_peak, &in_use);
-        if container.restart_policy.as_deref() == Some("Always") {
+        if is_sidecar(container) {
             sidecars = in_use;
         }
     }
@@ -30,6 +30,15 @@ pub fn pod_requests(spec: &PodSpec) -> Resources {
     }
     add_resources(&mut total, &resources_from_api(spec.overhead.as_ref()));
     total
+}
+
+/// The containers and the sidecars.
+pub fn lasting_containers(spec: &PodSpec) -> impl Iterator<Item = &Container> {
+    spec.init_containers.iter().flatten().filter(|it| is_sidecar(it)).chain(&spec.containers)
+}
+
+fn is_sidecar(init_container: &Container) -> bool {
+    init_container.restart_policy.as_deref() == Some("Always")
 }
 
 /// The API server defaults a missing request to its limit; a template has not been through that yet.

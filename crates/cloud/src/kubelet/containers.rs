@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::PodBehaviour;
-use k8s_openapi::api::core::v1::{Container, Pod, PodSpec, Probe};
+use churnlab_scenario::{PodBehaviour, lasting_containers};
+use k8s_openapi::api::core::v1::{Pod, PodSpec, Probe};
 use serde_json::{Value, json};
 
 use super::chore::{Chore, PHASE_MARK};
@@ -72,12 +72,6 @@ impl Containers {
             chore.mark(self.started(restarts)).await?;
         }
     }
-}
-
-/// The containers and the sidecars.
-pub(super) fn lasting_containers(spec: &PodSpec) -> impl Iterator<Item = &Container> {
-    let is_sidecar = |it: &&Container| it.restart_policy.as_deref() == Some("Always");
-    spec.init_containers.iter().flatten().filter(is_sidecar).chain(&spec.containers)
 }
 
 /// Until every probe has passed often enough, if each passes from its first try.

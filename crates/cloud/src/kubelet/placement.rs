@@ -1,10 +1,9 @@
 //! The kubelet's checks that are not about room: operating system, node affinity, host ports and NoExecute taints.
 
 use churnlab_scenario::labels::OS;
-use churnlab_scenario::{Labels, tolerates};
+use churnlab_scenario::{Labels, lasting_containers, tolerates};
 use k8s_openapi::api::core::v1::{NodeSelectorTerm, Pod, Toleration};
 
-use super::containers::lasting_containers;
 use crate::node_facts::NodeFacts;
 
 const ANY_ADDRESS: &str = "0.0.0.0";

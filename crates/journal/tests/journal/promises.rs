@@ -173,6 +173,19 @@ fn a_pod_is_stranded_only_after_a_calm() {
 }
 
 #[test]
+fn a_pod_with_a_host_port_can_be_stranded_and_one_with_a_spread_is_not_judged() {
+    let main = json!({"name": "main", "ports": [{"containerPort": 80, "hostPort": 80}]});
+    let spread = json!({"maxSkew": 1, "topologyKey": "example.com/rack", "whenUnsatisfiable": "ScheduleAnyway"});
+    for (spreads, expected) in [(vec![], &["pod-stranded/unanswered"][..]), (vec![spread], &[])] {
+        let mut script = cluster(json!({}), &[]);
+        let spec = json!({"containers": [main], "topologySpreadConstraints": spreads});
+        script.push(Event::Shape { id: 3, template: json!({"metadata": {}, "spec": spec}) });
+        create_pod(&mut script, 3).pod("web-1", |pod| pod.unschedulable = Some("no nodes".into()));
+        check(script.wait(350), expected);
+    }
+}
+
+#[test]
 fn a_loop_never_settles_only_while_it_goes_on() {
     for (rest, expected) in [(20, &["never-settles/nodes-unused"][..]), (600, &[])] {
         let mut script = cluster(json!({}), &[]);

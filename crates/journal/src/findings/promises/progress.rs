@@ -104,8 +104,10 @@ impl<'a> Calm<'a> {
         }
         // The lab does not follow Karpenter through every rule between pods.
         let is_plain = |pod: &Pod| {
-            !scene.keeps_apart(pod)
-                && scene.workload(pod).pod.affinity.iter().all(|it| it.pod_affinity.is_none())
+            let spec = &scene.workload(pod).pod;
+            let mut affinity = spec.affinity.iter();
+            spec.topology_spread_constraints.iter().all(Vec::is_empty)
+                && affinity.all(|it| it.pod_affinity.is_none() && it.pod_anti_affinity.is_none())
         };
         let waiting = tally.pods.values().filter(|pod| {
             pod.is_pending()
