@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::labels::{CAPACITY_TYPE, HOSTNAME, ZONE};
-use crate::{Criteria, Fault, Flavor, Labels, Offering, Provider, Resources, Step};
+use crate::{Criteria, Doubt, Fault, Flavor, Labels, Offering, Provider, Resources, Step};
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
@@ -54,6 +54,8 @@ pub struct Plan {
     pub criteria: Criteria,
     /// What the scenario had to guess, and the answer depends on. Each is also among the notices.
     pub unknowns: Vec<String>,
+    /// What this variant's change touches and the lab cannot try. Only `whatif` has any.
+    pub doubts: Vec<Doubt>,
     /// What was skipped or assumed while reading.
     pub notices: Vec<String>,
 }

@@ -122,6 +122,7 @@ impl Reader<'_, '_> {
             steps,
             criteria: self.criteria(variant, &symptom)?,
             unknowns,
+            doubts: Vec::new(),
             notices: Vec::new(),
         };
         match timeline {

@@ -1,11 +1,12 @@
 //! `churnlab whatif`.
 
+mod gate;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use churnlab_explore::predict::unhostable;
-use churnlab_journal::{CostLimit, ExpectMode, Gate};
-use churnlab_scenario::whatif::{Change, Edit, Experiment, Input, Question};
+use churnlab_journal::ExpectMode;
+use churnlab_scenario::whatif::{Change, Edit, Input, Question};
 use churnlab_scenario::{
     Disk, MOST_FILE_BYTES, Overrides, documents_under, load_whatif, parse_duration,
 };
@@ -48,9 +49,8 @@ pub(crate) struct Args {
     /// Measure for at least this long [default: as long as a replay lasts, or else 1h]
     #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
     measured: Option<Duration>,
-    /// Also exit 1 if the settled cost rises by more than this, such as 10%
-    #[arg(long, value_name = "PERCENT")]
-    max_cost_increase: Option<CostLimit>,
+    #[command(flatten)]
+    gate: gate::Flags,
     /// The scenario's variant that stands for today [default: the first]
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
@@ -85,14 +85,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
                 .push(Change { name: format!("upgrade-{version}"), edit: Edit::Upgrade(version) });
         }
     }
-    let Experiment { scenario, load_at } = load(&question)?;
-    let unhostable =
-        scenario.plans.iter().map(|plan| Ok((plan.variant.clone(), unhostable(plan)?)));
-    let gate = Gate {
-        max_cost_increase: args.max_cost_increase,
-        unhostable: unhostable.collect::<anyhow::Result<_>>()?,
-        load_at: load_at.map(|offset| offset.as_secs()),
-    };
+    let experiment = load(&question)?;
+    let gate = args.gate.for_experiment(&experiment)?;
+    let scenario = experiment.scenario;
     let request = Request { gate: Some(gate), ..args.runs.request(vec![scenario], args.expect)? };
     Ok(advise_resuming(args.runs.carry_out(&request, &args.lab)?, &args.lab))
 }
