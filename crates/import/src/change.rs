@@ -15,6 +15,7 @@ pub fn abridged(whole: &Value) -> Option<Value> {
     match kind.name {
         "NodePool" => kept = pool(whole, &kept["spec"]["template"]),
         "CronJob" => mark_periodic(&mut kept),
+        "EC2NodeClass" => return None,
         // An import rebuilds these from more than their own manifests.
         "PersistentVolumeClaim" | "PersistentVolume" => return None,
         _ => {}

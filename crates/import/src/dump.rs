@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::for_each_object;
 use churnlab_scenario::karpenter::NodePool;
+use churnlab_scenario::{Provider, for_each_object};
 use jiff::Timestamp;
-use semver::Version;
 use serde_json::Value;
 
 use crate::anonymize::Anonymizer;
@@ -17,7 +16,7 @@ use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
 use crate::signs::Signs;
 use crate::slim::slim;
-use crate::{Error, aws_classes, timestamps};
+use crate::{Error, NearestRelease, aws_classes, timestamps};
 
 #[derive(Debug, Default)]
 pub struct Dump {
@@ -35,9 +34,9 @@ pub struct Dump {
     pub(crate) signs: Signs,
     /// Stands for the moment of the dump.
     pub(crate) newest: Option<Timestamp>,
-    pub(crate) nearest_release: Option<fn(&Version) -> Version>,
-    /// The scenario is to run the AWS provider's own code.
-    pub(crate) runs_aws: bool,
+    pub(crate) nearest_release: Option<NearestRelease>,
+    /// Whose provider code the scenario is to run. None leaves that to the import.
+    pub(crate) wanted: Option<Provider>,
     /// By name, once all objects are in.
     pub(crate) pools: BTreeMap<String, NodePool>,
     pub(crate) placeholders: Placeholders,
@@ -62,13 +61,13 @@ impl Dump {
     }
 
     /// Says which release to run for a provider's. Without this, it is the one of the same number.
-    pub fn choose_release_by(&mut self, nearest: fn(&Version) -> Version) {
+    pub fn choose_release_by(&mut self, nearest: NearestRelease) {
         self.nearest_release = Some(nearest);
     }
 
-    /// Makes a scenario for the AWS provider's own code, of the objects that are added from now on.
-    pub fn run_aws_provider(&mut self) {
-        self.runs_aws = true;
+    /// Says whose provider code the scenario runs. Without this, it is the AWS provider's own wherever that can run.
+    pub fn run_provider(&mut self, provider: Provider) {
+        self.wanted = Some(provider);
     }
 
     /// Drops the objects of a kind, so that it can be listed again.
@@ -121,15 +120,11 @@ impl Dump {
             return Ok(());
         }
         let mut manifest = slim(kind, written);
-        let is_for_aws = self.runs_aws && kind.name == "EC2NodeClass";
-        // The provider reads an image's name, but the rest of a class is full of shell variables.
-        let images = is_for_aws.then(|| written["spec"]["amiSelectorTerms"].to_string().into());
-        if let Some(name) = first_unfilled(&manifest).or_else(|| first_unfilled(images.as_ref()?)) {
-            return Err(Error::Unfilled {
-                file: file.to_owned(),
-                object: object(),
-                name: name.to_owned(),
-            });
+        let is_ec2_class = kind.name == "EC2NodeClass";
+        let needs_images = is_ec2_class && self.wanted == Some(Provider::Aws);
+        let of_images = || aws_classes::unfilled_image(written).filter(|_| needs_images);
+        if let Some(name) = first_unfilled(&manifest).map(str::to_owned).or_else(of_images) {
+            return Err(Error::Unfilled { file: file.to_owned(), object: object(), name });
         }
         if let Some((field, problem)) = bad_figure(written) {
             return Err(Error::BadValue {
@@ -143,9 +138,9 @@ impl Dump {
         let found = self.controller.take().into_iter().chain(Controller::find(written));
         self.controller = found.max_by_key(|it| it.standing);
         respell_auto_mode(&mut manifest);
-        if is_for_aws && self.anonymizer.is_some() {
-            aws_classes::complete(&mut manifest);
-        } else if is_for_aws {
+        if is_ec2_class && self.anonymizer.is_some() {
+            aws_classes::complete(&mut manifest, written);
+        } else if is_ec2_class {
             aws_classes::keep_whole(&mut manifest, written);
         }
         let mut object = Object { manifest, facts: Facts::of(written) };

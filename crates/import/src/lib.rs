@@ -19,6 +19,7 @@ mod object;
 mod placeholders;
 mod plugins;
 mod provider;
+mod provider_choice;
 mod rebuild;
 mod scenario;
 mod signs;
@@ -33,6 +34,7 @@ use churnlab_scenario::Catalog;
 
 pub use change::abridged;
 pub use dump::Dump;
+pub use karpenter::{KarpenterReading, NearestRelease, karpenter_of};
 pub use kinds::{KINDS, Kind};
 
 pub const SCENARIO_FILE: &str = "scenario.yaml";

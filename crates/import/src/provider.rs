@@ -42,12 +42,7 @@ impl Provider {
             (None, None) => seller_of_flavors(dump)?,
         };
         let is_auto_mode = class_groups.contains(AUTO_MODE);
-        if dump.runs_aws && (is_auto_mode || dump.all("EC2NodeClass").next().is_none()) {
-            return Err(Error::NotAws(
-                "a cluster of the AWS provider, with its `ec2nodeclasses` in the input; EKS Auto Mode is none",
-            ));
-        }
-        Ok(Self { vendor, is_kwok, is_auto_mode, runs_itself: dump.runs_aws })
+        Ok(Self { vendor, is_kwok, is_auto_mode, runs_itself: false })
     }
 
     /// The AWS provider takes a flavor's memory from the smallest Node that it has seen.

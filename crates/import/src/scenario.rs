@@ -16,6 +16,7 @@ use crate::karpenter::Karpenter;
 use crate::notes::Notes;
 use crate::object::Object;
 use crate::provider::Provider;
+use crate::provider_choice::Choice;
 use crate::unknowns::Unknowns;
 use crate::workloads::Workloads;
 use crate::{
@@ -52,13 +53,27 @@ impl Dump {
         let read =
             |pool: &Object| (pool.name().to_owned(), typed(&pool.manifest).unwrap_or_default());
         self.pools = self.all("NodePool").map(read).collect();
-        assemble(&self, options)
+        let provider = Provider::recognise(&self)?;
+        let attempt = |choice| assemble(&self, options, provider, &choice);
+        match attempt(Choice::of(&self, provider, options)?) {
+            // Only the calibrated fleet shows whether the fake AWS can offer the cluster's flavors.
+            Err(Error::NotAws(need)) if self.wanted.is_none() => {
+                attempt(Choice::Model(format!("that code needs {need}")))
+            }
+            outcome => outcome,
+        }
     }
 }
 
-fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
+fn assemble(
+    dump: &Dump,
+    options: &Options,
+    provider: Provider,
+    choice: &Choice,
+) -> Result<Imported, Error> {
     let (mut cloud_notes, mut object_notes) = (Notes::default(), Notes::default());
-    let provider = Provider::recognise(dump)?;
+    let provider = Provider { runs_itself: matches!(choice, Choice::OwnCode), ..provider };
+    choice.note().into_iter().for_each(|note| cloud_notes.say(note));
     let karpenter = Karpenter::of(dump, provider, &mut cloud_notes);
     let mut workloads = Workloads::gather(dump, &mut object_notes);
     let fleet = Fleet::calibrate(dump, provider, &workloads, options, &mut cloud_notes)?;
@@ -69,11 +84,13 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
     let pods = workloads.finish_cron_jobs(&mut object_notes);
     let files = manifests::files(dump, &workloads, &volumes);
     let setup = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
-    let vm_overhead =
-        karpenter.vm_overhead.filter(|_| provider.discovers_memory() && fleet.extends_ec2());
-    if vm_overhead != karpenter.vm_overhead {
-        cloud_notes
-            .say("VM_MEMORY_OVERHEAD_PERCENT is not applied to the flavors that are not running");
+    let vm_overhead = karpenter
+        .vm_overhead
+        .filter(|_| provider.runs_itself || provider.discovers_memory() && fleet.extends_ec2());
+    let mut unknowns = Unknowns::default();
+    unknowns.others.extend(karpenter.unapplied.iter().cloned());
+    if vm_overhead != karpenter.vm_overhead && fleet.is_whole() {
+        unknowns.others.push("Karpenter's VM_MEMORY_OVERHEAD_PERCENT is not applied to the flavors that are not running. Give those their `advertised` figures.".to_owned());
     }
     let mut draft = Draft::new(&options.name, fleet, files);
     draft.put("karpenter", karpenter.written());
@@ -96,7 +113,6 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
         object_notes
             .about("No pool can launch a node for these, which have pods that wait", workload);
     }
-    let mut unknowns = Unknowns::default();
     if let Some(guess) = draft.fleet.guess() {
         unknowns.add_guess(guess, &plan, &gaps)?;
     }
@@ -113,8 +129,7 @@ fn assemble(dump: &Dump, options: &Options) -> Result<Imported, Error> {
         draft.put("layout", layout::written(dump, &workloads, &model, &mut object_notes).into());
     }
 
-    if provider.runs_itself {
-        cloud_notes.say("The AWS provider's own code runs, with an interruption queue");
+    if dump.all("EC2NodeClass").next().is_some() {
         cloud_notes.say(match dump.anonymizer {
             Some(_) => "The EC2NodeClasses have lost their user data, tags, roles and selectors, which cannot be renamed",
             None => "The EC2NodeClasses are kept whole, so look at their user data before you share the folder",

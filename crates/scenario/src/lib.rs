@@ -48,7 +48,7 @@ pub mod whatif;
 mod word;
 
 pub use arrivals::RandomArrivals;
-pub use catalog::{Catalog, Ec2Boot, Vendor};
+pub use catalog::{Catalog, Ec2Boot, Ec2Figures, Vendor, ec2_class_refusal};
 pub use condition::*;
 pub use documents::{for_each_object, read_documents, to_yaml};
 pub use doubt::{Doubt, DoubtKind};

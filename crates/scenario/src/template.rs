@@ -16,5 +16,5 @@ pub fn starter(name: &str) -> Result<String, Error> {
     Ok(text)
 }
 
-/// The release of the AWS provider that the tests run.
+/// The release of the AWS provider that an import runs for want of another, and that the tests run.
 pub const USUAL_AWS_PROVIDER: &str = "v1.14.4";

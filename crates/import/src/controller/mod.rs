@@ -17,8 +17,10 @@ use options::{is_known, variable};
 pub(crate) struct Controller {
     /// The provider's release, which need not be that of Karpenter's core.
     pub(crate) tag: Option<Version>,
+    /// Its image is the OVH provider's.
+    pub(crate) is_ovhs: bool,
     /// Values by the name of the flag.
-    pub(crate) options: BTreeMap<String, String>,
+    options: BTreeMap<String, String>,
     /// Variables whose value is in a ConfigMap or a Secret.
     pub(crate) hidden: BTreeSet<String>,
     pub(crate) has_env_from: bool,
@@ -38,6 +40,7 @@ impl Controller {
             version(image(container).1).or_else(|| labelled(written)).or_else(|| labelled(pod));
         let mut this = Self {
             tag,
+            is_ovhs: image(container).0.contains("ovh"),
             has_env_from: !items(&container["envFrom"]).is_empty(),
             standing: (kind == "Deployment", time(&written["metadata"]["creationTimestamp"])),
             ..Self::default()
@@ -45,6 +48,11 @@ impl Controller {
         items(&container["env"]).iter().for_each(|entry| this.read_variable(entry));
         this.read_flags(items(&container["command"]).iter().chain(items(&container["args"])));
         Some(this)
+    }
+
+    /// The value of a flag or its variable, unless that is empty.
+    pub(crate) fn given(&self, flag: &str) -> Option<&str> {
+        self.options.get(flag).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     fn read_variable(&mut self, entry: &Value) {

@@ -1,37 +1,49 @@
 //! The feature gates and flags that change what Karpenter decides, from its `pkg/operator/options`.
 
 pub(crate) const FEATURE_GATES: &str = "feature-gates";
-/// These two are the providers' own.
+pub(crate) const SCHEDULER_CONFIG: &str = "scheduler-config";
+pub(crate) const SCHEDULER_CONFIG_SINCE: u64 = 15;
+/// These three are the providers' own.
+pub(crate) const AWS_GATES: &str = "aws-feature-gates";
 pub(crate) const VM_OVERHEAD: &str = "vm-memory-overhead-percent";
 pub(crate) const RESERVED_INTERFACES: &str = "reserved-enis";
+pub(crate) const AWS_GATES_SINCE: u64 = 15;
 
 /// Each with the first minor version of v1 that the lab runs and that has it.
-pub(crate) const GATES: [(&str, u64); 6] = [
+pub(crate) const GATES: [(&str, u64); 9] = [
     ("NodeRepair", 2),
     ("SpotToSpotConsolidation", 2),
     ("ReservedCapacity", 3),
     ("NodeOverlay", 7),
     ("StaticCapacity", 8),
     ("CapacityBuffer", 14),
+    ("TerminateFirstDrift", 15),
+    ("TerminateFirstRepair", 15),
+    ("PodDeletionCostManagement", 15),
 ];
 
 pub(crate) struct Setting {
     pub(crate) flag: &'static str,
     /// As in [`GATES`].
     pub(crate) since: u64,
-    /// Empty for a duration.
+    /// The default comes first. Empty for a duration.
     words: &'static [&'static str],
 }
 
-pub(crate) const SETTINGS: [Setting; 5] = [
+pub(crate) const SETTINGS: [Setting; 6] = [
     Setting { flag: "batch-idle-duration", since: 2, words: &[] },
     Setting { flag: "batch-max-duration", since: 2, words: &[] },
     Setting { flag: "preference-policy", since: 4, words: &["Respect", "Ignore"] },
     Setting { flag: "min-values-policy", since: 6, words: &["Strict", "BestEffort"] },
     Setting { flag: "ignore-dra-requests", since: 8, words: &["true", "false"] },
+    Setting { flag: "legacy-node-repair", since: 15, words: &["false", "true"] },
 ];
 
 impl Setting {
+    pub(crate) fn is_usual(&self, value: &str) -> bool {
+        self.words.first() == Some(&value)
+    }
+
     pub(crate) fn accepts(&self, value: &str) -> bool {
         match self.words {
             // Go's durations have no days.
@@ -42,7 +54,7 @@ impl Setting {
 }
 
 pub(crate) fn is_known(flag: &str) -> bool {
-    [FEATURE_GATES, VM_OVERHEAD, RESERVED_INTERFACES].contains(&flag)
+    [FEATURE_GATES, SCHEDULER_CONFIG, AWS_GATES, VM_OVERHEAD, RESERVED_INTERFACES].contains(&flag)
         || SETTINGS.iter().any(|setting| setting.flag == flag)
 }
 
@@ -51,8 +63,16 @@ pub(crate) fn variable(flag: &str) -> String {
     flag.to_uppercase().replace('-', "_")
 }
 
+/// Each gate of a list such as `A=true,B=false`, with its value if that can be read.
+pub(crate) fn gates(written: &str) -> impl Iterator<Item = (&str, Option<bool>)> {
+    written.split(',').filter(|pair| !pair.trim().is_empty()).map(|pair| {
+        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        (name.trim(), truth(value))
+    })
+}
+
 /// As Go's `strconv.ParseBool` does.
-pub(crate) fn truth(word: &str) -> Option<bool> {
+fn truth(word: &str) -> Option<bool> {
     match word.trim() {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Some(false),

@@ -10,8 +10,8 @@ mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::{CAPACITY_TYPE, REGION};
-use churnlab_scenario::{Flavor, Labels, Vendor};
+use churnlab_scenario::labels::{AWS_MEMORY, CAPACITY_TYPE, REGION};
+use churnlab_scenario::{Ec2Figures, Flavor, Labels, Vendor};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -71,7 +71,8 @@ impl Fleet {
         };
         let mut fleet = Self::default();
         for ((name, pool), measured) in &measurements {
-            fleet.add_running(name, pool, writer.measured(name, measured, notes));
+            let class = class_of(dump, pool).unwrap_or_default();
+            fleet.add_running(name, pool, writer.measured(name, measured, &class, notes));
         }
         for (pool, name) in
             fleet.measured_under_other_classes(dump).into_iter().filter(|_| !provider.runs_itself)
@@ -102,9 +103,13 @@ impl Fleet {
 
     /// EC2 has one record of each type, and the fake one has only those of the catalog.
     fn offer_to_all_alike(&mut self, known: &Known, notes: &mut Notes) -> Result<(), Error> {
-        if self.flavors.keys().any(|name| known.flavors.get(name).is_none_or(|it| it.ec2.is_none()))
-        {
-            return Err(Error::NotAws("a catalog that has each running type, with its `ec2` key"));
+        let is_ec2 =
+            |flavor: &Flavor| flavor.ec2.is_some() && flavor.labels.contains_key(AWS_MEMORY);
+        let has_each = self.flavors.keys().all(|name| known.flavors.contains_key(name));
+        if !has_each || !known.flavors.values().all(is_ec2) {
+            return Err(Error::NotAws(
+                "a catalog that has each running type, and the `ec2` key in each flavor",
+            ));
         }
         for flavor in std::mem::take(&mut self.by_pool).into_values().flatten() {
             let sentence = "The Nodes of these differ between pools, and all get the figures of the first pool's";
@@ -115,10 +120,7 @@ impl Fleet {
 
     /// Each pool with the flavors that run only elsewhere, and under a node class that gives other figures than its own.
     fn measured_under_other_classes(&self, dump: &Dump) -> Vec<(String, String)> {
-        let class = |pool: &str| {
-            let name = dump.pools.get(pool)?.spec.template.spec.node_class()?;
-            dump.get("EC2NodeClass", name).map(Object::spec)
-        };
+        let class = |pool: &str| class_of(dump, pool);
         let mut pairs = Vec::new();
         for pool in dump.all("NodePool").map(Object::name) {
             for (flavor, pools) in self.running.iter().filter(|(_, pools)| !pools.contains(pool)) {
@@ -169,6 +171,11 @@ impl Fleet {
             self.by_pool.iter().map(|(pool, own)| (pool, over_the_catalog(own))).collect();
         put(cloud, "pools", json!(pools));
     }
+}
+
+fn class_of(dump: &Dump, pool: &str) -> Option<Ec2Figures> {
+    let name = dump.pools.get(pool)?.spec.template.spec.node_class()?;
+    Some(Ec2Figures::of(dump.get("EC2NodeClass", name)?.spec()))
 }
 
 fn note_provider(provider: Provider, notes: &mut Notes) {

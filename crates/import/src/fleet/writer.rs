@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::labels::REGION;
-use churnlab_scenario::{Figures, Flavor, Offering, Resources, amount};
+use churnlab_scenario::{Ec2Figures, Figures, Flavor, Offering, Resources, amount};
 use serde_json::{Value, json};
 
 use super::known::{Guess, Known};
@@ -52,7 +52,13 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn measured(&self, name: &str, measured: &Measured<'_>, notes: &mut Notes) -> Value {
+    pub(super) fn measured(
+        &self,
+        name: &str,
+        measured: &Measured<'_>,
+        class: &Ec2Figures,
+        notes: &mut Notes,
+    ) -> Value {
         let known = self.known.flavors.get(name);
         let (actual, mut claimed) = (measured.actual(), measured.advertised().cloned());
         match (actual, &mut claimed) {
@@ -89,19 +95,18 @@ impl Writer<'_> {
             ..flavor
         };
         if self.provider.runs_itself {
-            self.for_its_provider(&flavor, claimed.as_ref())
+            self.for_its_provider(&flavor, &claimed.unwrap_or_else(|| class.expected(&flavor)))
         } else {
             self.write(&flavor)
         }
     }
 
-    /// The user data decides the pods, the disk and the reserves. Only a reserve that the claim does not expect is stated.
-    fn for_its_provider(&self, flavor: &Flavor, claimed: Option<&Figures>) -> Value {
+    /// The user data decides the pods, the disk and the reserves. Only a reserve that the provider does not expect is stated.
+    fn for_its_provider(&self, flavor: &Flavor, expected: &Figures) -> Value {
         let sold = self.known.flavors.get(&flavor.name).map(|it| &it.actual.capacity);
         let reserve =
             |of: &Figures, name| amount(&of.capacity, name) - amount(&of.allocatable, name);
-        let is_unexpected =
-            |name| claimed.is_none_or(|it| reserve(it, name) != reserve(&flavor.actual, name));
+        let is_unexpected = |name| reserve(expected, name) != reserve(&flavor.actual, name);
         let stated = ["cpu", "memory"].into_iter().filter(|name| is_unexpected(name));
         let stated = Resources::from_iter(
             stated.map(|name| (name.to_owned(), amount(&flavor.actual.allocatable, name))),

@@ -8,7 +8,7 @@ use crate::{DUMP, eks, find, import_objects, plans};
 
 fn for_aws(text: &str, anonymize: bool) -> Result<Imported, Error> {
     let mut dump = Dump::new(anonymize);
-    dump.run_aws_provider();
+    dump.run_provider(Provider::Aws);
     dump.read("dump", text.as_bytes())?;
     dump.into_scenario(&Options {
         name: "test".into(),

@@ -16,7 +16,7 @@ items:
 - apiVersion: karpenter.k8s.aws/v1
   kind: EC2NodeClass
   metadata: {name: acme-class}
-  spec: {role: hunter, userData: hunter, kubelet: {maxPods: 40}}
+  spec: {role: acme, userData: hunter, kubelet: {maxPods: 40}}
 - apiVersion: karpenter.sh/v1
   kind: NodeClaim
   metadata:

@@ -94,10 +94,11 @@ fn pools() -> Vec<Value> {
         json!([{"nodes": "10%"}, {"nodes": "0", "schedule": "0 1 * * *", "duration": "2h"}]);
     let class = |name, more| {
         let subnets =
-            ZONES.map(|(zone, id)| json!({"id": "subnet-hunter", "zone": zone, "zoneID": id}));
+            ZONES.map(|(zone, id)| json!({"id": format!("subnet-0acme{}", &id[7..]), "zone": zone, "zoneID": id}));
+        let by_tag = json!([{"tags": {"karpenter.sh/discovery": "acme"}}]);
         let usual = json!({
-            "spec": {"role": "hunter", "amiSelectorTerms": [{"alias": "al2023@v20260415"}], "subnetSelectorTerms": [{"tags": {"acme": "hunter"}}]},
-            "status": {"subnets": subnets},
+            "spec": {"role": "acme", "amiSelectorTerms": [{"alias": "al2023@v20260415"}], "subnetSelectorTerms": by_tag, "securityGroupSelectorTerms": by_tag},
+            "status": {"subnets": subnets, "securityGroups": [{"id": "sg-0acme", "name": "acme-nodes"}]},
         });
         object("karpenter.k8s.aws/v1", "EC2NodeClass", name, merged(usual, json!({"spec": more})))
     };
@@ -106,7 +107,7 @@ fn pools() -> Vec<Value> {
         class("default", json!({})),
         class(
             "acme-gpu",
-            json!({"blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": "100Gi", "kmsKeyID": "hunter"}}]}),
+            json!({"blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": "100Gi", "kmsKeyID": "acme"}}]}),
         ),
         pool(
             "acme-general",

@@ -149,11 +149,8 @@ fn only_what_the_release_knows_is_set() {
         json!(plan.karpenter.settings),
         json!({"batch-max-duration": "30s", "preference-policy": "Respect"})
     );
-    assert!(
-        notes.contains("leaves them out: NodeOverlay.")
-            && notes.contains("defaults: BATCH_IDLE_DURATION."),
-        "{notes}"
-    );
+    assert!(notes.contains("leaves them out: NodeOverlay."), "{notes}");
+    assert!(matches!(&plan.unknowns[..], [only] if only.contains("BATCH_IDLE_DURATION")));
     let told = |name| {
         plan.cloud.flavors.iter().find(|it| it.name == name).unwrap().advertised.capacity["memory"]
             .to_string()

@@ -11,7 +11,9 @@ use std::path::Path;
 
 use churnlab_explore::predict::{Model, Outcome};
 use churnlab_import::{Dump, Error, Imported, Options, SCENARIO_FILE};
-use churnlab_scenario::{Catalog, MemoryFiles, Overrides, Plan, load_from, read_documents};
+use churnlab_scenario::{
+    Catalog, MemoryFiles, Overrides, Plan, Provider, load_from, read_documents,
+};
 use serde_json::{Value, json};
 
 const DUMP: &str = include_str!("dump.yaml");
@@ -22,6 +24,7 @@ fn import(
     catalog: Option<&str>,
 ) -> Result<Imported, Error> {
     let mut dump = Dump::new(anonymize);
+    dump.run_provider(Provider::Lab);
     dump.read("dump", text.as_ref())?;
     let catalog = catalog.map(|name| Catalog::open(name).unwrap());
     dump.into_scenario(&Options { name: "test".into(), catalog, advertise: None, layout: true })

@@ -22,7 +22,7 @@ use crate::grammar::{self, ApiVersion, CatalogKind};
 use crate::tree::{At, Lists, Node, Source, parse};
 use crate::word::Word;
 use crate::{Disk, Files, Flavor, glob, limits};
-pub use aws::Ec2Boot;
+pub use aws::{Ec2Boot, Ec2Figures, ec2_class_refusal};
 pub(crate) use aws::{NodeClass, advertise_as_aws, allow_for_vm, outruns_addresses};
 pub(crate) use flavor::read_flavor;
 pub(crate) use market::Market;

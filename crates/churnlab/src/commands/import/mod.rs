@@ -6,8 +6,8 @@ mod live;
 use std::path::{Path, PathBuf};
 
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
-use churnlab_scenario::{Catalog, Disk, documents_under};
-use churnlab_toolchain::{Codebase, nearest_release};
+use churnlab_scenario::{Catalog, Disk, Provider, USUAL_AWS_PROVIDER, documents_under};
+use churnlab_toolchain::{Codebase, Version, nearest_release};
 use clap::builder::PossibleValuesParser;
 
 use crate::output::{self, printable, shell_word};
@@ -52,9 +52,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "RULE",
         value_parser = PossibleValuesParser::new(Catalog::advertise_rules()))]
     advertise: Option<String>,
-    /// Whose provider code the scenario runs: the lab's model, or the AWS provider's own
-    #[arg(long, value_name = "NAME", default_value = "lab", value_parser = ["lab", "aws"])]
-    provider: String,
+    /// Whose provider code the scenario runs: the lab's model, or the AWS provider's own [default: aws wherever that can run]
+    #[arg(long, value_name = "NAME", value_parser = ["lab", "aws"])]
+    provider: Option<String>,
     /// Fill ${NAME} in the manifests; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     set: Vec<(String, String)>,
@@ -81,17 +81,15 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
     };
     folder::check_free(&args.out, [SCENARIO_FILE], args.force)?;
     let mut dump = Dump::new(args.anonymize);
-    if args.provider == "aws" {
-        if options.advertise.is_some() {
-            refuse!(
-                "--advertise does not apply to --provider aws, which works out its own figures"
-            );
+    match args.provider.as_deref() {
+        Some("aws") if options.advertise.is_some() => {
+            refuse!("--advertise does not apply to --provider aws, which works out its own figures")
         }
-        dump.run_aws_provider();
-        dump.choose_release_by(|tag| nearest_release(Codebase::Aws, tag));
-    } else {
-        dump.choose_release_by(|tag| nearest_release(Codebase::Core, tag));
+        Some("aws") => dump.run_provider(Provider::Aws),
+        Some(_) => dump.run_provider(Provider::Lab),
+        None => {}
     }
+    dump.choose_release_by(release_for_tag);
     args.set.iter().for_each(|(name, value)| dump.set(name, value));
     if let Some(context) = &args.context {
         live::read(context, args.kubeconfig.as_deref(), &mut dump)?;
@@ -110,6 +108,20 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
         imported.contents
     )))?;
     Ok(Status::Passed)
+}
+
+/// The release that an import runs for an image's tag.
+pub(crate) fn release_for_tag(provider: Provider, tag: &Version) -> Version {
+    if provider != Provider::Aws {
+        return nearest_release(Codebase::Core, tag);
+    }
+    // For a patch release that the lab lacks, the one that is in the archive is as good a guess as any, and needs no build.
+    let usual = USUAL_AWS_PROVIDER.trim_start_matches('v').parse::<Version>().ok();
+    let stands_in = |usual: &Version| {
+        (usual.major, usual.minor) == (tag.major, tag.minor)
+            && !Codebase::Aws.releases().contains(tag)
+    };
+    usual.filter(stands_in).unwrap_or_else(|| nearest_release(Codebase::Aws, tag))
 }
 
 fn section(heading: &str, sentences: &[String]) -> String {

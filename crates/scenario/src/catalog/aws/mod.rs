@@ -2,15 +2,19 @@
 
 mod ami;
 mod boot;
+mod figures;
 mod node_class;
 mod places;
+mod refusal;
 
 use crate::labels::{ARCH, AWS_CPU, AWS_MEMORY};
 use crate::reserve::{Reserve, mebibytes};
 use crate::{Ec2Hardware, Figures, Flavor, Quantity, amount};
 pub use boot::Ec2Boot;
+pub use figures::Ec2Figures;
 pub(crate) use node_class::NodeClass;
 pub(super) use places::{region_of, usual_zone_id};
+pub use refusal::ec2_class_refusal;
 
 /// Advertises the memory as sold, less this share of it, and keeps the believed reserve.
 pub(crate) fn allow_for_vm(flavor: &mut Flavor, share: f64) {

@@ -10,6 +10,7 @@ use crate::tree::Node;
 use crate::{Ec2Hardware, Figures, Flavor, Quantity, Resources, amount};
 
 const DISK: &str = "ephemeral-storage";
+const USUAL_DISK_MEBIBYTES: i64 = 20 << 10;
 const EFA: &str = "vpc.amazonaws.com/efa";
 const WINDOWS_ADDRESSES: &str = "vpc.amazonaws.com/PrivateIPv4Address";
 
@@ -131,6 +132,14 @@ impl NodeClass {
             efa > amount(&flavor.actual.capacity, EFA),
         ];
         !obstacles.contains(&true)
+    }
+
+    /// The figures of a machine with these CPUs, memory and devices, whichever class it was measured under.
+    pub(super) fn derived(&self, measured: &Figures, hardware: Option<Ec2Hardware>) -> Figures {
+        let mut capacity = measured.capacity.clone();
+        capacity.extend(hardware.map(|hardware| ("pods".to_owned(), pod_limit(hardware))));
+        capacity.insert(DISK.to_owned(), mebibytes(USUAL_DISK_MEBIBYTES));
+        self.figures(&Figures { allocatable: capacity.clone(), capacity }, hardware)
     }
 
     pub(super) fn figures(&self, before: &Figures, hardware: Option<Ec2Hardware>) -> Figures {
