@@ -5,9 +5,10 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use churnlab_scenario::Doubt;
 use serde::{Deserialize, Serialize};
 
-use crate::{CostLimit, Error, read_json};
+use crate::{CostLimit, Error, Waiver, read_json};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,6 +39,10 @@ pub struct Gate {
     pub unhostable: BTreeMap<String, BTreeMap<String, String>>,
     /// How many seconds after time zero the load must begin, if it belongs to a time of day.
     pub load_at: Option<u64>,
+    /// By variant, what its change touches and the lab cannot try.
+    pub doubts: BTreeMap<String, Vec<Doubt>>,
+    /// What `--accept` names.
+    pub accepted: Vec<Waiver>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

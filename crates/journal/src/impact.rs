@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::Unit;
+use churnlab_scenario::{Doubt, Unit};
 use serde::{Deserialize, Serialize};
 
 /// As the clouds' own calculators count it.
@@ -88,8 +88,29 @@ pub struct Answer {
     pub today: String,
     /// Those that today does not have, the worst first.
     pub harms: Vec<Harm>,
+    /// What the change touches and the lab cannot try.
+    #[serde(default)]
+    pub untested: Vec<Doubt>,
+    /// What `--accept` took out of `harms` and `untested`.
+    #[serde(default)]
+    pub waived: Waived,
     /// Of every figure, and of each part that either has.
     pub differences: Vec<Difference>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waived {
+    pub harms: Vec<Harm>,
+    pub untested: Vec<Doubt>,
+}
+
+/// In the order of reports.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GateOutcome {
+    NotTested,
+    Stopped,
+    Passed,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -132,12 +153,39 @@ impl Impact {
 }
 
 impl Answer {
+    pub fn outcome(&self) -> GateOutcome {
+        match (self.harms.is_empty(), self.untested.is_empty()) {
+            (false, _) => GateOutcome::Stopped,
+            (true, false) => GateOutcome::NotTested,
+            (true, true) => GateOutcome::Passed,
+        }
+    }
+
     pub fn total(&self, figure: Figure) -> Option<&Difference> {
         self.differences.iter().find(|it| it.figure == figure && it.part.is_none())
     }
 }
 
+impl HarmKind {
+    pub const ALL: [Self; 7] = [
+        Self::Unhostable,
+        Self::Outage,
+        Self::PendingPods,
+        Self::Loop,
+        Self::FailedJobs,
+        Self::StuckDrift,
+        Self::Cost,
+    ];
+}
+
 impl Harm {
+    /// The part that befell the chosen workloads. None if there are none.
+    pub(crate) fn only(&self, is_chosen: impl Fn(&String, usize) -> bool) -> Option<Self> {
+        let mut part = self.clone();
+        part.workloads.retain(|name, count| is_chosen(name, *count));
+        (!part.workloads.is_empty()).then_some(part)
+    }
+
     /// In sentences that begin with the workloads.
     pub fn message(&self) -> String {
         let names =

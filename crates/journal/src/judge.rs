@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::{
     Batch, Check, ExpectMode, FORMAT, Header, Outcome, Run, RunSummary, Summary, VariantSummary,
-    Verdict, Whatif, stats, whatif,
+    Verdict, stats, whatif,
 };
 
 impl Summary {
@@ -24,10 +24,8 @@ impl Summary {
             .unique()
             .filter_map(|wanted| judge.variant(wanted, lost.iter().any(|it| label(it) == wanted)))
             .collect();
-        let whatif = batch.gate.clone().map(|gate| {
-            let answers = whatif::judge(&gate, &mut variants, batch.expect == ExpectMode::File);
-            Whatif { gate, answers }
-        });
+        let decides = batch.expect == ExpectMode::File;
+        let whatif = batch.gate.as_ref().map(|gate| whatif::judge(gate, &mut variants, decides));
         let identity = runs.first().map(|(_, run)| run.header.scenario.clone()).unwrap_or_default();
         Self {
             format: FORMAT,

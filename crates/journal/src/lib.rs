@@ -33,6 +33,7 @@ mod summary;
 mod tally;
 pub mod timeline;
 mod utilization;
+mod waiver;
 mod whatif;
 
 pub use basis::{Basis, ESTIMATE_MARK, marked, price};
@@ -49,3 +50,4 @@ pub use run::Run;
 pub use settling::Unrest;
 pub use summary::*;
 pub use tally::Tally;
+pub use waiver::{Objection, Waiver, WaiverError};

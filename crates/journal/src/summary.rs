@@ -6,9 +6,9 @@ use std::fmt;
 use churnlab_scenario::Coordinate;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::impact::{Answer, Figure, Impact};
+use crate::impact::{Answer, Figure, GateOutcome, Impact};
 use crate::metrics::{json_number, rounded};
-use crate::{Basis, ExpectMode, Gate, MOST_COUNTED, Metrics, PendingPods, Shard};
+use crate::{Basis, ExpectMode, Gate, MOST_COUNTED, Metrics, PendingPods, Shard, Waiver};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,10 +37,27 @@ pub struct Summary {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Whatif {
     pub gate: Gate,
-    /// The worst first. A variant has none unless both it and today have a valid run.
+    /// Those that were not tested come first, and then the worst. A variant has none unless both it and today have a valid run.
+    #[serde(serialize_with = "with_outcomes")]
     pub answers: Vec<Answer>,
+    /// The waivers that matched no harm and no doubt.
+    #[serde(default)]
+    pub unused_waivers: Vec<Waiver>,
+}
+
+/// An outcome follows from its answer, so it is written for other programs and never read back.
+fn with_outcomes<S: Serializer>(answers: &[Answer], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Written<'a> {
+        outcome: GateOutcome,
+        #[serde(flatten)]
+        answer: &'a Answer,
+    }
+    serializer
+        .collect_seq(answers.iter().map(|answer| Written { outcome: answer.outcome(), answer }))
 }
 
 /// Ordered so that the worst is the greatest.
@@ -188,6 +205,17 @@ impl Verdict {
             Self::Failed => "failed",
             Self::Invalid => "invalid",
         }
+    }
+}
+
+impl Summary {
+    /// What `whatif` says of this variant.
+    pub fn answer(&self, variant: &VariantSummary) -> Option<&Answer> {
+        self.whatif.as_ref()?.answers.iter().find(|answer| answer.variant == variant.label)
+    }
+
+    pub fn is_untested(&self, variant: &VariantSummary) -> bool {
+        self.answer(variant).is_some_and(|answer| answer.outcome() == GateOutcome::NotTested)
     }
 }
 

@@ -1,10 +1,11 @@
 //! What a result comes to. A pass often means that a bug was reproduced, and that must never look like health.
 
+use churnlab_journal::impact::GateOutcome;
 use churnlab_journal::{RunSummary, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed};
 
-use crate::table::{Cell, Tone};
+use crate::table::{Cell, NOT_TESTED, Tone};
 use crate::whatif;
 
 /// A wait beyond this is more than a node's boot.
@@ -15,7 +16,12 @@ pub(crate) fn standing(summary: &Summary) -> Cell {
     let variants = || summary.variants.iter();
     let has_finding =
         |variant: &VariantSummary| variant.runs.iter().any(|run| !run.findings.is_empty());
-    if summary.verdict != Verdict::Passed {
+    let has = |outcome| !whatif::changes(summary, outcome).is_empty();
+    if summary.verdict != Verdict::Invalid && has(GateOutcome::NotTested) {
+        let has_failed = summary.verdict == Verdict::Failed && has(GateOutcome::Stopped);
+        let besides = if has_failed { ", and failed" } else { "" };
+        Cell::new(format!("{NOT_TESTED}{besides}"), Tone::Bad)
+    } else if summary.verdict != Verdict::Passed {
         Cell::new(summary.verdict.name(), Tone::Bad)
     } else if !variants().any(|it| it.judged) {
         Cell::new("nothing was expected", Tone::Warning)

@@ -64,7 +64,7 @@ impl Comparison {
                 side.variants.iter().find(|v| v.label == *label && v.valid_runs().next().is_some())
             });
             match old.zip(new) {
-                Some((old, new)) => variants.push(VariantComparison::new(old, new)),
+                Some((old, new)) => variants.push(VariantComparison::new([(a, old), (b, new)])),
                 None => unmatched.push(label.clone()),
             }
         }
@@ -103,14 +103,16 @@ impl Comparison {
 }
 
 impl VariantComparison {
-    fn new(a: &VariantSummary, b: &VariantSummary) -> Self {
+    fn new(sides: [(&Summary, &VariantSummary); 2]) -> Self {
+        let [(_, a), (_, b)] = sides;
         let row = |label: &str, cells| Row { cells, nested: true, ..Row::new(label, "", []) };
         let mut rows = Vec::new();
-        for (label, cell) in
-            [("symptom", table::symptom_cell as fn(_) -> _), ("verdict", table::verdict_cell)]
+        let verdicts = sides.map(|(summary, variant)| table::verdict_cell(summary, variant));
+        for (label, [old, new]) in
+            [("symptom", [a, b].map(table::symptom_cell)), ("verdict", verdicts)]
         {
-            if cell(a).text != cell(b).text {
-                rows.push(row(label, vec![cell(a), cell(b), Cell::new("", Tone::Plain)]));
+            if old.text != new.text {
+                rows.push(row(label, vec![old, new, Cell::new("", Tone::Plain)]));
             }
         }
         for (name, old) in &a.vars {

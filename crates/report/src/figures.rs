@@ -97,7 +97,7 @@ pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
             variants.iter().map(symptom_cell),
         ));
     }
-    rows.push(Row::verdicts(variants.iter().map(verdict_cell)));
+    rows.push(Row::verdicts(variants.iter().map(|variant| verdict_cell(summary, variant))));
     rows
 }
 

@@ -29,9 +29,9 @@ impl Grid {
             let find = |heading: &String| {
                 placed.iter().find(|(down, across, _)| down == label && *across == heading)
             };
-            let cells = headings
-                .iter()
-                .map(|it| find(it).map_or_else(Cell::unknown, |(.., variant)| cell(variant)));
+            let cells = headings.iter().map(|it| {
+                find(it).map_or_else(Cell::unknown, |(.., variant)| cell(summary, variant))
+            });
             Row::new(label, "What each of these variants came to", cells)
         };
         let rows = placed.iter().map(|(down, ..)| down).unique().map(row).collect_vec();
@@ -54,7 +54,7 @@ impl Grid {
     }
 }
 
-fn cell(variant: &VariantSummary) -> Cell {
+fn cell(summary: &Summary, variant: &VariantSummary) -> Cell {
     let symptom = match variant.reproduced() {
         (_, 0) => None,
         (0, _) => Some("no symptom".to_owned()),
@@ -64,7 +64,7 @@ fn cell(variant: &VariantSummary) -> Cell {
     let has_launched = variant.sample("nodes.launched").iter().any(|count| *count > 0.0);
     let launches = has_launched
         .then(|| format!("{} launched", table::metric_cell(variant, "nodes.launched").text));
-    let verdict = table::verdict_cell(variant);
+    let verdict = table::verdict_cell(summary, variant);
     let is_told = variant.verdict != Verdict::Passed || symptom.is_none();
     let tone = if is_told { verdict.tone } else { table::symptom_cell(variant).tone };
     Cell::new(

@@ -3,27 +3,35 @@
 use std::io;
 use std::time::Duration;
 
+use churnlab_journal::impact::Answer;
 use churnlab_journal::{RunSummary, Summary, Verdict};
 use churnlab_text::one_line;
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::remarks::lost_runs;
+use crate::whatif;
 
 pub(crate) fn render(summary: &Summary) -> io::Result<String> {
     let mut suite = TestSuite::new(one_line(&summary.scenario));
-    for variant in &summary.variants {
+    for variant in summary.variants.iter().sorted_by_key(|variant| !summary.is_untested(variant)) {
+        let answer = summary.answer(variant);
         let named = |number: &str, status| {
             let mut case = TestCase::new(one_line(&format!("{}/{number}", variant.label)), status);
             case.set_classname(one_line(&summary.scenario));
             case
         };
         for run in &variant.runs {
-            let mut case = named(&run.run.to_string(), status(run));
+            let status = match answer.filter(|_| run.valid && summary.is_untested(variant)) {
+                Some(answer) => untested(run, answer),
+                None => status(run),
+            };
+            let mut case = named(&run.run.to_string(), status);
             case.set_time(Duration::try_from_secs_f64(run.wall_seconds).unwrap_or_default());
             let unchecked = outcomes(run, None).map(|text| format!("not checked: {text}"));
             let findings = run.findings.iter().map(|f| format!("{}: {}", f.kind, f.message));
-            case.set_system_out(lines(unchecked.chain(findings)));
+            let waived = answer.into_iter().flat_map(whatif::waived);
+            case.set_system_out(lines(waived.chain(unchecked).chain(findings)));
             suite.add_test_case(case);
         }
         for number in lost_runs(summary, variant) {
@@ -44,9 +52,26 @@ fn status(run: &RunSummary) -> TestCaseStatus {
     }
 }
 
+/// Where the gate does not decide, the case is skipped, since it must not look like a success.
+fn untested(run: &RunSummary, answer: &Answer) -> TestCaseStatus {
+    let reasons = whatif::doubts(answer);
+    let mut status = match run.verdict {
+        Verdict::Passed => explained(TestCaseStatus::skipped(), reasons),
+        Verdict::Failed | Verdict::Invalid => problem(NonSuccessKind::Failure, reasons),
+    };
+    status.set_type("not-tested");
+    status
+}
+
 fn problem(kind: NonSuccessKind, reasons: impl IntoIterator<Item = String>) -> TestCaseStatus {
+    explained(TestCaseStatus::non_success(kind), reasons)
+}
+
+fn explained(
+    mut status: TestCaseStatus,
+    reasons: impl IntoIterator<Item = String>,
+) -> TestCaseStatus {
     let reasons = lines(reasons);
-    let mut status = TestCaseStatus::non_success(kind);
     status.set_message(reasons.lines().next().unwrap_or_default()).set_description(reasons);
     status
 }

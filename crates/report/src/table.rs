@@ -1,7 +1,7 @@
 //! Tables and remarks, before they are drawn in any one medium.
 
 use churnlab_journal::stats::Spread;
-use churnlab_journal::{VariantSummary, Verdict};
+use churnlab_journal::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{Metric, Unit};
 use itertools::Itertools;
 
@@ -136,8 +136,14 @@ pub(crate) fn symptom_cell(variant: &VariantSummary) -> Cell {
     }
 }
 
-pub(crate) fn verdict_cell(variant: &VariantSummary) -> Cell {
+/// What is said of a change with a doubt and no harm, in every form of the report.
+pub(crate) const NOT_TESTED: &str = "not tested";
+
+pub(crate) fn verdict_cell(summary: &Summary, variant: &VariantSummary) -> Cell {
     match variant.verdict {
+        Verdict::Passed | Verdict::Failed if summary.is_untested(variant) => {
+            Cell::new(NOT_TESTED, Tone::Bad)
+        }
         Verdict::Passed if !variant.judged => Cell::new("unjudged", Tone::Faint),
         Verdict::Passed if variant.reproduced().0 > 0 => Cell::new("reproduced", Tone::Warning),
         Verdict::Passed

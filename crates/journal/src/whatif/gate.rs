@@ -2,85 +2,111 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::Unit;
 use churnlab_scenario::whatif::TODAY;
+use churnlab_scenario::{Doubt, Unit};
 use itertools::Itertools;
 
-use crate::impact::{Answer, Difference, Figure, Harm, HarmKind, Impact};
+use super::waiving::Waivers;
+use crate::impact::{Answer, Difference, Figure, Harm, HarmKind, Impact, Waived};
 use crate::metrics::rounded;
 use crate::stats::{Shift, Spread};
-use crate::{CostLimit, Gate, Outcome, VariantSummary, Verdict};
+use crate::{CostLimit, Gate, Outcome, VariantSummary, Verdict, Whatif};
 
 const NO_HARM: &str = "no harm that today does not have";
+const ALL_TESTED: &str = "a change that the lab can try whole";
 
-/// The answers, worst first. If the gate `decides`, each run also gets its outcome and its verdict.
-pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool) -> Vec<Answer> {
-    let todays = Vec::from_iter(variants.iter().filter(|it| it.name == TODAY).cloned());
-    let mut answers = Vec::new();
-    for variant in variants.iter_mut().filter(|it| it.name != TODAY) {
+/// If the gate `decides`, each run also gets its checks and its verdict.
+pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool) -> Whatif {
+    let todays = variants.iter().filter(|variant| variant.name == TODAY).cloned().collect_vec();
+    let (mut answers, mut waivers) = (Vec::new(), Waivers::new(&gate.accepted));
+    for variant in variants.iter_mut().filter(|variant| variant.name != TODAY) {
+        let doubts = gate.doubts.get(&variant.name).map_or(&[][..], Vec::as_slice);
+        let (untested, waived_doubts) = waivers.sort_doubts(doubts);
         let today = todays
             .iter()
-            .find(|it| it.karpenter == variant.karpenter && it.impacts().next().is_some());
+            .find(|today| today.karpenter == variant.karpenter && today.impacts().next().is_some());
         let Some(today) = today.filter(|_| variant.impacts().next().is_some()) else {
-            for run in variant.runs.iter_mut().filter(|run| run.valid && decides) {
-                run.checks.push(outcome(
-                    NO_HARM,
-                    format!("no valid run of {TODAY} to compare with"),
-                    None,
-                ));
+            let alone = outcome(NO_HARM, format!("no valid run of {TODAY} to compare with"), None);
+            let checks = untested.iter().map(doubt_check).chain([alone]).collect_vec();
+            if decides {
+                decide(variant, |_| checks.clone());
             }
             continue;
         };
-        let differences = differences(today, variant);
         let mut answer = Answer {
             variant: variant.label.clone(),
             today: today.label.clone(),
-            harms: unhostable(gate, &variant.name),
-            differences,
+            harms: Vec::new(),
+            untested,
+            waived: Waived { harms: Vec::new(), untested: waived_doubts },
+            differences: differences(today, variant),
         };
-        let too_dear =
-            gate.max_cost_increase.map(|limit| (limit, cost_harm(limit, &answer, variant)));
-        let certain = answer.harms.clone();
-        for run in variant.runs.iter_mut() {
-            let Some(impact) = &run.impact else { continue };
-            let own = Vec::from_iter(impact.harms.iter().filter_map(|harm| beyond(harm, today)));
-            if decides {
-                let failures = certain
-                    .iter()
-                    .chain(&own)
-                    .map(|it| outcome(NO_HARM, it.message(), Some(false)));
-                run.checks.extend(
-                    failures.pad_using(1, |_| outcome(NO_HARM, "none".to_owned(), Some(true))),
-                );
-                run.checks.extend(too_dear.iter().map(|(limit, harm)| {
-                    let observed =
-                        harm.as_ref().map_or_else(|| "no more than that".to_owned(), Harm::message);
-                    outcome(
-                        &format!("a cost at most {limit} above today's"),
-                        observed,
-                        Some(harm.is_none()),
-                    )
-                }));
-                if run.checks.iter().any(|check| check.held == Some(false)) {
-                    run.verdict = Verdict::Failed;
-                }
-                (variant.judged, variant.verdict) = (true, variant.verdict.max(run.verdict));
-            }
-            answer.harms.extend(own);
+        let mut certain = unhostable(gate, &variant.name);
+        certain.extend(gate.max_cost_increase.and_then(|limit| cost_harm(limit, &answer, variant)));
+        let of_run = |impact: &Impact| {
+            let own = impact.harms.iter().filter_map(|harm| beyond(harm, today));
+            certain.iter().cloned().chain(own).collect_vec()
+        };
+        let harms = variant.impacts().flat_map(of_run).sorted_by_key(|harm| harm.kind);
+        let harms = harms.unique_by(|harm| (harm.kind, harm.workloads.keys().join(" ")));
+        (answer.harms, answer.waived.harms) = waivers.sort_harms(&harms.collect_vec());
+        if decides {
+            decide(variant, |impact| {
+                checks(gate, &answer, &impact.map(of_run).unwrap_or_default())
+            });
         }
-        answer.harms.extend(too_dear.and_then(|(_, harm)| harm));
-        answer.harms.sort_by_key(|harm| harm.kind);
-        answer.harms = answer
-            .harms
-            .into_iter()
-            .unique_by(|it| (it.kind, Vec::from_iter(it.workloads.keys().cloned())))
-            .collect();
         answers.push(answer);
     }
-    let badness = |answer: &Answer| answer.harms.first().map(|harm| std::cmp::Reverse(harm.kind));
-    let dearness = |answer: &Answer| answer.total(Figure::CostPerHour).map_or(0.0, |it| it.change);
-    answers.sort_by(|a, b| badness(b).cmp(&badness(a)).then(dearness(b).total_cmp(&dearness(a))));
-    answers
+    let rank = |answer: &Answer| (answer.outcome(), answer.harms.first().map(|harm| harm.kind));
+    let dearness =
+        |answer: &Answer| answer.total(Figure::CostPerHour).map_or(0.0, |cost| cost.change);
+    answers.sort_by(|a, b| rank(a).cmp(&rank(b)).then(dearness(b).total_cmp(&dearness(a))));
+    Whatif { gate: gate.clone(), answers, unused_waivers: waivers.unused() }
+}
+
+fn decide(variant: &mut VariantSummary, checks: impl Fn(Option<&Impact>) -> Vec<Outcome>) {
+    for run in variant.runs.iter_mut().filter(|run| run.valid) {
+        run.checks.extend(checks(run.impact.as_ref()));
+        if run.checks.iter().any(|check| check.held == Some(false)) {
+            run.verdict = Verdict::Failed;
+        }
+        variant.judged |= run.checks.iter().any(|check| check.held.is_some());
+        variant.verdict = variant.verdict.max(run.verdict);
+    }
+}
+
+/// Those of one run, which has these harms before any is waived. Nothing is said to hold of a change that was not tested.
+fn checks(gate: &Gate, answer: &Answer, harms: &[Harm]) -> Vec<Outcome> {
+    let standing = |harm: &Harm| {
+        let alike = || answer.harms.iter().filter(|other| other.kind == harm.kind);
+        match harm.workloads.is_empty() {
+            true => alike().any(|other| other.workloads.is_empty()).then(|| harm.clone()),
+            false => harm.only(|name, _| alike().any(|other| other.workloads.contains_key(name))),
+        }
+    };
+    let (costs, others): (Vec<_>, Vec<_>) =
+        harms.iter().filter_map(standing).partition(|harm| harm.kind == HarmKind::Cost);
+    let of_harms = |expected: &str, harms: Vec<Harm>, otherwise: &str| {
+        let failures = harms.iter().map(|harm| outcome(expected, harm.message(), Some(false)));
+        let held = harms.is_empty() && answer.untested.is_empty();
+        failures.chain(held.then(|| outcome(expected, otherwise.into(), Some(true)))).collect_vec()
+    };
+    let has_waived =
+        |is_cost| answer.waived.harms.iter().any(|harm| (harm.kind == HarmKind::Cost) == is_cost);
+    let unless_waived =
+        |is_cost, text| if has_waived(is_cost) { "only what was waived" } else { text };
+    let mut checks = of_harms(NO_HARM, others, unless_waived(false, "none"));
+    if let Some(limit) = gate.max_cost_increase {
+        let expected = format!("a cost at most {limit} above today's");
+        checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")));
+    }
+    checks.extend(answer.untested.iter().map(doubt_check));
+    checks
+}
+
+fn doubt_check(doubt: &Doubt) -> Outcome {
+    let Doubt { object, detail, remedy, .. } = doubt;
+    outcome(ALL_TESTED, format!("that `{object}` was not tested. {detail} {remedy}"), Some(false))
 }
 
 fn outcome(expected: &str, observed: String, held: Option<bool>) -> Outcome {

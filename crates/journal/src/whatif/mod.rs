@@ -4,6 +4,7 @@ mod figures;
 mod gate;
 mod harms;
 mod stages;
+mod waiving;
 
 use churnlab_scenario::labels::ARCH;
 use churnlab_scenario::whatif::AFTER_THE_CHANGE;

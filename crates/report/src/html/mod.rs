@@ -98,7 +98,7 @@ pub(crate) fn render(
                 traits: traits[index].iter().filter(|text| !shared(text)).cloned().collect(),
                 launches: launches(variant),
                 symptom: table::symptom_cell(variant),
-                verdict: table::verdict_cell(variant),
+                verdict: table::verdict_cell(summary, variant),
                 expectations: expectations(variant),
                 drawn: drawn[index].map(|run| run.header.run),
                 chart: Chart::new(&timeline, &axis),

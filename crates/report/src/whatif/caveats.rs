@@ -23,7 +23,9 @@ pub(super) fn of_change(
     let mut caveats = Vec::from_iter(brief_outages(answer, own));
     caveats.extend(of_timing(gate, own));
     let has = |kinds: &[HarmKind]| answer.harms.iter().any(|harm| kinds.contains(&harm.kind));
-    let cost = answer.total(Figure::CostPerHour).filter(|it| is_visible(it));
+    let cost = answer
+        .total(Figure::CostPerHour)
+        .filter(|cost| is_visible(cost) && answer.untested.is_empty());
     if cost.is_some_and(|it| it.range.is_none() && it.change.abs() < it.today * NOISE) {
         caveats.push(
             "In one run, so small a difference in cost can be a matter of timing. Add --repeat 4."

@@ -1,21 +1,30 @@
-//! The answer of `whatif`: each change as its difference from today, the worst first.
+//! The answer of `whatif`: each change as its difference from today, with those that were not tested first, and then the worst.
 
 mod caveats;
+mod objections;
 mod sentences;
 mod table;
 mod wording;
 
+pub(crate) use objections::{doubts, waived};
 pub(crate) use table::Differences;
 
-use churnlab_journal::impact::{Answer, Figure};
+use churnlab_journal::impact::{Answer, Figure, GateOutcome, Harm};
 use churnlab_journal::{ExpectMode, Summary, VariantSummary, Verdict};
 use churnlab_scenario::whatif::TODAY;
 use churnlab_text::counted;
+use itertools::Itertools;
 
-use crate::table::{Remark, Section, Tone};
+use crate::table::{NOT_TESTED, Remark, Section, Tone};
 
 fn variant<'a>(summary: &'a Summary, label: &str) -> Option<&'a VariantSummary> {
     summary.variants.iter().find(|variant| variant.label == label)
+}
+
+/// The labels of the changes that came to this.
+pub(crate) fn changes(summary: &Summary, outcome: GateOutcome) -> Vec<&str> {
+    let answers = summary.whatif.iter().flat_map(|whatif| &whatif.answers);
+    answers.filter(|answer| answer.outcome() == outcome).map(|answer| &*answer.variant).collect()
 }
 
 /// One for each change, and then today's. None for any other result.
@@ -27,16 +36,19 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
     let of_change = |answer: &Answer| {
         let (own, today) = (variant(summary, &answer.variant)?, variant(summary, &answer.today)?);
         let is_dearer = answer.total(Figure::CostPerHour).is_some_and(wording::is_worse);
-        let (fate, tone) = match summary.expect {
-            _ if answer.harms.is_empty() => {
-                ("no new harm", if is_dearer { Tone::Warning } else { Tone::Good })
+        let (fate, tone) = match answer.outcome() {
+            GateOutcome::NotTested => (NOT_TESTED, Tone::Bad),
+            GateOutcome::Stopped if summary.expect == ExpectMode::File => {
+                ("stopped by the gate", Tone::Bad)
             }
-            ExpectMode::File => ("stopped by the gate", Tone::Bad),
-            ExpectMode::None | ExpectMode::Symptom | ExpectMode::NoSymptom => {
-                ("does harm", Tone::Bad)
-            }
+            GateOutcome::Stopped => ("does harm", Tone::Bad),
+            GateOutcome::Passed if has_waiver(answer) => ("passed with a waiver", Tone::Warning),
+            GateOutcome::Passed if is_dearer => ("no new harm", Tone::Warning),
+            GateOutcome::Passed => ("no new harm", Tone::Good),
         };
-        let mut texts = sentences::of_change(answer, own, today);
+        let mut texts = answer.harms.iter().map(Harm::message).collect_vec();
+        texts.extend(doubts(answer).chain(waived(answer)));
+        texts.extend(sentences::of_change(answer, own, today));
         texts.extend(caveats::of_change(&whatif.gate, answer, own, today));
         Some(Section { title: format!("{}: {fate}", own.label), tone, remarks: remarks(texts) })
     };
@@ -47,21 +59,39 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         texts.extend(caveats::of_timing(&whatif.gate, today));
         Section { title: today.label.clone(), tone: Tone::Plain, remarks: remarks(texts) }
     });
-    whatif.answers.iter().filter_map(of_change).chain(of_today).collect()
+    let unused = whatif.unused_waivers.iter();
+    let unused = unused.map(|waiver| format!("`--accept {waiver}` waived nothing.")).collect_vec();
+    let unused = (!unused.is_empty()).then(|| Section {
+        title: "Unused waivers".to_owned(),
+        tone: Tone::Warning,
+        remarks: remarks(unused),
+    });
+    whatif.answers.iter().filter_map(of_change).chain(unused).chain(of_today).collect()
+}
+
+fn has_waiver(answer: &Answer) -> bool {
+    waived(answer).next().is_some()
 }
 
 /// None for any other result, and for one that cannot be trusted.
 pub(crate) fn headline(summary: &Summary) -> Option<String> {
     let answers = &summary.whatif.as_ref().filter(|_| summary.verdict != Verdict::Invalid)?.answers;
-    let harmful =
-        Vec::from_iter(answers.iter().filter(|it| !it.harms.is_empty()).map(|it| &*it.variant));
-    Some(match harmful.len() {
-        0 if answers.is_empty() => "No change was compared with today.".to_owned(),
-        0 => "No change does harm that today does not have.".to_owned(),
-        count => format!(
-            "{count} of {} would do harm that today does not have: {}.",
-            counted(answers.len(), "change"),
-            harmful.join(", ")
-        ),
+    let share = |labels: Vec<&str>, fate: &str| {
+        let all = counted(answers.len(), "change");
+        (!labels.is_empty())
+            .then(|| format!("{} of {all} {fate}: {}.", labels.len(), labels.join(", ")))
+    };
+    let with_waiver = answers
+        .iter()
+        .filter(|answer| answer.outcome() == GateOutcome::Passed && has_waiver(answer));
+    let sentences = [
+        share(changes(summary, GateOutcome::NotTested), "could not be tested"),
+        share(changes(summary, GateOutcome::Stopped), "would do harm that today does not have"),
+        share(with_waiver.map(|answer| &*answer.variant).collect(), "passed only with a waiver"),
+    ];
+    Some(match sentences.into_iter().flatten().join(" ") {
+        _ if answers.is_empty() => "No change was compared with today.".to_owned(),
+        text if text.is_empty() => "No change does harm that today does not have.".to_owned(),
+        text => text,
     })
 }

@@ -1,4 +1,4 @@
-//! What a change does, in sentences: its harms, then what gets worse, then what gets better.
+//! What a change does, in sentences: what gets worse, and then what gets better.
 
 use std::collections::BTreeMap;
 
@@ -19,6 +19,8 @@ const NOTABLE_WAIT_SECONDS: f64 = 10.0;
 /// Less than these two is the timing of one launch.
 const NOTABLE_SHARE: f64 = 0.01;
 const NOTABLE_NODES: f64 = 0.05;
+const INCOMPLETE: &str =
+    "The run left out a part of this change, so its figures do not say what the change would cost.";
 
 pub(super) fn of_change(
     answer: &Answer,
@@ -48,9 +50,12 @@ pub(super) fn of_change(
         said.extend(changed.map(|it| (is_worse(it), format!("{}.", from_to(it)))));
     }
     said.sort_by_key(|(is_worse, _)| !is_worse);
+    if !answer.untested.is_empty() {
+        let worse = said.into_iter().filter(|(is_worse, _)| *is_worse).map(|(_, text)| text);
+        return worse.chain([INCOMPLETE.to_owned()]).collect();
+    }
     let figures = said.into_iter().map(|(_, text)| text);
-    let harms = answer.harms.iter().map(Harm::message);
-    harms.chain(figures).chain(mix(answer)).chain([rollout(answer, &basis)]).collect()
+    figures.chain(mix(answer)).chain([rollout(answer, &basis)]).collect()
 }
 
 pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! Today and the changes side by side, the worst change first.
+//! Today and the changes side by side, in the order of the answers.
 
 use churnlab_journal::impact::{Answer, Difference, Figure};
 use churnlab_journal::stats::Spread;
@@ -50,7 +50,7 @@ impl Differences {
                 });
             }
         }
-        rows.push(Row::verdicts(columns.iter().map(|(variant, _)| verdict_cell(variant))));
+        rows.push(Row::verdicts(columns.iter().map(|(variant, _)| verdict_cell(summary, variant))));
         Some(Self { headings: columns.iter().map(|(it, _)| it.label.clone()).collect(), rows })
     }
 }
@@ -64,10 +64,15 @@ fn row(columns: &[Column<'_>], figure: Figure, part: Option<&str>) -> Row {
         let [low, high] = [min, max].map(|end| number(figure, end));
         let range = if low == high { String::new() } else { format!(" ({low}..{high})") };
         let text = amount(figure, median, &variant.basis()) + &range;
+        // A run that left out a part of the change can show that something gets worse, and nothing else.
+        let is_in_doubt = answer.is_some_and(|answer| !answer.untested.is_empty());
         let mut differences = answer.iter().flat_map(|answer| &answer.differences);
         match differences
             .find(|it| it.figure == figure && it.part.as_deref() == part && is_visible(it))
         {
+            difference if is_in_doubt && difference.map(tone) != Some(Tone::Warning) => {
+                Cell::new("?", Tone::Faint)
+            }
             Some(difference) if difference.today == 0.0 => Cell::new(text, tone(difference)),
             Some(difference) => {
                 Cell::new(format!("{text} [{}]", change(difference)), tone(difference))

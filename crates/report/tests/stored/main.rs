@@ -9,6 +9,7 @@ mod bundles;
 mod chromium;
 mod cures;
 mod figures;
+mod outcomes;
 mod reports;
 mod saving;
 #[expect(dead_code, reason = "the journal's own tests use the rest")]

@@ -13,7 +13,7 @@ use crate::script::Script;
 const POD: &str = "cpu=1 memory=1Gi";
 
 /// One node at 3.6 an hour, with two replicas of `web` and one of `solo`, up to the moment of the change.
-fn settled(variant: &str, run: u32) -> Script {
+pub(crate) fn settled(variant: &str, run: u32) -> Script {
     let mut script = Script::with(|header| {
         (header.variant, header.run, header.currency) = (variant.into(), run, Some("USD".into()));
         header.scenario.name = "shop".into();
@@ -26,7 +26,7 @@ fn settled(variant: &str, run: u32) -> Script {
     script
 }
 
-fn create<'a>(script: &'a mut Script, pod: &str, owner: &str) -> &'a mut Script {
+pub(crate) fn create<'a>(script: &'a mut Script, pod: &str, owner: &str) -> &'a mut Script {
     script.pod(pod, |it| it.namespace = "shop".into()).create(
         pod,
         &format!("Deployment/{owner}"),
@@ -35,19 +35,19 @@ fn create<'a>(script: &'a mut Script, pod: &str, owner: &str) -> &'a mut Script 
 }
 
 /// Half an hour, in the middle of which `load` happens.
-fn measured(mut script: Script, load: impl FnOnce(&mut Script)) -> Script {
+pub(crate) fn measured(mut script: Script, load: impl FnOnce(&mut Script)) -> Script {
     script.wait(400).push(Event::Phase { name: "steady".into() }).wait(900);
     load(&mut script);
     script.wait(900).step("wait");
     script
 }
 
-fn today(run: u32) -> Script {
+pub(crate) fn today(run: u32) -> Script {
     measured(settled("today", run), |_| {})
 }
 
 /// The node is replaced by one at this price. Each group of pods is evicted at once, and is back after 20 s.
-fn replaced(variant: &str, run: u32, price: f64, groups: &[&[&str]]) -> Script {
+pub(crate) fn replaced(variant: &str, run: u32, price: f64, groups: &[&[&str]]) -> Script {
     let mut script = settled(variant, run);
     script.offering.price = price;
     script.boot("new", "large", "cpu=3").claim("old", |claim| claim.deleting = true);
@@ -63,9 +63,9 @@ fn replaced(variant: &str, run: u32, price: f64, groups: &[&[&str]]) -> Script {
     measured(script, |_| {})
 }
 
-const ONE_BY_ONE: &[&[&str]] = &[&["web-1"], &["web-2", "solo-1"]];
+pub(crate) const ONE_BY_ONE: &[&[&str]] = &[&["web-1"], &["web-2", "solo-1"]];
 
-fn stored(scripts: &[Script], gate: Gate, expect: ExpectMode) -> Stored {
+pub(crate) fn stored(scripts: &[Script], gate: Gate, expect: ExpectMode) -> Stored {
     let stored = Stored::scripted(scripts);
     Batch { expect, gate: Some(gate), ..Batch::read(&stored.path).unwrap() }
         .write(&stored.path)
@@ -73,16 +73,16 @@ fn stored(scripts: &[Script], gate: Gate, expect: ExpectMode) -> Stored {
     stored
 }
 
-fn judged(scripts: &[Script], gate: Gate) -> Summary {
+pub(crate) fn judged(scripts: &[Script], gate: Gate) -> Summary {
     stored(scripts, gate, ExpectMode::File).summary()
 }
 
-fn harms(summary: &Summary) -> Vec<(HarmKind, Vec<&str>)> {
+pub(crate) fn harms(summary: &Summary) -> Vec<(HarmKind, Vec<&str>)> {
     let harms = summary.whatif.iter().flat_map(|it| &it.answers).flat_map(|it| &it.harms);
     harms.map(|it| (it.kind, it.workloads.keys().map(String::as_str).collect())).collect()
 }
 
-fn limit(text: &str) -> Gate {
+pub(crate) fn limit(text: &str) -> Gate {
     Gate { max_cost_increase: Some(text.parse().unwrap()), ..Gate::default() }
 }
 
