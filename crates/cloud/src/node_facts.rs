@@ -1,7 +1,9 @@
 //! What the kubelet and the storage driver need to know of a Node.
 
 use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::{Labels, Resources, expression_holds, resources_from_api};
+use churnlab_scenario::{
+    Labels, Quantity, Resources, amount, expression_holds, resources_from_api,
+};
 use k8s_openapi::api::core::v1::{Node, NodeSelectorRequirement, NodeSelectorTerm, Taint};
 
 #[derive(Debug, Clone, Default)]
@@ -23,12 +25,21 @@ impl NodeFacts {
     }
 
     pub(crate) fn of(node: &Node) -> Self {
-        let allocatable = node.status.as_ref().and_then(|status| status.allocatable.as_ref());
+        let status = node.status.as_ref();
+        let mut allocatable =
+            resources_from_api(status.and_then(|status| status.allocatable.as_ref()));
+        // The starting layout tells the scheduler that a Node holds no pod, which its kubelet knows better.
+        if let Some(pods) = allocatable.get_mut("pods").filter(|pods| **pods == Quantity::ZERO) {
+            *pods = amount(
+                &resources_from_api(status.and_then(|status| status.capacity.as_ref())),
+                "pods",
+            );
+        }
         Self {
             name: node.metadata.name.clone().unwrap_or_default(),
             labels: node.metadata.labels.clone().unwrap_or_default(),
             taints: node.spec.as_ref().and_then(|spec| spec.taints.clone()).unwrap_or_default(),
-            allocatable: resources_from_api(allocatable),
+            allocatable,
         }
     }
 }

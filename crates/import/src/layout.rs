@@ -24,7 +24,7 @@ use crate::workloads::{Workload, Workloads};
 
 /// The API server gives a pool this `expireAfter`.
 const DEFAULT_LIFETIME: Duration = Duration::from_hours(720);
-/// For a Node in a zone where its flavor is not sold.
+/// For a Node that names no zone.
 static NO_OFFERING: LazyLock<Offering> = LazyLock::new(Offering::default);
 
 /// A Node of Karpenter's, with what the lab will launch in its place.
@@ -150,6 +150,9 @@ impl<'a> Starter<'a> {
             .get(pool_name.as_str())?
             .iter()
             .find(|it| node.flavor() == Some(&it.name))?;
+        // Its class may have lost the subnet of its zone.
+        let zone = node.label(ZONE);
+        flavor.offerings.iter().find(|offering| zone.is_none_or(|zone| zone == offering.zone))?;
         Some(Self { node, pool_name, pool, flavor, residents: Vec::new() })
     }
 

@@ -6,8 +6,9 @@ use std::time::Duration;
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
-use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodePool};
-use churnlab_scenario::{Manifest, ObjectRef, StartingNode};
+use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodePool, typed};
+use churnlab_scenario::{Manifest, ObjectRef, StartingNode, pod_path, tolerates};
+use k8s_openapi::api::core::v1::{Taint, Toleration};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::Resource;
 use serde_json::{Value, json};
@@ -27,6 +28,18 @@ fn shortest_life(nodes: usize) -> Duration {
 /// Ready, and no longer carrying a taint for having been otherwise.
 fn is_usable(node: &NodeState) -> bool {
     node.ready && !node.taints.iter().any(|taint| taint.key.starts_with("node.kubernetes.io/"))
+}
+
+fn tolerates_cordon(workload: &Manifest) -> bool {
+    let cordon = Taint {
+        key: "node.kubernetes.io/unschedulable".to_owned(),
+        effect: "NoSchedule".to_owned(),
+        ..Taint::default()
+    };
+    let pod = pod_path(workload.kind()).and_then(|path| workload.object.pointer(path));
+    let tolerations =
+        pod.and_then(|pod| typed::<Vec<Toleration>>(&pod["spec"]["tolerations"]).ok());
+    tolerations.iter().flatten().any(|toleration| tolerates(toleration, &cordon))
 }
 
 fn belongs_to(pod: &PodState, workload: &ObjectRef) -> bool {
@@ -84,6 +97,10 @@ impl Lab<'_> {
         let all_nodes = self.api.select(&every("Node"), LAB).await?;
         let open_nodes = all_nodes.iter().filter(|it| it.object["spec"]["unschedulable"] != true);
         self.patch_all(open_nodes.clone(), json!({"spec": {"unschedulable": true}})).await?;
+        // A pod that tolerates the cordon is kept from the scheduler by nodes that seem to hold no pod at all.
+        let needs_full_nodes = workloads.iter().any(|workload| tolerates_cordon(workload));
+        let full_nodes = if needs_full_nodes { &all_nodes[..] } else { &[] };
+        self.set_pod_limits(full_nodes, |_| json!("0")).await?;
         self.apply_all(workloads).await?;
         let placed = self.place_pods(&nodes).await?;
         self.recorder.catch_up().await?;
@@ -92,6 +109,8 @@ impl Lab<'_> {
         self.cloud.set_laying_out(false);
         let node_uids = all_nodes.iter().filter_map(|it| it.object["metadata"]["uid"].as_str());
         self.recorder.events().begin_uncordoning(node_uids.map(str::to_owned).chain(placed));
+        self.set_pod_limits(full_nodes, |node| node["status"]["allocatable"]["pods"].clone())
+            .await?;
         self.patch_all(open_nodes, json!({"spec": {"unschedulable": null}})).await?;
         self.recorder.catch_up().await?;
         let unusable = |seen: &Seen| {
@@ -128,6 +147,22 @@ impl Lab<'_> {
     ) -> Result<(), Error> {
         for target in targets {
             self.api.patch(target, &patch, LAB).await?;
+        }
+        Ok(())
+    }
+
+    async fn set_pod_limits(
+        &self,
+        nodes: &[Found],
+        limit: impl Fn(&Value) -> Value,
+    ) -> Result<(), Error> {
+        for node in nodes {
+            self.api
+                .patch_status(node, json!({"allocatable": {"pods": limit(&node.object)}}))
+                .await?;
+        }
+        if !nodes.is_empty() {
+            self.recorder.catch_up().await?;
         }
         Ok(())
     }

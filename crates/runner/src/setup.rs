@@ -4,6 +4,7 @@ use churnlab_cloud::absent_driver;
 use churnlab_scenario::Manifest;
 use churnlab_scenario::karpenter::NodePool;
 use churnlab_scenario::kinds::{Size, workload};
+use churnlab_scenario::node_class::named_by;
 
 use crate::api::{LAB, own, parse};
 use crate::lab::Lab;
@@ -40,10 +41,13 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     let groundwork =
         Vec::from_iter(groundwork.into_iter().map(|it| static_pools::held_back(lab.plan, it)));
     lab.apply_all(groundwork.iter().map(AsRef::as_ref)).await?;
+    let lacks_its_class = |pool: &Manifest| {
+        named_by(&pool.object).is_some_and(|class| lab.plan.missing_classes.contains(class))
+    };
     let pools: Vec<_> = groundwork
         .iter()
         .map(AsRef::as_ref)
-        .filter(|manifest| manifest.kind() == "NodePool")
+        .filter(|manifest| manifest.kind() == "NodePool" && !lacks_its_class(manifest))
         .collect();
     lab.await_node_classes(&pools).await.map_err(|error| lab.blame_timeout(error))?;
     let pool_amiss = |seen: &Seen| pools.iter().find_map(|pool| pool_is_unjudged(seen, pool));

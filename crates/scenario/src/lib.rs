@@ -1,5 +1,6 @@
 //! Reads churnlab scenarios and turns them into plans, one per variant.
 
+pub mod account;
 mod advertise;
 mod arrivals;
 mod catalog;

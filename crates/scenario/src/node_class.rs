@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::Plan;
 use crate::kinds::{Kind, cluster_wide};
+use crate::{Action, ObjectRef, Plan};
 
 pub const GROUP: &str = "karpenter.kwok.sh";
 pub const KIND: &str = "KWOKNodeClass";
@@ -41,7 +41,39 @@ impl Plan {
         let objects = self.manifests().map(|manifest| &manifest.object).chain(patches);
         let for_canaries =
             (!self.cloud.provider.profile().has_own_node_class()).then_some(DEFAULT_NAME);
-        objects.filter_map(named_by).chain(for_canaries).collect()
+        let deleted =
+            self.all_steps().into_iter().filter_map(|step| self.deleted_class(&step.action));
+        let named = objects.filter_map(named_by).chain(for_canaries);
+        let all = named.chain(deleted.filter(|name| !name.ends_with('*')));
+        all.filter(|name| !self.missing_classes.contains(*name)).collect()
+    }
+
+    /// The name of the class that a step deletes, which may end in `*`.
+    fn deleted_class<'a>(&self, action: &'a Action) -> Option<&'a str> {
+        let Action::Delete { targets, .. } = action else { return None };
+        let is_class = targets.kind == self.cloud.provider.profile().node_class.name;
+        is_class.then(|| targets.name.as_deref().unwrap_or("*"))
+    }
+
+    /// The node classes that do not exist, or are on their way out, once the last step is done.
+    pub fn absent_node_classes(&self) -> BTreeSet<String> {
+        let (mut absent, kind) =
+            (self.missing_classes.clone(), self.cloud.provider.profile().node_class.name);
+        for step in self.all_steps() {
+            for class in
+                step.action.facts().manifests.iter().filter(|manifest| manifest.kind() == kind)
+            {
+                absent.remove(class.name());
+            }
+            if let Some(pattern) = self.deleted_class(&step.action) {
+                let target =
+                    ObjectRef { kind: kind.to_owned(), namespace: None, name: pattern.to_owned() };
+                let named = self.manifests().filter_map(|manifest| named_by(&manifest.object));
+                absent
+                    .extend(named.filter(|name| target.matches(kind, "", name)).map(str::to_owned));
+            }
+        }
+        absent
     }
 
     /// The node classes that the lab must add, since no manifest of the provider's own kind defines them.

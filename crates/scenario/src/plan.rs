@@ -50,6 +50,8 @@ pub struct Plan {
     pub layout: Vec<StartingNode>,
     pub pods: PodLife,
     pub setup: Vec<Manifest>,
+    /// The node classes that pools name, and that do not exist until a step applies them.
+    pub missing_classes: BTreeSet<String>,
     pub steps: Vec<Step>,
     pub criteria: Criteria,
     /// What the scenario had to guess, and the answer depends on. Each is also among the notices.

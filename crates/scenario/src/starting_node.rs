@@ -37,6 +37,8 @@ impl StartingNode {
             let left = life.saturating_sub(self.age).max(shortest_life.min(life));
             spec.expire_after = Some(format!("{}s", left.as_secs()));
         }
+        // The pool asked for a choice of flavors, and this claim's is made.
+        spec.requirements.iter_mut().for_each(|requirement| requirement.min_values = None);
         let narrowed = [
             (FLAVOR, Some(&self.flavor)),
             (ZONE, self.zone.as_ref()),

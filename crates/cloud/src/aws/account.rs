@@ -1,5 +1,6 @@
 //! What the fake AWS keeps beside the ledger. Pure: time is an argument.
 
+use churnlab_scenario::account::Inventory;
 use churnlab_scenario::labels::REGION;
 use churnlab_scenario::{Flavor, Plan};
 
@@ -34,11 +35,13 @@ impl Account {
         let kind = plan.cloud.provider.profile().node_class.name;
         let classes = plan.manifests().filter(|it| it.kind() == kind).map(|it| &it.object);
         let classes = Vec::from_iter(classes);
+        let inventory = Inventory::of(classes.iter().copied());
         Self {
             region: region.map_or(USUAL_REGION, String::as_str).to_owned(),
             flavors,
-            network: Network::new(&classes),
-            images: Images::new(&classes),
+            network: Network::new(inventory.clone()),
+            images: Images::new(inventory),
+            profiles: Profiles::new(&classes),
             ..Self::default()
         }
     }

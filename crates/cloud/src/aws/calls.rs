@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::account::Account;
 use super::order::Order;
 use super::wire::{ACCOUNT_ID, Protocol, Refusal, Reply, number, text, texts};
-use super::{Aws, instance_types, network, prices, profiles, reservations};
+use super::{Aws, instance_types, prices, profiles, reservations};
 use crate::ledger::Target;
 use crate::world::lock;
 
@@ -105,7 +105,7 @@ impl Aws {
                 Ok(world
                     .ledger(|ledger, now| network.describe_subnets(flavors, input, ledger, now)))
             }
-            "DescribeSecurityGroups" => Ok(network::describe_groups(input)),
+            "DescribeSecurityGroups" => Ok(network.describe_groups(input)),
             "GetParameter" => Ok(images.parameter(text(&input["Name"]))),
             "DescribeImages" => Ok(images.describe(input)),
             "DescribeCapacityReservations" => {

@@ -1,17 +1,16 @@
-//! Machine images, and the SSM parameters that name them. Each exists as soon as a selector asks for it.
+//! Machine images, and the SSM parameters that name them. One that no dumped class shows exists as soon as a selector asks for it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::ARCH;
+use churnlab_scenario::account::{Found, Inventory, Resource, architecture_in};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use super::wire::{filter, id_of, items, page, text, texts, wanted_tags};
-
-const BOTH: &[&str] = &["x86_64", "arm64"];
+use super::wire::{filter, id_of, page, texts, wanted_tags};
 
 #[derive(Default)]
 pub(super) struct Images {
+    dumped: Inventory,
     by_id: BTreeMap<String, Image>,
     /// The selectors that follow new images.
     unpinned: BTreeSet<String>,
@@ -23,7 +22,7 @@ pub(super) struct Images {
 
 struct Image {
     name: String,
-    architectures: &'static [&'static str],
+    architecture: Option<&'static str>,
     /// Later ones are newer.
     serial: usize,
     /// None if it was named by a pinned selector.
@@ -31,15 +30,13 @@ struct Image {
 }
 
 impl Images {
-    /// A dumped class's `status` shows the architecture of each image.
-    pub(super) fn new(classes: &[&Value]) -> Self {
+    pub(super) fn new(dumped: Inventory) -> Self {
         let mut images = Self::default();
-        for found in classes.iter().flat_map(|class| items(&class["status"]["amis"])) {
-            let arch = items(&found["requirements"]).iter().find(|it| it["key"] == ARCH);
-            let hint = arch.map(|it| texts(&it["values"]).join(" ")).unwrap_or_default();
-            images.add(text(&found["id"]), &hint, None);
+        for found in dumped.listed(Resource::Image) {
+            let name = if found.name.is_empty() { &found.id } else { &found.name };
+            images.add(&found.id, name, found.architecture(), None);
         }
-        images
+        Self { dumped, ..images }
     }
 
     /// Returns how many selectors get a new image.
@@ -55,23 +52,29 @@ impl Images {
         let is_pinned = name.starts_with("/aws/service/")
             && !name.contains("recommended")
             && !name.contains("latest");
-        json!({"Parameter": {"Name": name, "Type": "String", "Value": self.behind(name, is_pinned)}})
+        let dumped = ids(self.dumped.behind_parameter(name));
+        let id = self.behind(name, is_pinned, dumped).remove(0);
+        json!({"Parameter": {"Name": name, "Type": "String", "Value": id}})
     }
 
     pub(super) fn describe(&mut self, request: &Value) -> Value {
-        let ids = match (filter(request, "image-id"), filter(request, "name")) {
-            (Some(ids), _) => ids.into_iter().map(|id| self.add(id, id, None)).collect(),
+        let found: Vec<_> = match (filter(request, "image-id"), filter(request, "name")) {
+            (Some(wanted), _) => {
+                wanted.into_iter().map(|id| self.add(id, id, architecture_in(id), None)).collect()
+            }
             (None, names) => {
                 let (name, tags) = (names.unwrap_or_default().join(","), wanted_tags(request));
                 let is_pinned = !name.is_empty() && !name.contains(['*', '?']);
                 let words = tags.iter().map(|(key, value)| format!(" {key}={value}"));
-                vec![self.behind((name + &String::from_iter(words)).trim(), is_pinned)]
+                let selector = format!("{name}{}", words.collect::<String>());
+                let dumped = ids(self.dumped.found_by(Resource::Image, &term(request, &name)));
+                self.behind(selector.trim(), is_pinned, dumped)
             }
         };
         // The provider takes an image that is listed twice to suit both architectures.
-        let forms = ids
+        let forms = found
             .iter()
-            .flat_map(|id| self.by_id[id].architectures.iter().map(move |arch| (id, arch)));
+            .flat_map(|id| self.by_id[id].architectures().iter().map(move |arch| (id, arch)));
         page(request, "imagesSet", 1000, forms, |(id, arch)| {
             let Image { name, serial, edition, .. } = &self.by_id[id];
             let date = |days: usize| {
@@ -88,30 +91,67 @@ impl Images {
         })
     }
 
-    /// The id of the image that the selector finds now.
-    fn behind(&mut self, selector: &str, is_pinned: bool) -> String {
+    /// The ids of the images that the selector finds now. `dumped` has those that it found in the cluster.
+    fn behind(&mut self, selector: &str, is_pinned: bool, dumped: Vec<String>) -> Vec<String> {
         let edition = (!is_pinned).then_some(self.edition);
         self.unpinned.extend(edition.map(|_| selector.to_owned()));
-        self.add(&id_of("ami", &format!("{selector} {edition:?}")), selector, edition)
+        let made_up = |from: &str| id_of("ami", &format!("{selector}{from} {edition:?}"));
+        if dumped.is_empty() {
+            return vec![self.add(&made_up(""), selector, architecture_in(selector), edition)];
+        }
+        let current = |id: String| {
+            let Some(image) = self.by_id.get_mut(&id).filter(|_| !is_pinned) else { return id };
+            image.edition = Some(0);
+            let architecture = image.architecture;
+            if edition == Some(0) {
+                id
+            } else {
+                self.add(&made_up(&id), selector, architecture, edition)
+            }
+        };
+        dumped.into_iter().map(current).collect()
     }
 
-    fn add(&mut self, id: &str, name: &str, edition: Option<u32>) -> String {
+    fn add(
+        &mut self,
+        id: &str,
+        name: &str,
+        architecture: Option<&'static str>,
+        edition: Option<u32>,
+    ) -> String {
         let serial = self.by_id.len();
-        let image =
-            || Image { name: name.to_owned(), architectures: architectures(name), serial, edition };
+        let image = || Image { name: name.to_owned(), architecture, serial, edition };
         self.by_id.entry(id.to_owned()).or_insert_with(image);
         id.to_owned()
     }
 }
 
-/// An image whose name does not say is taken to run on both.
-fn architectures(name: &str) -> &'static [&'static str] {
-    let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    if says(&["arm64", "aarch64"]) {
-        &["arm64"]
-    } else if says(&["x86_64", "amd64", "/aws/service/"]) {
-        &["x86_64"]
-    } else {
-        BOTH
+impl Image {
+    /// In EC2's words. An image that does not say is taken to run on both.
+    fn architectures(&self) -> &'static [&'static str] {
+        match self.architecture {
+            Some("arm64") => &["arm64"],
+            Some(_) => &["x86_64"],
+            None => &["x86_64", "arm64"],
+        }
     }
+}
+
+fn ids<'a>(found: impl IntoIterator<Item = &'a Found>) -> Vec<String> {
+    found.into_iter().map(|image| image.id.clone()).collect()
+}
+
+/// The term of a class that the provider makes this request of. Without an owner, it asks for two.
+fn term(request: &Value, name: &str) -> Value {
+    let (mut term, tags) = (json!({}), wanted_tags(request));
+    if !name.is_empty() {
+        term["name"] = name.into();
+    }
+    if !tags.is_empty() {
+        term["tags"] = json!(tags);
+    }
+    if let [owner] = texts(&request["Owner"])[..] {
+        term["owner"] = owner.into();
+    }
+    term
 }

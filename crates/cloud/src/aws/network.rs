@@ -1,14 +1,14 @@
-//! Subnets and security groups. Each exists as soon as a selector asks for it.
+//! Subnets and security groups. One that no dumped class shows exists as soon as a selector asks for it.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use churnlab_scenario::account::{Inventory, Resource};
 use churnlab_scenario::{AwsEffect, Effect, Fault, Flavor, Labels};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::market::{zone_id, zones};
-use super::wire::{filter, id_of, items, page, text, wanted_tags};
+use super::wire::{filter, id_of, page, wanted_tags};
 use crate::ledger::{Ledger, Target};
 
 /// Of a /18, which no run fills.
@@ -17,29 +17,17 @@ const FREE_ADDRESSES: u32 = 16_379;
 #[derive(Default)]
 pub(super) struct Network {
     zone_by_subnet: BTreeMap<String, String>,
-    /// The subnets that a dumped class's `status` shows for its selector.
-    dumped: BTreeMap<Labels, Vec<String>>,
+    dumped: Inventory,
     /// How many subnets were given a zone by their turn.
     dealt: usize,
 }
 
 impl Network {
-    pub(super) fn new(classes: &[&Value]) -> Self {
-        let mut network = Self::default();
-        for class in classes {
-            let found = items(&class["status"]["subnets"]).iter();
-            let found = Vec::from_iter(
-                found.map(|it| (text(&it["id"]).to_owned(), text(&it["zone"]).to_owned())),
-            );
-            for term in
-                items(&class["spec"]["subnetSelectorTerms"]).iter().filter(|_| !found.is_empty())
-            {
-                let ids = found.iter().map(|(id, _)| id.clone()).collect();
-                network.dumped.extend(Labels::deserialize(&term["tags"]).map(|tags| (tags, ids)));
-            }
-            network.zone_by_subnet.extend(found);
-        }
-        network
+    pub(super) fn new(dumped: Inventory) -> Self {
+        let subnets = dumped.listed(Resource::Subnet);
+        let zone_by_subnet =
+            subnets.map(|subnet| (subnet.id.clone(), subnet.zone.clone())).collect();
+        Self { zone_by_subnet, dumped, dealt: 0 }
     }
 
     pub(super) fn zone_of(&self, subnet: &str) -> Option<&str> {
@@ -87,8 +75,9 @@ impl Network {
 
     /// One in each zone, or in those that the tags' values hold.
     fn tagged(&mut self, tags: &Labels, zones: &[&str]) -> Vec<String> {
-        if let Some(dumped) = self.dumped.get(tags) {
-            return dumped.clone();
+        let dumped = self.dumped.found_by(Resource::Subnet, &json!({"tags": tags}));
+        if !dumped.is_empty() {
+            return dumped.into_iter().map(|subnet| subnet.id.clone()).collect();
         }
         let is_stated = |zone: &str| tags.values().any(|value| value.contains(zone));
         let is_narrow = zones.iter().any(|zone| is_stated(zone));
@@ -99,24 +88,28 @@ impl Network {
         });
         subnets.collect()
     }
-}
 
-pub(super) fn describe_groups(request: &Value) -> Value {
-    let by_name = |name: &str| (id_of("sg", name), name.to_owned());
-    let groups = match (filter(request, "group-id"), filter(request, "group-name")) {
-        (Some(ids), _) => ids.into_iter().map(|id| (id.to_owned(), id.to_owned())).collect(),
-        (None, Some(names)) => names.into_iter().map(by_name).collect(),
-        (None, None) => {
-            vec![(id_of("sg", &format!("{:?}", wanted_tags(request))), "tagged".to_owned())]
-        }
-    };
-    page(
-        request,
-        "securityGroupInfo",
-        1000,
-        groups,
-        |(id, name)| json!({"groupId": id, "groupName": name}),
-    )
+    pub(super) fn describe_groups(&self, request: &Value) -> Value {
+        let found_by = |term: Value, made_up: (String, &str)| -> Vec<_> {
+            let dumped = self.dumped.found_by(Resource::SecurityGroup, &term);
+            if dumped.is_empty() {
+                return vec![(made_up.0, made_up.1.to_owned())];
+            }
+            dumped.into_iter().map(|group| (group.id.clone(), group.name.clone())).collect()
+        };
+        let by_id = |id: &str| found_by(json!({"id": id}), (id.to_owned(), id));
+        let by_name = |name: &str| found_by(json!({"name": name}), (id_of("sg", name), name));
+        let groups = match (filter(request, "group-id"), filter(request, "group-name")) {
+            (Some(ids), _) => ids.into_iter().flat_map(by_id).collect(),
+            (None, Some(names)) => names.into_iter().flat_map(by_name).collect(),
+            (None, None) => {
+                let tags = wanted_tags(request);
+                found_by(json!({"tags": tags}), (id_of("sg", &format!("{tags:?}")), "tagged"))
+            }
+        };
+        let describe = |(id, name)| json!({"groupId": id, "groupName": name});
+        page(request, "securityGroupInfo", 1000, groups, describe)
+    }
 }
 
 pub(super) fn exhausts(fault: &Fault, subnet: &str) -> bool {

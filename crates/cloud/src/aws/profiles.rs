@@ -1,6 +1,6 @@
 //! IAM's instance profiles. Every role exists.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -9,6 +9,8 @@ use super::wire::{Refusal, Reply, items, text};
 #[derive(Default)]
 pub(super) struct Profiles {
     by_name: BTreeMap<String, Value>,
+    /// Those that classes name by `instanceProfile`.
+    users: BTreeSet<String>,
 }
 
 pub(super) fn role(request: &Value) -> Value {
@@ -20,6 +22,11 @@ fn name(request: &Value) -> &str {
 }
 
 impl Profiles {
+    pub(super) fn new(classes: &[&Value]) -> Self {
+        let named = classes.iter().filter_map(|class| class["spec"]["instanceProfile"].as_str());
+        Self { users: named.map(str::to_owned).collect(), ..Self::default() }
+    }
+
     fn find(&mut self, request: &Value) -> Result<&mut Value, Refusal> {
         let missing = || {
             Refusal::new(
@@ -32,7 +39,8 @@ impl Profiles {
 
     pub(super) fn get(&mut self, request: &Value) -> Reply {
         // One that a class names by `instanceProfile` was made by its user. The provider's own hold a `_`.
-        if !name(request).contains('_') && !self.by_name.contains_key(name(request)) {
+        let is_users = self.users.contains(name(request)) || !name(request).contains('_');
+        if is_users && !self.by_name.contains_key(name(request)) {
             return Ok(
                 json!({"InstanceProfile": {"InstanceProfileName": name(request), "Roles": [{"RoleName": name(request)}]}}),
             );

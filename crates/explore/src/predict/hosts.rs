@@ -27,6 +27,7 @@ pub fn unhostable(plan: &Plan) -> Result<BTreeMap<String, String>, Error> {
     let end = Plan {
         setup: unpatched.cloned().collect(),
         cloud: plan.clouds().last().unwrap_or(&plan.cloud).clone(),
+        missing_classes: plan.absent_node_classes(),
         steps: Vec::new(),
         ..plan.clone()
     };
@@ -52,6 +53,9 @@ pub fn unhostable(plan: &Plan) -> Result<BTreeMap<String, String>, Error> {
 }
 
 fn obstacle(pool: &Pool<'_>, workload: &Workload) -> Option<Obstacle> {
+    if let Some(why) = &pool.not_ready {
+        return Some(Obstacle::NotReady(why.clone()));
+    }
     let offers = match pool.is_static() {
         true => pool.sift(pool.offers(), workload, &[], None),
         false => pool.options(workload, &[], Some(&Resources::new())),

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_placement::{Machine, Market, Obstacle, Offer, Overlay, Pool, Workload, copies};
 use churnlab_scenario::karpenter::typed;
+use churnlab_scenario::node_class::named_by;
 use churnlab_scenario::{Flavor, Manifest, Pick, Plan, Quantity, Resources, amount};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -121,9 +122,13 @@ impl<'a> Model<'a> {
             &karpenter.settings,
         );
 
+        let absent = plan.absent_node_classes();
         let pool = |manifest: &'a Manifest| {
             let flavors = cloud.pool_flavors.get(manifest.name()).unwrap_or(&cloud.flavors);
-            Ok(Pool::new(manifest.name(), read(manifest, "/spec")?, flavors, &market))
+            let mut pool = Pool::new(manifest.name(), read(manifest, "/spec")?, flavors, &market);
+            let class = named_by(&manifest.object).filter(|class| absent.contains(*class));
+            pool.not_ready = class.map(|class| format!("its node class `{class}` does not exist"));
+            Ok(pool)
         };
         let pools = latest("NodePool").map(pool).collect::<Result<Vec<_>, Error>>()?;
         let (static_pools, mut pools): (Vec<_>, Vec<_>) =

@@ -32,14 +32,6 @@ pub(super) fn zones(dump: &Dump, workloads: &Workloads<'_>, notes: &mut Notes) -
         zones.extend(workloads.all.values().flat_map(|it| &it.node_keys.zones).cloned());
     }
     notes.say("Every flavor is taken to be on offer in every zone");
-    for class in dump.all("EC2NodeClass") {
-        if !class.facts.zones.is_empty() && class.facts.zones != zones {
-            notes.about(
-                "These node classes lack a subnet in some zone, and are taken to have one",
-                class.name(),
-            );
-        }
-    }
     zones
 }
 

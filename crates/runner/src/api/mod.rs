@@ -228,6 +228,15 @@ impl Api {
         Ok(())
     }
 
+    pub(crate) async fn patch_status(&self, target: &Found, status: Value) -> Result<(), Error> {
+        let patch = Patch::Merge(json!({"status": status}));
+        let request =
+            target.requests.patch_subresource("status", target.name(), &strictly(), &patch);
+        self.write(request, LAB, format!("the status of {}", describe(&target.object)), &[])
+            .await
+            .map(drop)
+    }
+
     pub(crate) async fn scale(
         &self,
         target: &Found,

@@ -23,7 +23,9 @@ use crate::tree::{At, Lists, Node, Source, parse};
 use crate::word::Word;
 use crate::{Disk, Files, Flavor, glob, limits};
 pub use aws::{Ec2Boot, Ec2Figures, ec2_class_refusal};
-pub(crate) use aws::{NodeClass, advertise_as_aws, allow_for_vm, outruns_addresses};
+pub(crate) use aws::{
+    NodeClass, advertise_as_aws, allow_for_vm, has_stated_reserve, outruns_addresses,
+};
 pub(crate) use flavor::read_flavor;
 pub(crate) use market::Market;
 pub(crate) use spot_prices::SpotPrices;

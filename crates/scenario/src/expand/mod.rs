@@ -123,6 +123,7 @@ fn sections(plan: &Plan, all: &[Plan]) -> Map<String, Value> {
         ("layout", plan.layout.iter().map(starting_node).collect()),
         ("pods", pods.into()),
         ("setup", manifests(&plan.setup)),
+        ("missingNodeClasses", json!(plan.missing_classes)),
         ("steps", steps::steps(&plan.steps, &mut plan.cloud.clone())),
         ("symptom", conditions::conditions(&plan.criteria.symptom).into()),
         ("expect", conditions::conditions(expect).into()),

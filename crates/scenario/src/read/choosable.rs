@@ -7,7 +7,7 @@ use churnlab_text::listed;
 use super::cloud::weight;
 use super::reader::{Mention, Reader};
 use crate::karpenter::{NodeClaim, NodePool, Requirement, typed};
-use crate::labels::{CAPACITY_TYPE, FLAVOR, POOL, ZONE};
+use crate::labels::{ARCH, CAPACITY_TYPE, FLAVOR, POOL, ZONE};
 use crate::{Action, CloudPlan, Flavor, Offering, Plan, Scope, for_each_action};
 
 /// Up to this many flavors are offered as they are.
@@ -130,6 +130,15 @@ fn choosable(plan: &Plan) -> BTreeMap<String, Names> {
         }
     }
     by_pool
+}
+
+/// The architectures of the flavors that each pool could choose at any time.
+pub(super) fn architectures_by_pool(plan: &Plan) -> BTreeMap<String, Names> {
+    let architectures = |names: Names| {
+        let chosen = plan.cloud.all_flavors().filter(|flavor| names.contains(&flavor.name));
+        chosen.filter_map(|flavor| flavor.labels.get(ARCH).cloned()).collect()
+    };
+    choosable(plan).into_iter().map(|(pool, names)| (pool, architectures(names))).collect()
 }
 
 /// What cannot be read demands nothing here, and is left for the API server to refuse.

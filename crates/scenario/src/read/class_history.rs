@@ -1,24 +1,53 @@
-//! The node classes that a variant has defined so far, and which of their changes drift nodes.
+//! The node classes that a variant has defined so far, and what they were when its run began.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::class_drift::keeps_nodes;
 use super::fingerprint::Fingerprint;
+use crate::account::{Hardware, Inventory};
 use crate::catalog::NodeClass;
+use crate::flavor::CapacityType;
 use crate::tree::Node;
-
-/// A node keeps its subnet and its reservation when the class only gains others.
-const MAY_GROW: [&str; 2] = ["subnetSelectorTerms", "capacityReservationSelectorTerms"];
+use crate::word::Word;
+use crate::{CloudPlan, StartingNode};
 
 #[derive(Default)]
 pub(super) struct NodeClasses {
     pub(super) by_name: BTreeMap<String, Class>,
     /// The name of each pool's class.
     pub(super) by_pool: BTreeMap<String, String>,
+    /// Every class that a pool has named so far, with the first such pool.
+    pub(super) named: BTreeMap<String, String>,
     /// The pools' flavors have yet to follow a change.
     pub(super) is_stale: bool,
     pub(super) is_running: bool,
+    /// The scenario is an import, so there is no more to its account than `setup` shows.
+    pub(super) is_closed: bool,
+    /// Those that the scenario says do not exist.
+    pub(super) missing: BTreeSet<String>,
+    /// What the classes of `setup` show.
+    pub(super) inventory: Inventory,
+    pub(super) start: Start,
+}
+
+/// How things stand at time zero.
+#[derive(Default)]
+pub(super) struct Start {
+    /// The `spec` and the figures of each class.
+    pub(super) classes: BTreeMap<String, (Value, NodeClass)>,
+    pub(super) by_pool: BTreeMap<String, String>,
+    pub(super) nodes: Vec<Running>,
+}
+
+/// A node of the layout.
+pub(super) struct Running {
+    pub(super) pool: String,
+    pub(super) flavor: String,
+    pub(super) zone: Option<String>,
+    pub(super) hardware: Hardware,
+    pub(super) is_reserved: bool,
 }
 
 pub(super) struct Class {
@@ -29,15 +58,41 @@ pub(super) struct Class {
     pub(super) revisions: Vec<Value>,
 }
 
-impl Class {
-    /// Empty for the class as it was first defined.
-    pub(super) fn revise(&mut self) -> String {
-        let mut spec = self.spec.to_json();
-        let earlier = self.revisions.iter().rposition(|it| *it == spec || only_grows(it, &spec));
-        match earlier {
+impl NodeClasses {
+    /// Ends `setup`.
+    pub(super) fn begin(&mut self, layout: &[StartingNode], cloud: &CloudPlan) {
+        let running = |node: &StartingNode| {
+            let flavor = cloud.all_flavors().find(|flavor| flavor.name == node.flavor)?;
+            Some(Running {
+                pool: node.pool.clone(),
+                flavor: node.flavor.clone(),
+                zone: node.zone.clone(),
+                hardware: Hardware::of_flavor(&flavor.labels),
+                is_reserved: node.capacity_type.as_deref() == Some(CapacityType::Reserved.word()),
+            })
+        };
+        let classes = self.by_name.iter();
+        self.start = Start {
+            classes: classes
+                .map(|(name, class)| (name.clone(), (class.spec.to_json(), class.figures.clone())))
+                .collect(),
+            by_pool: self.by_pool.clone(),
+            nodes: layout.iter().filter_map(running).collect(),
+        };
+        self.is_running = true;
+    }
+
+    /// Says what the class has been changed to, as far as that drifts nodes. Empty for the class as it was first defined.
+    pub(super) fn revise(&self, name: &str, class: &mut Class) -> String {
+        let is_its =
+            |node: &&Running| self.start.by_pool.get(&node.pool).is_some_and(|own| own == name);
+        let running: Vec<_> = self.start.nodes.iter().filter(is_its).collect();
+        let mut spec = class.spec.to_json();
+        let is_alike = |earlier: &Value| keeps_nodes(&self.inventory, earlier, &spec, &running);
+        match class.revisions.iter().rposition(is_alike) {
             Some(0) => return String::new(),
-            Some(index) => spec = self.revisions[index].clone(),
-            None => self.revisions.push(spec.clone()),
+            Some(index) => spec = class.revisions[index].clone(),
+            None => class.revisions.push(spec.clone()),
         }
         let mut fingerprint = Fingerprint::default();
         fingerprint.add(spec);
@@ -45,13 +100,21 @@ impl Class {
     }
 }
 
-fn only_grows(before: &Value, after: &Value) -> bool {
-    let terms = |spec: &Value, key| spec[key].as_array().cloned().unwrap_or_default();
-    let rest = |spec: &Value| {
-        let mut rest = spec.as_object().cloned().unwrap_or_default();
-        rest.retain(|key, _| !MAY_GROW.contains(&key.as_str()));
-        rest
-    };
-    let is_kept = |key| terms(before, key).iter().all(|term| terms(after, key).contains(term));
-    MAY_GROW.into_iter().all(is_kept) && rest(before) == rest(after)
+impl Start {
+    /// The `spec` and the figures of a pool's class.
+    pub(super) fn class_of(&self, pool: &str) -> Option<&(Value, NodeClass)> {
+        self.classes.get(self.by_pool.get(pool)?)
+    }
+
+    pub(super) fn runs(&self, pool: &str, flavor: &str) -> bool {
+        self.nodes.iter().any(|node| node.pool == pool && node.flavor == flavor)
+    }
+
+    /// The class that a flavor's measured figures show: that of this pool, unless the flavor runs only in others.
+    pub(super) fn measured_under(&self, pool: &str, flavor: &str) -> NodeClass {
+        let pools =
+            self.nodes.iter().filter(|node| node.flavor == flavor).map(|node| node.pool.as_str());
+        let pool = pools.min().filter(|_| !self.runs(pool, flavor)).unwrap_or(pool);
+        self.class_of(pool).map(|(_, figures)| figures.clone()).unwrap_or_default()
+    }
 }

@@ -89,7 +89,7 @@ impl Reader<'_, '_> {
             return Ok(None);
         }
         let (_, name) = identity(&object)?;
-        self.use_stand_in(&mut object, kind, vec![name]);
+        self.use_stand_in(&mut object, kind, vec![name])?;
 
         if !known.namespaced {
             object.get_mut("metadata").and_then(|metadata| metadata.remove("namespace"));

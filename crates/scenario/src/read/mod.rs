@@ -2,7 +2,10 @@
 
 mod aws_cloud;
 mod choosable;
+mod class_drift;
+mod class_flavors;
 mod class_history;
+mod closed_account;
 mod cloud;
 mod cloud_changes;
 mod conditions;

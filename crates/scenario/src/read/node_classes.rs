@@ -1,24 +1,22 @@
 //! Providers' node classes. An EC2NodeClass shapes the flavors of its pools, and a change to any class drifts its nodes.
 
-use churnlab_text::listed;
 use serde_json::json;
 
 use super::class_history::Class;
-use super::cloud::{Cloud, weight};
 use super::normalise::{self, claim_spec_path};
 use super::reader::Reader;
 use super::references::identity;
-use crate::advertise::Advertise;
-use crate::catalog::{NodeClass, outruns_addresses};
+use crate::account::Resource;
+use crate::catalog::NodeClass;
 use crate::error::Result;
 use crate::karpenter::node_class_label;
-use crate::labels::{AWS_MEMORY, AWS_NODE_CLASS};
+use crate::labels::AWS_NODE_CLASS;
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
 use crate::provider::{Feature, aws};
 use crate::tree::{At, Lists, Node, require};
-use crate::{Action, Flavor, Manifest, ObjectRef, Selection};
+use crate::{Action, Manifest, ObjectRef, Selection};
 
-const EC2: &str = aws::NODE_CLASS.name;
+pub(super) const EC2: &str = aws::NODE_CLASS.name;
 /// The fields of its `spec` that give figures. The rest is full of shell variables, which need not be declared.
 const FIGURES: [&str; 2] = ["kubelet", "blockDeviceMappings"];
 
@@ -73,6 +71,10 @@ impl Reader<'_, '_> {
             return Ok(None);
         }
         let name = stand_in_name(object.find(&["metadata", "name"]));
+        if kind == EC2 && !self.node_classes.is_running {
+            let status = written.get("status").map(Node::to_json).unwrap_or_default();
+            self.node_classes.inventory.add(&object.need("spec")?.to_json(), &status);
+        }
         if is_own {
             self.define_class(kind, name.clone(), object.need("spec")?.clone())?;
             return self.own_class(object, written, &name).map(Some);
@@ -84,24 +86,35 @@ impl Reader<'_, '_> {
             EC2 => "only what shapes the flavors counts, and that a change drifts its nodes",
             _ => "nothing counts, except that a change drifts its nodes",
         };
-        self.notice(format!("{origin}: of {kind}/{}, {read}", identity(&object)?.1));
+        let notice = format!("{origin}: of {kind}/{}, {read}", identity(&object)?.1);
+        // An import has said that it runs the model.
+        self.notices.extend((!self.node_classes.is_closed || kind != EC2).then_some(notice));
         let spec = object.remove("spec").unwrap_or_else(|| Node::map_at(&written.at));
         let stand_in = self.define_class(kind, name, spec)?;
         Ok(self.node_classes.is_running.then_some(stand_in))
     }
 
     fn define_class(&mut self, kind: &str, name: String, spec: Node) -> Result<Manifest> {
+        if kind == EC2 && self.node_classes.is_closed && self.node_classes.is_running {
+            self.judge_class(&name, &spec)?;
+        }
         let classes = &mut self.node_classes;
         let figures = if kind == EC2 { NodeClass::read(&spec)? } else { NodeClass::default() };
         let before = classes.by_name.remove(&name);
         classes.is_stale |=
             before.as_ref().map_or(&NodeClass::default(), |it| &it.figures) != &figures;
+        let selectors = |spec: &Node| {
+            [Resource::Image, Resource::Subnet]
+                .map(|resource| spec.get(resource.selector()).map(Node::to_json))
+        };
+        classes.is_stale |=
+            before.as_ref().is_none_or(|before| selectors(&before.spec) != selectors(&spec));
         let revisions = match before.filter(|_| classes.is_running) {
             Some(before) => before.revisions,
             None => vec![spec.to_json()],
         };
         let mut class = Class { kind: kind.to_owned(), spec, figures, revisions };
-        let (revision, at) = (class.revise(), class.spec.at.clone());
+        let (revision, at) = (classes.revise(&name, &mut class), class.spec.at.clone());
         classes.by_name.insert(name.clone(), class);
         if !revision.is_empty() {
             self.cloud.require(Feature::NodeClassChange, &at)?;
@@ -140,7 +153,8 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn delete_classes(&self, target: ObjectRef, at: &At) -> Result<Action> {
-        if target.kind != node_class::KIND {
+        // The scenario may lack the manifest of a class that its pools name.
+        if target.kind != node_class::KIND && !self.node_classes.named.contains_key(&target.name) {
             self.classes_matching(&target, at)?;
         }
         Ok(Action::Delete { targets: self.in_the_cluster(target), count: None })
@@ -156,8 +170,16 @@ impl Reader<'_, '_> {
     }
 
     /// Points a pool or a claim, or a patch of the `pools`, at its class as that is in the cluster.
-    pub(super) fn use_stand_in(&mut self, object: &mut Node, kind: &str, pools: Vec<String>) {
-        let Some(spec) = claim_spec_path(kind).and_then(|it| object.find_mut(it)) else { return };
+    pub(super) fn use_stand_in(
+        &mut self,
+        object: &mut Node,
+        kind: &str,
+        pools: Vec<String>,
+    ) -> Result<()> {
+        let Some(spec) = claim_spec_path(kind).and_then(|it| object.find_mut(it)) else {
+            return Ok(());
+        };
+        spec.read("nodeClassRef", |reference| self.check_class_reference(reference))?;
         let name = stand_in_name(spec.find(&["nodeClassRef", "name"]));
         let mut class = Node::map_at(&spec.at);
         let profile = self.cloud.plan.provider.profile();
@@ -180,78 +202,9 @@ impl Reader<'_, '_> {
         }
         let classes = &mut self.node_classes;
         for pool in pools.into_iter().filter(|_| is_named && kind == "NodePool") {
+            classes.named.entry(name.clone()).or_insert_with(|| pool.clone());
             let before = classes.by_pool.insert(pool, name.clone());
             classes.is_stale |= before.as_ref() != Some(&name) && !classes.by_name.is_empty();
-        }
-    }
-
-    /// The step that must come first, if the manifests just read change a pool's flavors.
-    pub(super) fn follow_node_classes(&mut self) -> Result<Option<Action>> {
-        if !self.node_classes.is_stale {
-            return Ok(None);
-        }
-        let fresh = Cloud::read(self.library, self.cloud.node.clone())?;
-        let before = std::mem::replace(&mut self.cloud, fresh);
-        self.apply_node_classes()?;
-        Ok((self.cloud.plan != before.plan).then(|| Action::Cloud(self.cloud.plan.clone().into())))
-    }
-
-    fn note_empty_classes(&mut self) {
-        let (classes, kind) = (&self.node_classes, self.own_class_kind().unwrap_or_default());
-        let undefined = classes.by_pool.iter().filter(|(_, it)| !classes.by_name.contains_key(*it));
-        self.notices.extend(undefined.map(|(pool, name)| {
-            format!("NodePool/{pool} names {kind}/{name}, which is not in `setup`, so the lab adds an empty one")
-        }));
-    }
-
-    pub(super) fn apply_node_classes(&mut self) -> Result<()> {
-        self.node_classes.is_stale = false;
-        if self.library.author.is_some() {
-            self.note_empty_classes();
-            return Ok(());
-        }
-        let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
-        for (pool, name) in &self.node_classes.by_pool.clone() {
-            let Some(class) = self.node_classes.by_name.get(name) else {
-                if self.node_classes.by_name.values().any(|class| class.kind == EC2)
-                    || self.own_class_kind().is_some()
-                {
-                    self.notice(format!(
-                        "NodePool/{pool} names {EC2}/{name}, which is not in `setup`, so it has the usual figures"
-                    ));
-                }
-                continue;
-            };
-            let plan = &self.cloud.plan;
-            let offered = plan.pool_flavors.get(pool).unwrap_or(&plan.flavors);
-            // Figures that were measured already show their node class, unless a real provider starts the machine anew.
-            let is_final = |it: &Flavor| !it.estimated && self.own_class_kind().is_none();
-            let shape =
-                |it| if is_final(it) { Some(it.clone()) } else { class.figures.shape(it, rule) };
-            let shaped = Vec::from_iter(offered.iter().filter_map(shape));
-            if shaped.is_empty() {
-                return Err(class
-                    .spec
-                    .error(format!("{EC2}/{name} can launch no flavor on offer")));
-            }
-            let measured =
-                offered.iter().filter(|it| is_final(it) && it.labels.contains_key(AWS_MEMORY));
-            let measured = Vec::from_iter(
-                measured.map(|it| &it.name).filter(|_| class.figures != NodeClass::default()),
-            );
-            if !measured.is_empty() {
-                self.notices.insert(format!("{EC2}/{name} does not change the measured figures of {}; edit those in the flavor", listed(measured, 3)));
-            }
-            if shaped != *offered {
-                self.library.spend(weight(&shaped), &class.spec.at)?;
-                self.cloud.require(Feature::Ec2Settings, &self.cloud.node.at)?;
-                if shaped.iter().any(outruns_addresses) {
-                    self.notice(format!(
-                        "{EC2}/{name} allows more pods than some flavors have addresses for, so prefix delegation is assumed; `podAddresses: interfaces` sets the limit"
-                    ));
-                }
-                self.cloud.plan.pool_flavors.insert(pool.clone(), shaped);
-            }
         }
         Ok(())
     }

@@ -2,12 +2,10 @@
 
 use super::normalise;
 use super::reader::Reader;
+use crate::account::Resource;
 use crate::error::Result;
 use crate::tree::Node;
 use crate::{Manifest, Selection};
-
-/// What the provider found for a class that was dumped from a cluster. The fake cloud makes its own agree.
-const FOUND: [&str; 2] = ["subnets", "amis"];
 
 impl Reader<'_, '_> {
     /// The kind that reaches the cluster, if that is not the stand-in.
@@ -33,7 +31,10 @@ impl Reader<'_, '_> {
         if written.get("spec").is_none() && object.need("spec")?.entries()?.len() == 0 {
             object.remove("spec");
         }
-        for key in FOUND.into_iter().filter(|_| self.library.author.is_none()) {
+        // The fake cloud makes its own resources agree with a dumped `status`. That of a change may be older than its selectors.
+        let is_change = self.node_classes.is_closed && self.node_classes.is_running;
+        let listings = Resource::ALL.map(Resource::listing);
+        for key in listings.into_iter().filter(|_| self.library.author.is_none() && !is_change) {
             written
                 .find(&["status", key])
                 .inspect(|found| object.set(&["status", key], (*found).clone()));

@@ -51,6 +51,7 @@ pub(super) fn read(
         has_symptom: false,
         mentions: Vec::new(),
         notices: IndexSet::new(),
+        doubts: Vec::new(),
     };
     if reader.library.author.is_some() && karpenter.version != "latest" {
         reader.notice(
@@ -58,6 +59,7 @@ pub(super) fn read(
         );
     }
     let mut plan = reader.plan(variant, karpenter)?;
+    reader.doubt_architectures(&plan);
     reader.note_idle_requirements(&plan);
     reader.drop_unchoosable(&mut plan);
     reader
@@ -66,6 +68,7 @@ pub(super) fn read(
     reader.check_edits()?;
     reader.check_mentions()?;
     reader.check_variables(variant)?;
+    plan.doubts = reader.doubts;
     plan.notices = reader.notices.into_iter().collect();
     reader.library.used_variables.append(&mut reader.vars.used);
     Ok(plan)
@@ -86,15 +89,19 @@ impl Reader<'_, '_> {
 
         self.note_cloud()?;
         let faults = self.armed_faults()?;
+        self.node_classes.is_closed =
+            variant.layers[0].read("abridged", Node::flag)?.unwrap_or(false);
+        let missing = self.last(variant, "missingNodeClasses")?;
+        self.node_classes.missing = missing.iter().map(Node::domain).collect::<Result<_>>()?;
         let mut setup = Vec::new();
         for manifests in variant.all("setup") {
             setup.extend(self.manifests(manifests)?);
         }
         self.apply_node_classes()?;
-        self.node_classes.is_running = true;
         let cloud = CloudPlan { faults, ..self.cloud.plan.clone() };
         let (nodes, layout) = (self.last(variant, "nodes")?, self.last(variant, "layout")?);
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
+        self.node_classes.begin(&layout, &cloud);
         let timeline = variant.all("steps").pop();
         let steps = self.steps(timeline.map_or(&[], Node::items))?;
         if let Some((own, recorded)) = start.zip(self.recorded_start).filter(|(a, b)| a != b) {
@@ -119,6 +126,7 @@ impl Reader<'_, '_> {
             layout,
             pods: self.pod_life(&pods)?,
             setup,
+            missing_classes: self.missing_classes(),
             steps,
             criteria: self.criteria(variant, &symptom)?,
             unknowns,

@@ -9,8 +9,8 @@ use super::class_history::NodeClasses;
 use super::cloud::Cloud;
 use super::library::Library;
 use super::vars::Vars;
-use crate::ObjectRef;
 use crate::tree::{At, Node};
+use crate::{Doubt, ObjectRef};
 
 /// What has been read of one variant so far.
 pub(super) struct Reader<'a, 'f> {
@@ -34,6 +34,7 @@ pub(super) struct Reader<'a, 'f> {
     /// Names that a later step may still bring into being.
     pub(super) mentions: Vec<(Mention, At)>,
     pub(super) notices: IndexSet<String>,
+    pub(super) doubts: Vec<Doubt>,
 }
 
 pub(super) enum Mention {

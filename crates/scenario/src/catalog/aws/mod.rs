@@ -12,7 +12,7 @@ use crate::reserve::{Reserve, mebibytes};
 use crate::{Ec2Hardware, Figures, Flavor, Quantity, amount};
 pub use boot::Ec2Boot;
 pub use figures::Ec2Figures;
-pub(crate) use node_class::NodeClass;
+pub(crate) use node_class::{NodeClass, has_stated_reserve};
 pub(super) use places::{region_of, usual_zone_id};
 pub use refusal::ec2_class_refusal;
 

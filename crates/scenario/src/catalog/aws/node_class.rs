@@ -109,10 +109,7 @@ impl NodeClass {
         if !self.can_launch(flavor) {
             return None;
         }
-        if let Family::Windows { build } = self.family {
-            let labels = [(OS, "windows"), (WINDOWS_BUILD, build)];
-            shaped.labels.extend(labels.map(|(key, value)| (key.to_owned(), value.to_owned())));
-        }
+        self.label_windows(&mut shaped);
         shaped.actual = self.figures(&flavor.actual, flavor.ec2);
         let is_raw = flavor.advertised.allocatable == flavor.advertised.capacity;
         let listed = (rule == Advertise::Listed || !is_raw)
@@ -120,6 +117,46 @@ impl NodeClass {
         let told = rule.apply(&shaped.actual, listed, rule.nominal_behind(&flavor.advertised));
         shaped.advertised = told.unwrap_or_else(|| shaped.actual.clone());
         Some(shaped)
+    }
+
+    /// A flavor whose figures were measured under another class. What that class does not explain of its reserves stays.
+    pub(crate) fn reshape(&self, flavor: &Flavor, earlier: &Self) -> Option<Flavor> {
+        let mut shaped = flavor.clone();
+        if self == earlier || !flavor.labels.contains_key(AWS_MEMORY) {
+            return Some(shaped);
+        }
+        for figures in [&mut shaped.actual, &mut shaped.advertised] {
+            let [before, after] = [earlier, self].map(|class| class.derived(figures, flavor.ec2));
+            for (name, size) in &after.capacity {
+                let mut left = amount(&after.allocatable, name);
+                if before.capacity.get(name) != Some(size) {
+                    figures.capacity.insert(name.clone(), *size);
+                } else if figures.capacity.contains_key(name) {
+                    left = left + amount(&figures.allocatable, name)
+                        - amount(&before.allocatable, name);
+                } else {
+                    continue;
+                }
+                let left = left.clamp(Quantity::ZERO, amount(&figures.capacity, name));
+                figures.allocatable.insert(name.clone(), left);
+            }
+        }
+        self.label_windows(&mut shaped);
+        self.can_launch(flavor).then_some(shaped)
+    }
+
+    /// Whether both classes leave the flavor as much CPU and memory.
+    pub(crate) fn reserves_as(&self, other: &Self, flavor: &Flavor) -> bool {
+        let [own, others] =
+            [self, other].map(|class| class.derived(&flavor.actual, flavor.ec2).allocatable);
+        ["cpu", "memory"].iter().all(|name| amount(&own, name) == amount(&others, name))
+    }
+
+    fn label_windows(&self, flavor: &mut Flavor) {
+        if let Family::Windows { build } = self.family {
+            let labels = [(OS, "windows"), (WINDOWS_BUILD, build)];
+            flavor.labels.extend(labels.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        }
     }
 
     fn can_launch(&self, flavor: &Flavor) -> bool {
@@ -197,6 +234,12 @@ impl NodeClass {
         hardware.interfaces = hardware.interfaces.saturating_sub(taken);
         Some(pod_limit(hardware))
     }
+}
+
+/// Whether the flavor states how much CPU or memory is allocatable, which then wins over any class.
+pub(crate) fn has_stated_reserve(flavor: &Flavor) -> bool {
+    let stated = stated(&flavor.actual, &flavor.actual.capacity);
+    ["cpu", "memory"].iter().any(|name| stated.contains_key(*name))
 }
 
 /// The allocatable amounts that were written down and not derived, of the resources that keep their capacity.

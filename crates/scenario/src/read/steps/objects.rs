@@ -77,7 +77,7 @@ fn one_patch(reader: &mut Reader<'_, '_>, written: &Node, body: &Node) -> Result
         }
         let pattern = targets.pattern();
         let pools = reader.pools().into_iter().filter(|it| pattern.matches("NodePool", "", it));
-        reader.use_stand_in(&mut patch, &targets.kind, pools.map(str::to_owned).collect());
+        reader.use_stand_in(&mut patch, &targets.kind, pools.map(str::to_owned).collect())?;
     }
     Ok(Action::Patch { patch: normalise::finished(patch, &targets.kind)?, targets })
 }
