@@ -22,7 +22,7 @@ FROM ${GO_IMAGE} AS programs
 COPY --from=chosen-binary /churnlab /usr/local/bin/
 ARG KARPENTER="v1.14.1 latest"
 # Releases of the AWS provider.
-ARG AWS=""
+ARG AWS=v1.14.4
 ARG KUBERNETES=1.34
 ENV CHURNLAB_CACHE=/cache GOTOOLCHAIN=auto
 RUN --mount=type=cache,target=/go/pkg/mod \

@@ -4,11 +4,15 @@ use std::collections::BTreeSet;
 
 use churnlab_scenario::labels::ARCH;
 use churnlab_scenario::{Provider, ec2_class_refusal};
+use churnlab_text::listed;
 use serde_json::{Value, json};
 
+use crate::dump::Dump;
 use crate::json::{items, pick, put, text};
+use crate::notes::SHOWN;
 use crate::placeholders::first_unfilled;
 
+const RESERVATIONS: &str = "capacityReservationSelectorTerms";
 /// The provider refuses these aliases on the lab's default Kubernetes.
 const REFUSED_ALIASES: [&str; 2] = ["al2@", "windows2025@"];
 
@@ -50,6 +54,9 @@ pub(crate) fn complete(manifest: &mut Value, written: &Value) {
     let zones = items(&status["subnets"]).iter().filter_map(|subnet| subnet["zone"].as_str());
     put(spec, "subnetSelectorTerms", by_id("subnet", zones.collect()));
     let usual = Provider::Aws.profile().usual_class("");
+    if !items(&written["spec"][RESERVATIONS]).is_empty() {
+        spec[RESERVATIONS] = usual["spec"]["subnetSelectorTerms"].clone();
+    }
     for (key, value) in usual["spec"].as_object().into_iter().flatten() {
         if spec[key].is_null() {
             spec[key] = value.clone();
@@ -95,4 +102,17 @@ pub(crate) fn obstacle(class: &Value) -> Option<String> {
     let unfilled =
         unfilled_image(class).map(|name| format!("holds ${{{name}}}, which --set fills"));
     ec2_class_refusal(spec).or(unfilled).or(found)
+}
+
+/// The unknown for classes that are not Ready, since the fake AWS finds whatever they ask for.
+pub(crate) fn unready(dump: &Dump) -> Option<String> {
+    let classes = Some(&dump.signs.unready_classes).filter(|classes| !classes.is_empty())?;
+    let names = if dump.anonymizer.is_some() {
+        "(names withheld)".to_owned()
+    } else {
+        listed(classes, SHOWN)
+    };
+    Some(format!(
+        "Some EC2NodeClasses are not Ready in the cluster, and are taken to be: {names}. Their conditions say why."
+    ))
 }

@@ -10,7 +10,7 @@ use churnlab_scenario::labels::{
     AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, INITIALIZED, POOL, ZONE,
 };
 use churnlab_scenario::{
-    Flavor, MOST_STARTING_NODES, Offering, Resources, amount, format_duration,
+    Flavor, Labels, MOST_STARTING_NODES, Offering, Resources, amount, format_duration,
 };
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -33,6 +33,8 @@ struct Starter<'a> {
     pool_name: &'a str,
     pool: &'a NodePool,
     flavor: &'a Flavor,
+    /// Those of its labels that Karpenter picked from the pool's requirements.
+    chosen: Labels,
     residents: Vec<Resident<'a>>,
 }
 
@@ -153,7 +155,10 @@ impl<'a> Starter<'a> {
         // Its class may have lost the subnet of its zone.
         let zone = node.label(ZONE);
         flavor.offerings.iter().find(|offering| zone.is_none_or(|zone| zone == offering.zone))?;
-        Some(Self { node, pool_name, pool, flavor, residents: Vec::new() })
+        let labels = node.labels();
+        let mut chosen = pool.chosen_labels(flavor, &labels);
+        chosen.retain(|key, value| labels.get(key) == Some(value));
+        Some(Self { node, pool_name, pool, flavor, chosen, residents: Vec::new() })
     }
 
     /// The layout binds pods past the scheduler, and the kubelet would refuse one that does not belong.
@@ -223,6 +228,7 @@ impl<'a> Starter<'a> {
         let mut written = json!({"pool": self.pool_name, "flavor": self.flavor.name});
         put(&mut written, "zone", json!(self.node.label(ZONE)));
         written["capacityType"] = self.capacity_type().into();
+        put(&mut written, "labels", json!(self.chosen));
         put(&mut written, "age", json!(age.map(format_duration)));
         put(&mut written, "doNotDisrupt", json!(self.node.facts.is_protected.then_some(true)));
         put(
@@ -265,6 +271,7 @@ impl<'a> Starter<'a> {
             AWS_NODE_CLASS => self.pool.spec.template.spec.node_class(),
             _ => (self.flavor.node_label(offering.unwrap_or(&NO_OFFERING), key))
                 .or(self.pool.spec.template.metadata.labels.get(key).map(String::as_str))
+                .or(self.chosen.get(key).map(String::as_str))
                 .or_else(|| self.pool.requirements().iter().find_map(only_value)),
         }
     }

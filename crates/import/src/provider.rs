@@ -31,7 +31,7 @@ pub(crate) struct Provider {
 impl Provider {
     /// Node classes decide. Without any, machines do: by their ids, or else by their flavors' names.
     pub(crate) fn recognise(dump: &Dump) -> Result<Self, Error> {
-        let Signs { class_groups, hosts } = &dump.signs;
+        let Signs { class_groups, hosts, .. } = &dump.signs;
         let named = GROUPS.iter().find(|(group, _)| class_groups.contains(*group));
         let is_kwok = named.is_none() && class_groups.contains(KWOK);
         let vendor = match (named, hosts.first()) {

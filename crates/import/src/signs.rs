@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use churnlab_scenario::Vendor;
 use serde_json::Value;
 
-use crate::json::text;
+use crate::json::{items, text};
 
 const PROVIDER_IDS: [(&str, Vendor); 2] = [("aws:", Vendor::Aws), ("azure:", Vendor::Azure)];
 
@@ -15,6 +15,8 @@ pub(crate) struct Signs {
     /// The API groups of the node classes that pools name.
     pub(crate) class_groups: BTreeSet<String>,
     pub(crate) hosts: BTreeSet<Vendor>,
+    /// The EC2NodeClasses that are not Ready, by their real names.
+    pub(crate) unready_classes: BTreeSet<String>,
 }
 
 impl Signs {
@@ -22,6 +24,13 @@ impl Signs {
         let spec = &written["spec"];
         if let Some(group) = spec["template"]["spec"]["nodeClassRef"]["group"].as_str() {
             self.class_groups.insert(group.to_owned());
+        }
+        let is_unready =
+            |condition: &Value| condition["type"] == "Ready" && condition["status"] == "False";
+        if written["kind"] == "EC2NodeClass"
+            && items(&written["status"]["conditions"]).iter().any(is_unready)
+        {
+            self.unready_classes.insert(text(&written["metadata"]["name"]).to_owned());
         }
         let id = text(&spec["providerID"]);
         let host = PROVIDER_IDS.iter().find(|(scheme, _)| id.starts_with(scheme));

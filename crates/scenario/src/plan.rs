@@ -181,6 +181,8 @@ pub struct StartingNode {
     pub flavor: String,
     pub zone: Option<String>,
     pub capacity_type: Option<String>,
+    /// Its values of the labels for which its pool's requirements leave Karpenter a choice.
+    pub labels: Labels,
     /// How many pods of each `setup` workload start here.
     pub pods: Vec<(ObjectRef, u32)>,
     /// How much of its pool's `expireAfter` has passed.

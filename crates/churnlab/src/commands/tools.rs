@@ -1,7 +1,7 @@
 //! `churnlab tools`: the cache of programs, for CI and offline work.
 
 use anyhow::Result;
-use churnlab_scenario::USUAL_KARPENTER;
+use churnlab_scenario::{USUAL_AWS_PROVIDER, USUAL_KARPENTER};
 use churnlab_toolchain::{
     CacheEntry, Codebase, DEFAULT_KUBERNETES, KarpenterSource, Program, Prune, Tool, Toolchain,
     Version, kubernetes_version,
@@ -34,10 +34,10 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct FetchArgs {
-    /// A Karpenter release or checkout; repeatable
-    #[arg(long, value_name = "VERSION|DIR", default_values = [USUAL_KARPENTER, "latest"])]
+    /// A Karpenter release or checkout; repeatable [default: that of the founding scenarios, and latest]
+    #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Vec<KarpenterSource>,
-    /// Also a release or checkout of the AWS provider; repeatable
+    /// A release or checkout of the AWS provider; repeatable [default: the one that an import runs, unless --karpenter is given]
     #[arg(long, value_name = "VERSION|DIR", value_parser = aws_source)]
     aws: Vec<KarpenterSource>,
     /// A Kubernetes version, such as 1.33, in place of the default one; repeatable
@@ -86,7 +86,14 @@ fn list(toolchain: &Toolchain, format: Format) -> Result<()> {
 }
 
 fn fetch(toolchain: &Toolchain, arguments: FetchArgs) -> Result<()> {
-    let FetchArgs { karpenter, aws, mut kubernetes, kind, kubectl, kwokctl } = arguments;
+    let FetchArgs { mut karpenter, mut aws, mut kubernetes, kind, kubectl, kwokctl } = arguments;
+    if karpenter.is_empty() {
+        karpenter =
+            vec![KarpenterSource::release(USUAL_KARPENTER)?, KarpenterSource::release("latest")?];
+        if aws.is_empty() {
+            aws.push(aws_source(USUAL_AWS_PROVIDER)?);
+        }
+    }
     if kubernetes.is_empty() {
         kubernetes.push(DEFAULT_KUBERNETES);
     }

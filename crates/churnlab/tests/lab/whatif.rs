@@ -20,7 +20,7 @@ fn example(name: &str) -> String {
 }
 
 fn imported() -> Lab {
-    let lab = Lab::new();
+    let lab = crate::aws::lab();
     lab.churnlab(&["import", "-f", &example("dump.yaml"), "--out", "shop"]).exits(0);
     lab
 }
@@ -69,8 +69,7 @@ fn a_saving_agrees_with_the_prices_and_a_pool_that_cannot_host_a_workload_is_sto
 }
 
 #[test]
-#[ignore = "it is slow; the nightly run has it"]
-fn nightly_a_new_release_takes_over_with_its_own_definitions_and_follows_a_recording() {
+fn a_new_release_takes_over_with_its_own_definitions_and_follows_a_recording() {
     let (lab, old_bug) =
         (Lab::new(), repository().join("scenarios/upstream/daemonset-for-other-size.yaml"));
     std::os::unix::fs::symlink(old_bug.with_file_name("parts"), lab.path("parts")).unwrap();

@@ -11,11 +11,12 @@ mod writer;
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::labels::{AWS_MEMORY, CAPACITY_TYPE, REGION};
-use churnlab_scenario::{Ec2Figures, Flavor, Labels, Vendor};
+use churnlab_scenario::{Ec2Figures, Flavor, Labels, Quantity, Vendor, amount};
 use serde_json::{Value, json};
 
+use crate::controller::options::RESERVED_INTERFACES;
 use crate::dump::Dump;
-use crate::json::put;
+use crate::json::{put, text};
 use crate::notes::Notes;
 use crate::object::Object;
 use crate::provider::{self, Provider};
@@ -24,6 +25,7 @@ use crate::{Error, Options};
 use flavor_keys::{flavor_keys, required_keys};
 pub(crate) use known::Guess;
 use known::Known;
+use measured::Measurements;
 pub(crate) use timing::Timing;
 use writer::Writer;
 
@@ -81,6 +83,9 @@ impl Fleet {
             fleet.by_pool.entry(pool).or_default().extend(estimate);
         }
         if provider.runs_itself {
+            if dump.wanted.is_none() {
+                fleet.check_classes_explain_nodes(dump, &known, &measurements)?;
+            }
             fleet.offer_to_all_alike(&known, notes)?;
         }
         for flavor in known.flavors.values().filter(|_| known.base.is_none()) {
@@ -101,6 +106,42 @@ impl Fleet {
         }
     }
 
+    /// The fake AWS makes a Node of its type and its class alone, where the model takes each pool's as it was measured.
+    fn check_classes_explain_nodes(
+        &self,
+        dump: &Dump,
+        known: &Known,
+        measurements: &Measurements<'_>,
+    ) -> Result<(), Error> {
+        let reserved_interfaces =
+            dump.controller.as_ref().and_then(|controller| controller.given(RESERVED_INTERFACES));
+        for ((name, pool), measured) in measurements {
+            let Some((flavor, actual)) = known.flavors.get(*name).zip(measured.actual()) else {
+                continue;
+            };
+            let expected = class_of(dump, pool).unwrap_or_default().expected(flavor);
+            let [real, usual] =
+                [actual, &expected].map(|figures| amount(&figures.capacity, "pods"));
+            let may_have_fewer = reserved_interfaces.is_some_and(|count| count != "0");
+            if flavor.ec2.is_some()
+                && real > Quantity::ZERO
+                && (real > usual || real < usual && !may_have_fewer)
+            {
+                return Err(Error::NotAws(
+                    "Nodes whose limit of pods is the one that their class gives",
+                ));
+            }
+        }
+        let reserves_otherwise =
+            |own: &Value| own["allocatable"] != self.flavors[text(&own["name"])]["allocatable"];
+        if self.by_pool.values().flatten().any(reserves_otherwise) {
+            return Err(Error::NotAws(
+                "a type's Nodes to reserve what their class says, or else the same in every pool",
+            ));
+        }
+        Ok(())
+    }
+
     /// EC2 has one record of each type, and the fake one has only those of the catalog.
     fn offer_to_all_alike(&mut self, known: &Known, notes: &mut Notes) -> Result<(), Error> {
         let is_ec2 =
@@ -113,7 +154,7 @@ impl Fleet {
         }
         for flavor in std::mem::take(&mut self.by_pool).into_values().flatten() {
             let sentence = "The Nodes of these differ between pools, and all get the figures of the first pool's";
-            notes.about(sentence, crate::json::text(&flavor["name"]));
+            notes.about(sentence, text(&flavor["name"]));
         }
         Ok(())
     }

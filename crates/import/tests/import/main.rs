@@ -1,5 +1,6 @@
 //! From a dump to the plans that its scenario loads as.
 
+mod account;
 mod aws_provider;
 mod changes;
 mod clouds;
@@ -169,16 +170,27 @@ fn no_workaround_leaves_a_pool_without_flavors() {
 
 #[test]
 fn a_pod_starts_pending_if_its_node_may_come_back_without_its_label() {
-    let dump = DUMP
-        .replace("{topology.ebs.csi.aws.com/zone: us-east-1a}", "{acme.com/team: acme-shop}")
-        .replace("metadata: {labels: {acme.com/team: acme-shop, ", "metadata: {labels: {")
-        .replace(
-            "requirements:\n",
-            "requirements:\n        - {key: acme.com/team, operator: Exists}\n",
-        );
-    let imported = import(&dump, false, Some("aws")).unwrap();
-    assert!(imported.notes.iter().any(|note| note.ends_with("start pending: acme.com/team.")));
-    assert_eq!(plans(&imported)[0].layout[0].pods[0].0.name, "acme-db-12-0");
+    let under = |rule: &str| {
+        let dump = DUMP
+            .replace("{topology.ebs.csi.aws.com/zone: us-east-1a}", "{acme.com/team: acme-shop}")
+            .replace("metadata: {labels: {acme.com/team: acme-shop, ", "metadata: {labels: {")
+            .replace(
+                "requirements:\n",
+                &format!("requirements:\n        - {{key: acme.com/team, {rule}}}\n"),
+            );
+        let imported = import(&dump, false, Some("aws")).unwrap();
+        let is_noted =
+            imported.notes.iter().any(|note| note.ends_with("start pending: acme.com/team."));
+        (is_noted, plans(&imported).remove(0).layout.remove(0))
+    };
+    let (is_noted, node) = under("operator: In, values: [acme-one, acme-two]");
+    assert!(is_noted && node.labels.is_empty());
+    assert_eq!(node.pods[0].0.name, "acme-db-12-0");
+    let (is_noted, node) = under("operator: Exists");
+    assert_eq!(
+        (is_noted, node.labels["acme.com/team"].as_str(), node.pods.len()),
+        (false, "acme-shop", 2)
+    );
 }
 
 #[test]

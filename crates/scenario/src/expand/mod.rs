@@ -157,6 +157,7 @@ fn starting_node(node: &StartingNode) -> Value {
         ("flavor", json!(node.flavor)),
         ("zone", json!(node.zone)),
         ("capacityType", json!(node.capacity_type)),
+        ("labels", json!(node.labels)),
         ("age", Some(node.age).filter(|age| !age.is_zero()).map(time).into()),
         ("doNotDisrupt", json!(node.do_not_disrupt.then_some(true))),
         ("cordoned", json!(node.cordoned.then_some(true))),

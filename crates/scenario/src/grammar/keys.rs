@@ -134,6 +134,7 @@ pub(crate) static STARTING_NODE: Record = Record::new("starting-node", &[&[
     Key("flavor", Text, "An offered flavor."),
     Key("zone", Text, "Default: any."),
     Key("capacityType", OneOf(CapacityType::words), "Default: any."),
+    Key("labels", Map(&Text), "Its values of labels of your own that the pool's requirements leave open."),
     Key("pods", Map(&Count), "How many pods of each setup workload start on it, by Kind/name."),
     Key("count", Count, "How many such nodes. Default: 1."),
     Key("age", Duration, "How much of the pool's expireAfter has passed. Default: 0s."),

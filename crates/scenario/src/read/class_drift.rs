@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::class_history::Running;
 use crate::account::{Hardware, Inventory, Resource, as_text, items};
 
 pub(super) const RESERVATIONS: &str = "capacityReservationSelectorTerms";
@@ -17,6 +16,15 @@ const USUAL_METADATA_OPTIONS: [(&str, &str); 4] = [
     ("httpPutResponseHopLimit", "1"),
     ("httpTokens", "required"),
 ];
+
+/// A node of the layout.
+pub(super) struct Running {
+    pub(super) pool: String,
+    pub(super) flavor: String,
+    pub(super) zone: Option<String>,
+    pub(super) hardware: Hardware,
+    pub(super) is_reserved: bool,
+}
 
 /// Whether the nodes that were launched under `before` stay under `after`. `running` has those that the layout shows.
 pub(super) fn keeps_nodes(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::class_drift::keeps_nodes;
+use super::class_drift::{Running, keeps_nodes};
 use super::fingerprint::Fingerprint;
 use crate::account::{Hardware, Inventory};
 use crate::catalog::NodeClass;
@@ -39,15 +39,6 @@ pub(super) struct Start {
     pub(super) classes: BTreeMap<String, (Value, NodeClass)>,
     pub(super) by_pool: BTreeMap<String, String>,
     pub(super) nodes: Vec<Running>,
-}
-
-/// A node of the layout.
-pub(super) struct Running {
-    pub(super) pool: String,
-    pub(super) flavor: String,
-    pub(super) zone: Option<String>,
-    pub(super) hardware: Hardware,
-    pub(super) is_reserved: bool,
 }
 
 pub(super) struct Class {

@@ -1,5 +1,7 @@
 //! The `nodes` and `layout` sections.
 
+use std::collections::BTreeMap;
+
 use super::reader::Reader;
 use crate::advertise::Advertise;
 use crate::flavor::CapacityType;
@@ -8,9 +10,10 @@ use crate::word::Word;
 use super::references::{object_ref, require_offering};
 use crate::error::Result;
 use crate::grammar;
+use crate::karpenter::{NodePool, typed};
 use crate::labels::HOSTNAME;
 use crate::tree::{Node, require};
-use crate::{FixedNode, Flavor, ObjectRef, StartingNode, limits, taint};
+use crate::{FixedNode, Flavor, Manifest, ObjectRef, Provider, StartingNode, limits, taint};
 
 impl Reader<'_, '_> {
     pub(super) fn fixed_nodes(&self, written: &[Node]) -> Result<Vec<FixedNode>> {
@@ -54,13 +57,16 @@ impl Reader<'_, '_> {
         source.whole(source.entry(written)?, Advertise::Actual)
     }
 
-    pub(super) fn layout(&self, written: &[Node]) -> Result<Vec<StartingNode>> {
+    pub(super) fn layout(&self, written: &[Node], setup: &[Manifest]) -> Result<Vec<StartingNode>> {
         let mut layout = Vec::new();
+        let pools = setup.iter().filter(|manifest| manifest.kind() == "NodePool");
+        let pools =
+            pools.map(|pool| (pool.name(), typed(&pool.object).unwrap_or_default())).collect();
         for node in written {
             node.check(&grammar::STARTING_NODE)?;
             let count = node.read("count", Node::whole::<u32>)?.unwrap_or(1) as usize;
             check_count(layout.len() + count, node)?;
-            layout.extend(std::iter::repeat_n(self.starting_node(node)?, count));
+            layout.extend(std::iter::repeat_n(self.starting_node(node, &pools)?, count));
             self.check_reservation(&layout, node)?;
         }
         Ok(layout)
@@ -90,7 +96,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    fn starting_node(&self, node: &Node) -> Result<StartingNode> {
+    fn starting_node(&self, node: &Node, pools: &BTreeMap<&str, NodePool>) -> Result<StartingNode> {
         let (pool, flavor) = (node.need("pool")?, node.need("flavor")?);
         require(&pool.at, "NodePool in `setup` named", pool.str()?, &self.pools())?;
         let cloud = &self.cloud.plan;
@@ -98,7 +104,22 @@ impl Reader<'_, '_> {
         let names: Vec<_> = offered.iter().map(|flavor| &flavor.name).collect();
         require(&flavor.at, "offered flavor", flavor.str()?, &names)?;
         let named = offered.iter().filter(|offered| flavor.as_str() == Some(&offered.name));
-        require_offering(node, named.flat_map(|flavor| &flavor.offerings).collect())?;
+        require_offering(node, named.clone().flat_map(|flavor| &flavor.offerings).collect())?;
+        let given = node.read("labels", Node::labels)?.unwrap_or_default();
+        let chosen = pools.get(pool.str()?).zip(named.clone().next());
+        let chosen =
+            chosen.map(|(pool, flavor)| pool.chosen_labels(flavor, &given)).unwrap_or_default();
+        if let Some((key, value)) =
+            given.iter().find(|(key, value)| chosen.get(*key) != Some(value))
+        {
+            let message = format!(
+                "the requirements of NodePool/{} do not let Karpenter choose `{key}: {value}`",
+                pool.str()?
+            );
+            return Err(node.need("labels")?.error(message));
+        }
+        // Any other provider may know more labels than its flavors show, and gives them itself.
+        let labels = if cloud.provider == Provider::Aws { chosen } else { given };
         let (zone, capacity_type) =
             (node.read("zone", Node::text)?, node.read("capacityType", Node::text)?);
 
@@ -124,6 +145,7 @@ impl Reader<'_, '_> {
             flavor: flavor.text()?,
             zone,
             capacity_type,
+            labels,
             pods,
             age,
             do_not_disrupt: node.read("doNotDisrupt", Node::flag)?.unwrap_or(false),

@@ -100,7 +100,7 @@ impl Reader<'_, '_> {
         self.apply_node_classes()?;
         let cloud = CloudPlan { faults, ..self.cloud.plan.clone() };
         let (nodes, layout) = (self.last(variant, "nodes")?, self.last(variant, "layout")?);
-        let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout)?);
+        let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout, &setup)?);
         self.node_classes.begin(&layout, &cloud);
         let timeline = variant.all("steps").pop();
         let steps = self.steps(timeline.map_or(&[], Node::items))?;

@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use churnlab_scenario::USUAL_KARPENTER;
-use churnlab_toolchain::{DEFAULT_KUBERNETES, KarpenterSource, TOOLS_FOLDER, Tool, Toolchain};
+use churnlab_scenario::{USUAL_AWS_PROVIDER, USUAL_KARPENTER};
+use churnlab_toolchain::{
+    Codebase, DEFAULT_KUBERNETES, KarpenterSource, TOOLS_FOLDER, Tool, Toolchain,
+};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
@@ -67,6 +69,9 @@ fn add_tools(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let tools = [
         Tool::Karpenter(KarpenterSource::release(USUAL_KARPENTER)?),
         Tool::Karpenter(KarpenterSource::release("latest")?),
+        // An import of an AWS cluster runs the first, and `whatif --upgrade latest` the second.
+        Tool::AwsProvider(KarpenterSource::release_of(Codebase::Aws, USUAL_AWS_PROVIDER)?),
+        Tool::AwsProvider(KarpenterSource::release_of(Codebase::Aws, "latest")?),
         Tool::Kubernetes(DEFAULT_KUBERNETES),
         Tool::Etcd,
         Tool::Kwok,

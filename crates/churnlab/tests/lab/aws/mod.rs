@@ -1,5 +1,6 @@
 //! The AWS provider's own controller, against the fake AWS.
 
+mod account;
 mod agreement;
 mod isolation;
 
@@ -12,7 +13,7 @@ use serde_json::json;
 use crate::support::{Lab, Outcome, cache, list, scenario};
 
 /// With the controller built, so that no test's patience is spent on that.
-fn lab() -> Lab {
+pub(crate) fn lab() -> Lab {
     static BUILT: Once = Once::new();
     BUILT.call_once(|| {
         let toolchain = Toolchain::open_at(cache(), |progress| eprintln!("{progress}")).unwrap();
@@ -89,7 +90,7 @@ fn a_class_that_cannot_work_is_bad_input_with_its_cause() {
 fn an_import_runs_the_providers_own_code() {
     let lab = lab();
     let (parts, values) = (scenario("aws/parts"), ["CLUSTER_NAME=shop", "ALIAS_VERSION=latest"]);
-    let import = ["import", "--provider", "aws", "-f", &parts, "--out", "shop"];
+    let import = ["import", "-f", &parts, "--out", "shop"];
     lab.churnlab(&[&import[..], &["--set", values[0], "--set", values[1]]].concat()).exits(0);
     // All of the catalog for half an hour would be slow.
     let text = std::fs::read_to_string(lab.path("shop/scenario.yaml")).unwrap();

@@ -4,6 +4,7 @@ mod agreement;
 #[path = "../../../../import/tests/import/eks.rs"]
 mod eks;
 mod input;
+mod round_trip;
 
 use std::fs;
 
@@ -14,6 +15,17 @@ use serde_json::Value;
 use crate::support::{Lab, list, scenario};
 
 const KARPENTER: [&str; 2] = ["--karpenter", "v1.14.1"];
+
+/// Gives the import in this folder the one variant `short`, with these steps. They must name the phase `steady`.
+pub(crate) fn shortened(lab: &Lab, folder: &str, steps: &str) -> String {
+    let file = format!("{folder}/scenario.yaml");
+    let mut scenario =
+        read_documents(&file, &fs::read(lab.path(&file)).unwrap()).unwrap().remove(0);
+    let steps = read_documents("steps", format!("steps: {steps}").as_bytes()).unwrap().remove(0);
+    scenario["variants"] = serde_json::json!([{"name": "short", "steps": steps["steps"]}]);
+    lab.write(&file, churnlab_scenario::to_yaml(&scenario));
+    file
+}
 
 #[test]
 fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
@@ -61,25 +73,37 @@ fn a_looping_cluster_is_dumped_imported_flagged_and_cured() {
 }
 
 #[test]
+fn a_healthy_eks_cluster_is_imported_cleared_and_shows_no_symptom() {
+    // This is long enough for the CronJob to run, and for Karpenter to have looked at every node.
+    healthy_eks_cluster(Some("[{phase: steady}, {wait: 6m}]"), 1.0);
+}
+
+#[test]
 #[ignore = "it is slow; the nightly run has it"]
-fn nightly_a_healthy_eks_cluster_is_imported_cleared_and_shows_no_symptom() {
-    let lab = Lab::new();
+fn nightly_a_healthy_eks_cluster_shows_no_symptom_over_the_whole_of_its_timeline() {
+    healthy_eks_cluster(None, 2.0);
+}
+
+/// The CronJob's pods cause at least so many launches, which are no symptom.
+fn healthy_eks_cluster(steps: Option<&str>, least_launches: f64) {
+    let lab = crate::aws::lab();
     lab.write(
         "dump.json",
         serde_json::json!({"kind": "List", "items": eks::objects()}).to_string(),
     );
     let said = lab.churnlab(&["import", "-f", "dump.json", "--out", "eks"]).exits(0).stdout;
-    assert!(said.contains("starting nodes: 12") && said.contains("Karpenter is v1.14.1"), "{said}");
+    let words = ["starting nodes: 12", "provider's own code runs", "Karpenter is v1.14.4"];
+    assert!(words.iter().all(|words| said.contains(words)), "{said}");
     lab.churnlab(&["check", "eks"]).exits(0);
 
-    let ran = lab.run(&["eks", "--variant", "baseline"]).exits(0);
-    assert_eq!(ran.run_of("baseline")["reproduced"], false);
-    assert_eq!(ran.run_of("baseline")["findings"], serde_json::json!([]));
-    // The CronJob's pods do cause launches, which are no symptom.
-    assert!(ran.metric("baseline", "phase.steady.nodes.launched") >= 2.0);
-    assert!(ran.metric("baseline", "pods.running") >= 23.0);
+    let variant = steps.map(|steps| shortened(&lab, "eks", steps)).map_or("baseline", |_| "short");
+    let ran = lab.run(&["eks", "--variant", variant]).exits(0);
+    assert_eq!(ran.run_of(variant)["reproduced"], false);
+    assert_eq!(ran.run_of(variant)["findings"], serde_json::json!([]));
+    assert!(ran.metric(variant, "phase.steady.nodes.launched") >= least_launches);
+    assert!(ran.metric(variant, "pods.running") >= 23.0);
     assert_eq!(
-        ["nodes.removed.drifted", "pods.rejected"].map(|it| ran.metric("baseline", it)),
+        ["nodes.removed.drifted", "pods.rejected"].map(|metric| ran.metric(variant, metric)),
         [0.0, 0.0]
     );
 }
