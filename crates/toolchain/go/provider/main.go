@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
@@ -89,8 +90,27 @@ func metricsServer(path string) manager.RunnableFunc {
 		if err != nil {
 			return fmt.Errorf("listening for metrics requests, %w", err)
 		}
-		return http.Serve(listener, promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+		return http.Serve(listener, withDeclarations(promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{})))
 	}
+}
+
+// withDeclarations adds the path /declared, which describes every registered metric. One without a sample is not exposed otherwise.
+func withDeclarations(exposition http.Handler) http.Handler {
+	paths := http.NewServeMux()
+	paths.Handle("/", exposition)
+	paths.HandleFunc("/declared", func(answer http.ResponseWriter, _ *http.Request) {
+		descriptions := make(chan *prometheus.Desc)
+		go func() {
+			defer close(descriptions)
+			if registry, ok := metrics.Registry.(prometheus.Collector); ok {
+				registry.Describe(descriptions)
+			}
+		}()
+		for description := range descriptions {
+			fmt.Fprintln(answer, description)
+		}
+	})
+	return paths
 }
 
 func must(err error, step string) {
