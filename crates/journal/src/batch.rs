@@ -41,6 +41,8 @@ pub struct Gate {
     pub load_at: Option<u64>,
     /// By variant, what its change touches and the lab cannot try.
     pub doubts: BTreeMap<String, Vec<Doubt>>,
+    /// Set if today starts from a layout with old nodes, and no step acts on it. This many of its nodes are not old.
+    pub young_nodes: Option<usize>,
     /// What `--accept` names.
     pub accepted: Vec<Waiver>,
 }

@@ -8,7 +8,7 @@ use crate::Tally;
 use crate::records::Pod;
 
 /// A controller replaces a pod well within this long of its end. A later pod is a new start, as after a scaling to zero.
-const REPLACEMENT_MILLIS: u64 = 5_000;
+pub(crate) const REPLACEMENT_MILLIS: u64 = 5_000;
 
 pub(crate) struct Outage<'a> {
     pub from: u64,

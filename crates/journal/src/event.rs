@@ -174,6 +174,9 @@ pub struct Header {
     /// Equal for variants that make the same change under other variables.
     #[serde(default)]
     pub change: String,
+    /// The earlier variants that are this one without some change, the nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub twins: Vec<String>,
     /// Counts from 1.
     pub run: u32,
     pub vars: BTreeMap<String, serde_json::Value>,
@@ -370,6 +373,11 @@ impl KubernetesEvent {
         ];
         self.reason == "DisruptionBlocked"
             && passing.iter().any(|words| self.message.contains(words))
+    }
+
+    /// A workload's controller says this when the API server refuses its pod.
+    pub fn is_failed_creation(&self) -> bool {
+        self.reason == "FailedCreate"
     }
 
     /// What it is about, as `Kind/name` or `Kind/namespace/name`.

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_scenario::{Doubt, Unit};
 use serde::{Deserialize, Serialize};
 
+use crate::effects::{Consequence, Effects, Harm};
+
 /// As the clouds' own calculators count it.
 pub const HOURS_A_MONTH: f64 = 730.0;
 
@@ -14,7 +16,8 @@ pub const HOURS_A_MONTH: f64 = 730.0;
 pub struct Impact {
     pub figures: BTreeMap<Figure, Breakdown>,
     /// Whether or not today has them too.
-    pub harms: Vec<Harm>,
+    #[serde(flatten)]
+    pub effects: Effects,
     /// The one-replica workloads that went down, each with the seconds of its longest restart.
     pub restarts: BTreeMap<String, f64>,
     /// The hourly price of the nodes when the change was applied, those of Jobs aside.
@@ -27,6 +30,8 @@ pub struct Impact {
     /// Of the nodes while it was measured.
     pub architectures: BTreeSet<String>,
     pub was_interrupted: bool,
+    /// How many nodes of the starting layout Karpenter chose to remove, at any time of the run.
+    pub layout_removals: usize,
 }
 
 /// In the order of reports.
@@ -57,28 +62,6 @@ pub struct Breakdown {
     pub parts: BTreeMap<String, f64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Harm {
-    pub kind: HarmKind,
-    /// As `Kind/namespace/name`, each with how many pods or Jobs it befell where that counts.
-    pub workloads: BTreeMap<String, usize>,
-    /// The evidence, in sentences.
-    pub detail: String,
-}
-
-/// The worst comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum HarmKind {
-    Unhostable,
-    Outage,
-    PendingPods,
-    Loop,
-    FailedJobs,
-    StuckDrift,
-    Cost,
-}
-
 /// One variant beside today.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -91,6 +74,9 @@ pub struct Answer {
     /// What the change touches and the lab cannot try.
     #[serde(default)]
     pub untested: Vec<Doubt>,
+    /// What the change's own rules ask for, which is no harm.
+    #[serde(default)]
+    pub consequences: Vec<Consequence>,
     /// What `--accept` took out of `harms` and `untested`.
     #[serde(default)]
     pub waived: Waived,
@@ -163,43 +149,5 @@ impl Answer {
 
     pub fn total(&self, figure: Figure) -> Option<&Difference> {
         self.differences.iter().find(|it| it.figure == figure && it.part.is_none())
-    }
-}
-
-impl HarmKind {
-    pub const ALL: [Self; 7] = [
-        Self::Unhostable,
-        Self::Outage,
-        Self::PendingPods,
-        Self::Loop,
-        Self::FailedJobs,
-        Self::StuckDrift,
-        Self::Cost,
-    ];
-}
-
-impl Harm {
-    /// The part that befell the chosen workloads. None if there are none.
-    pub(crate) fn only(&self, is_chosen: impl Fn(&String, usize) -> bool) -> Option<Self> {
-        let mut part = self.clone();
-        part.workloads.retain(|name, count| is_chosen(name, *count));
-        (!part.workloads.is_empty()).then_some(part)
-    }
-
-    /// In sentences that begin with the workloads.
-    pub fn message(&self) -> String {
-        let names =
-            churnlab_text::listed(self.workloads.keys().map(|name| format!("`{name}`")), 10);
-        let names = if names.is_empty() { "the cluster".to_owned() } else { names };
-        let lead = match self.kind {
-            HarmKind::Unhostable => format!("Neither a pool nor a fixed node can host {names}. "),
-            HarmKind::Outage => format!("There is an outage of {names}. "),
-            HarmKind::PendingPods => format!("Pods of {names} stay pending. "),
-            HarmKind::Loop => format!("Karpenter loops on {names}. "),
-            HarmKind::FailedJobs => format!("Jobs of {names} fail. "),
-            HarmKind::StuckDrift => format!("Drift is stuck for {names}. "),
-            HarmKind::Cost => String::new(),
-        };
-        (lead + &self.detail).trim_end().to_owned()
     }
 }

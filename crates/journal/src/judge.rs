@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use crate::{
     Batch, Check, ExpectMode, FORMAT, Header, Outcome, Run, RunSummary, Summary, VariantSummary,
-    Verdict, stats, whatif,
+    Verdict, harms, stats, whatif,
 };
 
 impl Summary {
@@ -81,6 +81,7 @@ impl Judge<'_> {
             description: header.description.map(|text| text.trim().to_owned()),
             coordinates: header.coordinates,
             change: header.change,
+            twins: header.twins,
             vars: header.vars,
             provider: header.provider,
             patches: header.patches,
@@ -127,6 +128,7 @@ impl Judge<'_> {
             pending: run.tally.pending_pods(),
             findings: run.findings(),
             impact: self.batch.gate.as_ref().and_then(|_| whatif::impact(run)),
+            effects: run.reproduced().map(|_| harms::effects(run, run.tally.zero, None)),
             checks,
             invalid: run.invalidities().iter().map(ToString::to_string).collect(),
             bad_input: run.bad_input,

@@ -22,20 +22,27 @@ pub struct PendingPods {
 impl Tally {
     /// By `namespace/workload`.
     pub(crate) fn pending_pods(&self) -> BTreeMap<String, PendingPods> {
+        let name = |pod: &Pod| format!("{}/{}", pod.state.namespace, pod.workload());
+        let mut by_workload = BTreeMap::<_, PendingPods>::new();
+        for pod in self.pods.values().filter(|pod| pod.is_pending()) {
+            let is_unplanned = self.nominations(pod).is_empty();
+            by_workload.entry(name(pod)).or_default().unplanned += usize::from(is_unplanned);
+        }
+        for pod in self.stuck_pods() {
+            by_workload.entry(name(pod)).or_default().stuck += 1;
+        }
+        by_workload
+    }
+
+    /// The Pending pods that are not merely waiting for a start or a boot that the end of the run cut short.
+    pub(crate) fn stuck_pods(&self) -> impl Iterator<Item = &Pod> {
         let starts = self.pods.values().filter_map(|pod| Some(pod.started? - pod.created));
         let patience = patience(JOIN_MILLIS, starts);
         let is_booting = self.claims.values().any(Claim::is_booting);
-        let is_on_its_way = |pod: &Pod| match self.now - pod.created {
+        let is_on_its_way = move |pod: &Pod| match self.now - pod.created {
             ..UNNOTICED_MILLIS => true,
             waited => waited < patience && (is_booting || pod.bound.is_some()),
         };
-        let mut by_workload = BTreeMap::<_, PendingPods>::new();
-        for pod in self.pods.values().filter(|pod| pod.is_pending()) {
-            let name = format!("{}/{}", pod.state.namespace, pod.workload());
-            let pending = by_workload.entry(name).or_default();
-            pending.stuck += usize::from(!is_on_its_way(pod));
-            pending.unplanned += usize::from(self.nominations(pod).is_empty());
-        }
-        by_workload
+        self.pods.values().filter(move |pod| pod.is_pending() && !is_on_its_way(pod))
     }
 }

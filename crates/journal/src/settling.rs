@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use churnlab_scenario::karpenter::{Budget, NodePool};
+use churnlab_scenario::karpenter::NodePool;
 
 use crate::diagnosis::Blocker;
 use crate::records::{Machine, Pod};
@@ -44,22 +44,18 @@ impl Tally {
         pods.peek().is_some() && pods.all(|pod| pod.is_of_job() && pod.evicted.is_none())
     }
 
-    /// The `duration` of the longest scheduled budget that holds back a drift or a consolidation now.
+    /// For how long the scheduled budgets can last that hold back a drift or a consolidation now.
     pub fn held_by_schedule(&self) -> Option<Duration> {
-        let pools = self.specs.all::<NodePool>("NodePool")?;
-        let budgets = || {
-            pools.iter().flat_map(|(_, name, it)| {
-                it.spec.disruption.budgets.iter().map(move |it| (*name, it))
+        let mut pools = self.specs.all::<NodePool>("NodePool")?;
+        pools.retain(|(.., pool)| !pool.spec.disruption.longest_closure().is_zero());
+        let found = if pools.is_empty() { Vec::new() } else { findings::diagnose(self) };
+        let is_held = |name: &str| {
+            found.iter().flat_map(blockers).any(|blocker| {
+                matches!(blocker, Blocker::PoolBudget { pool, schedule: Some(_), .. } if pool == name)
             })
         };
-        budgets().find(|(_, budget)| budget.schedule.is_some())?;
-        let found = findings::diagnose(self);
-        let holds = |(name, budget): &(&str, &Budget)| {
-            found.iter().flat_map(blockers).any(|it| {
-                matches!(it, Blocker::PoolBudget { pool, schedule, .. } if pool == name && *schedule == budget.schedule)
-            })
-        };
-        budgets().filter(holds).filter_map(|(_, budget)| budget.lasts()).max()
+        let held = pools.iter().filter(|(_, name, _)| is_held(name));
+        held.map(|(.., pool)| pool.spec.disruption.longest_closure()).max()
     }
 }
 

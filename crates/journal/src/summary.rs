@@ -6,6 +6,7 @@ use std::fmt;
 use churnlab_scenario::Coordinate;
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::effects::Effects;
 use crate::impact::{Answer, Figure, GateOutcome, Impact};
 use crate::metrics::{json_number, rounded};
 use crate::{Basis, ExpectMode, Gate, MOST_COUNTED, Metrics, PendingPods, Shard, Waiver};
@@ -87,6 +88,9 @@ pub struct VariantSummary {
     /// Equal for variants that make the same change under other variables. Empty if it is not known.
     #[serde(default)]
     pub change: String,
+    /// The earlier variants that are this one without some change, the nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub twins: Vec<String>,
     pub vars: BTreeMap<String, serde_json::Value>,
     pub provider: String,
     pub patches: Vec<String>,
@@ -123,6 +127,9 @@ pub struct RunSummary {
     /// Only from `whatif`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub impact: Option<Impact>,
+    /// Only where the scenario defines a symptom, whose cures are judged by them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Effects>,
     /// What decided the verdict.
     pub checks: Vec<Outcome>,
     /// Why the run cannot be trusted.

@@ -43,6 +43,8 @@ pub struct Tally {
     pub(crate) ended_jobs: Vec<(u64, JobEnd)>,
     /// Each launch that the cloud refused, with its reason.
     pub(crate) refusals: Vec<(u64, String)>,
+    /// Each time that a controller said that it could not create a pod.
+    pub(crate) failed_creations: Vec<(u64, KubernetesEvent)>,
     /// What each step did, in words.
     pub(crate) steps: Vec<(u64, String)>,
     pub(crate) phase: Option<(String, u64)>,
@@ -374,6 +376,7 @@ impl Tally {
             let pod = (event.namespace.clone().unwrap_or_default(), event.name.clone());
             self.nominations.entry(pod).or_default().push(claim);
         }
+        self.failed_creations.extend(event.is_failed_creation().then(|| (self.now, event.clone())));
         self.events.insert(event.clone(), self.now);
     }
 }

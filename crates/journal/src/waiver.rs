@@ -8,7 +8,7 @@ use churnlab_text::nearest;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::impact::HarmKind;
+use crate::effects::HarmKind;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

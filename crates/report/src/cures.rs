@@ -1,10 +1,11 @@
 //! Which variants cure the symptom, which only move it, and which trade it for harm of their own.
 
+use churnlab_journal::effects::{Consequence, Effects, Harm};
 use churnlab_journal::{Summary, VariantSummary};
 use churnlab_text::counted;
 use itertools::Itertools;
 
-use crate::{harm, table};
+use crate::table;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Cure {
@@ -16,31 +17,33 @@ pub(crate) enum Cure {
     Harmful,
 }
 
-/// For a variant that is rid of a symptom that the first one shows with the same variables: its description, and what
-/// there is to say against it.
-pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cure, String)> {
-    let several_builds = summary.karpenter.len() > 1;
-    let first = summary
-        .variants
-        .iter()
-        .find(|other| !several_builds || other.karpenter == variant.karpenter)?;
-    let is_rid = matches!(variant.reproduced(), (0, 1..));
-    let helps = is_rid && shows_symptom(first) && first.vars == variant.vars;
-    let change = change(variant, first).filter(|_| helps)?;
+/// Of the harms and of the consequences of one variant. JSON has them all.
+const SHOWN: usize = 3;
 
-    let harms = harm::of_its_own(variant, first);
+/// For a variant that is rid of a symptom that its twin shows: its description, and what there is to say against it.
+pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cure, String)> {
+    let is_rid = matches!(variant.reproduced(), (0, 1..));
+    let twin = twin(summary, variant).filter(|_| is_rid)?;
+    let change = change(variant, twin)?;
+
+    let Effects { harms, consequences, .. } = own_effects(variant, twin);
     let places = relapses(summary, variant).iter().map(|other| place(other, variant)).join(", ");
     let mut sentences = vec![change];
     if !harms.is_empty() {
-        sentences.push(format!("The symptom is gone, but {}.", harms.join("; ")));
+        sentences.push(format!(
+            "The symptom is gone, but it does harm that {} does not have.",
+            twin.label
+        ));
+        sentences.extend(first_few(harms.iter().map(Harm::message), "harm"));
     }
+    sentences.extend(first_few(consequences.iter().map(Consequence::message), "consequence"));
     if let Some(fewest @ 1.0..) = variant.sample("pods.pending").into_iter().reduce(f64::min) {
         sentences.push(format!("It leaves {} pending.", counted(fewest as usize, "pod")));
     }
     if !places.is_empty() {
         sentences.push(format!("With the same change, the symptom shows in {places}."));
     }
-    sentences.extend(relief(variant, first));
+    sentences.extend(relief(variant, twin));
     let cure = match (harms.is_empty(), places.is_empty()) {
         (false, _) => Cure::Harmful,
         (true, false) => Cure::Partial,
@@ -49,31 +52,62 @@ pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cur
     Some((cure, sentences.join(" ")))
 }
 
+/// The nearest variant that has the same variables, lacks the change and shows the symptom.
+fn twin<'a>(summary: &'a Summary, variant: &VariantSummary) -> Option<&'a VariantSummary> {
+    let peers = summary.variants.iter().filter(|other| {
+        other.vars == variant.vars
+            && (summary.karpenter.len() < 2 || other.karpenter == variant.karpenter)
+    });
+    let first = peers.clone().next()?;
+    let twins =
+        variant.twins.iter().filter_map(|name| peers.clone().find(|peer| peer.name == *name));
+    let mut twins = twins.peekable();
+    if variant.coordinates.is_empty() || twins.peek().is_none() {
+        // Where the first with these variables is healthy, the others try out causes and not cures.
+        shows_symptom(first).then(|| twins.find(|twin| shows_symptom(twin)).unwrap_or(first))
+    } else {
+        twins.find(|twin| shows_symptom(twin))
+    }
+}
+
+/// What any run of the variant has beyond the twin's.
+fn own_effects(variant: &VariantSummary, twin: &VariantSummary) -> Effects {
+    let usual = twin.runs.iter().filter_map(|run| run.effects.as_ref()).collect_vec();
+    let runs = variant.runs.iter().filter_map(|run| run.effects.as_ref());
+    Effects::union(runs.map(|effects| effects.beyond_the_symptom(&usual)))
+}
+
+fn first_few(messages: impl ExactSizeIterator<Item = String>, noun: &str) -> Vec<String> {
+    let more = messages.len().saturating_sub(SHOWN);
+    let more = (more > 0).then(|| format!("It has {}.", counted(more, &format!("more {noun}"))));
+    messages.take(SHOWN).chain(more).collect()
+}
+
 /// In a matrix, what both variants share is no part of the change.
-fn change(variant: &VariantSummary, first: &VariantSummary) -> Option<String> {
-    let own = variant.coordinates.iter().filter(|it| !first.coordinates.contains(it));
+fn change(variant: &VariantSummary, twin: &VariantSummary) -> Option<String> {
+    let own = variant.coordinates.iter().filter(|it| !twin.coordinates.contains(it));
     let own = own.filter_map(|it| it.description.as_deref()).join(" ");
     if own.is_empty() { variant.description.clone() } else { Some(own) }
 }
 
 /// What became of the symptom's figures, so that the entry can be read without the table.
-fn relief(variant: &VariantSummary, first: &VariantSummary) -> Option<String> {
+fn relief(variant: &VariantSummary, twin: &VariantSummary) -> Option<String> {
     let metrics = variant.symptom_subjects().filter(|it| !variant.sample(it).is_empty());
     let moves = metrics.unique().filter_map(|metric| {
-        let [from, to] = [first, variant].map(|it| table::metric_cell(it, metric).text);
+        let [from, to] = [twin, variant].map(|it| table::metric_cell(it, metric).text);
         (from != to).then(|| format!("`{metric}` goes from {from} to {to}"))
     });
     let moves = Some(Vec::from_iter(moves).join(", and ")).filter(|it| !it.is_empty())?;
-    Some(format!("Compared with {}, {moves}.", first.label))
+    Some(format!("Compared with {}, {moves}.", twin.label))
 }
 
 fn relapses<'a>(summary: &'a Summary, variant: &VariantSummary) -> Vec<&'a VariantSummary> {
-    let is_twin = |other: &VariantSummary| {
+    let is_alike = |other: &VariantSummary| {
         !variant.change.is_empty()
             && other.change == variant.change
             && other.karpenter == variant.karpenter
     };
-    summary.variants.iter().filter(|other| is_twin(other) && shows_symptom(other)).collect()
+    summary.variants.iter().filter(|other| is_alike(other) && shows_symptom(other)).collect()
 }
 
 fn shows_symptom(variant: &VariantSummary) -> bool {

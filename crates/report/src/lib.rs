@@ -10,7 +10,6 @@ mod export;
 mod figures;
 mod folder;
 mod grid;
-mod harm;
 mod html;
 mod junit;
 mod markdown;

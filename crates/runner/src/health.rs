@@ -110,6 +110,14 @@ impl Lab<'_> {
         }
     }
 
+    /// The gate and the list of cures count a refused pod as harm. Anywhere else it would only make a run look calm.
+    fn judges_refusals(&self) -> bool {
+        let may_be_a_cure = !self.plan.criteria.symptom.is_empty() && !self.plan.twins.is_empty();
+        self.log.with_tally(|tally| {
+            (may_be_a_cure || tally.tries_a_change()) && tally.has_refused_pods()
+        })
+    }
+
     /// It waits, because the last step may have only just applied the workload.
     async fn check_had_a_pod(&self, workload: &Found) -> Result<(), Error> {
         let uid = workload.object["metadata"]["uid"].as_str().unwrap_or_default();
@@ -119,6 +127,7 @@ impl Lab<'_> {
             let seen = self.recorder.seen();
             match seen.failed_creations.get(uid) {
                 _ if seen.pod_owners.contains(uid) => Ok(Poll::Ready(())),
+                Some(_) if self.judges_refusals() => Ok(Poll::Ready(())),
                 Some(why) => Err(Error::NoPods { workload: name.clone(), why: why.clone() }),
                 None => Ok(Poll::NotYet("none".to_owned())),
             }

@@ -55,6 +55,7 @@ impl EventFilter {
             && !is_from_layout
             && !event.name.starts_with(CANARY_PREFIX)
             && !self.bystanders.iter().any(is_about)
-            && self.uids.insert(uid)
+            // Only its repeats tell a refusal that lasts from one that the next try got past.
+            && (self.uids.insert(uid) || event.is_failed_creation())
     }
 }

@@ -192,6 +192,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         description: plan.description.clone(),
         coordinates: plan.coordinates.clone(),
         change: plan.change.clone(),
+        twins: plan.twins.clone(),
         run: spec.run,
         vars: plan.vars.clone(),
         started_at: clock.origin().to_string(),

@@ -361,7 +361,7 @@ impl Recorder {
         let Change::Seen(event) = change else { return };
         let kept = observe::event(&event);
         let about = event.involved_object.uid.clone().unwrap_or_default();
-        if kept.reason == "FailedCreate" {
+        if kept.is_failed_creation() {
             self.seen.borrow_mut().failed_creations.insert(about.clone(), kept.message.clone());
         }
         if self.events().admits(event.uid().unwrap_or_default(), &about, &kept) {

@@ -185,6 +185,11 @@ impl Disruption {
     pub fn wait(&self) -> Option<Duration> {
         self.consolidate_after.as_str().map_or(Some(Duration::ZERO), |it| parse_duration(it).ok())
     }
+
+    /// For how long its scheduled budgets can hold nodes back, should each follow the last.
+    pub fn longest_closure(&self) -> Duration {
+        self.budgets.iter().filter_map(Budget::lasts).sum()
+    }
 }
 
 impl Budget {

@@ -38,6 +38,8 @@ pub struct Plan {
     pub coordinates: Vec<Coordinate>,
     /// A hash that is equal for variants that make the same change under other variables.
     pub change: String,
+    /// The earlier variants that are this one without some change, the nearest first.
+    pub twins: Vec<String>,
     pub vars: BTreeMap<String, Value>,
     /// Seeds fault probabilities and boot jitter.
     pub seed: u64,

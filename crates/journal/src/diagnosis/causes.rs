@@ -41,6 +41,17 @@ pub struct Unstarted {
     pub said: String,
 }
 
+/// A workload whose controller could not create a pod.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Refusal {
+    /// As `Kind/namespace/name`.
+    pub workload: String,
+    pub lasted: Duration,
+    /// It got no further pod by the end of the run.
+    pub lasts: bool,
+    pub said: String,
+}
+
 /// A node, with the shares of it that its pods request.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tenancy {
@@ -193,6 +204,18 @@ impl Display for Unstarted {
             pods[0],
             time(waited),
             quote("The kubelet", &Some(said.clone()))
+        )
+    }
+}
+
+impl Display for Refusal {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { workload, lasted, lasts, said } = self;
+        write!(
+            f,
+            "The API server refuses pods of `{workload}`{}.{}",
+            only_if(!lasts, format!(" for {}", time(lasted))),
+            quote("It", &Some(said.clone()))
         )
     }
 }

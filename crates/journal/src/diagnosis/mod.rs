@@ -78,6 +78,7 @@ pub enum Diagnosis {
     AllocatableUnderestimated(Underestimate),
     PodUnschedulable(Unschedulable),
     PodNotStarted(Unstarted),
+    PodsRefused(Refusal),
     PoolMatchesNothing {
         pool: String,
         obstacle: Obstacle,
@@ -194,6 +195,7 @@ impl Diagnosis {
             Self::AllocatableUnderestimated(_) => "allocatable-underestimated",
             Self::PodUnschedulable(_) => "pod-unschedulable",
             Self::PodNotStarted(_) => "pod-not-started",
+            Self::PodsRefused(_) => "pods-refused",
             Self::PoolMatchesNothing { .. } => "pool-matches-nothing",
             Self::NodeNotConsolidated(_) => "node-not-consolidated",
             Self::DriftStuck(_) => "drift-stuck",
@@ -232,6 +234,7 @@ impl Diagnosis {
             Self::AllocatableUnderestimated(it) => (claims(&mut it.claims.iter()), None),
             Self::Broken(promise) => (promise.objects(), None),
             Self::PodNotStarted(it) => (it.pods.clone(), None),
+            Self::PodsRefused(refusal) => (vec![refusal.workload.clone()], None),
             Self::JobsFailed(it) => (it.jobs.clone(), None),
             Self::WorkloadOutage(it) => {
                 ([&it.workload].into_iter().chain(&it.others).cloned().collect(), None)

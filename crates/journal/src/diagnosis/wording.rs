@@ -63,6 +63,7 @@ pub(super) fn message(diagnosis: &Diagnosis) -> String {
         Diagnosis::AllocatableUnderestimated(it) => it.to_string(),
         Diagnosis::PodUnschedulable(it) => it.to_string(),
         Diagnosis::PodNotStarted(it) => it.to_string(),
+        Diagnosis::PodsRefused(refusal) => refusal.to_string(),
         Diagnosis::PoolMatchesNothing { pool, obstacle } => super::barren_pool(pool, obstacle),
         Diagnosis::NodeNotConsolidated(it) => it.to_string(),
         Diagnosis::DriftStuck(it) => it.to_string(),

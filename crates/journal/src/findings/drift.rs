@@ -11,7 +11,7 @@ use crate::records::Claim;
 use crate::scene::Scene;
 
 /// A roll-out begins the next node's replacement well within this long of the last one's end.
-const STALL_MILLIS: u64 = 180_000;
+pub(crate) const STALL_MILLIS: u64 = 180_000;
 /// Each takes a packing of its pods.
 const MOST_JUDGED: usize = 50;
 

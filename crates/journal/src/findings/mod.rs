@@ -10,6 +10,7 @@ mod lifecycle;
 mod loops;
 mod pinned;
 mod promises;
+mod refused;
 mod underestimate;
 mod unschedulable;
 mod unstarted;
@@ -24,7 +25,7 @@ use crate::diagnosis::Names;
 use crate::records::{Machine, Pod};
 use crate::scene::Scene;
 use crate::{Diagnosis, Finding, Tally};
-pub(crate) use drift::what_holds_drift;
+pub(crate) use drift::{STALL_MILLIS, what_holds_drift};
 pub(crate) use harm::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
 pub(crate) use idle::idle_nodes;
 pub(crate) use launch::BINDING_MILLIS;
@@ -36,7 +37,7 @@ pub(crate) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     let mut found = fit::diagnose(tally, scene.as_ref());
     found.extend([capacity::diagnose, loops::diagnose].iter().flat_map(|rule| rule(tally)));
     found.extend(lifecycle::diagnose(tally, scene.as_ref()));
-    for rule in [pinned::diagnose, unstarted::diagnose, harm::diagnose] {
+    for rule in [pinned::diagnose, refused::diagnose, unstarted::diagnose, harm::diagnose] {
         found.extend(rule(tally));
     }
     for rule in [unschedulable::diagnose, drift::diagnose, idle::diagnose] {

@@ -43,10 +43,14 @@ impl Scene<'_> {
         self.holds_on_pods(claim).into_iter().chain(stuck).collect()
     }
 
-    /// It is `true`, or the time for which the pod is protected.
-    fn annotation(&self, pod: &Pod) -> Option<Blocker> {
+    /// The pod's `do-not-disrupt`, which is `true` or the time for which it is protected.
+    pub(super) fn protection(&self, pod: &Pod) -> Option<&str> {
         let shape = self.tally.specs.shapes.get(&pod.state.shape?)?;
-        let value = shape["metadata"]["annotations"][DO_NOT_DISRUPT].as_str()?;
+        shape["metadata"]["annotations"][DO_NOT_DISRUPT].as_str()
+    }
+
+    fn annotation(&self, pod: &Pod) -> Option<Blocker> {
+        let value = self.protection(pod)?;
         let age = pod.started.map_or(0, |started| self.tally.now - started);
         let holds =
             value == "true" || parse_duration(value).is_ok_and(|it| it.as_millis() > age.into());
@@ -62,7 +66,11 @@ impl Scene<'_> {
         })
     }
 
-    fn budget_of(&self, pod: &Pod, all: &[(&str, &str, PodDisruptionBudget)]) -> Option<Blocker> {
+    pub(super) fn budget_of(
+        &self,
+        pod: &Pod,
+        all: &[(&str, &str, PodDisruptionBudget)],
+    ) -> Option<Blocker> {
         if self.is_never_evicted(pod) {
             return None;
         }

@@ -2,6 +2,7 @@
 
 mod blockers;
 mod consolidation;
+mod holds;
 mod volumes;
 
 use std::borrow::Cow;

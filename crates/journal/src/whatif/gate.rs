@@ -7,7 +7,8 @@ use churnlab_scenario::{Doubt, Unit};
 use itertools::Itertools;
 
 use super::waiving::Waivers;
-use crate::impact::{Answer, Difference, Figure, Harm, HarmKind, Impact, Waived};
+use crate::effects::{Effects, Harm, HarmKind};
+use crate::impact::{Answer, Difference, Figure, Impact, Waived};
 use crate::metrics::rounded;
 use crate::stats::{Shift, Spread};
 use crate::{CostLimit, Gate, Outcome, VariantSummary, Verdict, Whatif};
@@ -33,26 +34,29 @@ pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool)
             }
             continue;
         };
+        let usual = today.impacts().map(|impact| &impact.effects).collect_vec();
         let mut answer = Answer {
             variant: variant.label.clone(),
             today: today.label.clone(),
             harms: Vec::new(),
             untested,
+            consequences: Vec::new(),
             waived: Waived { harms: Vec::new(), untested: waived_doubts },
             differences: differences(today, variant),
         };
         let mut certain = unhostable(gate, &variant.name);
         certain.extend(gate.max_cost_increase.and_then(|limit| cost_harm(limit, &answer, variant)));
         let of_run = |impact: &Impact| {
-            let own = impact.harms.iter().filter_map(|harm| beyond(harm, today));
-            certain.iter().cloned().chain(own).collect_vec()
+            let mut own = impact.effects.beyond(&usual);
+            own.harms.splice(0..0, certain.iter().cloned());
+            own
         };
-        let harms = variant.impacts().flat_map(of_run).sorted_by_key(|harm| harm.kind);
-        let harms = harms.unique_by(|harm| (harm.kind, harm.workloads.keys().join(" ")));
-        (answer.harms, answer.waived.harms) = waivers.sort_harms(&harms.collect_vec());
+        let Effects { harms, consequences, .. } = Effects::union(variant.impacts().map(of_run));
+        (answer.harms, answer.waived.harms) = waivers.sort_harms(&harms);
+        answer.consequences = consequences;
         if decides {
-            decide(variant, |impact| {
-                checks(gate, &answer, &impact.map(of_run).unwrap_or_default())
+            decide(variant, |run| {
+                checks(gate, &answer, &run.map(of_run).unwrap_or_default().harms)
             });
         }
         answers.push(answer);
@@ -123,27 +127,10 @@ fn unhostable(gate: &Gate, variant: &str) -> Vec<Harm> {
     for (workload, why) in own {
         match harms.iter_mut().find(|harm| harm.detail == *why) {
             Some(alike) => drop(alike.workloads.insert(workload.clone(), 1)),
-            None => harms.push(Harm {
-                kind: HarmKind::Unhostable,
-                workloads: [(workload.clone(), 1)].into(),
-                detail: why.clone(),
-            }),
+            None => harms.push(Harm::new(HarmKind::Unhostable, [workload.clone()], why.clone())),
         }
     }
     harms
-}
-
-/// The part of the harm that no run of today has.
-fn beyond(harm: &Harm, today: &VariantSummary) -> Option<Harm> {
-    let usual =
-        Vec::from_iter(today.impacts().flat_map(|it| &it.harms).filter(|it| it.kind == harm.kind));
-    let mut own = harm.clone();
-    own.workloads.retain(|name, count| {
-        usual.iter().all(|it| it.workloads.get(name).is_none_or(|usual| usual < count))
-    });
-    let is_new =
-        if harm.workloads.is_empty() { usual.is_empty() } else { !own.workloads.is_empty() };
-    is_new.then_some(own)
 }
 
 fn cost_harm(limit: CostLimit, answer: &Answer, variant: &VariantSummary) -> Option<Harm> {
@@ -157,7 +144,7 @@ fn cost_harm(limit: CostLimit, answer: &Answer, variant: &VariantSummary) -> Opt
     let detail = format!(
         "The cost rises{rise}, from {today} to {value} an hour, and --max-cost-increase allows {limit}."
     );
-    Some(Harm { kind: HarmKind::Cost, workloads: Default::default(), detail })
+    Some(Harm::new(HarmKind::Cost, [], detail))
 }
 
 fn differences(today: &VariantSummary, variant: &VariantSummary) -> Vec<Difference> {

@@ -2,7 +2,6 @@
 
 mod figures;
 mod gate;
-mod harms;
 mod stages;
 mod waiving;
 
@@ -12,7 +11,7 @@ use churnlab_scenario::whatif::AFTER_THE_CHANGE;
 use crate::impact::Impact;
 use crate::records::seconds;
 use crate::utilization::presence;
-use crate::{Run, metrics};
+use crate::{Run, Tally, harms, metrics};
 pub(crate) use gate::judge;
 use stages::Stages;
 
@@ -29,16 +28,26 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         .iter()
         .filter(|it| presence(&stages.steady, it.launched, it.removed_at()) > 0.0);
     let forms = measured.filter_map(|it| tally.flavors.get(&it.instance.flavor)?.last());
-    let (harms, restarts) = harms::of(run, &stages);
+    let layout = tally.machines.iter().filter(|machine| machine.instance.initial);
+    let reasons = layout.filter_map(|machine| tally.removal_reason(machine));
+    let chosen = reasons.filter(|reason| ["empty", "underutilized", "drifted"].contains(reason));
     Some(Impact {
         figures: figures::of(tally, &stages),
-        harms,
-        restarts,
+        effects: harms::effects(run, stages.changed.start, Some(stages.steady.start)),
+        restarts: harms::restarts(tally, stages.changed.start),
         price_before: metrics::rounded(before.map(|it| it.instance.price).sum()),
         unsettled: run.checks.iter().any(|(it, _)| !it.held && it.step.contains(AFTER_THE_CHANGE)),
         measured_from: seconds(stages.steady.start - tally.zero),
         measured_seconds: seconds(stages.steady.end - stages.steady.start),
         architectures: forms.filter_map(|flavor| flavor.labels.get(ARCH).cloned()).collect(),
         was_interrupted: !tally.interrupted.is_empty(),
+        layout_removals: chosen.count(),
     })
+}
+
+impl Tally {
+    /// Whether the run has the timeline of `whatif`, and has come as far as the time that is measured.
+    pub fn tries_a_change(&self) -> bool {
+        Stages::of(self).is_some()
+    }
 }

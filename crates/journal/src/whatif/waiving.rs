@@ -3,7 +3,7 @@
 use churnlab_scenario::Doubt;
 use itertools::Itertools;
 
-use crate::impact::Harm;
+use crate::effects::Harm;
 use crate::{Objection, Waiver};
 
 pub(super) struct Waivers<'a> {

@@ -1,10 +1,11 @@
 //! Where the figures of a change could mislead.
 
-use churnlab_journal::impact::{Answer, Figure, HarmKind};
+use churnlab_journal::effects::{ConsequenceKind, HarmKind};
+use churnlab_journal::impact::{Answer, Figure};
 use churnlab_journal::stats::median;
 use churnlab_journal::{Gate, VariantSummary};
 use churnlab_scenario::Unit;
-use churnlab_text::listed;
+use churnlab_text::counted;
 use itertools::Itertools;
 
 use super::wording::{is_visible, number};
@@ -20,8 +21,7 @@ pub(super) fn of_change(
     own: &VariantSummary,
     today: &VariantSummary,
 ) -> Vec<String> {
-    let mut caveats = Vec::from_iter(brief_outages(answer, own));
-    caveats.extend(of_timing(gate, own));
+    let mut caveats = of_timing(gate, own);
     let has = |kinds: &[HarmKind]| answer.harms.iter().any(|harm| kinds.contains(&harm.kind));
     let cost = answer
         .total(Figure::CostPerHour)
@@ -32,9 +32,15 @@ pub(super) fn of_change(
                 .to_owned(),
         );
     }
-    let is_broken = has(&[HarmKind::PendingPods, HarmKind::StuckDrift, HarmKind::Loop]);
-    if is_broken && cost.is_some_and(|it| it.change < 0.0) {
+    let is_broken =
+        has(&[HarmKind::PendingPods, HarmKind::RefusedPods, HarmKind::StuckDrift, HarmKind::Loop]);
+    let is_at_limit =
+        answer.consequences.iter().any(|one| one.kind == ConsequenceKind::PodsAtLimit);
+    let is_cheaper = cost.is_some_and(|cost| cost.change < 0.0);
+    if is_cheaper && is_broken {
         caveats.push("These figures are of a cluster that does not work as it should, so the lower cost is no saving.".to_owned());
+    } else if is_cheaper && is_at_limit {
+        caveats.push("The cost is lower at least in part because pods wait.".to_owned());
     }
     let [before, usual] = [own, today].map(|side| {
         let prices = Vec::from_iter(side.impacts().map(|impact| impact.price_before));
@@ -60,22 +66,15 @@ pub(super) fn of_change(
     caveats
 }
 
-/// A pod without a probe starts in two seconds here, which hides how long these would really be down.
-fn brief_outages(answer: &Answer, own: &VariantSummary) -> Option<String> {
-    let downtimes =
-        answer.differences.iter().filter(|it| it.figure == Figure::Downtime && it.today == 0.0);
-    let is_told = |name: &String| {
-        own.impacts().any(|it| {
-            it.restarts.contains_key(name)
-                || it.harms.iter().any(|harm| harm.workloads.contains_key(name))
-        })
-    };
-    let brief = downtimes.filter_map(|it| it.part.as_ref()).filter(|name| !is_told(name));
-    let names =
-        Some(listed(brief.map(|name| format!("`{name}`")), 5)).filter(|it| !it.is_empty())?;
-    Some(format!(
-        "All replicas of {names} were down together, too briefly for the gate. Real pods may be slower to start; a PodDisruptionBudget would prevent it."
-    ))
+/// A real cluster that kept its nodes for hours would not lose them in the lab, were the copy faithful.
+pub(super) fn unfaithful_copy(gate: &Gate, today: &VariantSummary) -> Option<String> {
+    let removed = today.impacts().map(|impact| impact.layout_removals).max()?;
+    (removed > gate.young_nodes?).then(|| {
+        format!(
+            "The copy does not behave like the cluster: with no change, Karpenter removed {} of a layout whose nodes are old, so trust no answer here until that is explained.",
+            counted(removed, "node")
+        )
+    })
 }
 
 pub(super) fn of_timing(gate: &Gate, variant: &VariantSummary) -> Vec<String> {

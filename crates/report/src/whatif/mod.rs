@@ -9,8 +9,9 @@ mod wording;
 pub(crate) use objections::{doubts, waived};
 pub(crate) use table::Differences;
 
-use churnlab_journal::impact::{Answer, Figure, GateOutcome, Harm};
-use churnlab_journal::{ExpectMode, Summary, VariantSummary, Verdict};
+use churnlab_journal::effects::Harm;
+use churnlab_journal::impact::{Answer, Figure, GateOutcome};
+use churnlab_journal::{ExpectMode, Summary, VariantSummary, Verdict, Whatif};
 use churnlab_scenario::whatif::TODAY;
 use churnlab_text::counted;
 use itertools::Itertools;
@@ -48,6 +49,8 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         };
         let mut texts = answer.harms.iter().map(Harm::message).collect_vec();
         texts.extend(doubts(answer).chain(waived(answer)));
+        let consequences = answer.consequences.iter();
+        texts.extend(consequences.map(|one| format!("As asked, and not gated: {}", one.message())));
         texts.extend(sentences::of_change(answer, own, today));
         texts.extend(caveats::of_change(&whatif.gate, answer, own, today));
         Some(Section { title: format!("{}: {fate}", own.label), tone, remarks: remarks(texts) })
@@ -75,7 +78,8 @@ fn has_waiver(answer: &Answer) -> bool {
 
 /// None for any other result, and for one that cannot be trusted.
 pub(crate) fn headline(summary: &Summary) -> Option<String> {
-    let answers = &summary.whatif.as_ref().filter(|_| summary.verdict != Verdict::Invalid)?.answers;
+    let Whatif { gate, answers, .. } =
+        summary.whatif.as_ref().filter(|_| summary.verdict != Verdict::Invalid)?;
     let share = |labels: Vec<&str>, fate: &str| {
         let all = counted(answers.len(), "change");
         (!labels.is_empty())
@@ -89,9 +93,12 @@ pub(crate) fn headline(summary: &Summary) -> Option<String> {
         share(changes(summary, GateOutcome::Stopped), "would do harm that today does not have"),
         share(with_waiver.map(|answer| &*answer.variant).collect(), "passed only with a waiver"),
     ];
-    Some(match sentences.into_iter().flatten().join(" ") {
+    let verdict = match sentences.into_iter().flatten().join(" ") {
         _ if answers.is_empty() => "No change was compared with today.".to_owned(),
         text if text.is_empty() => "No change does harm that today does not have.".to_owned(),
         text => text,
-    })
+    };
+    let mut todays = summary.variants.iter().filter(|variant| variant.name == TODAY);
+    let warning = todays.find_map(|today| caveats::unfaithful_copy(gate, today));
+    Some(warning.into_iter().chain([verdict]).join(" "))
 }

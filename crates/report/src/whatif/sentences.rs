@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_journal::impact::{Answer, Difference, Figure, Harm, HarmKind, Impact};
+use churnlab_journal::effects::{Effects, Harm, HarmKind};
+use churnlab_journal::impact::{Answer, Difference, Figure, Impact};
 use churnlab_journal::stats::median;
 use churnlab_journal::{Basis, Gate, VariantSummary};
 use churnlab_scenario::Unit;
@@ -68,13 +69,11 @@ pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {
     let cost = format!(
         "Karpenter's nodes cost {hour} an hour, or {month} a month, as the mean of the {length} that was measured."
     );
-    let unhostable = gate.unhostable.get(TODAY).into_iter().flatten().map(|(workload, why)| Harm {
-        kind: HarmKind::Unhostable,
-        workloads: [(workload.clone(), 1)].into(),
-        detail: why.clone(),
-    });
-    let suffered = today.impacts().flat_map(|impact| impact.harms.iter().cloned());
-    let harms = unhostable.chain(suffered).unique_by(|it| (it.kind, it.workloads.keys().join(" ")));
+    let unhostable = gate.unhostable.get(TODAY).into_iter().flatten();
+    let unhostable =
+        unhostable.map(|(name, why)| Harm::new(HarmKind::Unhostable, [name.clone()], why.clone()));
+    let suffered = Effects::union(today.impacts().map(|impact| impact.effects.clone()));
+    let harms = unhostable.chain(suffered.harms);
     harms.map(|it| format!("Already so, and not gated: {}", it.message())).chain([cost]).collect()
 }
 

@@ -1,6 +1,6 @@
 //! The gate's three answers, and what `--accept` waives.
 
-use churnlab_journal::impact::HarmKind;
+use churnlab_journal::effects::HarmKind;
 use churnlab_journal::{ExpectMode, Gate, Summary, Verdict, Waiver};
 use churnlab_report::{RunFolder, publish, terminal};
 use churnlab_scenario::{Doubt, DoubtKind};

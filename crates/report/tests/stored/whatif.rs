@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use churnlab_journal::impact::{Figure, HarmKind};
+use churnlab_journal::effects::HarmKind;
+use churnlab_journal::impact::Figure;
 use churnlab_journal::{Batch, Event, ExpectMode, Gate, RemovalCause, Summary, Verdict};
 use churnlab_report::baseline::{Baseline, Status, check, check_within};
 use churnlab_report::{publish, terminal};
@@ -128,14 +129,22 @@ fn one_replica_may_restart_but_two_may_not_go_down_together() {
 }
 
 #[test]
-fn an_outage_of_seconds_passes_with_a_warning() {
-    let brief = measured(settled("brief", 1), |script| {
-        create(script.evict("web-1").evict("web-2"), "web-3", "web").wait(2).start("web-3", "old");
-    });
-    let summary = judged(&[today(1), brief], Gate::default());
-    let said = terminal::render_alone(&summary, 400, false);
-    assert_eq!(summary.verdict, Verdict::Passed);
-    assert!(said.contains("All replicas of `Deployment/shop/web` were down together"), "{said}");
+fn the_loss_of_both_replicas_is_an_outage_however_brief() {
+    let brief = |successors: &[&str]| {
+        let script = measured(settled("brief", 1), |script| {
+            script.evict("web-1").evict("web-2");
+            successors.iter().for_each(|pod| _ = create(script, pod, "web"));
+            script.wait(2);
+            successors.iter().for_each(|pod| _ = script.start(pod, "old"));
+        });
+        judged(&[today(1), script], Gate::default())
+    };
+    assert_eq!(
+        harms(&brief(&["web-3", "web-4"])),
+        [(HarmKind::Outage, vec!["Deployment/shop/web"])]
+    );
+    // With one successor it had been scaled to one replica, and with none to zero.
+    assert_eq!((harms(&brief(&["web-3"])), harms(&brief(&[]))), (vec![], vec![]));
 }
 
 #[test]

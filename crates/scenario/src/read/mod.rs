@@ -28,6 +28,7 @@ mod reader;
 mod references;
 mod sections;
 mod steps;
+mod twins;
 mod variants;
 mod vars;
 mod versions;

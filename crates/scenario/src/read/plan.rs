@@ -116,6 +116,7 @@ impl Reader<'_, '_> {
             description: (!descriptions.is_empty()).then(|| descriptions.join(" ")),
             coordinates: variant.coordinates.clone(),
             change: variant.change(),
+            twins: variant.twins.clone(),
             vars: self.vars.values(),
             seed: self.seed,
             start: start.or(self.recorded_start),

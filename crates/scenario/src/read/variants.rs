@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::fingerprint::Fingerprint;
 use super::references::glob;
 use super::sections::{CELL, VARIANT};
+use super::twins::Traits;
 use crate::error::Result;
 use crate::files::has_extension;
 use crate::tree::{Lists, Node};
@@ -18,6 +19,7 @@ pub(super) struct Variant<'a> {
     /// The scenario, and then each set of overrides in turn.
     pub(super) layers: Vec<&'a Node>,
     pub(super) coordinates: Vec<Coordinate>,
+    pub(super) twins: Vec<String>,
 }
 
 impl<'a> Variant<'a> {
@@ -30,6 +32,15 @@ impl<'a> Variant<'a> {
     /// Equal for variants whose overrides differ in nothing but variables and what is said or expected of them.
     pub(super) fn change(&self) -> String {
         let mut fingerprint = Fingerprint::default();
+        for section in self.overrides() {
+            fingerprint.add(section);
+        }
+        fingerprint.hex()
+    }
+
+    /// Each section that changes what runs, under its key.
+    fn overrides(&self) -> Vec<Value> {
+        let mut overrides = Vec::new();
         for layer in &self.layers[1..] {
             for key in VARIANT.names() {
                 let is_change = !matches!(
@@ -38,11 +49,11 @@ impl<'a> Variant<'a> {
                 );
                 let section = layer.get(key).map(Node::to_json);
                 if is_change && (section.is_some() || layer.has_null(key)) {
-                    fingerprint.add(json!({key: section}));
+                    overrides.push(json!({key: section}));
                 }
             }
         }
-        fingerprint.hex()
+        overrides
     }
 
     /// A section that merges, such as `cloud`. Empty if no layer has it.
@@ -109,7 +120,22 @@ pub(super) fn list(document: &Node) -> Result<Vec<Variant<'_>>> {
             variants[index].layers.push(&cell.value);
         }
     }
-    Ok(variants)
+    let twins = twins(&variants);
+    Ok(variants
+        .into_iter()
+        .zip(twins)
+        .map(|(variant, twins)| Variant { twins, ..variant })
+        .collect())
+}
+
+/// The names of each variant's twins.
+fn twins(variants: &[Variant]) -> Vec<Vec<String>> {
+    let traits = variants.iter().map(|own| Traits::new(&own.coordinates, &own.overrides()));
+    let traits: Vec<_> = traits.collect();
+    let of_variant = |(position, own): (usize, &Traits)| {
+        own.twins(&traits[..position]).into_iter().map(|twin| variants[twin].name.clone()).collect()
+    };
+    traits.iter().enumerate().map(of_variant).collect()
 }
 
 fn multiply<'a>(variants: &[Variant<'a>], title: &str, axis: &'a Node) -> Result<Vec<Variant<'a>>> {

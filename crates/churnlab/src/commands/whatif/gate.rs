@@ -1,8 +1,14 @@
 //! The flags of `whatif` that say what stops a change.
 
+use std::time::Duration;
+
 use churnlab_explore::predict::unhostable;
 use churnlab_journal::{CostLimit, Gate, Waiver};
 use churnlab_scenario::whatif::Experiment;
+use churnlab_scenario::{Facts, Plan};
+
+/// Karpenter has had many chances to remove a node of this age.
+const OLD: Duration = Duration::from_hours(1);
 
 #[derive(clap::Args)]
 pub(super) struct Flags {
@@ -24,7 +30,21 @@ impl Flags {
             unhostable: unhostable.collect::<anyhow::Result<_>>()?,
             load_at: experiment.load_at.map(|offset| offset.as_secs()),
             doubts: doubted.map(|plan| (plan.variant.clone(), plan.doubts.clone())).collect(),
+            young_nodes: experiment.scenario.plans.first().and_then(young_nodes),
             accepted: self.accept.clone(),
         })
     }
+}
+
+/// None if no node of the layout is old, or if a step gives Karpenter a reason to remove one.
+fn young_nodes(today: &Plan) -> Option<usize> {
+    let acts = |Facts { manifests, targets, scale, cloud, fault, .. }: Facts| {
+        !manifests.is_empty()
+            || targets.is_some()
+            || scale.is_some()
+            || cloud.is_some()
+            || fault.is_some()
+    };
+    let young = today.layout.iter().filter(|node| node.age < OLD || node.cordoned).count();
+    (young < today.layout.len() && !today.facts().any(acts)).then_some(young)
 }
