@@ -102,10 +102,19 @@ impl Cluster {
 
     /// In Prometheus's text format. Karpenter answers once its caches are filled.
     pub async fn karpenter_metrics(&self) -> Result<String, Error> {
+        self.ask_karpenter("/metrics").await
+    }
+
+    /// A line for each metric that is registered, whether or not it has a sample.
+    pub async fn karpenter_declarations(&self) -> Result<String, Error> {
+        self.ask_karpenter("/declared").await
+    }
+
+    async fn ask_karpenter(&self, path: &str) -> Result<String, Error> {
         let fetch = async {
             let mut socket = UnixStream::connect(self.metrics_socket()).await?;
             // HTTP/1.0 ends the body by closing, so there is nothing to decode.
-            socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await?;
+            socket.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).await?;
             let mut response = String::new();
             socket.read_to_string(&mut response).await?;
             match response.split_once("\r\n\r\n") {

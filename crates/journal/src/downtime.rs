@@ -1,6 +1,6 @@
 //! The stretches in which a workload that had been serving had no Ready replica, and wanted one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::kinds::{Size, workload};
 
@@ -39,6 +39,22 @@ impl Tally {
             kind.is_some_and(|it| it.size == Size::Replicas)
         });
         by_workload.into_values().flat_map(|pods| self.outages_of(&pods, now)).collect()
+    }
+
+    /// All so far, but for those of placeholders.
+    pub(crate) fn harmful_outages(&self) -> Vec<Outage<'_>> {
+        let (mut outages, placeholders) = (self.outages(self.now), self.placeholders());
+        outages.retain(|outage| !placeholders.contains(&outage.workload()));
+        outages
+    }
+
+    /// The workloads of negative priority that were preempted, which is what they are there for.
+    pub(crate) fn placeholders(&self) -> BTreeSet<String> {
+        let priority =
+            |pod: &Pod| self.specs.shapes.get(&pod.state.shape?)?["spec"]["priority"].as_i64();
+        let preempted = self.pods.values().filter(|pod| pod.preempted.is_some());
+        let yielding = preempted.filter(|pod| priority(pod).is_some_and(|priority| priority < 0));
+        yielding.map(Pod::lasting_owner).collect()
     }
 
     fn outages_of<'a>(&'a self, pods: &[&'a Pod], now: u64) -> Vec<Outage<'a>> {

@@ -117,6 +117,11 @@ pub enum Event {
     PodGone {
         uid: String,
     },
+    /// At the end of a run of `whatif`, the API server would not admit another pod of this `Kind/namespace/name`.
+    NextPodRefused {
+        workload: String,
+        message: String,
+    },
     /// A Job has finished.
     JobEnded(JobEnd),
     Kubernetes(KubernetesEvent),

@@ -85,6 +85,7 @@ impl Writer {
             | Event::PoolGone { .. }
             | Event::Pod(_)
             | Event::PodGone { .. }
+            | Event::NextPodRefused { .. }
             | Event::JobEnded(_)
             | Event::Counted { .. }
             | Event::Spec(_)

@@ -180,6 +180,7 @@ impl Run {
             | Event::PodGone { .. }
             | Event::Spec(_)
             | Event::Shape { .. }
+            | Event::NextPodRefused { .. }
             | Event::JobEnded(_) => {}
         }
     }

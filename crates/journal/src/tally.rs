@@ -45,6 +45,8 @@ pub struct Tally {
     pub(crate) refusals: Vec<(u64, String)>,
     /// Each time that a controller said that it could not create a pod.
     pub(crate) failed_creations: Vec<(u64, KubernetesEvent)>,
+    /// By workload, why the API server would not admit its next pod.
+    pub(crate) next_pods_refused: BTreeMap<String, String>,
     /// What each step did, in words.
     pub(crate) steps: Vec<(u64, String)>,
     pub(crate) phase: Option<(String, u64)>,
@@ -108,6 +110,9 @@ impl Tally {
                 self.calls.get_mut(operation.as_str()).into_iter().for_each(|times| times.push(at));
             }
             Event::Step { text } => self.steps.push((at, text.clone())),
+            Event::NextPodRefused { workload, message } => {
+                self.next_pods_refused.insert(workload.clone(), message.clone());
+            }
             Event::JobEnded(job) => self.ended_jobs.push((at, job.clone())),
             Event::Removed { instance, cause } => self.remove(instance, *cause),
             Event::Claim(state) => self.see_claim(state),

@@ -246,6 +246,7 @@ impl Tally {
             | Event::Counted { .. }
             | Event::Spec(_)
             | Event::Shape { .. }
+            | Event::NextPodRefused { .. }
             | Event::JobEnded(_) => return None,
         };
         Some(LogLine { at: self.time(entry.at), source, text, warning })

@@ -35,6 +35,11 @@ pub(crate) struct Lab<'a> {
 }
 
 impl Lab<'_> {
+    /// A later release may have metrics and fields that the first one lacks.
+    pub(crate) fn changes_release(&self) -> bool {
+        self.plan.upgrades().next().is_some()
+    }
+
     pub(crate) fn start_karpenter(&self) -> Result<(), Error> {
         let (program, plan) = (&self.karpenter.get().program, &self.plan.karpenter);
         let launch = KarpenterLaunch {

@@ -1,11 +1,13 @@
 //! Replays one plan on a fresh cluster, and writes what happens to a journal. It judges nothing but the plan's own checks.
 
+mod admission;
 mod api;
 mod authors_fault;
 mod checks;
 mod date;
 mod definitions;
 mod error;
+mod event_reasons;
 mod health;
 mod karpenter_log;
 mod kubernetes_events;
@@ -19,6 +21,7 @@ mod observe;
 mod panics;
 mod pin;
 mod probes;
+mod prometheus;
 mod recorder;
 mod setup;
 mod specs;

@@ -9,14 +9,16 @@ use std::time::Instant;
 use churnlab_clock::{Clock, Skipping};
 use churnlab_cloud::{Cloud, STAGES};
 use churnlab_cluster::Cluster;
-use churnlab_journal::{Event, FORMAT, Header};
+use churnlab_journal::{Event, FORMAT, Header, Tally};
 
 use crate::api::Api;
 use crate::karpenter_log::LogCounts;
 use crate::lab::Lab;
 use crate::log::Log;
 use crate::recorder::Recorder;
-use crate::{Error, News, RunSpec, date, error_chain, needs, setup, specs, watchdog};
+use crate::{
+    Error, News, RunSpec, date, error_chain, event_reasons, needs, setup, specs, watchdog,
+};
 
 pub(crate) async fn run(
     spec: &RunSpec<'_>,
@@ -55,6 +57,7 @@ async fn run_on_cluster(
 ) -> Result<(), Error> {
     let started = Instant::now();
     let plan = &spec.plan.for_run(spec.run);
+    event_reasons::check(spec)?;
     date::prepare(plan, clock, log)?;
     tell(log.progress());
     let needs = needs::of(plan, spec.keep);
@@ -157,7 +160,13 @@ impl Lab<'_> {
         self.recorder.catch_up().await?;
         self.check_fleet()?;
         self.record_panics()?;
+        if self.changes_release() {
+            self.check_paths().await?;
+        }
         self.observe_probes().await?;
+        if self.log.with_tally(Tally::tries_a_change) {
+            self.record_refusals_to_come().await?;
+        }
         for message in self.cloud.unused_pod_rules() {
             self.log.notice(message);
         }

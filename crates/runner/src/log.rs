@@ -95,6 +95,7 @@ impl Log {
             | Event::Fault { .. }
             | Event::Pool(_)
             | Event::PoolGone { .. }
+            | Event::NextPodRefused { .. }
             | Event::JobEnded(_)
             | Event::Counted { .. }
             | Event::Spec(_)

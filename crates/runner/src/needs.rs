@@ -67,6 +67,16 @@ fn has_ephemeral_volume(manifest: &Manifest) -> bool {
 }
 
 pub(crate) fn probes(plan: &Plan) -> impl Iterator<Item = &Probe> {
+    probes_with_origins(plan).map(|(probe, _)| probe)
+}
+
+/// Each with the place of its step, or with its own words if it is read at the end.
+pub(crate) fn probes_with_origins(plan: &Plan) -> impl Iterator<Item = (&Probe, String)> {
     let at_end = plan.criteria.symptom.iter().chain(&plan.criteria.expect);
-    at_end.chain(plan.facts().flat_map(|facts| facts.conditions)).filter_map(Condition::probe)
+    let at_end =
+        at_end.filter_map(|condition| Some((condition.probe()?, condition.subject.to_string())));
+    at_end.chain(plan.all_steps().into_iter().flat_map(|step| {
+        let probes = step.action.facts().conditions.iter().filter_map(Condition::probe);
+        probes.map(|probe| (probe, step.origin.clone()))
+    }))
 }

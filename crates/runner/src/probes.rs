@@ -1,11 +1,13 @@
 //! Numbers read from the cluster itself: objects, Events, and Karpenter's log and metrics.
 
-use churnlab_journal::MOST_COUNTED;
-use churnlab_scenario::{Labels, ObjectRef, Probe};
+use std::collections::HashMap;
 
-use crate::CANARY_PREFIX;
-use crate::Error;
+use churnlab_journal::MOST_COUNTED;
+use churnlab_scenario::{Labels, ObjectRef, Probe, Selection};
+
 use crate::lab::Lab;
+use crate::prometheus::{Declared, Samples};
+use crate::{CANARY_PREFIX, Error, needs};
 
 /// A probe's value, and the first of the objects that it counted.
 pub(crate) struct Probed {
@@ -59,61 +61,58 @@ impl Lab<'_> {
             }
             Probe::Log { pattern } => Probed::bare(self.log_counts.count(pattern, origin)? as f64),
             Probe::Prometheus { name, labels } => {
-                let samples = samples(&self.cluster.karpenter_metrics().await?, name);
+                let samples = self.samples(name, labels, origin).await?;
                 if samples.is_empty() {
                     self.log
                         .notice(format!("Karpenter had no sample of {name}, which was read as 0."));
                 }
-                Probed::bare(sum_with_labels(&samples, labels))
+                Probed::bare(samples.sum_with(labels))
             }
         })
     }
-}
 
-/// Each sample of one metric: its labels as `,key="value",`, and its value.
-fn samples(exposition: &str, name: &str) -> Vec<(String, f64)> {
-    let sample = |line: &str| {
-        let (labels, value) = line.strip_prefix(name)?.rsplit_once(' ')?;
-        let labels =
-            if labels.is_empty() { labels } else { labels.strip_prefix('{')?.strip_suffix('}')? };
-        // A quantile of no observations is NaN.
-        let value = value.parse().ok().filter(|it: &f64| it.is_finite())?;
-        Some((format!(",{labels},"), value))
-    };
-    exposition.lines().filter_map(sample).collect()
-}
+    /// Refuses the metrics that Karpenter does not declare. Each is checked again as it is read.
+    pub(crate) async fn check_metrics(&self) -> Result<(), Error> {
+        let mut checked = Vec::new();
+        for (probe, origin) in needs::probes_with_origins(self.plan) {
+            if let Probe::Prometheus { name, labels } = probe
+                && !checked.contains(&probe)
+            {
+                self.samples(name, labels, &origin).await?;
+                checked.push(probe);
+            }
+        }
+        Ok(())
+    }
 
-fn sum_with_labels(samples: &[(String, f64)], wanted: &Labels) -> f64 {
-    let escape = |value: &str| value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-    let wanted: Vec<_> =
-        wanted.iter().map(|(key, value)| format!(",{key}=\"{}\",", escape(value))).collect();
-    let matching =
-        samples.iter().filter(|(labels, _)| wanted.iter().all(|label| labels.contains(label)));
-    matching.fold(0.0, |sum, (_, value)| sum + value)
-}
+    /// Refuses the `where` tests that name a field that their kind does not have.
+    pub(crate) async fn check_paths(&self) -> Result<(), Error> {
+        let mut schemas = HashMap::new();
+        for (probe, origin) in needs::probes_with_origins(self.plan) {
+            let Probe::Objects { selection: Selection { kind, .. }, fields } = probe else {
+                continue;
+            };
+            for test in fields {
+                if !schemas.contains_key(kind) {
+                    schemas.insert(kind, self.api.schema(kind, &origin).await?);
+                }
+                let (document, schema) = &schemas[kind];
+                test.check_against(document, schema).map_err(|error| {
+                    Error::unusable(&origin, format!("in `{}` of a {kind}, {error}", test.path))
+                })?;
+            }
+        }
+        Ok(())
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const EXPOSITION: &str = r#"# HELP claims Claims made.
-claims{pool="a",reason="no room"} 2
-claims{pool="ab",reason="drift"} 3
-claims{pool="c"} NaN
-claims_seconds 40
-synced 1
-"#;
-
-    #[test]
-    fn samples_are_summed_by_exact_name_and_labels() {
-        let sum = |name, labels: &[(&str, &str)]| {
-            let labels =
-                labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
-            sum_with_labels(&samples(EXPOSITION, name), &labels)
-        };
-        assert_eq!(sum("claims", &[]), 5.0);
-        assert_eq!(sum("claims", &[("pool", "a")]), 2.0);
-        assert_eq!(sum("claims", &[("pool", "a"), ("reason", "drift")]), 0.0);
-        assert_eq!(sum("synced", &[]), 1.0);
+    async fn samples(&self, name: &str, labels: &Labels, origin: &str) -> Result<Samples, Error> {
+        let exposition = self.cluster.karpenter_metrics().await?;
+        let samples = Samples::of(&exposition, name);
+        if !samples.have_keys(labels) {
+            let descriptions = self.cluster.karpenter_declarations().await?;
+            let checked = Declared::parse(&descriptions).check(&exposition, name, labels);
+            checked.map_err(|error| Error::unusable(origin, error.to_string()))?;
+        }
+        Ok(samples)
     }
 }

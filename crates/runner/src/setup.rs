@@ -32,6 +32,10 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
         lab.api.apply(&own(absent_driver())).await?;
     }
     lab.check_components("start").await?;
+    if !lab.changes_release() {
+        lab.check_metrics().await?;
+        lab.check_paths().await?;
+    }
     lab.clock.prove().await.map_err(Error::Clock)?;
 
     date::begin(lab.plan, lab.clock, lab.log);

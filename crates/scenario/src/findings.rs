@@ -27,10 +27,10 @@ pub(crate) const FINDINGS: [(&str, &str); 29] = [
     ("pod-not-started", "At the end, a pod has had a node for 1m, and its kubelet says that it lacks an address or a volume."),
     ("pod-stranded", "A pod that a pool could host has no node after five calm minutes, and none is coming."),
     ("pod-unschedulable", "At the end, a pod has had no node for 30s and none is coming. It says what rules out each pool, with the values that are at odds."),
-    ("pods-refused", "The API server refused a workload's pod, as for a quota or a missing PriorityClass, and the workload got no other within 2m30s or by the end."),
+    ("pods-refused", "The API server refused a workload's pod, as for a quota or a missing PriorityClass, and the workload got no other within 2m30s or by the end. `whatif` also asks whether it would admit the next pod."),
     ("pool-matches-nothing", "A pool's requirements leave no offering, or too few for its `minValues`. `lint` and `check` give it as a notice."),
     ("protection-ignored", "Karpenter disrupted a node in spite of `do-not-disrupt`, a PodDisruptionBudget or its pool's policy."),
-    ("workload-outage", "A workload had no Ready replica for 10s, because its last one was evicted or preempted, or lost its node."),
+    ("workload-outage", "A workload had no Ready replica for 10s, because its last one was evicted or preempted, or lost its node. A preempted workload of negative priority does not count."),
 ];
 
 /// The kinds of finding that a condition can name.

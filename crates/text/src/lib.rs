@@ -15,6 +15,11 @@ pub fn listed(items: impl IntoIterator<Item = impl ToString>, shown: usize) -> S
     }
 }
 
+/// How many letters must be added, dropped, changed or swapped to turn one text into the other.
+pub fn slips(one: &str, other: &str) -> usize {
+    strsim::osa_distance(one, other)
+}
+
 /// The valid name that `given` is most likely a slip for, or the start of.
 pub fn nearest<'a>(given: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const SHORTEST_PREFIX: usize = 4;
@@ -27,7 +32,7 @@ pub fn nearest<'a>(given: &str, valid: impl IntoIterator<Item = &'a str>) -> Opt
     let given = plain(given);
     let near = valid.into_iter().filter_map(|name| {
         let candidate = plain(name);
-        let distance = strsim::osa_distance(&given, &candidate);
+        let distance = slips(&given, &candidate);
         let is_slip = distance <= (given.len().max(candidate.len()) / 3).max(1);
         let is_start = given.len() >= SHORTEST_PREFIX && candidate.starts_with(&given);
         (is_slip || is_start).then_some((distance, name))

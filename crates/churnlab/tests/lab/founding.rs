@@ -31,11 +31,16 @@ fn the_ovh_loop_is_moved_by_the_ghost_and_closed_by_true_figures() {
 
 #[test]
 fn upstreams_provider_overruns_the_limit_until_it_is_patched() {
-    let outcome = run("kwok-claim-capacity", &["upstream", "patched"]);
+    let lab = Lab::new();
+    let outcome =
+        lab.run(&["kwok-claim-capacity", "--variant", "upstream", "--variant", "patched"]).exits(0);
     assert_eq!(outcome.metric("upstream", "cpu.claimed"), 6.6);
     assert_eq!(outcome.metric("upstream", "cpu.over_limit"), 34.0);
     assert_eq!(outcome.metric("patched", "cpu.claimed"), 8.0);
     assert_eq!(outcome.metric("patched", "cpu.over_limit"), 0.0);
+    let folder = lab.path(outcome.summaries()[0]["directory"].as_str().unwrap());
+    let report = std::fs::read_to_string(folder.join("report.md")).unwrap();
+    assert!(report.contains("### Cures\n\n- **patched:**"), "{report}");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod cloud;
 mod docs;
 mod fidelity;
 mod founding;
+mod gate;
 mod hunt;
 mod isolation;
 mod own_provider;

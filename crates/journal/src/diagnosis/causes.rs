@@ -213,7 +213,7 @@ impl Display for Refusal {
         let Self { workload, lasted, lasts, said } = self;
         write!(
             f,
-            "The API server refuses pods of `{workload}`{}.{}",
+            "The API server refuses new pods of `{workload}`{}.{}",
             only_if(!lasts, format!(" for {}", time(lasted))),
             quote("It", &Some(said.clone()))
         )

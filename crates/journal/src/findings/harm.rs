@@ -32,7 +32,7 @@ fn kind_of(departure: &Departure) -> impl std::hash::Hash + Eq + use<> {
 /// The longest of each kind of cause speaks for the others.
 fn outages(tally: &Tally) -> impl Iterator<Item = Downtime> {
     let long = tally
-        .outages(tally.now)
+        .harmful_outages()
         .into_iter()
         .filter(|it| it.until - it.from >= SHORTEST_OUTAGE_MILLIS);
     let caused =

@@ -19,10 +19,7 @@ const SHORTEST_HASH: usize = 6;
 pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
     let mut by_workload = BTreeMap::<_, Vec<_>>::new();
     for (at, event) in &tally.failed_creations {
-        // A controller may outlive its namespace by a moment.
-        if !event.message.contains("because it is being terminated") {
-            by_workload.entry(workload(event)).or_default().push((*at, event));
-        }
+        by_workload.entry(workload(event)).or_default().push((*at, event));
     }
     let of_workload = |(workload, refusals): (String, Vec<(u64, &KubernetesEvent)>)| {
         let pods = tally.pods.values().filter(|pod| pod.lasting_owner() == workload);
@@ -35,9 +32,22 @@ pub(super) fn diagnose(tally: &Tally) -> Vec<Diagnosis> {
         let (lasts, lasted, event) =
             unanswered.max_by_key(|(lasts, lasted, _)| (*lasts, *lasted))?;
         let (lasted, said) = (Duration::from_millis(lasted), event.message.clone());
-        Some(Diagnosis::PodsRefused(Refusal { workload, lasted, lasts, said }))
+        Some(Refusal { workload, lasted, lasts, said })
     };
-    by_workload.into_iter().filter_map(of_workload).collect()
+    let to_come = tally.next_pods_refused.iter().map(|(workload, said)| Refusal {
+        workload: workload.clone(),
+        lasted: Duration::ZERO,
+        lasts: true,
+        said: said.clone(),
+    });
+    let all = by_workload.into_iter().filter_map(of_workload).chain(to_come);
+    // A controller may outlive its namespace by a moment.
+    let all = all.filter(|refusal| !refusal.said.contains("because it is being terminated"));
+    let lasting_first = all.sorted_by_key(|refusal| !refusal.lasts);
+    lasting_first
+        .unique_by(|refusal| refusal.workload.clone())
+        .map(Diagnosis::PodsRefused)
+        .collect()
 }
 
 impl Tally {

@@ -1,7 +1,9 @@
 //! What a run suffers that its twin, which lacks the change, does not. The twin's worst run counts.
 
+use churnlab_text::counted;
 use itertools::Itertools;
 
+use super::lasting;
 use crate::effects::{Consequence, ConsequenceKind, Effects, Extent, Harm, HarmKind, Limit};
 
 /// A wait or an outage is worse once it is twice as long, and longer by this much. Less is the luck of one boot.
@@ -64,10 +66,18 @@ impl Effects {
         if harm.kind != HarmKind::PendingPods || !harm.extent.limits.iter().any(now_holds) {
             return (None, Some(harm.clone()));
         }
+        let limits = harm.extent.limits.iter();
+        let mut limits = limits
+            .map(|Limit { pool, resource }| format!("the {resource} limit of NodePool/{pool}"));
         let consequence = Consequence {
             kind: ConsequenceKind::PodsAtLimit,
             workloads: harm.workloads.keys().cloned().collect(),
-            detail: harm.detail.trim_end().to_owned(),
+            detail: format!(
+                "It is {}. Up to {} waited at once, and the longest wait was {}.",
+                limits.join(" and "),
+                counted(harm.workloads.values().sum(), "pod"),
+                lasting(harm.extent.seconds * 1000)
+            ),
         };
         let mut rest = harm.clone();
         rest.workloads.values_mut().for_each(|count| *count = harm.extent.apart_from_limits);
@@ -101,8 +111,7 @@ impl Effects {
 impl Extent {
     /// Runs differ in length, so what lasts to the end of one is as long as anything can be.
     fn exceeds(&self, usual: &Self) -> bool {
-        let is_longer =
-            !usual.lasts && self.seconds > usual.seconds + usual.seconds.max(NOTABLE_SECONDS);
-        is_longer || self.is_stranded && !usual.is_stranded
+        let is_longer = self.seconds > usual.seconds + usual.seconds.max(NOTABLE_SECONDS);
+        !usual.lasts && (is_longer || self.lasts) || self.is_stranded && !usual.is_stranded
     }
 }

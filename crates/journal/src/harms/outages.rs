@@ -1,11 +1,11 @@
 //! Workloads that had no Ready replica, and pods that nothing brings back.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Inquiry, lasting, launch_patience, owners};
+use super::{Inquiry, lasting, launch_patience};
 use crate::Tally;
 use crate::downtime::{Outage, REPLACEMENT_MILLIS};
 use crate::effects::{Effects, Extent, Harm, HarmKind};
@@ -13,9 +13,8 @@ use crate::findings::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
 use crate::records::{Claim, Pod, seconds};
 
 pub(super) fn add(Inquiry { tally, span, .. }: &Inquiry, effects: &mut Effects) {
-    let placeholders = placeholders(tally);
     for outage in longest_first(tally, span.start) {
-        if is_harm(tally, &outage) && !placeholders.contains(&outage.workload()) {
+        if is_harm(tally, &outage) {
             let seconds = (outage.until - outage.from) / 1000;
             effects.harms.push(Harm {
                 extent: Extent { seconds, lasts: outage.lasts, ..Extent::default() },
@@ -23,6 +22,7 @@ pub(super) fn add(Inquiry { tally, span, .. }: &Inquiry, effects: &mut Effects) 
             });
         }
     }
+    let placeholders = tally.placeholders();
     let bare = tally.pods.values().filter(|pod| pod.state.owner.is_none());
     effects.harms.extend(bare.filter(|pod| !placeholders.contains(&pod.object())).filter_map(
         |pod| {
@@ -43,16 +43,8 @@ pub(crate) fn restarts(tally: &Tally, from: u64) -> BTreeMap<String, f64> {
 }
 
 fn longest_first(tally: &Tally, from: u64) -> Vec<Outage<'_>> {
-    let outages = tally.outages(tally.now).into_iter().filter(|outage| outage.until > from);
+    let outages = tally.harmful_outages().into_iter().filter(|outage| outage.until > from);
     outages.sorted_by_key(|outage| Reverse(outage.until - outage.from)).collect()
-}
-
-/// A pod of negative priority that was preempted has done what it is there for.
-fn placeholders(tally: &Tally) -> BTreeSet<String> {
-    let priority =
-        |pod: &Pod| tally.specs.shapes.get(&pod.state.shape?)?["spec"]["priority"].as_i64();
-    let preempted = tally.pods.values().filter(|pod| pod.preempted.is_some());
-    owners(preempted.filter(|pod| priority(pod).is_some_and(|priority| priority < 0)))
 }
 
 /// The lab only guesses how soon a pod starts, so the loss of all of several replicas is harm however brief it was.

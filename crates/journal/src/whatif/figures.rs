@@ -29,7 +29,9 @@ pub(super) fn of(
     };
     let waits =
         pods().map(|pod| (pod.lasting_owner(), presence(changed, pod.created, pod.waited_until())));
-    let outages = tally.outages(tally.now).into_iter();
+    let placeholders = tally.placeholders();
+    let waits = waits.filter(|(workload, _)| !placeholders.contains(workload));
+    let outages = tally.harmful_outages().into_iter();
     let outages = outages.map(|it| (it.workload(), presence(changed, it.from, Some(it.until))));
     let standing = Vec::from_iter(tally.standing_machines());
     let removals =

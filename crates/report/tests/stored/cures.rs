@@ -20,10 +20,18 @@ fn variant(name: &str) -> Script {
     script
 }
 
+/// Three nodes in turn are too small for `web`.
+fn looping(script: &mut Script) -> &mut Script {
+    for node in ["x", "y", "z"] {
+        script.boot(node, "small", "memory=3Gi").nominate("web", node).wait(70);
+    }
+    script
+}
+
 /// The heading under which the variant stands, and what is said of it.
 fn verdict_on(change: impl FnOnce(&mut Script) -> &mut Script) -> (String, String) {
     let (mut baseline, mut changed) = (variant("baseline"), variant("changed"));
-    baseline.boot("a", "small", "memory=3Gi").nominate("web", "a").wait(200);
+    looping(&mut baseline);
     change(&mut changed);
     let text = terminal::render(&Stored::scripted(&[baseline, changed]).summary(), 1000, false);
     let (before, remark) = text.split_once("\n  - changed: Do this. ").expect(&text);
@@ -56,11 +64,15 @@ fn harm_is_named_and_is_no_cure() {
     let harms: [(Change, &str); 6] = [
         (
             |it| cured(it).end_job("report", Some("BackoffLimitExceeded")),
-            "2 Jobs failed (1 in baseline)",
+            "Jobs of `Job//report` fail",
         ),
         (
-            |it| cured(it).pod("web", |pod| pod.disruption = Some("PreemptionByScheduler".into())),
-            "1 pod got preempted (0 in baseline)",
+            |script| {
+                cured(script).create("db", "Deployment/db", "").start("db", "a");
+                script.pod("db", |pod| pod.disruption = Some("PreemptionByScheduler".into()));
+                script.pod("db", |pod| pod.deleting = true).wait(60)
+            },
+            "There is an outage of `Deployment//db`",
         ),
         (
             |it| {
@@ -68,21 +80,37 @@ fn harm_is_named_and_is_no_cure() {
                     (pod.phase, pod.reason) = (PodPhase::Failed, Some("NodePorts".into()))
                 })
             },
-            "1 pod got refused by the kubelet",
+            "Pods of `Pod//pin` fail",
         ),
-        (|it| it.wait(200), "pods of `/web` are stuck"),
-        (|it| cured(it.wait(900)), "a pod waited 18m51s"),
+        (|it| it.wait(200), "Pods of `Deployment//web` stay pending"),
+        (|it| cured(it.wait(900)), "the longest wait was 15m31s"),
         (
             |it| {
                 let [claim, pool, reason] = ["b", "pool", "quota"].map(str::to_owned);
                 let refusal = Event::LaunchFailed { claim, pool, reason };
                 (0..5).fold(cured(it), |it, _| it.push(refusal.clone()))
             },
-            "the diagnosis finds `launches-refused`",
+            "Launches fail. The cloud refused 5 launches",
         ),
     ];
     for (change, harm) in harms {
         let (heading, remark) = verdict_on(change);
         assert!(heading == "Not cures" && remark.contains(harm), "{heading}: {remark}");
     }
+}
+
+#[test]
+fn a_cure_is_held_against_its_twin_and_not_the_first_variant() {
+    let heading = |twins: &[&str]| {
+        let (mut first, mut harsh, mut fixed) =
+            (variant("first"), variant("harsh"), variant("fixed"));
+        looping(&mut first);
+        looping(&mut harsh).end_job("report", Some("DeadlineExceeded"));
+        cured(&mut fixed).end_job("report", Some("DeadlineExceeded"));
+        let mut summary = Stored::scripted(&[first, harsh, fixed]).summary();
+        summary.variants[2].twins = twins.iter().map(|name| name.to_string()).collect();
+        let text = terminal::render(&summary, 1000, false);
+        text.split_once("\n  - fixed: Do this.").unwrap().0.lines().last().unwrap().to_owned()
+    };
+    assert_eq!([heading(&["harsh", "first"]), heading(&["first"])], ["Cures", "Not cures"]);
 }

@@ -9,6 +9,7 @@ mod bundles;
 mod chromium;
 mod cures;
 mod figures;
+mod harms;
 mod outcomes;
 mod reports;
 mod saving;

@@ -11,7 +11,7 @@ use crate::Error;
 
 #[derive(Clone)]
 pub(super) struct Served {
-    resource: ApiResource,
+    pub(super) resource: ApiResource,
     pub(super) namespaced: bool,
 }
 

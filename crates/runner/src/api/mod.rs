@@ -1,6 +1,7 @@
 //! Requests about objects of any kind. Manifests travel as plain JSON, so the API server sees every field that the user wrote.
 
 mod discovery;
+mod schemas;
 mod volumes;
 
 use std::cell::RefCell;
@@ -54,6 +55,15 @@ fn creation(requests: &Request, object: &Value) -> Built {
         .header(http::header::CONTENT_TYPE, &head.headers[http::header::CONTENT_TYPE])
         .body(body)
         .map_err(kube::core::request::Error::BuildRequest)
+}
+
+/// `kubectl apply` drops the defaults of a rolling update when the strategy changes. Server-side apply keeps them, and is then refused.
+fn without_rolling_update(object: &Value) -> Option<Value> {
+    ["strategy", "updateStrategy"].into_iter().find_map(|key| {
+        let strategy =
+            object["spec"][key]["type"].as_str().filter(|name| *name != "RollingUpdate")?;
+        Some(json!({"spec": {key: {"type": strategy, "rollingUpdate": null}}}))
+    })
 }
 
 /// An object that the API server has taken, as its type.
@@ -143,6 +153,10 @@ impl Api {
             self.ensure_namespace(namespace, origin).await?;
         }
         let requests = served.requests(Some(namespace));
+        if let Some(patch) = without_rolling_update(object) {
+            let request = requests.patch(name_of(object), &strictly(), &Patch::Merge(patch));
+            self.write(request, origin, describe(object), &[404]).await?;
+        }
         let request = match name_of(object) {
             "" => creation(&requests, object),
             name => requests.patch(name, &strictly().force(), &Patch::Apply(object)),
@@ -249,6 +263,24 @@ impl Api {
         self.write(request, origin, format!("to scale {}", describe(&target.object)), &[])
             .await
             .map(drop)
+    }
+
+    /// Why admission would refuse this pod, if it would. Nothing is created.
+    pub(crate) async fn refusal_of(
+        &self,
+        namespace: &str,
+        pod: &Value,
+    ) -> Result<Option<String>, Error> {
+        let params = PostParams { dry_run: true, ..PostParams::default() };
+        let pods = Request::new(Pod::url_path(&(), Some(namespace)));
+        match self.send::<Value>(pods.create(&params, pod.to_string().into_bytes())).await {
+            Ok(_) => Ok(None),
+            // A policy chooses the code of its refusal, so only the words tell it from a pod that is malformed.
+            Err(kube::Error::Api(status)) if status.code < 500 => {
+                Ok(status.message.contains("is forbidden").then_some(status.message))
+            }
+            Err(source) => Err(Error::api("try a pod on the API server")(source)),
+        }
     }
 
     pub(crate) async fn bind(&self, namespace: &str, pod: &str, node: &str) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! Conditions on metrics, objects, Events, the log and Karpenter's own metrics.
 
+use super::countable;
 use super::reader::{Mention, Reader};
 use super::references::selection;
 use crate::error::Result;
@@ -53,7 +54,7 @@ impl Reader<'_, '_> {
             "events" => (events(item)?, item.get("count")),
             "finding" => (finding(item)?, item.get("count")),
             "log" => (log(item)?, item.get("count")),
-            "prometheus" => (prometheus(item)?, Some(item.need("value")?)),
+            "prometheus" => (self.prometheus(item)?, Some(item.need("value")?)),
             _ => {
                 let subject = self.metric(entry)?;
                 return Ok(vec![self.comparison(subject, item, setting)?]);
@@ -74,7 +75,16 @@ impl Reader<'_, '_> {
         if selection.name.is_some() {
             self.mentions.push((Mention::Counted(selection.pattern()), item.at.clone()));
         }
+        self.library.counted.push((selection.clone(), item.at.clone()));
         Ok(Probe::Objects { selection, fields })
+    }
+
+    fn prometheus(&mut self, item: &Node) -> Result<Probe> {
+        item.check(&grammar::PROMETHEUS)?;
+        let labels = item.read("labels", Node::texts_by_key)?.unwrap_or_default();
+        let pool = labels.get("nodepool").filter(|name| !name.is_empty());
+        self.library.counted.extend(pool.map(|name| (countable::pool(name), item.at.clone())));
+        Ok(Probe::Prometheus { name: item.need("name")?.text()?, labels })
     }
 
     fn symptom(&self, item: &Node, setting: Setting) -> Result<Condition> {
@@ -209,12 +219,6 @@ fn log(item: &Node) -> Result<Probe> {
     }
     item.check(&grammar::LOG)?;
     Ok(Probe::Log { pattern: pattern(item.need("matches")?)? })
-}
-
-fn prometheus(item: &Node) -> Result<Probe> {
-    item.check(&grammar::PROMETHEUS)?;
-    let labels = item.read("labels", Node::texts_by_key)?.unwrap_or_default();
-    Ok(Probe::Prometheus { name: item.need("name")?.text()?, labels })
 }
 
 fn pattern(node: &Node) -> Result<String> {

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::files::documents_under;
 use crate::recording::Recording;
 use crate::tree::{At, Node, Source, parse};
-use crate::{Author, Catalog, Files, limits};
+use crate::{Author, Catalog, Files, Selection, limits};
 
 pub(super) struct Library<'a> {
     files: &'a dyn Files,
@@ -32,6 +32,8 @@ pub(super) struct Library<'a> {
     /// How many values the plans hold so far.
     pub(super) values: usize,
     pub(super) used_variables: BTreeSet<String>,
+    /// What the conditions of all variants count.
+    pub(super) counted: Vec<(Selection, At)>,
 }
 
 impl<'a> Library<'a> {
@@ -49,6 +51,7 @@ impl<'a> Library<'a> {
             fingerprint: Fingerprint::default(),
             values: 0,
             used_variables: BTreeSet::new(),
+            counted: Vec::new(),
         }
     }
 

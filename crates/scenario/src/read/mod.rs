@@ -9,6 +9,7 @@ mod closed_account;
 mod cloud;
 mod cloud_changes;
 mod conditions;
+mod countable;
 mod discover;
 
 mod edits;
@@ -113,6 +114,7 @@ fn finish(
     overrides: &Overrides,
 ) -> Result<Scenario, Error> {
     vars::check_overrides(overrides, &plans, &library.used_variables)?;
+    countable::check(&library.counted, &plans)?;
     identity.hash = library.hash(overrides);
     let mixed = cloud::mixed_currencies(plans.iter().map(|plan| &plan.cloud.currency));
     for plan in &mut plans {

@@ -12,6 +12,7 @@ fn content(scenario: &Scenario) -> String {
     for plan in &mut plans {
         plan.notices.clear();
         plan.coordinates.clear();
+        plan.twins.clear();
         plan.vars.retain(|name, _| scenario.plans.iter().all(|plan| plan.vars.contains_key(name)));
         sort(&mut plan.criteria.symptom);
         sort(&mut plan.criteria.expect);

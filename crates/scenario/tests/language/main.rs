@@ -3,6 +3,7 @@
 mod aws_provider;
 mod catalogs;
 mod choosable;
+mod countable;
 mod diagnostics;
 mod ec2;
 mod expansion;
@@ -19,6 +20,7 @@ mod requests;
 mod saving;
 mod schema;
 mod spot_prices;
+mod twins;
 mod whatif;
 
 use std::path::{Path, PathBuf};

@@ -87,13 +87,8 @@ fn a_name_that_may_be_a_slip_gets_a_notice() {
         format!("setup: [app.yaml, {class}]
 patch: {{NodePool/workers: {{spec: {{template: {{spec: {{nodeClassRef: {{kind: EC2NodeClass, name: {name}}}}}}}}}}}}}")
     };
-    let counting = |name| format!("setup: app.yaml\nexpect: {{objects: Deployment/{name}}}");
-    for (right, wrong, slip) in
-        [(naming("dense"), naming("dnse"), "dnse"), (counting("web"), counting("wbe"), "wbe")]
-    {
-        let (usual, notices) = (plan(&right).notices, plan(&wrong).notices);
-        assert!(notices.len() == usual.len() + 1 && notices.concat().contains(slip), "{notices:?}");
-    }
+    let (usual, notices) = (plan(&naming("dense")).notices, plan(&naming("dnse")).notices);
+    assert!(notices.len() == usual.len() + 1 && notices.concat().contains("dnse"), "{notices:?}");
 }
 
 #[test]
