@@ -63,7 +63,12 @@ fn next_pod(workload: &Value, template: &str) -> Value {
         let name = &claim["metadata"]["name"];
         json!({"name": name, "persistentVolumeClaim": {"claimName": name}})
     });
-    let own = pod["spec"]["volumes"].as_array().into_iter().flatten().cloned();
-    pod["spec"]["volumes"] = own.chain(claimed).collect();
+    let mut volumes: Vec<_> = claimed.collect();
+    for own in pod["spec"]["volumes"].as_array().into_iter().flatten() {
+        if volumes.iter().all(|volume| volume["name"] != own["name"]) {
+            volumes.push(own.clone());
+        }
+    }
+    pod["spec"]["volumes"] = volumes.into();
     pod
 }

@@ -275,9 +275,9 @@ impl Api {
         let pods = Request::new(Pod::url_path(&(), Some(namespace)));
         match self.send::<Value>(pods.create(&params, pod.to_string().into_bytes())).await {
             Ok(_) => Ok(None),
-            // A policy chooses the code of its refusal, so only the words tell it from a pod that is malformed.
-            Err(kube::Error::Api(status)) if status.code < 500 => {
-                Ok(status.message.contains("is forbidden").then_some(status.message))
+            // A pod is forbidden, or the defaults of a LimitRange have made it invalid.
+            Err(kube::Error::Api(status)) if [403, 422].contains(&status.code) => {
+                Ok(Some(status.message))
             }
             Err(source) => Err(Error::api("try a pod on the API server")(source)),
         }
