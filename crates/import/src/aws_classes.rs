@@ -4,12 +4,9 @@ use std::collections::BTreeSet;
 
 use churnlab_scenario::labels::ARCH;
 use churnlab_scenario::{Provider, ec2_class_refusal};
-use churnlab_text::listed;
 use serde_json::{Value, json};
 
-use crate::dump::Dump;
 use crate::json::{items, pick, put, text};
-use crate::notes::SHOWN;
 use crate::placeholders::first_unfilled;
 
 const RESERVATIONS: &str = "capacityReservationSelectorTerms";
@@ -102,17 +99,4 @@ pub(crate) fn obstacle(class: &Value) -> Option<String> {
     let unfilled =
         unfilled_image(class).map(|name| format!("holds ${{{name}}}, which --set fills"));
     ec2_class_refusal(spec).or(unfilled).or(found)
-}
-
-/// The unknown for classes that are not Ready, since the fake AWS finds whatever they ask for.
-pub(crate) fn unready(dump: &Dump) -> Option<String> {
-    let classes = Some(&dump.signs.unready_classes).filter(|classes| !classes.is_empty())?;
-    let names = if dump.anonymizer.is_some() {
-        "(names withheld)".to_owned()
-    } else {
-        listed(classes, SHOWN)
-    };
-    Some(format!(
-        "Some EC2NodeClasses are not Ready in the cluster, and are taken to be: {names}. Their conditions say why."
-    ))
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_scenario::karpenter::NodePool;
 use churnlab_scenario::{Provider, for_each_object};
 use jiff::Timestamp;
+use semver::Version;
 use serde_json::Value;
 
 use crate::anonymize::Anonymizer;
@@ -16,7 +17,10 @@ use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
 use crate::signs::Signs;
 use crate::slim::slim;
-use crate::{Error, NearestRelease, aws_classes, timestamps};
+use crate::{Error, aws_classes, timestamps};
+
+/// Picks the release that the lab runs for an image's tag, among those of this provider's code.
+pub type NearestRelease = fn(Provider, &Version) -> Version;
 
 #[derive(Debug, Default)]
 pub struct Dump {

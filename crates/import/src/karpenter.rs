@@ -15,7 +15,7 @@ use crate::controller::options::{
     AWS_GATES, AWS_GATES_SINCE, FEATURE_GATES, GATES, RESERVED_INTERFACES, SCHEDULER_CONFIG,
     SCHEDULER_CONFIG_SINCE, SETTINGS, VM_OVERHEAD, gates, variable,
 };
-use crate::dump::Dump;
+use crate::dump::{Dump, NearestRelease};
 use crate::json::put;
 use crate::notes::Notes;
 use crate::provider::Provider;
@@ -24,9 +24,6 @@ use crate::provider::Provider;
 const OVH_CORE: Version = Version::new(1, 8, 2);
 const USUAL_BATCH: Duration = Duration::from_secs(10);
 const USUAL_VM_OVERHEAD: f64 = 0.075;
-
-/// Picks the release that the lab runs for an image's tag, among those of this provider's code.
-pub type NearestRelease = fn(Code, &Version) -> Version;
 
 /// What an import makes of Karpenter's Deployment.
 #[derive(Debug, Clone, PartialEq)]

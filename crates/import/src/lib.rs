@@ -33,8 +33,8 @@ mod workloads;
 use churnlab_scenario::Catalog;
 
 pub use change::abridged;
-pub use dump::Dump;
-pub use karpenter::{KarpenterReading, NearestRelease, karpenter_of};
+pub use dump::{Dump, NearestRelease};
+pub use karpenter::{KarpenterReading, karpenter_of};
 pub use kinds::{KINDS, Kind};
 
 pub const SCENARIO_FILE: &str = "scenario.yaml";

@@ -20,8 +20,8 @@ use crate::provider_choice::Choice;
 use crate::unknowns::Unknowns;
 use crate::workloads::Workloads;
 use crate::{
-    Error, Imported, Options, SCENARIO_FILE, aws_classes, fixed_nodes, layout, manifests, plugins,
-    variants, volumes,
+    Error, Imported, Options, SCENARIO_FILE, fixed_nodes, layout, manifests, plugins, variants,
+    volumes,
 };
 
 const CATALOG_FILE: &str = "flavors.yaml";
@@ -89,7 +89,7 @@ fn assemble(
         .filter(|_| provider.runs_itself || provider.discovers_memory() && fleet.extends_ec2());
     let mut unknowns = Unknowns::default();
     unknowns.others.extend(karpenter.unapplied.iter().cloned());
-    unknowns.others.extend(aws_classes::unready(dump));
+    unknowns.others.extend(dump.signs.unready(dump.anonymizer.is_some()));
     if vm_overhead != karpenter.vm_overhead && fleet.is_whole() {
         unknowns.others.push("Karpenter's VM_MEMORY_OVERHEAD_PERCENT is not applied to the flavors that are not running. Give those their `advertised` figures.".to_owned());
     }

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use churnlab_scenario::Vendor;
+use churnlab_text::listed;
 use serde_json::Value;
 
 use crate::json::{items, text};
+use crate::notes::SHOWN;
 
 const PROVIDER_IDS: [(&str, Vendor); 2] = [("aws:", Vendor::Aws), ("azure:", Vendor::Azure)];
 
@@ -16,10 +18,20 @@ pub(crate) struct Signs {
     pub(crate) class_groups: BTreeSet<String>,
     pub(crate) hosts: BTreeSet<Vendor>,
     /// The EC2NodeClasses that are not Ready, by their real names.
-    pub(crate) unready_classes: BTreeSet<String>,
+    unready_classes: BTreeSet<String>,
 }
 
 impl Signs {
+    /// The unknown for classes that are not Ready, since the fake AWS finds whatever they ask for.
+    pub(crate) fn unready(&self, is_anonymous: bool) -> Option<String> {
+        let classes = Some(&self.unready_classes).filter(|classes| !classes.is_empty())?;
+        let names =
+            if is_anonymous { "(names withheld)".to_owned() } else { listed(classes, SHOWN) };
+        Some(format!(
+            "Some EC2NodeClasses are not Ready in the cluster, and are taken to be: {names}. Their conditions say why."
+        ))
+    }
+
     pub(crate) fn note(&mut self, written: &Value) {
         let spec = &written["spec"];
         if let Some(group) = spec["template"]["spec"]["nodeClassRef"]["group"].as_str() {
