@@ -36,7 +36,7 @@ variants:
     expect:
       nodes.churn_per_hour: 0
       nodes.launched: "> variants.control"
-      events: [{reason: Nominated, kind: Pod}, {reason: FailedDraining, count: 0}]
+      events: [{reason: Nominated, kind: Pod}, {reason: FailedMount, count: 0}]
       log: {matches: launched nodeclaim, count: ">= 3"}
       prometheus: {name: karpenter_nodeclaims_created_total, labels: {nodepool: workers}, value: ">= 3"}
 
