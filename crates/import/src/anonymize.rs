@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use churnlab_scenario::fields::HONOURED_ANNOTATIONS;
 use churnlab_scenario::labels::{
     ARCH, AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS,
     POOL, REGION, WINDOWS_BUILD, ZONE,
@@ -12,12 +13,12 @@ use serde_json::Value;
 use crate::json::spelled;
 use crate::object::Object;
 use crate::slim::NO_PROVISIONER;
-use crate::slim::{ANNOTATIONS, DEFAULT_CLASS, REVISION_LABELS};
+use crate::slim::{DEFAULT_CLASS, REVISION_LABELS};
 
 #[rustfmt::skip]
 const NAME_FIELDS: &[&str] = &[
     "name", "namespace", "namespaces", "claimName", "volumeName", "priorityClassName", "runtimeClassName", "schedulerName",
-    "handler", "storageClassName", "provisioner", "driver",
+    "handler", "storageClassName", "provisioner", "driver", "containerName",
 ];
 const KEY_FIELDS: &[&str] = &["key", "topologyKey", "matchLabelKeys", "mismatchLabelKeys"];
 const LABEL_MAPS: &[&str] = &["labels", "matchLabels", "nodeSelector"];
@@ -124,7 +125,7 @@ impl Anonymizer {
     }
 
     fn key(&mut self, key: &str) -> String {
-        let reserved = [RESERVED_KEYS, ANNOTATIONS, &OF_JOBS, REVISION_LABELS];
+        let reserved = [RESERVED_KEYS, HONOURED_ANNOTATIONS, &OF_JOBS, REVISION_LABELS];
         let is_kept = describes_hardware(key) || reserved.iter().any(|keys| keys.contains(&key));
         if is_kept { key.to_owned() } else { self.name(key) }
     }

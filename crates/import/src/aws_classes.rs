@@ -1,4 +1,4 @@
-//! EC2NodeClasses, which are kept whole, with what their `status` shows of the account.
+//! EC2NodeClasses, with what their `status` shows of the account.
 
 use std::collections::BTreeSet;
 
@@ -13,9 +13,8 @@ const RESERVATIONS: &str = "capacityReservationSelectorTerms";
 /// The provider refuses these aliases on the lab's default Kubernetes.
 const REFUSED_ALIASES: [&str; 2] = ["al2@", "windows2025@"];
 
-/// Gives the slimmed manifest all of the `spec` that was written, and what the provider found for its selectors.
-pub(crate) fn keep_whole(manifest: &mut Value, written: &Value) {
-    manifest["spec"] = written["spec"].clone();
+/// Gives the manifest what the provider found for its selectors.
+pub(crate) fn add_status(manifest: &mut Value, written: &Value) {
     let found = |key, fields| {
         items(&written["status"][key]).iter().map(|resource| pick(resource, fields)).collect()
     };
@@ -29,6 +28,7 @@ pub(crate) fn keep_whole(manifest: &mut Value, written: &Value) {
 /// What names the account is not kept under `--anonymize`. Made-up selectors find subnets in the same zones, and images for
 /// the same architectures.
 pub(crate) fn complete(manifest: &mut Value, written: &Value) {
+    manifest["spec"] = what_shapes_nodes(&manifest["spec"]);
     let (spec, status) = (&mut manifest["spec"], &written["status"]);
     let by_id = |prefix: &str, words: BTreeSet<&str>| -> Value {
         words.iter().map(|word| json!({"id": format!("{prefix}-{word}")})).collect()
@@ -61,6 +61,26 @@ pub(crate) fn complete(manifest: &mut Value, written: &Value) {
     }
 }
 
+/// The part of a class's `spec` that names nothing in the account.
+pub(crate) fn what_shapes_nodes(spec: &Value) -> Value {
+    let disk = |mapping: &Value| {
+        let mut disk = pick(mapping, &["deviceName", "rootVolume"]);
+        put(&mut disk, "ebs", pick(&mapping["ebs"], &["volumeSize"]));
+        disk
+    };
+    let mut kept = pick(spec, &["amiFamily", "instanceStorePolicy", "networkInterfaces"]);
+    let aliases = items(&spec["amiSelectorTerms"]).iter().filter(|term| term["alias"].is_string());
+    put(&mut kept, "amiSelectorTerms", aliases.map(|term| pick(term, &["alias"])).collect());
+    let figures = ["maxPods", "podsPerCore", "kubeReserved", "systemReserved", "evictionHard"];
+    put(&mut kept, "kubelet", pick(&spec["kubelet"], &figures));
+    put(
+        &mut kept,
+        "blockDeviceMappings",
+        items(&spec["blockDeviceMappings"]).iter().map(disk).collect(),
+    );
+    kept
+}
+
 /// A placeholder among the images, which the provider reads. The rest of a class may well be full of shell variables.
 pub(crate) fn unfilled_image(class: &Value) -> Option<String> {
     first_unfilled(&class["spec"]["amiSelectorTerms"].to_string().into()).map(str::to_owned)
@@ -83,14 +103,6 @@ pub(crate) fn obstacle(class: &Value) -> Option<String> {
         (
             REFUSED_ALIASES.iter().any(|family| alias.starts_with(family)),
             "names an image family that the provider refuses on the lab's Kubernetes",
-        ),
-        (
-            !spec["placementGroupSelector"].is_null(),
-            "has a placement group, which the fake AWS lacks",
-        ),
-        (
-            spec["cpuOptions"]["nestedVirtualization"] == "enabled",
-            "asks for nested virtualization, which the fake AWS lacks",
         ),
         (has_unplaced_subnets, "names subnets by id, and has no `status` to show their zones"),
     ];

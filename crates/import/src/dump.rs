@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_scenario::fields::{self, Untested};
 use churnlab_scenario::karpenter::NodePool;
 use churnlab_scenario::{Provider, for_each_object};
 use jiff::Timestamp;
@@ -16,7 +17,7 @@ use crate::labels::respell_auto_mode;
 use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
 use crate::signs::Signs;
-use crate::slim::slim;
+use crate::slim::{mark_template, slim};
 use crate::{Error, aws_classes, timestamps};
 
 /// Picks the release that the lab runs for an image's tag, among those of this provider's code.
@@ -32,6 +33,8 @@ pub struct Dump {
     pub(crate) replaced: BTreeSet<Id>,
     /// How many there were of each kind that is not read.
     pub(crate) skipped: BTreeMap<String, usize>,
+    /// The skipped objects whose effect the lab does not model.
+    pub(crate) unmodelled: BTreeMap<Id, Untested>,
     /// The kinds that a live cluster would not list.
     pub(crate) denied: Vec<Kind>,
     pub(crate) controller: Option<Controller>,
@@ -127,7 +130,12 @@ impl Dump {
         let is_ec2_class = kind.name == "EC2NodeClass";
         let needs_images = is_ec2_class && self.wanted == Some(Provider::Aws);
         let of_images = || aws_classes::unfilled_image(written).filter(|_| needs_images);
-        if let Some(name) = first_unfilled(&manifest).map(str::to_owned).or_else(of_images) {
+        // The rest of a class may well be full of shell variables.
+        let figures = is_ec2_class.then(|| aws_classes::what_shapes_nodes(&manifest["spec"]));
+        if let Some(name) = first_unfilled(figures.as_ref().unwrap_or(&manifest))
+            .map(str::to_owned)
+            .or_else(of_images)
+        {
             return Err(Error::Unfilled { file: file.to_owned(), object: object(), name });
         }
         if let Some((field, problem)) = bad_figure(written) {
@@ -141,11 +149,14 @@ impl Dump {
         self.signs.note(written);
         let found = self.controller.take().into_iter().chain(Controller::find(written));
         self.controller = found.max_by_key(|it| it.standing);
+        if self.anonymizer.is_none() {
+            mark_template(&mut manifest, written);
+        }
         respell_auto_mode(&mut manifest);
         if is_ec2_class && self.anonymizer.is_some() {
             aws_classes::complete(&mut manifest, written);
         } else if is_ec2_class {
-            aws_classes::keep_whole(&mut manifest, written);
+            aws_classes::add_status(&mut manifest, written);
         }
         let mut object = Object { manifest, facts: Facts::of(written) };
         if let Some(anonymizer) = &mut self.anonymizer {
@@ -160,6 +171,10 @@ impl Dump {
         if let Some(kind) = written["kind"].as_str() {
             self.is_filled = true;
             *self.skipped.entry(kind.to_owned()).or_default() += 1;
+            let [namespace, name] =
+                ["namespace", "name"].map(|key| text(&written["metadata"][key]));
+            let whole = fields::untested(written).into_values();
+            self.unmodelled.extend(whole.map(|whole| (Id::new(kind, namespace, name), whole)));
         } else if let Some(name) = written["metadata"]["name"].as_str() {
             let (file, object) = (file.to_owned(), name.to_owned());
             return Err(Error::Incomplete { file, object, field: "kind" });

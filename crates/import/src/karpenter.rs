@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_scenario::karpenter::NodePool;
+use churnlab_scenario::whatif::KarpenterReading;
 use churnlab_scenario::{
     KarpenterPlan, Provider as Code, USUAL_AWS_PROVIDER, USUAL_KARPENTER, Vendor, parse_duration,
 };
@@ -24,19 +25,6 @@ use crate::provider::Provider;
 const OVH_CORE: Version = Version::new(1, 8, 2);
 const USUAL_BATCH: Duration = Duration::from_secs(10);
 const USUAL_VM_OVERHEAD: f64 = 0.075;
-
-/// What an import makes of Karpenter's Deployment.
-#[derive(Debug, Clone, PartialEq)]
-pub struct KarpenterReading {
-    /// As the import's plan has it, but for the gates that an import infers from other objects.
-    pub plan: KarpenterPlan,
-    /// The image's own release, for which that of `plan` is the nearest. None if the image names none.
-    pub tag: Option<Version>,
-    /// `cloud.vmMemoryOverheadPercent`, if it is not the usual one. For the AWS provider's own code it is also among the settings.
-    pub vm_overhead: Option<f64>,
-    /// A sentence for each option that bears on decisions and is not applied. An import lists the same among its unknowns.
-    pub unapplied: Vec<String>,
-}
 
 /// None unless the object is Karpenter's own Deployment or pod.
 pub fn karpenter_of(

@@ -12,43 +12,25 @@ pub struct Kind {
     pub name: &'static str,
     pub plural: &'static str,
     pub(crate) namespaced: bool,
-    /// The keys of its `spec` that are kept as they are.
-    pub(crate) spec: &'static [&'static str],
 }
 
-const fn kept(name: &str, spec: &'static [&'static str]) -> Kind {
-    of(kinds::Kind::named(name), spec)
+const fn kept(name: &str) -> Kind {
+    of(kinds::Kind::named(name))
 }
 
-const fn of(kind: &kinds::Kind, spec: &'static [&'static str]) -> Kind {
+const fn of(kind: &kinds::Kind) -> Kind {
     let kinds::Kind { api_version, name, plural, namespaced, .. } = *kind;
-    Kind { api_version, name, plural, namespaced, spec }
+    Kind { api_version, name, plural, namespaced }
 }
 
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
-    kept("NodePool", &["disruption", "limits", "weight"]),
-    kept("NodeClaim", &["expireAfter"]),
-    kept("NodeOverlay", &["requirements", "price", "priceAdjustment", "capacity", "weight"]),
-    of(&cluster_wide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses"), &[]),
-    kept("Node", &["taints", "unschedulable"]),
-    kept("Namespace", &[]),
-    kept("Pod", &[]),
-    kept("ReplicationController", &["selector"]),
-    kept("LimitRange", &["limits"]),
-    kept("PersistentVolume", &[]),
-    kept("PersistentVolumeClaim", &["volumeName", "storageClassName", "accessModes"]),
-    kept("StorageClass", &[]),
-    kept("CSINode", &[]),
-    kept("DaemonSet", &["selector"]),
-    kept("Deployment", &["selector"]),
-    kept("ReplicaSet", &["selector"]),
-    kept("StatefulSet", &["selector", "podManagementPolicy", "ordinals"]),
-    kept("Job", &[]),
-    kept("CronJob", &["schedule", "timeZone", "suspend", "concurrencyPolicy"]),
-    kept("PodDisruptionBudget", &["selector", "minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy"]),
-    kept("PriorityClass", &[]),
-    kept("RuntimeClass", &[]),
+    kept("NodePool"), kept("NodeClaim"), kept("NodeOverlay"),
+    of(&cluster_wide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses")),
+    kept("Node"), kept("Namespace"), kept("Pod"), kept("ReplicationController"), kept("LimitRange"),
+    kept("PersistentVolume"), kept("PersistentVolumeClaim"), kept("StorageClass"), kept("CSINode"),
+    kept("DaemonSet"), kept("Deployment"), kept("ReplicaSet"), kept("StatefulSet"), kept("Job"), kept("CronJob"),
+    kept("PodDisruptionBudget"), kept("PriorityClass"), kept("RuntimeClass"),
 ];
 
 impl Kind {

@@ -13,6 +13,7 @@ mod karpenter;
 mod kinds;
 mod labels;
 mod layout;
+mod left_out;
 mod manifests;
 mod notes;
 mod object;
@@ -33,8 +34,9 @@ mod workloads;
 use churnlab_scenario::Catalog;
 
 pub use change::abridged;
+pub use controller::options::is_karpenter_variable;
 pub use dump::{Dump, NearestRelease};
-pub use karpenter::{KarpenterReading, karpenter_of};
+pub use karpenter::karpenter_of;
 pub use kinds::{KINDS, Kind};
 
 pub const SCENARIO_FILE: &str = "scenario.yaml";

@@ -55,6 +55,8 @@ fn rules(dump: &Dump, workloads: &Workloads<'_>) -> Vec<Value> {
         dump.all("Namespace").filter(matters).chain(others.iter().flat_map(|it| dump.all(it)));
     let priority_class = |(name, value)| json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}, "value": value});
     let missing = workloads.missing_priorities.iter().map(priority_class);
+    let runtime_class = |name| json!({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": name}, "handler": "unknown"});
+    let missing = missing.chain(workloads.missing_runtimes.iter().map(runtime_class));
     given.map(|object| object.manifest.clone()).chain(missing).collect()
 }
 

@@ -1,8 +1,9 @@
 //! One object of a dump: the manifest that may be written, and the facts that only the import reads.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
+use churnlab_scenario::fields::{self, Untested};
 use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::kinds::count_keys;
 use churnlab_scenario::labels::{FLAVOR, ZONE};
@@ -48,8 +49,8 @@ pub(crate) struct Facts {
     pub(crate) has_other_affinity: bool,
     /// Of a CSINode: the lowest of its drivers'.
     pub(crate) attach_limit: Option<u32>,
-    /// Its pods ask for devices through dynamic resource allocation.
-    pub(crate) claims_devices: bool,
+    /// The fields that were dropped though they may matter, by path.
+    pub(crate) untested: BTreeMap<String, Untested>,
     /// It has Karpenter's `do-not-disrupt` annotation.
     pub(crate) is_protected: bool,
     /// Of a NodeClaim that is not on its way out: the first stage of its launch that it has not reached.
@@ -131,7 +132,6 @@ impl Facts {
         let node = spec["nodeName"].as_str().or(status["nodeName"].as_str());
         let since = |name| time(&true_condition(written, name)?["lastTransitionTime"]);
         let limits = items(&spec["drivers"]).iter().map(|it| &it["allocatable"]["count"]);
-        let pod = pod_path(text(&written["kind"])).and_then(|path| written.pointer(path));
         Self {
             created: time(&metadata["creationTimestamp"]),
             owner: owner.map(|it| (spelled(&it["kind"]), spelled(&it["name"]))),
@@ -145,8 +145,7 @@ impl Facts {
             has_other_affinity: volume_rules(written)
                 .any(|it| !is_zonal(it) && !text(&it["key"]).ends_with("/region")),
             attach_limit: limits.filter_map(|count| spelled(count).parse().ok()).min(),
-            claims_devices: pod
-                .is_some_and(|pod| !items(&pod["spec"]["resourceClaims"]).is_empty()),
+            untested: fields::untested(written),
             is_protected: metadata["annotations"][DO_NOT_DISRUPT] == "true",
             awaits: ["Launched", "Registered", "Initialized"].into_iter().find(|stage| {
                 let is_unmet = |it: &Value| it["type"] == *stage && it["status"] != "True";

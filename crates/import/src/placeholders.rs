@@ -67,7 +67,6 @@ pub(crate) fn first_unfilled(manifest: &Value) -> Option<&str> {
         Value::Array(items) => items.iter().find_map(first_unfilled),
         Value::Object(map) => map.iter().find_map(|(key, value)| match key.as_str() {
             "nodeClassRef" => None,
-            "metadata" if manifest["kind"] == "EC2NodeClass" => None,
             "alias" | "amiFamily" => None,
             key => name_in(key).or_else(|| first_unfilled(value)),
         }),

@@ -78,8 +78,5 @@ fn workload(id: &Id, pod: &Object, labels: &Labels) -> Object {
         "metadata": {"name": id.name, "namespace": id.namespace},
         "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": metadata, "spec": spec}},
     });
-    Object {
-        manifest,
-        facts: Facts { claims_devices: pod.facts.claims_devices, ..Facts::default() },
-    }
+    Object { manifest, facts: Facts { untested: pod.facts.untested.clone(), ..Facts::default() } }
 }

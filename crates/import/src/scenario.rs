@@ -13,6 +13,7 @@ use crate::dump::Dump;
 use crate::fleet::{Fleet, Timing};
 use crate::json::put;
 use crate::karpenter::Karpenter;
+use crate::left_out::LeftOut;
 use crate::notes::Notes;
 use crate::object::Object;
 use crate::provider::Provider;
@@ -25,11 +26,6 @@ use crate::{
 };
 
 const CATALOG_FILE: &str = "flavors.yaml";
-/// These bear on scheduling, and are not imported.
-#[rustfmt::skip]
-const MISSED_KINDS: &[&str] = &[
-    "CapacityBuffer", "ResourceClaim", "ResourceClaimTemplate", "ResourceQuota", "ValidatingAdmissionPolicy",
-];
 
 struct Draft {
     document: Value,
@@ -123,18 +119,19 @@ fn assemble(
     }
     unknowns.add_stalled_claims(dump);
     unknowns.add_denials(dump, provider, &karpenter);
+    unknowns.add_missing_runtimes(&workloads);
+    let left_out = LeftOut::gather(dump, &workloads);
+    unknowns.others.extend(left_out.unknowns());
     draft.put("unknowns", unknowns.all().into());
+    draft.put("untested", left_out.written());
     draft.add_timeline(timing.boot + timing.ready + karpenter.nomination(), &gaps);
     draft.add_variants(variants::applicable(&plan, &gaps, draft.fleet.guess(), &unknowns)?);
     if options.layout {
         draft.put("layout", layout::written(dump, &workloads, &model, &mut object_notes).into());
     }
 
-    if dump.all("EC2NodeClass").next().is_some() {
-        cloud_notes.say(match dump.anonymizer {
-            Some(_) => "The EC2NodeClasses have lost their user data, tags, roles and selectors, which cannot be renamed",
-            None => "The EC2NodeClasses are kept whole, so look at their user data before you share the folder",
-        });
+    if dump.anonymizer.is_some() && dump.all("EC2NodeClass").next().is_some() {
+        cloud_notes.say("The EC2NodeClasses have lost their user data, tags, roles and selectors, which cannot be renamed");
     }
     cloud_notes.say("Pods run for ever, unless a CronJob made them");
     note_unread(dump, &mut object_notes);
@@ -254,11 +251,6 @@ fn note_unread(dump: &Dump, notes: &mut Notes) {
     for (kind, count) in &dump.skipped {
         if kind == "HorizontalPodAutoscaler" {
             notes.say(format!("{kind} ({count}) is skipped: {NO_AUTOSCALING}"));
-        } else if MISSED_KINDS.contains(&kind.as_str()) {
-            notes.about(
-                "These kinds can affect scheduling, and are skipped",
-                format!("{kind} ({count})"),
-            );
         } else if dump.anonymizer.is_none() {
             notes.about("These kinds are skipped", format!("{kind} ({count})"));
         } else {

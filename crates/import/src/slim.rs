@@ -1,26 +1,16 @@
-//! What is kept of each kind. Everything is an allow-list, so that a field nobody thought of cannot leak.
+//! What is kept of each object: the fields that the table says the lab honours, so that a field nobody thought of cannot leak.
 
 use churnlab_explore::ghost::IDLE_IMAGE;
-use churnlab_scenario::Quantity;
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
-use churnlab_scenario::kinds::count_keys;
+use churnlab_scenario::fields::{self, UserData, honoured, hook_seconds, sleeping};
 use churnlab_scenario::labels::OF_JOBS;
+use churnlab_scenario::whatif::TEMPLATE_MARK;
+use churnlab_scenario::{Quantity, pod_path};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::json::{entries, items, pick, put, remove, spelled, text};
 use crate::kinds::Kind;
 
-#[rustfmt::skip]
-const POD_SPEC: &[&str] = &[
-    "nodeSelector", "affinity", "tolerations", "topologySpreadConstraints", "priorityClassName", "runtimeClassName",
-    "schedulerName", "schedulingGates", "hostNetwork", "restartPolicy", "terminationGracePeriodSeconds",
-];
-/// Priority, runtime and storage classes have no `spec`.
-#[rustfmt::skip]
-const CLASS_FIELDS: &[&str] = &[
-    "value", "globalDefault", "preemptionPolicy", "handler", "overhead", "scheduling", "provisioner", "volumeBindingMode",
-    "allowedTopologies",
-];
 pub(crate) const DEFAULT_CLASS: &str = "storageclass.kubernetes.io/is-default-class";
 const OLD_DEFAULT_CLASS: &str = "storageclass.beta.kubernetes.io/is-default-class";
 pub(crate) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
@@ -28,8 +18,6 @@ pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
 /// Controllers put these on their pods, and would not know a pod that had them already.
 pub(crate) const REVISION_LABELS: &[&str] =
     &[TEMPLATE_HASH, "controller-revision-hash", "pod-template-generation"];
-pub(crate) const ANNOTATIONS: &[&str] =
-    &[DO_NOT_DISRUPT, "controller.kubernetes.io/pod-deletion-cost"];
 /// With these a namespace would refuse pods that have lost their `securityContext`.
 const POD_SECURITY_LABELS: &[&str] =
     &["pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version"];
@@ -37,15 +25,70 @@ const POD_SECURITY_LABELS: &[&str] =
 pub(crate) const NO_PROVISIONER: &str = "kubernetes.io/no-provisioner";
 
 pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
-    let mut kept = json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata(kind, written)});
-    if ["PriorityClass", "RuntimeClass", "StorageClass"].contains(&kind.name) {
-        extend(&mut kept, &pick(written, CLASS_FIELDS));
+    let mut kept = json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": null});
+    extend(&mut kept, &honoured(written, kind.name));
+    kept["metadata"] = metadata(kind, written, kept["metadata"].take());
+    if let Some(path) = pod_path(kind.name)
+        && let Some((pod, whole)) = kept.pointer_mut(path).zip(written.pointer(path))
+    {
+        finish_pod(&mut pod["spec"]);
+        if kind.name != "Pod" {
+            pod["metadata"] = pick(&pod["metadata"], &["labels", "annotations"]);
+        }
+        match kind.name {
+            "Job" | "CronJob" => remove(pod, "/metadata/labels", &OF_JOBS),
+            // It may name a scheduler that does not exist on purpose.
+            "DaemonSet" => extend(&mut pod["spec"], &pick(&whole["spec"], &["schedulerName"])),
+            _ => {}
+        }
     }
-    put(&mut kept, "spec", spec(kind, &written["spec"]));
+    match kind.name {
+        "NodePool" => finish_pool(&mut kept["spec"]["template"]),
+        "NodeClaim" => kept["spec"] = pick(&kept["spec"], &["expireAfter"]),
+        "EC2NodeClass" => reduce_user_data(&mut kept),
+        "StatefulSet" => {
+            let claim = |claim: &Value| json!({"metadata": pick(&claim["metadata"], &["name"]), "spec": claim_spec(&claim["spec"])});
+            let claims = items(&kept["spec"]["volumeClaimTemplates"]).iter().map(claim).collect();
+            put(&mut kept["spec"], "volumeClaimTemplates", claims);
+        }
+        _ => {}
+    }
     if written["metadata"]["uid"].is_string() {
         round_up_bytes(&mut kept);
     }
     kept
+}
+
+/// Marks the template of a kind that replaces its pods or nodes when that changes, even in a field that was not kept.
+pub(crate) fn mark_template(kept: &mut Value, written: &Value) {
+    let whole = &written["spec"]["template"];
+    let mark = match text(&written["kind"]) {
+        "Deployment" | "DaemonSet" | "StatefulSet" => {
+            let [whole, kept] =
+                [whole, &kept["spec"]["template"]].map(|pod| fields::plain(pod, "PodTemplateSpec"));
+            // What was kept is no secret, so a long hash can make sure of that part.
+            format!("{}-{}", fields::mark(&whole), long_hash(kept))
+        }
+        "NodePool" => {
+            let is_kept = |key: &String| {
+                kept["spec"]["template"]["metadata"]["annotations"].get(key).is_some()
+            };
+            let dropped =
+                entries(&whole["metadata"]["annotations"]).filter(|(key, _)| !is_kept(key));
+            let dropped: Value = dropped.map(|(key, value)| (key.clone(), value.clone())).collect();
+            if entries(&dropped).next().is_none() {
+                return;
+            }
+            fields::mark(&dropped)
+        }
+        _ => return,
+    };
+    kept["spec"]["template"]["metadata"]["annotations"][TEMPLATE_MARK] = mark.into();
+}
+
+fn long_hash(mut value: Value) -> String {
+    value.sort_all_objects();
+    Sha256::digest(value.to_string())[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A scenario refuses `memory: 128m` as a slip. A cluster that has taken it rounds it up to a byte.
@@ -70,7 +113,7 @@ fn extend(map: &mut Value, more: &Value) {
     entries(more).for_each(|(key, value)| map[key] = value.clone());
 }
 
-fn metadata(kind: &Kind, object: &Value) -> Value {
+fn metadata(kind: &Kind, object: &Value, honoured: Value) -> Value {
     let written = &object["metadata"];
     let name = if written["name"].is_null() {
         format!("{}1", text(&written["generateName"]))
@@ -82,9 +125,10 @@ fn metadata(kind: &Kind, object: &Value) -> Value {
         let namespace = spelled(&written["namespace"]);
         kept["namespace"] = if namespace.is_empty() { "default".into() } else { namespace.into() };
     }
+    // Nothing selects the other kinds by their labels.
     match kind.name {
-        "Namespace" | "Node" | "NodeClaim" => extend(&mut kept, &pick(written, &["labels"])),
-        "Pod" => extend(&mut kept, &template_metadata(written)),
+        "Namespace" | "Node" | "NodeClaim" => extend(&mut kept, &pick(&honoured, &["labels"])),
+        "Pod" => extend(&mut kept, &pick(&honoured, &["labels", "annotations"])),
         "StorageClass" => {
             let says = |key| written["annotations"][key] == "true";
             if says(DEFAULT_CLASS) || says(OLD_DEFAULT_CLASS) {
@@ -97,31 +141,6 @@ fn metadata(kind: &Kind, object: &Value) -> Value {
     kept
 }
 
-fn spec(kind: &Kind, written: &Value) -> Value {
-    let mut kept = pick(written, &[count_keys(kind.name), kind.spec].concat());
-    match kind.name {
-        "Pod" => return pod_spec(written),
-        "EC2NodeClass" => return node_class(written),
-        "NodePool" => kept["template"] = claim_template(&written["template"]),
-        "PersistentVolume" => put(&mut kept, "csi", pick(&written["csi"], &["driver"])),
-        "Job" => return job_spec(written),
-        "CronJob" => {
-            kept["jobTemplate"] = json!({"spec": job_spec(&written["jobTemplate"]["spec"])})
-        }
-        _ if written["template"].is_object() => {
-            kept["template"] = pod_template(&written["template"])
-        }
-        _ => {}
-    }
-    let claim = |it: &Value| json!({"metadata": pick(&it["metadata"], &["name"]), "spec": claim_spec(&it["spec"])});
-    put(
-        &mut kept,
-        "volumeClaimTemplates",
-        items(&written["volumeClaimTemplates"]).iter().map(claim).collect(),
-    );
-    kept
-}
-
 /// A volume's size moves no pod.
 pub(crate) fn claim_spec(written: &Value) -> Value {
     let mut kept =
@@ -130,108 +149,66 @@ pub(crate) fn claim_spec(written: &Value) -> Value {
     kept
 }
 
-fn job_spec(written: &Value) -> Value {
-    let mut kept = pick(written, &[count_keys("Job"), &["completionMode", "suspend"]].concat());
-    kept["template"] = pod_template(&written["template"]);
-    remove(&mut kept, "/template/metadata/labels", &OF_JOBS);
-    kept
-}
-
-fn template_metadata(metadata: &Value) -> Value {
-    let mut kept = pick(metadata, &["labels"]);
-    put(&mut kept, "annotations", pick(&metadata["annotations"], ANNOTATIONS));
-    kept
-}
-
-fn claim_template(template: &Value) -> Value {
-    let keys = ["taints", "startupTaints", "expireAfter", "terminationGracePeriod"];
-    let mut spec = pick(&template["spec"], &keys);
+fn finish_pool(template: &mut Value) {
+    let metadata = pick(&template["metadata"], &["labels", "annotations"]);
+    put(template, "metadata", metadata);
+    let spec = &mut template["spec"];
     // The lab reads no other provider's class.
-    let class = &template["spec"]["nodeClassRef"];
-    if class["kind"] == "EC2NodeClass" {
-        spec["nodeClassRef"] = pick(class, &["group", "kind", "name"]);
+    if spec["nodeClassRef"]["kind"] != "EC2NodeClass" {
+        remove(spec, "", &["nodeClassRef"]);
     }
-    let requirements = items(&template["spec"]["requirements"]).iter();
-    spec["requirements"] =
-        requirements.map(|it| pick(it, &["key", "operator", "values", "minValues"])).collect();
-    let mut kept = json!({});
-    put(&mut kept, "metadata", template_metadata(&template["metadata"]));
-    kept["spec"] = spec;
-    kept
+    if spec["requirements"].is_null() {
+        spec["requirements"] = json!([]);
+    }
 }
 
-fn node_class(spec: &Value) -> Value {
-    let keys = ["maxPods", "podsPerCore", "kubeReserved", "systemReserved", "evictionHard"];
-    let disk = |it: &Value| {
-        let mut disk = pick(it, &["rootVolume"]);
-        put(&mut disk, "ebs", pick(&it["ebs"], &["volumeSize"]));
-        put(&mut disk, "deviceName", it["deviceName"].clone());
-        disk
-    };
-    let mut kept = pick(spec, &["amiFamily", "instanceStorePolicy"]);
-    let aliases = items(&spec["amiSelectorTerms"]).iter().filter(|term| term["alias"].is_string());
-    put(&mut kept, "amiSelectorTerms", aliases.map(|term| pick(term, &["alias"])).collect());
-    let interface = |it: &Value| pick(it, &["networkCardIndex", "deviceIndex", "interfaceType"]);
-    put(
-        &mut kept,
-        "networkInterfaces",
-        items(&spec["networkInterfaces"]).iter().map(interface).collect(),
-    );
-    put(&mut kept, "kubelet", pick(&spec["kubelet"], &keys));
-    put(
-        &mut kept,
-        "blockDeviceMappings",
-        items(&spec["blockDeviceMappings"]).iter().map(disk).collect(),
-    );
-    kept
+fn reduce_user_data(class: &mut Value) {
+    if let Some(written) = class.pointer_mut("/spec/userData") {
+        *written = UserData::reduce(text(written)).text.into();
+    }
 }
 
-fn pod_template(template: &Value) -> Value {
-    json!({"metadata": template_metadata(&template["metadata"]), "spec": pod_spec(&template["spec"])})
-}
-
-fn pod_spec(written: &Value) -> Value {
-    let sizes = |of: &Value| pick(&of["resources"], &["requests", "limits"]);
-    let container = |it: &Value| {
-        let mut kept = json!({"name": it["name"], "image": IDLE_IMAGE});
-        put(&mut kept, "restartPolicy", it["restartPolicy"].clone());
-        put(&mut kept, "resources", sizes(it));
-        for key in ["startupProbe", "readinessProbe"] {
-            put(&mut kept, key, probe(&it[key]));
+/// Makes what is left of a pod's `spec` whole again, with stand-ins for what was dropped.
+fn finish_pod(spec: &mut Value) {
+    let is_on_host_network = spec["hostNetwork"] == true;
+    for list in CONTAINER_LISTS {
+        let containers = spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten();
+        for container in containers.filter(|container| container.is_object()) {
+            container["image"] = IDLE_IMAGE.into();
+            let is_on_host = |port: &&Value| is_on_host_network || !port["hostPort"].is_null();
+            let delay = hook_seconds(&container["lifecycle"]["preStop"]);
+            let parts = [
+                ("resources", container["resources"].clone()),
+                ("ports", items(&container["ports"]).iter().filter(is_on_host).cloned().collect()),
+                ("startupProbe", probe(&container["startupProbe"])),
+                ("readinessProbe", probe(&container["readinessProbe"])),
+                ("lifecycle", json!((delay > 0).then(|| json!({"preStop": sleeping(delay)})))),
+            ];
+            parts.into_iter().for_each(|(key, part)| put(container, key, part));
         }
-        let on_host = |port: &&Value| written["hostNetwork"] == true || !port["hostPort"].is_null();
-        let ports = items(&it["ports"]).iter().filter(on_host);
-        let keys = ["containerPort", "hostPort", "protocol"];
-        put(&mut kept, "ports", ports.map(|port| pick(port, &keys)).collect());
-        kept
-    };
-    let mut spec = pick(written, POD_SPEC);
-    put(&mut spec, "resources", sizes(written));
-    for key in CONTAINER_LISTS {
-        put(&mut spec, key, items(&written[key]).iter().map(container).collect());
     }
-    put(&mut spec, "volumes", items(&written["volumes"]).iter().filter_map(volume).collect());
-    unmerge_label_keys(&mut spec);
-    spec
+    let volumes = items(&spec["volumes"]).iter().filter_map(volume).collect();
+    put(spec, "volumes", volumes);
+    unmerge_label_keys(spec);
 }
 
 /// Its delay holds back a drain under a disruption budget. What it asks does not matter.
-fn probe(written: &Value) -> Value {
-    let mut kept = pick(written, &["initialDelaySeconds", "periodSeconds", "successThreshold"]);
-    if kept["initialDelaySeconds"].as_u64().is_none_or(|delay| delay == 0) {
+fn probe(honoured: &Value) -> Value {
+    let is_above = |key: &str, least| honoured[key].as_u64().is_some_and(|count| count > least);
+    if !is_above("initialDelaySeconds", 0) && !is_above("successThreshold", 1) {
         return Value::Null;
     }
+    let mut kept = honoured.clone();
     kept["tcpSocket"] = json!({"port": 1});
     kept
 }
 
-fn volume(written: &Value) -> Option<Value> {
-    let name = &written["name"];
-    if let Some(claim) = written.get("persistentVolumeClaim") {
-        return Some(json!({"name": name, "persistentVolumeClaim": pick(claim, &["claimName"])}));
+fn volume(honoured: &Value) -> Option<Value> {
+    if honoured.get("persistentVolumeClaim").is_some() {
+        return Some(honoured.clone());
     }
-    let spec = claim_spec(&written.get("ephemeral")?["volumeClaimTemplate"]["spec"]);
-    Some(json!({"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": spec}}}))
+    let spec = claim_spec(&honoured.get("ephemeral")?["volumeClaimTemplate"]["spec"]);
+    Some(json!({"name": honoured["name"], "ephemeral": {"volumeClaimTemplate": {"spec": spec}}}))
 }
 
 /// The API server merges `matchLabelKeys` into a pod's selectors, and refuses a new pod that has them merged already.

@@ -13,6 +13,7 @@ use crate::fleet::Guess;
 use crate::karpenter::Karpenter;
 use crate::notes::SHOWN;
 use crate::provider::Provider;
+use crate::workloads::Workloads;
 
 const LONGEST_LAUNCH: SignedDuration = SignedDuration::from_mins(5);
 
@@ -121,6 +122,14 @@ impl Unknowns {
         self.others.extend((!stalled.is_empty()).then(|| format!(
             "Some NodeClaims are stuck after {} minutes, and the dump does not show why, so launches are taken to succeed: {}. A fault such as `never-joins` reproduces that.",
             LONGEST_LAUNCH.as_mins(), listed(&stalled, SHOWN)
+        )));
+    }
+
+    pub(crate) fn add_missing_runtimes(&mut self, workloads: &Workloads<'_>) {
+        let names = &workloads.missing_runtimes;
+        self.others.extend((!names.is_empty()).then(|| format!(
+            "These runtime classes are not in the input, so their overhead and placement are not counted: {}. Dump `runtimeclass` too.",
+            listed(names, SHOWN)
         )));
     }
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_scenario::ABSENT_DRIVER;
+use churnlab_scenario::fields::{self, Untested};
 use churnlab_scenario::labels::ZONE;
+use churnlab_scenario::whatif::lost_claim;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -27,8 +29,10 @@ pub(crate) fn keep(dump: &Dump, workloads: &mut Workloads<'_>, notes: &mut Notes
     let mut claims = Claims { dump, kept: BTreeMap::new(), classes: BTreeSet::new(), notes };
     for (id, workload) in &mut workloads.all {
         claims.keep_templates(id, workload);
-        if let Some(spec) = workload.object.pod_spec_mut() {
-            claims.keep_volumes(id, spec);
+        let Some(spec) = workload.object.pod_spec_mut() else { continue };
+        for path in claims.keep_volumes(id, spec) {
+            let lost = Untested { mark: fields::mark(&path.as_str().into()), decides_fit: true };
+            workload.object.facts.untested.insert(path, lost);
         }
     }
     let mut manifests = claims.storage_classes();
@@ -58,24 +62,26 @@ impl Claims<'_> {
         }
     }
 
-    fn keep_volumes(&mut self, id: &Id, pod: &mut Value) {
-        let mut volumes = items(&pod["volumes"]).to_vec();
+    /// Returns the path of each volume that the pod loses, as the input lacks its claim.
+    fn keep_volumes(&mut self, id: &Id, pod: &mut Value) -> Vec<String> {
+        let (mut volumes, mut lost) = (items(&pod["volumes"]).to_vec(), Vec::new());
         volumes.retain(|volume| {
             let Some(name) = volume["persistentVolumeClaim"]["claimName"].as_str() else {
                 self.name_class(&volume["ephemeral"]["volumeClaimTemplate"]["spec"]);
                 return true;
             };
-            self.keep_claim(id, &Id::new("PersistentVolumeClaim", &id.namespace, name))
+            let is_kept =
+                self.keep_claim(id, &Id::new("PersistentVolumeClaim", &id.namespace, name));
+            lost.extend((!is_kept).then(|| lost_claim(name)));
+            is_kept
         });
         put(pod, "volumes", volumes.into());
+        lost
     }
 
     /// False if the input lacks it.
     fn keep_claim(&mut self, workload: &Id, id: &Id) -> bool {
-        let Some(claim) = self.dump.objects.get(id) else {
-            self.notes.about("These lose a volume whose claim is not in the input", workload);
-            return false;
-        };
+        let Some(claim) = self.dump.objects.get(id) else { return false };
         let bound_to = claim.spec()["volumeName"].as_str();
         let volume = bound_to.and_then(|name| self.dump.get("PersistentVolume", name));
         if bound_to.is_some() && volume.is_none() {

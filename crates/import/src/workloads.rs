@@ -28,6 +28,8 @@ pub(crate) struct Workloads<'a> {
     pub(crate) all: BTreeMap<Id, Workload<'a>>,
     /// Classes that pods name and the dump lacks, with their values.
     pub(crate) missing_priorities: BTreeMap<String, i64>,
+    /// The runtime classes that pods name and the dump lacks.
+    pub(crate) missing_runtimes: BTreeSet<String>,
 }
 
 pub(crate) struct Workload<'a> {
@@ -81,7 +83,7 @@ impl<'a> Workloads<'a> {
             .filter(|it| it.workload.is_some() && !["Pod", "ReplicaSet"].contains(&it.name));
         let controllers = kinds.flat_map(|kind| dump.all(kind.name));
         let all = controllers.map(|it| (it.id(), Workload::new(it.clone()))).collect();
-        let mut this = Self { all, missing_priorities: BTreeMap::new() };
+        let mut this = Self { all, ..Self::default() };
         let homes = this.add_replica_sets(dump, notes);
         this.add_broods(dump, &homes, notes);
         this.add_pods(dump, notes);
@@ -92,9 +94,6 @@ impl<'a> Workloads<'a> {
             notes.about("These run on Fargate, and are left out", id);
         }
         for (id, workload) in &mut this.all {
-            if workload.object.facts.claims_devices {
-                notes.about("The pods of these lose their claims on devices", id);
-            }
             let Some(spec) = workload.object.pod_spec_mut() else { continue };
             let template = spec.clone();
             if let Some(pod) = workload.newest_pod {
@@ -106,7 +105,9 @@ impl<'a> Workloads<'a> {
                 let value = this.missing_priorities.entry(class.to_owned()).or_default();
                 *value = workload.newest_pod.and_then(|pod| pod.facts.priority).unwrap_or(*value);
             }
-            drop_what_cannot_run(id, spec, dump, notes);
+            let runtime = spec["runtimeClassName"].as_str().filter(|name| !name.is_empty());
+            let missing = runtime.filter(|name| dump.get("RuntimeClass", name).is_none());
+            this.missing_runtimes.extend(missing.map(str::to_owned));
             standardise_node_keys(spec);
             workload.node_keys.gather(spec);
             // A change of the workload keeps these, though its manifest lacks them.
@@ -223,21 +224,4 @@ fn missing_priority_class<'a>(spec: &'a Value, dump: &Dump) -> Option<&'a str> {
     let class = text(&spec["priorityClassName"]);
     let is_known = class.starts_with("system-") || dump.get("PriorityClass", class).is_some();
     (!class.is_empty() && !is_known).then_some(class)
-}
-
-fn drop_what_cannot_run(id: &Id, spec: &mut Value, dump: &Dump, notes: &mut Notes) {
-    let runtime = text(&spec["runtimeClassName"]);
-    if !runtime.is_empty() && dump.get("RuntimeClass", runtime).is_none() {
-        notes.about(
-            "These runtime classes are not in the input, so their overhead is not counted",
-            runtime,
-        );
-        remove(spec, "", &["runtimeClassName"]);
-    }
-    // A DaemonSet may name a scheduler that does not exist on purpose.
-    if id.kind != "DaemonSet" && !["", "default-scheduler"].contains(&text(&spec["schedulerName"]))
-    {
-        notes.about("The default scheduler stands in for the one that these name", id);
-        remove(spec, "", &["schedulerName"]);
-    }
 }

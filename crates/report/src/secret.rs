@@ -1,44 +1,15 @@
-//! Which names suggest a credential, and the forms in which its value can turn up.
-
-use std::sync::LazyLock;
+//! The forms in which a secret value can turn up.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
-use churnlab_scenario::{Quantity, parse_duration};
+use churnlab_scenario::secret_variable::SHORTEST;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::Regex;
 use serde_json::Value;
 
 pub(crate) const REDACTED: &str = "redacted";
 
-/// A shorter value would be found by chance inside other words.
-pub(crate) const SHORTEST: usize = 6;
-
 const ESCAPED_IN_URLS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-
-static SENSITIVE_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let keys = "(api|access|private|signing|encryption|license|ssh)[_.-]?key";
-    let pattern = format!(
-        r"(?i)passw(or)?d|passphrase|(\b|_)(pass|pwd)(\b|_)|token|secret|credential|{keys}"
-    );
-    Regex::new(&pattern).expect("the pattern is valid")
-});
-
-pub(crate) fn is_sensitive(name: &str) -> bool {
-    SENSITIVE_NAME.is_match(name)
-}
-
-/// The variable's value, if it is a secret. `TOKENIZER_MEMORY: 2Gi` and `TOKEN_TTL: 1h` are settings.
-pub(crate) fn of_variable(name: &str, value: &Value) -> Option<String> {
-    let text = spelled(value);
-    let is_measure = text.parse::<Quantity>().is_ok() || parse_duration(&text).is_ok();
-    let is_code = text.len() >= SHORTEST && text.bytes().all(|byte| byte.is_ascii_digit());
-    let ends_the_name = SENSITIVE_NAME.find_iter(name).any(|word| word.end() == name.len());
-    let is_setting =
-        text.trim().is_empty() || value.is_boolean() || is_measure && !is_code && !ends_the_name;
-    (is_sensitive(name) && !is_setting).then_some(text)
-}
 
 /// The secret as it is written, escaped and encoded, each with what takes its place.
 pub(crate) fn forms(secret: &str, stand_in: &str) -> Vec<(String, String)> {

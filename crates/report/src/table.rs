@@ -2,6 +2,7 @@
 
 use churnlab_journal::stats::Spread;
 use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_scenario::secret_variable;
 use churnlab_scenario::{Metric, Unit};
 use itertools::Itertools;
 
@@ -97,7 +98,8 @@ pub(crate) fn variable((name, value): (&String, &serde_json::Value)) -> String {
 
 /// Reports get passed around, so they keep a secret variable's value to themselves.
 pub(crate) fn shown_value(name: &str, value: &serde_json::Value) -> String {
-    secret::of_variable(name, value).map_or_else(|| spelled(value), |_| secret::REDACTED.to_owned())
+    secret_variable::value_of(name, value)
+        .map_or_else(|| spelled(value), |_| secret::REDACTED.to_owned())
 }
 
 /// The median, with the range if the runs differ.

@@ -1,12 +1,12 @@
 //! The parts of a running lab. Each job that uses them adds its methods in a module of its own.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Instant;
 
 use churnlab_clock::Clock;
 use churnlab_cloud::Cloud;
 use churnlab_cluster::{Cluster, KarpenterLaunch, Poll, ProviderNeeds, wait_for};
-use churnlab_scenario::Plan;
+use churnlab_scenario::{KarpenterPlan, Plan};
 use churnlab_toolchain::Karpenter;
 
 use crate::api::Api;
@@ -27,6 +27,8 @@ pub(crate) struct Lab<'a> {
     pub(crate) recorder: Recorder,
     /// The release that runs, which a step may change.
     pub(crate) karpenter: Cell<&'a Karpenter>,
+    /// Its gates and settings, which a step may change too.
+    pub(crate) options: RefCell<KarpenterPlan>,
     pub(crate) log_counts: LogCounts,
     pub(crate) crashes: Cell<u32>,
     pub(crate) panics_recorded: Cell<usize>,
@@ -41,7 +43,7 @@ impl Lab<'_> {
     }
 
     pub(crate) fn start_karpenter(&self) -> Result<(), Error> {
-        let (program, plan) = (&self.karpenter.get().program, &self.plan.karpenter);
+        let (program, plan) = (&self.karpenter.get().program, self.options.borrow());
         let launch = KarpenterLaunch {
             program,
             feature_gates: &plan.feature_gates,

@@ -104,6 +104,7 @@ async fn run_on_cluster(
         cloud,
         recorder,
         karpenter: Cell::new(&spec.tools.karpenter),
+        options: plan.karpenter.clone().into(),
         log_counts: LogCounts::new(cluster.karpenter_log()),
         crashes: Cell::default(),
         panics_recorded: Cell::default(),

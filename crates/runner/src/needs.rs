@@ -35,7 +35,10 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
 
 /// The kinds that bear on placement and that the plan has, beyond those that every run watches.
 pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
-    let has_overlays = plan.karpenter.feature_gates.get("NodeOverlay") == Some(&true);
+    let has_overlays = plan
+        .karpenters()
+        .iter()
+        .any(|running| running.feature_gates.get("NodeOverlay") == Some(&true));
     let kinds = ["DaemonSet", "PodDisruptionBudget"]
         .into_iter()
         .chain(has_overlays.then_some("NodeOverlay"));

@@ -17,6 +17,9 @@ fn brings_load(manifest: &&Manifest) -> bool {
 }
 
 pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
+    for manifest in &lab.plan.to_validate {
+        lab.api.validate(manifest).await?;
+    }
     lab.start_karpenter()?;
     lab.cluster.start_controller_manager(&lab.spec.tools.control_plane, lab.clock).await?;
     // An author's CRD may well refuse an empty class, which is no failure of the lab's.

@@ -34,6 +34,7 @@ impl Lab<'_> {
     }
 
     async fn run_step(&self, Step { action, origin }: &Step) -> Result<(), Error> {
+        self.options.borrow_mut().follow(&action.facts());
         match action {
             Action::Apply(manifests) => self.apply_all(manifests).await?,
             Action::Wait(duration) => self.clock.sleep(*duration).await,
@@ -51,7 +52,7 @@ impl Lab<'_> {
             Action::SettleNodes { quiet, timeout } => {
                 self.settle_nodes(*quiet, *timeout, origin).await?
             }
-            Action::Upgrade { version, down } => self.upgrade(version, *down, origin).await?,
+            Action::Upgrade { version, down, .. } => self.upgrade(version, *down, origin).await?,
             Action::Scale { target, replicas } => {
                 let selection = Selection {
                     namespace: target.namespace.clone(),
@@ -75,7 +76,7 @@ impl Lab<'_> {
             Action::Repeat(rounds) => self.repeat(rounds).await?,
             Action::Phase(name) => self.log.record(Event::Phase { name: name.clone() }),
             Action::MeasureChurn => self.log.record(Event::MeasureChurn),
-            Action::Restart { down, mid_launch } => {
+            Action::Restart { down, mid_launch, .. } => {
                 self.restart(*down, *mid_launch, origin).await?
             }
             Action::Cloud(cloud) => self.cloud.reconfigure(cloud),

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::{Action, CloudPlan, Facts, Fault, Manifest, Plan, Step, pod_path, pods_at_once};
+use crate::{
+    Action, CloudPlan, Facts, Fault, KarpenterPlan, Manifest, Plan, Step, pod_path, pods_at_once,
+};
 
 impl Plan {
     /// The longest that the steps can take in lab time, with every timeout running out.
@@ -68,6 +70,17 @@ impl Plan {
     /// The releases of Karpenter that the steps start.
     pub fn upgrades(&self) -> impl Iterator<Item = &str> {
         self.facts().filter_map(|facts| facts.release)
+    }
+
+    /// The Karpenter that starts, and the one that runs after each restart.
+    pub fn karpenters(&self) -> Vec<KarpenterPlan> {
+        let mut all = vec![self.karpenter.clone()];
+        for facts in self.facts().filter(|facts| facts.options.is_some()) {
+            let mut next = all[all.len() - 1].clone();
+            next.follow(&facts);
+            all.push(next);
+        }
+        all
     }
 
     /// Of every step, in order.

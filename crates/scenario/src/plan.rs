@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::labels::{CAPACITY_TYPE, HOSTNAME, ZONE};
-use crate::{Criteria, Doubt, Fault, Flavor, Labels, Offering, Provider, Resources, Step};
+use crate::{Criteria, Doubt, Facts, Fault, Flavor, Labels, Offering, Provider, Resources, Step};
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
@@ -60,6 +60,8 @@ pub struct Plan {
     pub unknowns: Vec<String>,
     /// What this variant's change touches and the lab cannot try. Only `whatif` has any.
     pub doubts: Vec<Doubt>,
+    /// The whole objects of a change, which the API server must accept before the run gets any part of them.
+    pub to_validate: Vec<Manifest>,
     /// What was skipped or assumed while reading.
     pub notices: Vec<String>,
 }
@@ -79,6 +81,23 @@ pub struct KarpenterPlan {
     pub feature_gates: BTreeMap<String, bool>,
     /// Flags by name, without the dashes.
     pub settings: BTreeMap<String, String>,
+}
+
+/// What a step restarts Karpenter with. None leaves that part as it was.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct KarpenterOptions {
+    pub feature_gates: Option<BTreeMap<String, bool>>,
+    pub settings: Option<BTreeMap<String, String>>,
+}
+
+impl KarpenterPlan {
+    /// Becomes the Karpenter that runs after a step.
+    pub fn follow(&mut self, step: &Facts<'_>) {
+        step.release.inspect(|release| self.version = (*release).to_owned());
+        let Some(KarpenterOptions { feature_gates, settings }) = step.options else { return };
+        feature_gates.as_ref().inspect(|gates| self.feature_gates.clone_from(gates));
+        settings.as_ref().inspect(|settings| self.settings.clone_from(settings));
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::describe::first_few;
 use crate::{
-    CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection, format_duration,
+    CloudPlan, Condition, Fault, KarpenterOptions, Manifest, ObjectRef, RandomArrivals, Selection,
+    format_duration,
 };
 
 #[derive(Debug, Clone)]
@@ -69,11 +70,13 @@ pub enum Action {
     Restart {
         down: Duration,
         mid_launch: Option<Duration>,
+        options: KarpenterOptions,
     },
     /// Kills Karpenter, installs the CRDs of another release, and starts that after `down`.
     Upgrade {
         version: String,
         down: Duration,
+        options: KarpenterOptions,
     },
     /// The whole cloud as it is from here on. Its `faults` are empty: armed faults stay armed.
     Cloud(Box<CloudPlan>),
@@ -98,6 +101,8 @@ pub struct Facts<'a> {
     pub fault: Option<&'a Fault>,
     /// The release of Karpenter that it starts.
     pub release: Option<&'a str>,
+    /// What it restarts Karpenter with.
+    pub options: Option<&'a KarpenterOptions>,
 }
 
 impl Action {
@@ -119,11 +124,12 @@ impl Action {
             Self::Wait(longest)
             | Self::Settle { timeout: longest, .. }
             | Self::SettleNodes { timeout: longest, .. } => Facts { longest: *longest, ..none },
-            Self::Restart { down, mid_launch } => {
-                Facts { longest: *down + mid_launch.unwrap_or_default(), ..none }
+            Self::Restart { down, mid_launch, options } => {
+                let longest = *down + mid_launch.unwrap_or_default();
+                Facts { longest, options: Some(options), ..none }
             }
-            Self::Upgrade { version, down } => {
-                Facts { longest: *down, release: Some(version), ..none }
+            Self::Upgrade { version, down, options } => {
+                Facts { longest: *down, release: Some(version), options: Some(options), ..none }
             }
             Self::Cloud(cloud) => Facts { cloud: Some(cloud), ..none },
             Self::Fault(fault) => Facts { fault: Some(fault), ..none },

@@ -1,11 +1,12 @@
 //! A question about changes to a scenario: what is asked, and the timeline that answers it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::Scenario;
+use crate::{KarpenterPlan, Provider, Scenario};
 
 /// The variant without a change.
 pub const TODAY: &str = "today";
@@ -21,6 +22,47 @@ pub const AFTER_THE_CHANGE: &str = "after the change";
 
 /// An import's annotation on a workload: what admission added to its pod's `spec`, as JSON pointers with spaces between.
 pub const ADMITTED: &str = "churnlab/admitted";
+
+/// An import's annotation on a template. It differs if the whole templates did, so that a new image still replaces pods.
+pub const TEMPLATE_MARK: &str = "churnlab/template";
+
+/// A scenario's `untested`: by object, and then by path, the mark of each thing that an import left out.
+pub type LeftOut = BTreeMap<String, BTreeMap<String, String>>;
+
+const LOST_CLAIM: &str = "claimName=";
+
+/// The path in [`LeftOut`] of a volume that a workload lost, as the import lacks its claim.
+pub fn lost_claim(name: &str) -> String {
+    format!("{LOST_CLAIM}{name}")
+}
+
+pub fn is_lost_claim(path: &str) -> bool {
+    path.starts_with(LOST_CLAIM)
+}
+
+/// What an import makes of Karpenter's Deployment.
+#[derive(Debug, Clone, PartialEq)]
+pub struct KarpenterReading {
+    /// As the import's plan has it, but for the gates that an import infers from other objects.
+    pub plan: KarpenterPlan,
+    /// The image's own release, for which that of `plan` is the nearest. None if the image names none.
+    pub tag: Option<semver::Version>,
+    /// `cloud.vmMemoryOverheadPercent`, if it is not the usual one. For the AWS provider's own code it is also among the settings.
+    pub vm_overhead: Option<f64>,
+    /// A sentence for each option that bears on decisions and is not applied. An import lists the same among its unknowns.
+    pub unapplied: Vec<String>,
+}
+
+/// How an import reads objects, so that those of a change can be read in the same way.
+#[derive(Debug, Clone, Copy)]
+pub struct Importer {
+    /// An object as an import would have kept it, for a scenario that is `abridged`. None keeps all of it.
+    pub abridge: fn(&Value) -> Option<Value>,
+    /// None unless the object is Karpenter's own Deployment.
+    pub karpenter_of: fn(&Value, Provider) -> Option<KarpenterReading>,
+    /// Whether an environment variable of this name bears on what Karpenter decides.
+    pub is_karpenter_variable: fn(&str) -> bool,
+}
 
 /// A file that the command line named, which may have been a pipe.
 #[derive(Debug, Clone)]
@@ -52,8 +94,11 @@ pub struct Question {
     pub replay: Option<Input>,
     /// The least that is measured. None takes the length of the load, or else an hour.
     pub measured: Option<Duration>,
-    /// An object as an import would have kept it, for a scenario that is `abridged`. None keeps all of it.
-    pub abridge: fn(&Value) -> Option<Value>,
+    /// The manifests as they were before each change. What a change lacks of these is deleted.
+    pub base: Option<Vec<Input>>,
+    /// For the objects of a change and its base that name none.
+    pub namespace: Option<String>,
+    pub importer: Importer,
 }
 
 /// The scenario that answers a question. Its first variant is [`TODAY`].

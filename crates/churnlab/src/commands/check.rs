@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use churnlab_explore::ghost::Remedy;
-use churnlab_explore::predict::{Gap, Model, Outcome, Victim, unhostable};
+use churnlab_explore::predict::{Gap, Model, Outcome, Victim, has_hosts_by_hand, unhostable};
 use churnlab_journal::{Diagnosis, Finding};
-use churnlab_scenario::{Plan, Quantity, Unit, amount, to_yaml};
+use churnlab_scenario::{CloudPlan, Plan, Quantity, Unit, amount, to_yaml};
 use churnlab_text::listed;
 use itertools::Itertools;
 use serde::Serialize;
@@ -24,6 +24,10 @@ Examples:
 Exit status:
   0 all clear    2 bad input
   1 a workload falls in a range or has no host, or the scenario has unknowns";
+
+const NO_RANGE_POSSIBLE: &str = "\
+Every workload has a host. No workload falls in a range, but none could: advertised equals actual for every flavor on offer.
+To check against real figures, import a cluster with its Nodes and NodeClaims.";
 
 const MOST_NAMED: usize = 10;
 
@@ -50,8 +54,14 @@ struct Prediction<'a> {
     ghost: Option<Remedy>,
     /// By workload, with the reasons.
     unhostable: BTreeMap<String, String>,
-    /// What the scenario had to guess.
-    unknowns: &'a [String],
+    /// What the scenario had to guess, and what the prediction could not work out.
+    unknowns: Vec<String>,
+    /// Every flavor is advertised just as it is, so no range can exist.
+    #[serde(skip)]
+    is_truthful: bool,
+    /// What was skipped or assumed while reading, beyond the unknowns.
+    #[serde(skip)]
+    assumptions: Vec<&'a String>,
     /// The pools that can launch nothing. They do not change the exit status.
     notices: Vec<Finding>,
 }
@@ -76,11 +86,42 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 
 fn predict(plan: &Plan) -> anyhow::Result<Prediction<'_>> {
     let model = Model::of(plan)?;
-    let (gaps, notices) = (model.gaps(), notices(&model));
-    let (ghost, unhostable) = (Remedy::of(plan, &gaps)?, unhostable(plan)?);
-    let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty()) || !unhostable.is_empty();
-    let (name, unknowns) = (&plan.variant, &plan.unknowns);
-    Ok(Prediction { name, flagged, gaps, ghost, unhostable, unknowns, notices })
+    let (mut gaps, notices) = (model.gaps(), notices(&model));
+    let ghost = Remedy::of(plan, &gaps)?;
+    // What a step deletes has run until then.
+    let undeleted = plan.at_end_undeleted();
+    if plan.facts().any(|facts| facts.patch.is_some() || facts.cloud.is_some()) {
+        let later =
+            Model::of(&undeleted)?.gaps().into_iter().filter(|gap| !gap.workloads.is_empty());
+        let is_new = |gap: &Gap| {
+            let known = gaps.iter().flat_map(|known| &known.workloads);
+            gap.workloads
+                .iter()
+                .any(|victim| known.clone().all(|known| known.workload != victim.workload))
+        };
+        gaps.extend(later.filter(is_new).collect::<Vec<_>>());
+    }
+    let (mut homeless, mut unknowns) = (unhostable(&undeleted)?, plan.unknowns.clone());
+    homeless.extend(unhostable(plan)?);
+    if has_hosts_by_hand(plan) && !homeless.is_empty() {
+        let names = listed(std::mem::take(&mut homeless).keys(), MOST_NAMED);
+        unknowns.push(format!("Only a patched Node or a NodeClaim written by hand could host {names}, and that is not worked out."));
+    }
+    let flagged = gaps.iter().any(|gap| !gap.workloads.is_empty()) || !homeless.is_empty();
+    let mut flavors = plan.clouds().flat_map(CloudPlan::all_flavors);
+    let is_about_unknown =
+        |notice: &&String| plan.unknowns.iter().any(|unknown| notice.ends_with(unknown));
+    Ok(Prediction {
+        name: &plan.variant,
+        flagged,
+        is_truthful: gaps.is_empty() && flavors.all(|flavor| flavor.advertised == flavor.actual),
+        gaps,
+        ghost,
+        unhostable: homeless,
+        unknowns,
+        assumptions: plan.notices.iter().filter(|notice| !is_about_unknown(notice)).collect(),
+        notices,
+    })
 }
 
 pub(super) fn notices(model: &Model) -> Vec<Finding> {
@@ -106,7 +147,10 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
         let sharing = ghosts.clone().filter(|(_, it)| json!(it) == json!(ghost));
         print_ghost(&sharing.map(|(name, _)| name).join(", "), ghost)?;
     }
-    for notice in BTreeSet::from_iter(variants.iter().flat_map(|it| &it.notices).map(worded)) {
+    let findings = variants.iter().flat_map(|variant| &variant.notices).map(worded);
+    let assumptions =
+        variants.iter().flat_map(|variant| variant.assumptions.iter().copied().cloned());
+    for notice in findings.chain(assumptions).unique() {
         output::print(&printable(&format!("\nnote: {notice}\n")))?;
     }
     // Last, where tables of many flavors cannot bury them.
@@ -115,6 +159,9 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
     let verdict =
         match flagged.map(|it| homeless(it) + &victims(it.name, &it.gaps)).collect::<String>() {
             lines if !lines.is_empty() => lines,
+            _ if unknowns.is_empty() && variants.iter().all(|variant| variant.is_truthful) => {
+                format!("\n{NO_RANGE_POSSIBLE}\n")
+            }
             _ if unknowns.is_empty() => "\nNo workload falls in a range.\n".to_owned(),
             _ => "\nThere is no all-clear, as the input leaves too much open.\n".to_owned(),
         };
@@ -124,7 +171,7 @@ fn print(scenario: &str, variants: &[Prediction<'_>]) -> anyhow::Result<()> {
 }
 
 fn unknowns(variants: &[Prediction<'_>]) -> String {
-    let all = BTreeSet::from_iter(variants.iter().flat_map(|variant| variant.unknowns));
+    let all = BTreeSet::from_iter(variants.iter().flat_map(|variant| &variant.unknowns));
     section("This rests on a guess", all.iter().map(|unknown| format!("  ? {unknown}\n")).collect())
 }
 

@@ -238,22 +238,17 @@ fn export(
     let folder = stored.open(run)?;
     let to = to.unwrap_or_else(|| format!("{}-bundle", folder.scenario().replace('/', "-")).into());
     let summary = folder.summary();
-    let written = churnlab_report::export_judged(&folder, &summary, variant, &to)
-        .and_then(|files| Ok((churnlab_report::exposed_variables(&folder, &to, &files)?, files)));
-    let (exposed, files) = match written {
+    let written = churnlab_report::export_judged(&folder, &summary, variant, &to);
+    let files = match written {
         Ok(written) => written,
         Err(ExportError::Folder(error)) => return Err(error.into()),
         Err(ExportError::Scenario(error)) => return Err(error.into()),
         Err(refusal) => refuse!("{refusal}"),
     };
     say_which_run(&summary);
-    for (variable, file) in exposed {
-        output::note(&output::printable(&format!(
-            "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
-        )));
-    }
+    warn_of_exposed_variables(&folder, &to, &files)?;
     output::note(
-        "Read the files before you post them: only Secrets and obvious credentials were blanked.",
+        "Read the files before you post them: they hold no Secret, variable, argument or script of a workload, but they hold your names.",
     );
     match stored.format {
         Format::Json => output::print_json(
@@ -264,4 +259,17 @@ fn export(
             output::print(&output::printable(&lines.collect::<String>()))
         }
     }
+}
+
+pub(super) fn warn_of_exposed_variables(
+    folder: &RunFolder,
+    bundle: &Path,
+    files: &[&'static str],
+) -> anyhow::Result<()> {
+    for (variable, file) in churnlab_report::exposed_variables(folder, bundle, files)? {
+        output::note(&output::printable(&format!(
+            "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
+        )));
+    }
+    Ok(())
 }

@@ -69,10 +69,15 @@ impl Session {
             ))
         };
         let upgrades = plan.upgrades().map(upgrade).collect::<anyhow::Result<BTreeMap<_, _>>>()?;
-        for build in [&karpenter].into_iter().chain(upgrades.values()) {
-            build
-                .check(&plan.karpenter.feature_gates, &plan.karpenter.settings)
-                .with_context(|| title(plan))?;
+        for running in plan.karpenters() {
+            let is_own = running.version == plan.karpenter.version;
+            let builds =
+                is_own.then_some(&karpenter).into_iter().chain(upgrades.get(&running.version));
+            for build in builds {
+                build
+                    .check(&running.feature_gates, &running.settings)
+                    .with_context(|| title(plan))?;
+            }
         }
         let control_plane = match kind {
             Some(kind) => ControlPlane::Kind(kind),

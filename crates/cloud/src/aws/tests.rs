@@ -1,10 +1,20 @@
 //! The wire and the user data, with no controller.
 
+use churnlab_scenario::fields::UserData;
 use serde_json::{Value, json};
 
 use super::images::Images;
-use super::user_data::read;
+use super::user_data::{self, Startup, Unreadable};
 use super::wire::{Protocol, Refusal, items, page};
+
+/// Loading reduces a class's user data, which must leave the same node.
+#[track_caller]
+fn read(whole: &[u8]) -> Result<Startup, Unreadable> {
+    let reduced = UserData::reduce(str::from_utf8(whole).unwrap()).text;
+    let [startup, of_reduced] = [whole, reduced.as_bytes()].map(user_data::read);
+    assert_eq!(format!("{of_reduced:?}"), format!("{startup:?}"), "{reduced}");
+    startup
+}
 
 fn encoded(protocol: Protocol, reply: Result<Value, Refusal>) -> String {
     String::from_utf8(protocol.encode("Op", &reply).unwrap()).unwrap()

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use churnlab_scenario::fields::hook_seconds;
 use churnlab_scenario::{PodBehaviour, lasting_containers};
 use k8s_openapi::api::core::v1::{Pod, PodSpec, Probe};
 use serde_json::{Value, json};
@@ -83,4 +84,11 @@ fn probe_delay(spec: &PodSpec) -> Duration {
     };
     let probes = lasting_containers(spec).flat_map(|it| [&it.startup_probe, &it.readiness_probe]);
     Duration::from_secs(probes.flatten().map(delay).max().unwrap_or(0).max(0).unsigned_abs())
+}
+
+/// The kubelet runs the containers' `preStop` hooks side by side, before it stops them.
+pub(super) fn pre_stop_delay(pod: &Pod) -> Duration {
+    let containers = pod.spec.iter().flat_map(lasting_containers);
+    let hooks = containers.filter_map(|container| container.lifecycle.as_ref()?.pre_stop.as_ref());
+    Duration::from_secs(hooks.map(|hook| hook_seconds(&json!(hook))).max().unwrap_or(0))
 }

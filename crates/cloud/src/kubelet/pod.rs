@@ -12,7 +12,7 @@ use super::Fleet;
 use super::Kubelet;
 use super::admission;
 use super::chore::{Chore, PHASE_MARK};
-use super::containers::Containers;
+use super::containers::{Containers, pre_stop_delay};
 use super::demand::Demand;
 use super::placement::Rejection;
 use super::readiness::NodeState;
@@ -73,7 +73,7 @@ impl Resident {
             sandbox: Sandbox::of(pod),
             containers: Containers::of(pod, &behaviour),
             startup: behaviour.startup,
-            shutdown: behaviour.shutdown,
+            shutdown: pre_stop_delay(pod).saturating_add(behaviour.shutdown),
             stage: Stage::Waiting,
             task: None,
         }

@@ -13,7 +13,7 @@ use k8s_openapi::api::node::v1::Scheduling;
 
 use super::{Error, read};
 
-const SYSTEM_PRIORITIES: [(&str, i32); 2] =
+pub(super) const SYSTEM_PRIORITIES: [(&str, i32); 2] =
     [("system-node-critical", 2_000_001_000), ("system-cluster-critical", 2_000_000_000)];
 
 pub(super) struct Admission<'a> {

@@ -1,36 +1,20 @@
 //! The workloads that neither a pool nor a fixed node can host, even with nothing else in the cluster.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_placement::{Host, Obstacle, Pool, Workload};
-use churnlab_scenario::{FixedNode, Plan, Resources};
+use churnlab_scenario::{FixedNode, Manifest, ObjectRef, Plan, Resources, pod_path};
 use churnlab_text::listed;
 use k8s_openapi::api::core::v1::Taint;
+use serde_json::Value;
 
+use super::admission::SYSTEM_PRIORITIES;
 use super::{Error, Model};
 
-/// By `Kind/namespace/name`, each with the reasons in sentences. It goes by the last version of each manifest and of the cloud.
+/// By `Kind/namespace/name`, each with the reasons in sentences. It goes by the cluster as the plan's steps leave it.
 pub fn unhostable(plan: &Plan) -> Result<BTreeMap<String, String>, Error> {
-    let latest = BTreeMap::from_iter(plan.manifests().map(|it| (it.reference(), it)));
-    // What a patch or a claim written by hand makes possible is not worked out.
-    let patched = Vec::from_iter(plan.facts().filter_map(|it| it.patch.and(it.targets)));
-    let opens_doors = |kind: &str| ["NodePool", "NodeOverlay", "Node"].contains(&kind);
-    if patched.iter().any(|it| opens_doors(&it.kind))
-        || latest.keys().any(|it| it.kind == "NodeClaim")
-    {
-        return Ok(BTreeMap::new());
-    }
-    let unpatched = latest
-        .into_values()
-        .filter(|it| !patched.iter().any(|targets| targets.matches(&it.object)));
-    let end = Plan {
-        setup: unpatched.cloned().collect(),
-        cloud: plan.clouds().last().unwrap_or(&plan.cloud).clone(),
-        missing_classes: plan.absent_node_classes(),
-        steps: Vec::new(),
-        ..plan.clone()
-    };
+    let end = plan.at_end();
     let model = Model::of(&end)?;
     let hosts = Vec::from_iter(plan.nodes.iter().map(|node| host(node, &model.daemons)));
     let homeless = model.workloads.iter().filter(|workload| {
@@ -49,7 +33,53 @@ pub fn unhostable(plan: &Plan) -> Result<BTreeMap<String, String>, Error> {
         );
         Some((workload.name.clone(), reasons.join(" ")))
     };
-    Ok(homeless.filter_map(reasons).collect())
+    Ok(homeless.filter_map(reasons).chain(lacking_a_reference(&end)).collect())
+}
+
+/// Whether a patched Node, or a claim written by hand, may host what [`unhostable`] finds no place for.
+pub fn has_hosts_by_hand(plan: &Plan) -> bool {
+    let mut patched = plan.facts().filter_map(|facts| facts.patch.and(facts.targets));
+    patched.any(|targets| targets.kind == "Node")
+        || plan.manifests().any(|manifest| manifest.kind() == "NodeClaim")
+}
+
+/// The workloads whose next pod names a class or a claim that does not exist. Their running pods would not show that.
+fn lacking_a_reference(end: &Plan) -> Vec<(String, String)> {
+    let existing: BTreeSet<_> = end.setup.iter().map(Manifest::reference).collect();
+    let sets: Vec<_> =
+        end.setup.iter().filter(|manifest| manifest.kind() == "StatefulSet").collect();
+    let lack = |workload: &Manifest| {
+        let pod = &workload.object.pointer(pod_path(workload.kind())?)?["spec"];
+        let named = |kind: &str, namespace: Option<&str>, name: &Value| {
+            let name = name.as_str().filter(|name| !name.is_empty())?.to_owned();
+            Some(ObjectRef { kind: kind.to_owned(), namespace: namespace.map(str::to_owned), name })
+        };
+        let priority = named("PriorityClass", None, &pod["priorityClassName"])
+            .filter(|class| SYSTEM_PRIORITIES.iter().all(|(system, _)| *system != class.name));
+        let runtime = named("RuntimeClass", None, &pod["runtimeClassName"]);
+        let claims = pod["volumes"].as_array().into_iter().flatten().filter_map(|volume| {
+            named(
+                "PersistentVolumeClaim",
+                Some(workload.namespace()),
+                &volume["persistentVolumeClaim"]["claimName"],
+            )
+        });
+        let claims = claims.filter(|claim| !sets.iter().any(|set| makes_claim(set, &claim.name)));
+        let mut references = priority.into_iter().chain(runtime).chain(claims);
+        let missing = references.find(|reference| !existing.contains(reference))?;
+        Some((
+            workload.reference().to_string(),
+            format!("Its pods name {missing}, which does not exist."),
+        ))
+    };
+    end.setup.iter().filter_map(lack).collect()
+}
+
+/// A StatefulSet's template also takes the place of a volume of its own name.
+fn makes_claim(set: &Manifest, claim: &str) -> bool {
+    let templates = set.object["spec"]["volumeClaimTemplates"].as_array().into_iter().flatten();
+    let mut names = templates.filter_map(|template| template["metadata"]["name"].as_str());
+    names.any(|name| claim == name || claim.starts_with(&format!("{name}-{}-", set.name())))
 }
 
 fn obstacle(pool: &Pool<'_>, workload: &Workload) -> Option<Obstacle> {

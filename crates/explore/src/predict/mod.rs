@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use admission::Admission;
-pub use hosts::unhostable;
+pub use hosts::{has_hosts_by_hand, unhostable};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{origin}: cannot read {object}")]

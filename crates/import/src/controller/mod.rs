@@ -58,7 +58,7 @@ impl Controller {
     fn read_variable(&mut self, entry: &Value) {
         let name = text(&entry["name"]);
         let flag = name.to_lowercase().replace('_', "-");
-        if !is_known(&flag) || variable(&flag) != name {
+        if !options::is_karpenter_variable(name) {
             return;
         }
         if entry["valueFrom"].is_object() {

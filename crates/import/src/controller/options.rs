@@ -58,6 +58,12 @@ pub(crate) fn is_known(flag: &str) -> bool {
         || SETTINGS.iter().any(|setting| setting.flag == flag)
 }
 
+/// Whether an environment variable of this name bears on what Karpenter decides.
+pub fn is_karpenter_variable(name: &str) -> bool {
+    let flag = name.to_lowercase().replace('_', "-");
+    is_known(&flag) && variable(&flag) == name
+}
+
 /// The environment variable that stands for a flag.
 pub(crate) fn variable(flag: &str) -> String {
     flag.to_uppercase().replace('-', "_")

@@ -183,7 +183,7 @@ self.list(remarks::estimates(&self.summary.variants)),
             if differences.is_empty() { ", which matches this scenario." } else { ", and there:" };
         let how = format!(
             "Without churnlab, take an empty cluster that runs kwok, such as one from `kwokctl create cluster`. Start Karpenter's own kwok \
-             provider from a checkout of this version, and then run `bash reproduce.sh`. The provider fixes the overhead at 100m and 10Mi{ending}"
+             provider from a checkout of this version, and then run `bash reproduce.sh CONTEXT` with its kubectl context. The provider fixes the overhead at 100m and 10Mi{ending}"
         );
         let karpenter = &self.plan.karpenter;
         let gates =

@@ -70,11 +70,10 @@ pub fn export_judged(
 
     let mut scenario = scenario_of_run(folder, run.run)?;
     pin_releases(&mut scenario, summary, variant);
-    let mut stand_ins = StandIns::default();
-    let secrets = Secrets::of(&scenario, &mut stand_ins, |trial| load(trial).is_ok());
-    let mut clean = |mut value: Value| {
+    let secrets = Secrets::of(&scenario, &mut StandIns::default(), |trial| load(trial).is_ok());
+    let clean = |mut value: Value| {
         secrets.hide_in(&mut value);
-        scrub::credentials(&mut value, &mut stand_ins);
+        scrub::passwords(&mut value);
         value
     };
     let scenario = clean(scenario);
@@ -82,9 +81,8 @@ pub fn export_judged(
     let manifests = yaml_stream(kwok::manifests(&plan));
 
     let objects = documents(&run_path.join("objects.json"))?;
-    let mut of_kind = |kind: &str| {
-        yaml_stream(objects.iter().filter(|o| o["kind"] == kind).cloned().map(&mut clean))
-    };
+    let of_kind =
+        |kind: &str| yaml_stream(objects.iter().filter(|o| o["kind"] == kind).cloned().map(clean));
     let log = read(&run_path.join("karpenter.log"))?;
     let name = format!("{}/{}", variant.label, run.run);
     let events =
@@ -141,13 +139,18 @@ pub fn exposed_variables(
 }
 
 /// The stored scenario, changed so that its first run has the seed and the arrivals of this one.
+/// Loading drops the secrets that an older release stored. Their variables stay, so that they can be found in the logs.
 fn scenario_of_run(folder: &RunFolder, run: u32) -> Result<Value, ExportError> {
     let stored = documents(&folder.path.join(RunFolder::SCENARIO_FILE))?.pop().unwrap_or_default();
-    if run == 1 {
-        return Ok(stored);
-    }
     let mut scenario = load(&stored)?;
-    scenario.plans.iter_mut().for_each(|plan| *plan = plan.for_run(run));
+    let variants = stored["variants"].as_array().into_iter().flatten();
+    for (plan, variant) in
+        scenario.plans.iter_mut().zip(variants.chain(std::iter::repeat(&Value::Null)))
+    {
+        *plan = plan.for_run(run);
+        let declared = [&stored, variant].into_iter().filter_map(|layer| layer["vars"].as_object());
+        plan.vars.extend(declared.flatten().map(|(name, value)| (name.clone(), value.clone())));
+    }
     Ok(scenario.expand())
 }
 

@@ -13,11 +13,16 @@ use serde_json::{Value, json};
 
 use super::kwok;
 
-const HEAD: &str = "\
-#!/usr/bin/env bash
-# It changes the cluster of kubectl's current context, so give it one that you can throw away.
+const HEAD: &str = r#"#!/usr/bin/env bash
+# It changes the cluster of the kubectl context that you name, so name one that you can throw away.
 set -euo pipefail
-";
+if [ $# != 1 ] || [ -z "$1" ]; then
+  echo "usage: $0 CONTEXT" >&2
+  exit 2
+fi
+context=$1
+kubectl() { command kubectl --context "$context" "$@"; }
+"#;
 
 /// Binds pods that have no node yet, as the scheduler would.
 const PLACE: &str = r#"place() { # CLAIM NAMESPACE PREFIX COUNT
@@ -230,10 +235,10 @@ fn on_each(targets: &Selection, count: Option<u32>, verb: &[&str]) -> String {
     );
     let first = count.map(|count| format!(" | sed -n 1,{count}p")).unwrap_or_default();
     format!(
-        "{} | grep -E {}{first} |\n  xargs {}",
+        "{} | grep -E {}{first} |\n  while read -r name; do {} \"$name\"; done\n",
         list.trim_end(),
         shell_word(&pattern),
-        kubectl(&[&["-n", namespace], verb].concat())
+        kubectl(&[&["-n", namespace], verb].concat()).trim_end()
     )
 }
 

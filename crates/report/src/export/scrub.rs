@@ -5,9 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::secrets::StandIns;
-use crate::secret::spelled;
-use crate::secret::{REDACTED, SHORTEST, is_sensitive};
+use crate::secret::REDACTED;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -18,56 +16,13 @@ static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(://[^\s/:@]*:
 static LOCAL_PATH: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?m)(^|[\s"'=(`]|\\t|unix://)(/(?:[^\s"'\\/]+/)+)"#));
 
-/// Blanks Secrets, and values whose names suggest a credential. No pod runs in the lab, so the result stays the same.
-pub(super) fn credentials(value: &mut Value, stand_ins: &mut StandIns) {
+/// Loading has dropped what the lab never reads. A URL may also stand in a field that it keeps.
+pub(super) fn passwords(value: &mut Value) {
     match value {
         Value::String(text) => *text = hide_passwords(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| credentials(item, stand_ins)),
-        Value::Object(fields) => {
-            let is_secret = fields.get("kind").is_some_and(|kind| kind == "Secret");
-            let target = fields.get("of").and_then(Value::as_str).unwrap_or_default();
-            let patches_secret = target.split('/').next() == Some("Secret");
-            fields.shift_remove("kubectl.kubernetes.io/last-applied-configuration");
-            for (key, field) in fields {
-                match key.as_str() {
-                    // Some types of Secret must hold JSON, so the blank is `{}`.
-                    "data" if is_secret => blank(field, |_| true, "e30="),
-                    "with" if patches_secret => {
-                        field
-                            .get_mut("data")
-                            .into_iter()
-                            .for_each(|it| blank(it, |_| true, "e30="));
-                    }
-                    "stringData" => blank(field, |_| true, "{}"),
-                    "data" => blank(field, is_sensitive, REDACTED),
-                    "env" => field
-                        .as_array_mut()
-                        .into_iter()
-                        .flatten()
-                        .for_each(|it| blank_variable(it, stand_ins)),
-                    _ => {}
-                }
-                credentials(field, stand_ins);
-            }
-        }
+        Value::Array(items) => items.iter_mut().for_each(passwords),
+        Value::Object(fields) => fields.values_mut().for_each(passwords),
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
-    }
-}
-
-fn blank(map: &mut Value, is_blanked: fn(&str) -> bool, with: &str) {
-    for (name, value) in map.as_object_mut().into_iter().flatten() {
-        let may_be_secret = value.is_string() || spelled(value).len() >= SHORTEST;
-        if may_be_secret && is_blanked(name) {
-            *value = with.into();
-        }
-    }
-}
-
-/// A change of value rolls a workload, so values that differ must still differ.
-fn blank_variable(variable: &mut Value, stand_ins: &mut StandIns) {
-    let sensitive = variable["name"].as_str().is_some_and(is_sensitive);
-    if let Some(value) = variable.get_mut("value").filter(|_| sensitive) {
-        *value = stand_ins.of(&spelled(value)).into();
     }
 }
 
@@ -110,18 +65,9 @@ mod tests {
     }
 
     #[test]
-    fn credentials_are_blanked_and_the_rest_is_kept() {
-        let objects = |secret: &str, encoded: &str| {
-            json!([
-                {"kind": "Secret", "data": {"a": encoded}},
-                {"patch": {"of": "Secret/db", "with": {"data": {"a": encoded}}}},
-                {"kind": "ConfigMap", "data": {"api_key": secret, "url": format!("db://me:{secret}@host/a")}},
-                {"env": [{"name": "DB_PASSWORD", "value": secret}, {"name": "MODE", "value": "fast"}]},
-                {"secretName": "tls", "data": {"TOPOLOGY_KEY": "zone"}},
-            ])
-        };
-        let mut scrubbed = objects("hunter2", "aHVudGVyMg==");
-        super::credentials(&mut scrubbed, &mut Default::default());
-        assert_eq!(scrubbed, objects("redacted", "e30="));
+    fn a_password_in_a_url_is_hidden() {
+        let mut value = json!([{"image": "oci://me:hunter2@host/a", "name": "a:b@c"}]);
+        super::passwords(&mut value);
+        assert_eq!(value, json!([{"image": "oci://me:redacted@host/a", "name": "a:b@c"}]));
     }
 }

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use churnlab_scenario::secret_variable::{self, SHORTEST};
 use itertools::Itertools;
 use regex::{Captures, Regex, RegexBuilder};
 use serde_json::Value;
 
-use crate::secret::{self, REDACTED, SHORTEST};
+use crate::secret::{self, REDACTED};
 
 /// Nothing in the lab reads the maps and lists under these keys.
 const FREE_TEXT: [&str; 8] =
@@ -34,7 +35,8 @@ const KEYWORDS_UNDER: [&str; 12] = [
 pub(super) fn variables(scenario: &Value) -> Vec<(&str, String)> {
     let variants = scenario["variants"].as_array().into_iter().flatten();
     let vars = [scenario].into_iter().chain(variants).filter_map(|it| it["vars"].as_object());
-    let secret = |(name, value)| Some((String::as_str(name), secret::of_variable(name, value)?));
+    let secret =
+        |(name, value)| Some((String::as_str(name), secret_variable::value_of(name, value)?));
     vars.flatten().filter_map(secret).collect()
 }
 

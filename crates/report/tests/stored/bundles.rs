@@ -111,11 +111,14 @@ fn secrets_that_differ_still_differ_so_that_a_change_is_still_one() {
         scenario["vars"] = json!({"OLD_TOKEN": "first-value", "NEW_TOKEN": 84719203});
         let env =
             ["one-literal", "another"].map(|value| json!({"name": "DB_PASSWORD", "value": value}));
-        scenario["setup"][0]["x"] = json!({"labels": {"a": "first-value", "b": "84719203", "c": "first-value"}, "env": env});
+        let metadata =
+            json!({"name": "p", "labels": {"a": "84719203", "b": "first-value", "c": "84719203"}});
+        scenario["setup"][0] = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [{"env": env}]}});
     });
     let Bundle { text, plan, .. } = bundle(&stored);
-    let kept = &plan.setup[0].object["x"];
-    assert_eq!(kept["labels"], json!({"a": "redacted", "b": "redacted-2", "c": "redacted"}));
+    let (metadata, kept) =
+        (&plan.setup[0].object["metadata"], &plan.setup[0].object["spec"]["containers"][0]);
+    assert_eq!(metadata["labels"], json!({"a": "redacted", "b": "redacted-2", "c": "redacted"}));
     assert_ne!(kept["env"][0], kept["env"][1]);
     assert!(!text.contains("84719203") && !text.contains("one-literal"), "{text}");
 }
@@ -129,7 +132,7 @@ fn a_word_that_the_scenario_needs_is_kept_and_owned_up_to() {
         });
         let Bundle { plan, exposed, .. } = bundle(&stored);
         let pool = &plan.setup[0].object;
-        assert_eq!(pool["metadata"]["annotations"]["a"], "redacted");
+        assert_eq!(pool["metadata"]["annotations"]["a"], "dropped-1");
         assert_eq!(pool["spec"]["disruption"]["consolidationPolicy"], "WhenEmpty");
         assert_eq!(exposed.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["DB_PASSWORD"]);
     }

@@ -9,6 +9,8 @@ use std::collections::HashSet;
 
 use churnlab_clock::Clock;
 use churnlab_cluster::{came_with_the_cluster, keep_off_real_nodes};
+use churnlab_scenario::fields::{self, KindUse};
+use churnlab_scenario::node_class::is_node_class;
 use churnlab_scenario::{Manifest, Selection};
 use k8s_openapi::api::core::v1::{Namespace, Pod};
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams};
@@ -47,7 +49,11 @@ fn strictly() -> PatchParams {
 }
 
 fn creation(requests: &Request, object: &Value) -> Built {
-    let params = PostParams { field_manager: strictly().field_manager, ..PostParams::default() };
+    post(requests, object, false)
+}
+
+fn post(requests: &Request, object: &Value, dry_run: bool) -> Built {
+    let params = PostParams { field_manager: strictly().field_manager, dry_run };
     let (head, body) = requests.create(&params, object.to_string().into_bytes())?.into_parts();
     // kube has this parameter for patches alone.
     let request = http::Request::post(format!("{}&fieldValidation=Strict", head.uri));
@@ -163,6 +169,26 @@ impl Api {
         };
         Ok(served
             .found(self.write(request, origin, describe(object), &[]).await?.unwrap_or_default()))
+    }
+
+    /// Has the API server check the object's fields, and stores nothing.
+    pub(crate) async fn validate(&self, manifest: &Manifest) -> Result<(), Error> {
+        const INVALID: u16 = 422;
+        // Admission and names depend on the rest of the cluster, which is not there yet.
+        let mut tolerated = vec![403, 404, 409];
+        let Manifest { object, origin } = manifest;
+        if fields::use_of(object) == KindUse::Harmless {
+            // A Service's addresses, for one, are valid only in the cluster that it was written for.
+            tolerated.push(INVALID);
+        }
+        let served = match self.served(object["apiVersion"].as_str(), manifest.kind(), origin).await
+        {
+            // The lab's model has no CRD for a provider's class.
+            Err(Error::Unusable { .. }) if is_node_class(manifest.kind()) => return Ok(()),
+            served => served?,
+        };
+        let request = post(&served.requests(Some(manifest.namespace())), object, true);
+        self.write(request, origin, describe(object), &tolerated).await.map(drop)
     }
 
     async fn ensure_namespace(&self, name: &str, origin: &str) -> Result<(), Error> {

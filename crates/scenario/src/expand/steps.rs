@@ -4,10 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::cloud::{change, fault};
 use super::conditions::{conditions, selection};
-use super::{manifests, present, record, time};
+use super::{manifests, present, time};
 use crate::grammar::{Arrivals, Settling};
 use crate::word::Word;
-use crate::{Action, CloudPlan, Step};
+use crate::{Action, CloudPlan, KarpenterOptions, Step};
 
 /// `cloud` is the cloud so far, which a `cloud` step is written against.
 pub(super) fn steps(all: &[Step], cloud: &mut CloudPlan) -> Value {
@@ -43,8 +43,8 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
         Action::SettleNodes { quiet, timeout } => {
             json!({"settle": {"of": Settling::Nodes.word(), "quiet": time(*quiet), "timeout": time(*timeout)}})
         }
-        Action::Upgrade { version, down } => {
-            json!({"restart": {"version": version, "down": time(*down)}})
+        Action::Upgrade { version, down, options } => {
+            restart(present([("version", json!(version)), ("down", time(*down))]), options)
         }
         Action::Repeat(rounds) => {
             let random = rounds.first().and_then(|round| round.random);
@@ -60,13 +60,13 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
         }
         Action::Phase(name) => json!({"phase": name}),
         Action::MeasureChurn => json!({"measure": "churn"}),
-        Action::Restart { down, mid_launch } => {
-            let restart = record([
+        Action::Restart { down, mid_launch, options } => {
+            let keys = present([
                 ("down", time(*down)),
                 ("midLaunch", json!(mid_launch.is_some())),
                 ("timeout", mid_launch.map(time).into()),
             ]);
-            json!({"restart": restart})
+            restart(keys, options)
         }
         Action::Cloud(next) => {
             let before = std::mem::replace(cloud, (**next).clone());
@@ -77,6 +77,11 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
             json!({"pin": {"pod": pin.pod.object, "rule": pin.rule.word(), "by": pin.by.word()}})
         }
     }
+}
+
+fn restart(keys: Map<String, Value>, options: &KarpenterOptions) -> Value {
+    let keys = with(keys, "featureGates", json!(options.feature_gates));
+    json!({"restart": with(keys, "settings", json!(options.settings))})
 }
 
 fn with(mut map: Map<String, Value>, key: &str, value: Value) -> Map<String, Value> {

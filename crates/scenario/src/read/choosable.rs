@@ -78,7 +78,8 @@ impl Reader<'_, '_> {
     }
 
     /// Karpenter takes a label that no flavor has for one of the pool's own, so the requirement rules nothing out.
-    pub(super) fn note_idle_requirements(&mut self, plan: &Plan) {
+    pub(super) fn note_idle_requirements(&mut self, plan: &mut Plan) {
+        let mut unknowns = Vec::new();
         let keys = Names::from_iter(plan.clouds().flat_map(label_keys));
         for Demand { pool, requirements } in demands(plan).iter().filter(|it| !it.pool.is_empty()) {
             let is_idle = |it: &&Requirement| {
@@ -86,10 +87,16 @@ impl Reader<'_, '_> {
             };
             let idle = Vec::from_iter(requirements.iter().filter(is_idle).map(|it| &it.key));
             if !idle.is_empty() {
-                self.notice(format!(
+                unknowns.push(format!(
                     "NodePool/{pool} requires {}, which no flavor has, so that rules no flavor out",
                     listed(idle, 3)
                 ));
+            }
+        }
+        for unknown in unknowns {
+            if !plan.unknowns.contains(&unknown) {
+                self.note_unknown(&unknown);
+                plan.unknowns.push(unknown);
             }
         }
     }

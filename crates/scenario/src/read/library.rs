@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::files::documents_under;
 use crate::recording::Recording;
 use crate::tree::{At, Node, Source, parse};
-use crate::{Author, Catalog, Files, Selection, limits};
+use crate::{Author, Catalog, Files, ObjectRef, Selection, limits};
 
 pub(super) struct Library<'a> {
     files: &'a dyn Files,
@@ -34,6 +34,10 @@ pub(super) struct Library<'a> {
     pub(super) used_variables: BTreeSet<String>,
     /// What the conditions of all variants count.
     pub(super) counted: Vec<(Selection, At)>,
+    /// While `whatif` reads today's plan: each object as it was last written, for a change to be held against.
+    pub(super) written: Option<BTreeMap<ObjectRef, Node>>,
+    /// The files held something that may be secret, so their hash must not be kept.
+    pub(super) had_secrets: bool,
 }
 
 impl<'a> Library<'a> {
@@ -52,6 +56,8 @@ impl<'a> Library<'a> {
             values: 0,
             used_variables: BTreeSet::new(),
             counted: Vec::new(),
+            written: None,
+            had_secrets: false,
         }
     }
 
@@ -134,6 +140,10 @@ impl<'a> Library<'a> {
         recording.content().for_each(|series| self.fingerprint.add(series));
         self.recordings.insert(name.to_owned(), recording.into());
         Ok(())
+    }
+
+    pub(super) fn is_given(&self, name: &Node) -> bool {
+        name.as_str().is_some_and(|name| self.given.contains_key(name))
     }
 
     pub(super) fn give_documents(&mut self, name: &str, documents: Vec<Node>) {

@@ -3,7 +3,7 @@
 use super::kinds::{self, Use};
 use super::normalise;
 use super::reader::Reader;
-use super::references::identity;
+use super::references::{identity, name_of};
 use crate::error::{Error, Result};
 use crate::kinds::Kind;
 use crate::node_class::is_node_class;
@@ -40,7 +40,10 @@ impl Reader<'_, '_> {
                     other.at.origin()
                 ));
             }
+            // A variant's `patch` would undo what a change says.
+            let edits = self.library.is_given(&path).then(|| std::mem::take(&mut self.edits));
             objects.into_iter().try_for_each(|object| self.objects(object, &mut manifests))?;
+            self.edits.extend(edits.into_iter().flatten());
         }
         self.untie_volumes(&mut manifests);
         Ok(manifests)
@@ -69,6 +72,7 @@ impl Reader<'_, '_> {
             Some(own) => Use::Applied(own),
             None => kinds::classify(written)?,
         };
+        self.remember(written, kind)?;
         if is_node_class(kind) {
             return self.node_class(written, kind);
         }
@@ -100,6 +104,20 @@ impl Reader<'_, '_> {
             Manifest { object: normalise::finished(object, kind)?, origin: written.at.origin() };
         self.applied.insert(manifest.reference());
         Ok(Some(manifest))
+    }
+
+    fn remember(&mut self, written: &Node, kind: &str) -> Result<()> {
+        if self.library.written.is_none() {
+            return Ok(());
+        }
+        let mut object = self.vars.resolve_declared(written)?;
+        normalise::drop_server_fields(&mut object);
+        if let Ok(name) = name_of(&object, kind)
+            && self.edit(&mut object, kind)?
+        {
+            self.library.written.get_or_insert_default().insert(name, object);
+        }
+        Ok(())
     }
 
     /// Providers' examples name their node class with shell variables, which need not be declared.

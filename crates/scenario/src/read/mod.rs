@@ -17,6 +17,7 @@ mod faults;
 mod fingerprint;
 mod flavors;
 mod kinds;
+mod left_out;
 mod library;
 mod manifests;
 mod node_classes;
@@ -38,11 +39,14 @@ mod whatif;
 
 use std::path::Path;
 
+use indexmap::IndexSet;
+
 use crate::error::Error;
 use crate::grammar::{ApiVersion, ScenarioKind};
 use crate::tree::Node;
 use crate::{Author, Disk, Files, Identity, Plan, Scenario, limits};
 pub use discover::{discover, discover_in};
+use fingerprint::Fingerprint;
 use library::Library;
 pub(crate) use sections::SCENARIO;
 pub(crate) use steps::VERBS;
@@ -116,10 +120,25 @@ fn finish(
     vars::check_overrides(overrides, &plans, &library.used_variables)?;
     countable::check(&library.counted, &plans)?;
     identity.hash = library.hash(overrides);
+    if crate::secrecy::drop_secrets(&mut plans) || library.had_secrets {
+        identity.hash = rehash(&mut plans);
+    }
     let mixed = cloud::mixed_currencies(plans.iter().map(|plan| &plan.cloud.currency));
     for plan in &mut plans {
         plan.identity = identity.clone();
         plan.notices.extend(mixed.iter().map(|notice| format!("across the variants, {notice}")));
     }
     Ok(Scenario { identity, plans, files: library.into_paths() })
+}
+
+/// A guess at a secret could be checked against a hash of the files, so these hashes cover only what is left.
+fn rehash(plans: &mut [Plan]) -> String {
+    let (mut fingerprint, mut changes) = (Fingerprint::default(), IndexSet::new());
+    for plan in plans {
+        fingerprint.add(plan.expand());
+        if plan.change != plan.variant && plan.change != Fingerprint::default().hex() {
+            plan.change = changes.insert_full(plan.change.clone()).0.to_string();
+        }
+    }
+    fingerprint.hex()
 }

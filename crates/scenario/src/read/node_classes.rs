@@ -9,6 +9,7 @@ use super::references::identity;
 use crate::account::Resource;
 use crate::catalog::NodeClass;
 use crate::error::Result;
+use crate::fields::UserData;
 use crate::karpenter::node_class_label;
 use crate::labels::AWS_NODE_CLASS;
 use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
@@ -94,7 +95,13 @@ impl Reader<'_, '_> {
         Ok(self.node_classes.is_running.then_some(stand_in))
     }
 
-    fn define_class(&mut self, kind: &str, name: String, spec: Node) -> Result<Manifest> {
+    fn define_class(&mut self, kind: &str, name: String, mut spec: Node) -> Result<Manifest> {
+        // The stand-in's revision is a hash of the class, from which no secret must be guessed.
+        if let Some(written) = spec.get_mut("userData") {
+            let reduced = UserData::reduce(written.as_str().unwrap_or_default()).text;
+            self.library.had_secrets |= written.as_str().is_some_and(|text| text != reduced);
+            *written = Node::text_at(&written.at, &reduced);
+        }
         if kind == EC2 && self.node_classes.is_closed && self.node_classes.is_running {
             self.judge_class(&name, &spec)?;
         }

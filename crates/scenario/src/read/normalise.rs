@@ -59,19 +59,18 @@ pub(super) fn claim_spec_path(kind: &str) -> Option<&'static [&'static str]> {
 }
 
 /// An object of this kind, or a patch of one, as the API server will get it.
-pub(super) fn finished(mut object: Node, kind: &str) -> Result<Value> {
-    retype(&mut object)?;
-    let mut object = object.to_json();
+pub(super) fn finished(object: Node, kind: &str) -> Result<Value> {
+    let mut object = typed(object)?;
     let pod = pod_path(kind).and_then(|path| object.pointer_mut(path)?.get_mut("spec"));
     pod.into_iter().for_each(standardise_node_keys);
     Ok(object)
 }
 
 /// Gives scalars the type that Kubernetes wants, and checks quantities while their place is still known.
-fn retype(object: &mut Node) -> Result<()> {
-    check_quantities(object, "")?;
-    field_types::retype(object);
-    Ok(())
+pub(super) fn typed(mut object: Node) -> Result<Value> {
+    check_quantities(&object, "")?;
+    field_types::retype(&mut object);
+    Ok(object.to_json())
 }
 
 fn check_quantities(node: &Node, key: &str) -> Result<()> {

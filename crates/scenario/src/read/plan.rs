@@ -12,7 +12,7 @@ use super::library::Library;
 use super::reader::{Mention, Reader};
 use super::variants::Variant;
 use super::vars::Vars;
-use super::{Overrides, aws_cloud, edits, versions};
+use super::{Overrides, aws_cloud, edits, left_out, versions};
 use crate::error::Result;
 use crate::tree::{Node, require};
 use crate::{
@@ -60,7 +60,7 @@ pub(super) fn read(
     }
     let mut plan = reader.plan(variant, karpenter)?;
     reader.doubt_architectures(&plan);
-    reader.note_idle_requirements(&plan);
+    reader.note_idle_requirements(&mut plan);
     reader.drop_unchoosable(&mut plan);
     reader
         .library
@@ -109,7 +109,8 @@ impl Reader<'_, '_> {
         }
         let unknowns = self.last(variant, "unknowns")?;
         let unknowns = unknowns.iter().map(Node::text).collect::<Result<Vec<_>>>()?;
-        self.notices.extend(unknowns.iter().map(|it| format!("the result rests on a guess: {it}")));
+        unknowns.iter().for_each(|unknown| self.note_unknown(unknown));
+        self.notices.extend(left_out::notice(&left_out::read(variant.layers[0])?));
         let plan = Plan {
             identity: Identity::default(),
             variant: variant.name.clone(),
@@ -132,6 +133,7 @@ impl Reader<'_, '_> {
             criteria: self.criteria(variant, &symptom)?,
             unknowns,
             doubts: Vec::new(),
+            to_validate: Vec::new(),
             notices: Vec::new(),
         };
         match timeline {

@@ -58,6 +58,10 @@ impl Reader<'_, '_> {
         self.notices.insert(notice);
     }
 
+    pub(super) fn note_unknown(&mut self, unknown: &str) {
+        self.notice(format!("the result rests on a guess: {unknown}"));
+    }
+
     /// The names of the objects of one kind that have been read so far.
     pub(super) fn applied_of_kind(&self, kind: &'static str) -> impl Iterator<Item = &str> {
         let first = ObjectRef { kind: kind.to_owned(), namespace: None, name: String::new() };

@@ -2,6 +2,8 @@
 
 use super::kinds;
 use crate::error::Result;
+use crate::kinds::Kind;
+use crate::node_class::is_node_class;
 use crate::tree::{Node, require};
 use crate::{ObjectRef, Offering, Selection};
 
@@ -81,4 +83,19 @@ pub(super) fn identity(object: &Node) -> Result<(String, String)> {
     };
     let namespace = metadata.read("namespace", segment)?;
     Ok((namespace.unwrap_or_else(|| "default".to_owned()), segment(name)?))
+}
+
+/// A kind that the lab does not know is taken to have a namespace.
+pub(super) fn is_namespaced(kind: &str) -> bool {
+    Kind::find(kind).map_or(!is_node_class(kind), |known| known.namespaced)
+}
+
+/// The name by which an object of a change is matched with one of today's.
+pub(super) fn name_of(object: &Node, kind: &str) -> Result<ObjectRef> {
+    let (namespace, name) = identity(object)?;
+    Ok(ObjectRef {
+        kind: kind.to_owned(),
+        namespace: is_namespaced(kind).then_some(namespace),
+        name,
+    })
 }

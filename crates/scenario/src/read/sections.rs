@@ -16,6 +16,7 @@ pub(crate) static SCENARIO: Record = Record::new("scenario", &[&[
     Key("summary", Text, "What it shows, in a sentence or two."),
     Key("links", NAMES, "Bug reports and pull requests."),
     Key("abridged", Flag, "Its manifests hold only what an import keeps, so `whatif` keeps no more of a change, and its AWS account holds only what they show."),
+    Key("untested", Map(&SCALARS), "What an import left out because the lab does not model it, by object and field, each with a mark that tells a change."),
     Key("variants", Many(&Of(&VARIANT)), "Named overrides. Each runs on a fresh cluster. Default: one, named `default`."),
     Key("matrix", Map(&Many(&Of(&VARIANT))), "Axes of overrides, multiplied into variants."),
     Key("cells", Map(&Of(&CELL)), "More overrides for the multiplied variants that a name or glob matches."),

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::grammar::AdmissionPlugin;
 use crate::tree::{Entry, Node};
-use crate::{KarpenterPlan, KubernetesPlan, grammar};
+use crate::{KarpenterOptions, KarpenterPlan, KubernetesPlan, grammar};
 
 /// A flag with one of these in its name reads or writes files, listens, or re-points Karpenter.
 const REFUSED: [&str; 8] =
@@ -12,11 +12,17 @@ const REFUSED: [&str; 8] =
 pub(super) fn karpenter(node: &Node) -> Result<KarpenterPlan> {
     node.check(&grammar::KARPENTER)?;
     let version = node.read("version", karpenter_version)?.unwrap_or_else(|| "latest".to_owned());
-    let entries = |key| Ok::<_, crate::Error>(node.read(key, Node::entries)?.into_iter().flatten());
-    Ok(KarpenterPlan {
-        version,
-        feature_gates: entries("featureGates")?.map(feature_gate).collect::<Result<_>>()?,
-        settings: entries("settings")?.map(setting).collect::<Result<_>>()?,
+    let KarpenterOptions { feature_gates, settings } = karpenter_options(node)?;
+    let (feature_gates, settings) =
+        (feature_gates.unwrap_or_default(), settings.unwrap_or_default());
+    Ok(KarpenterPlan { version, feature_gates, settings })
+}
+
+pub(super) fn karpenter_options(node: &Node) -> Result<KarpenterOptions> {
+    Ok(KarpenterOptions {
+        feature_gates: node
+            .read("featureGates", |gates| gates.entries()?.map(feature_gate).collect())?,
+        settings: node.read("settings", |settings| settings.entries()?.map(setting).collect())?,
     })
 }
 

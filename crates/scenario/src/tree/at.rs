@@ -76,8 +76,11 @@ impl At {
 
     /// Without the folder, since origins end up in reports that people send.
     pub(crate) fn origin(&self) -> String {
-        let file = self.source().name.rsplit(['/', '\\']).next().unwrap_or_default();
-        format!("{file}:{}", self.line)
+        format!("{}:{}", self.file_name(), self.line)
+    }
+
+    pub(crate) fn file_name(&self) -> &str {
+        self.source().name.rsplit(['/', '\\']).next().unwrap_or_default()
     }
 
     pub(crate) fn error(&self, message: impl Into<String>) -> Error {

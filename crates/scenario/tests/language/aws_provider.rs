@@ -1,5 +1,6 @@
 //! What `provider: aws` takes, and what it refuses by name.
 
+use churnlab_scenario::fields::UserData;
 use churnlab_scenario::{Action, to_yaml};
 use serde_json::json;
 
@@ -25,7 +26,7 @@ fn a_class_reaches_the_cluster_as_written_and_a_missing_one_is_added() {
     assert_eq!(class["metadata"], json!({"name": "main"}));
     assert_eq!(
         json!([class["spec"]["userData"], class["spec"]["tags"]]),
-        json!(["echo ${HOME}", {"cost-centre": "7"}])
+        json!([UserData::reduce("echo ${HOME}").text, {"cost-centre": "7"}])
     );
     let reference = &plan.setup[2].object["spec"]["template"]["spec"]["nodeClassRef"];
     assert_eq!(

@@ -107,7 +107,7 @@ fn a_requirement_on_hardware_that_no_flavor_describes_is_named() {
     let noticed = |operator| {
         let plan = plan(&format!(
             "cloud: {{catalog: aws}}\nsetup: [{}]",
-            pool("main", &rule(GPU_NAME, operator, "t4"))
+            pool("main", &rule("karpenter.k8s.aws/instance-local-nvme", operator, "75"))
         ));
         says(&plan, "rules no flavor out")
     };

@@ -19,6 +19,7 @@ mod replay;
 mod requests;
 mod saving;
 mod schema;
+mod secrets;
 mod spot_prices;
 mod twins;
 mod whatif;

@@ -106,7 +106,7 @@ fn a_patch_merges_containers_by_name_and_pools_get_the_lab_class() {
 patch: {Deployment/web: {spec: {replicas: null, template: {spec: {containers: [{name: proxy, image: new}]}}}}}",
     );
     let containers = json!([
-        {"name": "main", "image": "web", "args": ["echo ${HOME}"]},
+        {"name": "main", "image": "web", "args": ["dropped-1"]},
         {"name": "proxy", "image": "new"},
     ]);
     assert_eq!(
@@ -127,10 +127,10 @@ setup:
   - apiVersion: v1
     kind: Pod
     metadata: {{name: p, labels: {{n: '${{N}}'}}}}
-    spec: {{priority: '${{N}}', overhead: {{cpu: 0.5}}, containers: [{{env: [{{value: '${{N}}'}}]}}]}}"
+    spec: {{priority: '${{N}}', overhead: {{cpu: 0.5}}, tolerations: [{{value: '${{N}}'}}]}}"
     );
     let plan = loaded(load_bytes(text.as_bytes(), &[("N", "5")])).plans.remove(0);
-    let spec = json!({"priority": 5, "overhead": {"cpu": "0.5"}, "containers": [{"env": [{"value": "5"}]}]});
+    let spec = json!({"priority": 5, "overhead": {"cpu": "0.5"}, "tolerations": [{"value": "5"}]});
     assert_eq!(plan.setup[0].object["spec"], spec);
     assert_eq!(plan.setup[0].object["metadata"]["labels"]["n"], "5");
     for (set, cause) in [(("N", "many"), "holds a number"), (("M", "1"), "no such variable")] {

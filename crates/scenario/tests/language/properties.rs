@@ -44,12 +44,12 @@ proptest! {
 
     #[test]
     fn a_value_stays_text_through_substitution_and_expansion(value in r#"([ -~\né]|\$\{V\}|null|0o7|1e3|: ){0,8}"#) {
-        let object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: '${V}'}}";
+        let object = "{apiVersion: v1, kind: ConfigMap, metadata: {name: c, annotations: {churnlab/k: '${V}'}}}";
         let text = format!("{HEAD}{CLOUD}vars: {{V: x}}\nsetup: [{object}]");
         let first = loaded(load_bytes(text.as_bytes(), &[("V", &value)]));
         let second = loaded(load_bytes(to_yaml(&first.expand()).as_bytes(), &[]));
         for scenario in [first, second] {
-            prop_assert_eq!(&scenario.plans[0].setup[0].object["data"], &json!({"k": value}));
+            prop_assert_eq!(&scenario.plans[0].setup[0].object["metadata"]["annotations"], &json!({"churnlab/k": value}));
             prop_assert_eq!(&scenario.plans[0].vars["V"], &json!(value));
         }
     }

@@ -1,8 +1,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use churnlab_scenario::whatif::{Change, Edit, Experiment, Input, Question};
-use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, load_whatif, to_yaml};
+use churnlab_scenario::whatif::{Change, Edit, Experiment, Importer, Input, Question};
+use churnlab_scenario::{DoubtKind, Error, MemoryFiles, Overrides, Plan, load_whatif, to_yaml};
 
 use crate::{CLOUD, HEAD, load_bytes, loaded};
 
@@ -29,7 +29,13 @@ fn question(changes: &[(&str, &str)]) -> Question {
         changes: changes.iter().map(change).collect(),
         replay: None,
         measured: None,
-        abridge: |_| None,
+        base: None,
+        namespace: None,
+        importer: Importer {
+            abridge: |_| None,
+            karpenter_of: |_, _| None,
+            is_karpenter_variable: |_| false,
+        },
     }
 }
 
@@ -111,11 +117,11 @@ fn a_manifest_without_replicas_keeps_the_count() {
         let all = plans(body, &question(&[("change", change)]));
         all[1].manifests().last().unwrap().object["spec"]["replicas"].clone()
     };
-    assert_eq!(replicas("", &WEB.replace("replicas: 4", "paused: false")), 4);
+    assert_eq!(replicas("", &WEB.replace("replicas: 4", "minReadySeconds: 1")), 4);
     assert_eq!(
         replicas(
             "steps: [scale: {Deployment/web: 9}]",
-            &WEB.replace("replicas: 4", "paused: false")
+            &WEB.replace("replicas: 4", "minReadySeconds: 1")
         ),
         9
     );
@@ -123,27 +129,41 @@ fn a_manifest_without_replicas_keeps_the_count() {
 }
 
 #[test]
-fn what_the_run_would_not_show_gets_a_notice() {
-    let expiring = pool("1m").replace("spec: {}", "spec: {expireAfter: 24h}");
-    let question = question(&[("daily", &expiring), ("patient", &pool("24h"))]);
-    let said = Vec::from_iter(plans("", &question).iter().map(|plan| plan.notices.join("\n")));
-    assert_eq!(said[0], "");
-    assert!(
-        said[1].contains("now expire after 24h") && said[2].contains("only after 24h"),
-        "{said:?}"
-    );
-    let longer = Question { measured: Some(Duration::from_hours(25)), ..question };
-    assert_eq!(plans("", &longer)[1].notices, [""; 0]);
+fn a_harm_past_the_measured_hour_lengthens_the_run_or_is_not_tested() {
+    let expiring =
+        |after| pool("1m").replace("spec: {}", &format!("spec: {{expireAfter: {after}}}"));
+    let asked = |after| question(&[("sooner", &expiring(after))]);
+    for plan in plans("", &asked("90m")) {
+        assert!(story(&plan).ends_with("wait 1h45m") && plan.doubts.is_empty(), "{}", story(&plan));
+    }
+    let weekly = plans("", &asked("168h")).remove(1);
+    assert!(story(&weekly).ends_with("wait 1h"));
+    assert_eq!(weekly.doubts[0].kind, DoubtKind::BeyondTheRun);
+    assert!(weekly.doubts[0].remedy.contains("--for 168h15m"), "{:?}", weekly.doubts);
+    let waited_for = Question { measured: Some(Duration::from_hours(169)), ..asked("168h") };
+    for question in [waited_for, asked("Never"), asked("1000h")] {
+        assert_eq!(plans("", &question)[1].doubts, []);
+    }
+    let patient = plans("", &question(&[("patient", &pool("24h"))])).remove(1);
+    assert!(patient.notices[0].contains("only after 24h") && patient.doubts.is_empty());
 }
 
 #[test]
-fn a_change_that_can_do_nothing_is_refused() {
-    let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: r}}";
+fn a_variants_patch_does_not_undo_the_change() {
+    let body = "patch: {Deployment/web: {spec: {replicas: 9}}}";
+    let changed = plans(body, &question(&[("change", WEB)])).remove(1);
+    assert_eq!(changed.manifests().last().unwrap().object["spec"]["replicas"], 4);
+}
+
+#[test]
+fn a_change_that_cannot_be_read_is_refused() {
+    let slip = WEB.replace("replicas: 4", "\n replica: 4");
     for (changes, words) in [
         (&[("empty", "")][..], "`the change empty` holds no Kubernetes object"),
-        (&[("role", role)], "skipped Role/r"),
         (&[("Today", WEB)], "two variants are named `Today`"),
         (&[("slip", "\n{apiVersion: apps/v1, kind: Deploymnet}")], "given.yaml:2:"),
+        (&[("slip", &slip)], "given.yaml:2:"),
+        (&[("slip", &slip)], "did you mean `replicas`?"),
     ] {
         let error = ask("", &question(changes)).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");

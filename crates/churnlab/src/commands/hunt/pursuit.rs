@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::book::{Book, Violation};
 use super::hunter::{Hunter, Played};
+use crate::commands::results::warn_of_exposed_variables;
 use crate::output;
 use crate::status::Status;
 
@@ -93,13 +94,12 @@ impl Hunter<'_> {
             return Ok(true);
         }
         let bundle = folder.join("bundle");
-        match churnlab_report::export_judged(
-            &RunFolder::open(&violation.run)?,
-            &shown.summary,
-            None,
-            &bundle,
-        ) {
-            Ok(_) => violation.bundle = Some(bundle),
+        let run = RunFolder::open(&violation.run)?;
+        match churnlab_report::export_judged(&run, &shown.summary, None, &bundle) {
+            Ok(files) => {
+                warn_of_exposed_variables(&run, &bundle, &files)?;
+                violation.bundle = Some(bundle);
+            }
             Err(error) => output::note(&output::printable(&format!(
                 "There is no bundle for case {number}: {error}"
             ))),

@@ -5,13 +5,15 @@ mod gate;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use churnlab_import::karpenter_of;
 use churnlab_journal::ExpectMode;
-use churnlab_scenario::whatif::{Change, Edit, Input, Question};
+use churnlab_scenario::whatif::{Change, Edit, Importer, Input, Question};
 use churnlab_scenario::{
     Disk, MOST_FILE_BYTES, Overrides, documents_under, load_whatif, parse_duration,
 };
 use churnlab_toolchain::KarpenterSource;
 
+use super::import::release_for_tag;
 use super::run::{Runs, advise_resuming};
 use crate::session::{LabOptions, Request, codebase};
 use crate::sources::{self, STANDARD_INPUT, name_and_value, read_input, unreadable};
@@ -20,13 +22,14 @@ use crate::status::{Status, refuse};
 const EXAMPLES: &str = "\
 Examples:
   churnlab whatif prod spot.yaml graviton.yaml
+  churnlab whatif prod branch/manifests --base main/manifests
   churnlab whatif prod slower.yaml --replay morning.csv --repeat 4
   helm template pools | churnlab whatif prod - --max-cost-increase 10%
   churnlab whatif prod --upgrade v1.15.2
 
 Exit status:
-  0 no change does harm that today does not have    1 one does    2 bad input
-  3 the lab failed, or a run was invalid            130 interrupted";
+  0 every change passed    1 one was stopped, or not tested    2 bad input
+  3 the lab failed, or a run was invalid                     130 interrupted";
 
 /// Of a variant's name.
 const LONGEST_NAME: usize = 63;
@@ -40,6 +43,12 @@ pub(crate) struct Args {
     /// Manifests to apply: a file, a folder, or `-` for standard input; each is a variant
     #[arg(value_name = "CHANGE", required_unless_present_any = ["upgrade", "replay"])]
     changes: Vec<PathBuf>,
+    /// The manifests as they were before the change; what a change lacks of them is deleted
+    #[arg(long, value_name = "FILE|DIR", requires = "changes")]
+    base: Option<PathBuf>,
+    /// The namespace of the objects that name none, as in kubectl [default: default]
+    #[arg(short, long, value_name = "NAME", requires = "changes")]
+    namespace: Option<String>,
     /// Also try this release of Karpenter on the running cluster, with its CRDs; repeatable
     #[arg(long, value_name = "VERSION")]
     upgrade: Vec<String>,
@@ -93,8 +102,12 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 }
 
 fn question(args: &Args) -> anyhow::Result<Question> {
-    let piped =
-        args.changes.iter().chain(&args.replay).filter(|it| *it == Path::new(STANDARD_INPUT));
+    let piped = args
+        .changes
+        .iter()
+        .chain(&args.base)
+        .chain(&args.replay)
+        .filter(|it| *it == Path::new(STANDARD_INPUT));
     match piped.count() {
         2.. => refuse!("standard input can be read only once"),
         1 if args.lab.wants_container() => {
@@ -105,28 +118,44 @@ fn question(args: &Args) -> anyhow::Result<Question> {
     }
     Ok(Question {
         variant: args.variant.clone(),
-        changes: args.changes.iter().map(|path| change(path)).collect::<anyhow::Result<_>>()?,
+        changes: args
+            .changes
+            .iter()
+            .map(|path| change(path, args.base.is_some()))
+            .collect::<anyhow::Result<_>>()?,
         replay: args.replay.as_deref().map(input).transpose()?,
         measured: args.measured,
-        abridge: churnlab_import::abridged,
+        base: args.base.as_deref().map(|path| manifests(path, true)).transpose()?,
+        namespace: args.namespace.clone(),
+        importer: Importer {
+            abridge: churnlab_import::abridged,
+            karpenter_of: |object, provider| karpenter_of(object, provider, release_for_tag),
+            is_karpenter_variable: churnlab_import::is_karpenter_variable,
+        },
     })
 }
 
-fn change(path: &Path) -> anyhow::Result<Change> {
-    let (name, inputs) = match documents_under(&Disk, path).map_err(unreadable(path))? {
-        Some(files) if files.is_empty() => refuse!("{} holds no YAML or JSON file", path.display()),
-        Some(files) => {
-            let inputs = files.iter().map(|file| input(file)).collect::<anyhow::Result<_>>()?;
-            (
-                path.canonicalize().map_err(unreadable(path))?.file_name().map(ToOwned::to_owned),
-                inputs,
-            )
-        }
-        None if path == Path::new(STANDARD_INPUT) => (Some("stdin".into()), vec![input(path)?]),
-        None => (path.file_stem().map(ToOwned::to_owned), vec![input(path)?]),
+fn change(path: &Path, has_base: bool) -> anyhow::Result<Change> {
+    let edit = Edit::Manifests(manifests(path, has_base)?);
+    let name = if path == Path::new(STANDARD_INPUT) {
+        Some("stdin".into())
+    } else if path.is_dir() {
+        path.canonicalize().map_err(unreadable(path))?.file_name().map(ToOwned::to_owned)
+    } else {
+        path.file_stem().map(ToOwned::to_owned)
     };
-    let name = variant_name(&name.unwrap_or_default().to_string_lossy());
-    Ok(Change { name, edit: Edit::Manifests(inputs) })
+    Ok(Change { name: variant_name(&name.unwrap_or_default().to_string_lossy()), edit })
+}
+
+/// Between a base and a change, all of the manifests may be new, or gone.
+fn manifests(path: &Path, may_be_empty: bool) -> anyhow::Result<Vec<Input>> {
+    match documents_under(&Disk, path).map_err(unreadable(path))? {
+        Some(files) if files.is_empty() && !may_be_empty => {
+            refuse!("{} holds no YAML or JSON file", path.display())
+        }
+        Some(files) => files.iter().map(|file| input(file)).collect(),
+        None => Ok(vec![input(path)?]),
+    }
 }
 
 /// It becomes a folder, and a word in commands.

@@ -5,9 +5,9 @@ use crate::Action;
 use crate::error::Result;
 use crate::grammar::Component;
 use crate::read::reader::Reader;
-use crate::read::versions::karpenter_version;
-use crate::shape::Shape::{Duration, Flag, Text};
-use crate::shape::{Key, Record};
+use crate::read::versions::{karpenter_options, karpenter_version};
+use crate::shape::Shape::{Duration, Flag, Map, Text};
+use crate::shape::{Key, Record, SCALARS};
 use crate::tree::Node;
 
 #[rustfmt::skip]
@@ -16,6 +16,8 @@ pub(super) static RESTART: Record = Record::new("restart", &[&[
     Key("midLaunch", Flag, "Kill it once the next instance exists, before it hears of it."),
     Key("timeout", Duration, "How long to wait for that launch. Default: 10m."),
     Key("version", Text, "Start this release instead, with its CRDs."),
+    Key("featureGates", Map(&Flag), "Start it with these feature gates in place of the earlier ones."),
+    Key("settings", SCALARS, "Start it with these flags in place of the earlier ones."),
 ]]);
 
 pub(super) fn phase(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Action> {
@@ -43,9 +45,12 @@ pub(super) fn restart(node: &Node) -> Result<Action> {
     }
     let timeout = node.read("timeout", Node::duration)?.unwrap_or(DEFAULT_TIMEOUT);
     let down = node.read("down", Node::duration)?.unwrap_or_default();
+    let options = karpenter_options(node)?;
     match node.get("version") {
         Some(version) if is_mid_launch => Err(version.error("this cannot go with `midLaunch`")),
-        Some(version) => Ok(Action::Upgrade { version: karpenter_version(version)?, down }),
-        None => Ok(Action::Restart { down, mid_launch: is_mid_launch.then_some(timeout) }),
+        Some(version) => {
+            Ok(Action::Upgrade { version: karpenter_version(version)?, down, options })
+        }
+        None => Ok(Action::Restart { down, mid_launch: is_mid_launch.then_some(timeout), options }),
     }
 }

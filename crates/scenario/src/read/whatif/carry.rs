@@ -2,67 +2,98 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_text::listed;
 use serde_json::{Value, json};
 
 use crate::kinds::Kind;
-use crate::whatif::ADMITTED;
-use crate::{Manifest, ObjectRef, Step, pod_path};
-
-type Objects<'a> = BTreeMap<ObjectRef, &'a Manifest>;
-
-/// An import makes these anew, and most of their fields can never change.
-const STORAGE: [&str; 3] = ["PersistentVolumeClaim", "PersistentVolume", "StorageClass"];
+use crate::pod_path;
+use crate::whatif::{ADMITTED, TEMPLATE_MARK, lost_claim};
 
 /// A manifest without `replicas` leaves them to an autoscaler, whose count the scenario has.
-pub(super) fn replicas(change: &mut [Manifest], before: &Objects, steps: &[Step]) {
-    let scaled = Vec::from_iter(steps.iter().filter_map(|step| step.action.facts().scale));
-    for manifest in change.iter_mut().filter(|it| it.object["spec"].is_object()) {
-        let is_counted =
-            Kind::find(manifest.kind()).is_some_and(|it| it.workload.is_some() && it.has_replicas);
-        let (kind, namespace, name) = (manifest.kind(), manifest.namespace(), manifest.name());
-        let last = scaled.iter().rfind(|(target, _)| target.matches(kind, namespace, name));
-        let written = || before.get(&manifest.reference())?.object["spec"]["replicas"].as_u64();
-        let count = last.map(|(_, count)| u64::from(*count)).or_else(written);
-        if let Some(count) =
-            count.filter(|_| is_counted && manifest.object["spec"]["replicas"].is_null())
-        {
-            manifest.object["spec"]["replicas"] = count.into();
-        }
+pub(super) fn replicas(new: &mut Value, today: &Value) {
+    let kind = Kind::find(new["kind"].as_str().unwrap_or_default());
+    if kind.is_some_and(|kind| kind.workload.is_some() && kind.has_replicas)
+        && let Some(spec) = new["spec"].as_object_mut()
+        && let Some(count) = today["spec"].get("replicas")
+        && spec.get("replicas").is_none_or(Value::is_null)
+    {
+        spec.insert("replicas".to_owned(), count.clone());
     }
 }
 
-/// With a notice of the objects that it takes out of the change.
-pub(super) fn what_an_import_added(change: &mut Vec<Manifest>, before: &Objects) -> Option<String> {
-    for manifest in change.iter_mut() {
-        before.get(&manifest.reference()).and_then(|old| admitted_parts(&mut manifest.object, old));
+/// `marks` are those of what the import left out of the workload.
+pub(super) fn what_an_import_made(
+    new: &mut Value,
+    today: &Value,
+    marks: &BTreeMap<String, String>,
+) -> Option<()> {
+    let path = pod_path(today["kind"].as_str()?)?;
+    let (old_pod, new_pod) = (today.pointer(path)?, new.pointer_mut(path)?);
+    let mark = |pod: &Value| pod["metadata"]["annotations"].get(TEMPLATE_MARK).cloned();
+    if mark(old_pod).is_some() && mark(old_pod) == mark(new_pod) {
+        // The import may have taken other requests from a pod, as admission had changed them.
+        *new_pod = old_pod.clone();
+        return Some(());
     }
-    let is_imported =
-        |it: &mut Manifest| STORAGE.contains(&it.kind()) && before.contains_key(&it.reference());
-    let kept = listed(change.extract_if(.., is_imported).map(|it| it.reference()), 3);
-    (!kept.is_empty())
-        .then(|| format!("storage stays as it was imported, whatever the change says of {kept}"))
+    if let Some(volumes) = new_pod["spec"].get_mut("volumes").and_then(Value::as_array_mut) {
+        volumes.retain(|volume| {
+            let claim = volume["persistentVolumeClaim"]["claimName"].as_str();
+            claim.is_none_or(|claim| !marks.contains_key(&lost_claim(claim)))
+        });
+    }
+    admitted_parts(
+        &mut new_pod["spec"],
+        &old_pod["spec"],
+        today["metadata"]["annotations"][ADMITTED].as_str()?,
+    )
 }
 
 /// The lab runs no webhook that would add them again.
-fn admitted_parts(new: &mut Value, old: &Manifest) -> Option<()> {
-    let pointers = old.object["metadata"]["annotations"][ADMITTED].as_str()?;
-    let path = format!("{}/spec", pod_path(old.kind())?);
-    let (old_pod, new_pod) = (old.object.pointer(&path)?, new.pointer_mut(&path)?.as_object_mut()?);
-    for (pointer, part) in pointers.split(' ').filter_map(|it| Some((it, old_pod.pointer(it)?))) {
+fn admitted_parts(new_pod: &mut Value, old_pod: &Value, pointers: &str) -> Option<()> {
+    let new_pod = new_pod.as_object_mut()?;
+    let parts =
+        pointers.split(' ').filter_map(|pointer| Some((pointer, old_pod.pointer(pointer)?)));
+    for (pointer, part) in parts {
         let Some((field, place)) = pointer.strip_prefix('/')?.split_once('/') else {
             new_pod.entry(&pointer[1..]).or_insert_with(|| part.clone());
             continue;
         };
         let empty = if old_pod[field].is_array() { json!([]) } else { json!({}) };
         let whole = new_pod.entry(field).or_insert(empty);
-        let is_it =
-            |it: &Value| it == part || part["name"].is_string() && it["name"] == part["name"];
+        let has_part = |items: &[Value]| items.contains(part) || namesake(items, part).is_some();
         if let Some(labels) = whole.as_object_mut() {
             labels.entry(place.replace("~1", "/")).or_insert_with(|| part.clone());
-        } else if let Some(items) = whole.as_array_mut().filter(|items| !items.iter().any(is_it)) {
+        } else if let Some(items) = whole.as_array_mut().filter(|items| !has_part(items)) {
             items.insert(place.parse::<usize>().ok()?.min(items.len()), part.clone());
         }
     }
     Some(())
+}
+
+/// Gives each part on which base and head agree the value that it has today.
+pub(super) fn unchanged_parts(new: &mut Value, today: &Value, [base, head]: [&Value; 2]) {
+    match (new, today) {
+        (Value::Object(new), Value::Object(today)) => {
+            new.retain(|key, _| base[key] != head[key] || today.contains_key(key));
+            for (key, old) in today {
+                if base[key] == head[key] {
+                    new.insert(key.clone(), old.clone());
+                } else if let Some(part) = new.get_mut(key) {
+                    unchanged_parts(part, old, [&base[key], &head[key]]);
+                }
+            }
+        }
+        (Value::Array(new), Value::Array(today)) => {
+            for item in new {
+                let [base, head] = [base, head].map(|list| namesake(list.as_array()?, item));
+                if let (Some(old), Some(base), Some(head)) = (namesake(today, item), base, head) {
+                    unchanged_parts(item, old, [base, head]);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn namesake<'a>(items: &'a [Value], item: &Value) -> Option<&'a Value> {
+    items.iter().find(|other| item["name"].is_string() && other["name"] == item["name"])
 }

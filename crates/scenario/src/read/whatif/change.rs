@@ -1,74 +1,323 @@
-//! The documents of a change. Beside an import's abridged objects, whole ones would all look changed.
+//! Holds a change against today, and against its base if it has one: what to apply, what to delete, and what is not tested.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_text::listed;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::field_types::retype;
-use crate::pod_path;
-use crate::read::library::Library;
-use crate::tree::{Content, Node, parse};
-use crate::whatif::Input;
+use super::controller::Restart;
+use super::documents::{Document, Documents};
+use super::today::Today;
+use super::{carry, doubts};
+use crate::fields::{self, KindUse, Untested};
+use crate::kinds::Kind;
+use crate::node_class::is_node_class;
+use crate::tree::Node;
+use crate::whatif::Importer;
+use crate::{ABSENT_DRIVER, Doubt, Manifest, ObjectRef, Plan, PodRule, pods_at_once};
 
-/// With notices of what was left out.
-pub(super) fn read(
-    library: &mut Library<'_>,
-    inputs: &[Input],
-    abridge: impl Fn(&Value) -> Option<Value>,
-) -> Result<(Vec<Node>, Vec<String>)> {
-    let (mut documents, mut losses) = (Vec::new(), BTreeMap::<_, (BTreeSet<_>, Vec<_>)>::new());
-    for Input { path, bytes } in inputs {
-        for document in parse(&library.decode(path, bytes)?)? {
-            flatten(document, &mut documents);
+const SHOWN: usize = 4;
+
+pub(super) struct Comparison<'a> {
+    pub(super) today: &'a Today<'a>,
+    pub(super) base: Option<&'a Documents>,
+    pub(super) head: &'a Documents,
+    pub(super) importer: Importer,
+}
+
+#[derive(Default)]
+pub(super) struct Delta {
+    pub(super) applied: Vec<Node>,
+    pub(super) doubts: Vec<Doubt>,
+    to_validate: Vec<Manifest>,
+    notices: Vec<String>,
+    changed: Vec<ObjectRef>,
+    added: Vec<ObjectRef>,
+    deleted: Vec<ObjectRef>,
+    /// The Deployments that now replace all of their pods at once.
+    recreated: Vec<ObjectRef>,
+    restart: Option<Restart>,
+}
+
+impl Comparison<'_> {
+    pub(super) fn delta(&self) -> crate::error::Result<Delta> {
+        let mut delta = Delta::default();
+        for (name, document) in &self.head.objects {
+            let base = self.base.and_then(|base| base.objects.get(name));
+            if base.is_none_or(|base| base.object != document.object) {
+                document.check_spelling()?;
+                self.compare(name, document, base.map(|base| &base.object), &mut delta);
+            }
         }
+        let gone = self.base.iter().flat_map(|base| &base.objects);
+        for (name, document) in gone.filter(|(name, _)| !self.head.objects.contains_key(name)) {
+            self.delete(name, &document.object, &mut delta);
+        }
+        self.note_others(&mut delta);
+        delta.notices.extend(self.absent());
+        Ok(delta)
     }
-    for document in &mut documents {
-        let mut typed = document.clone();
-        retype(&mut typed);
-        let whole = typed.to_json();
-        let Some(kept) = abridge(&whole).filter(|it| *it != whole) else {
-            continue;
+
+    fn compare(
+        &self,
+        name: &ObjectRef,
+        document: &Document,
+        base: Option<&Value>,
+        delta: &mut Delta,
+    ) {
+        let (head, today) = (&document.object, self.today.objects.get(name));
+        let marks = match base {
+            Some(base) => marks_of(base),
+            None => self.today.untested(name),
         };
-        let mut left_out = BTreeSet::new();
-        missing(&whole["spec"], &kept["spec"], "spec", &mut left_out);
-        if !left_out.is_empty() {
-            let [kind, name] = [&whole["kind"], &whole["metadata"]["name"]]
-                .map(|it| it.as_str().unwrap_or_default());
-            let effect = if pod_path(kind).is_some() { "replace pods" } else { "change nodes" };
-            let (fields, objects) = losses.entry(effect).or_default();
-            fields.extend(left_out);
-            objects.push(format!("{kind}/{name}"));
+        delta.doubts.extend(doubts::of_untested(name, head, &marks, self.base.is_some()));
+        let usage = fields::use_of(head);
+        if usage != KindUse::Listed {
+            delta.doubts.extend(self.settings_doubt(name, base, Some(head)));
+            let is_cut = usage == KindUse::Harmless || self.today.is_abridged;
+            if !is_cut && marks != marks_of(head) {
+                delta.apply(name, document, head, today.is_some());
+            } else if usage == KindUse::Harmless && Kind::find(&name.kind).is_some() {
+                delta.validate(document);
+            }
+            return;
         }
-        *document = Node::from_json(&document.at, &kept);
+        delta.validate(document);
+        let new = self.as_applied(name, head, base);
+        if today.is_some_and(|today| self.stays(today, &new)) {
+            return;
+        }
+        delta.doubts.extend(match today {
+            Some(today) => doubts::of_demand(name, head, [today, &new], &marks),
+            None => self.namesake_doubt(name),
+        });
+        delta.doubts.extend(doubts::of_what_it_meets(name, self.today, [today, Some(&new)]));
+        if let Some(restart) = self.restart(name, head, base, &new) {
+            delta.doubts.extend(restart.doubts.iter().cloned());
+            delta.restart = Some(restart);
+        }
+        let recreates = |object: &Value| object["spec"]["strategy"]["type"] == "Recreate";
+        if recreates(&new) && today.is_some_and(|today| !recreates(today)) {
+            delta.recreated.push(name.clone());
+        }
+        delta.apply(name, document, &new, today.is_some());
     }
-    let notices = losses.iter().map(|(effect, (fields, objects))| {
-        let (fields, objects) = (listed(fields, 10), listed(objects, 3));
-        format!("the import did not keep {fields} of {objects}, so a change there is not tried, though it may {effect}")
-    });
-    Ok((documents, notices.collect()))
+
+    /// Karpenter may take its variables from a ConfigMap or a Secret, which are otherwise harmless.
+    fn settings_doubt(
+        &self,
+        name: &ObjectRef,
+        base: Option<&Value>,
+        head: Option<&Value>,
+    ) -> Option<Doubt> {
+        let [before, after] = [base, head].map(|object| {
+            let maps = object
+                .into_iter()
+                .flat_map(|object| ["data", "stringData"].map(|key| object[key].as_object()));
+            let entries = maps.flatten().flatten();
+            entries
+                .filter(|(key, _)| (self.importer.is_karpenter_variable)(key))
+                .collect::<BTreeMap<_, _>>()
+        });
+        // An application may have variables of the same names.
+        let is_karpenters =
+            name.name.contains("karpenter") || name.namespace.as_deref() == Some("karpenter");
+        (is_karpenters && before != after).then(|| doubts::of_settings_apart(name))
+    }
+
+    /// None unless the object is Karpenter's own Deployment.
+    fn restart(
+        &self,
+        name: &ObjectRef,
+        head: &Value,
+        base: Option<&Value>,
+        new: &Value,
+    ) -> Option<Restart> {
+        let read = |object| (self.importer.karpenter_of)(object, self.today.plan.cloud.provider);
+        let (wanted, today) = (read(head)?, self.today.objects.get(name));
+        let is_same_pod =
+            today.is_some_and(|today| today["spec"]["template"] == new["spec"]["template"]);
+        let mut restart = if is_same_pod {
+            Restart::default()
+        } else {
+            Restart::of(name, self.today, base.and_then(read).as_ref(), &wanted)
+        };
+        if pods_at_once(new) == 0 && today.is_some_and(|today| pods_at_once(today) > 0) {
+            restart.doubts.push(doubts::of_stopped_karpenter(name));
+        }
+        Some(restart)
+    }
+
+    /// The object as the cluster gets it.
+    fn as_applied(&self, name: &ObjectRef, head: &Value, base: Option<&Value>) -> Value {
+        let kept = |whole: &Value| {
+            let abridged = self.today.is_abridged.then(|| (self.importer.abridge)(whole));
+            abridged.flatten().unwrap_or_else(|| whole.clone())
+        };
+        let mut new = kept(head);
+        let Some(today) = self.today.objects.get(name) else { return new };
+        let head = new.clone();
+        carry::replicas(&mut new, today);
+        if self.today.is_abridged {
+            carry::what_an_import_made(&mut new, today, &self.today.untested(name));
+        }
+        if let Some(base) = base {
+            carry::unchanged_parts(&mut new, today, [&kept(base), &head]);
+        }
+        new
+    }
+
+    /// Whether applying the object would leave today's as it is.
+    fn stays(&self, today: &Value, new: &Value) -> bool {
+        let kind = today["kind"].as_str().unwrap_or_default();
+        // An import makes these anew, and no field of theirs that moves a pod can ever change.
+        let is_remade = kind == "PersistentVolumeClaim" || today["provisioner"] == ABSENT_DRIVER;
+        self.today.is_abridged && is_remade
+            || !self.today.has_edited(today) && comparable(today) == comparable(new)
+    }
+
+    fn delete(&self, name: &ObjectRef, base: &Value, delta: &mut Delta) {
+        let today = self.today.objects.get(name);
+        let is_in_the_lab = Kind::find(&name.kind).is_some() || is_node_class(&name.kind);
+        match fields::use_of(base) {
+            KindUse::Harmless => {
+                return delta.doubts.extend(self.settings_doubt(name, Some(base), None));
+            }
+            KindUse::Untested { .. } => delta.doubts.push(doubts::of_kind(name, true)),
+            KindUse::Listed if name.kind == "Namespace" => {
+                return delta
+                    .doubts
+                    .extend(doubts::of_namespace(name, self.survivors_in(&name.name)));
+            }
+            KindUse::Listed if today.is_none() => match self.namesake_doubt(name) {
+                Some(doubt) => delta.doubts.push(doubt),
+                None => delta.notices.push(format!("the change deletes {name}, which today lacks")),
+            },
+            KindUse::Listed => {
+                delta.doubts.extend(doubts::of_what_it_meets(name, self.today, [today, None]));
+                let is_karpenter =
+                    (self.importer.karpenter_of)(base, self.today.plan.cloud.provider);
+                delta.doubts.extend(is_karpenter.map(|_| doubts::of_stopped_karpenter(name)));
+            }
+        }
+        delta.deleted.extend((today.is_some() && is_in_the_lab).then(|| name.clone()));
+    }
+
+    /// Today's workloads in a namespace that the change does not delete by name.
+    fn survivors_in(&self, namespace: &str) -> Vec<&ObjectRef> {
+        let inside =
+            self.today.objects.keys().filter(|name| name.namespace.as_deref() == Some(namespace));
+        inside.filter(|name| crate::pod_path(&name.kind).is_some() && !self.deletes(name)).collect()
+    }
+
+    fn deletes(&self, name: &ObjectRef) -> bool {
+        self.base.is_some_and(|base| base.objects.contains_key(name))
+            && !self.head.objects.contains_key(name)
+    }
+
+    /// A namesake that the same manifests hold, or held, is there on purpose.
+    fn namesake_doubt(&self, name: &ObjectRef) -> Option<Doubt> {
+        let mut namesakes = self.today.namesakes(name);
+        namesakes.retain(|other| !self.head.objects.contains_key(other) && !self.deletes(other));
+        (!namesakes.is_empty()).then(|| doubts::of_namesake(name, &namesakes))
+    }
+
+    fn note_others(&self, delta: &mut Delta) {
+        let Some(base) = self.base else {
+            let skipped = |file| format!("{file}: skipped what is not a Kubernetes object");
+            return delta.notices.extend(self.head.others.keys().map(skipped));
+        };
+        let files: BTreeSet<_> = base.others.keys().chain(self.head.others.keys()).collect();
+        let changed =
+            files.into_iter().filter(|file| base.others.get(*file) != self.head.others.get(*file));
+        delta.doubts.extend(changed.map(|file| doubts::of_unrendered(file)));
+    }
+
+    /// A set of manifests may well be all of a repository's, from which an object has gone.
+    fn absent(&self) -> Option<String> {
+        let is_absent = |name: &&ObjectRef| !self.head.objects.contains_key(name);
+        let pools = self
+            .today
+            .objects
+            .keys()
+            .filter(|name| name.kind == "NodePool" || is_node_class(&name.kind));
+        let absent: Vec<_> = pools.filter(is_absent).collect();
+        (self.base.is_none() && self.head.objects.len() > 1 && !absent.is_empty()).then(|| {
+            format!(
+                "absent from the change, and kept: {}; to delete what is gone, give the manifests as they were with --base",
+                listed(absent, SHOWN)
+            )
+        })
+    }
 }
 
-fn flatten(document: Node, objects: &mut Vec<Node>) {
-    let kind = document.get("kind").and_then(Node::as_str);
-    let items = match &document.content {
-        Content::List(_) => document.items(),
-        Content::Map(_) if kind == Some("List") => document.items_of("items"),
-        Content::Map(_) | Content::Null | Content::Scalar(_) => return objects.push(document),
-    };
-    items.iter().for_each(|item| flatten(item.clone(), objects));
+fn marks_of(object: &Value) -> BTreeMap<String, String> {
+    fields::untested(object).into_iter().map(|(path, Untested { mark, .. })| (path, mark)).collect()
 }
 
-/// The keys of the fields that `kept` lacks, or holds otherwise.
-fn missing(whole: &Value, kept: &Value, key: &str, found: &mut BTreeSet<String>) {
-    match (whole, kept) {
-        (Value::Object(fields), Value::Object(_)) => {
-            fields.iter().for_each(|(key, field)| missing(field, &kept[key], key, found));
+/// What decides whether two versions of an object differ. An object's own labels count only where something selects by them.
+fn comparable(object: &Value) -> Value {
+    let kind = object["kind"].as_str().unwrap_or_default();
+    let mut plain = fields::plain(object, kind);
+    if let Some(fields) = plain.as_object_mut() {
+        let is_selected =
+            ["Pod", "Namespace", "NodeClaim", "StorageClass", "PersistentVolume"].contains(&kind);
+        fields.retain(|key, _| key != "status" && (key != "metadata" || is_selected));
+    }
+    plain
+}
+
+impl Delta {
+    fn validate(&mut self, document: &Document) {
+        let (object, origin) = (document.for_validation(), document.at.origin());
+        self.to_validate.push(Manifest { object, origin });
+    }
+
+    fn apply(&mut self, name: &ObjectRef, document: &Document, object: &Value, exists: bool) {
+        self.applied.push(Node::from_json(&document.at, object));
+        if exists { &mut self.changed } else { &mut self.added }.push(name.clone());
+    }
+
+    /// The steps that make the change. `given` names the documents of `applied`.
+    pub(super) fn steps(&self, given: &str) -> Vec<Value> {
+        // A server-side apply would leave the old strategy's defaults in place, which kubectl removes.
+        let recreate = json!({"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}});
+        let patches =
+            self.recreated.iter().map(|name| json!({"patch": {name.to_string(): recreate}}));
+        let restart = self.restart.as_ref().and_then(Restart::step);
+        let apply = (!self.applied.is_empty()).then(|| json!({"apply": given}));
+        let deletions = self.deleted.iter().map(|name| json!({"delete": name.to_string()}));
+        restart.into_iter().chain(patches).chain(apply).chain(deletions).collect()
+    }
+
+    /// Gives the plan that was read from these steps all that they do not say.
+    pub(super) fn complete(self, plan: &mut Plan, today: &Plan) {
+        plan.description = Some(self.description());
+        plan.doubts.extend(self.doubts);
+        let guesses = plan.unknowns.iter().filter(|unknown| !today.unknowns.contains(unknown));
+        let pool = self.changed.iter().chain(&self.added).find(|name| name.kind == "NodePool");
+        plan.doubts.extend(guesses.filter_map(|unknown| Some(doubts::of_guess(pool?, unknown))));
+        plan.notices.extend(self.notices);
+        plan.to_validate = self.to_validate;
+        let is_timed = |rule: &PodRule| rule.behaviour.run.is_some();
+        if plan.pods.default.run.is_none() && !plan.pods.rules.iter().any(is_timed) {
+            let jobs =
+                self.added.iter().filter(|name| ["Job", "CronJob"].contains(&name.kind.as_str()));
+            plan.notices.extend(jobs.map(|name| {
+                format!("the pods of {name} never finish; say how long they run under `pods`")
+            }));
         }
-        (Value::Array(items), Value::Array(others)) if items.len() == others.len() => {
-            items.iter().zip(others).for_each(|(item, other)| missing(item, other, key, found));
+    }
+
+    fn description(&self) -> String {
+        let lists = [("Applies", &self.changed), ("Adds", &self.added), ("Deletes", &self.deleted)];
+        let filled = lists.into_iter().filter(|(_, names)| !names.is_empty());
+        let mut sentences: Vec<_> =
+            filled.map(|(verb, names)| format!("{verb} {}.", listed(names, SHOWN))).collect();
+        sentences.extend(self.restart.as_ref().and_then(Restart::description));
+        if sentences.is_empty() {
+            return "Changes no object that the lab runs.".to_owned();
         }
-        _ => found.extend((whole != kept).then(|| format!("`{key}`"))),
+        sentences.join(" ")
     }
 }

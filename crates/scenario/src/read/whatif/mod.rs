@@ -2,8 +2,12 @@
 
 mod carry;
 mod change;
-mod notices;
+mod controller;
+mod documents;
+mod doubts;
+mod horizon;
 mod timeline;
+mod today;
 
 use std::path::Path;
 
@@ -11,13 +15,16 @@ use serde_json::{Value, json};
 
 use super::library::Library;
 use super::variants::{self, Variant};
-use super::{Overrides, finish, open, plan};
+use super::vars::Vars;
+use super::{Overrides, finish, left_out, open, plan};
 use crate::error::{Error, Result};
-use crate::node_class::is_node_class;
 use crate::tree::{Content, Node};
-use crate::whatif::{Edit, Experiment, Question, ROLLOUT, STEADY, TODAY};
-use crate::{Criteria, Files, Identity, Profile, limits};
-use timeline::MARK;
+use crate::whatif::{Change, Edit, Experiment, Question, ROLLOUT, STEADY, TODAY};
+use crate::{Criteria, Files, Identity, limits};
+use change::Comparison;
+use documents::Documents;
+use timeline::{Draft, MARK};
+use today::Today;
 
 /// Steps that only let time pass, judge or mark.
 const IDLE_STEPS: [&str; 8] =
@@ -61,32 +68,10 @@ pub fn load_whatif(
         layers.iter_mut().for_each(|layer| drop(layer.remove(key)));
     }
 
-    let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
-    let provider = base.merged("cloud").read("provider", Node::text)?;
-    let has_whole_classes =
-        provider.and_then(|it| Profile::named(&it)).is_some_and(Profile::has_own_node_class);
-    let abridge = |object: &Value| {
-        let is_whole = has_whole_classes && object["kind"].as_str().is_some_and(is_node_class);
-        (is_abridged && !is_whole).then(|| (question.abridge)(object))?
-    };
-    let mut trials = vec![(TODAY, None, Vec::new())];
-    for change in &question.changes {
-        let (edit, notices) = match &change.edit {
-            Edit::Upgrade(version) => (json!({"restart": {"version": version}}), Vec::new()),
-            Edit::Manifests(inputs) => {
-                let (documents, notices) = change::read(&mut library, inputs, abridge)?;
-                let name = format!("{GIVEN_CHANGE} {}", change.name);
-                library.give_documents(&name, documents);
-                (json!({"apply": name}), notices)
-            }
-        };
-        trials.push((&change.name, Some(step(edit)), notices));
-    }
-
-    let mut drafts = Vec::new();
-    for (name, edit, notices) in trials {
+    let read = |library: &mut Library<'_>, name: &str, edits: &[Value]| {
         let phase = |name| step(json!({"phase": format!("{MARK}{name}")}));
-        let steps = (building.iter().cloned().chain([phase(ROLLOUT)]).chain(edit))
+        let steps = (building.iter().cloned().chain([phase(ROLLOUT)]))
+            .chain(edits.iter().cloned().map(step))
             .chain([phase(STEADY)])
             .chain(load.iter().cloned());
         let mut overlay = Node::map_at(&document.at);
@@ -99,14 +84,57 @@ pub fn load_whatif(
             layers: layers.iter().chain([&overlay]).collect(),
             ..Variant::default()
         };
-        let mut plan = plan::read(&mut library, &variant, &names, overrides)?;
+        let mut plan = plan::read(library, &variant, &names, overrides)?;
         (plan.change, plan.criteria) = (name.to_owned(), Criteria::default());
-        plan.notices.extend(notices);
         if question.replay.is_some() && !own_load.is_empty() {
             plan.notices.push("the recording replaces the load of the scenario's own steps".into());
         }
-        drafts.push(timeline::Draft::of(plan, is_abridged)?);
+        Ok::<_, Error>(Draft::of(plan))
+    };
+
+    library.written = Some(Default::default());
+    let mut unchanged = read(&mut library, TODAY, &[])?;
+    unchanged.plan.description = Some("The cluster as it is.".to_owned());
+    let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
+    let (written, left_out) =
+        (library.written.take().unwrap_or_default(), left_out::read(&document)?);
+    let today = Today::new(&unchanged, written, is_abridged, &left_out);
+    let mut vars = Vars::read(&base.merged("vars"), overrides)?;
+    let namespace = question.namespace.as_deref();
+    let earlier = question.base.as_ref();
+    let earlier = earlier.map(|inputs| Documents::read(&mut library, &mut vars, inputs, namespace));
+    let earlier = earlier.transpose()?;
+
+    let mut drafts = Vec::new();
+    for Change { name, edit } in &question.changes {
+        let inputs = match edit {
+            Edit::Manifests(inputs) => inputs,
+            Edit::Upgrade(version) => {
+                let mut draft =
+                    read(&mut library, name, &[json!({"restart": {"version": version}})])?;
+                let release = draft.release().unwrap_or(version);
+                draft.plan.description = Some(format!("Upgrades Karpenter to {release}."));
+                drafts.push(draft);
+                continue;
+            }
+        };
+        let given = format!("{GIVEN_CHANGE} {name}");
+        let head = Documents::read(&mut library, &mut vars, inputs, namespace)?;
+        // An empty file is what a failed `helm template` leaves behind.
+        if head.objects.is_empty() && !inputs.is_empty() {
+            return Err(Error::new(format!("`{given}` holds no Kubernetes object"), None));
+        }
+        let (base, importer) = (earlier.as_ref(), question.importer);
+        let delta = Comparison { today: &today, base, head: &head, importer }.delta()?;
+        let steps = delta.steps(&given);
+        library.add_to_hash(json!([steps, delta.doubts]));
+        library.give_documents(&given, delta.applied.clone());
+        let mut draft = read(&mut library, name, &steps)?;
+        delta.complete(&mut draft.plan, today.plan);
+        drafts.push(draft);
     }
+    library.used_variables.append(&mut vars.used);
+    drafts.insert(0, unchanged);
     let (plans, load_at) = timeline::finish(drafts, question.measured)?;
     let summary = format!("What each change does to `{}`, beside {TODAY}.", base.name);
     let scenario = finish(library, Identity { summary, ..identity }, plans, overrides)?;

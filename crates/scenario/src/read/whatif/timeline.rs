@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_text::listed;
-
-use super::{carry, notices};
+use super::horizon::Horizon;
 use crate::error::{Error, Result};
 use crate::karpenter::{NodePool, typed};
-use crate::whatif::{AFTER, AFTER_THE_CHANGE, ROLLOUT, STEADY, TODAY};
+use crate::whatif::{AFTER, AFTER_THE_CHANGE, ROLLOUT, STEADY};
 use crate::{
     Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject, format_duration,
     limits,
@@ -25,14 +23,14 @@ const USUALLY_MEASURED: Duration = Duration::from_hours(1);
 
 /// A plan with its steps taken apart.
 pub(super) struct Draft {
-    plan: Plan,
-    building: Vec<Step>,
+    pub(super) plan: Plan,
+    pub(super) building: Vec<Step>,
     change: Vec<Step>,
-    load: Vec<Step>,
+    pub(super) load: Vec<Step>,
 }
 
 impl Draft {
-    pub(super) fn of(mut plan: Plan, is_abridged: bool) -> Result<Self> {
+    pub(super) fn of(mut plan: Plan) -> Self {
         let mut building = std::mem::take(&mut plan.steps);
         let [mut load, change] = [STEADY, ROLLOUT].map(|name| {
             let is_mark = |it: &Step| matches!(&it.action, Action::Phase(own) if own.strip_prefix(MARK) == Some(name));
@@ -41,12 +39,6 @@ impl Draft {
         });
         let mut this = Self { plan, building, change, load: Vec::new() };
         [&mut this.building, &mut this.change, &mut load].into_iter().for_each(drop_judging);
-        if this.change.is_empty() && this.plan.variant != TODAY {
-            let message =
-                format!("the change {} holds no object that bears on the lab", this.plan.variant);
-            let skipped = this.plan.notices.iter().filter(|it| it.contains(": skipped "));
-            return Err(skipped.rev().take(3).fold(Error::new(message, None), Error::note));
-        }
         // The change meets the cluster at the size at which the load begins.
         this.building.extend(opening_counts(&load).iter().cloned());
         let is_more = |it: &Step| !is_scale(it) && !is_waiting(it);
@@ -54,18 +46,12 @@ impl Draft {
         if later.clone().any(is_scale) || later.clone().any(is_more) {
             this.load = load;
         }
-        let mut change = std::mem::take(&mut this.change);
-        let (before, mut notices) = (this.before(), Vec::new());
-        for step in &mut change {
-            let Action::Apply(manifests) = &mut step.action else { continue };
-            carry::replicas(manifests, &before, &this.building);
-            notices.extend(
-                is_abridged.then(|| carry::what_an_import_added(manifests, &before)).flatten(),
-            );
-        }
-        this.plan.notices.extend(notices);
-        this.change = change;
-        Ok(this)
+        this
+    }
+
+    /// The release of Karpenter that the change starts.
+    pub(super) fn release(&self) -> Option<&str> {
+        self.change.iter().find_map(|step| step.action.facts().release)
     }
 
     /// The last version of each object, before the change.
@@ -80,23 +66,8 @@ impl Draft {
         all
     }
 
-    fn description(&self) -> String {
-        let before = self.before();
-        let objects = applied(&self.change).map(Manifest::reference);
-        let objects = objects.filter(|it| it.kind != crate::node_class::KIND);
-        let (changed, added): (Vec<_>, Vec<_>) = objects.partition(|it| before.contains_key(it));
-        let mut sentences = Vec::new();
-        for (verb, objects) in [("Applies", changed), ("Adds", added)] {
-            sentences
-                .extend((!objects.is_empty()).then(|| format!("{verb} {}.", listed(objects, 4))));
-        }
-        let release = self.change.iter().find_map(|step| step.action.facts().release);
-        sentences.extend(release.map(|release| format!("Upgrades Karpenter to {release}.")));
-        match sentences.join(" ") {
-            _ if self.change.is_empty() => "The cluster as it is.".to_owned(),
-            text if text.is_empty() => "Applies a node class.".to_owned(),
-            text => text,
-        }
+    fn horizons(&self) -> Vec<Horizon> {
+        Horizon::all(&self.before(), &self.after(), LONGEST_AWAITED_CONSOLIDATE_AFTER)
     }
 }
 
@@ -112,11 +83,19 @@ pub(super) fn finish(
     };
     let is_dated = drafts.iter().any(|it| it.plan.start.is_some() && !it.load.is_empty());
     let load_at = drafts.iter().map(lead).max().filter(|_| is_dated);
-    let plans = drafts.into_iter().map(|draft| assemble(draft, measured, load_at));
+    // Every variant is measured for as long as any must be, so that their figures can be compared.
+    let horizons = drafts.iter().flat_map(Draft::horizons);
+    let needed = horizons.filter_map(|horizon| horizon.to_measure()).max().unwrap_or_default();
+    let plans = drafts.into_iter().map(|draft| assemble(draft, measured, needed, load_at));
     Ok((plans.collect::<Result<_>>()?, load_at))
 }
 
-fn assemble(draft: Draft, measured: Option<Duration>, load_at: Option<Duration>) -> Result<Plan> {
+fn assemble(
+    draft: Draft,
+    measured: Option<Duration>,
+    needed: Duration,
+    load_at: Option<Duration>,
+) -> Result<Plan> {
     let own = |action| Step { action, origin: "whatif".to_owned() };
     let phase = |name: &str| own(Action::Phase(name.to_owned()));
     let round = |offset, steps| Round { offset, random: None, steps };
@@ -129,15 +108,18 @@ fn assemble(draft: Draft, measured: Option<Duration>, load_at: Option<Duration>)
     let load_length = crate::extent::length(&draft.load);
     let usual =
         if has_own_length && !load_length.is_zero() { Duration::ZERO } else { USUALLY_MEASURED };
-    let least = measured.unwrap_or(usual);
-    let mut notices = notices::of_change(&before, &after, least.max(load_length), &draft.plan);
-    for (name, wait) in waits(&after).filter(|(_, it)| *it > LONGEST_AWAITED_CONSOLIDATE_AFTER) {
+    let asked = measured.unwrap_or(usual);
+    let (least, horizons) = (asked.max(needed), draft.horizons());
+    let lengthening =
+        horizons.iter().filter(|horizon| horizon.to_measure() > Some(asked.max(load_length)));
+    let mut notices: Vec<_> = lengthening.map(|horizon| horizon.notice(least)).collect();
+    let is_beyond = |wait: &Duration| *wait > LONGEST_AWAITED_CONSOLIDATE_AFTER.max(least);
+    for (name, wait) in waits(&after).filter(|(_, wait)| is_beyond(wait)) {
         notices.push(format!(
             "{name} consolidates only after {}, which the lab does not wait for; to see it, measure longer with --for",
             format_duration(wait)
         ));
     }
-    let description = Some(draft.description());
 
     let Draft { mut plan, mut building, change, load } = draft;
     building
@@ -164,7 +146,8 @@ fn assemble(draft: Draft, measured: Option<Duration>, load_at: Option<Duration>)
         ));
     }
     plan.notices.extend(notices);
-    Ok(Plan { description, ..plan })
+    plan.doubts.extend(horizons.iter().filter_map(|horizon| horizon.doubt(least.max(load_length))));
+    Ok(plan)
 }
 
 /// Each pool's `consolidateAfter`.

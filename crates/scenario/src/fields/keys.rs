@@ -1,0 +1,57 @@
+//! The labels and annotations that mean something. Any other label is honoured as a plain label, and any other annotation is harmless.
+
+use crate::karpenter::DO_NOT_DISRUPT;
+
+pub const HONOURED_ANNOTATIONS: &[&str] = &[
+    DO_NOT_DISRUPT,
+    "karpenter.sh/do-not-repair",
+    "karpenter.sh/disruption-cost",
+    "controller.kubernetes.io/pod-deletion-cost",
+];
+
+/// Admission reads these, to refuse a pod, to hold it back or to add to it. The lab runs no such admission.
+const UNTESTED: &[&str] = &[
+    "pod-security.kubernetes.io/enforce*",
+    "scheduler.alpha.kubernetes.io/*",
+    "kueue.x-k8s.io/*",
+    "istio-injection",
+    "istio.io/rev",
+    "sidecar.istio.io/inject",
+    "sidecar.istio.io/proxy*",
+    "linkerd.io/inject",
+    "config.linkerd.io/proxy-*",
+    "vault.hashicorp.com/agent-inject",
+    "vault.hashicorp.com/agent-requests-*",
+    "dapr.io/enabled",
+    "dapr.io/sidecar-*",
+    "sidecar.opentelemetry.io/inject",
+    "instrumentation.opentelemetry.io/inject-*",
+];
+
+/// kubectl and controllers write these on a live object, and applying its manifest leaves them alone.
+const ASSIGNED: &[&str] =
+    &["kubectl.kubernetes.io/*", "deployment.kubernetes.io/*", "deprecated.daemonset.*"];
+
+/// A controller that the lab runs may read an annotation of these domains.
+const READ_DOMAINS: &[&str] =
+    &["kubernetes.io", "k8s.io", "karpenter.sh", "churnlab", "churnlab.io"];
+
+fn is_among(key: &str, patterns: &[&str]) -> bool {
+    patterns.iter().any(|pattern| crate::matching::name_matches(pattern, key))
+}
+
+pub(super) fn is_untested(key: &str) -> bool {
+    is_among(key, UNTESTED)
+}
+
+pub(super) fn is_assigned(key: &str) -> bool {
+    is_among(key, ASSIGNED)
+}
+
+pub(super) fn may_be_read(annotation: &str) -> bool {
+    let domain = annotation.split_once('/').unwrap_or_default().0;
+    // kubectl's copy of the whole manifest, and the ingress controllers' snippets, are in Kubernetes' domain too.
+    let is_free_text = domain.starts_with("kubectl.") || domain.contains("ingress.");
+    !is_free_text
+        && (domain.contains("karpenter") || READ_DOMAINS.iter().any(|read| domain.ends_with(read)))
+}

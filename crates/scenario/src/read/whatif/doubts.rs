@@ -1,0 +1,214 @@
+//! The ways in which a change touches what the lab cannot try, each with what would settle it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use churnlab_text::listed;
+use serde_json::Value;
+
+use super::today::Today;
+use crate::fields::{self, KindUse, Untested, UserData};
+use crate::{Doubt, DoubtKind, ObjectRef, pod_path, pods_at_once};
+
+const SHOWN: usize = 4;
+const BY_OTHER_MEANS: &str = "Judge that by other means.";
+const OR_GIVE_A_BASE: &str =
+    "If it is as it was, show that with --base. Otherwise judge it by other means.";
+
+fn doubt(kind: DoubtKind, name: &ObjectRef, detail: String, remedy: &str) -> Doubt {
+    Doubt { kind, object: name.to_string(), detail, remedy: remedy.to_owned() }
+}
+
+fn quoted<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
+    listed(paths.into_iter().map(|path| format!("`{path}`")), SHOWN)
+}
+
+/// What is untested in the object, and is not as `earlier` marks it.
+pub(super) fn of_untested(
+    name: &ObjectRef,
+    head: &Value,
+    earlier: &BTreeMap<String, String>,
+    has_base: bool,
+) -> Option<Doubt> {
+    let now = fields::untested(head);
+    let paths: BTreeSet<_> = earlier
+        .keys()
+        .filter(|path| !crate::whatif::is_lost_claim(path))
+        .chain(now.keys())
+        .collect();
+    let differs = |path: &&String| earlier.get(*path) != now.get(*path).map(|field| &field.mark);
+    let changed: Vec<_> = paths.into_iter().filter(differs).collect();
+    if changed.is_empty() {
+        return None;
+    }
+    if fields::use_of(head) != KindUse::Listed {
+        return Some(of_kind(name, has_base));
+    }
+    let detail =
+        format!("The change touches {}, whose effect the lab does not model.", quoted(changed));
+    Some(doubt(
+        DoubtKind::UntestedField,
+        name,
+        detail,
+        if has_base { BY_OTHER_MEANS } else { OR_GIVE_A_BASE },
+    ))
+}
+
+pub(super) fn of_kind(name: &ObjectRef, has_base: bool) -> Doubt {
+    let (effect, remedy) = match name.kind.as_str() {
+        "HorizontalPodAutoscaler" | "ScaledObject" => (
+            "The lab runs no autoscaler of pods.".to_owned(),
+            "Replay the replica counts that it would give with --replay.",
+        ),
+        "Kustomization" => (
+            "The lab does not render manifests.".to_owned(),
+            "Give it the output of `kubectl kustomize`.",
+        ),
+        kind => (
+            format!("The lab does not model what a {kind} does to pods or nodes."),
+            if has_base { BY_OTHER_MEANS } else { OR_GIVE_A_BASE },
+        ),
+    };
+    doubt(DoubtKind::UntestedKind, name, effect, remedy)
+}
+
+pub(super) fn of_unrendered(file: &str) -> Doubt {
+    let name = ObjectRef { kind: "File".to_owned(), namespace: None, name: file.to_owned() };
+    let detail = "It has changed, and holds something other than Kubernetes objects.".to_owned();
+    doubt(
+        DoubtKind::UntestedKind,
+        &name,
+        detail,
+        "Give both the base and the change as rendered manifests.",
+    )
+}
+
+/// More pods, or pods of another shape, make an untested field that decides their fit matter anew.
+pub(super) fn of_demand(
+    name: &ObjectRef,
+    head: &Value,
+    [today, new]: [&Value; 2],
+    earlier: &BTreeMap<String, String>,
+) -> Option<Doubt> {
+    let untested = fields::untested(head);
+    let is_as_before = |path: &String, field: &Untested| earlier.get(path) == Some(&field.mark);
+    let deciding =
+        untested.iter().filter(|(path, field)| field.decides_fit && is_as_before(path, field));
+    let paths: Vec<_> = deciding.map(|(path, _)| path).collect();
+    (!paths.is_empty() && asks_for_more(today, new)).then(|| {
+        let detail = format!(
+            "The change asks for more pods or other ones, and where those fit depends on {}, which the lab does not model.",
+            quoted(paths)
+        );
+        doubt(DoubtKind::UntestedField, name, detail, BY_OTHER_MEANS)
+    })
+}
+
+fn asks_for_more(today: &Value, new: &Value) -> bool {
+    let pod = |object: &Value| {
+        let pod = object.pointer(pod_path(object["kind"].as_str()?)?)?;
+        Some(fields::plain(&fields::honoured(&pod["spec"], "PodSpec"), "PodSpec"))
+    };
+    pods_at_once(new) > pods_at_once(today) || pod(today) != pod(new)
+}
+
+/// What the object does to the rest of the cluster, or the rest to it, that a run would not show. None stands for an absent version.
+pub(super) fn of_what_it_meets(
+    name: &ObjectRef,
+    today: &Today<'_>,
+    [old, new]: [Option<&Value>; 2],
+) -> Option<Doubt> {
+    let namespace = name.namespace.as_deref().unwrap_or_default();
+    let workloads = |is_subject: &dyn Fn(&ObjectRef, &Value) -> bool| -> Vec<&ObjectRef> {
+        let pods = today
+            .objects
+            .iter()
+            .filter_map(|(name, object)| Some((name, object.pointer(pod_path(&name.kind)?)?)));
+        pods.filter(|(name, pod)| is_subject(name, &pod["spec"])).map(|(name, _)| name).collect()
+    };
+    let is_default =
+        |class: Option<&Value>| class.is_some_and(|class| class["globalDefault"] == true);
+    let subjects = match name.kind.as_str() {
+        "LimitRange" => workloads(&|workload, _| workload.namespace == name.namespace),
+        "RuntimeClass" if new.is_some() => {
+            workloads(&|_, pod| pod["runtimeClassName"] == name.name)
+        }
+        "PriorityClass" if is_default(old) != is_default(new) => {
+            workloads(&|_, pod| pod["priorityClassName"].is_null())
+        }
+        "EC2NodeClass" => return of_user_data(name, old, new?),
+        _ => {
+            let (quotas, new) = (today.named_in("ResourceQuota", namespace), new?);
+            let is_more =
+                pod_path(&name.kind).is_some() && old.is_none_or(|old| asks_for_more(old, new));
+            return (is_more && !quotas.is_empty()).then(|| {
+                let detail = format!("Its pods count against {}, which the import did not keep.", listed(quotas, SHOWN));
+                doubt(DoubtKind::UntestedKind, name, detail, "Add the quota's manifest to the scenario's `setup`, and take it out of `untested`.")
+            });
+        }
+    };
+    (!subjects.is_empty()).then(|| {
+        let detail = format!(
+            "It acts only on pods that are made after it, and those of {} keep running.",
+            listed(subjects, SHOWN)
+        );
+        doubt(
+            DoubtKind::BeyondTheRun,
+            name,
+            detail,
+            "Put it into the scenario's own manifests, and compare that with today's as a variant.",
+        )
+    })
+}
+
+fn of_user_data(name: &ObjectRef, old: Option<&Value>, new: &Value) -> Option<Doubt> {
+    let reduced = |class: &Value| class["spec"]["userData"].as_str().map(UserData::reduce);
+    let now = reduced(new).filter(|now| now.has_kubelet_script)?;
+    old.and_then(reduced).is_none_or(|old| old.text != now.text).then(|| {
+        let detail = "Its user data has changed, and holds a script that speaks of the kubelet. The lab runs no script.".to_owned();
+        doubt(DoubtKind::UntestedField, name, detail, "State the kubelet's settings under `spec.kubelet` or in a NodeConfig.")
+    })
+}
+
+pub(super) fn of_namesake(name: &ObjectRef, namesakes: &[&ObjectRef]) -> Doubt {
+    let detail =
+        format!("The cluster has no such object, but it has {}.", listed(namesakes, SHOWN));
+    let namespace = namesakes[0].namespace.as_deref().unwrap_or_default();
+    let remedy = format!(
+        "If that one is meant, give --namespace {namespace}, or write the namespace into the manifest."
+    );
+    doubt(DoubtKind::Namesake, name, detail, &remedy)
+}
+
+pub(super) fn of_namespace(name: &ObjectRef, survivors: Vec<&ObjectRef>) -> Option<Doubt> {
+    (!survivors.is_empty()).then(|| {
+        let detail = format!(
+            "Deleting it also deletes {}, which the change does not name.",
+            listed(survivors, SHOWN)
+        );
+        doubt(DoubtKind::UntestedKind, name, detail, "Keep the Namespace, or delete those too.")
+    })
+}
+
+pub(super) fn of_stopped_karpenter(name: &ObjectRef) -> Doubt {
+    let detail = "The change stops Karpenter, which the lab always runs. No node would be launched or removed.".to_owned();
+    doubt(DoubtKind::UntestedField, name, detail, BY_OTHER_MEANS)
+}
+
+pub(super) fn of_settings_apart(name: &ObjectRef) -> Doubt {
+    let detail = "It holds variables of Karpenter's, which the lab reads only from the `env` of Karpenter's Deployment.".to_owned();
+    doubt(
+        DoubtKind::UntestedField,
+        name,
+        detail,
+        "Try them in the Deployment's `env`. If they are as they were, show that with --base.",
+    )
+}
+
+pub(super) fn of_guess(pool: &ObjectRef, unknown: &str) -> Doubt {
+    doubt(
+        DoubtKind::UntestedField,
+        pool,
+        format!("{unknown}."),
+        "Check the label's key, and give the flavors that label.",
+    )
+}

@@ -1,0 +1,87 @@
+//! The cluster that a change meets.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::timeline::Draft;
+use crate::fields::{self, Untested};
+use crate::read::normalise;
+use crate::tree::Node;
+use crate::whatif::LeftOut;
+use crate::{Manifest, ObjectRef, Plan, Step, node_class};
+
+pub(super) struct Today<'a> {
+    pub(super) plan: &'a Plan,
+    /// The last version of each object as it was written, with the count that steps have given it.
+    pub(super) objects: BTreeMap<ObjectRef, Value>,
+    /// The objects are an import's, and so hold only what that keeps.
+    pub(super) is_abridged: bool,
+    pub(super) has_load: bool,
+    left_out: &'a LeftOut,
+    building: &'a [Step],
+}
+
+impl<'a> Today<'a> {
+    pub(super) fn new(
+        Draft { plan, building, load, .. }: &'a Draft,
+        written: BTreeMap<ObjectRef, Node>,
+        is_abridged: bool,
+        left_out: &'a LeftOut,
+    ) -> Self {
+        let typed = |node: Node| normalise::typed(node.clone()).unwrap_or_else(|_| node.to_json());
+        let mut objects: BTreeMap<_, _> =
+            written.into_iter().map(|(name, node)| (name, typed(node))).collect();
+        for step in building {
+            if let Some((target, count)) = step.action.facts().scale {
+                let scaled = objects.iter_mut().filter(|(name, _)| is_named(target, name));
+                scaled.for_each(|(_, object)| object["spec"]["replicas"] = count.into());
+            }
+        }
+        Self { plan, objects, is_abridged, has_load: !load.is_empty(), left_out, building }
+    }
+
+    /// Whether a step has patched or deleted the object, so that it may not be as it was written.
+    pub(super) fn has_edited(&self, object: &Value) -> bool {
+        let is_class = object["kind"].as_str().is_some_and(node_class::is_node_class);
+        self.building.iter().map(|step| step.action.facts()).any(|facts| {
+            // Under the lab's model, a step edits a class by way of its stand-in.
+            let kinds = facts.manifests.iter().map(Manifest::kind);
+            let mut kinds = kinds.chain(facts.targets.map(|targets| targets.kind.as_str()));
+            facts.targets.is_some_and(|targets| targets.matches(object))
+                || is_class && kinds.any(|kind| kind == node_class::KIND)
+        })
+    }
+
+    /// The marks of what is untested in an object, by path, whether or not an import has kept it.
+    pub(super) fn untested(&self, name: &ObjectRef) -> BTreeMap<String, String> {
+        let kept = self.objects.get(name).map(fields::untested).unwrap_or_default();
+        let mut marks: BTreeMap<_, _> =
+            kept.into_iter().map(|(path, Untested { mark, .. })| (path, mark)).collect();
+        // An object of a kind that the lab does not know may have no namespace.
+        let spellings = [name.to_string(), format!("{}/{}", name.kind, name.name)];
+        marks.extend(
+            spellings.iter().find_map(|key| self.left_out.get(key)).cloned().unwrap_or_default(),
+        );
+        marks
+    }
+
+    /// The objects of a kind in a namespace, also those that an import left out.
+    pub(super) fn named_in(&self, kind: &str, namespace: &str) -> Vec<String> {
+        let prefix = format!("{kind}/{namespace}/");
+        self.left_out.keys().filter(|name| name.starts_with(&prefix)).cloned().collect()
+    }
+
+    /// The objects of this kind and name in other namespaces.
+    pub(super) fn namesakes(&self, name: &ObjectRef) -> Vec<&ObjectRef> {
+        let is_namesake = |other: &&ObjectRef| {
+            (&other.kind, &other.name) == (&name.kind, &name.name)
+                && other.namespace != name.namespace
+        };
+        self.objects.keys().filter(is_namesake).collect()
+    }
+}
+
+fn is_named(target: &ObjectRef, name: &ObjectRef) -> bool {
+    target.matches(&name.kind, name.namespace.as_deref().unwrap_or_default(), &name.name)
+}
