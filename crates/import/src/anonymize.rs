@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use churnlab_scenario::fields::HONOURED_ANNOTATIONS;
 use churnlab_scenario::labels::{
-    ARCH, AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME, INITIALIZED, OF_JOBS, OS,
-    POOL, REGION, WINDOWS_BUILD, ZONE,
+    ARCH, AWS_NODE_CLASS, AWS_RESERVATION_ID, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME,
+    INITIALIZED, OF_JOBS, OS, POOL, REGION, WINDOWS_BUILD, ZONE,
 };
 use churnlab_scenario::{Figures, Flavor, standard_label};
 use serde_json::Value;
@@ -36,7 +36,7 @@ const RESERVED_KEYS: &[&str] = &[
     "metadata.name", "kubernetes.io/metadata.name", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index",
     "node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable", "node.kubernetes.io/unschedulable",
     "node.kubernetes.io/memory-pressure", "node.kubernetes.io/disk-pressure", "node.kubernetes.io/pid-pressure",
-    "node.kubernetes.io/network-unavailable", DEFAULT_CLASS, "karpenter.k8s.aws/capacity-reservation-id",
+    "node.kubernetes.io/network-unavailable", DEFAULT_CLASS, AWS_RESERVATION_ID,
     "nvidia.com/gpu", "amd.com/gpu", "habana.ai/gaudi", "aws.amazon.com/neuron", "aws.amazon.com/neuroncore",
     "vpc.amazonaws.com/efa", "vpc.amazonaws.com/pod-eni", "vpc.amazonaws.com/PrivateIPv4Address",
 ];
@@ -114,6 +114,10 @@ impl Anonymizer {
     }
 
     fn label(&mut self, key: &str, value: &str) -> (String, String) {
+        // The AWS provider's CRD takes a reservation's id only in its usual form.
+        if key == AWS_RESERVATION_ID {
+            return (key.to_owned(), format!("cr-{}", self.name(value).replace(SEPARATORS, "")));
+        }
         // `Gt` and `Lt` compare numbers.
         let is_kept = describes_hardware(key) || value.parse::<u16>().is_ok();
         (self.key(key), if is_kept { value.to_owned() } else { self.name(value) })

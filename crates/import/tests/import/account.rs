@@ -5,6 +5,7 @@ use std::path::Path;
 use churnlab_explore::predict::unhostable;
 use churnlab_import::{Dump, Imported, Options, SCENARIO_FILE, karpenter_of};
 use churnlab_scenario::account::Inventory;
+use churnlab_scenario::labels::AWS_RESERVATION_ID;
 use churnlab_scenario::node_class::REVISION_ANNOTATION;
 use churnlab_scenario::{
     Catalog, DoubtKind, Error, MemoryFiles, Overrides, Plan, Provider, amount, load_from,
@@ -302,6 +303,38 @@ fn a_class_that_is_not_ready_in_the_cluster_is_an_unknown() {
     assert!(
         unknowns.iter().any(|unknown| unknown.contains("are taken to be: default.")),
         "{unknowns:?}"
+    );
+}
+
+#[test]
+fn an_anonymous_class_still_finds_its_zones_architectures_and_reservation() {
+    let own = json!({"amiFamily": "AL2023", "amiSelectorTerms": [{"name": "shop-*"}], "capacityReservationSelectorTerms": [{"id": "cr-0shop"}]});
+    let mut objects = cluster(dumped(&own));
+    objects[0]["status"]["amis"].as_array_mut().unwrap().pop();
+    let labels = &mut objects[2]["metadata"]["labels"];
+    labels["karpenter.sh/capacity-type"] = "reserved".into();
+    labels[AWS_RESERVATION_ID] = "cr-0shop".into();
+    let mut dump = Dump::new(true);
+    dump.read("dump", json!(objects).to_string().as_bytes()).unwrap();
+    let options = Options { name: "test".into(), catalog: None, advertise: None, layout: true };
+    let imported = dump.into_scenario(&options).unwrap();
+    assert!(!format!("{imported:?}").contains("shop"));
+
+    let plan = plans(&imported).remove(0);
+    let spec = &crate::find(&plan, "EC2NodeClass/default")["spec"];
+    assert_eq!(spec["amiSelectorTerms"], json!([{"id": "ami-amd64"}]));
+    assert_eq!(
+        spec["subnetSelectorTerms"],
+        json!([{"id": "subnet-us-east-1a"}, {"id": "subnet-us-east-1b"}])
+    );
+    assert!(
+        spec["capacityReservationSelectorTerms"].is_array() && plan.cloud.provider == Provider::Aws
+    );
+    let mut offerings = plan.cloud.flavors.iter().flat_map(|flavor| &flavor.offerings);
+    let id = offerings.find_map(|offering| offering.labels.get(AWS_RESERVATION_ID)).unwrap();
+    assert!(
+        id.strip_prefix("cr-").unwrap().chars().all(|letter| letter.is_ascii_lowercase()),
+        "{id}"
     );
 }
 
