@@ -356,3 +356,17 @@ fn an_import_keeps_what_decides_how_pods_come_and_go() {
     );
     assert_eq!(find(&plan, "Job/default/once")["spec"]["backoffLimit"], 0);
 }
+
+#[test]
+fn the_envelope_that_the_server_gives_a_claim_template_is_no_unknown() {
+    let mut cluster = eks::objects();
+    let sets = cluster.iter_mut().filter(|object| object["kind"] == "StatefulSet");
+    let mut claims: Vec<_> =
+        sets.filter_map(|set| set.pointer_mut("/spec/volumeClaimTemplates/0")).collect();
+    assert!(!claims.is_empty());
+    for claim in &mut claims {
+        (claim["apiVersion"], claim["kind"]) = (json!("v1"), json!("PersistentVolumeClaim"));
+        claim["status"] = json!({"phase": "Pending"});
+    }
+    assert_eq!(imported(&cluster).unknowns, [""; 0]);
+}

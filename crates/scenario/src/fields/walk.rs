@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Field, record};
+use crate::kinds::Kind;
 
 /// Every kind has these, so the table does not list them.
 const ENVELOPE: [&str; 3] = ["apiVersion", "kind", "status"];
@@ -32,7 +33,9 @@ pub(super) fn visit(object: &Value, enter: &mut impl FnMut(Found<'_>) -> bool) {
             descend(item, record, path, enter);
         }
         for (key, value) in value.as_object().into_iter().flatten() {
-            if value.is_null() || path.is_empty() && ENVELOPE.contains(&key.as_str()) {
+            // A StatefulSet's claim templates are whole objects too.
+            let is_kind = || path.is_empty() || Kind::find(record).is_some();
+            if value.is_null() || ENVELOPE.contains(&key.as_str()) && is_kind() {
                 continue;
             }
             path.push(key);

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::controller::Restart;
 use super::documents::{Document, Documents};
+use super::doubts::QUOTA;
 use super::today::Today;
 use super::{carry, doubts};
 use crate::fields::{self, KindUse, Untested};
@@ -34,8 +35,6 @@ pub(super) struct Delta {
     changed: Vec<ObjectRef>,
     added: Vec<ObjectRef>,
     deleted: Vec<ObjectRef>,
-    /// The Deployments that now replace all of their pods at once.
-    recreated: Vec<ObjectRef>,
     restart: Option<Restart>,
 }
 
@@ -74,7 +73,7 @@ impl Comparison<'_> {
         let usage = fields::use_of(head);
         if usage != KindUse::Listed {
             delta.doubts.extend(self.settings_doubt(name, base, Some(head)));
-            let is_cut = usage == KindUse::Harmless || self.today.is_abridged;
+            let is_cut = usage == KindUse::Harmless || self.today.is_abridged && name.kind != QUOTA;
             if !is_cut && marks != marks_of(head) {
                 delta.apply(name, document, head, today.is_some());
             } else if usage == KindUse::Harmless && Kind::find(&name.kind).is_some() {
@@ -95,10 +94,6 @@ impl Comparison<'_> {
         if let Some(restart) = self.restart(name, head, base, &new) {
             delta.doubts.extend(restart.doubts.iter().cloned());
             delta.restart = Some(restart);
-        }
-        let recreates = |object: &Value| object["spec"]["strategy"]["type"] == "Recreate";
-        if recreates(&new) && today.is_some_and(|today| !recreates(today)) {
-            delta.recreated.push(name.clone());
         }
         delta.apply(name, document, &new, today.is_some());
     }
@@ -183,6 +178,7 @@ impl Comparison<'_> {
             KindUse::Harmless => {
                 return delta.doubts.extend(self.settings_doubt(name, Some(base), None));
             }
+            KindUse::Untested { .. } if name.kind == QUOTA => {}
             KindUse::Untested { .. } => delta.doubts.push(doubts::of_kind(name, true)),
             KindUse::Listed if name.kind == "Namespace" => {
                 return delta
@@ -280,14 +276,10 @@ impl Delta {
 
     /// The steps that make the change. `given` names the documents of `applied`.
     pub(super) fn steps(&self, given: &str) -> Vec<Value> {
-        // A server-side apply would leave the old strategy's defaults in place, which kubectl removes.
-        let recreate = json!({"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}});
-        let patches =
-            self.recreated.iter().map(|name| json!({"patch": {name.to_string(): recreate}}));
         let restart = self.restart.as_ref().and_then(Restart::step);
         let apply = (!self.applied.is_empty()).then(|| json!({"apply": given}));
         let deletions = self.deleted.iter().map(|name| json!({"delete": name.to_string()}));
-        restart.into_iter().chain(patches).chain(apply).chain(deletions).collect()
+        restart.into_iter().chain(apply).chain(deletions).collect()
     }
 
     /// Gives the plan that was read from these steps all that they do not say.

@@ -9,6 +9,8 @@ use super::today::Today;
 use crate::fields::{self, KindUse, Untested, UserData};
 use crate::{Doubt, DoubtKind, ObjectRef, pod_path, pods_at_once};
 
+/// An import leaves quotas out, but the real controller enforces one that a change brings.
+pub(super) const QUOTA: &str = "ResourceQuota";
 const SHOWN: usize = 4;
 const BY_OTHER_MEANS: &str = "Judge that by other means.";
 const OR_GIVE_A_BASE: &str =
@@ -37,7 +39,7 @@ pub(super) fn of_untested(
         .collect();
     let differs = |path: &&String| earlier.get(*path) != now.get(*path).map(|field| &field.mark);
     let changed: Vec<_> = paths.into_iter().filter(differs).collect();
-    if changed.is_empty() {
+    if changed.is_empty() || name.kind == QUOTA {
         return None;
     }
     if fields::use_of(head) != KindUse::Listed {
@@ -128,7 +130,12 @@ pub(super) fn of_what_it_meets(
     let is_default =
         |class: Option<&Value>| class.is_some_and(|class| class["globalDefault"] == true);
     let subjects = match name.kind.as_str() {
-        "LimitRange" => workloads(&|workload, _| workload.namespace == name.namespace),
+        "LimitRange" if defaults(old) == defaults(new) => return None,
+        // An import has taken over the requests that the earlier defaults gave its pods.
+        "LimitRange" => workloads(&|workload, pod| {
+            workload.namespace == name.namespace
+                && (!defaults(old).is_empty() || lacks_requests(pod))
+        }),
         "RuntimeClass" if new.is_some() => {
             workloads(&|_, pod| pod["runtimeClassName"] == name.name)
         }
@@ -137,7 +144,7 @@ pub(super) fn of_what_it_meets(
         }
         "EC2NodeClass" => return of_user_data(name, old, new?),
         _ => {
-            let (quotas, new) = (today.named_in("ResourceQuota", namespace), new?);
+            let (quotas, new) = (today.named_in(QUOTA, namespace), new?);
             let is_more =
                 pod_path(&name.kind).is_some() && old.is_none_or(|old| asks_for_more(old, new));
             return (is_more && !quotas.is_empty()).then(|| {
@@ -157,6 +164,31 @@ pub(super) fn of_what_it_meets(
             detail,
             "Put it into the scenario's own manifests, and compare that with today's as a variant.",
         )
+    })
+}
+
+/// What a LimitRange gives a container that requests nothing, by resource.
+fn defaults(range: Option<&Value>) -> BTreeMap<String, Value> {
+    let plain = range.map(|range| fields::plain(range, "LimitRange")).unwrap_or_default();
+    let limits = plain["spec"]["limits"].as_array().into_iter().flatten();
+    let of_containers = limits.filter(|limit| limit["type"] == "Container");
+    let last_wins = of_containers.flat_map(|limit| {
+        ["min", "max", "default", "defaultRequest"].map(|key| limit[key].as_object())
+    });
+    last_wins
+        .flatten()
+        .flatten()
+        .map(|(resource, amount)| (resource.clone(), amount.clone()))
+        .collect()
+}
+
+fn lacks_requests(pod: &Value) -> bool {
+    let mut sizes =
+        pod["containers"].as_array().into_iter().flatten().map(|container| &container["resources"]);
+    sizes.any(|size| {
+        ["cpu", "memory"]
+            .iter()
+            .any(|name| size["requests"][name].is_null() && size["limits"][name].is_null())
     })
 }
 
