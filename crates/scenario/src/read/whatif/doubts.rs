@@ -13,11 +13,15 @@ use crate::{Doubt, DoubtKind, ObjectRef, pod_path, pods_at_once};
 pub(super) const QUOTA: &str = "ResourceQuota";
 const SHOWN: usize = 4;
 const BY_OTHER_MEANS: &str = "Judge that by other means.";
-const OR_GIVE_A_BASE: &str =
-    "If it is as it was, show that with --base. Otherwise judge it by other means.";
 
 fn doubt(kind: DoubtKind, name: &ObjectRef, detail: String, remedy: &str) -> Doubt {
     Doubt { kind, object: name.to_string(), detail, remedy: remedy.to_owned() }
+}
+
+/// Without a base, a default that the cluster filled in can make an unchanged object look changed.
+fn or_a_base(remedy: &str, has_base: bool) -> String {
+    let hint = if has_base { "" } else { " If it is as it was, show that with --base." };
+    format!("{remedy}{hint}")
 }
 
 fn quoted<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
@@ -47,30 +51,24 @@ pub(super) fn of_untested(
     }
     let detail =
         format!("The change touches {}, whose effect the lab does not model.", quoted(changed));
-    Some(doubt(
-        DoubtKind::UntestedField,
-        name,
-        detail,
-        if has_base { BY_OTHER_MEANS } else { OR_GIVE_A_BASE },
-    ))
+    Some(doubt(DoubtKind::UntestedField, name, detail, &or_a_base(BY_OTHER_MEANS, has_base)))
 }
 
 pub(super) fn of_kind(name: &ObjectRef, has_base: bool) -> Doubt {
     let (effect, remedy) = match name.kind.as_str() {
         "HorizontalPodAutoscaler" | "ScaledObject" => (
             "The lab runs no autoscaler of pods.".to_owned(),
-            "Replay the replica counts that it would give with --replay.",
+            "Try the most replicas that it allows as the workload's `replicas`.",
         ),
         "Kustomization" => (
             "The lab does not render manifests.".to_owned(),
             "Give it the output of `kubectl kustomize`.",
         ),
-        kind => (
-            format!("The lab does not model what a {kind} does to pods or nodes."),
-            if has_base { BY_OTHER_MEANS } else { OR_GIVE_A_BASE },
-        ),
+        kind => {
+            (format!("The lab does not model what a {kind} does to pods or nodes."), BY_OTHER_MEANS)
+        }
     };
-    doubt(DoubtKind::UntestedKind, name, effect, remedy)
+    doubt(DoubtKind::UntestedKind, name, effect, &or_a_base(remedy, has_base))
 }
 
 pub(super) fn of_unrendered(file: &str) -> Doubt {
