@@ -3,9 +3,10 @@
 use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
-use churnlab_journal::Summary;
-pub(crate) use churnlab_text::{printable, shell_word};
+use churnlab_results::Summary;
 use console::{Term, style};
+
+pub(crate) use churnlab_text::{printable, shell_word};
 
 const WIDTH_OF_A_FILE: usize = 120;
 

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use churnlab_journal::{Summary, Verdict};
+use churnlab_results::{Summary, Verdict};
 
 use crate::output;
 

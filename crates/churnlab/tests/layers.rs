@@ -9,11 +9,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-const PURE: [&str; 7] = [
+const PURE: [&str; 9] = [
     "churnlab-text",
     "churnlab-scenario",
     "churnlab-placement",
     "churnlab-journal",
+    "churnlab-diagnosis",
+    "churnlab-results",
     "churnlab-explain",
     "churnlab-explore",
     "churnlab-import",

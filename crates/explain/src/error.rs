@@ -2,7 +2,6 @@ use std::io;
 
 /// Each is a fault of the input.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("cannot read {name}")]
     Read { name: String, source: io::Error },

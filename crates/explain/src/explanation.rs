@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_journal::account::Question;
 use indexmap::IndexMap;
 use serde::Serialize;
+
+use crate::account::Question;
 
 /// Of each speaker's distinct statements on one question, the first and the last so many are kept.
 const MOST_AT_EACH_END: usize = 4;

@@ -1,9 +1,9 @@
 //! Picks out what was said of one object.
 
 use churnlab_journal::KubernetesEvent;
-use churnlab_journal::account::Question;
 
 use crate::Error;
+use crate::account::Question;
 use crate::explanation::{Speaker, Statement, Testimony};
 use crate::log::{Line, LogFile};
 

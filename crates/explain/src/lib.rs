@@ -2,6 +2,7 @@
 //!
 //! What Karpenter said comes from its log and its Events, and is quoted. What the lab worked out is kept apart from it.
 
+pub mod account;
 mod error;
 mod events;
 mod explanation;

@@ -1,10 +1,10 @@
 //! Explains an object of a stored run.
 
 use churnlab_journal::FORMAT;
-use churnlab_journal::account::{Account, Names, Replay};
 use churnlab_scenario::Unit;
 use jiff::Timestamp;
 
+use crate::account::{Account, Names, Replay};
 use crate::explanation::Testimony;
 use crate::focus::Focus;
 use crate::log::{Index, LogFile};

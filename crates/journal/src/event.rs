@@ -394,3 +394,6 @@ impl KubernetesEvent {
         .join("/")
     }
 }
+
+/// A failed expectation names this many of the objects that it counted.
+pub const MOST_COUNTED: usize = 10;

@@ -101,7 +101,10 @@ impl Writer {
 }
 
 /// Hands each entry to `visit`, stopping at a line that cannot be read. Returns what is wrong with that line.
-pub(crate) fn read(path: &Path, mut visit: impl FnMut(Entry)) -> Result<Option<Invalidity>, Error> {
+pub fn read_entries(
+    path: &Path,
+    mut visit: impl FnMut(Entry),
+) -> Result<Option<Invalidity>, Error> {
     let failed = |source| Error::Read { path: path.to_owned(), source };
     let file = BufReader::new(File::open(path).map_err(failed)?);
     for (line, number) in file.split(b'\n').zip(1..) {

@@ -1,7 +1,7 @@
 //! What a result comes to. A pass often means that a bug was reproduced, and that must never look like health.
 
-use churnlab_journal::impact::GateOutcome;
-use churnlab_journal::{RunSummary, Summary, VariantSummary, Verdict};
+use churnlab_results::impact::GateOutcome;
+use churnlab_results::{RunSummary, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed};
 

@@ -2,17 +2,19 @@
 
 use std::io;
 
-use churnlab_journal::timeline::Lane;
-use churnlab_journal::{Header, Run};
+use churnlab_journal::Header;
+use churnlab_results::Run;
 use churnlab_scenario::Resources;
 use churnlab_text::one_line;
+
+use crate::timeline::{Lane, timeline};
 
 pub(crate) fn render(runs: &[(String, Run)]) -> io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let headings = fields(&Header::default(), &Lane::default());
     writer.write_record(headings.iter().map(|(heading, _)| heading))?;
     for (_, run) in runs {
-        for lane in run.timeline().lanes {
+        for lane in timeline(run).lanes {
             writer.write_record(fields(&run.header, &lane).iter().map(|(_, value)| value))?;
         }
     }

@@ -1,7 +1,7 @@
 //! Which variants cure the symptom, which only move it, and which trade it for harm of their own.
 
-use churnlab_journal::effects::{Consequence, Effects, Harm};
-use churnlab_journal::{Summary, VariantSummary};
+use churnlab_results::effects::{Consequence, Effects, Harm};
+use churnlab_results::{Summary, VariantSummary};
 use churnlab_text::counted;
 use itertools::Itertools;
 

@@ -1,6 +1,6 @@
 //! Whether two sets of runs differ by more than their noise.
 
-use churnlab_journal::stats::Shift;
+use churnlab_results::stats::Shift;
 use churnlab_text::counted;
 
 use crate::table;

@@ -1,6 +1,6 @@
 //! Chooses the rows that put variants side by side: those that matter for this scenario, and none that is zero throughout.
 
-use churnlab_journal::{Summary, VariantSummary};
+use churnlab_results::{Summary, VariantSummary};
 use churnlab_scenario::{METRICS, Metric};
 use itertools::Itertools;
 

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::{Batch, JOURNAL_FILE, Run, Summary, read_json};
+use churnlab_journal::{JOURNAL_FILE, read_json};
+use churnlab_results::{Batch, Run, Summary};
 
 use crate::{claims_csv, html, junit, markdown};
 

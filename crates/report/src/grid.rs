@@ -1,6 +1,6 @@
 //! A `matrix` as a grid: its last axis runs across, and the others down.
 
-use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_results::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::Coordinate;
 use itertools::Itertools;
 

@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use churnlab_journal::impact::Answer;
-use churnlab_journal::{RunSummary, Summary, Verdict};
+use churnlab_results::impact::Answer;
+use churnlab_results::{RunSummary, Summary, Verdict};
 use churnlab_text::one_line;
 use itertools::Itertools;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};

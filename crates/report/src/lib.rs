@@ -16,9 +16,11 @@ mod markdown;
 mod merge;
 mod remarks;
 mod secret;
+mod stays;
 pub mod store;
 mod table;
 pub mod terminal;
+pub mod timeline;
 mod whatif;
 
 pub use comparison::Comparison;

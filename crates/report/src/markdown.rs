@@ -1,6 +1,6 @@
 //! `report.md`, for a pull request or a job summary.
 
-use churnlab_journal::Summary;
+use churnlab_results::Summary;
 use churnlab_text::one_line;
 use itertools::Itertools;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use churnlab_journal::{Batch, Summary};
+use churnlab_results::{Batch, Summary};
 use itertools::Itertools;
 
 use crate::{Error, RunFolder};

@@ -1,6 +1,7 @@
 //! What every report says beside the table: failures, diagnosis and caveats.
 
-use churnlab_journal::{Basis, ESTIMATE_MARK, Outcome, RunSummary, Summary, VariantSummary};
+use churnlab_journal::history::{Basis, ESTIMATE_MARK};
+use churnlab_results::{Outcome, RunSummary, Summary, VariantSummary};
 use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed};
 use indexmap::IndexMap;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::Batch;
+use churnlab_results::Batch;
 use churnlab_text::experiment;
 
 use crate::Error;

@@ -1,9 +1,8 @@
 //! Tables and remarks, before they are drawn in any one medium.
 
-use churnlab_journal::stats::Spread;
-use churnlab_journal::{Summary, VariantSummary, Verdict};
-use churnlab_scenario::secret_variable;
-use churnlab_scenario::{Metric, Unit};
+use churnlab_results::stats::Spread;
+use churnlab_results::{Summary, VariantSummary, Verdict};
+use churnlab_scenario::{Metric, Unit, secret_variable};
 use itertools::Itertools;
 
 use crate::secret::{self, spelled};

@@ -1,7 +1,7 @@
 //! A summary as text for a terminal.
 
 use churnlab_explain::{Explanation, Quote};
-use churnlab_journal::{ExpectMode, Summary};
+use churnlab_results::{ExpectMode, Summary};
 use churnlab_text::{counted, one_line};
 use console::{Alignment, Style, measure_text_width, pad_str};
 

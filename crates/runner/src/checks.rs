@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use churnlab_journal::{Check, Event, Evidence, MOST_COUNTED, Reading, Tally, Unrest};
+use churnlab_diagnosis::held_by_schedule;
+use churnlab_journal::history::Unrest;
+use churnlab_journal::{Check, Event, MOST_COUNTED, Reading};
+use churnlab_results::Evidence;
 use churnlab_scenario::{Condition, Probe, Subject, format_duration};
 
 use crate::Error;
@@ -18,7 +21,7 @@ const PAUSE_PER_POD: Duration = Duration::from_millis(1);
 
 /// A step cannot compare with another variant, so there is always an answer.
 fn all_hold(readings: &[Reading]) -> bool {
-    churnlab_journal::all_hold(readings) == Some(true)
+    churnlab_results::all_hold(readings) == Some(true)
 }
 
 impl Lab<'_> {
@@ -177,16 +180,12 @@ impl Lab<'_> {
         let is_calm = loop {
             let now = self.clock.now();
             let Unrest { last_change, last_progress } =
-                self.log.with_tally(|it| it.unrest(start.as_millis() as u64));
+                self.log.with_history(|it| it.unrest(start.as_millis() as u64));
             let [calm_at, deadline] = [(last_change, quiet), (last_progress, timeout)]
                 .map(|(since, period)| Duration::from_millis(since).max(held) + period);
             if now < calm_at.min(deadline) {
                 self.clock.sleep_until(calm_at.min(deadline).min(now + quiet / 4)).await;
-            } else if self
-                .log
-                .with_tally(Tally::held_by_schedule)
-                .is_some_and(|it| now < start + it)
-            {
+            } else if self.log.with_history(held_by_schedule).is_some_and(|it| now < start + it) {
                 held = now;
             } else {
                 break now >= calm_at;

@@ -1,6 +1,8 @@
 //! A broken lab and a cured bug both launch no nodes. These checks tell them apart.
 
 use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
+use churnlab_diagnosis::findings::has_refused_pods;
+use churnlab_results::tries_a_change;
 use churnlab_scenario::karpenter::POOL_HASH;
 use churnlab_scenario::kinds::KINDS;
 use churnlab_scenario::node_class::DEFAULT_NAME;
@@ -113,8 +115,8 @@ impl Lab<'_> {
     /// The gate and the list of cures count a refused pod as harm. Anywhere else it would only make a run look calm.
     fn judges_refusals(&self) -> bool {
         let may_be_a_cure = !self.plan.criteria.symptom.is_empty() && !self.plan.twins.is_empty();
-        self.log.with_tally(|tally| {
-            (may_be_a_cure || tally.tries_a_change()) && tally.has_refused_pods()
+        self.log.with_history(|history| {
+            (may_be_a_cure || tries_a_change(history)) && has_refused_pods(history)
         })
     }
 

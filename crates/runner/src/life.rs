@@ -9,7 +9,8 @@ use std::time::Instant;
 use churnlab_clock::{Clock, Skipping};
 use churnlab_cloud::{Cloud, STAGES};
 use churnlab_cluster::Cluster;
-use churnlab_journal::{Event, FORMAT, Header, Tally};
+use churnlab_journal::{Event, FORMAT, Header};
+use churnlab_results::tries_a_change;
 
 use crate::api::Api;
 use crate::karpenter_log::LogCounts;
@@ -165,7 +166,7 @@ impl Lab<'_> {
             self.check_paths().await?;
         }
         self.observe_probes().await?;
-        if self.log.with_tally(Tally::tries_a_change) {
+        if self.log.with_history(tries_a_change) {
             self.record_refusals_to_come().await?;
         }
         for message in self.cloud.unused_pod_rules() {

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use churnlab_clock::Clock;
-use churnlab_journal::{Entry, Event, JOURNAL_FILE, Metrics, Tally, Writer};
+use churnlab_journal::history::RunHistory;
+use churnlab_journal::{Entry, Event, JOURNAL_FILE, Writer};
+use churnlab_results::{Meter, Metrics};
 use tokio::sync::Notify;
 
 use crate::{Error, News};
@@ -22,7 +24,7 @@ struct Shared {
 
 struct State {
     writer: Writer,
-    tally: Tally,
+    meter: Meter,
     began: Option<Duration>,
     ended: Option<Duration>,
     is_closed: bool,
@@ -37,7 +39,7 @@ impl Log {
     pub(crate) fn create(folder: &Path, clock: Clock) -> Result<Self, Error> {
         let state = State {
             writer: Writer::create(&folder.join(JOURNAL_FILE))?,
-            tally: Tally::default(),
+            meter: Meter::default(),
             began: None,
             ended: None,
             is_closed: false,
@@ -109,7 +111,7 @@ impl Log {
             self.0.clock.note_activity();
         }
         let entry = Entry { at: now.as_millis() as u64, event };
-        state.tally.apply(&entry);
+        state.meter.apply(&entry);
         if let Err(error) = state.writer.append(&entry) {
             state.failure.get_or_insert(error.into());
         }
@@ -136,19 +138,19 @@ impl Log {
     }
 
     pub(crate) fn metrics(&self) -> Metrics {
-        self.state().tally.metrics(self.0.clock.now().as_millis() as u64)
+        self.state().meter.metrics(self.0.clock.now().as_millis() as u64)
     }
 
     /// The first of the objects behind a metric.
     pub(crate) fn counted(&self, metric: &str) -> Vec<String> {
-        self.with_tally(|tally| tally.counted(0, metric))
+        self.state().meter.counted(self.0.clock.now().as_millis() as u64, metric)
     }
 
     /// As of now.
-    pub(crate) fn with_tally<T>(&self, read: impl FnOnce(&Tally) -> T) -> T {
-        let tally = &mut self.state().tally;
-        tally.advance_to(self.0.clock.now().as_millis() as u64);
-        read(tally)
+    pub(crate) fn with_history<T>(&self, read: impl FnOnce(&RunHistory) -> T) -> T {
+        let meter = &mut self.state().meter;
+        meter.advance_to(self.0.clock.now().as_millis() as u64);
+        read(meter.history())
     }
 
     /// When a claim, a node or a pod last changed.
@@ -170,8 +172,8 @@ impl Log {
             state.began.map(|began| state.ended.unwrap_or_else(|| self.0.clock.now()) - began);
         News::Progress {
             lab_time,
-            launched: state.tally.launched(),
-            pending: state.tally.pending(),
+            launched: state.meter.history().launched(),
+            pending: state.meter.history().pending(),
         }
     }
 }

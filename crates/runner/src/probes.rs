@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use churnlab_diagnosis::findings::findings_now;
 use churnlab_journal::MOST_COUNTED;
 use churnlab_scenario::{Labels, ObjectRef, Probe, Selection};
 
@@ -49,14 +50,16 @@ impl Lab<'_> {
                     )
                 })
             }
-            Probe::Events { .. } => self.log.with_tally(|tally| {
-                Probed::of(&tally.matching_events(probe).unwrap_or_default(), |event| {
+            Probe::Events { .. } => self.log.with_history(|history| {
+                Probed::of(&history.matching_events(probe).unwrap_or_default(), |event| {
                     Some(event.object())
                 })
             }),
             Probe::Finding { .. } => {
-                let findings =
-                    self.log.with_tally(|tally| tally.findings(probe)).unwrap_or_default();
+                let findings = self
+                    .log
+                    .with_history(|history| findings_now(history, probe))
+                    .unwrap_or_default();
                 Probed::of(&findings, |finding| finding.evidence.objects.first().cloned())
             }
             Probe::Log { pattern } => Probed::bare(self.log_counts.count(pattern, origin)? as f64),

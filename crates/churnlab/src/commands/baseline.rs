@@ -5,9 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use churnlab_journal::{CostLimit, Summary};
 use churnlab_report::RunFolder;
 use churnlab_report::baseline::{self, Baseline};
+use churnlab_results::{CostLimit, Summary};
 
 use super::results::{StoredRuns, say_which_run};
 use crate::output::{self, Format};

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use churnlab_diagnosis::{Diagnosis, Finding};
 use churnlab_explore::ghost::Remedy;
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim, has_hosts_by_hand, unhostable};
-use churnlab_journal::{Diagnosis, Finding};
 use churnlab_scenario::{CloudPlan, Plan, Quantity, Unit, amount, to_yaml};
 use churnlab_text::listed;
 use itertools::Itertools;

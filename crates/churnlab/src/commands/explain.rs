@@ -5,10 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use churnlab_explain::account::Replay;
 use churnlab_explain::{Explanation, LogFile, Object};
-use churnlab_journal::account::Replay;
-use churnlab_journal::{JOURNAL_FILE, RunSummary, VariantSummary};
+use churnlab_journal::JOURNAL_FILE;
 use churnlab_report::terminal;
+use churnlab_results::{RunSummary, VariantSummary};
 use churnlab_text::listed;
 use tempfile::NamedTempFile;
 

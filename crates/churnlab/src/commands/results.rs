@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::{Batch, ExpectMode, Summary};
 use churnlab_report::{Comparison, ExportError, MergeError, RunFolder, store, terminal};
+use churnlab_results::{Batch, ExpectMode, Summary};
 use churnlab_scenario::{Overrides, Scenario};
 
 use crate::output::{self, Format};

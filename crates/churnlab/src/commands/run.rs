@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use churnlab_journal::{ExpectMode, Shard};
+use churnlab_results::{ExpectMode, Shard};
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::Error as ToolError;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use churnlab_journal::{ExpectMode, Summary};
+use churnlab_results::{ExpectMode, Summary};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::KarpenterSource;
 

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use churnlab_explore::shrink::{Trial, alone, shrink};
-use churnlab_journal::{RunSummary, Summary};
+use churnlab_results::{RunSummary, Summary};
 use churnlab_scenario::{Plan, format_duration, to_yaml};
-use churnlab_text::counted;
-use churnlab_text::experiment;
+use churnlab_text::{counted, experiment};
 
 use super::series::Series;
 use crate::output::{self, printable, shell_word};

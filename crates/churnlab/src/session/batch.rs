@@ -7,8 +7,9 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
-use churnlab_journal::{Batch, JOURNAL_FILE, Run, Shard};
+use churnlab_journal::JOURNAL_FILE;
 use churnlab_report::RunFolder;
+use churnlab_results::{Batch, Run, Shard};
 use churnlab_runner::{ClockChoice, Tools};
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::{Codebase, Karpenter};

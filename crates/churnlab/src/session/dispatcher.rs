@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::Summary;
+use churnlab_results::Summary;
 use churnlab_runner::{Error, News, error_chain};
 use churnlab_toolchain::Program;
 

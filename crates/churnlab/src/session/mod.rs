@@ -16,24 +16,23 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 
-use churnlab_journal::{ExpectMode, Gate, Shard, Summary};
+use churnlab_results::{ExpectMode, Gate, Shard, Summary};
 use churnlab_runner::{News, RunSpec};
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Toolchain};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use container::DEFAULT_IMAGE;
-pub(crate) use options::LabOptions;
-pub(crate) use preflight::{check_conditions, check_plan};
-pub(crate) use tools::{chosen_karpenter, codebase};
-
 use crate::output;
 use crate::own_provider::OwnProvider;
 use crate::status::{Status, refuse};
 use batch::Job;
+pub(crate) use container::DEFAULT_IMAGE;
 use dispatcher::{Dispatcher, Message};
+pub(crate) use options::LabOptions;
+pub(crate) use preflight::{check_conditions, check_plan};
 use progress::Display;
+pub(crate) use tools::{chosen_karpenter, codebase};
 
 pub(crate) struct Request {
     pub(crate) scenarios: Vec<Scenario>,

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use churnlab_journal::account::Question;
-
 use super::{Line, LogFile};
 use crate::Error;
+use crate::account::Question;
 
 /// When there are more distinct pods or errors than this, those that were seen least are forgotten.
 const MOST_TALLIED: usize = 20_000;

@@ -4,10 +4,10 @@ mod overview;
 
 use std::collections::BTreeSet;
 
-use churnlab_journal::account::Question;
 use churnlab_journal::{FORMAT, KubernetesEvent};
 use churnlab_text::{counted, listed};
 
+use crate::account::Question;
 use crate::explanation::Testimony;
 use crate::focus::Focus;
 use crate::log::{ClaimRecord, Index, LogFile};

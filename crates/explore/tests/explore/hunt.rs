@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
+use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
-use churnlab_journal::Finding;
 use churnlab_scenario::{Overrides, Plan, Probe, load};
 
 use crate::ovh;

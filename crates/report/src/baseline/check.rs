@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use churnlab_journal::stats::median;
-use churnlab_journal::{CostLimit, Summary, VariantSummary, Verdict};
+use churnlab_results::stats::median;
+use churnlab_results::{CostLimit, Summary, VariantSummary, Verdict};
 use churnlab_scenario::Metric;
 use churnlab_text::counted;
 use itertools::Itertools;

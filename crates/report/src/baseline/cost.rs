@@ -1,7 +1,8 @@
 //! What a baseline's variant cost, and whether a later run costs more.
 
-use churnlab_journal::stats::median;
-use churnlab_journal::{Basis, CostLimit, RunSummary, VariantSummary};
+use churnlab_journal::history::Basis;
+use churnlab_results::stats::median;
+use churnlab_results::{CostLimit, RunSummary, VariantSummary};
 use churnlab_scenario::Unit;
 use serde::{Deserialize, Serialize};
 

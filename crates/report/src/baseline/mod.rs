@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use churnlab_journal::stats::Spread;
-use churnlab_journal::{Error as ReadError, FORMAT, Summary, VariantSummary, Verdict, read_json};
+use churnlab_journal::{Error as ReadError, FORMAT, read_json};
+use churnlab_results::stats::Spread;
+use churnlab_results::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{METRICS, Metric};
 use churnlab_text::nearest;
 use serde::{Deserialize, Deserializer, Serialize, de};

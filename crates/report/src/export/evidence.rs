@@ -103,7 +103,7 @@ pub(super) fn flavors(plan: &Plan, is_used: impl Fn(&str) -> bool) -> Vec<[Strin
             .map(|it| {
                 format!(
                     "{} {}",
-                    churnlab_journal::price(it.price, plan.cloud.currency.as_deref()),
+                    churnlab_journal::history::price(it.price, plan.cloud.currency.as_deref()),
                     it.capacity_type
                 )
             })

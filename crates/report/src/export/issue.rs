@@ -1,6 +1,7 @@
 //! `ISSUE.md`, in the order of Karpenter's bug form.
 
-use churnlab_journal::{KubernetesEvent, RunSummary, Summary, VariantSummary};
+use churnlab_journal::KubernetesEvent;
+use churnlab_results::{RunSummary, Summary, VariantSummary};
 use churnlab_scenario::{Build, Plan};
 use churnlab_text::shell_word;
 use itertools::Itertools;

@@ -10,7 +10,7 @@ mod secrets;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::{Summary, VariantSummary, Verdict};
+use churnlab_results::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{
     Build, MemoryFiles, Overrides, Plan, Profile, Scenario, load_from, read_documents, to_yaml,
 };

@@ -1,8 +1,9 @@
 //! The geometry of the timelines. Positions are percentages, so that the page can be any width.
 
-use churnlab_journal::timeline::{LogLine, Stage, Timeline};
 use churnlab_scenario::Unit;
 use itertools::Itertools;
+
+use crate::timeline::{LogLine, Stage, Timeline};
 
 /// Shared by all variants, so that they can be compared by eye.
 pub(super) struct Axis {

@@ -1,11 +1,12 @@
 //! For each flavor that was launched: what was requested, what Karpenter was told, and what was there.
 
-use churnlab_journal::timeline::Lane;
-use churnlab_journal::{Instance, marked};
+use churnlab_journal::Instance;
+use churnlab_journal::history::marked;
 use churnlab_scenario::{Quantity, Unit, amount};
 use itertools::Itertools;
 
 use crate::table::with_unit;
+use crate::timeline::Lane;
 
 pub(super) struct FlavorRow {
     pub flavor: String,

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use churnlab_explain::account::Replay;
 use churnlab_explain::{Answer, claim_of_run};
-use churnlab_journal::account::Replay;
-use churnlab_journal::stays::Stay;
-use churnlab_journal::timeline::{Lane, Timeline};
-use churnlab_journal::{Basis, Run, marked};
+use churnlab_journal::history::{Basis, marked};
+use churnlab_results::Run;
 use churnlab_scenario::{Resources, Unit, amount};
 use churnlab_text::{counted, one_line};
 use itertools::Itertools;
 
 use super::chart::{Axis, clock, stage_class};
+use crate::stays::{Stay, refusals, stays};
+use crate::timeline::{Lane, Timeline};
 
 /// Each explanation reads the journal again. These bound the entries that are read in all, thoroughly and for outlines.
 const THOROUGH_ENTRIES: usize = 150_000;
@@ -53,7 +54,7 @@ impl Lanes {
         replay: Option<&Replay>,
         axis: &Axis,
     ) -> Self {
-        let refusals = run.refusals().map(|it| (it.claim, it.reason)).into_group_map();
+        let refusals = refusals(run).map(|it| (it.claim, it.reason)).into_group_map();
         let length = replay.map_or(1, |it| it.length().max(1));
         let (mut all, mut instances, mut keys) = (Vec::new(), HashMap::new(), HashMap::new());
         for (index, lane) in timeline.lanes.iter().enumerate() {
@@ -87,7 +88,7 @@ impl Lanes {
                 is_abridged: !is_thorough,
             });
         }
-        let stays = run.stays();
+        let stays = stays(run);
         let nodes = HashSet::<&String>::from_iter(stays.iter().filter_map(|it| it.node.as_ref()));
         let fixed_nodes = nodes
             .into_iter()

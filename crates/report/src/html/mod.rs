@@ -8,15 +8,16 @@ use std::io;
 use std::path::Path;
 
 use askama::Template;
-use churnlab_journal::account::Replay;
-use churnlab_journal::timeline::{LogLine, Stage, Timeline};
-use churnlab_journal::{JOURNAL_FILE, Run, Summary, VariantSummary};
+use churnlab_explain::account::Replay;
+use churnlab_journal::JOURNAL_FILE;
+use churnlab_results::{Run, Summary, VariantSummary};
 use churnlab_scenario::Metric;
 use churnlab_text::one_line;
 use itertools::Itertools;
 
 use crate::grid::Grid;
 use crate::table::{self, Cell, Row, Section, Tone};
+use crate::timeline::{LogLine, Stage, Timeline, timeline};
 use crate::whatif::{self, Differences};
 use crate::{answer, figures, remarks};
 use chart::{Axis, Chart};
@@ -82,8 +83,7 @@ pub(crate) fn render(
 ) -> io::Result<String> {
     let drawn: Vec<_> =
         summary.variants.iter().map(|variant| most_telling(variant, runs)).collect();
-    let timelines: Vec<_> =
-        drawn.iter().map(|run| run.map(Run::timeline).unwrap_or_default()).collect();
+    let timelines: Vec<_> = drawn.iter().map(|run| run.map(timeline).unwrap_or_default()).collect();
     let axis = Axis::covering(&timelines);
     let traits: Vec<_> = summary.variants.iter().zip(&timelines).map(traits).collect();
     let shared = |text: &String| traits.len() > 1 && traits.iter().all(|own| own.contains(text));

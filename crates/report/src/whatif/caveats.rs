@@ -1,9 +1,9 @@
 //! Where the figures of a change could mislead.
 
-use churnlab_journal::effects::{ConsequenceKind, HarmKind};
-use churnlab_journal::impact::{Answer, Figure};
-use churnlab_journal::stats::median;
-use churnlab_journal::{Gate, VariantSummary};
+use churnlab_results::effects::{ConsequenceKind, HarmKind};
+use churnlab_results::impact::{Answer, Figure};
+use churnlab_results::stats::median;
+use churnlab_results::{Gate, VariantSummary};
 use churnlab_scenario::Unit;
 use churnlab_text::counted;
 use itertools::Itertools;

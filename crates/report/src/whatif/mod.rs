@@ -9,9 +9,9 @@ mod wording;
 pub(crate) use objections::{doubts, waived};
 pub(crate) use table::Differences;
 
-use churnlab_journal::effects::Harm;
-use churnlab_journal::impact::{Answer, Figure, GateOutcome};
-use churnlab_journal::{ExpectMode, Summary, VariantSummary, Verdict, Whatif};
+use churnlab_results::effects::Harm;
+use churnlab_results::impact::{Answer, Figure, GateOutcome};
+use churnlab_results::{ExpectMode, Summary, VariantSummary, Verdict, Whatif};
 use churnlab_scenario::whatif::TODAY;
 use churnlab_text::counted;
 use itertools::Itertools;

@@ -1,7 +1,7 @@
 //! The doubts about a change, and what was waived, in sentences.
 
-use churnlab_journal::Objection;
-use churnlab_journal::impact::Answer;
+use churnlab_results::Objection;
+use churnlab_results::impact::Answer;
 use churnlab_scenario::Doubt;
 use churnlab_text::shell_word;
 

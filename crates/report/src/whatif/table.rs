@@ -1,8 +1,8 @@
 //! Today and the changes side by side, in the order of the answers.
 
-use churnlab_journal::impact::{Answer, Difference, Figure};
-use churnlab_journal::stats::Spread;
-use churnlab_journal::{Summary, VariantSummary};
+use churnlab_results::impact::{Answer, Difference, Figure};
+use churnlab_results::stats::Spread;
+use churnlab_results::{Summary, VariantSummary};
 use churnlab_scenario::Unit;
 use churnlab_scenario::whatif::TODAY;
 use itertools::Itertools;

@@ -1,7 +1,7 @@
 //! A figure and its change in words, with its unit.
 
-use churnlab_journal::Basis;
-use churnlab_journal::impact::{Difference, Figure};
+use churnlab_journal::history::Basis;
+use churnlab_results::impact::{Difference, Figure};
 use churnlab_scenario::Unit;
 
 pub(super) fn label(figure: Figure) -> &'static str {

@@ -1,5 +1,5 @@
-use churnlab_journal::{Batch, ExpectMode};
 use churnlab_report::baseline::{Baseline, Status, check};
+use churnlab_results::{Batch, ExpectMode};
 
 use crate::Stored;
 

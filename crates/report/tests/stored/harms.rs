@@ -1,8 +1,9 @@
 //! What is harm, and what is only a consequence of the change's own rules.
 
-use churnlab_journal::effects::{ConsequenceKind, HarmKind};
-use churnlab_journal::{Configuration, Event, Gate, KubernetesEvent, RemovalCause, Spec};
+use churnlab_journal::{Configuration, Event, KubernetesEvent, RemovalCause, Spec};
 use churnlab_report::terminal;
+use churnlab_results::Gate;
+use churnlab_results::effects::{ConsequenceKind, HarmKind};
 use serde_json::{Value, json};
 
 use crate::script::{Script, offering, resources};

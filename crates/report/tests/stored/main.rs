@@ -9,21 +9,24 @@ mod bundles;
 mod chromium;
 mod cures;
 mod figures;
+#[path = "../../../../fuzz/checks/journal.rs"]
+mod fuzz;
 mod harms;
 mod outcomes;
 mod reports;
 mod saving;
-#[expect(dead_code, reason = "the journal's own tests use the rest")]
-#[path = "../../../journal/tests/journal/script.rs"]
+#[expect(dead_code, reason = "the tests of the results crate use the rest")]
+#[path = "../../../results/tests/results/script.rs"]
 mod script;
 mod shards;
+mod timeline;
 mod whatif;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use churnlab_journal::{Batch, Summary};
 use churnlab_report::RunFolder;
+use churnlab_results::{Batch, Summary};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/format-1");
 

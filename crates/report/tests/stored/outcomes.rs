@@ -1,8 +1,8 @@
 //! The gate's three answers, and what `--accept` waives.
 
-use churnlab_journal::effects::HarmKind;
-use churnlab_journal::{ExpectMode, Gate, Summary, Verdict, Waiver};
 use churnlab_report::{RunFolder, publish, terminal};
+use churnlab_results::effects::HarmKind;
+use churnlab_results::{ExpectMode, Gate, Summary, Verdict, Waiver};
 use churnlab_scenario::{Doubt, DoubtKind};
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use churnlab_journal::{Summary, Verdict};
 use churnlab_report::{Comparison, RunFolder, publish, store, terminal};
+use churnlab_results::{Summary, Verdict};
 
 use crate::{FIXTURE, Stored};
 

@@ -1,5 +1,5 @@
-use churnlab_journal::{Batch, Shard, Verdict};
 use churnlab_report::merge;
+use churnlab_results::{Batch, Shard, Verdict};
 
 use crate::Stored;
 

@@ -2,11 +2,12 @@
 
 use std::fs;
 
-use churnlab_journal::effects::HarmKind;
-use churnlab_journal::impact::Figure;
-use churnlab_journal::{Batch, Event, ExpectMode, Gate, RemovalCause, Summary, Verdict};
+use churnlab_journal::{Event, RemovalCause};
 use churnlab_report::baseline::{Baseline, Status, check, check_within};
 use churnlab_report::{publish, terminal};
+use churnlab_results::effects::HarmKind;
+use churnlab_results::impact::Figure;
+use churnlab_results::{Batch, ExpectMode, Gate, Summary, Verdict};
 
 use crate::Stored;
 use crate::script::Script;

@@ -1,6 +1,6 @@
 //! What the probes found, in words and as JSON.
 
-use churnlab_journal::Summary;
+use churnlab_results::Summary;
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Version};
 use serde::Serialize;

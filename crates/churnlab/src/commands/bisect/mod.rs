@@ -5,7 +5,7 @@ mod search;
 
 use std::path::PathBuf;
 
-use churnlab_journal::ExpectMode;
+use churnlab_results::ExpectMode;
 use churnlab_text::experiment;
 use churnlab_toolchain::{Codebase, Error as ToolError, KarpenterSource, Version};
 

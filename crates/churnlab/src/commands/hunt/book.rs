@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use churnlab_journal::{Shard, read_json};
+use churnlab_journal::read_json;
+use churnlab_results::Shard;
 use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed, shell_word};
 use serde::{Deserialize, Serialize};

@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case};
-use churnlab_journal::{ExpectMode, Finding, JOURNAL_FILE, Run, Shard, Summary};
+use churnlab_journal::JOURNAL_FILE;
+use churnlab_results::{ExpectMode, Run, Shard, Summary};
 use churnlab_scenario::Scenario;
 
 use super::Args;

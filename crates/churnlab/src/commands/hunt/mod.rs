@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use churnlab_explore::hunt::Ground;
-use churnlab_journal::Shard;
+use churnlab_results::Shard;
 use churnlab_scenario::parse_duration;
 use churnlab_text::experiment;
 

@@ -3,9 +3,9 @@
 use std::fs;
 
 use anyhow::Context;
+use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::ingredients;
 use churnlab_explore::shrink::{Trial, shrink};
-use churnlab_journal::Finding;
 use churnlab_report::RunFolder;
 use churnlab_scenario::{Plan, Scenario, to_yaml};
 use serde_json::json;

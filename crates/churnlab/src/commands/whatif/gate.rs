@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use churnlab_explore::predict::unhostable;
-use churnlab_journal::{CostLimit, Gate, Waiver};
+use churnlab_results::{CostLimit, Gate, Waiver};
 use churnlab_scenario::whatif::Experiment;
 use churnlab_scenario::{Facts, Plan};
 

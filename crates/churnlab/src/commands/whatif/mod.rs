@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use churnlab_import::karpenter_of;
-use churnlab_journal::ExpectMode;
+use churnlab_results::ExpectMode;
 use churnlab_scenario::whatif::{Change, Edit, Importer, Input, Question};
 use churnlab_scenario::{
     Disk, MOST_FILE_BYTES, Overrides, documents_under, load_whatif, parse_duration,

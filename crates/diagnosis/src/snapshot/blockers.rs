@@ -1,0 +1,155 @@
+//! What keeps Karpenter from touching a node, whatever would become of its pods.
+
+use churnlab_journal::history::{Claim, Pod};
+use churnlab_placement::selects;
+use churnlab_scenario::karpenter::{Budget, DO_NOT_DISRUPT};
+use churnlab_scenario::parse_duration;
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+use super::ClusterSnapshot;
+use crate::diagnosis::Blocker;
+
+impl ClusterSnapshot<'_> {
+    /// The node's own annotation, and what holds its pods.
+    pub(crate) fn protections(&self, claim: &Claim) -> Vec<Blocker> {
+        let is_protected = self.node(claim).is_some_and(|node| node.state.protected);
+        is_protected
+            .then_some(Blocker::NodeAnnotation)
+            .into_iter()
+            .chain(self.holds_on_pods(claim))
+            .collect()
+    }
+
+    /// What keeps its pods from being evicted.
+    fn holds_on_pods(&self, claim: &Claim) -> Vec<Blocker> {
+        let budgets = self.history.specs.all("PodDisruptionBudget").unwrap_or_default();
+        let mut holds = Vec::new();
+        for pod in self.node(claim).into_iter().flat_map(|node| self.pods_on(node)) {
+            let hold = self.annotation(pod).or_else(|| self.budget_of(pod, &budgets));
+            holds.extend(hold.filter(|hold| !holds.contains(hold)));
+        }
+        holds
+    }
+
+    /// What keeps a drain from ending.
+    pub fn holds_on_drain(&self, claim: &Claim) -> Vec<Blocker> {
+        let dead = self.node(claim).filter(|node| !node.state.ready);
+        let mut pods =
+            dead.and_then(|node| self.by_node.get(node.state.name.as_str())).into_iter().flatten();
+        let stuck =
+            pods.find(|pod| pod.is_workload() && pod.state.deleting && pod.ended().is_none());
+        let stuck = stuck.map(|pod| Blocker::NoKubelet { workload: pod.workload().to_owned() });
+        self.holds_on_pods(claim).into_iter().chain(stuck).collect()
+    }
+
+    /// The pod's `do-not-disrupt`, which is `true` or the time for which it is protected.
+    pub(super) fn protection(&self, pod: &Pod) -> Option<&str> {
+        let shape = self.history.specs.shapes.get(&pod.state.shape?)?;
+        shape["metadata"]["annotations"][DO_NOT_DISRUPT].as_str()
+    }
+
+    fn annotation(&self, pod: &Pod) -> Option<Blocker> {
+        let value = self.protection(pod)?;
+        let age = pod.started.map_or(0, |started| self.history.now - started);
+        let holds =
+            value == "true" || parse_duration(value).is_ok_and(|it| it.as_millis() > age.into());
+        holds.then(|| Blocker::PodAnnotation { workload: pod.workload().to_owned() })
+    }
+
+    /// Karpenter evicts no pod that tolerates its taint.
+    pub(crate) fn is_never_evicted(&self, pod: &Pod) -> bool {
+        self.workload(pod).tolerates(&k8s_openapi::api::core::v1::Taint {
+            key: "karpenter.sh/disrupted".to_owned(),
+            effect: "NoSchedule".to_owned(),
+            ..Default::default()
+        })
+    }
+
+    pub(super) fn budget_of(
+        &self,
+        pod: &Pod,
+        all: &[(&str, &str, PodDisruptionBudget)],
+    ) -> Option<Blocker> {
+        if self.is_never_evicted(pod) {
+            return None;
+        }
+        let demand = self.workload(pod);
+        let covering = all.iter().filter_map(|(namespace, name, budget)| {
+            let spec = budget.spec.as_ref().filter(|_| *namespace == demand.namespace)?;
+            selects(spec.selector.as_ref()?, &demand.labels).then_some((
+                *name,
+                spec,
+                budget.status.as_ref(),
+            ))
+        });
+        let workload = pod.workload().to_owned();
+        match Vec::from_iter(covering)[..] {
+            [] => None,
+            [(name, spec, status)] => {
+                let lets_go = pod.state.unready
+                    && spec.unhealthy_pod_eviction_policy.as_deref() == Some("AlwaysAllow");
+                let terms = [
+                    ("minAvailable", &spec.min_available),
+                    ("maxUnavailable", &spec.max_unavailable),
+                ];
+                let terms = terms.into_iter().find_map(|(key, value)| match value.as_ref()? {
+                    IntOrString::Int(count) => Some(format!("{key}: {count}")),
+                    IntOrString::String(share) => Some(format!("{key}: {share}")),
+                });
+                let is_closed = status.is_none_or(|it| it.disruptions_allowed == 0) && !lets_go;
+                is_closed.then(|| Blocker::DisruptionBudget {
+                    name: name.to_owned(),
+                    terms,
+                    workload,
+                })
+            }
+            ref several => Some(Blocker::SeveralBudgets {
+                names: several.iter().map(|it| it.0.to_owned()).collect(),
+                workload,
+            }),
+        }
+    }
+
+    /// How many nodes of the claim's pool Karpenter may disrupt for this reason now, with the budget that says so.
+    pub fn allowance(&self, claim: &Claim, reason: &str) -> Option<(usize, Blocker)> {
+        let pool = self.pool(&claim.state.pool)?;
+        let members = self
+            .history
+            .claims
+            .values()
+            .filter(|it| it.state.pool == pool.name && it.gone.is_none());
+        let members = Vec::from_iter(
+            members.filter(|it| it.initialized.is_some() && !it.is("InstanceTerminating")),
+        );
+        // The lab reads no schedule. That one has closed the pool shows in Karpenter's Event.
+        let was_closed = || {
+            let said = self.history.last_said(|it| {
+                it.kind == "NodePool"
+                    && it.name == pool.name
+                    && it.reason == "DisruptionBlocked"
+                    && (it.message.contains(reason) || !it.message.contains("reason"))
+            });
+            said.is_some()
+        };
+        let applies = |budget: &&Budget| {
+            (budget.reasons.is_empty() || budget.reasons.iter().any(|it| it == reason))
+                && (budget.schedule.is_none()
+                    || budget.allows(members.len()) == Some(0) && was_closed())
+        };
+        let budgets = pool.spec.disruption.budgets.iter().filter(applies);
+        let (allowed, budget) = budgets
+            .filter_map(|it| Some((it.allows(members.len())?, it)))
+            .min_by_key(|(allowed, it)| (*allowed, it.schedule.is_some()))?;
+        let spent = members.iter().filter(|it| {
+            it.leaving().is_some() || self.node(it).is_some_and(|node| !node.state.ready)
+        });
+        let spent_on = Vec::from_iter(spent.map(|it| it.state.name.clone()));
+        let left = allowed.saturating_sub(spent_on.len());
+        let (nodes, schedule) = (budget.nodes.as_str()?.to_owned(), budget.schedule.clone());
+        Some((
+            left,
+            Blocker::PoolBudget { pool: pool.name.to_owned(), nodes, schedule, allowed, spent_on },
+        ))
+    }
+}

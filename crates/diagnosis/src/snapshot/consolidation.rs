@@ -1,0 +1,340 @@
+//! Whether cheaper nodes would hold the same pods, and which of Karpenter's rules keeps it from getting them.
+
+use std::time::Duration;
+
+use churnlab_journal::history::{Claim, Node, Pod};
+use churnlab_placement::{Cluster, NewNode, Offer, Repacking, Rules, Workload};
+use churnlab_scenario::labels::{CAPACITY_TYPE, ZONE};
+use churnlab_scenario::{Quantity, amount};
+use itertools::Itertools;
+
+use super::ClusterSnapshot;
+use crate::diagnosis::{Blocker, Saving, Tenancy};
+
+/// Karpenter looks every ten seconds, and waits fifteen before it acts.
+const CHANCE_MILLIS: u64 = 60_000;
+const LEAST_SAVING: f64 = 0.1;
+/// One node can nearly always be traded for two sizes that add up to a quarter less.
+const LEAST_SAVING_BY_SPLITTING: f64 = 0.26;
+const FEWEST_CHEAPER_SPOT_FLAVORS: usize = 15;
+
+pub enum Prospect {
+    NothingCheaper,
+    /// The blockers are empty if the lab knows of none.
+    Cheaper(Saving, Vec<Blocker>),
+}
+
+/// Some nodes, and the cluster as it would be without them.
+struct Trial<'s> {
+    rest: Cluster<'s>,
+    pods: Vec<&'s Workload>,
+    /// What Karpenter is told that they cost, and what they do.
+    told_price: f64,
+    price: f64,
+}
+
+impl<'a> ClusterSnapshot<'a> {
+    /// Whether Karpenter has had its chance: no rule has changed of late, and no node has come or set out to go.
+    pub fn is_settled(&self) -> bool {
+        let claims = self.history.claims.values();
+        let marks = claims
+            .clone()
+            .flat_map(|it| [Some(it.created), it.initialized, it.leaving(), it.gone])
+            .flatten();
+        let last =
+            marks.chain([self.history.zero, self.history.specs.noticed]).max().unwrap_or_default();
+        last + CHANCE_MILLIS <= self.history.now
+    }
+
+    /// Since when Karpenter could have consolidated the claim, or has kept starting its wait anew. None while it is rightly waiting.
+    pub(crate) fn overdue_since(&self, claim: &Claim) -> Option<u64> {
+        let pool = self.pool(&claim.state.pool).filter(|pool| !pool.is_static())?;
+        let since = claim
+            .initialized
+            .filter(|_| claim.leaving().is_none())?
+            .max(claim.consolidatable_changed);
+        let patience = match pool.spec.disruption.wait() {
+            Some(_) if claim.is("Consolidatable") => CHANCE_MILLIS,
+            Some(wait) => 2 * (wait.as_millis() as u64 + CHANCE_MILLIS),
+            None => 3 * CHANCE_MILLIS,
+        };
+        self.history.now.checked_sub(patience).filter(|from| since.max(self.history.zero) <= *from)
+    }
+
+    /// With each node as full as it has been since then, so that what fits has fitted throughout.
+    pub(crate) fn cluster_at_its_fullest(&self, since: u64) -> Cluster<'_> {
+        self.cluster_with(|node| {
+            let ever = self.by_node.get(node.state.name.as_str()).into_iter().flatten().copied();
+            let recent =
+                Vec::from_iter(ever.filter(|pod| pod.ended().is_none_or(|ended| ended > since)));
+            let at = |moment: u64| {
+                let present = recent.iter().filter(|pod| {
+                    pod.bound <= Some(moment) && pod.ended().is_none_or(|ended| ended > moment)
+                });
+                Vec::from_iter(present.copied())
+            };
+            let moments =
+                recent.iter().filter_map(|pod| pod.bound).map(|bound| bound.max(since)).unique();
+            let load = |pods: &Vec<&Pod>| usage(node, pods).iter().sum::<f64>();
+            moments.map(at).max_by(|a, b| load(a).total_cmp(&load(b))).unwrap_or_default()
+        })
+    }
+
+    pub fn tenancy(&self, claim: &Claim) -> Option<Tenancy> {
+        let (node, machine) = self.node(claim).zip(self.history.machine_of(claim))?;
+        let [cpu, memory] = usage(node, &Vec::from_iter(self.pods_on(node)));
+        let (claim, flavor) = (claim.state.name.clone(), machine.instance.flavor.clone());
+        Some(Tenancy { claim, flavor, cpu, memory })
+    }
+
+    pub fn prospect<'s>(&'s self, cluster: &Cluster<'s>, claims: &[&'a Claim]) -> Option<Prospect> {
+        let (rest, pods) = self.without(cluster.clone(), claims);
+        let prices = claims.iter().map(|claim| self.prices(claim)).collect::<Option<Vec<_>>>()?;
+        let (told_price, price) =
+            prices.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+        let trial = Trial { rest, pods, told_price, price };
+        if trial.pods.iter().any(|pod| pod.pod.resource_claims.is_some() || !pod.is_scheduled) {
+            return None;
+        }
+        let free =
+            Rules { preferences: false, weights: false, limits: false, price_below: told_price };
+        let halved = Rules { price_below: told_price / 2.0, ..free };
+        let Some(best) = [free, halved]
+            .into_iter()
+            .filter_map(|rules| self.attempt(&trial, rules))
+            .min_by(|a, b| cost(a).total_cmp(&cost(b)))
+        else {
+            return Some(Prospect::NothingCheaper);
+        };
+
+        let strict = Rules { preferences: true, weights: true, limits: true, ..free };
+        let in_one = |rules| self.attempt(&trial, rules).filter(|it| it.new_nodes.len() <= 1);
+        let (packing, rule) = if let Some(packing) = in_one(strict) {
+            let rule = packing
+                .new_nodes
+                .first()
+                .and_then(|node| self.price_rule(claims, node, told_price));
+            (packing, rule)
+        } else if let Some(packing) = in_one(Rules { preferences: false, ..strict }) {
+            let (workload, source) = packing.given_up.first()?.clone();
+            (packing, Some(Blocker::Preference { workload: workload.to_owned(), source }))
+        } else if let Some(packing) = in_one(Rules { limits: false, ..strict }) {
+            let pool = packing.new_nodes.first()?.pool.name.to_owned();
+            (packing, Some(Blocker::PoolLimit { pool }))
+        } else if let Some(packing) = in_one(Rules { weights: false, ..strict }) {
+            let cheaper = packing.new_nodes.first()?.pool;
+            let is_willing = |pool: &&churnlab_placement::Pool| {
+                let takes = |pod: &&Workload| {
+                    pool.options(
+                        pod,
+                        &trial.rest.constraints(pod, false),
+                        Some(trial.rest.held_by(pool)),
+                    )
+                    .is_ok()
+                };
+                trial.pods.iter().any(takes)
+            };
+            let first =
+                self.pools.iter().take_while(|pool| pool.name != cheaper.name).find(is_willing)?;
+            (
+                packing,
+                Some(Blocker::PoolOrder {
+                    first: first.name.to_owned(),
+                    cheaper: cheaper.name.to_owned(),
+                }),
+            )
+        } else if best.new_nodes.len() > 1
+            && best.given_up.is_empty()
+            && cost(&best) <= price * (1.0 - LEAST_SAVING_BY_SPLITTING)
+        {
+            (best, Some(Blocker::OneReplacement))
+        } else {
+            return Some(Prospect::NothingCheaper);
+        };
+        let mut blockers = Vec::from_iter(
+            claims.iter().flat_map(|claim| self.standing_blockers(claim)).chain(rule),
+        );
+        blockers.dedup();
+        if blockers.is_empty() {
+            blockers.extend(self.search_rule(claims, &packing));
+        }
+        Some(Prospect::Cheaper(self.saving(claims, &packing, price)?, blockers))
+    }
+
+    fn attempt<'s>(&self, trial: &Trial<'s>, rules: Rules) -> Option<Repacking<'s>> {
+        let heeds =
+            self.configuration.settings.get("preference-policy").is_none_or(|it| it != "Ignore");
+        let rules = Rules { preferences: rules.preferences && heeds, ..rules };
+        let packing = trial.rest.clone().repack(trial.pods.clone(), rules).ok()?;
+        let told: f64 = packing.new_nodes.iter().map(|node| node.offers[0].price).sum();
+        // The cloud may have none to sell, and a node may not take all the volumes. The journal does not say enough of either.
+        let is_doubtful = !packing.new_nodes.is_empty() && !self.history.refusals.is_empty()
+            || trial.pods.iter().any(|pod| Self::volume_count(pod) > 0)
+                && self.may_run_out_of_attachments(trial)
+            || packing.new_nodes.iter().any(|node| node.offers[0].offering.count.is_some());
+        (told < trial.told_price
+            && cost(&packing) <= trial.price * (1.0 - LEAST_SAVING)
+            && !is_doubtful)
+            .then_some(packing)
+    }
+
+    fn may_run_out_of_attachments(&self, trial: &Trial<'_>) -> bool {
+        let volumes =
+            |pods: &[&Workload]| pods.iter().map(|pod| Self::volume_count(pod)).sum::<usize>();
+        let fullest = trial.rest.hosts.iter().map(|host| volumes(&host.pods)).max().unwrap_or(0);
+        let limits =
+            self.pools.iter().flat_map(|pool| pool.flavors()).filter_map(|it| it.attach_limit);
+        limits.min().is_some_and(|limit| volumes(&trial.pods) + fullest > limit as usize)
+    }
+
+    /// What Karpenter is told that the claim's node costs now, and what it is billed.
+    fn prices(&self, claim: &Claim) -> Option<(f64, f64)> {
+        let (instance, labels) =
+            (&self.history.machine_of(claim)?.instance, &self.node(claim)?.state.labels);
+        let is_its = |it: &Offer| {
+            it.machine.name() == instance.flavor
+                && labels.get(ZONE) == Some(&it.offering.zone)
+                && labels.get(CAPACITY_TYPE) == Some(&it.offering.capacity_type)
+        };
+        Some((
+            self.pool(&claim.state.pool)?.offers().into_iter().find(is_its)?.price,
+            instance.price,
+        ))
+    }
+
+    /// What keeps Karpenter from consolidating this claim at all.
+    pub fn standing_blockers(&self, claim: &Claim) -> Vec<Blocker> {
+        let mut blockers = self.protections(claim);
+        let Some(pool) = self.pool(&claim.state.pool) else { return blockers };
+        let is_empty =
+            self.node(claim).is_none_or(|node| !self.pods_on(node).any(Pod::is_workload));
+        let (name, disruption) = (pool.name.to_owned(), &pool.spec.disruption);
+        blockers.extend(match disruption.wait() {
+            _ if pool.is_static() => Some(Blocker::StaticPool { pool: name }),
+            None => Some(Blocker::ConsolidationOff { pool: name }),
+            Some(_) if disruption.consolidation_policy == "WhenEmpty" && !is_empty => {
+                Some(Blocker::OnlyWhenEmpty { pool: name })
+            }
+            Some(wait) => (!claim.is("Consolidatable")).then(|| {
+                let since =
+                    claim.initialized.unwrap_or(claim.created).max(claim.consolidatable_changed);
+                Blocker::ConsolidateAfter {
+                    wait,
+                    waited: Duration::from_millis(self.history.now - since),
+                }
+            }),
+        });
+        let allowance = self.allowance(claim, if is_empty { "Empty" } else { "Underutilized" });
+        blockers.extend(allowance.filter(|(left, _)| *left == 0).map(|(_, budget)| budget));
+        blockers
+    }
+
+    /// What Karpenter asks of a replacement beyond being cheaper.
+    fn price_rule(&self, claims: &[&Claim], node: &NewNode<'_>, price: f64) -> Option<Blocker> {
+        let of_type = |wanted: &str| {
+            Vec::from_iter(
+                node.offers.iter().copied().filter(|it| it.offering.capacity_type == wanted),
+            )
+        };
+        let is_spot = |claim: &&Claim| {
+            self.history.machine_of(claim).is_some_and(|it| it.instance.capacity_type == "spot")
+        };
+        let spot = of_type("spot");
+        let is_spot_to_spot = claims.iter().all(is_spot) && !spot.is_empty();
+        if is_spot_to_spot
+            && self.configuration.feature_gates.get("SpotToSpotConsolidation") != Some(&true)
+        {
+            return Some(Blocker::SpotToSpotOff);
+        }
+        // A flavor counts at its dearest zone, in the capacity type that a launch would prefer.
+        let dearest = |flavor: &str| {
+            let own = |offers: &[Offer]| {
+                offers
+                    .iter()
+                    .filter(|it| it.machine.name() == flavor)
+                    .map(|it| it.price)
+                    .reduce(f64::max)
+            };
+            own(&spot).or_else(|| own(&node.offers))
+        };
+        let cheaper = Vec::from_iter(
+            node.offers.iter().copied().filter(|it| dearest(it.machine.name()) < Some(price)),
+        );
+        let flavors = cheaper.iter().map(|it| it.machine.name()).unique().count();
+        if flavors == 0 {
+            let flavor = node.offers[0].machine.name();
+            Some(Blocker::DearestZone { flavor: flavor.to_owned(), price: dearest(flavor)? })
+        } else if let Some(obstacle) = node.pool.lack_of_choice(&cheaper) {
+            Some(Blocker::TooLittleChoice(obstacle))
+        } else {
+            let is_short =
+                is_spot_to_spot && claims.len() == 1 && flavors < FEWEST_CHEAPER_SPOT_FLAVORS;
+            is_short
+                .then_some(Blocker::FewSpotFlavors { flavors, needed: FEWEST_CHEAPER_SPOT_FLAVORS })
+        }
+    }
+
+    /// Why Karpenter does not find a move that nothing forbids.
+    fn search_rule(&self, claims: &[&Claim], packing: &Repacking<'_>) -> Option<Blocker> {
+        let is_balanced = |claim: &&&Claim| {
+            self.pool(&claim.state.pool)
+                .is_some_and(|it| it.spec.disruption.consolidation_policy == "Balanced")
+        };
+        if let Some(claim) = claims.iter().find(is_balanced) {
+            return Some(Blocker::Balanced { pool: claim.state.pool.clone() });
+        }
+        let is_removed =
+            |flavor: &str| claims.iter().any(|claim| claim.state.flavor.as_deref() == Some(flavor));
+        if claims.len() == 1
+            || packing.new_nodes.iter().any(|it| is_removed(it.offers[0].machine.name()))
+        {
+            return None;
+        }
+        let too_few = claims.iter().find_map(|claim| {
+            let needed = claims.iter().filter(|other| other.state.pool == claim.state.pool).count();
+            self.allowance(claim, "Underutilized").filter(|(left, _)| *left < needed)
+        });
+        let candidates = self
+            .history
+            .claims
+            .values()
+            .filter(|it| it.leaving().is_none() && it.is("Consolidatable"));
+        let candidates = candidates.filter(|it| self.standing_blockers(it).is_empty()).count();
+        too_few
+            .map(|(_, budget)| budget)
+            .or((candidates > claims.len()).then_some(Blocker::NeverTriedTogether { candidates }))
+    }
+
+    fn saving(&self, claims: &[&Claim], packing: &Repacking<'_>, price: f64) -> Option<Saving> {
+        let offers = packing.new_nodes.iter().map(|node| node.offers[0]);
+        let mut instances = claims.iter().filter_map(|claim| self.history.machine_of(claim));
+        let described = |it: Offer| match it.offering.capacity_type.as_str() {
+            "on-demand" => it.machine.name().to_owned(),
+            other => format!("{other} {}", it.machine.name()),
+        };
+        Some(Saving {
+            nodes: claims.iter().map(|claim| self.tenancy(claim)).collect::<Option<_>>()?,
+            price,
+            replacements: offers.clone().map(described).collect(),
+            receivers: packing.receivers.iter().map(|name| (*name).to_owned()).collect(),
+            new_price: cost(packing),
+            currency: self.history.specs.currency.clone(),
+            is_estimated: offers.clone().any(|it| it.offering.estimated)
+                || instances.any(|it| self.history.has_estimated_price(&it.instance)),
+        })
+    }
+}
+
+fn cost(packing: &Repacking<'_>) -> f64 {
+    packing.new_nodes.iter().map(|node| node.offers[0].offering.price).sum()
+}
+
+/// The shares of its CPU and of its memory that these pods request.
+fn usage(node: &Node, pods: &[&Pod]) -> [f64; 2] {
+    ["cpu", "memory"].map(|resource| {
+        let requested: Quantity =
+            pods.iter().map(|pod| amount(&pod.state.requests, resource)).sum();
+        requested.as_f64()
+            / amount(&node.state.status.allocatable, resource).as_f64().max(f64::MIN_POSITIVE)
+    })
+}

@@ -1,0 +1,246 @@
+//! Why a node was launched, and why it was removed or stays.
+
+use churnlab_diagnosis::diagnosis::{grace, in_the_way};
+use churnlab_diagnosis::findings::what_holds_drift;
+use churnlab_diagnosis::snapshot::{ClusterSnapshot, Prospect};
+use churnlab_journal::history::{Claim, Pod, removal};
+use churnlab_placement::size;
+use churnlab_scenario::Quantity;
+use churnlab_text::{counted, listed};
+use itertools::Itertools;
+
+use super::{Account, Names, Question, Replay, flavor, span};
+
+/// Karpenter marks the nodes that it disrupts, and makes their replacements, in one go.
+const COMMAND_MILLIS: u64 = 3_000;
+
+pub(super) fn account(replay: &Replay, claim: &Claim) -> Account {
+    let mut account = outline(replay, claim);
+    let choice = flavor::choice(replay, claim, &planned_pods(replay, claim));
+    account.conclusions.extend(choice.into_iter().map(|it| (Question::Flavor, it)));
+    if let Some(snapshot) =
+        claim.gone.is_none().then(|| ClusterSnapshot::of(&replay.history)).flatten()
+    {
+        account
+            .conclusions
+            .extend(stay(&snapshot, claim).into_iter().map(|it| (Question::Stay, it)));
+    }
+    account
+}
+
+pub(super) fn outline(replay: &Replay, claim: &Claim) -> Account {
+    let launch = launch(replay, claim, &planned_pods(replay, claim))
+        .into_iter()
+        .map(|it| (Question::Launch, it));
+    let departure = departure(replay, claim).into_iter().map(|it| (Question::Removal, it));
+    let names =
+        Names::Node { claim: Some(claim.state.name.clone()), node: claim.state.node.clone() };
+    Account { names, conclusions: launch.chain(departure).collect() }
+}
+
+/// Those that Karpenter named it for while they waited, and else those that waited then and landed on it.
+fn planned_pods<'a>(replay: &'a Replay, claim: &Claim) -> Vec<&'a Pod> {
+    let history = &replay.history;
+    let waiting = history.pods.values().filter(|pod| pod.was_waiting_for(claim));
+    let is_for_it = |pod: &&Pod| match history.nominations(pod) {
+        [] => claim.state.node.is_some() && pod.state.node == claim.state.node,
+        named => named.contains(&claim.state.name),
+    };
+    waiting.filter(is_for_it).collect()
+}
+
+/// The claims that were chosen for disruption just as the other was made.
+fn is_replaced_by(old: &Claim, new: &Claim) -> bool {
+    old.disrupted
+        .as_ref()
+        .is_some_and(|(at, reason)| at.abs_diff(new.created) <= COMMAND_MILLIS && reason != "empty")
+        && old.created < new.created
+}
+
+fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
+    let (history, state) = (&replay.history, &claim.state);
+    if state.initial {
+        return vec![format!(
+            "It is part of the scenario's starting layout, in NodePool/{}.",
+            state.pool
+        )];
+    }
+    let requests = state
+        .requests
+        .iter()
+        .filter(|(_, amount)| **amount > Quantity::ZERO)
+        .map(|(name, it)| size(name, *it))
+        .join(", ");
+    let requests =
+        if requests.is_empty() { "nothing, as a static pool's claims do" } else { &requests };
+    let mut sentences = vec![format!(
+        "It was made at {} in NodePool/{}, and requests {requests}.",
+        replay.moment(claim.created),
+        state.pool
+    )];
+    let replaced = Vec::from_iter(history.claims.values().filter(|old| is_replaced_by(old, claim)));
+    let draining = history.claims.values().filter(|it| {
+        it.deleting.is_some_and(|at| at <= claim.created)
+            && it.gone.is_none_or(|at| at > claim.created)
+    });
+    if !pods.is_empty() {
+        sentences.push(format!(
+            "It was for {}, which had no node then.",
+            listed(pods.iter().map(|pod| pod.object()), 6)
+        ));
+    } else if let Some((_, reason)) = replaced.first().and_then(|old| old.disrupted.as_ref()) {
+        sentences.push(format!(
+            "It replaces {}, which Karpenter disrupted as {reason} at that moment.",
+            listed(replaced.iter().map(|it| it.object()), 6)
+        ));
+    } else if !state.requests.is_empty() {
+        let waiting = history.pods.values().filter(|pod| pod.was_waiting_for(claim));
+        let suspects = listed(
+            waiting
+                .map(Pod::object)
+                .chain(draining.map(|it| format!("the pods of the draining {}", it.object()))),
+            6,
+        );
+        sentences.extend((!suspects.is_empty()).then(|| {
+            format!("No Event says which pods it was for. These needed a node then: {suspects}.")
+        }));
+    }
+    if let Some(node) = state.node.as_ref().and_then(|name| history.nodes.get(name)) {
+        sentences.push(match node.used {
+            Some(at) => format!("Its first workload pod ran at {}.", replay.moment(at)),
+            None => format!("Node/{} joined, and no workload pod ever ran on it.", node.state.name),
+        });
+    }
+    sentences
+}
+
+fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
+    let history = &replay.history;
+    let Some(left) = claim.leaving() else { return Vec::new() };
+    let Some(machine) = history.machine_of(claim) else {
+        return vec![format!(
+            "It was deleted at {}, and never had an instance.",
+            replay.moment(left)
+        )];
+    };
+    let reason = history.reason_for_leaving(machine);
+    let detail = match reason {
+        "drifted" => claim
+            .drifted
+            .as_ref()
+            .map(|(at, why)| format!(" It had drifted at {} ({why}).", replay.moment(*at))),
+        "expired" => claim
+            .state
+            .expire_after_seconds
+            .map(|it| format!(" That is {}.", span((it * 1000.0) as u64))),
+        "other" => history
+            .steps
+            .iter()
+            .rfind(|(at, text)| {
+                *at <= left && left - at <= COMMAND_MILLIS && text.starts_with("delete")
+            })
+            .map(|(_, step)| format!(" The step just before was `{step}`.")),
+        _ => None,
+    };
+    let mut sentences = vec![format!(
+        "At {}, {}.{}",
+        replay.moment(left),
+        removal(reason),
+        detail.unwrap_or_default()
+    )];
+    let successors = Vec::from_iter(
+        history
+            .claims
+            .values()
+            .filter(|new| is_replaced_by(claim, new) && planned_pods(replay, new).is_empty()),
+    );
+    let with_flavor = |it: &&Claim| {
+        format!("{} ({})", it.object(), it.state.flavor.as_deref().unwrap_or("no instance"))
+    };
+    sentences.extend(
+        (!successors.is_empty()).then(|| {
+            format!("Its replacement is {}.", listed(successors.iter().map(with_flavor), 3))
+        }),
+    );
+    let evicted = history.pods.values().filter(|pod| {
+        pod.is_workload()
+            && pod.state.node.is_some()
+            && pod.state.node == claim.state.node
+            && pod.evicted >= Some(left)
+    });
+    let evicted = Vec::from_iter(evicted.map(Pod::object));
+    sentences.extend((!evicted.is_empty()).then(|| {
+        format!("Its drain evicted {}: {}.", counted(evicted.len(), "pod"), listed(&evicted, 4))
+    }));
+    sentences.extend(machine.removed_at().map(|at| {
+        format!(
+            "Its instance was gone at {}, after {}.",
+            replay.moment(at),
+            span(at - machine.launched)
+        )
+    }));
+    sentences
+}
+
+fn stay<'s>(snapshot: &'s ClusterSnapshot<'s>, claim: &'s Claim) -> Vec<String> {
+    let sentences =
+        |words: String| Vec::from_iter(Some(words.trim().to_owned()).filter(|it| !it.is_empty()));
+    if claim.deleting.is_some() {
+        let holds = snapshot.holds_on_drain(claim);
+        let deadline = if holds.is_empty() {
+            String::new()
+        } else {
+            grace(snapshot.claim_spec(claim).spec.termination_grace_period())
+        };
+        return sentences(format!(
+            "It is still draining when the run ends.{}{deadline}",
+            in_the_way(&holds)
+        ));
+    }
+    if claim.disrupted.is_some() {
+        return sentences("It is waiting for its replacement when the run ends.".to_owned());
+    }
+    if claim.initialized.is_none() {
+        let amiss = ["Launched", "Registered", "Initialized"]
+            .into_iter()
+            .find(|it| !claim.is(it))
+            .and_then(|it| claim.state.conditions.get(it));
+        let why = amiss.map(|it| format!(": {} ({})", it.message, it.reason)).unwrap_or_default();
+        return sentences(format!(
+            "It is not initialized when the run ends{why}. Karpenter disrupts no such node."
+        ));
+    }
+    let cluster = snapshot.cluster();
+    let mut all = Vec::new();
+    if claim.is("Drifted") {
+        all.push(format!(
+            "It is drifted.{}",
+            in_the_way(&what_holds_drift(snapshot, &cluster, claim))
+        ));
+    }
+    let standing = snapshot.standing_blockers(claim);
+    let holds = snapshot.tenancy(claim).map(|it| format!("It is {it}.")).unwrap_or_default();
+    all.extend(sentences(match snapshot.prospect(&cluster, &[claim]) {
+        Some(Prospect::Cheaper(saving, blockers)) if blockers.is_empty() => {
+            let why = if snapshot.is_settled() {
+                "The lab finds no rule in the way."
+            } else {
+                "The cluster changed too shortly before the end for Karpenter to act."
+            };
+            format!("{saving} {why}")
+        }
+        Some(Prospect::Cheaper(saving, blockers)) => format!("{saving}{}", in_the_way(&blockers)),
+        Some(Prospect::NothingCheaper) => format!(
+            "{holds} Taken alone, the lab finds nothing much cheaper that would hold its pods.{}",
+            in_the_way(&standing)
+        ),
+        None => format!("{holds}{}", in_the_way(&standing)),
+    }));
+    let shared = churnlab_diagnosis::findings::idle_nodes(snapshot)
+        .into_iter()
+        .filter(|it| it.saving.nodes.len() > 1);
+    let shared =
+        shared.filter(|it| it.saving.nodes.iter().any(|node| node.claim == claim.state.name));
+    all.extend(shared.map(|it| format!("{}{}", it.saving, in_the_way(&it.blockers))));
+    all
+}

@@ -1,0 +1,141 @@
+//! Why pods waited, and what moved them.
+
+use std::cmp::Reverse;
+
+use churnlab_diagnosis::diagnosis::WhyUnschedulable;
+use churnlab_diagnosis::findings::why_unschedulable;
+use churnlab_diagnosis::snapshot::ClusterSnapshot;
+use churnlab_journal::history::{Pod, UNNOTICED_MILLIS};
+use churnlab_text::counted;
+use itertools::Itertools;
+
+use super::{Account, Names, Question, Replay, span};
+
+/// Of a workload's pods, so many are told one by one.
+const MOST_WAITS: usize = 3;
+const MOST_MOVES: usize = 8;
+
+pub(super) fn account(replay: &Replay, mut pods: Vec<&Pod>) -> Account {
+    let history = &replay.history;
+    let names = Names::Pods(
+        pods.iter().map(|it| (it.state.namespace.clone(), it.state.name.clone())).collect(),
+    );
+    pods.sort_by_key(|pod| {
+        Reverse(
+            pod.waited_until().unwrap_or(history.now).saturating_sub(pod.created.max(history.zero)),
+        )
+    });
+    let mut conclusions =
+        Vec::from_iter(pods.iter().take(MOST_WAITS).map(|pod| (Question::Wait, wait(replay, pod))));
+    let others = pods.len().saturating_sub(MOST_WAITS);
+    conclusions.extend((others > 0).then(|| {
+        (Question::Wait, format!("{} waited no longer than those.", counted(others, "other pod")))
+    }));
+
+    let departures = pods.iter().filter_map(|pod| {
+        let at = pod.leaving().or(pod.readiness.get(1).copied())?;
+        Some((at, *pod, history.departure(pod, at)?))
+    });
+    let departures = departures.sorted_by_key(|(at, ..)| *at).collect_vec();
+    let moves = departures.iter().take(MOST_MOVES).map(|(at, pod, departure)| {
+        format!("At {}, {} {departure}.", replay.moment(*at), pod.object())
+    });
+    let more = departures
+        .len()
+        .checked_sub(MOST_MOVES)
+        .filter(|more| *more > 0)
+        .map(|more| format!("{} went later.", counted(more, "more pod")));
+    let is_theirs = |lost: &Pod| pods.iter().any(|pod| pod.state.uid == lost.state.uid);
+    let outages = history
+        .outages(history.now)
+        .into_iter()
+        .filter(|it| is_theirs(it.lost))
+        .sorted_by_key(|it| Reverse(it.until - it.from));
+    let outages = outages.take(MOST_WAITS).map(|it| {
+        format!(
+            "From {}, {} had no Ready replica for {}.",
+            replay.moment(it.from),
+            it.workload(),
+            span(it.until - it.from)
+        )
+    });
+    let nothing = departures
+        .is_empty()
+        .then(|| "No eviction, preemption or loss of a node took a pod away.".to_owned());
+    conclusions
+        .extend(moves.chain(more).chain(nothing).chain(outages).map(|it| (Question::Move, it)));
+    Account { names, conclusions }
+}
+
+fn wait(replay: &Replay, pod: &Pod) -> String {
+    let history = &replay.history;
+    let made = format!("{} was made at {}", pod.object(), replay.moment(pod.created));
+    let (Some(bound), Some(node)) = (pod.bound, &pod.state.node) else {
+        let until = pod.leaving().unwrap_or(history.now);
+        let end =
+            if pod.leaving().is_some() { "until it was deleted" } else { "when the run ended" };
+        return format!(
+            "{made}, and had had no node for {} {end}.{}{}",
+            span(until - pod.created),
+            launches_in_vain(replay, pod),
+            obstacles(replay, pod, until)
+        );
+    };
+    let mut story = format!("{made}, and got Node/{node} after {}.", span(bound - pod.created));
+    let claim = history.machine_under(pod).and_then(|machine| history.claim_of(machine));
+    let coming =
+        claim.filter(|it| !it.state.initial && it.initialized.is_none_or(|at| at >= pod.created));
+    let in_vain = launches_in_vain(replay, pod);
+    let unplanned_until = coming.map_or(bound, |claim| claim.created);
+    if in_vain.is_empty() && unplanned_until >= pod.created + UNNOTICED_MILLIS {
+        let why = obstacles(replay, pod, (pod.created + unplanned_until) / 2);
+        story +=
+            &format!(" For {}, no node was on its way.{why}", span(unplanned_until - pod.created));
+    }
+    story += &in_vain;
+    if let Some(claim) = coming {
+        story += &format!(
+            " It waited for {}, which was made at {} and took {} to be ready for it.",
+            claim.object(),
+            replay.moment(claim.created),
+            span(bound.saturating_sub(claim.created))
+        );
+    }
+    story
+        + &match pod.started {
+            Some(started) => format!(" It ran {} later.", span(started.saturating_sub(bound))),
+            None => " It never ran there.".to_owned(),
+        }
+}
+
+/// The claims that Karpenter named for it, and whose nodes it did not get.
+fn launches_in_vain(replay: &Replay, pod: &Pod) -> String {
+    let history = &replay.history;
+    let named =
+        history.nominations(pod).iter().unique().filter_map(|name| history.claims.get(name));
+    let ended = |at: Option<u64>| at.is_some_and(|at| pod.bound.is_none_or(|bound| at < bound));
+    let failed = named.filter(|it| {
+        (it.state.node.is_none() || it.state.node != pod.state.node)
+            && ended(it.initialized.or(it.deleting))
+    });
+    match churnlab_text::listed(failed.map(|claim| claim.object()), 4) {
+        claims if claims.is_empty() => claims,
+        claims => format!(" Karpenter planned it onto {claims}, where it did not land."),
+    }
+}
+
+/// What kept each pool from launching a node for it at that moment.
+fn obstacles(replay: &Replay, pod: &Pod, at: u64) -> String {
+    let then = replay.until(at);
+    let cause = ClusterSnapshot::of(&then).and_then(|snapshot| {
+        why_unschedulable(&snapshot, &snapshot.cluster(), then.pods.get(&pod.state.uid)?)
+    });
+    let is_open = |cause: &WhyUnschedulable| matches!(cause, WhyUnschedulable::Pools(pools) if !pools.is_empty() && pools.iter().all(|(_, it)| it.is_none()));
+    match cause {
+        Some(cause) if is_open(&cause) => {
+            " By the figures that Karpenter is told, nothing ruled out a pool.".to_owned()
+        }
+        Some(cause) => format!(" {cause}"),
+        None => String::new(),
+    }
+}

@@ -1,0 +1,38 @@
+//! What Karpenter's nodes cost, and how much of what they offer is requested by their pods, those of DaemonSets included.
+
+use std::ops::Range;
+
+use churnlab_scenario::amount;
+
+use super::{Machine, RunHistory, rounded, seconds};
+
+/// For how many milliseconds of the span something was there.
+pub fn presence(span: &Range<u64>, came: u64, went: Option<u64>) -> f64 {
+    went.unwrap_or(u64::MAX).min(span.end).saturating_sub(came.max(span.start)) as f64
+}
+
+impl RunHistory {
+    /// What an instance cost between two times. The starting layout is billed from time zero.
+    pub fn cost(&self, machine: &Machine, from: u64, to: u64) -> f64 {
+        let billed_from = if machine.instance.initial { self.zero } else { 0 };
+        let start = machine.launched.max(billed_from).max(from);
+        let end = machine.removed_at().map_or(to, |removed| removed.min(to));
+        machine.instance.price * seconds(end.saturating_sub(start)) / 3600.0
+    }
+
+    /// The mean over a span. An instance that is booting offers as much as it will, since it is paid for.
+    pub fn utilization(&self, resource: &str, span: &Range<u64>) -> f64 {
+        let offered = self.machines.iter().map(|machine| {
+            let room = amount(&machine.instance.actual.allocatable, resource).as_f64();
+            room * presence(span, machine.launched, machine.removed_at())
+        });
+        let requested = self.pods.values().filter_map(|pod| {
+            let went = self.machine_under(pod)?.removed_at().into_iter().chain(pod.ended()).min();
+            Some(amount(&pod.state.requests, resource).as_f64() * presence(span, pod.bound?, went))
+        });
+        match offered.sum::<f64>() {
+            0.0 => 0.0,
+            offered => rounded(requested.sum::<f64>() / offered),
+        }
+    }
+}

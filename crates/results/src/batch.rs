@@ -1,0 +1,145 @@
+//! `batch.json`: which runs a run folder should hold, and how they are judged.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+
+use churnlab_journal::{Error, read_json};
+use churnlab_scenario::Doubt;
+use serde::{Deserialize, Serialize};
+
+use crate::{CostLimit, Waiver};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Batch {
+    /// Set when this folder holds only a share of `planned`.
+    pub shard: Option<Shard>,
+    /// The folder of every run over all shards, in the order of the report. See [`Batch::run_name`].
+    pub planned: Vec<String>,
+    /// In a shard, its own share of `planned`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assigned: Vec<String>,
+    pub expect: ExpectMode,
+    /// The labels of the `--karpenter` values, in order, as in each journal's header.
+    pub karpenter: Vec<String>,
+    /// Every file that went into the scenario, named without any local folder.
+    pub sources: Vec<String>,
+    /// Set by `whatif`. It takes the place of the scenario's expectations.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+}
+
+/// How the runs of a batch are held against today's.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Gate {
+    pub max_cost_increase: Option<CostLimit>,
+    /// By variant, and then by workload, why nothing can host it. A run would miss one that has no pod just then.
+    pub unhostable: BTreeMap<String, BTreeMap<String, String>>,
+    /// How many seconds after time zero the load must begin, if it belongs to a time of day.
+    pub load_at: Option<u64>,
+    /// By variant, what its change touches and the lab cannot try.
+    pub doubts: BTreeMap<String, Vec<Doubt>>,
+    /// Set if today starts from a layout with old nodes, and no step acts on it. This many of its nodes are not old.
+    pub young_nodes: Option<usize>,
+    /// What `--accept` names.
+    pub accepted: Vec<Waiver>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// Counts from 1.
+    pub index: u32,
+    pub count: u32,
+}
+
+/// What decides the verdict of a valid run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ExpectMode {
+    /// The scenario's own expectations and checking steps.
+    #[default]
+    File,
+    None,
+    Symptom,
+    NoSymptom,
+}
+
+impl Batch {
+    pub const FILE: &str = "batch.json";
+
+    /// `<variant>/<n>`, or `<variant>@<karpenter>/<n>` when several builds of Karpenter are compared.
+    pub fn run_name(&self, variant: &str, karpenter: &str, run: u32) -> String {
+        if self.karpenter.len() > 1 {
+            format!("{variant}@{karpenter}/{run}")
+        } else {
+            format!("{variant}/{run}")
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        read_json(&folder.join(Self::FILE))
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        let path = folder.join(Self::FILE);
+        serde_json::to_string_pretty(self)
+            .map_err(std::io::Error::from)
+            .and_then(|json| std::fs::write(&path, json + "\n"))
+            .map_err(|source| Error::Write { path, source })
+    }
+
+    /// Asking about the symptom asks about the last build; those before it are there for comparison. A gate judges apart.
+    pub(crate) fn mode_for(&self, karpenter: &str) -> ExpectMode {
+        let compared =
+            self.karpenter.len() > 1 && self.karpenter.last().is_some_and(|last| last != karpenter);
+        let asks_about_symptom = matches!(self.expect, ExpectMode::Symptom | ExpectMode::NoSymptom);
+        if asks_about_symptom && compared || self.gate.is_some() {
+            ExpectMode::None
+        } else {
+            self.expect
+        }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parts = text.split_once('/');
+        match parts.and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?))) {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected I/N with I from 1 to N, such as 2/4".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl ExpectMode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::None => "none",
+            Self::Symptom => "symptom",
+            Self::NoSymptom => "no-symptom",
+        }
+    }
+}
+
+impl FromStr for ExpectMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        [Self::File, Self::None, Self::Symptom, Self::NoSymptom]
+            .into_iter()
+            .find(|mode| mode.name() == text)
+            .ok_or_else(|| "expected file, none, symptom or no-symptom".to_owned())
+    }
+}

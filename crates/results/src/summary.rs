@@ -1,0 +1,248 @@
+//! `summary.json`. Other programs read it: add fields, and never rename one.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use churnlab_diagnosis::Finding;
+use churnlab_journal::MOST_COUNTED;
+use churnlab_journal::history::{Basis, PendingPods, rounded};
+use churnlab_scenario::Coordinate;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::effects::Effects;
+use crate::impact::{Answer, Figure, GateOutcome, Impact};
+use crate::metrics::json_number;
+use crate::{ExpectMode, Gate, Metrics, Shard, Waiver};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub format: u32,
+    pub scenario: String,
+    pub verdict: Verdict,
+    pub directory: String,
+    /// The scenario's own `summary`.
+    pub description: String,
+    pub links: Vec<String>,
+    pub hash: String,
+    pub expect: ExpectMode,
+    /// The builds of Karpenter that the command line named, in order.
+    pub karpenter: Vec<String>,
+    pub shard: Option<Shard>,
+    /// Planned runs that left no journal. In a shard, they include the other shards' runs.
+    pub missing: Vec<String>,
+    /// Those of `missing` that this folder should hold.
+    #[serde(default)]
+    pub lost: Vec<String>,
+    pub variants: Vec<VariantSummary>,
+    /// Only from `whatif`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub whatif: Option<Whatif>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Whatif {
+    pub gate: Gate,
+    /// Those that were not tested come first, and then the worst. A variant has none unless both it and today have a valid run.
+    #[serde(serialize_with = "with_outcomes")]
+    pub answers: Vec<Answer>,
+    /// The waivers that matched no harm and no doubt.
+    #[serde(default)]
+    pub unused_waivers: Vec<Waiver>,
+}
+
+/// An outcome follows from its answer, so it is written for other programs and never read back.
+fn with_outcomes<S: Serializer>(answers: &[Answer], serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Written<'a> {
+        outcome: GateOutcome,
+        #[serde(flatten)]
+        answer: &'a Answer,
+    }
+    serializer
+        .collect_seq(answers.iter().map(|answer| Written { outcome: answer.outcome(), answer }))
+}
+
+/// Ordered so that the worst is the greatest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Passed,
+    Failed,
+    Invalid,
+}
+
+/// The runs of one variant on one build of Karpenter.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VariantSummary {
+    pub name: String,
+    pub verdict: Verdict,
+    /// The name, with `@<karpenter>` when several builds are compared.
+    pub label: String,
+    pub karpenter: String,
+    /// False when nothing was expected of it, so that it passes just by being valid.
+    pub judged: bool,
+    pub description: Option<String>,
+    /// Its entry on each axis of the scenario's `matrix`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub coordinates: Vec<Coordinate>,
+    /// Equal for variants that make the same change under other variables. Empty if it is not known.
+    #[serde(default)]
+    pub change: String,
+    /// The earlier variants that are this one without some change, the nearest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub twins: Vec<String>,
+    pub vars: BTreeMap<String, serde_json::Value>,
+    pub provider: String,
+    pub patches: Vec<String>,
+    pub advertise: String,
+    /// The conditions that define the bug.
+    pub symptom: Vec<String>,
+    pub runs: Vec<RunSummary>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RunSummary {
+    /// Counts from 1.
+    pub run: u32,
+    pub verdict: Verdict,
+    pub valid: bool,
+    /// None if the scenario defines no symptom, or the run is invalid.
+    pub reproduced: Option<bool>,
+    pub backend: String,
+    pub clock: String,
+    pub karpenter: String,
+    pub versions: BTreeMap<String, String>,
+    pub started_at: String,
+    pub boot_seconds: f64,
+    pub lab_seconds: f64,
+    pub wall_seconds: f64,
+    pub metrics: Metrics,
+    #[serde(flatten)]
+    pub basis: Basis,
+    /// The pods that are Pending at the end, by `namespace/workload`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub pending: BTreeMap<String, PendingPods>,
+    pub findings: Vec<Finding>,
+    /// Only from `whatif`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Impact>,
+    /// Only where the scenario defines a symptom, whose cures are judged by them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effects: Option<Effects>,
+    /// What decided the verdict.
+    pub checks: Vec<Outcome>,
+    /// Why the run cannot be trusted.
+    pub invalid: Vec<String>,
+    /// It ended on a mistake in its scenario.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bad_input: bool,
+    pub modelled: Vec<String>,
+    pub notices: Vec<String>,
+}
+
+/// One expectation, and how it fared in one run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The step that made the check. None for an expectation at the end.
+    pub step: Option<String>,
+    pub expected: String,
+    /// In words, with units.
+    pub observed: String,
+    /// The observed number, where the check has just one.
+    #[serde(serialize_with = "optional_number")]
+    pub value: Option<f64>,
+    /// None if it could not be checked, and `observed` says why.
+    pub held: Option<bool>,
+    /// The first of the objects behind the number, if the expectation failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counted: Vec<String>,
+}
+
+fn optional_number<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+    value.map(json_number).serialize(serializer)
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(step) = &self.step {
+            write!(f, "{step}: ")?;
+        }
+        write!(f, "expected {}, observed {}", self.expected, self.observed)?;
+        if self.counted.is_empty() {
+            return Ok(());
+        }
+        let more = if self.counted.len() < MOST_COUNTED || self.value == Some(MOST_COUNTED as f64) {
+            ""
+        } else {
+            " and more"
+        };
+        write!(f, ": {}{more}", self.counted.join(", "))
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Invalid => "invalid",
+        }
+    }
+}
+
+impl Summary {
+    /// What `whatif` says of this variant.
+    pub fn answer(&self, variant: &VariantSummary) -> Option<&Answer> {
+        self.whatif.as_ref()?.answers.iter().find(|answer| answer.variant == variant.label)
+    }
+
+    pub fn is_untested(&self, variant: &VariantSummary) -> bool {
+        self.answer(variant).is_some_and(|answer| answer.outcome() == GateOutcome::NotTested)
+    }
+}
+
+impl RunSummary {
+    /// Over the time that `whatif` measured, or else over the whole run. None if no time passed.
+    pub fn mean_cost_per_hour(&self) -> Option<f64> {
+        let of_the_run =
+            || Some(rounded(self.metrics.get("cost.total")? * 3600.0 / self.lab_seconds));
+        let measured = self.impact.as_ref().map(|it| it.value(Figure::CostPerHour, None));
+        measured.or_else(of_the_run).filter(|cost| cost.is_finite())
+    }
+}
+
+impl VariantSummary {
+    /// Of the valid runs of `whatif`.
+    pub fn impacts(&self) -> impl Iterator<Item = &Impact> {
+        self.runs.iter().filter_map(|run| run.impact.as_ref())
+    }
+
+    pub fn valid_runs(&self) -> impl Iterator<Item = &RunSummary> {
+        self.runs.iter().filter(|run| run.valid)
+    }
+
+    /// What the symptom's conditions are about. Each begins with its subject.
+    pub fn symptom_subjects(&self) -> impl Iterator<Item = &str> {
+        self.symptom.iter().filter_map(|condition| condition.split(' ').next())
+    }
+
+    /// One metric over the valid runs.
+    pub fn sample(&self, metric: &str) -> Vec<f64> {
+        self.valid_runs().filter_map(|run| run.metrics.get(metric)).collect()
+    }
+
+    /// Over the valid runs.
+    pub fn basis(&self) -> Basis {
+        self.valid_runs().map(|run| run.basis.clone()).collect()
+    }
+
+    /// In how many runs the symptom was present, out of how many that could tell.
+    pub fn reproduced(&self) -> (usize, usize) {
+        let answers = || self.runs.iter().filter_map(|run| run.reproduced);
+        (answers().filter(|present| *present).count(), answers().count())
+    }
+}

@@ -1,0 +1,96 @@
+//! The figures of one run: those of its rollout, and the means of the time that was measured after it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use churnlab_journal::history::{Machine, RunHistory, presence, rounded, seconds};
+
+use super::stages::Stages;
+use crate::impact::{Breakdown, Figure, HOURS_A_MONTH};
+
+const HOUR_MILLIS: f64 = 3_600_000.0;
+
+pub(super) fn of(
+    history: &RunHistory,
+    Stages { rollout, steady, changed }: &Stages,
+) -> BTreeMap<Figure, Breakdown> {
+    let length = (steady.end - steady.start).max(1) as f64;
+    let share = |it: &Machine| presence(steady, it.launched, it.removed_at()) / length;
+    let per_hour: f64 = history.machines.iter().map(|it| it.instance.price * share(it)).sum();
+    let mix = |part: fn(&Machine) -> &String| {
+        summed(history.machines.iter().map(|machine| (part(machine).clone(), share(machine))))
+    };
+    let pods = || history.pods.values().filter(|pod| pod.is_workload());
+    let evictions = |span: &Range<u64>, each: f64| {
+        let evicted = pods().filter(|pod| pod.evicted.is_some_and(|at| span.contains(&at)));
+        summed(evicted.map(|pod| (pod.lasting_owner(), each)))
+    };
+    let waits =
+        pods().map(|pod| (pod.lasting_owner(), presence(changed, pod.created, pod.waited_until())));
+    let placeholders = history.placeholders();
+    let waits = waits.filter(|(workload, _)| !placeholders.contains(workload));
+    let outages = history.harmful_outages().into_iter();
+    let outages = outages.map(|it| (it.workload(), presence(changed, it.from, Some(it.until))));
+    let standing = Vec::from_iter(history.standing_machines());
+    let removals =
+        standing.iter().filter_map(|it| it.removed_at()).filter(|at| rollout.contains(at));
+    let moves = standing.iter().flat_map(|it| [Some(it.launched), it.removed_at()]).flatten();
+    let last_move = moves.filter(|at| rollout.contains(at)).max().unwrap_or(rollout.start);
+    BTreeMap::from([
+        (Figure::CostPerHour, whole(per_hour)),
+        (Figure::CostPerMonth, whole(per_hour * HOURS_A_MONTH)),
+        (
+            Figure::RolloutCost,
+            whole(standing.iter().map(|it| overlap_cost(history, it, rollout)).sum()),
+        ),
+        (Figure::RolloutSeconds, whole(seconds(last_move - rollout.start))),
+        (Figure::RolloutRemovals, whole(removals.count() as f64)),
+        (Figure::RolloutEvictions, evictions(rollout, 1.0)),
+        (Figure::EvictionsPerDay, evictions(steady, 24.0 * HOUR_MILLIS / length)),
+        (Figure::Downtime, longest(outages)),
+        (Figure::Wait, longest(waits)),
+        (Figure::CpuUtilization, whole(history.utilization("cpu", steady))),
+        (Figure::MemoryUtilization, whole(history.utilization("memory", steady))),
+        (Figure::Flavors, mix(|it| &it.instance.flavor)),
+        (Figure::CapacityTypes, mix(|it| &it.instance.capacity_type)),
+    ])
+}
+
+/// What is paid twice: a new node until it is ready, and an old one from when its drain begins. One that both came and went is paid for in full.
+fn overlap_cost(history: &RunHistory, machine: &Machine, rollout: &Range<u64>) -> f64 {
+    let claim = history.claim_of(machine);
+    let is_new = rollout.contains(&machine.launched);
+    let (from, until) = match machine.removed_at().filter(|at| rollout.contains(at)) {
+        Some(removed) if is_new => (machine.launched, removed),
+        Some(removed) => (claim.and_then(|it| it.deleting).unwrap_or(removed), removed),
+        None if is_new => {
+            (machine.launched, claim.and_then(|it| it.initialized).unwrap_or(rollout.end))
+        }
+        None => return 0.0,
+    };
+    history.cost(machine, from.max(rollout.start), until.min(rollout.end))
+}
+
+fn whole(total: f64) -> Breakdown {
+    Breakdown { total: rounded(total) + 0.0, parts: BTreeMap::new() }
+}
+
+fn summed(items: impl Iterator<Item = (String, f64)>) -> Breakdown {
+    combined(items, |sum, item| sum + item)
+}
+
+/// From milliseconds.
+fn longest(items: impl Iterator<Item = (String, f64)>) -> Breakdown {
+    combined(items.map(|(name, millis)| (name, millis / 1e3)), f64::max)
+}
+
+fn combined(items: impl Iterator<Item = (String, f64)>, combine: fn(f64, f64) -> f64) -> Breakdown {
+    let mut parts = BTreeMap::new();
+    for (name, value) in items.filter(|(_, value)| *value > 0.0) {
+        let part = parts.entry(name).or_insert(0.0);
+        *part = combine(*part, value);
+    }
+    let total = whole(parts.values().copied().fold(0.0, combine));
+    parts.values_mut().for_each(|part| *part = rounded(*part));
+    Breakdown { parts, ..total }
+}

@@ -1,0 +1,24 @@
+//! When the parts of a run of `whatif` began and ended.
+
+use std::ops::Range;
+
+use churnlab_journal::history::RunHistory;
+use churnlab_scenario::whatif::{ROLLOUT, STEADY};
+
+pub(super) struct Stages {
+    pub rollout: Range<u64>,
+    pub steady: Range<u64>,
+    /// From the change to the end of the run.
+    pub changed: Range<u64>,
+}
+
+impl Stages {
+    pub(super) fn of(history: &RunHistory) -> Option<Self> {
+        let past = history.past_phases.iter().map(|(name, span)| (name, span.clone()));
+        let all = past.chain(history.phase.iter().map(|(name, from)| (name, *from..history.now)));
+        let [rollout, steady] =
+            [ROLLOUT, STEADY].map(|wanted| all.clone().find(|(name, _)| *name == wanted));
+        let (rollout, steady) = (rollout?.1, steady?.1);
+        Some(Self { changed: rollout.start..history.now + 1, rollout, steady })
+    }
+}

@@ -1,0 +1,10 @@
+//! Scripted journals, and what must be computed from them.
+
+mod files;
+mod findings;
+mod metrics;
+mod promises;
+mod script;
+mod stats;
+mod verdicts;
+mod waste;
