@@ -1,12 +1,26 @@
 //! Finds what went wrong in a churnlab run, and names its cause.
+//!
+//! [`diagnose`] applies the rule of each of the [`findings`] to the history of a run.
 
-pub mod diagnosis;
+mod amounts;
+mod blocker;
+mod calm;
+mod decision;
 mod finding;
 pub mod findings;
+mod launch;
+mod names;
+mod phrases;
+mod rule;
+mod saving;
 mod schedule;
 pub mod snapshot;
 
-pub use diagnosis::Diagnosis;
-pub use finding::{Finding, FindingEvidence};
-pub use findings::futile_launches;
+pub use amounts::Actual;
+pub use blocker::{Blocker, grace, in_the_way};
+pub use finding::{Finding, FindingEvidence, matching};
+pub use findings::{Diagnosis, diagnose, futile_launches};
+pub use names::Names;
+pub use phrases::time;
+pub use saving::{Saving, Tenancy};
 pub use schedule::held_by_schedule;

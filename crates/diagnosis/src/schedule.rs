@@ -5,14 +5,13 @@ use std::time::Duration;
 use churnlab_journal::history::RunHistory;
 use churnlab_scenario::karpenter::NodePool;
 
-use crate::diagnosis::Blocker;
-use crate::{Diagnosis, findings};
+use crate::{Blocker, Diagnosis, diagnose};
 
 /// For how long the scheduled budgets can last that hold back a drift or a consolidation now.
 pub fn held_by_schedule(history: &RunHistory) -> Option<Duration> {
     let mut pools = history.specs.all::<NodePool>("NodePool")?;
     pools.retain(|(.., pool)| !pool.spec.disruption.longest_closure().is_zero());
-    let found = if pools.is_empty() { Vec::new() } else { findings::diagnose(history) };
+    let found = if pools.is_empty() { Vec::new() } else { diagnose(history) };
     let is_held = |name: &str| {
         found.iter().flat_map(blockers).any(|blocker| {
             matches!(blocker, Blocker::PoolBudget { pool, schedule: Some(_), .. } if pool == name)

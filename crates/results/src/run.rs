@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use churnlab_diagnosis::{Diagnosis, Finding, findings};
+use churnlab_diagnosis::{Diagnosis, Finding, diagnose, matching};
 use churnlab_journal::history::{Basis, RunHistory, seconds};
 use churnlab_journal::{
     Check, Entry, Error, Event, Header, Invalidity, KubernetesEvent, MOST_COUNTED, read_entries,
@@ -79,7 +79,7 @@ impl Run {
     pub(crate) fn value(&self, subject: &Subject) -> Option<f64> {
         let probe = &|probe: &Probe| {
             let observed = self.observed.iter().rev().find(|(read, _)| read == probe);
-            let found = || Some(findings::matching(probe, || self.findings())?.len() as f64);
+            let found = || Some(matching(probe, || self.findings())?.len() as f64);
             found()
                 .or(observed.map(|(_, value)| *value))
                 .or_else(|| self.history().count_events(probe))
@@ -100,9 +100,8 @@ impl Run {
 
     /// Nothing is diagnosed in an invalid run.
     pub fn diagnose(&self) -> Vec<Diagnosis> {
-        let diagnose =
-            || if self.is_valid() { findings::diagnose(self.history()) } else { Vec::new() };
-        self.diagnosis.get_or_init(diagnose).clone()
+        let find = || if self.is_valid() { diagnose(self.history()) } else { Vec::new() };
+        self.diagnosis.get_or_init(find).clone()
     }
 
     pub(crate) fn findings(&self) -> Vec<Finding> {
@@ -118,7 +117,7 @@ impl Run {
                 let recorded = self.counted_by_probe.iter().rfind(|(read, _)| read == probe);
                 let findings = || {
                     Some(
-                        findings::matching(probe, || self.findings())?
+                        matching(probe, || self.findings())?
                             .into_iter()
                             .flat_map(|it| it.evidence.objects),
                     )

@@ -1,7 +1,7 @@
 //! A broken lab and a cured bug both launch no nodes. These checks tell them apart.
 
 use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
-use churnlab_diagnosis::findings::has_refused_pods;
+use churnlab_diagnosis::findings::pods_refused::has_refused_pods;
 use churnlab_results::tries_a_change;
 use churnlab_scenario::karpenter::POOL_HASH;
 use churnlab_scenario::kinds::KINDS;

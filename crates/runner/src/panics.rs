@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader};
 
 use churnlab_cluster::Error::Exited;
 use churnlab_journal::{Event, Panic};
-use churnlab_scenario::Probe;
+use churnlab_scenario::{FindingKind, Probe};
 use serde_json::Value;
 
 use crate::lab::Lab;
@@ -20,7 +20,9 @@ impl Lab<'_> {
     /// In any other scenario a crash would pass for a cure.
     pub(crate) fn check_fleet(&self) -> Result<(), Error> {
         let Err(error) = self.cluster.check() else { return Ok(()) };
-        let is_asked_about = |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind == "controller-crashed");
+        let is_asked_about = |probe: &Probe| {
+            matches!(probe, Probe::Finding { kind: FindingKind::ControllerCrashed, .. })
+        };
         let is_tolerated = matches!(error, Exited { component: "karpenter", .. })
             && self.log.has_begun()
             && needs::probes(self.plan).any(is_asked_about);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use churnlab_diagnosis::findings::findings_now;
+use churnlab_diagnosis::{Finding, diagnose, matching};
 use churnlab_journal::MOST_COUNTED;
 use churnlab_scenario::{Labels, ObjectRef, Probe, Selection};
 
@@ -58,7 +58,9 @@ impl Lab<'_> {
             Probe::Finding { .. } => {
                 let findings = self
                     .log
-                    .with_history(|history| findings_now(history, probe))
+                    .with_history(|history| {
+                        matching(probe, || diagnose(history).iter().map(Finding::from).collect())
+                    })
                     .unwrap_or_default();
                 Probed::of(&findings, |finding| finding.evidence.objects.first().cloned())
             }

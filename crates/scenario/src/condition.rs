@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Labels;
+use crate::{FindingKind, Labels};
 
 /// What decides a run's verdict.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ pub enum Probe {
     /// The sum of Karpenter's samples of this name that carry these labels.
     Prometheus { name: String, labels: Labels },
     /// How many findings there are of this kind, and whose message matches.
-    Finding { kind: String, message: Option<String> },
+    Finding { kind: FindingKind, message: Option<String> },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

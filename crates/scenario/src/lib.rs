@@ -64,7 +64,7 @@ pub use fault::*;
 pub use field_path::{PathError, suggestion};
 pub use field_types::retype_json;
 pub use files::{Disk, Files, MemoryFiles, documents_under, read_within_limit};
-pub use findings::FINDING_KINDS;
+pub use findings::FindingKind;
 pub use flavor::*;
 pub use kinds::{pod_path, pods_at_once};
 pub use labels::standard_label;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::fault::{FAULT_TYPES, Timing};
-use crate::findings::FINDINGS;
+use crate::findings::FindingKind;
 use crate::grammar::{CLOUD, CONDITIONS, FLAVOR};
 use crate::metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Unit};
 use crate::read::{SCENARIO, VERBS};
@@ -24,7 +24,7 @@ pub fn with_reference_tables(page: &str) -> String {
             "findings",
             table(
                 ["Kind", "Rule"],
-                FINDINGS.iter().map(|(kind, rule)| [format!("`{kind}`"), (*rule).to_owned()]),
+                FindingKind::ALL.iter().map(|kind| [format!("`{kind}`"), kind.rule().to_owned()]),
             ),
         ),
     ];

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use churnlab_diagnosis::findings::pool_matches_nothing::PoolMatchesNothing;
 use churnlab_diagnosis::{Diagnosis, Finding};
 use churnlab_explore::ghost::Remedy;
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim, has_hosts_by_hand, unhostable};
@@ -128,7 +129,10 @@ pub(super) fn notices(model: &Model) -> Vec<Finding> {
     let barren = model.barren_pools().into_iter();
     barren
         .map(|(pool, obstacle)| {
-            Finding::from(&Diagnosis::PoolMatchesNothing { pool: pool.to_owned(), obstacle })
+            Finding::from(&Diagnosis::PoolMatchesNothing(PoolMatchesNothing {
+                pool: pool.to_owned(),
+                obstacle,
+            }))
         })
         .collect()
 }

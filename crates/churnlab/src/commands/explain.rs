@@ -10,6 +10,7 @@ use churnlab_explain::{Explanation, LogFile, Object};
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_report::terminal;
 use churnlab_results::{RunSummary, VariantSummary};
+use churnlab_scenario::FindingKind;
 use churnlab_text::listed;
 use tempfile::NamedTempFile;
 
@@ -27,13 +28,13 @@ Examples:
   churnlab explain --log a.log b.log Deployment/web --events events.json";
 
 /// The findings that an explanation already tells in its own words.
-const ANSWERED: [&str; 6] = [
-    "drain-blocked",
-    "drift-stuck",
-    "node-not-consolidated",
-    "pod-unschedulable",
-    "pool-matches-nothing",
-    "workload-outage",
+const ANSWERED: [FindingKind; 6] = [
+    FindingKind::DrainBlocked,
+    FindingKind::DriftStuck,
+    FindingKind::NodeNotConsolidated,
+    FindingKind::PodUnschedulable,
+    FindingKind::PoolMatchesNothing,
+    FindingKind::WorkloadOutage,
 ];
 
 /// Say why a node was launched, kept or removed, and why a pod waited or moved
@@ -117,7 +118,7 @@ fn from_run(args: &Args) -> anyhow::Result<(String, Explanation)> {
             outcome => outcome?,
         };
         let name = explanation.object.clone().unwrap_or_default();
-        let others = run.findings.iter().filter(|it| !ANSWERED.contains(&it.kind.as_str()));
+        let others = run.findings.iter().filter(|it| !ANSWERED.contains(&it.kind));
         let about_it = others.filter(|it| {
             it.evidence.objects.contains(&name)
                 || it.message.contains(&format!("`{}`", object.name))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use churnlab_explore::shrink::{Trial, alone, shrink};
 use churnlab_results::{RunSummary, Summary};
-use churnlab_scenario::{Plan, format_duration, to_yaml};
+use churnlab_scenario::{FindingKind, Plan, format_duration, to_yaml};
 use churnlab_text::{counted, experiment};
 
 use super::series::Series;
@@ -50,12 +50,12 @@ pub(crate) struct Args {
 /// What a smaller scenario must still show. With a symptom, the finding keeps it from turning into another bug.
 struct Goal {
     symptom: bool,
-    finding: Option<String>,
+    finding: Option<FindingKind>,
 }
 
 impl Goal {
     fn of(run: &RunSummary) -> Option<Self> {
-        let finding = run.findings.first().map(|finding| finding.kind.clone());
+        let finding = run.findings.first().map(|finding| finding.kind);
         (run.reproduced.unwrap_or(finding.is_some()))
             .then(|| Self { symptom: run.reproduced.is_some(), finding })
     }

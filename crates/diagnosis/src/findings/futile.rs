@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use churnlab_journal::history::{Claim, Machine, Pod, RunHistory};
 use churnlab_scenario::amount;
 
-use super::launch::BINDING_MILLIS;
-use super::loops::launches_in_circles;
+use super::consolidation_flapping::cycles;
+use super::drift_loop::born_drifted;
+use crate::launch::BINDING_MILLIS;
 
 pub fn futile_launches(history: &RunHistory) -> impl Iterator<Item = &Machine> {
     let workloads = history.pods.values().filter(|pod| pod.is_workload());
@@ -52,4 +53,18 @@ fn waited_in_vain(history: &RunHistory, pod: &Pod, planned: &[String], claim: &C
         && unbound_until(history, pod) >= ready + BINDING_MILLIS
         && ["cpu", "memory"].into_iter().all(is_covered)
         && plans.any(|other| other.state.pool == claim.state.pool)
+}
+
+/// Finds the launches with which disruption undid itself.
+fn launches_in_circles(history: &RunHistory) -> Vec<&Machine> {
+    let machines = history.machines.iter();
+    // Metrics are taken often, and most runs never move a pod twice.
+    let moves =
+        machines.clone().filter(|machine| history.removal_reason(machine) == Some("underutilized"));
+    let cycles = if moves.count() > 1 { cycles(history) } else { Vec::new() };
+    let flapped =
+        machines.filter(|machine| cycles.iter().any(|cycle| cycle.contains(&machine.launched)));
+    let drifted =
+        born_drifted(history).into_iter().filter_map(|(claim, ..)| history.machine_of(claim));
+    flapped.chain(drifted).collect()
 }

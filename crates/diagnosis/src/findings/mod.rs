@@ -1,109 +1,126 @@
-//! Diagnosis. Each rule looks for a cause and for the harm that it did, so a flaw that hurt nothing is not reported.
+//! The list of findings. Each has a file with its data, its rule and its words.
 
-mod capacity;
-mod drift;
-mod fit;
+pub mod allocatable_underestimated;
+pub mod budget_exceeded;
+pub mod claim_capacity_underreported;
+pub mod consolidation_flapping;
+pub mod controller_crashed;
+pub mod costlier_replacement;
+pub mod deletion_stuck;
+pub mod drain_blocked;
+pub mod drift_loop;
+pub mod drift_stuck;
 mod futile;
-mod harm;
-mod idle;
-mod launch;
-mod lifecycle;
-mod loops;
-mod pinned;
-mod promises;
-mod refused;
-mod underestimate;
-mod unschedulable;
-mod unstarted;
+pub mod instance_leaked;
+pub mod jobs_failed;
+pub mod launches_refused;
+pub mod limit_exceeded;
+pub mod never_settles;
+pub mod node_not_consolidated;
+pub mod node_too_small;
+pub mod nodes_never_initialized;
+pub mod nodes_never_joined;
+pub mod nodes_unused;
+pub mod pinned_pod_without_room;
+pub mod pod_not_started;
+pub mod pod_stranded;
+pub mod pod_unschedulable;
+pub mod pods_refused;
+pub mod pool_matches_nothing;
+pub mod protection_ignored;
+pub mod workload_outage;
 
-use std::hash::Hash;
+use churnlab_journal::MOST_COUNTED;
+use churnlab_journal::history::RunHistory;
+use churnlab_scenario::FindingKind;
 
-use churnlab_journal::history::{Machine, Pod, RunHistory};
-use churnlab_scenario::{Probe, Quantity};
-use indexmap::IndexMap;
-use regex::Regex;
-
-use crate::diagnosis::Names;
+use crate::finding::{Finding, FindingEvidence};
+use crate::rule::{Inquiry, Rule};
 use crate::snapshot::ClusterSnapshot;
-use crate::{Diagnosis, Finding};
-pub use drift::{STALL_MILLIS, what_holds_drift};
 pub use futile::futile_launches;
-pub use harm::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
-pub use idle::idle_nodes;
-pub use refused::has_refused_pods;
-pub use unschedulable::why_unschedulable;
 
-pub fn diagnose(history: &RunHistory) -> Vec<Diagnosis> {
-    let snapshot = ClusterSnapshot::of(history);
-    let mut found = fit::diagnose(history, snapshot.as_ref());
-    found.extend([capacity::diagnose, loops::diagnose].iter().flat_map(|rule| rule(history)));
-    found.extend(lifecycle::diagnose(history, snapshot.as_ref()));
-    for rule in [pinned::diagnose, refused::diagnose, unstarted::diagnose, harm::diagnose] {
-        found.extend(rule(history));
-    }
-    for rule in [unschedulable::diagnose, drift::diagnose, idle::diagnose] {
-        found.extend(snapshot.iter().flat_map(rule));
-    }
-    let broken = promises::broken(history, snapshot.as_ref(), &found);
-    found.extend(broken.into_iter().map(Diagnosis::Broken));
-    found
-}
+macro_rules! findings {
+    ($($module:ident::$name:ident,)+) => {
+        /// A finding as data. A [`Finding`] is the same in words.
+        #[derive(Debug, Clone, PartialEq)]
+        pub enum Diagnosis {
+            $($name($module::$name),)+
+        }
 
-/// The findings that a [`Probe::Finding`] counts at this moment. None for any other probe.
-pub fn findings_now(history: &RunHistory, probe: &Probe) -> Option<Vec<Finding>> {
-    matching(probe, || diagnose(history).iter().map(Finding::from).collect())
-}
+        impl Diagnosis {
+            pub fn kind(&self) -> FindingKind {
+                match self {
+                    $(Self::$name(found) => found.kind(),)+
+                }
+            }
 
-pub fn matching(probe: &Probe, all: impl FnOnce() -> Vec<Finding>) -> Option<Vec<Finding>> {
-    let is_wanted = test_of(probe)?;
-    Some(all().into_iter().filter(is_wanted).collect())
-}
+            /// Says in which way this breaks a promise of Karpenter's documentation, if it does. Findings of one kind and way look alike.
+            pub fn violation(&self) -> Option<&str> {
+                match self {
+                    $(Self::$name(found) => found.violation(),)+
+                }
+            }
+        }
 
-/// None for any other probe, or a pattern that is no regular expression.
-fn test_of(probe: &Probe) -> Option<impl Fn(&Finding) -> bool> {
-    let Probe::Finding { kind, message } = probe else { return None };
-    let pattern = message.as_deref().map(Regex::new).transpose().ok()?;
-    Some(move |it: &Finding| {
-        it.kind == *kind && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&it.message))
-    })
-}
+        impl From<&Diagnosis> for Finding {
+            fn from(diagnosis: &Diagnosis) -> Self {
+                match diagnosis {
+                    $(Diagnosis::$name(found) => worded(found),)+
+                }
+            }
+        }
 
-impl Finding {
-    /// Whether a [`Probe::Finding`] counts it.
-    pub fn matches(&self, probe: &Probe) -> bool {
-        test_of(probe).is_some_and(|is_wanted| is_wanted(self))
-    }
-}
-
-fn is_estimated(history: &RunHistory, machine: &Machine, resource: &str) -> bool {
-    matches!(resource, "memory" | "ephemeral-storage")
-        && history.has_estimated_figures(&machine.instance)
-}
-
-fn names<'a>(all: impl IntoIterator<Item = &'a str>) -> Names {
-    all.into_iter().map(str::to_owned).collect()
-}
-
-fn workloads<'a>(pods: impl IntoIterator<Item = &'a Pod>) -> Names {
-    names(pods.into_iter().map(Pod::workload))
-}
-
-fn requests<'a>(pods: impl IntoIterator<Item = &'a Pod>, resource: &str) -> Quantity {
-    let of = |pod: &Pod| match resource {
-        "pods" => Quantity::from_units(1),
-        _ => churnlab_scenario::amount(&pod.state.requests, resource),
+        /// Applies every rule to the run as it stands now.
+        pub fn diagnose(history: &RunHistory) -> Vec<Diagnosis> {
+            let snapshot = ClusterSnapshot::of(history);
+            let mut inquiry = Inquiry::new(history, snapshot.as_ref());
+            let mut all = Vec::new();
+            $(for found in $module::$name::find(&inquiry) {
+                inquiry.found.push(found.kind());
+                all.push(Diagnosis::$name(found));
+            })+
+            all
+        }
     };
-    pods.into_iter().map(of).sum()
 }
 
-/// Groups in the order in which their keys first appear.
-fn grouped<T, K: Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let mut groups: IndexMap<K, Vec<T>> = IndexMap::new();
-    for item in items {
-        groups.entry(key(&item)).or_default().push(item);
-    }
-    groups.into_values().collect()
+// The rules run in this order, and a report tells their findings in it.
+findings! {
+    node_too_small::NodeTooSmall,
+    nodes_unused::NodesUnused,
+    allocatable_underestimated::AllocatableUnderestimated,
+    claim_capacity_underreported::ClaimCapacityUnderreported,
+    limit_exceeded::LimitExceeded,
+    consolidation_flapping::ConsolidationFlapping,
+    drift_loop::DriftLoop,
+    launches_refused::LaunchesRefused,
+    instance_leaked::LaunchedTwice,
+    nodes_never_joined::NodesNeverJoined,
+    nodes_never_initialized::NodesNeverInitialized,
+    drain_blocked::DrainBlocked,
+    pinned_pod_without_room::PinnedPodWithoutRoom,
+    pods_refused::PodsRefused,
+    pod_not_started::PodNotStarted,
+    workload_outage::WorkloadOutage,
+    jobs_failed::JobsFailed,
+    pool_matches_nothing::PoolMatchesNothing,
+    pod_unschedulable::PodUnschedulable,
+    drift_stuck::DriftStuck,
+    node_not_consolidated::NodeNotConsolidated,
+    controller_crashed::ControllerCrashed,
+    budget_exceeded::BudgetExceeded,
+    protection_ignored::ProtectionIgnored,
+    costlier_replacement::CostlierReplacement,
+    instance_leaked::InstanceAbandoned,
+    never_settles::NeverSettles,
+    pod_stranded::PodStranded,
+    deletion_stuck::DeletionStuck,
+}
+
+fn worded(found: &impl Rule) -> Finding {
+    let mut objects = found.objects();
+    objects.truncate(MOST_COUNTED);
+    let karpenter_said = found.karpenter_said().map(str::to_owned);
+    let evidence = FindingEvidence { objects, karpenter_said };
+    Finding { kind: found.kind(), message: found.to_string(), evidence }
 }

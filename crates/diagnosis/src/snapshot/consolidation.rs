@@ -9,7 +9,7 @@ use churnlab_scenario::{Quantity, amount};
 use itertools::Itertools;
 
 use super::ClusterSnapshot;
-use crate::diagnosis::{Blocker, Saving, Tenancy};
+use crate::{Blocker, Saving, Tenancy};
 
 /// Karpenter looks every ten seconds, and waits fifteen before it acts.
 const CHANCE_MILLIS: u64 = 60_000;

@@ -8,7 +8,7 @@ use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::ClusterSnapshot;
-use crate::diagnosis::Blocker;
+use crate::Blocker;
 
 impl<'a> ClusterSnapshot<'a> {
     pub fn lasting_holds(&self) -> Vec<(&'a Pod, Blocker)> {

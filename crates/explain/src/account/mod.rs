@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
-use churnlab_diagnosis::diagnosis::{barren_pool, time};
+use churnlab_diagnosis::findings::pool_matches_nothing::PoolMatchesNothing;
 use churnlab_diagnosis::snapshot::ClusterSnapshot;
+use churnlab_diagnosis::time;
 use churnlab_journal::history::RunHistory;
 use churnlab_journal::{Entry, Error, Event, KubernetesEvent, read_entries};
 
@@ -128,7 +129,9 @@ impl Replay {
         let offer =
             snapshot.as_ref().and_then(|snapshot| snapshot.pool(name)).map(|pool| {
                 match pool.barrenness() {
-                    Some(obstacle) => barren_pool(name, &obstacle),
+                    Some(obstacle) => {
+                        PoolMatchesNothing { pool: name.to_owned(), obstacle }.to_string()
+                    }
                     None => {
                         let flavors = Vec::from_iter(pool.machines().map(|it| it.name()));
                         format!(

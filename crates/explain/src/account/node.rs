@@ -1,8 +1,9 @@
 //! Why a node was launched, and why it was removed or stays.
 
-use churnlab_diagnosis::diagnosis::{grace, in_the_way};
-use churnlab_diagnosis::findings::what_holds_drift;
+use churnlab_diagnosis::findings::drift_stuck::what_holds_drift;
+use churnlab_diagnosis::findings::node_not_consolidated::idle_nodes;
 use churnlab_diagnosis::snapshot::{ClusterSnapshot, Prospect};
+use churnlab_diagnosis::{grace, in_the_way};
 use churnlab_journal::history::{Claim, Pod, removal};
 use churnlab_placement::size;
 use churnlab_scenario::Quantity;
@@ -236,9 +237,7 @@ fn stay<'s>(snapshot: &'s ClusterSnapshot<'s>, claim: &'s Claim) -> Vec<String> 
         ),
         None => format!("{holds}{}", in_the_way(&standing)),
     }));
-    let shared = churnlab_diagnosis::findings::idle_nodes(snapshot)
-        .into_iter()
-        .filter(|it| it.saving.nodes.len() > 1);
+    let shared = idle_nodes(snapshot).into_iter().filter(|it| it.saving.nodes.len() > 1);
     let shared =
         shared.filter(|it| it.saving.nodes.iter().any(|node| node.claim == claim.state.name));
     all.extend(shared.map(|it| format!("{}{}", it.saving, in_the_way(&it.blockers))));

@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 
-use churnlab_diagnosis::diagnosis::WhyUnschedulable;
-use churnlab_diagnosis::findings::why_unschedulable;
+use churnlab_diagnosis::findings::pod_unschedulable::{WhyUnschedulable, why_unschedulable};
 use churnlab_diagnosis::snapshot::ClusterSnapshot;
 use churnlab_journal::history::{Pod, UNNOTICED_MILLIS};
 use churnlab_text::counted;

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
-use churnlab_scenario::{Overrides, Plan, Probe, load};
+use churnlab_scenario::{FindingKind, Overrides, Plan, Probe, load};
 
 use crate::ovh;
 
@@ -52,7 +52,7 @@ fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
     );
     let leak = load(path.as_ref(), &Overrides::default()).unwrap();
     let corpus = Corpus::new(std::slice::from_ref(&leak));
-    let is = |wanted: &'static str| move |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind == wanted);
+    let is = |wanted: &'static str| move |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind.name() == wanted);
     assert_eq!(corpus.find(&leak.plans[0], is("instance-leaked")), Some("restart-leaks-instance"));
     assert_eq!(corpus.find(&leak.plans[0], is("limit-exceeded")), None);
     assert_eq!(corpus.find(&ovh("baseline", "2500Mi"), is("instance-leaked")), None);
@@ -68,8 +68,11 @@ fn an_overrun_of_cpus_is_not_taken_for_the_known_one_of_nodes() {
         ("is limited to 3 nodes and grew to 6 nodes.", true),
         ("is limited to 17 CPU and grew to 20 CPU on 3 nodes.", false),
     ] {
-        let finding =
-            Finding { kind: "limit-exceeded".into(), message: said.into(), ..Finding::default() };
+        let finding = Finding {
+            kind: FindingKind::LimitExceeded,
+            message: said.into(),
+            evidence: Default::default(),
+        };
         assert_eq!(
             corpus.find(&overrun.plans[0], |probe| finding.matches(probe)).is_some(),
             known,
@@ -89,8 +92,8 @@ fn a_node_taken_for_empty_is_known_whatever_protected_its_pod() {
         ("as empty, though its Node has `do-not-disrupt`.", false),
         ("as underutilized, though its pool says `WhenEmpty` and Pod/default/a was on it.", false),
     ] {
-        let (kind, message) = ("protection-ignored".into(), said.into());
-        let finding = Finding { kind, message, ..Finding::default() };
+        let (kind, message) = (FindingKind::ProtectionIgnored, said.into());
+        let finding = Finding { kind, message, evidence: Default::default() };
         let found = corpus.find(&stale.plans[0], |probe| finding.matches(probe));
         assert_eq!(found.is_some(), known, "{said}");
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_diagnosis::diagnosis::{Blocker, time};
+use churnlab_diagnosis::{Blocker, time};
 
 use super::Inquiry;
 use crate::effects::{Consequence, ConsequenceKind, Effects, Harm, HarmKind};

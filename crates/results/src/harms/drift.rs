@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_diagnosis::diagnosis::Blocker;
-use churnlab_diagnosis::findings::STALL_MILLIS;
-use churnlab_diagnosis::{Diagnosis, Finding};
+use churnlab_diagnosis::findings::drift_stuck::STALL_MILLIS;
+use churnlab_diagnosis::{Blocker, Diagnosis, Finding};
 use churnlab_journal::history::{Claim, RunHistory};
 use itertools::Itertools;
 
@@ -17,8 +16,8 @@ pub(super) fn add(inquiry: &Inquiry, effects: &mut Effects) {
     for diagnosis in &inquiry.found {
         let (claims, blockers) = if let Diagnosis::DriftStuck(drift) = diagnosis {
             (&drift.claims[..], &drift.blockers)
-        } else if let Diagnosis::DrainBlocked { claim, blockers, .. } = diagnosis {
-            (std::slice::from_ref(claim), blockers)
+        } else if let Diagnosis::DrainBlocked(drain) = diagnosis {
+            (std::slice::from_ref(&drain.claim), &drain.blockers)
         } else {
             continue;
         };

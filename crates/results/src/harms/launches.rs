@@ -1,7 +1,6 @@
 //! Launches that go round in circles, or that bring no node.
 
-use churnlab_diagnosis::diagnosis::Names;
-use churnlab_diagnosis::{Diagnosis, Finding, futile_launches};
+use churnlab_diagnosis::{Diagnosis, Finding, Names, futile_launches};
 
 use super::{Inquiry, owners, tenants};
 use crate::effects::{Effects, Harm, HarmKind};
@@ -20,47 +19,28 @@ fn harm(Inquiry { history, span, .. }: &Inquiry, diagnosis: &Diagnosis) -> Optio
             history.pods.values().filter(|pod| pod.is_workload() && names.contains(pod.workload())),
         )
     };
+    #[expect(
+        clippy::wildcard_enum_match_arm,
+        reason = "another rule judges each other finding, or what it does to a workload"
+    )]
     let (kind, workloads) = match diagnosis {
         Diagnosis::ConsolidationFlapping(flapping) if futile().count() > 0 => {
             (HarmKind::Loop, named(&flapping.workloads))
         }
-        Diagnosis::DriftLoop { .. } if futile().count() > 0 => {
+        Diagnosis::DriftLoop(_) if futile().count() > 0 => {
             (HarmKind::Loop, owners(tenants(history, futile())))
         }
-        Diagnosis::AllocatableOverestimated { misfit, .. }
-        | Diagnosis::DaemonSetOverheadMissed(misfit)
-            if futile().count() >= FEWEST_FUTILE_LAUNCHES =>
-        {
-            (HarmKind::Loop, named(&misfit.workloads))
+        Diagnosis::NodeTooSmall(small) if futile().count() >= FEWEST_FUTILE_LAUNCHES => {
+            (HarmKind::Loop, named(&small.workloads))
         }
-        Diagnosis::NodesUnused { workloads, .. } if futile().count() >= FEWEST_FUTILE_LAUNCHES => {
-            (HarmKind::Loop, named(workloads))
+        Diagnosis::NodesUnused(unused) if futile().count() >= FEWEST_FUTILE_LAUNCHES => {
+            (HarmKind::Loop, named(&unused.workloads))
         }
-        Diagnosis::LaunchesRefused { .. }
-        | Diagnosis::InstanceLeaked { .. }
-        | Diagnosis::NodesNeverJoined { .. }
-        | Diagnosis::NodesNeverInitialized { .. } => (HarmKind::FailedLaunches, Names::new()),
-        // Another rule judges each of these, or what it does to a workload.
-        Diagnosis::ConsolidationFlapping(_)
-        | Diagnosis::DriftLoop { .. }
-        | Diagnosis::AllocatableOverestimated { .. }
-        | Diagnosis::DaemonSetOverheadMissed(_)
-        | Diagnosis::NodesUnused { .. }
-        | Diagnosis::ClaimCapacityUnderreported(_)
-        | Diagnosis::LimitExceeded(_)
-        | Diagnosis::DriftStuck(_)
-        | Diagnosis::DrainBlocked { .. }
-        | Diagnosis::AllocatableUnderestimated(_)
-        | Diagnosis::PodUnschedulable(_)
-        | Diagnosis::PodNotStarted(_)
-        | Diagnosis::PodsRefused(_)
-        | Diagnosis::PoolMatchesNothing { .. }
-        | Diagnosis::NodeNotConsolidated(_)
-        | Diagnosis::JobsFailed(_)
-        | Diagnosis::WorkloadOutage(_)
-        | Diagnosis::Broken(_)
-        | Diagnosis::PinnedPodRejected(_)
-        | Diagnosis::PinnedPodPending { .. } => return None,
+        Diagnosis::LaunchesRefused(_)
+        | Diagnosis::LaunchedTwice(_)
+        | Diagnosis::NodesNeverJoined(_)
+        | Diagnosis::NodesNeverInitialized(_) => (HarmKind::FailedLaunches, Names::new()),
+        _ => return None,
     };
     Some(Harm::new(kind, workloads, Finding::from(diagnosis).message))
 }

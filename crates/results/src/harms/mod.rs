@@ -13,9 +13,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use churnlab_diagnosis::Diagnosis;
-use churnlab_diagnosis::diagnosis::time;
 use churnlab_diagnosis::snapshot::ClusterSnapshot;
+use churnlab_diagnosis::{Diagnosis, time};
 use churnlab_journal::history::{JOIN_MILLIS, Machine, Pod, RunHistory, patience};
 
 use crate::Run;

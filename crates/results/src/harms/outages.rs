@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use churnlab_diagnosis::findings::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
+use churnlab_diagnosis::findings::workload_outage::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
 use churnlab_journal::history::{Claim, Outage, Pod, REPLACEMENT_MILLIS, RunHistory, seconds};
 use itertools::Itertools;
 

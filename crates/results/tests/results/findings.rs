@@ -8,14 +8,13 @@ use crate::script::{Script, offering, resources};
 pub(crate) fn check(script: &Script, expected: &[(&str, &str)]) {
     let summary = script.summary();
     assert_eq!(summary.invalid, Vec::<String>::new());
-    let kinds: Vec<_> = summary.findings.iter().map(|finding| finding.kind.as_str()).collect();
+    let kinds: Vec<_> = summary.findings.iter().map(|finding| finding.kind.name()).collect();
     assert_eq!(
         kinds,
         expected.iter().map(|(kind, _)| *kind).collect::<Vec<_>>(),
         "{:#?}",
         summary.findings
     );
-    assert!(kinds.iter().all(|kind| churnlab_scenario::FINDING_KINDS.contains(kind)));
     for (finding, (_, evidence)) in summary.findings.iter().zip(expected) {
         assert!(finding.message.contains(evidence), "{}", finding.message);
     }

@@ -197,7 +197,7 @@ pub(crate) static EVENTS: Record = Record::new("events", &[&[
     Key("message", Text, "A regular expression."),
 ], COUNTED]);
 
-const A_FINDING: Shape = OneOf(|| crate::FINDING_KINDS.to_vec());
+const A_FINDING: Shape = OneOf(crate::FindingKind::names);
 
 #[rustfmt::skip]
 pub(crate) static FINDING: Record = Record::new("finding", &[&[

@@ -9,7 +9,7 @@ use crate::matching::path_segments;
 use crate::provider::Feature;
 use crate::tree::{Entry, Node, require};
 use crate::{
-    AWS_CALLS, Condition, FINDING_KINDS, FieldTest, METRICS, Metric, Op, Operand, Probe, Subject,
+    AWS_CALLS, Condition, FieldTest, FindingKind, METRICS, Metric, Op, Operand, Probe, Subject,
     Unit,
 };
 
@@ -209,8 +209,14 @@ fn finding(item: &Node) -> Result<Probe> {
         item.check(&grammar::FINDING)?;
     }
     let kind = if item.is_map() { item.need("kind")? } else { item };
-    require(&kind.at, "kind of finding", kind.str()?, &FINDING_KINDS)?;
-    Ok(Probe::Finding { kind: kind.text()?, message: item.read("message", pattern)? })
+    let name = kind.str()?;
+    let unknown = || {
+        kind.at
+            .error(format!("there is no kind of finding `{name}`"))
+            .suggest(name, &FindingKind::names())
+    };
+    let kind = FindingKind::named(name).ok_or_else(unknown)?;
+    Ok(Probe::Finding { kind, message: item.read("message", pattern)? })
 }
 
 fn log(item: &Node) -> Result<Probe> {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use churnlab_journal::read_json;
 use churnlab_results::Shard;
-use churnlab_scenario::Unit;
+use churnlab_scenario::{FindingKind, Unit};
 use churnlab_text::{counted, listed, shell_word};
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ pub(super) struct Book {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Violation {
-    pub kind: String,
+    pub kind: FindingKind,
     pub cause: String,
     /// What is left of the faults, restarts, gates and provider after shrinking.
     pub needs: BTreeSet<String>,

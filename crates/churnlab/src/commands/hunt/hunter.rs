@@ -8,7 +8,7 @@ use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case};
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_results::{ExpectMode, Run, Shard, Summary};
-use churnlab_scenario::Scenario;
+use churnlab_scenario::{FindingKind, Scenario};
 
 use super::Args;
 use super::book::Book;
@@ -150,7 +150,7 @@ impl Played {
         PathBuf::from(&self.summary.directory)
     }
 
-    pub(super) fn shows(&self, kind: &str, cause: &str) -> Option<&Finding> {
+    pub(super) fn shows(&self, kind: FindingKind, cause: &str) -> Option<&Finding> {
         self.violations
             .iter()
             .find(|(it, its)| it.kind == kind && its == cause)

@@ -7,7 +7,7 @@ use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::ingredients;
 use churnlab_explore::shrink::{Trial, shrink};
 use churnlab_report::RunFolder;
-use churnlab_scenario::{Plan, Scenario, to_yaml};
+use churnlab_scenario::{FindingKind, Plan, Scenario, to_yaml};
 use serde_json::json;
 
 use super::book::{Book, Violation};
@@ -31,13 +31,13 @@ impl Hunter<'_> {
         finding: &Finding,
         cause: &str,
     ) -> anyhow::Result<bool> {
-        let (kind, plan) = (&finding.kind, &case.plans[0]);
+        let (kind, plan) = (finding.kind, &case.plans[0]);
         let known = |plan, finding: &Finding| {
             self.corpus.find(plan, |probe| finding.matches(probe)).map(str::to_owned)
         };
         let (at_hand, seems_known) = (ingredients(plan), known(plan, finding));
         let is_alike = |it: &&mut Violation| {
-            it.kind == *kind
+            it.kind == kind
                 && it.cause == cause
                 && it.needs.is_subset(&at_hand)
                 && (it.known.is_none() || it.known == seems_known)
@@ -75,7 +75,7 @@ impl Hunter<'_> {
             book.violations.len() + book.unconfirmed.len() + 1
         ));
         let mut violation = Violation {
-            kind: kind.clone(),
+            kind,
             cause: cause.to_owned(),
             needs: if is_shrunk { ingredients(&plan) } else { Default::default() },
             message: finding.message.clone(),
@@ -112,7 +112,7 @@ impl Hunter<'_> {
 /// The runs that are made for one violation.
 struct Pursuit<'a> {
     hunter: &'a Hunter<'a>,
-    kind: &'a str,
+    kind: FindingKind,
     cause: &'a str,
     /// The latest that showed it.
     best: Option<Played>,
@@ -145,22 +145,22 @@ impl Pursuit<'_> {
 }
 
 /// Makes the finding the symptom.
-fn ask_about(plan: &mut Plan, finding: &str) {
+fn ask_about(plan: &mut Plan, finding: FindingKind) {
     for condition in &mut plan.criteria.symptom {
         if let churnlab_scenario::Subject::Probe(churnlab_scenario::Probe::Finding {
             kind, ..
         }) = &mut condition.subject
         {
-            finding.clone_into(kind);
+            *kind = finding;
         }
     }
 }
 
 fn scenario_of(plan: &Plan, violation: &Violation) -> String {
     let mut plan = plan.clone();
-    ask_about(&mut plan, &violation.kind);
+    ask_about(&mut plan, violation.kind);
     let mut document = plan.expand();
-    document["name"] = violation.kind.as_str().into();
+    document["name"] = violation.kind.name().into();
     document["expect"] = json!({"symptom": "present"});
     // A checkout's label is no version.
     if violation.karpenter.trim_start_matches('v').parse::<churnlab_toolchain::Version>().is_ok() {

@@ -1,0 +1,107 @@
+//! Karpenter promises that a pool's budgets bound how many of its nodes are on the way out when it chooses one more.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use churnlab_journal::history::{Claim, RunHistory};
+use churnlab_scenario::FindingKind;
+use churnlab_scenario::karpenter::{Budget, Disruption};
+
+use crate::decision::Decision;
+use crate::names::{Names, grouped, names};
+use crate::phrases::{claim_objects, listed, time};
+use crate::rule::{Inquiry, Rule};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct BudgetExceeded {
+    pub pool: String,
+    pub reason: String,
+    pub at: Duration,
+    pub nodes: usize,
+    pub allowed: usize,
+    pub claims: Names,
+}
+
+impl Rule for BudgetExceeded {
+    fn kind(&self) -> FindingKind {
+        FindingKind::BudgetExceeded
+    }
+
+    fn find(inquiry: &Inquiry) -> Vec<Self> {
+        let Inquiry { history, decisions, .. } = inquiry;
+        let by_pool = grouped(decisions, |it| &it.claim.state.pool);
+        by_pool.iter().filter_map(|own| own.iter().find_map(|it| overrun(history, it))).collect()
+    }
+
+    fn objects(&self) -> Vec<String> {
+        claim_objects(&self.claims)
+    }
+
+    fn violation(&self) -> Option<&str> {
+        Some(&self.reason)
+    }
+}
+
+fn overrun(history: &RunHistory, decision: &Decision) -> Option<BudgetExceeded> {
+    let (pool, began, at) =
+        (&decision.claim.state.pool, *decision.deliberation().start(), decision.at);
+    let members = history
+        .claims
+        .values()
+        .filter(|it| it.state.pool == *pool && it.initialized.is_some_and(|it| it <= at));
+    // A node stops counting once its instance is being terminated.
+    let lasts_past = |claim: &Claim, time: u64| {
+        let removed = history.machine_of(claim).and_then(|it| it.removed_at());
+        [claim.terminating, claim.gone, removed].into_iter().flatten().all(|end| end > time)
+    };
+    let nodes = members.clone().filter(|it| lasts_past(it, began)).count();
+    // Karpenter knows of its own choices at once, but may not yet have seen a deletion.
+    let is_leaving = |claim: &&Claim| {
+        let is_chosen = claim.disrupted.as_ref().is_some_and(|(since, _)| *since <= at);
+        (is_chosen || claim.deleting.is_some_and(|since| since < began)) && lasts_past(claim, at)
+    };
+    let claims = names(members.filter(is_leaving).map(|it| it.state.name.as_str()));
+    let allowed = decision
+        .rules(history)
+        .iter()
+        .map(|rules| allowance(rules, decision.reason, nodes))
+        .max()?;
+    (claims.len() > allowed).then(|| BudgetExceeded {
+        pool: pool.clone(),
+        reason: decision.reason.to_owned(),
+        at: decision.time(history),
+        nodes,
+        allowed,
+        claims,
+    })
+}
+
+/// The lab reads no schedule, so a budget that has one is taken to be out of force.
+fn allowance(rules: &Disruption, reason: &str, nodes: usize) -> usize {
+    let applies = |it: &&Budget| {
+        it.schedule.is_none()
+            && (it.reasons.is_empty()
+                || it.reasons.iter().any(|it| it.eq_ignore_ascii_case(reason)))
+    };
+    rules
+        .budgets
+        .iter()
+        .filter(applies)
+        .filter_map(|it| it.allows(nodes))
+        .min()
+        .unwrap_or(usize::MAX)
+}
+
+impl Display for BudgetExceeded {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { pool, reason, at, nodes, allowed, claims } = self;
+        write!(
+            f,
+            "At {}, Karpenter disrupted a node of NodePool/{pool} as {reason}, and so had {} on the way out ({}). \
+                 The pool's budgets allow {allowed} of its {nodes}.",
+            time(at),
+            claims.len(),
+            listed(claims),
+        )
+    }
+}

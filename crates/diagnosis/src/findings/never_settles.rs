@@ -1,0 +1,92 @@
+//! Karpenter promises to come to rest when it is left alone.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use churnlab_scenario::FindingKind;
+use churnlab_text::counted;
+use itertools::Itertools;
+
+use super::futile::futile_launches;
+use crate::calm::Calm;
+use crate::names::{Names, names};
+use crate::phrases::{claim_objects, time};
+use crate::rule::{Inquiry, Rule};
+
+/// Launches that are further apart than this belong to different rounds of a loop.
+const ROUND_MILLIS: u64 = 10_000;
+
+const FEWEST_ROUNDS: usize = 3;
+
+/// These findings say why launches achieve nothing.
+const LOOPS: [FindingKind; 6] = [
+    FindingKind::AllocatableOverestimated,
+    FindingKind::DaemonSetOverheadMissed,
+    FindingKind::DriftLoop,
+    FindingKind::ConsolidationFlapping,
+    FindingKind::NodesNeverJoined,
+    FindingKind::NodesUnused,
+];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NeverSettles {
+    pub claims: Names,
+    pub lasted: Duration,
+    pub cause: Option<FindingKind>,
+}
+
+impl Rule for NeverSettles {
+    fn kind(&self) -> FindingKind {
+        FindingKind::NeverSettles
+    }
+
+    fn find(inquiry: &Inquiry) -> Vec<Self> {
+        Calm::of(inquiry)
+            .and_then(|calm| never_settles(&calm, &inquiry.found))
+            .into_iter()
+            .collect()
+    }
+
+    fn objects(&self) -> Vec<String> {
+        claim_objects(&self.claims)
+    }
+
+    fn violation(&self) -> Option<&str> {
+        Some(self.cause_in_words())
+    }
+}
+
+fn never_settles(calm: &Calm, found: &[FindingKind]) -> Option<NeverSettles> {
+    let history = calm.snapshot.history;
+    let futile = Vec::from_iter(futile_launches(history).filter(|it| it.launched > calm.since));
+    let rounds = Vec::from_iter(
+        futile.chunk_by(|a, b| b.launched - a.launched <= ROUND_MILLIS).map(|it| it[0].launched),
+    );
+    let longest_round = rounds.iter().tuple_windows().map(|(a, b)| b - a).max()?;
+    // The latest launch is not yet known to be futile, so the loop may seem to have missed a round.
+    let goes_on = history.now - rounds.last()? <= 3 * longest_round;
+    (rounds.len() >= FEWEST_ROUNDS && goes_on).then(|| NeverSettles {
+        claims: names(futile.iter().map(|it| it.instance.claim.as_str())),
+        lasted: Duration::from_millis(history.now - calm.since),
+        cause: LOOPS.into_iter().find(|kind| found.contains(kind)),
+    })
+}
+
+impl NeverSettles {
+    fn cause_in_words(&self) -> &'static str {
+        self.cause.map_or("no cause is known", FindingKind::name)
+    }
+}
+
+impl Display for NeverSettles {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { claims, lasted, .. } = self;
+        let cause = self.cause_in_words();
+        write!(
+            f,
+            "Nothing changed in the last {}, and Karpenter still made {} that achieved nothing ({cause}).",
+            time(lasted),
+            counted(claims.len(), "NodeClaim"),
+        )
+    }
+}

@@ -1,0 +1,218 @@
+//! Pods that no node is coming for.
+
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use churnlab_journal::history::{Pod, RunHistory, UNNOTICED_MILLIS};
+use churnlab_placement::{Cluster, Obstacle, copies, size};
+use churnlab_scenario::{FindingKind, amount};
+use churnlab_text::counted;
+use itertools::Itertools;
+
+use super::pinned_pod_without_room::is_stuck;
+use crate::names::grouped;
+use crate::phrases::{only_if, quote, time};
+use crate::rule::{Inquiry, Rule};
+use crate::snapshot::ClusterSnapshot;
+
+/// A StatefulSet's pods each have a shape of their own. So many of one workload are judged.
+const MOST_SHAPES: usize = 20;
+
+/// Pods of one workload that wait for the same reasons.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PodUnschedulable {
+    pub workload: String,
+    pub pods: Vec<String>,
+    pub waited: Duration,
+    pub cause: WhyUnschedulable,
+    pub karpenter_said: Option<String>,
+    pub scheduler_said: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum WhyUnschedulable {
+    /// What rules out each pool, where the lab finds anything.
+    Pools(Vec<(String, Option<Obstacle>)>),
+    /// Why Karpenter does not even look at the pod, as a clause.
+    Ignored(String),
+}
+
+impl Rule for PodUnschedulable {
+    fn kind(&self) -> FindingKind {
+        FindingKind::PodUnschedulable
+    }
+
+    fn find(inquiry: &Inquiry) -> Vec<Self> {
+        let Some(snapshot) = inquiry.snapshot else { return Vec::new() };
+        let history = snapshot.history;
+        let mut waiting = Vec::from_iter(history.pods.values().filter(|pod| {
+            pod.bound.or(pod.leaving()).is_none()
+                && pod.created.max(history.zero) + UNNOTICED_MILLIS <= history.now
+                && !is_stuck(history, pod)
+                && !is_provided_for(snapshot, pod)
+        }));
+        waiting.sort_by_key(|pod| (pod.created, &pod.state.name));
+        let cluster = (!waiting.is_empty()).then(|| snapshot.cluster());
+        let by_workload = grouped(waiting, |pod| pod.workload_key());
+        let stuck = by_workload
+            .into_iter()
+            .flat_map(|pods| cluster.as_ref().map(|cluster| of_workload(snapshot, cluster, pods)))
+            .flatten();
+        stuck.collect()
+    }
+
+    fn objects(&self) -> Vec<String> {
+        self.pods.clone()
+    }
+
+    fn karpenter_said(&self) -> Option<&str> {
+        self.karpenter_said.as_deref()
+    }
+}
+
+/// Karpenter has named a claim for the pod that is still on its way.
+fn is_provided_for(snapshot: &ClusterSnapshot, pod: &Pod) -> bool {
+    let mut claims = snapshot
+        .history
+        .nominations(pod)
+        .iter()
+        .filter_map(|name| snapshot.history.claims.get(name));
+    claims.any(|claim| claim.is_booting())
+}
+
+fn of_workload(
+    snapshot: &ClusterSnapshot,
+    cluster: &Cluster,
+    pods: Vec<&Pod>,
+) -> Vec<PodUnschedulable> {
+    let history = snapshot.history;
+    let mut found: Vec<PodUnschedulable> = Vec::new();
+    for alike in grouped(pods, |pod| pod.state.shape).into_iter().take(MOST_SHAPES) {
+        let pod = alike[0];
+        let karpenter_said = karpenters_refusal(history, &alike);
+        let Some(cause) = why_unschedulable(snapshot, cluster, pod) else { continue };
+        if let WhyUnschedulable::Pools(pools) = &cause {
+            let is_explained = pools.iter().all(|(_, obstacle)| obstacle.is_some());
+            // Karpenter does not announce every plan, and a node that is on its way counts against the limits.
+            let may_be_coming = history.claims.values().any(|claim| claim.is_booting());
+            let was_planned_for = alike.iter().any(|pod| !history.nominations(pod).is_empty());
+            let is_sure = match karpenter_said {
+                Some(_) => is_explained || !(may_be_coming || was_planned_for),
+                None => is_explained && !may_be_coming,
+            };
+            if !is_sure {
+                continue;
+            }
+        }
+        let names = alike.iter().map(|pod| pod.object());
+        match found.iter_mut().find(|it| it.cause == cause || !pod.is_workload()) {
+            Some(same) => same.pods.extend(names),
+            None => found.push(PodUnschedulable {
+                workload: pod.workload().to_owned(),
+                pods: names.collect(),
+                waited: Duration::from_millis(history.now - pod.created.max(history.zero)),
+                cause,
+                karpenter_said,
+                scheduler_said: pod.state.unschedulable.clone(),
+            }),
+        }
+    }
+    found
+}
+
+/// Finds the last thing that Karpenter said when it could not schedule one of these pods.
+pub(super) fn karpenters_refusal(history: &RunHistory, pods: &[&Pod]) -> Option<String> {
+    history.last_said(|event| {
+        let is_about = |pod: &&Pod| {
+            pod.state.name == event.name && event.namespace.as_ref() == Some(&pod.state.namespace)
+        };
+        event.message.starts_with("Failed to schedule pod") && pods.iter().any(is_about)
+    })
+}
+
+/// None if the default scheduler has not turned the pod down, or if it is a DaemonSet's and its node has room.
+pub fn why_unschedulable(
+    snapshot: &ClusterSnapshot,
+    cluster: &Cluster,
+    pod: &Pod,
+) -> Option<WhyUnschedulable> {
+    let workload = snapshot.workload(pod);
+    pod.state.unschedulable.as_ref()?;
+    if !pod.is_workload() {
+        return daemon_without_room(snapshot, cluster, pod).map(WhyUnschedulable::Ignored);
+    }
+    let gates = workload.pod.scheduling_gates.iter().flatten();
+    let ignored = gates.map(|gate| format!("it has the scheduling gate `{}`", gate.name)).next();
+    Some(match ignored.or_else(|| snapshot.volume_trouble(workload)) {
+        Some(why) => WhyUnschedulable::Ignored(why),
+        None => {
+            let obstacles = cluster.obstacles(workload).into_iter();
+            WhyUnschedulable::Pools(obstacles.map(|(pool, it)| (pool.to_owned(), it)).collect())
+        }
+    })
+}
+
+fn daemon_without_room(snapshot: &ClusterSnapshot, cluster: &Cluster, pod: &Pod) -> Option<String> {
+    let workload = snapshot.workload(pod);
+    let affinity = workload.pod.affinity.as_ref()?.node_affinity.as_ref()?;
+    let term = affinity
+        .required_during_scheduling_ignored_during_execution
+        .as_ref()?
+        .node_selector_terms
+        .first()?;
+    let node = term.match_fields.as_ref()?.first()?.values.as_ref()?.first()?;
+    let free = &cluster.hosts.iter().find(|host| host.name == node && host.is_open)?.free;
+    let is_short = |(resource, needed): &(&String, &_)| {
+        copies(&[((*resource).clone(), **needed)].into(), free) == 0
+    };
+    let (resource, needed) = workload.requests.iter().find(is_short)?;
+    Some(format!(
+        "it belongs to a DaemonSet, and so to Node/{node}, which has {} free where it needs {}, and no pod of lower priority to preempt",
+        size(resource, amount(free, resource)),
+        size(resource, *needed)
+    ))
+}
+
+impl Display for PodUnschedulable {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self { workload, pods, waited, cause, karpenter_said, scheduler_said } = self;
+        let have = if pods.len() == 1 { "has" } else { "have" };
+        write!(
+            f,
+            "{} of `{workload}` {have} had no node for {}. {cause}",
+            counted(pods.len(), "pod"),
+            time(waited)
+        )?;
+        let is_ignored = matches!(cause, WhyUnschedulable::Ignored(_));
+        write!(
+            f,
+            "{}{}",
+            quote("Karpenter", karpenter_said),
+            only_if(is_ignored, quote("The scheduler", scheduler_said))
+        )
+    }
+}
+
+impl Display for WhyUnschedulable {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let pools = match self {
+            Self::Ignored(why) => return write!(f, "Karpenter launches nothing for it: {why}."),
+            Self::Pools(pools) if pools.is_empty() => return write!(f, "There is no NodePool."),
+            Self::Pools(pools) => pools,
+        };
+        let said =
+            pools.iter().map(|(pool, obstacle)| (pool, obstacle.as_ref().map(ToString::to_string)));
+        let said = Vec::from_iter(said);
+        let mut sentences = said.iter().map(|(_, words)| words).unique().map(|words| {
+            let pools = said
+                .iter()
+                .filter(|(_, its)| its == words)
+                .map(|(pool, _)| format!("NodePool/{pool}"));
+            match (churnlab_text::listed(pools, 4), words) {
+                (pools, Some(words)) => format!("In {pools}, {words}."),
+                (pools, None) => format!("The lab finds nothing that rules out {pools}."),
+            }
+        });
+        f.write_str(&sentences.join(" "))
+    }
+}
