@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, Write};
 
 use anyhow::Context;
 use churnlab_results::Summary;
+use churnlab_text::printable;
 use console::{Term, style};
 
 pub(crate) use churnlab_text::{printable, shell_word};

@@ -6,8 +6,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use churnlab_scenario::{
-    Author, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_for_provider,
-    load_from, read_within_limit,
+    Author, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from,
+    read_within_limit,
 };
 use include_dir::{Dir, DirEntry, include_dir};
 
@@ -141,12 +141,12 @@ impl Selection {
         author: Option<&'static Author>,
     ) -> anyhow::Result<Vec<Scenario>> {
         let founding = [PathBuf::new()];
-        let overrides = Overrides { set: self.set.clone() };
+        let overrides = Overrides { set: self.set.clone(), provider: author };
         let (mut scenarios, mut seen) = (Vec::new(), BTreeSet::new());
         for path in if paths.is_empty() { &founding } else { paths } {
             let (files, found) = locate(path)?;
             for path in found {
-                let scenario = load_for_provider(&*files, &path, &overrides, author)?;
+                let scenario = load_from(&*files, &path, &overrides)?;
                 if seen.insert(scenario.identity.hash.clone()) {
                     scenarios.push(scenario);
                 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error(
         "the container back end found no Docker socket; install and start Docker, or point DOCKER_HOST at Podman's socket"

@@ -73,7 +73,7 @@ pub use metrics::*;
 pub use plan::*;
 pub use provider::{AWS_CALLS, Author, Build, Profile, Provider};
 pub use quantity::*;
-pub use read::{Overrides, discover, discover_in, load, load_for_provider, load_from, load_whatif};
+pub use read::{Overrides, discover_in, load_from, load_whatif};
 pub use reference::with_reference_tables;
 pub use requests::{lasting_containers, pod_requests};
 pub use scheduling::{expression_holds, tolerates};

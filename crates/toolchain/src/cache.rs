@@ -17,7 +17,7 @@ use crate::manifest::{self, Manifest};
 use crate::progress::Progress;
 
 /// The folder of finished entries, in a cache and in an archive.
-pub const ENTRIES: &str = "tools";
+pub const TOOLS_FOLDER: &str = "tools";
 
 pub(crate) fn default_root(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     let folder = |name| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
@@ -107,7 +107,7 @@ impl Cache {
     }
 
     pub(crate) fn entries(&self) -> PathBuf {
-        self.root.join(ENTRIES)
+        self.root.join(TOOLS_FOLDER)
     }
 
     pub(crate) fn scratch(&self) -> PathBuf {

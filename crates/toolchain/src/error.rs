@@ -5,7 +5,6 @@ use semver::Version;
 
 /// Why a program could not be provided. A build's whole output is in the log that the error names.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("`{text}` is not a Karpenter release; give one such as v1.14.1, or `latest`")]
     NotARelease { text: String },

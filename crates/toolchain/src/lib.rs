@@ -21,13 +21,10 @@ mod tool;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use cache::ENTRIES as TOOLS_FOLDER;
+pub use cache::TOOLS_FOLDER;
 pub use error::Error;
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
-pub use karpenter::{
-    Codebase, Karpenter, KarpenterSource, LATEST_KARPENTER, ProviderFolder, karpenter_releases,
-    nearest_karpenter_release, nearest_release,
-};
+pub use karpenter::{Codebase, Karpenter, KarpenterSource, ProviderFolder, nearest_release};
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};
 pub use process_group::ProcessGroup;
 pub use progress::Progress;
@@ -111,12 +108,8 @@ impl Toolchain {
         kubernetes::control_plane(&self.cache, &kubernetes_version(version)?)
     }
 
-    /// Karpenter, linked with the lab's provider.
-    pub fn karpenter(&self, source: &KarpenterSource) -> Result<Karpenter, Error> {
-        self.karpenter_of(Codebase::Core, source)
-    }
-
-    pub fn karpenter_of(
+    /// Karpenter's core, linked with the lab's provider, or the AWS provider's own controller.
+    pub fn karpenter(
         &self,
         codebase: Codebase,
         source: &KarpenterSource,
@@ -152,7 +145,7 @@ impl Toolchain {
 /// The name and default version of each program that a run needs.
 pub fn pinned_versions() -> Vec<(&'static str, String)> {
     vec![
-        ("karpenter", format!("v{LATEST_KARPENTER}")),
+        ("karpenter", format!("v{}", Codebase::Core.latest())),
         ("kubernetes", format!("v{DEFAULT_KUBERNETES}")),
         (stock::ETCD.name, stock::ETCD.module.version.to_owned()),
         (stock::KWOK.name, stock::KWOK.module.version.to_owned()),

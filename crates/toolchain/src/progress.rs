@@ -3,7 +3,6 @@ use std::time::Duration;
 
 /// News of a build. A program that is already cached causes none. `Display` gives a line for the user.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Progress {
     /// Another thread or process is building the same program.
     Waiting {

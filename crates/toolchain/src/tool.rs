@@ -9,7 +9,6 @@ use crate::cache::Cache;
 use crate::{Codebase, Error, KarpenterSource, Program, karpenter, kubernetes, stock};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Tool {
     Karpenter(KarpenterSource),
     Kubernetes(Version),

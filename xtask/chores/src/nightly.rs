@@ -69,8 +69,15 @@ fn scenarios_by_module(
     extra: Option<&[OsString]>,
 ) -> anyhow::Result<Vec<(&'static str, Vec<OsString>)>> {
     let (mut core, mut aws) = (Vec::new(), Vec::new());
-    for path in churnlab_scenario::discover(&xtask::repository().join("scenarios"))? {
-        let provider = churnlab_scenario::load(&path, &Default::default())?.plans[0].cloud.provider;
+    for path in churnlab_scenario::discover_in(
+        &churnlab_scenario::Disk,
+        &xtask::repository().join("scenarios"),
+    )? {
+        let provider =
+            churnlab_scenario::load_from(&churnlab_scenario::Disk, &path, &Default::default())?
+                .plans[0]
+                .cloud
+                .provider;
         if provider == churnlab_scenario::Provider::Aws { &mut aws } else { &mut core }
             .push(path.into());
     }

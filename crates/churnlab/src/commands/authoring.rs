@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use churnlab_explore::predict::Model;
 use churnlab_scenario::{Scenario, format_duration, json_schema, starter, to_yaml};
+use churnlab_text::{printable, shell_word};
 use serde_json::json;
 
 use super::check;
@@ -112,10 +113,8 @@ fn new(given: &Path) -> anyhow::Result<()> {
         Err(error) => refuse!("cannot make {}: {error}", path.display()),
     };
     file.write_all(text.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-    let word = output::shell_word(&path.to_string_lossy());
-    output::print(&output::printable(&format!(
-        "Wrote {word}. Try it: churnlab scenario run {word}\n"
-    )))
+    let word = shell_word(&path.to_string_lossy());
+    output::print(&printable(&format!("Wrote {word}. Try it: churnlab scenario run {word}\n")))
 }
 
 fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
@@ -127,7 +126,7 @@ fn lint(scenarios: &[Scenario]) -> anyhow::Result<()> {
         let barren = models.flat_map(|model| check::notices(&model)).map(|it| check::worded(&it));
         let notices = scenario.plans.iter().flat_map(|plan| plan.notices.clone()).chain(barren);
         for notice in std::collections::BTreeSet::from_iter(notices) {
-            output::note(&output::printable(&format!("note: {notice}")));
+            output::note(&printable(&format!("note: {notice}")));
         }
         let variants = churnlab_text::counted(scenario.plans.len(), "variant");
         output::print(&format!("{}: ok, {variants}\n", scenario.identity.name))?;

@@ -8,6 +8,7 @@ use anyhow::Context;
 use churnlab_report::RunFolder;
 use churnlab_report::baseline::{self, Baseline};
 use churnlab_results::{CostLimit, Summary};
+use churnlab_text::printable;
 
 use super::results::{StoredRuns, say_which_run};
 use crate::output::{self, Format};
@@ -75,7 +76,7 @@ fn update(summaries: &[Summary], folder: &Path, format: Format) -> anyhow::Resul
         let path = refusing(baseline.save(folder))?.display().to_string();
         match format {
             Format::Json => output::print_json(&serde_json::json!({"file": path}))?,
-            Format::Text => output::print(&format!("{}\n", output::printable(&path)))?,
+            Format::Text => output::print(&format!("{}\n", printable(&path)))?,
         }
     }
     Ok(Status::Passed)
@@ -88,8 +89,7 @@ fn check(
     markdown: Option<&Path>,
     format: Format,
 ) -> anyhow::Result<Status> {
-    let checked =
-        summaries.iter().map(|summary| refusing(baseline::check_within(summary, folder, limit)));
+    let checked = summaries.iter().map(|summary| refusing(baseline::check(summary, folder, limit)));
     let checked = checked.collect::<anyhow::Result<Vec<_>>>()?.concat();
     match format {
         Format::Json => checked.iter().try_for_each(output::print_json)?,

@@ -1,6 +1,7 @@
 //! `churnlab catalog list` and `show`.
 
 use churnlab_scenario::{Catalog, Flavor, Unit, amount};
+use churnlab_text::printable;
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
@@ -45,10 +46,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
         Command::Show { catalog, flavors, advertise, format } => {
             let catalog = Catalog::open(&catalog)?.only(&flavors)?;
             let (flavors, currency) = (catalog.flavors(&advertise)?, catalog.currency());
-            catalog
-                .notices()
-                .iter()
-                .for_each(|notice| eprintln!("note: {}", output::printable(notice)));
+            catalog.notices().iter().for_each(|notice| eprintln!("note: {}", printable(notice)));
             match format {
                 Format::Json => output::print_json(&Vec::from_iter(
                     flavors.iter().map(|flavor| Priced { flavor, currency }),

@@ -8,12 +8,12 @@ use churnlab_diagnosis::{Diagnosis, Finding};
 use churnlab_explore::ghost::Remedy;
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim, has_hosts_by_hand, unhostable};
 use churnlab_scenario::{CloudPlan, Plan, Quantity, Unit, amount, to_yaml};
-use churnlab_text::listed;
+use churnlab_text::{listed, printable};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::output::{self, Format, printable};
+use crate::output::{self, Format};
 use crate::sources::Selection;
 use crate::status::Status;
 

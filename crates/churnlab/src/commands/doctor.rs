@@ -7,6 +7,7 @@ use churnlab_clock::Clock;
 use churnlab_cluster::{Engine, Lease, NODE_IMAGE, abandoned_folders};
 use churnlab_container::Docker;
 use churnlab_runner::error_chain;
+use churnlab_text::printable;
 use churnlab_toolchain::{EntryState, Toolchain};
 use console::style;
 
@@ -54,7 +55,7 @@ impl Check {
         format!(
             "{:<21}{verdict}  {}\n",
             format!("--{} {}", self.kind, self.name),
-            output::printable(&self.detail)
+            printable(&self.detail)
         )
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use churnlab_report::{Comparison, ExportError, MergeError, RunFolder, store, terminal};
 use churnlab_results::{Batch, ExpectMode, Summary};
 use churnlab_scenario::{Overrides, Scenario};
+use churnlab_text::{printable, shell_word};
 
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
@@ -131,7 +132,8 @@ impl StoredRuns {
         if name.with_file_name(Batch::FILE).is_file() {
             return Ok(name.to_owned());
         }
-        let Ok(Scenario { identity, .. }) = churnlab_scenario::load(name, &Overrides::default())
+        let Ok(Scenario { identity, .. }) =
+            churnlab_scenario::load_from(&churnlab_scenario::Disk, name, &Overrides::default())
         else {
             return Ok(name.to_owned());
         };
@@ -156,10 +158,7 @@ impl StoredRuns {
 pub(super) fn say_which_run(summary: &Summary) {
     let releases = BTreeSet::from_iter(summary.variants.iter().map(|it| it.karpenter.as_str()));
     let releases = Vec::from_iter(releases).join(", ");
-    output::note(&output::printable(&format!(
-        "From {}, on Karpenter {releases}.",
-        summary.directory
-    )));
+    output::note(&printable(&format!("From {}, on Karpenter {releases}.", summary.directory)));
 }
 
 fn verdict(stored: &StoredRuns, summaries: &[Summary]) -> anyhow::Result<Status> {
@@ -173,9 +172,9 @@ fn show(folder: &RunFolder, format: Format) -> anyhow::Result<()> {
         return output::print_summary(&summary, format);
     }
     output::print(&terminal::render_alone(&summary, output::width(), console::colors_enabled()))?;
-    output::print(&output::printable(&format!(
+    output::print(&printable(&format!(
         "The reports are missing. To write them: churnlab results report {}\n\n",
-        output::shell_word(&summary.directory)
+        shell_word(&summary.directory)
     )))
 }
 
@@ -183,7 +182,7 @@ fn list(stored: &StoredRuns, scenario: Option<&str>) -> anyhow::Result<Status> {
     let folder = scenario.map_or_else(|| stored.out.clone(), |name| stored.out.join(name));
     let paths = if folder.exists() { store::all(&folder)? } else { Vec::new() };
     if paths.is_empty() {
-        output::note(&output::printable(&format!("{} holds no runs.", folder.display())));
+        output::note(&printable(&format!("{} holds no runs.", folder.display())));
     }
     let (mut summaries, mut status) = (Vec::new(), Status::Passed);
     for path in &paths {
@@ -256,7 +255,7 @@ fn export(
         ),
         Format::Text => {
             let lines = files.iter().map(|file| format!("{}\n", to.join(file).display()));
-            output::print(&output::printable(&lines.collect::<String>()))
+            output::print(&printable(&lines.collect::<String>()))
         }
     }
 }
@@ -267,7 +266,7 @@ pub(super) fn warn_of_exposed_variables(
     files: &[&'static str],
 ) -> anyhow::Result<()> {
     for (variable, file) in churnlab_report::exposed_variables(folder, bundle, files)? {
-        output::note(&output::printable(&format!(
+        output::note(&printable(&format!(
             "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
         )));
     }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::Context;
 use churnlab_results::{ExpectMode, Summary};
 use churnlab_scenario::{Plan, Scenario};
-use churnlab_toolchain::KarpenterSource;
 
 use crate::session::{LabOptions, Request, Session, chosen_karpenter, run_id};
 use crate::status::Status;
@@ -29,7 +28,6 @@ impl Series {
         lab: &LabOptions,
         karpenter: Option<&str>,
     ) -> anyhow::Result<Self> {
-        karpenter.map(str::parse::<KarpenterSource>).transpose()?;
         let karpenter = karpenter.map(str::to_owned);
         let now = run_id::now();
         let mut lab = lab.clone();

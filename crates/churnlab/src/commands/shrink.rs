@@ -7,10 +7,10 @@ use anyhow::{Context, bail};
 use churnlab_explore::shrink::{Trial, alone, shrink};
 use churnlab_results::{RunSummary, Summary};
 use churnlab_scenario::{FindingKind, Plan, format_duration, to_yaml};
-use churnlab_text::{counted, experiment};
+use churnlab_text::{counted, experiment, printable, shell_word};
 
 use super::series::Series;
-use crate::output::{self, printable, shell_word};
+use crate::output;
 use crate::session::LabOptions;
 use crate::sources::Selection;
 use crate::status::{Status, refuse};

@@ -9,10 +9,10 @@ use churnlab_explore::predict::{Fate, Model};
 use churnlab_explore::sweep::{Axis, Line, Map, Point, Seen, next_probes, predicted_edges};
 use churnlab_results::Summary;
 use churnlab_scenario::{Plan, Scenario};
-use churnlab_text::experiment;
+use churnlab_text::{experiment, printable};
 
 use super::series::Series;
-use crate::output::{self, Format, printable};
+use crate::output::{self, Format};
 use crate::session::LabOptions;
 use crate::sources::Selection;
 use crate::status::{Status, refuse};

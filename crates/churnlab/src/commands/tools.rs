@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use churnlab_scenario::{USUAL_AWS_PROVIDER, USUAL_KARPENTER};
+use churnlab_text::shell_word;
 use churnlab_toolchain::{
     CacheEntry, Codebase, DEFAULT_KUBERNETES, KarpenterSource, Program, Prune, Tool, Toolchain,
     Version, kubernetes_version,
@@ -35,7 +36,7 @@ pub(crate) enum Command {
 #[derive(clap::Args)]
 pub(crate) struct FetchArgs {
     /// A Karpenter release or checkout; repeatable [default: that of the founding scenarios, and latest]
-    #[arg(long, value_name = "VERSION|DIR")]
+    #[arg(long, value_name = "VERSION|DIR", value_parser = core_source)]
     karpenter: Vec<KarpenterSource>,
     /// A release or checkout of the AWS provider; repeatable [default: the one that an import runs, unless --karpenter is given]
     #[arg(long, value_name = "VERSION|DIR", value_parser = aws_source)]
@@ -54,8 +55,12 @@ pub(crate) struct FetchArgs {
     kwokctl: bool,
 }
 
+fn core_source(text: &str) -> Result<KarpenterSource, churnlab_toolchain::Error> {
+    KarpenterSource::parse(Codebase::Core, text)
+}
+
 fn aws_source(text: &str) -> Result<KarpenterSource, churnlab_toolchain::Error> {
-    KarpenterSource::parse_in(Codebase::Aws, text)
+    KarpenterSource::parse(Codebase::Aws, text)
 }
 
 fn exact_kubernetes(text: &str) -> Result<Version, churnlab_toolchain::Error> {
@@ -88,8 +93,10 @@ fn list(toolchain: &Toolchain, format: Format) -> Result<()> {
 fn fetch(toolchain: &Toolchain, arguments: FetchArgs) -> Result<()> {
     let FetchArgs { mut karpenter, mut aws, mut kubernetes, kind, kubectl, kwokctl } = arguments;
     if karpenter.is_empty() {
-        karpenter =
-            vec![KarpenterSource::release(USUAL_KARPENTER)?, KarpenterSource::release("latest")?];
+        karpenter = vec![
+            KarpenterSource::release(Codebase::Core, USUAL_KARPENTER)?,
+            KarpenterSource::release(Codebase::Core, "latest")?,
+        ];
         if aws.is_empty() {
             aws.push(aws_source(USUAL_AWS_PROVIDER)?);
         }
@@ -106,7 +113,7 @@ fn fetch(toolchain: &Toolchain, arguments: FetchArgs) -> Result<()> {
     tools.extend(by_hand.into_iter().filter_map(|(is_wanted, tool)| is_wanted.then_some(tool)));
 
     for (index, Program { path, version, .. }) in toolchain.prepare(&tools)?.iter().enumerate() {
-        let path = output::shell_word(&path.to_string_lossy());
+        let path = shell_word(&path.to_string_lossy());
         let place = if index < for_runs { String::new() } else { format!(" at {path}") };
         output::print(&format!("{} {version} is ready{place}\n", tools[index].name()))?;
     }

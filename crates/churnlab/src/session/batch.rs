@@ -61,7 +61,7 @@ pub(super) fn prepare<'a>(
     let mut builds = Builds::new();
     for codebase in BTreeSet::from_iter(plans.map(tools::codebase)) {
         let chosen = request.karpenter.iter();
-        let built = chosen.map(|source| session.toolchain.karpenter_of(codebase, source));
+        let built = chosen.map(|source| session.toolchain.karpenter(codebase, source));
         builds.insert(codebase, built.chain(own.clone().map(Ok)).collect::<Result<_, _>>()?);
     }
     // A release has the same label in every codebase, and a checkout is of only one.

@@ -8,12 +8,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, bail};
 use churnlab_cluster::{Lease, Leased};
 use churnlab_container::{Docker, Error, Job};
+use churnlab_text::shell_word;
 use churnlab_toolchain::{Codebase, KarpenterSource};
 
 use super::options::{OWN_CONTAINER, own_container};
 use super::tools::{codebase, karpenters_of};
 use super::{LabOptions, Request, Session, preflight, run_id};
-use crate::output::{self, shell_word};
+use crate::output;
 use crate::status::{Status, refuse};
 
 pub(crate) const DEFAULT_IMAGE: &str = concat!("churnlab:", env!("CARGO_PKG_VERSION"));

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use churnlab_results::Summary;
 use churnlab_runner::{Error, News, error_chain};
+use churnlab_text::shell_word;
 use churnlab_toolchain::Program;
 
 use super::batch::{Folder, Job};
 use super::options::own_container;
 use super::progress::Display;
-use crate::output::{self, shell_word};
+use crate::output;
 use crate::status::Status;
 
 pub(super) enum Message {

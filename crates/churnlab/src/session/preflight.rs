@@ -55,9 +55,7 @@ fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
         refuse!("a step cannot restart an author's provider as another `version`");
     }
     for name in releases_named(plan, on_own_karpenter) {
-        if let KarpenterSource::Release(version) =
-            KarpenterSource::release_of(codebase(plan), name)?
-        {
+        if let KarpenterSource::Release(version) = KarpenterSource::release(codebase(plan), name)? {
             check_released(&version)?;
         }
     }

@@ -60,13 +60,10 @@ impl Session {
             Some(karpenter) => karpenter.clone(),
             None => self
                 .toolchain
-                .karpenter_of(codebase(plan), &release(plan, &plan.karpenter.version)?)?,
+                .karpenter(codebase(plan), &release(plan, &plan.karpenter.version)?)?,
         };
         let upgrade = |name: &str| {
-            Ok((
-                name.to_owned(),
-                self.toolchain.karpenter_of(codebase(plan), &release(plan, name)?)?,
-            ))
+            Ok((name.to_owned(), self.toolchain.karpenter(codebase(plan), &release(plan, name)?)?))
         };
         let upgrades = plan.upgrades().map(upgrade).collect::<anyhow::Result<BTreeMap<_, _>>>()?;
         for running in plan.karpenters() {
@@ -111,7 +108,7 @@ pub(crate) fn chosen_karpenter<'a>(
     plans: impl IntoIterator<Item = &'a Plan>,
 ) -> Result<KarpenterSource, churnlab_toolchain::Error> {
     let shared = plans.into_iter().map(codebase).all_equal_value();
-    KarpenterSource::parse_in(shared.unwrap_or(Codebase::Core), text)
+    KarpenterSource::parse(shared.unwrap_or(Codebase::Core), text)
 }
 
 /// Those that the command line chose, or else the plan's own, and those that its steps start.
@@ -130,7 +127,7 @@ pub(super) fn releases_named(plan: &Plan, on_own_karpenter: bool) -> impl Iterat
 }
 
 fn release(plan: &Plan, version: &str) -> anyhow::Result<KarpenterSource> {
-    KarpenterSource::release_of(codebase(plan), version).with_context(|| title(plan))
+    KarpenterSource::release(codebase(plan), version).with_context(|| title(plan))
 }
 
 fn title(plan: &Plan) -> String {

@@ -115,8 +115,8 @@ fn every_field_of_the_newest_crds_has_its_row() {
     let toolchain = Toolchain::open(|progress| eprintln!("{progress}")).unwrap();
     let mut kinds = BTreeSet::new();
     for codebase in [Codebase::Core, Codebase::Aws] {
-        let latest = KarpenterSource::release_of(codebase, "latest").unwrap();
-        for path in toolchain.karpenter_of(codebase, &latest).unwrap().crds {
+        let latest = KarpenterSource::release(codebase, "latest").unwrap();
+        for path in toolchain.karpenter(codebase, &latest).unwrap().crds {
             let definition = read_documents("crd", &fs::read(path).unwrap()).unwrap().remove(0);
             let kind = definition["spec"]["names"]["kind"].as_str().unwrap();
             for version in list(&definition["spec"]["versions"])

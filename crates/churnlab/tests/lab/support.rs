@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use churnlab_scenario::USUAL_KARPENTER;
-use churnlab_toolchain::{DEFAULT_KUBERNETES, KarpenterSource, Tool, Toolchain};
+use churnlab_toolchain::{Codebase, DEFAULT_KUBERNETES, KarpenterSource, Tool, Toolchain};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -26,7 +26,8 @@ pub fn cache() -> &'static Path {
     static ROOT: OnceLock<PathBuf> = OnceLock::new();
     ROOT.get_or_init(|| {
         let toolchain = Toolchain::open(|progress| eprintln!("{progress}")).unwrap();
-        let karpenter = Tool::Karpenter(KarpenterSource::release(USUAL_KARPENTER).unwrap());
+        let karpenter =
+            Tool::Karpenter(KarpenterSource::release(Codebase::Core, USUAL_KARPENTER).unwrap());
         let kubernetes = Tool::Kubernetes(DEFAULT_KUBERNETES);
         toolchain.prepare(&[karpenter, kubernetes, Tool::Etcd, Tool::Kwok, Tool::Kubectl]).unwrap();
         toolchain.root().to_owned()

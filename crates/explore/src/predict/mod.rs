@@ -137,11 +137,6 @@ impl<'a> Model<'a> {
         Ok(Self { pools, static_pools, pick: cloud.pick, workloads, daemons })
     }
 
-    /// The flavors that each pool may launch. Static pools are left out.
-    pub fn flavors_by_pool(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
-        self.pools.iter().map(flavors).collect()
-    }
-
     /// The flavors that each pool may launch, static or not.
     pub fn launchable(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
         self.pools.iter().chain(&self.static_pools).map(flavors).collect()

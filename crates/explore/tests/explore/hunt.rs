@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
-use churnlab_scenario::{FindingKind, Overrides, Plan, Probe, load};
+use churnlab_scenario::{Disk, FindingKind, Overrides, Plan, Probe, load_from};
 
 use crate::ovh;
 
@@ -50,7 +50,7 @@ fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
         env!("CARGO_MANIFEST_DIR"),
         "/../../scenarios/upstream/restart-leaks-instance.yaml"
     );
-    let leak = load(path.as_ref(), &Overrides::default()).unwrap();
+    let leak = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
     let corpus = Corpus::new(std::slice::from_ref(&leak));
     let is = |wanted: &'static str| move |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind.name() == wanted);
     assert_eq!(corpus.find(&leak.plans[0], is("instance-leaked")), Some("restart-leaks-instance"));
@@ -62,7 +62,7 @@ fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
 fn an_overrun_of_cpus_is_not_taken_for_the_known_one_of_nodes() {
     let path =
         concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/node-limit-exceeded.yaml");
-    let overrun = load(path.as_ref(), &Overrides::default()).unwrap();
+    let overrun = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
     let corpus = Corpus::new(std::slice::from_ref(&overrun));
     for (said, known) in [
         ("is limited to 3 nodes and grew to 6 nodes.", true),
@@ -84,7 +84,7 @@ fn an_overrun_of_cpus_is_not_taken_for_the_known_one_of_nodes() {
 #[test]
 fn a_node_taken_for_empty_is_known_whatever_protected_its_pod() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/stale-pod-view.yaml");
-    let stale = load(path.as_ref(), &Overrides::default()).unwrap();
+    let stale = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
     let corpus = Corpus::new(std::slice::from_ref(&stale));
     for (said, known) in [
         ("as empty, though Pod/default/a on it has `do-not-disrupt`.", true),

@@ -9,13 +9,18 @@ mod sweep;
 
 use std::path::Path;
 
-use churnlab_scenario::{MemoryFiles, Overrides, Plan, load, load_from};
+use churnlab_scenario::{Disk, MemoryFiles, Overrides, Plan, load_from};
 use serde_json::{Value, json};
 
 fn ovh(variant: &str, memory: &str) -> Plan {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios/ovh-spin-up-loop.yaml");
-    let overrides = Overrides { set: vec![("POD_MEMORY".into(), memory.into())] };
-    load(&path, &overrides).unwrap().plans.into_iter().find(|it| it.variant == variant).unwrap()
+    let overrides = Overrides { set: vec![("POD_MEMORY".into(), memory.into())], provider: None };
+    load_from(&Disk, &path, &overrides)
+        .unwrap()
+        .plans
+        .into_iter()
+        .find(|it| it.variant == variant)
+        .unwrap()
 }
 
 /// On a cloud whose `small` has 2Gi for pods and advertises 4Gi, and whose `large` has 6Gi and advertises 8Gi.

@@ -235,7 +235,7 @@ fn auto_mode_and_fargate_are_understood() {
             .filter(|it| it["kind"] == "Pod" && it["metadata"]["labels"]["app"] == "coredns");
         pods.for_each(|pod| pod["spec"]["schedulerName"] = "fargate-scheduler".into());
     });
-    let flavors = &Model::of(&plan).unwrap().flavors_by_pool()["acme-arm"];
+    let flavors = &Model::of(&plan).unwrap().launchable()["acme-arm"];
     assert!(
         flavors.iter().any(|it| it.name == "c7g.xlarge")
             && flavors.iter().all(|it| it.name.contains("7g."))

@@ -43,13 +43,8 @@ pub struct Checked {
     pub reasons: Vec<String>,
 }
 
-/// Against the scenario's file in the folder `baselines`.
-pub fn check(summary: &Summary, baselines: &Path) -> Result<Vec<Checked>, Error> {
-    check_within(summary, baselines, None)
-}
-
-/// As [`check`], and a cost that rises past the limit is a regression too.
-pub fn check_within(
+/// Compares a summary with its scenario's file in the folder `baselines`. A cost that rises past the limit is a regression too.
+pub fn check(
     summary: &Summary,
     baselines: &Path,
     limit: Option<CostLimit>,

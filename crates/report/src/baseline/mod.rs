@@ -15,7 +15,7 @@ use churnlab_text::nearest;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
 
-pub use check::{Checked, Status, check, check_within, markdown, render};
+pub use check::{Checked, Status, check, markdown, render};
 use cost::Cost;
 
 /// Counts, which may vary with timing. Those of flavors, capacity types and Jobs are gated too, where a run has any.

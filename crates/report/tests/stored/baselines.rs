@@ -45,7 +45,7 @@ fn a_check_tells_its_causes_apart() {
         ),
         (unjudged("new/1", "loop"), Status::NoBaseline, "baseline update"),
     ] {
-        let checked = check(&stored.summary(), baselines.path()).unwrap();
+        let checked = check(&stored.summary(), baselines.path(), None).unwrap();
         assert!(
             checked[0].status == status && checked[0].reasons.join("\n").contains(reason),
             "{checked:?}"
@@ -67,7 +67,7 @@ fn an_update_keeps_other_variants_and_refuses_a_failure() {
         .unwrap()
         .save(baselines.path())
         .unwrap();
-    let checked = check(&Stored::new().summary(), baselines.path()).unwrap();
+    let checked = check(&Stored::new().summary(), baselines.path(), None).unwrap();
     assert_eq!(checked.iter().map(|one| one.status).collect::<Vec<_>>(), [Status::Unchanged; 2]);
 
     let failed = Stored::of(&[("loop/1", "cured"), ("cured/1", "cured")]);
@@ -85,7 +85,9 @@ fn a_slip_in_a_baseline_is_neither_passed_nor_overwritten() {
     let path = baselines.path().join("short-loop.json");
     let text = std::fs::read_to_string(&path).unwrap();
     std::fs::write(&path, text.replace("pods.evicted", "phase.stedy.pods.evicted")).unwrap();
-    assert!(check(&summary, baselines.path()).unwrap()[0].reasons[0].contains("no such figure"));
+    assert!(
+        check(&summary, baselines.path(), None).unwrap()[0].reasons[0].contains("no such figure")
+    );
     std::fs::write(&path, text.replace("pods.evicted", "pods.evictd")).unwrap();
     assert!(Baseline::measure(&summary).unwrap().save(baselines.path()).is_err());
 }

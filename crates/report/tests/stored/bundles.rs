@@ -1,6 +1,6 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use churnlab_report::{ExportError, RunFolder, export, exposed_variables, publish};
-use churnlab_scenario::{Action, Overrides, Plan, load, read_documents, to_yaml};
+use churnlab_scenario::{Action, Disk, Overrides, Plan, load_from, read_documents, to_yaml};
 use serde_json::{Value, json};
 
 use crate::Stored;
@@ -32,7 +32,7 @@ fn a_bundle_is_complete_and_holds_nothing_private() {
     }
     insta::assert_snapshot!("issue", stored.read("bundle/ISSUE.md"));
     assert_eq!(stored.read("bundle/nodeclaims.yaml"), "kind: NodeClaim\nmetadata:\n  name: a\n");
-    let plans = load(&to.join("scenario.yaml"), &Overrides::default()).unwrap().plans;
+    let plans = load_from(&Disk, &to.join("scenario.yaml"), &Overrides::default()).unwrap().plans;
     let releases: Vec<_> = plans.iter().map(|plan| plan.karpenter.version.as_str()).collect();
     assert_eq!(releases, ["v1.15.2"; 2], "the stored scenario says `latest`");
 
@@ -65,7 +65,10 @@ fn bundle(stored: &Stored) -> Bundle {
     let files = export(&folder, Some("loop"), &to).unwrap();
     Bundle {
         text: files.iter().map(|file| stored.read(&format!("bundle/{file}"))).collect(),
-        plan: load(&to.join("scenario.yaml"), &Overrides::default()).unwrap().plans.remove(0),
+        plan: load_from(&Disk, &to.join("scenario.yaml"), &Overrides::default())
+            .unwrap()
+            .plans
+            .remove(0),
         exposed: exposed_variables(&folder, &to, &files).unwrap(),
     }
 }
@@ -164,8 +167,10 @@ fn a_bundle_replays_the_run_that_it_is_from() {
         let Action::Repeat(rounds) = &plan.steps[0].action else { panic!("{:?}", plan.steps) };
         (plan.seed, Vec::from_iter(rounds.iter().map(|round| round.offset)))
     };
-    let first =
-        load(&stored.path.join("scenario.yaml"), &Overrides::default()).unwrap().plans.remove(0);
+    let first = load_from(&Disk, &stored.path.join("scenario.yaml"), &Overrides::default())
+        .unwrap()
+        .plans
+        .remove(0);
     let exported = luck(&bundle(&stored).plan);
     assert_eq!(exported, luck(&first.for_run(2)));
     assert_ne!(exported.1, luck(&first).1);

@@ -114,13 +114,13 @@ fn an_older_result_has_no_count_of_jobs() {
 fn a_baseline_gates_jobs_only_if_it_measured_them() {
     let (folder, new) = (tempfile::tempdir().unwrap(), with_a_failed_job().summary());
     Baseline::measure(&Stored::new().summary()).unwrap().save(folder.path()).unwrap();
-    assert_eq!(check(&new, folder.path()).unwrap()[1].status, Status::Unchanged);
+    assert_eq!(check(&new, folder.path(), None).unwrap()[1].status, Status::Unchanged);
 
     let path = Baseline::measure(&new).unwrap().save(folder.path()).unwrap();
     let text = fs::read_to_string(&path).unwrap();
     fs::write(&path, text.replace(r#""jobs.failed": "1""#, r#""jobs.failed": "0""#)).unwrap();
     assert_eq!(
-        check(&new, folder.path()).unwrap()[1].reasons,
+        check(&new, folder.path(), None).unwrap()[1].reasons,
         ["jobs.failed is 1, and the baseline allows 0"]
     );
 }

@@ -18,7 +18,7 @@ fn is_unchanged(file: &str, save: Save) -> Result<bool, String> {
     Baseline::measure(&stored.summary()).unwrap().save(&stored.path).unwrap();
     fs::write(stored.path.join(file), save(&stored.read(file))).unwrap();
     let folder = RunFolder::open(&stored.path).map_err(|error| explain(&error))?;
-    let checked = check(&folder.summary(), &stored.path).map_err(|error| explain(&error))?;
+    let checked = check(&folder.summary(), &stored.path, None).map_err(|error| explain(&error))?;
     Ok(checked.iter().all(|one| one.status == Status::Unchanged))
 }
 

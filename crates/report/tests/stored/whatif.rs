@@ -3,7 +3,7 @@
 use std::fs;
 
 use churnlab_journal::{Event, RemovalCause};
-use churnlab_report::baseline::{Baseline, Status, check, check_within};
+use churnlab_report::baseline::{Baseline, Status, check};
 use churnlab_report::{publish, terminal};
 use churnlab_results::effects::HarmKind;
 use churnlab_results::impact::Figure;
@@ -236,9 +236,9 @@ fn a_baseline_notices_a_higher_cost_and_gates_it_when_asked() {
     let folder = tempfile::tempdir().unwrap();
     let file = Baseline::measure(&at(1.0)).unwrap().save(folder.path()).unwrap();
     let within = |price, limit: &str| {
-        check_within(&at(price), folder.path(), limit.parse().ok()).unwrap().remove(0)
+        check(&at(price), folder.path(), limit.parse().ok()).unwrap().remove(0)
     };
-    assert_eq!(check(&at(2.5), folder.path()).unwrap()[0].status, Status::Costlier);
+    assert_eq!(check(&at(2.5), folder.path(), None).unwrap()[0].status, Status::Costlier);
     assert_eq!(within(1.1, "10%").status, Status::Unchanged);
     let dear = within(2.5, "10%");
     assert_eq!(dear.status, Status::Regression);

@@ -36,28 +36,37 @@ struct BuiltIn {
     name: &'static str,
     vendor: Vendor,
     text: &'static str,
-    /// The flavors, if they are too many to write as YAML.
-    table: Option<&'static str>,
+    listing: Listing,
 }
+
+/// Where a built-in catalog's flavors stand.
+#[derive(Debug)]
+enum Listing {
+    InText,
+    AllOfEc2,
+    CommonOfEc2,
+}
+
+static EC2_TABLE: &str = include_str!("../../catalogs/ec2.csv");
 
 static BUILT_IN: [BuiltIn; 3] = [
     BuiltIn {
         name: "aws",
         vendor: Vendor::Aws,
         text: include_str!("../../catalogs/aws.yaml"),
-        table: None,
+        listing: Listing::CommonOfEc2,
     },
     BuiltIn {
         name: "ec2",
         vendor: Vendor::Aws,
         text: include_str!("../../catalogs/ec2.yaml"),
-        table: Some(include_str!("../../catalogs/ec2.csv")),
+        listing: Listing::AllOfEc2,
     },
     BuiltIn {
         name: "ovh",
         vendor: Vendor::Ovh,
         text: include_str!("../../catalogs/ovh.yaml"),
-        table: None,
+        listing: Listing::InText,
     },
 ];
 
@@ -100,10 +109,15 @@ impl Catalog {
         let mut catalog = Self { built_in: Some(built_in), ..Self::empty(built_in.name) };
         for document in parse(&source(built_in.text))? {
             catalog.add(&document)?;
-            let rows = built_in.table.map(|table| table::read(&source(table))).transpose()?;
-            catalog
-                .entries
-                .extend(rows.into_iter().flatten().map(|row| with_defaults(&document, &row)));
+            let rows = match built_in.listing {
+                Listing::InText => Vec::new(),
+                Listing::AllOfEc2 => table::read(&source(EC2_TABLE))?,
+                Listing::CommonOfEc2 => {
+                    let rows = table::read(&source(&aws::common::rows(EC2_TABLE)))?;
+                    rows.iter().map(aws::common::abridge).collect()
+                }
+            };
+            catalog.entries.extend(rows.iter().map(|row| with_defaults(&document, row)));
         }
         Ok(catalog)
     }
@@ -197,7 +211,9 @@ impl Catalog {
     /// All that it says of its flavors, for a scenario's hash.
     pub(crate) fn content(&self) -> Vec<Value> {
         match self.built_in {
-            Some(BuiltIn { text, table: Some(table), .. }) => vec![(*text).into(), (*table).into()],
+            Some(BuiltIn { text, listing: Listing::AllOfEc2, .. }) => {
+                vec![(*text).into(), EC2_TABLE.into()]
+            }
             _ => self.entries.iter().map(Node::to_json).chain(self.market.terms()).collect(),
         }
     }

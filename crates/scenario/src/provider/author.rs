@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Build, Feature, Profile, Provider};
+use super::{Build, Feature, Profile};
 use crate::error::{Error, Result};
 use crate::kinds::{Kind, cluster_wide, group_of};
 use crate::node_class::{STAND_IN, is_node_class};
@@ -38,8 +38,6 @@ pub(crate) const PROFILE: Profile = Profile {
         | Feature::AwsCalls
         | Feature::Hiding => false,
     },
-    patches: &[],
-    patched: |_| Provider::Lab,
 };
 
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Build, Feature, Profile, Provider};
+use super::{Build, Feature, Profile};
 use crate::kinds::{Kind, cluster_wide};
 
 pub(crate) const NODE_CLASS: Kind =
@@ -66,8 +66,6 @@ pub(super) const PROFILE: Profile = Profile {
         | Feature::RepeatedLaunches
         | Feature::Hiding => false,
     },
-    patches: &[],
-    patched: |_| Provider::Aws,
 };
 
 fn usual_class_spec() -> Value {

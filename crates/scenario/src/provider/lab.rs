@@ -1,6 +1,6 @@
 //! The lab's own provider, which hands every call to the fake cloud.
 
-use super::{Build, Feature, Profile, Provider};
+use super::{Build, Feature, Profile};
 use crate::node_class::STAND_IN;
 
 pub(super) const PROFILE: Profile = Profile {
@@ -12,6 +12,4 @@ pub(super) const PROFILE: Profile = Profile {
     runs_without_the_lab: false,
     usual_class_spec: None,
     supports: |feature| !matches!(feature, Feature::AwsFault(_) | Feature::AwsCalls),
-    patches: &[],
-    patched: |_| Provider::Lab,
 };

@@ -21,8 +21,16 @@ pub enum Provider {
     Author(&'static Author),
 }
 
-/// Those that a scenario can choose.
-pub(crate) const PROFILES: [&Profile; 3] = [&lab::PROFILE, &upstream_kwok::PROFILE, &aws::PROFILE];
+/// The providers that a scenario can choose.
+const BUILT_IN: [Provider; 3] =
+    [Provider::Lab, Provider::UpstreamKwok { capacity_fix: false }, Provider::Aws];
+
+/// The one provider that takes a patch, with that patch.
+pub(crate) const PATCHED: Provider = Provider::UpstreamKwok { capacity_fix: true };
+
+pub(crate) fn profiles() -> impl Iterator<Item = &'static Profile> {
+    BUILT_IN.into_iter().map(Provider::profile)
+}
 
 #[derive(Debug)]
 pub struct Profile {
@@ -40,9 +48,6 @@ pub struct Profile {
     /// Of a node class that a pool names and no manifest defines.
     pub(crate) usual_class_spec: Option<fn() -> Value>,
     pub(crate) supports: fn(Feature) -> bool,
-    /// The fixes that a scenario may add to it.
-    pub(crate) patches: &'static [&'static str],
-    pub(crate) patched: fn(&[&str]) -> Provider,
 }
 
 /// The program that a provider is part of, which also says how it is started.
@@ -87,7 +92,7 @@ impl Provider {
         }
     }
 
-    /// Those that it runs with.
+    /// The fixes that it runs with.
     pub fn patches(self) -> &'static [&'static str] {
         match self {
             Self::Lab
@@ -98,12 +103,17 @@ impl Provider {
         }
     }
 
+    /// The provider of this name, without patches. One that only `--provider` can bring has none.
+    pub fn named(name: &str) -> Option<Self> {
+        BUILT_IN.into_iter().find(|provider| provider.profile().name == name)
+    }
+
     pub(crate) fn names() -> Vec<&'static str> {
-        PROFILES.iter().map(|profile| profile.name).collect()
+        profiles().map(|profile| profile.name).collect()
     }
 
     pub(crate) fn all_patches() -> Vec<&'static str> {
-        PROFILES.iter().flat_map(|profile| profile.patches).copied().collect()
+        vec![upstream_kwok::CAPACITY_FIX]
     }
 }
 
@@ -138,7 +148,7 @@ impl Profile {
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        PROFILES.into_iter().chain([&author::PROFILE]).find(|profile| profile.name == name)
+        profiles().chain([&author::PROFILE]).find(|profile| profile.name == name)
     }
 }
 

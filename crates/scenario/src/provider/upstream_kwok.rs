@@ -1,6 +1,6 @@
 //! Upstream's kwok provider. It picks the flavor and writes the Node without asking the cloud, so nothing there can sway it.
 
-use super::{Build, Feature, Profile, Provider};
+use super::{Build, Feature, Profile};
 use crate::node_class::STAND_IN;
 
 pub(super) const CAPACITY_FIX: &str = "pr-3206";
@@ -16,6 +16,4 @@ pub(super) const PROFILE: Profile = Profile {
     supports: |feature| {
         matches!(feature, Feature::AdvertiseRule | Feature::Fault("stale-view" | "write-error"))
     },
-    patches: &[CAPACITY_FIX],
-    patched: |patches| Provider::UpstreamKwok { capacity_fix: patches.contains(&CAPACITY_FIX) },
 };

@@ -12,7 +12,7 @@ use crate::advertise::Advertise;
 use crate::catalog::{allow_for_vm, currency};
 use crate::error::{Error, Result};
 use crate::grammar;
-use crate::provider::{Feature, PROFILES, Profile, author};
+use crate::provider::{Feature, PATCHED, Profile, author, profiles};
 use crate::word::Word;
 
 use crate::tree::{At, Node};
@@ -106,7 +106,7 @@ impl Cloud {
                 .note("that stands for what another provider does, and yours decides for itself"));
         }
         let error = at.error(format!("`provider: {}` cannot honour {feature}", own.name));
-        let others = PROFILES.iter().filter(|other| (other.supports)(feature));
+        let others = profiles().filter(|other| (other.supports)(feature));
         Err(error.help(format!("use `provider: {}`", others.map(|it| it.name).join("` or `"))))
     }
 
@@ -167,14 +167,17 @@ pub(super) fn provider(node: &Node, author: Option<&'static Author>) -> Result<P
         return Err(node.need("provider")?.error(error));
     }
     let patches = node.each("patches", |patch| {
-        let name = patch.str()?;
-        match PROFILES.iter().find(|it| it.patches.contains(&name)) {
-            Some(owner) if owner.name == profile.name => Ok(name),
-            Some(owner) => Err(node
-                .need("patches")?
-                .error(format!("`patches` needs `provider: {}`", owner.name))),
-            None => Err(patch.unknown("patch", Provider::all_patches())),
+        let owner = PATCHED.profile().name;
+        if !PATCHED.patches().contains(&patch.str()?) {
+            return Err(patch.unknown("patch", Provider::all_patches()));
         }
+        if profile.name != owner {
+            return Err(node
+                .need("patches")?
+                .error(format!("`patches` needs `provider: {owner}`")));
+        }
+        Ok(PATCHED)
     })?;
-    Ok(author.map_or_else(|| (profile.patched)(&patches), Provider::Author))
+    let chosen = author.map(Provider::Author).or(patches.first().copied());
+    Ok(chosen.or(Provider::named(profile.name)).unwrap_or(Provider::Lab))
 }

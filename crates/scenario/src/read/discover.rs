@@ -2,19 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::Files;
 use crate::error::Error;
 use crate::files::documents_under;
 use crate::tree::{Node, Source, parse};
-use crate::{Disk, Files};
 
 /// The files that show a folder to be a stored run, or a bundle.
 const MARKS_OF_COPIES: [&str; 2] = ["batch.json", "sources.txt"];
 
 /// The scenario files under a folder, in order of path. Manifests, catalogs, stored runs and bundles are left out.
-pub fn discover(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    discover_in(&Disk, folder)
-}
-
 /// A path that is not a folder is returned as it is.
 pub fn discover_in(files: &dyn Files, folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let found = documents_under(files, folder).map_err(|error| Error::unreadable(folder, error))?;

@@ -44,8 +44,8 @@ use indexmap::IndexSet;
 use crate::error::Error;
 use crate::grammar::{ApiVersion, ScenarioKind};
 use crate::tree::Node;
-use crate::{Author, Disk, Files, Identity, Plan, Scenario, limits};
-pub use discover::{discover, discover_in};
+use crate::{Author, Files, Identity, Plan, Scenario, limits};
+pub use discover::discover_in;
 use fingerprint::Fingerprint;
 use library::Library;
 pub(crate) use sections::SCENARIO;
@@ -58,26 +58,14 @@ pub use whatif::load_whatif;
 pub struct Overrides {
     /// Variables by name, with their new values as typed.
     pub set: Vec<(String, String)>,
+    /// The provider that `--provider` names, on which every variant then runs.
+    pub provider: Option<&'static Author>,
 }
 
 /// Reads a scenario and the files that it names, and checks all that can be checked without a cluster.
-pub fn load(path: &Path, overrides: &Overrides) -> Result<Scenario, Error> {
-    load_from(&Disk, path, overrides)
-}
-
 pub fn load_from(files: &dyn Files, path: &Path, overrides: &Overrides) -> Result<Scenario, Error> {
-    load_for_provider(files, path, overrides, None)
-}
-
-/// With `author`, every variant runs on that provider.
-pub fn load_for_provider(
-    files: &dyn Files,
-    path: &Path,
-    overrides: &Overrides,
-    author: Option<&'static Author>,
-) -> Result<Scenario, Error> {
     let mut library = Library::new(files, path);
-    library.author = author;
+    library.author = overrides.provider;
     let (document, identity) = open(&mut library)?;
     let variants = variants::list(&document)?;
     let names: Vec<_> = variants.iter().map(|variant| variant.name.as_str()).collect();

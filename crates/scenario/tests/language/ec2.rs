@@ -17,7 +17,9 @@ fn every_type_loads_and_agrees_with_the_aws_catalog_which_has_no_spot() {
     );
     // The generator and the lab make the same allowance for the hypervisor.
     assert!(ec2 == flavors("vmMemoryOverheadPercent: 0.075"));
-    for small in Catalog::open("aws").unwrap().flavors("listed").unwrap() {
+    let common = Catalog::open("aws").unwrap().flavors("listed").unwrap();
+    assert_eq!(common.len(), 52);
+    for small in common {
         let full = ec2.iter().find(|it| it.name == small.name).unwrap();
         for name in ["cpu", "memory", "pods", "ephemeral-storage"] {
             assert_eq!(

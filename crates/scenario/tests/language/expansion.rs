@@ -1,5 +1,5 @@
 use churnlab_scenario::{
-    Action, Condition, Overrides, Scenario, Step, discover, load, starter, to_yaml,
+    Action, Condition, Disk, Overrides, Scenario, Step, discover_in, load_from, starter, to_yaml,
 };
 use regex::Regex;
 
@@ -42,10 +42,11 @@ fn sort_within(step: &mut Step) {
 
 #[test]
 fn an_expanded_scenario_loads_to_the_same_plans() {
-    let shipped = discover(&repository().join("scenarios")).unwrap();
+    let shipped = discover_in(&Disk, &repository().join("scenarios")).unwrap();
     assert!(shipped.len() >= 4);
-    let mut scenarios =
-        Vec::from_iter(shipped.iter().map(|path| loaded(load(path, &Overrides::default()))));
+    let mut scenarios = Vec::from_iter(
+        shipped.iter().map(|path| loaded(load_from(&Disk, path, &Overrides::default()))),
+    );
     scenarios.push(loaded(load_bytes(EVERYTHING.as_bytes(), &[])));
     scenarios.push(loaded(load_bytes(starter("new").unwrap().as_bytes(), &[])));
     for scenario in scenarios {

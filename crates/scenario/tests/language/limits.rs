@@ -1,6 +1,6 @@
 //! Each limit that `docs/scenarios.md` states.
 
-use churnlab_scenario::{MemoryFiles, Overrides, documents_under, load};
+use churnlab_scenario::{Disk, MemoryFiles, Overrides, documents_under, load_from};
 use itertools::Itertools;
 
 use crate::load_body;
@@ -52,7 +52,7 @@ fn input_past_a_limit_is_refused() {
 fn a_huge_file_and_a_deep_folder_are_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len((32 << 20) + 1).unwrap();
-    let error = load(file.path(), &Overrides::default()).unwrap_err().to_string();
+    let error = load_from(&Disk, file.path(), &Overrides::default()).unwrap_err().to_string();
     assert!(error.contains("limit of 32 MiB"), "{error}");
 
     let files = MemoryFiles::from_iter([(format!("{}a.yaml", "a/".repeat(18)), "")]);

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use churnlab_scenario::{
-    Overrides, discover, json_schema, load, read_documents, with_reference_tables,
+    Disk, Overrides, discover_in, json_schema, load_from, read_documents, with_reference_tables,
 };
 use regex::Regex;
 use serde_json::{Value, json};
@@ -31,14 +31,14 @@ fn the_manuals_tables_are_current() {
 #[test]
 fn the_schema_accepts_every_expanded_scenario() {
     let schema = json_schema();
-    let folders =
-        ["scenarios", "crates/churnlab/tests"].map(|it| discover(&repository().join(it)).unwrap());
+    let folders = ["scenarios", "crates/churnlab/tests"]
+        .map(|it| discover_in(&Disk, &repository().join(it)).unwrap());
     // That one loads only with its provider.
     let files = folders
         .iter()
         .flatten()
         .filter(|path| !path.ends_with("own-provider.yaml"))
-        .map(|path| load(path, &Overrides::default()));
+        .map(|path| load_from(&Disk, path, &Overrides::default()));
     for scenario in files.chain([load_bytes(EVERYTHING.as_bytes(), &[])]).map(loaded) {
         assert!(accepts(&schema, &schema, &scenario.expand()), "{}", scenario.identity.name);
     }
@@ -65,7 +65,7 @@ fn the_reference_names_every_key() {
 #[test]
 fn the_schema_accepts_every_shipped_scenario_and_no_unknown_key() {
     let schema = json_schema();
-    let shipped = discover(&repository().join("scenarios")).unwrap();
+    let shipped = discover_in(&Disk, &repository().join("scenarios")).unwrap();
     for bytes in shipped.iter().map(|path| std::fs::read(path).unwrap()).chain([EVERYTHING.into()])
     {
         let mut scenario = read_documents("scenario", &bytes).unwrap().remove(0);

@@ -153,7 +153,7 @@ fn an_archives_entry_is_used_first_and_a_damaged_one_is_built_in_the_cache() {
     let (archive, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
     let bundled = ensure(&open(archive.path()).0, builds).unwrap();
     let (mut cache, progress) = open(root.path());
-    cache.bundled = Some(archive.path().join(ENTRIES));
+    cache.bundled = Some(archive.path().join(TOOLS_FOLDER));
     assert_eq!(ensure(&cache, must_not_build).unwrap(), bundled);
     assert_eq!(fs::read_dir(root.path()).unwrap().count(), 0);
 

@@ -1,11 +1,7 @@
 use semver::Version;
 
-/// The newest release of the core that the lab was verified with.
-pub const LATEST_KARPENTER: Version = Version::new(1, 15, 2);
-
 /// The repository whose releases and checkouts a source names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Codebase {
     /// Karpenter's core, which the lab links with its own provider.
     Core,
@@ -21,7 +17,7 @@ impl Codebase {
         }
     }
 
-    /// Of its entries in the cache.
+    /// The name under which the cache keeps its builds.
     pub(crate) fn tool(self) -> &'static str {
         match self {
             Self::Core => "karpenter",
@@ -32,7 +28,7 @@ impl Codebase {
     /// The newest release that the lab was verified with.
     pub fn latest(self) -> Version {
         match self {
-            Self::Core => LATEST_KARPENTER,
+            Self::Core => Version::new(1, 15, 2),
             Self::Aws => Version::new(1, 15, 0),
         }
     }

@@ -19,10 +19,10 @@ use std::time::Duration;
 
 use semver::Version;
 
-pub use codebase::{Codebase, LATEST_KARPENTER};
+pub use codebase::Codebase;
 pub use entry::Karpenter;
 pub use provider_folder::ProviderFolder;
-pub use releases::{karpenter_releases, nearest_karpenter_release, nearest_release};
+pub use releases::nearest_release;
 pub use source::KarpenterSource;
 
 use crate::cache::{Cache, Key};

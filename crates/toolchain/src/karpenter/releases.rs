@@ -5,17 +5,7 @@ use semver::Version;
 use super::codebase::Codebase;
 use crate::Error;
 
-/// The upstream releases that the lab knows, oldest first. Others can be asked for by name.
-pub fn karpenter_releases() -> Vec<Version> {
-    Codebase::Core.releases()
-}
-
 /// The release itself if the lab knows it, or else the closest one with a pinned checksum. A tie goes to the older.
-pub fn nearest_karpenter_release(wanted: &Version) -> Version {
-    nearest_release(Codebase::Core, wanted)
-}
-
-/// As [`nearest_karpenter_release`], among the releases of this codebase.
 pub fn nearest_release(codebase: Codebase, wanted: &Version) -> Version {
     let distance = |known: &Version| {
         let patches = match (known.major, known.minor).cmp(&(wanted.major, wanted.minor)) {
@@ -63,7 +53,7 @@ mod tests {
             ("0.37.0", "1.2.0"),
             ("1.99.0", &Codebase::Core.latest().to_string()),
         ] {
-            assert_eq!(nearest_karpenter_release(&tag.parse().unwrap()).to_string(), release);
+            assert_eq!(nearest_release(Codebase::Core, &tag.parse().unwrap()).to_string(), release);
         }
     }
 }

@@ -1,6 +1,5 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use semver::Version;
 
@@ -17,12 +16,7 @@ pub enum KarpenterSource {
 
 impl KarpenterSource {
     /// Reads `v1.14.1`, `1.14.1`, `latest`, or `v1.14` for its newest known patch. Never a folder.
-    pub fn release(text: &str) -> Result<Self, Error> {
-        Self::release_of(Codebase::Core, text)
-    }
-
-    /// As [`Self::release`], among the releases of this codebase.
-    pub fn release_of(codebase: Codebase, text: &str) -> Result<Self, Error> {
+    pub fn release(codebase: Codebase, text: &str) -> Result<Self, Error> {
         let number = text.strip_prefix('v').unwrap_or(text);
         let version = if text == "latest" {
             codebase.latest()
@@ -41,22 +35,14 @@ impl KarpenterSource {
     }
 
     /// A release wins over a folder of the same name, which `./v1.14.1` reaches.
-    pub fn parse_in(codebase: Codebase, text: &str) -> Result<Self, Error> {
-        match Self::release_of(codebase, text) {
+    pub fn parse(codebase: Codebase, text: &str) -> Result<Self, Error> {
+        match Self::release(codebase, text) {
             Err(Error::NotARelease { .. }) if Path::new(text).is_dir() => {
                 Ok(Self::Checkout(text.into()))
             }
             Err(Error::NotARelease { text }) => Err(Error::NotASource { text }),
             result => result,
         }
-    }
-}
-
-impl FromStr for KarpenterSource {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        Self::parse_in(Codebase::Core, text)
     }
 }
 

@@ -49,25 +49,27 @@ fn a_source_is_a_release_or_a_folder() {
         ("main", "`main` is neither a folder nor"),
         ("Cargo.toml", "`Cargo.toml` is neither a folder nor"),
     ] {
-        let outcome = text
-            .parse::<KarpenterSource>()
+        let outcome = KarpenterSource::parse(Codebase::Core, text)
             .map_or_else(|error| error.to_string(), |source| source.to_string());
         assert!(outcome.starts_with(expected), "{text}: {outcome}");
     }
-    assert!(matches!(KarpenterSource::release("src"), Err(Error::NotARelease { .. })));
+    assert!(matches!(
+        KarpenterSource::release(Codebase::Core, "src"),
+        Err(Error::NotARelease { .. })
+    ));
 }
 
 #[test]
 fn the_release_table_is_whole_and_in_order() {
-    let releases = karpenter_releases();
+    let releases = Codebase::Core.releases();
     assert_eq!(
         releases.len(),
         include_str!("releases.txt").lines().filter(|line| !line.starts_with('#')).count()
     );
     assert!(releases.is_sorted_by(|earlier, later| earlier < later));
-    assert_eq!(releases.last(), Some(&LATEST_KARPENTER));
+    assert_eq!(releases.last(), Some(&Codebase::Core.latest()));
     assert!(
-        releases::checksum(Codebase::Core, &LATEST_KARPENTER)
+        releases::checksum(Codebase::Core, &Codebase::Core.latest())
             .is_some_and(|sum| sum.starts_with("h1:"))
     );
 }

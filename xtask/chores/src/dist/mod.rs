@@ -67,11 +67,11 @@ pub(crate) fn write_archive(out: &Path) -> anyhow::Result<PathBuf> {
 /// Copies their entries from the cache, and returns every program among them.
 fn add_tools(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let tools = [
-        Tool::Karpenter(KarpenterSource::release(USUAL_KARPENTER)?),
-        Tool::Karpenter(KarpenterSource::release("latest")?),
+        Tool::Karpenter(KarpenterSource::release(Codebase::Core, USUAL_KARPENTER)?),
+        Tool::Karpenter(KarpenterSource::release(Codebase::Core, "latest")?),
         // An import of an AWS cluster runs the first, and `whatif --upgrade latest` the second.
-        Tool::AwsProvider(KarpenterSource::release_of(Codebase::Aws, USUAL_AWS_PROVIDER)?),
-        Tool::AwsProvider(KarpenterSource::release_of(Codebase::Aws, "latest")?),
+        Tool::AwsProvider(KarpenterSource::release(Codebase::Aws, USUAL_AWS_PROVIDER)?),
+        Tool::AwsProvider(KarpenterSource::release(Codebase::Aws, "latest")?),
         Tool::Kubernetes(DEFAULT_KUBERNETES),
         Tool::Etcd,
         Tool::Kwok,

@@ -6,7 +6,7 @@ mod search;
 use std::path::PathBuf;
 
 use churnlab_results::ExpectMode;
-use churnlab_text::experiment;
+use churnlab_text::{experiment, printable};
 use churnlab_toolchain::{Codebase, Error as ToolError, KarpenterSource, Version};
 
 use crate::output::{self, Format};
@@ -82,7 +82,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
             Ok(_) => {}
             Err(error) => probe.skipped = Some(reason_to_skip(&error, is_newest).ok_or(error)?),
         }
-        output::note(&output::printable(&format!("{}: {}", probe.karpenter, probe.words())));
+        output::note(&printable(&format!("{}: {}", probe.karpenter, probe.words())));
         states[index] = probe.reproduced.map_or(State::Skipped, State::Known);
         probes.push(probe);
     }
@@ -97,7 +97,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 
 /// The two ends, which the lab need not know, and the known releases between them.
 fn releases(codebase: Codebase, from: &str, to: &str) -> anyhow::Result<Vec<Version>> {
-    let version = |text: &str| match KarpenterSource::release_of(codebase, text)? {
+    let version = |text: &str| match KarpenterSource::release(codebase, text)? {
         KarpenterSource::Release(version) => anyhow::Ok(version),
         KarpenterSource::Checkout(_) => refuse!("`{text}` is not a release"),
     };

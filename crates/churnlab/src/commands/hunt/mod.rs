@@ -10,7 +10,7 @@ use std::time::Duration;
 use churnlab_explore::hunt::Ground;
 use churnlab_results::Shard;
 use churnlab_scenario::parse_duration;
-use churnlab_text::experiment;
+use churnlab_text::{experiment, printable};
 
 use crate::output::{self, Format};
 use crate::session::LabOptions;
@@ -97,7 +97,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     }
     match args.format {
         Format::Json => output::print_json(&book)?,
-        Format::Text => output::print(&output::printable(&book.to_string()))?,
+        Format::Text => output::print(&printable(&book.to_string()))?,
     }
     let worst = outcome?;
     Ok(if worst == Status::Interrupted {

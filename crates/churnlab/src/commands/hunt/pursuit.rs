@@ -8,6 +8,7 @@ use churnlab_explore::hunt::ingredients;
 use churnlab_explore::shrink::{Trial, shrink};
 use churnlab_report::RunFolder;
 use churnlab_scenario::{FindingKind, Plan, Scenario, to_yaml};
+use churnlab_text::printable;
 use serde_json::json;
 
 use super::book::{Book, Violation};
@@ -47,7 +48,7 @@ impl Hunter<'_> {
             return Ok(true);
         }
 
-        output::note(&output::printable(&format!(
+        output::note(&printable(&format!(
             "Case {number}: {kind}. {} Running it again.",
             finding.message
         )));
@@ -100,9 +101,9 @@ impl Hunter<'_> {
                 warn_of_exposed_variables(&run, &bundle, &files)?;
                 violation.bundle = Some(bundle);
             }
-            Err(error) => output::note(&output::printable(&format!(
-                "There is no bundle for case {number}: {error}"
-            ))),
+            Err(error) => {
+                output::note(&printable(&format!("There is no bundle for case {number}: {error}")))
+            }
         }
         book.violations.push(violation);
         Ok(true)

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
 use churnlab_scenario::{Catalog, Disk, Provider, USUAL_AWS_PROVIDER, documents_under};
+use churnlab_text::{printable, shell_word};
 use churnlab_toolchain::{Codebase, Version, nearest_release};
 use clap::builder::PossibleValuesParser;
 
-use crate::output::{self, printable, shell_word};
+use crate::output;
 use crate::sources::{name_and_value, read_input, unreadable};
 use crate::status::{Status, refuse};
 

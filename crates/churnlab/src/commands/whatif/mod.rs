@@ -80,7 +80,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse!("whatif has a timeline of its own, and so no symptom; ask `churnlab scenario run`");
     }
     let (files, path) = sources::locate_one(&args.scenario)?;
-    let overrides = Overrides { set: args.set.clone() };
+    let overrides = Overrides { set: args.set.clone(), provider: None };
     let load = |question: &Question| load_whatif(&*files, &path, &overrides, question);
     let mut question = question(args)?;
     if !args.upgrade.is_empty() {
@@ -88,7 +88,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         let today = load(&Question { changes: Vec::new(), replay: None, ..question.clone() })?;
         for name in &args.upgrade {
             let version =
-                KarpenterSource::release_of(codebase(&today.scenario.plans[0]), name)?.to_string();
+                KarpenterSource::release(codebase(&today.scenario.plans[0]), name)?.to_string();
             question
                 .changes
                 .push(Change { name: format!("upgrade-{version}"), edit: Edit::Upgrade(version) });

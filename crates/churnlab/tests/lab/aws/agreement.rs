@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use churnlab_scenario::{Catalog, Figures, Flavor, Overrides, Quantity, USUAL_AWS_PROVIDER, load};
+use churnlab_scenario::{
+    Catalog, Disk, Figures, Flavor, Overrides, Quantity, USUAL_AWS_PROVIDER, load_from,
+};
 use serde_json::{Value, json};
 
 use super::lab;
@@ -54,7 +56,7 @@ fn without_zeros(mut figures: Figures) -> Figures {
 }
 
 fn modelled(file: &Path) -> Vec<Flavor> {
-    let mut cloud = load(file, &Overrides::default()).unwrap().plans.remove(0).cloud;
+    let mut cloud = load_from(&Disk, file, &Overrides::default()).unwrap().plans.remove(0).cloud;
     cloud.pool_flavors.remove("all").unwrap_or(cloud.flavors)
 }
 

@@ -17,8 +17,8 @@ pub(crate) fn lab() -> Lab {
     static BUILT: Once = Once::new();
     BUILT.call_once(|| {
         let toolchain = Toolchain::open_at(cache(), |progress| eprintln!("{progress}")).unwrap();
-        let release = KarpenterSource::release(USUAL_AWS_PROVIDER).unwrap();
-        toolchain.karpenter_of(Codebase::Aws, &release).unwrap();
+        let release = KarpenterSource::release(Codebase::Aws, USUAL_AWS_PROVIDER).unwrap();
+        toolchain.karpenter(Codebase::Aws, &release).unwrap();
     });
     Lab::new()
 }

@@ -127,7 +127,8 @@ fn misses(seed: u64) -> Vec<String> {
         "apiVersion": "churnlab/v1", "kind": "Scenario", "name": "agreement", "karpenter": {"version": "v1.14.1"},
         "cloud": {"boot": "5s", "flavors": flavors()}, "setup": set_ups.concat(), "steps": [{"wait": "50s"}],
     });
-    let plans = churnlab_scenario::load(
+    let plans = churnlab_scenario::load_from(
+        &churnlab_scenario::Disk,
         &lab.write("agreement.json", scenario.to_string()),
         &Overrides::default(),
     )

@@ -6,7 +6,6 @@ use crate::{Figures, Flavor, Labels, Quantity, Resources};
 
 /// What a launch template tells a machine and its kubelet. Whatever is left out has the default of EKS's images.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Ec2Boot {
     /// As on Bottlerocket. Amazon Linux reserves memory for as many pods as the network allows.
     pub reserves_by_max_pods: bool,

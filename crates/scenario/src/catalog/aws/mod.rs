@@ -2,6 +2,7 @@
 
 mod ami;
 mod boot;
+pub(super) mod common;
 mod figures;
 mod node_class;
 mod places;
