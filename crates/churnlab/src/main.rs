@@ -8,6 +8,7 @@ mod own_provider;
 mod session;
 mod sources;
 mod status;
+mod trials;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;

@@ -64,6 +64,14 @@ pub enum Error {
     #[error("{what} does not compile: {reason} (full output: {})", log.display())]
     DoesNotCompile { what: String, reason: String, log: PathBuf },
 
+    /// An [`Error::Unavailable`] for Karpenter itself.
+    #[error(transparent)]
+    KarpenterUnavailable(Box<Error>),
+
+    /// An [`Error::DoesNotCompile`] for Karpenter itself.
+    #[error(transparent)]
+    KarpenterDoesNotCompile(Box<Error>),
+
     #[error("cannot build {what}: {reason} (full output: {})", log.display())]
     BuildFailed { what: String, reason: String, log: PathBuf },
 
@@ -95,7 +103,44 @@ pub enum Error {
     Cancelled,
 }
 
+/// What is wrong with one Karpenter, and need not be with another release or commit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum KarpenterFlaw {
+    Unavailable,
+    DoesNotBuild,
+    /// It lacks a feature gate or a setting of the scenario.
+    LacksOption,
+}
+
 impl Error {
+    /// Marks a failed download or compilation as one of Karpenter, and not of another program.
+    pub(crate) fn of_karpenter(self) -> Self {
+        if matches!(self, Self::Unavailable { .. }) {
+            Self::KarpenterUnavailable(self.into())
+        } else if matches!(self, Self::DoesNotCompile { .. }) {
+            Self::KarpenterDoesNotCompile(self.into())
+        } else {
+            self
+        }
+    }
+
+    /// Returns None for an error that any other Karpenter would meet too.
+    pub fn karpenter_flaw(&self) -> Option<KarpenterFlaw> {
+        let does_not_build = matches!(
+            self,
+            Self::KarpenterDoesNotCompile(_)
+                | Self::ProviderDoesNotBuild { .. }
+                | Self::ProviderDoesNotStart { .. }
+        );
+        if does_not_build {
+            Some(KarpenterFlaw::DoesNotBuild)
+        } else if matches!(self, Self::UnknownFeatureGate { .. } | Self::UnknownSetting { .. }) {
+            Some(KarpenterFlaw::LacksOption)
+        } else {
+            matches!(self, Self::KarpenterUnavailable(_)).then_some(KarpenterFlaw::Unavailable)
+        }
+    }
+
     /// Whether the user asked for something that does not exist, as opposed to the lab failing to get it.
     pub fn is_bad_input(&self) -> bool {
         matches!(

@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use cache::TOOLS_FOLDER;
-pub use error::Error;
+pub use error::{Error, KarpenterFlaw};
 pub use inventory::{CacheEntry, EntryState, Prune, Pruned};
 pub use karpenter::{Codebase, Karpenter, KarpenterSource, ProviderFolder, nearest_release};
 pub use kubernetes::{DEFAULT_KUBERNETES, Kubernetes, kubernetes_version};

@@ -10,7 +10,6 @@ pub(crate) mod hunt;
 pub(crate) mod import;
 pub(crate) mod results;
 pub(crate) mod run;
-mod series;
 pub(crate) mod shrink;
 pub(crate) mod sweep;
 pub(crate) mod tools;

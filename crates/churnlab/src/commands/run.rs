@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use churnlab_results::{ExpectMode, Shard};
-use churnlab_scenario::Scenario;
-use churnlab_toolchain::Error as ToolError;
+use churnlab_toolchain::{Error as ToolError, KarpenterFlaw};
 
 use crate::output::{self, Format};
 use crate::own_provider::ProviderFlag;
-use crate::session::{LabOptions, Request, Session, chosen_karpenter};
+use crate::session::{LabOptions, RunSettings};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
+use crate::trials::Trials;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,42 +64,18 @@ pub(super) struct Runs {
     keep: bool,
     /// `json` prints each scenario's summary on one line
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    pub(super) format: Format,
 }
 
 impl Runs {
-    pub(super) fn request(
-        &self,
-        scenarios: Vec<Scenario>,
-        expect: ExpectMode,
-    ) -> anyhow::Result<Request> {
-        let plans = || scenarios.iter().flat_map(|scenario| &scenario.plans);
-        let karpenter = self.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
+    pub(super) fn settings(&self, expect: ExpectMode) -> RunSettings {
         let Self { repeat, shard, resume, keep, .. } = *self;
-        let karpenter = karpenter.collect::<Result<_, _>>()?;
-        Ok(Request {
-            scenarios,
-            karpenter,
-            expect,
-            repeat,
-            shard,
-            resume,
-            keep,
-            provider: None,
-            gate: None,
-        })
-    }
-
-    /// Prints each summary.
-    pub(super) fn carry_out(&self, request: &Request, lab: &LabOptions) -> anyhow::Result<Status> {
-        if lab.wants_container() {
-            return Session::run_in_container(lab, request);
-        }
-        Session::open(lab)?.run(request, |summary| output::print_summary(&summary, self.format))
+        let karpenter = self.karpenter.clone();
+        RunSettings { karpenter, provider: None, expect, repeat, shard, resume, keep, gate: None }
     }
 }
 
-/// The lab in a container does so itself.
+/// Says how to go on after an interruption, unless the lab in a container has said so.
 pub(super) fn advise_resuming(status: Status, lab: &LabOptions) -> Status {
     if status == Status::Interrupted && !lab.wants_container() {
         output::note("Add --resume to go on from them.");
@@ -124,7 +100,8 @@ fn run_scenarios(args: &Args) -> anyhow::Result<Status> {
         refuse!("--git-bisect asks about one variant of one scenario; choose it with --variant");
     }
     let expect = if args.git_bisect { ExpectMode::NoSymptom } else { args.expect };
-    args.runs.carry_out(&Request { provider, ..args.runs.request(scenarios, expect)? }, &args.lab)
+    let settings = RunSettings { provider, ..args.runs.settings(expect) };
+    Trials::run_and_print(&args.lab, settings, scenarios, args.runs.format)
 }
 
 /// It skips what may be the commit's doing, such as a field that its CRD lacks, and aborts where no other would fare better.
@@ -132,19 +109,15 @@ fn git_bisect_status(outcome: anyhow::Result<Status>) -> Status {
     match outcome {
         Ok(Status::LabFailed | Status::BadInput) => Status::BisectSkip,
         Ok(status) => status,
-        Err(error) => match (Status::report(&error), error.downcast_ref()) {
-            (Status::Interrupted, _) => Status::Interrupted,
-            (
-                _,
-                Some(
-                    ToolError::DoesNotCompile { .. }
-                    | ToolError::ProviderDoesNotBuild { .. }
-                    | ToolError::ProviderDoesNotStart { .. }
-                    | ToolError::UnknownFeatureGate { .. }
-                    | ToolError::UnknownSetting { .. },
-                ),
-            ) => Status::BisectSkip,
-            _ => Status::BisectAbort,
-        },
+        Err(error) => {
+            match (Status::report(&error), error.downcast_ref().and_then(ToolError::karpenter_flaw))
+            {
+                (Status::Interrupted, _) => Status::Interrupted,
+                (_, Some(KarpenterFlaw::DoesNotBuild | KarpenterFlaw::LacksOption)) => {
+                    Status::BisectSkip
+                }
+                (_, Some(KarpenterFlaw::Unavailable) | None) => Status::BisectAbort,
+            }
+        }
     }
 }

@@ -4,16 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use churnlab_explore::shrink::{Trial, alone, shrink};
+use churnlab_explore::shrink::{Trial, alone};
 use churnlab_results::{RunSummary, Summary};
 use churnlab_scenario::{FindingKind, Plan, format_duration, to_yaml};
 use churnlab_text::{counted, experiment, printable, shell_word};
 
-use super::series::Series;
 use crate::output;
-use crate::session::LabOptions;
+use crate::session::{LabOptions, RunSettings};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
+use crate::trials::Trials;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,6 +43,9 @@ pub(crate) struct Args {
     /// Use this release, or build this checkout
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Option<String>,
+    /// Go on with the newest shrink of this scenario, and keep the runs that finished
+    #[arg(long)]
+    resume: bool,
     #[command(flatten)]
     lab: LabOptions,
 }
@@ -75,10 +78,12 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let plan = &scenario.plans[0];
     check_output(&args.output, args.force)?;
     let (name, original) = (&scenario.identity.name, alone(plan));
-    let mut series = Series::open(experiment::SHRINK, name, &args.lab, args.karpenter.as_deref())?;
-    let Some(first) = series.round(vec![original.clone()])? else { return Ok(Status::Interrupted) };
+    let settings =
+        RunSettings { resume: args.resume, ..RunSettings::once(args.karpenter.as_deref()) };
+    let mut trials = Trials::for_search(&args.lab, experiment::SHRINK, name, settings)?;
+    let Some(first) = trials.round(vec![original.clone()])? else { return Ok(Status::Interrupted) };
     let Some(run) = only_run(&first).filter(|run| run.valid) else {
-        if series.status == Status::BadInput {
+        if trials.status() == Status::BadInput {
             return Ok(Status::BadInput);
         }
         bail!("the first run was invalid; see {}/report.html", first.directory);
@@ -90,23 +95,16 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         return Ok(Status::Failed);
     };
 
-    let (mut failure, mut broken) = (None, 0);
-    let shrunk = shrink(original.clone(), &mut |candidate| {
-        if series.runs >= args.max_runs as usize {
-            return Trial::Stop;
-        }
+    let (runs_left, mut broken) = (args.max_runs as usize - trials.runs(), 0);
+    let (shrunk, outcome) = trials.shrink(original.clone(), runs_left, |trials, candidate| {
         let size = size(&candidate.plans[0]);
-        let outcome = series.round(candidate.plans).unwrap_or_else(|error| {
-            failure = Some(error);
-            None
-        });
-        let Some(summary) = outcome else { return Trial::Stop };
+        let Some(summary) = trials.round(candidate.plans)? else { return Ok(Trial::Stop) };
         broken += usize::from(Status::from(&summary) == Status::LabFailed);
         if !only_run(&summary).is_some_and(|run| goal.is_met_by(run)) {
-            return Trial::DoesNot;
+            return Ok(Trial::DoesNot);
         }
         output::note(&format!("It still shows with {size}."));
-        Trial::Shows
+        Ok(Trial::Shows)
     });
 
     let mut document = shrunk.plan.expand();
@@ -123,18 +121,15 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     output::print(&printable(&format!(
         "Wrote {} after {} runs. {ending}\n  from {}\n  to   {}\n",
         shell_word(&args.output.to_string_lossy()),
-        series.runs,
+        trials.runs(),
         size(&original),
         size(&shrunk.plan),
     )))?;
-    match failure {
-        Some(error) => Err(error),
-        None if series.status == Status::Interrupted => Ok(Status::Interrupted),
-        None => Ok(Status::Passed),
-    }
+    outcome?;
+    Ok(if trials.status() == Status::Interrupted { Status::Interrupted } else { Status::Passed })
 }
 
-/// Before the runs, so that their result is not lost.
+/// The file is checked before the runs, so that their result is not lost.
 fn check_output(path: &Path, force: bool) -> anyhow::Result<()> {
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if path.is_dir() {

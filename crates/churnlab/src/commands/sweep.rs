@@ -11,11 +11,11 @@ use churnlab_results::Summary;
 use churnlab_scenario::{Plan, Scenario};
 use churnlab_text::{experiment, printable};
 
-use super::series::Series;
 use crate::output::{self, Format};
-use crate::session::LabOptions;
+use crate::session::{LabOptions, RunSettings};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
+use crate::trials::Trials;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,6 +43,9 @@ pub(crate) struct Args {
     /// Use this release, or build this checkout
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Option<String>,
+    /// Go on with the newest sweep of this scenario, and keep the runs that finished
+    #[arg(long)]
+    resume: bool,
     /// `json` prints the map on one line
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -130,10 +133,12 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     // A value that the scenario refuses is found before any cluster starts.
     let mut plans = plans_for(&probes, &tracks, &mut loader)?;
 
-    let mut series = Series::open(experiment::SWEEP, name, &args.lab, args.karpenter.as_deref())?;
-    while !probes.is_empty() && series.runs + probes.len() <= args.max_runs {
+    let settings =
+        RunSettings { resume: args.resume, ..RunSettings::once(args.karpenter.as_deref()) };
+    let mut trials = Trials::for_search(&args.lab, experiment::SWEEP, name, settings)?;
+    while !probes.is_empty() && trials.runs() + probes.len() <= args.max_runs {
         let names: Vec<_> = plans.iter().map(|plan| plan.variant.clone()).collect();
-        let Some(summary) = series.round(plans)? else { break };
+        let Some(summary) = trials.round(plans)? else { break };
         for ((index, position), name) in probes.into_iter().zip(names) {
             let (value, report) = (axis.value(position), report_of(&summary));
             tracks[index]
@@ -152,15 +157,15 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let map = Map {
         format: 1,
         scenario: name.clone(),
-        directory: series.folder.to_string_lossy().into_owned(),
+        directory: trials.folder().to_string_lossy().into_owned(),
         variable: axis.name.clone(),
         complete: probes.is_empty(),
         lines: tracks.into_iter().map(line).collect(),
         axis: axis.clone(),
     };
-    publish(&map, &series.folder, args.format)?;
+    publish(&map, trials.folder(), args.format)?;
     // The symptom is what is being mapped, and no failure.
-    Ok(if series.status == Status::Failed { Status::Passed } else { series.status })
+    Ok(if trials.status() == Status::Failed { Status::Passed } else { trials.status() })
 }
 
 /// The variable along the lines, and each value of the other.
@@ -227,7 +232,8 @@ fn publish(map: &Map, folder: &Path, format: Format) -> anyhow::Result<()> {
     for (name, text) in
         [("sweep.json", serde_json::to_string_pretty(map)?), ("sweep.html", map.html())]
     {
-        fs::write(folder.join(name), text)
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::write(folder.join(name), text))
             .with_context(|| format!("cannot write in {}", folder.display()))?;
     }
     if !map.complete {

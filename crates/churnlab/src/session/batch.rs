@@ -49,15 +49,18 @@ struct Planned<'a, 'b> {
 /// Checks and builds everything before it writes anything.
 pub(super) fn prepare<'a>(
     session: &Session,
-    request: &'a Request,
+    request: &'a Request<'_>,
 ) -> anyhow::Result<(Vec<Folder>, Vec<Job<'a>>)> {
     preflight::check_request(request)?;
     // First, as it is the likeliest to be refused.
-    let own = request.provider.as_ref();
+    let own = request.settings.provider.as_ref();
     let own = own.map(|it| session.toolchain.provider(&it.folder, it.author.crds())).transpose()?;
     // A shard needs only the tools of its share, which is not known yet.
     let plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
-    session.fetch_tools(plans.clone().filter(|_| request.shard.is_none()), &request.karpenter)?;
+    session.fetch_tools(
+        plans.clone().filter(|_| request.settings.shard.is_none()),
+        &request.karpenter,
+    )?;
     let mut builds = Builds::new();
     for codebase in BTreeSet::from_iter(plans.map(tools::codebase)) {
         let chosen = request.karpenter.iter();
@@ -74,14 +77,14 @@ pub(super) fn prepare<'a>(
         refuse!("--karpenter names {twice} twice");
     }
     let blank = Batch {
-        shard: request.shard,
-        expect: request.expect,
+        shard: request.settings.shard,
+        expect: request.settings.expect,
         karpenter: labels,
-        gate: request.gate.clone(),
+        gate: request.settings.gate.clone(),
         ..Batch::default()
     };
     let planned = plan_runs(request, &builds, &blank);
-    let is_mine = share(&planned, request.shard);
+    let is_mine = share(&planned, request.settings.shard);
     let mine = planned.iter().zip(is_mine).filter_map(|(run, is_mine)| is_mine.then_some(run));
     let equipped: Vec<_> = mine
         .map(|run| Ok((run, session.tools(run.plan, run.karpenter)?)))
@@ -92,7 +95,10 @@ pub(super) fn prepare<'a>(
         let index = runs[0].0.scenario;
         let scenario = &request.scenarios[index];
         let names = planned.iter().filter(|run| run.scenario == index).map(|run| run.name.clone());
-        let own = runs.iter().filter(|_| request.shard.is_some()).map(|(run, _)| run.name.clone());
+        let own = runs
+            .iter()
+            .filter(|_| request.settings.shard.is_some())
+            .map(|(run, _)| run.name.clone());
         let batch = Batch {
             planned: names.collect(),
             assigned: own.collect(),
@@ -103,8 +109,10 @@ pub(super) fn prepare<'a>(
         for (Planned { plan, run, name, .. }, tools) in runs {
             let path = folder.path.join(name);
             if !is_done(&path, tools, session.options.clock()) {
-                let short_name =
-                    name.strip_suffix("/1").filter(|_| request.repeat == 1).unwrap_or(name);
+                let short_name = name
+                    .strip_suffix("/1")
+                    .filter(|_| request.settings.repeat == 1)
+                    .unwrap_or(name);
                 let title = format!("{}/{short_name}", scenario.identity.name);
                 jobs.push(Job {
                     folder: folders.len(),
@@ -153,7 +161,7 @@ fn source_names(files: &[PathBuf]) -> Vec<String> {
 }
 
 fn plan_runs<'a, 'b>(
-    request: &'a Request,
+    request: &'a Request<'_>,
     builds: &'b Builds,
     batch: &Batch,
 ) -> Vec<Planned<'a, 'b>> {
@@ -169,7 +177,7 @@ fn plan_runs<'a, 'b>(
         {
             let label = karpenter.map(tools::label).unwrap_or_default();
             let name = |run| batch.run_name(&plan.variant, &label, run);
-            planned.extend((1..=request.repeat).map(|run| Planned {
+            planned.extend((1..=request.settings.repeat).map(|run| Planned {
                 scenario,
                 plan,
                 karpenter,

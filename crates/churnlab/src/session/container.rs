@@ -39,14 +39,14 @@ impl Session {
     /// Everything that the lab inside prints is passed on, its reports included.
     pub(crate) fn run_in_container(
         options: &LabOptions,
-        request: &Request,
+        request: &Request<'_>,
     ) -> anyhow::Result<Status> {
         if request.karpenter.iter().any(|source| matches!(source, KarpenterSource::Checkout(_))) {
             refuse!(
                 "the container has no compiler, so --karpenter must name a release; build a checkout with --backend process or kind"
             );
         }
-        if request.provider.is_some() {
+        if request.settings.provider.is_some() {
             refuse!("the container has no compiler, so --provider needs --backend process or kind");
         }
         preflight::check_request(request)?;
@@ -57,7 +57,7 @@ impl Session {
         Ok(Status::from_code(status))
     }
 
-    async fn delegate(&self, request: &Request) -> anyhow::Result<u8> {
+    async fn delegate(&self, request: &Request<'_>) -> anyhow::Result<u8> {
         let docker = Docker::connect().await?;
         let image = self.options.image.as_deref().unwrap_or(DEFAULT_IMAGE);
         let image_id = match (docker.find_image(image).await, std::env::var_os(CHECKOUT)) {
@@ -92,7 +92,7 @@ impl Session {
     }
 
     /// Shipped scenarios are not on the disk: the image has its own.
-    fn inputs(&self, request: &Request) -> Vec<PathBuf> {
+    fn inputs(&self, request: &Request<'_>) -> Vec<PathBuf> {
         let mut inputs = BTreeSet::new();
         for scenario in &request.scenarios {
             inputs.extend(scenario.files.iter().filter(|file| file.is_file()).cloned());
@@ -125,7 +125,7 @@ fn environment(name: &str) -> Vec<(&'static str, String)> {
     environment
 }
 
-fn build_image(checkout: &Path, request: &Request) -> anyhow::Result<()> {
+fn build_image(checkout: &Path, request: &Request<'_>) -> anyhow::Result<()> {
     let mut releases = BTreeSet::new();
     for plan in request.scenarios.iter().flat_map(|scenario| &scenario.plans) {
         let sources = karpenters_of(plan, &request.karpenter)?.into_iter();

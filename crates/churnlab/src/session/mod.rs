@@ -1,4 +1,4 @@
-//! Runs batches of scenarios, several clusters at once. Every command that starts a cluster goes through here.
+//! Runs batches of scenarios, several clusters at once. Commands reach it through `Trials`.
 
 mod batch;
 mod capacity;
@@ -8,6 +8,7 @@ mod kind;
 mod options;
 mod preflight;
 mod progress;
+mod request;
 pub(crate) mod run_id;
 mod signals;
 mod tools;
@@ -16,15 +17,15 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
 
-use churnlab_results::{ExpectMode, Gate, Shard, Summary};
+use churnlab_results::Summary;
 use churnlab_runner::{News, RunSpec};
-use churnlab_scenario::Scenario;
-use churnlab_toolchain::{KarpenterSource, Toolchain};
+use churnlab_toolchain::Toolchain;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use request::{Request, RunSettings};
+
 use crate::output;
-use crate::own_provider::OwnProvider;
 use crate::status::{Status, refuse};
 use batch::Job;
 pub(crate) use container::DEFAULT_IMAGE;
@@ -33,37 +34,6 @@ pub(crate) use options::LabOptions;
 pub(crate) use preflight::{check_conditions, check_plan};
 use progress::Display;
 pub(crate) use tools::{chosen_karpenter, codebase};
-
-pub(crate) struct Request {
-    pub(crate) scenarios: Vec<Scenario>,
-    /// Each replaces every plan's own release. Empty leaves them be.
-    pub(crate) karpenter: Vec<KarpenterSource>,
-    /// What the scenarios were loaded for, and run on.
-    pub(crate) provider: Option<OwnProvider>,
-    pub(crate) expect: ExpectMode,
-    pub(crate) repeat: u32,
-    pub(crate) shard: Option<Shard>,
-    pub(crate) resume: bool,
-    pub(crate) keep: bool,
-    pub(crate) gate: Option<Gate>,
-}
-
-impl Request {
-    /// One run of each plan, on its own Karpenter.
-    pub(crate) fn once(scenarios: Vec<Scenario>, expect: ExpectMode) -> Self {
-        Self {
-            scenarios,
-            karpenter: Vec::new(),
-            provider: None,
-            expect,
-            repeat: 1,
-            shard: None,
-            resume: false,
-            keep: false,
-            gate: None,
-        }
-    }
-}
 
 pub(crate) struct Session {
     options: LabOptions,
@@ -110,14 +80,14 @@ impl Session {
     /// Hands over each scenario's summary, in order, as soon as it is written. Returns the highest status.
     pub(crate) fn run(
         &self,
-        request: &Request,
+        request: &Request<'_>,
         mut deliver: impl FnMut(Summary) -> anyhow::Result<()>,
     ) -> anyhow::Result<Status> {
         let (folders, jobs) = batch::prepare(self, request).map_err(container::advise)?;
-        if request.keep && jobs.is_empty() {
+        if request.settings.keep && jobs.is_empty() {
             output::note("Every run is done already, so there is no cluster to keep.");
         }
-        let kubectl = request.keep.then(|| self.toolchain.kubectl()).transpose()?;
+        let kubectl = request.settings.keep.then(|| self.toolchain.kubectl()).transpose()?;
         let clock = self.options.clock();
         let workers =
             self.options.jobs.map_or_else(|| capacity::clusters(&jobs, clock), usize::from);
@@ -131,7 +101,7 @@ impl Session {
             let (sender, messages) = mpsc::channel();
             for _ in 0..workers.min(jobs.len()) {
                 let (sender, jobs, next, stop) = (sender.clone(), &jobs, &next, &stop);
-                scope.spawn(move || self.work(jobs, next, request.keep, stop, &sender));
+                scope.spawn(move || self.work(jobs, next, request.settings.keep, stop, &sender));
             }
             drop(sender);
             messages.into_iter().try_for_each(|(job, message)| dispatcher.handle(job, message))
@@ -148,7 +118,7 @@ impl Session {
         sender: &mpsc::Sender<(usize, Message)>,
     ) {
         loop {
-            // Given up at time zero.
+            // The permit is handed back at the run's time zero, when its cluster has booted.
             let booting = Cell::new(Some(futures::executor::block_on(self.boots.acquire())));
             let index = next.fetch_add(1, Ordering::Relaxed);
             let Some(job) = jobs.get(index).filter(|_| !stop.is_cancelled()) else { return };

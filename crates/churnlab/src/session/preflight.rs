@@ -13,7 +13,7 @@ use super::Request;
 use super::tools::{codebase, releases_named};
 use crate::status::refuse;
 
-pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
+pub(super) fn check_request(request: &Request<'_>) -> anyhow::Result<()> {
     let mut files = BTreeMap::new();
     for Scenario { identity: Identity { name, .. }, plans, files: read } in &request.scenarios {
         let file = read.first().cloned().unwrap_or_default();
@@ -25,12 +25,12 @@ pub(super) fn check_request(request: &Request) -> anyhow::Result<()> {
             );
         }
         let asks_for_symptom =
-            matches!(request.expect, ExpectMode::Symptom | ExpectMode::NoSymptom);
+            matches!(request.settings.expect, ExpectMode::Symptom | ExpectMode::NoSymptom);
         if asks_for_symptom && plans.iter().any(|plan| plan.criteria.symptom.is_empty()) {
             refuse!("{name} defines no `symptom`, so there is none to ask about");
         }
         plans.iter().try_for_each(|plan| check_plan(plan, request.karpenter.is_empty()))?;
-        if request.expect == ExpectMode::File {
+        if request.settings.expect == ExpectMode::File {
             plans.iter().try_for_each(check_conditions)?;
         }
     }

@@ -1,5 +1,6 @@
 //! The names of run folders: the time in UTC, so that they sort by age.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path};
 
 use jiff::Timestamp;
@@ -11,12 +12,14 @@ pub(crate) fn now() -> String {
     Timestamp::now().strftime(FORMAT).to_string()
 }
 
+pub(crate) fn is_one(name: &OsStr) -> bool {
+    DateTime::strptime(FORMAT, name.as_encoded_bytes()).is_ok()
+}
+
 /// Whether a path below `--out` starts with `<scenario>/<run id>`.
 pub(super) fn is_in_run_folder(path: &Path) -> bool {
     let mut parts = path.components().filter(|part| *part != Component::CurDir);
-    parts
-        .nth(1)
-        .is_some_and(|id| DateTime::strptime(FORMAT, id.as_os_str().as_encoded_bytes()).is_ok())
+    parts.nth(1).is_some_and(|id| is_one(id.as_os_str()))
 }
 
 #[cfg(test)]

@@ -103,7 +103,7 @@ pub(crate) fn codebase(plan: &Plan) -> Codebase {
 }
 
 /// Reads a `--karpenter`. `latest` and `v1.14` mean a release of the core, unless all of the plans run another codebase.
-pub(crate) fn chosen_karpenter<'a>(
+pub(super) fn chosen_karpenter<'a>(
     text: &str,
     plans: impl IntoIterator<Item = &'a Plan>,
 ) -> Result<KarpenterSource, churnlab_toolchain::Error> {

@@ -47,10 +47,11 @@ pub(crate) fn get(
     codebase: Codebase,
     source: &KarpenterSource,
 ) -> Result<Karpenter, Error> {
-    let (folder, version) = match source {
-        KarpenterSource::Release(version) => ensure_release(cache, codebase, version)?,
-        KarpenterSource::Checkout(path) => ensure_checkout(cache, codebase, path)?,
+    let built = match source {
+        KarpenterSource::Release(version) => ensure_release(cache, codebase, version),
+        KarpenterSource::Checkout(path) => ensure_checkout(cache, codebase, path),
     };
+    let (folder, version) = built.map_err(Error::of_karpenter)?;
     entry::open(&folder, version)
 }
 

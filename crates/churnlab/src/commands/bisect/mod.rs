@@ -5,14 +5,14 @@ mod search;
 
 use std::path::PathBuf;
 
-use churnlab_results::ExpectMode;
 use churnlab_text::{experiment, printable};
-use churnlab_toolchain::{Codebase, Error as ToolError, KarpenterSource, Version};
+use churnlab_toolchain::{Codebase, Error as ToolError, KarpenterFlaw, KarpenterSource, Version};
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, Request, Session, codebase};
+use crate::session::{LabOptions, RunSettings, codebase};
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
+use crate::trials::Trials;
 use answer::{Answer, Probe};
 use search::State;
 
@@ -46,6 +46,9 @@ pub(crate) struct Args {
     /// Runs per release; one that shows the symptom is enough
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
     repeat: u32,
+    /// Keep the runs of an earlier bisection of this scenario that finished
+    #[arg(long)]
+    resume: bool,
     /// `json` prints the answer and every probe on one line
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -59,18 +62,16 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse!("{} defines no `symptom`, so there is none to look for", scenario.identity.name);
     }
     let releases = releases(codebase(&scenario.plans[0]), &args.from, &args.to)?;
-    let mut lab = args.lab.clone();
-    lab.out.push(experiment::BISECT);
-    let session = Session::open(&lab)?;
-    let mut request =
-        Request { repeat: args.repeat, ..Request::once(vec![scenario], ExpectMode::None) };
+    let settings =
+        RunSettings { repeat: args.repeat, resume: args.resume, ..RunSettings::once(None) };
+    let mut trials = Trials::open(&args.lab, args.lab.out.join(experiment::BISECT), settings)?;
     let next = if args.all { search::next_of_all } else { search::next };
     let (mut states, mut probes) = (vec![State::Untried; releases.len()], Vec::new());
     while let Some(index) = next(&states) {
         let source = KarpenterSource::Release(releases[index].clone());
         let mut probe = Probe::new(index, &source);
-        request.karpenter = vec![source];
-        let outcome = session.run(&request, |summary| {
+        trials.settings.karpenter = vec![source.to_string()];
+        let outcome = trials.run(vec![scenario.clone()], |summary| {
             probe.read(&summary);
             Ok(())
         });
@@ -89,7 +90,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 
     let answer = Answer { releases, states, probes };
     match args.format {
-        Format::Json => output::print_json(&answer.json(&request.scenarios[0]))?,
+        Format::Json => output::print_json(&answer.json(&scenario))?,
         Format::Text => answer.print()?,
     }
     Ok(answer.status())
@@ -110,17 +111,11 @@ fn releases(codebase: Codebase, from: &str, to: &str) -> anyhow::Result<Vec<Vers
     Ok([vec![from], releases, vec![to]].concat())
 }
 
-/// None unless another Karpenter might fare better.
+/// Why to skip a release, if the error is one that another release might not have.
 fn reason_to_skip(error: &anyhow::Error, is_newest: bool) -> Option<String> {
-    match error.downcast_ref() {
-        Some(
-            cause @ (ToolError::Unavailable { what, .. } | ToolError::DoesNotCompile { what, .. }),
-        ) if what.starts_with("karpenter") => Some(cause.to_string()),
-        Some(cause @ (ToolError::UnknownFeatureGate { .. } | ToolError::UnknownSetting { .. }))
-            if !is_newest =>
-        {
-            Some(cause.to_string())
-        }
-        _ => None,
+    let cause: &ToolError = error.downcast_ref()?;
+    match cause.karpenter_flaw()? {
+        KarpenterFlaw::Unavailable | KarpenterFlaw::DoesNotBuild => Some(cause.to_string()),
+        KarpenterFlaw::LacksOption => (!is_newest).then(|| cause.to_string()),
     }
 }

@@ -7,23 +7,24 @@ use std::time::Instant;
 use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case};
 use churnlab_journal::JOURNAL_FILE;
-use churnlab_results::{ExpectMode, Run, Shard, Summary};
+use churnlab_results::{Run, Shard, Summary};
 use churnlab_scenario::{FindingKind, Scenario};
 
 use super::Args;
 use super::book::Book;
 use crate::output;
-use crate::session::{Request, Session, chosen_karpenter};
+use crate::session::RunSettings;
 use crate::sources::every_shipped;
 use crate::status::Status;
+use crate::trials::Trials;
 
 pub(super) struct Hunter<'a> {
     pub(super) args: &'a Args,
     pub(super) corpus: Corpus,
     ground: Ground,
-    session: Session,
+    pub(super) trials: Trials,
     started: Instant,
-    /// By the earlier sittings of a hunt that was resumed.
+    /// The real time that a resumed hunt had spent before.
     seconds_before: f64,
 }
 
@@ -36,21 +37,22 @@ pub(super) struct Played {
 
 impl<'a> Hunter<'a> {
     pub(super) fn new(args: &'a Args, ground: Ground, book: &Book) -> anyhow::Result<Self> {
-        let mut lab = args.lab.clone();
-        lab.out = book.directory.join("runs");
-        let (corpus, session) = (Corpus::new(&every_shipped()?), Session::open(&lab)?);
+        let corpus = Corpus::new(&every_shipped()?);
+        // A hunt resumes by its own state. It runs one scenario several times, so no stored run may stand in for a new one.
+        let settings = RunSettings::once(args.karpenter.as_deref());
+        let trials = Trials::open(&args.lab, book.directory.join("runs"), settings)?;
         Ok(Self {
             args,
             corpus,
             ground,
-            session,
+            trials,
             started: Instant::now(),
             seconds_before: book.wall_seconds,
         })
     }
 
     /// Returns the highest status of its runs.
-    pub(super) fn hunt(&self, book: &mut Book, last_case: u64) -> anyhow::Result<Status> {
+    pub(super) fn hunt(&mut self, book: &mut Book, last_case: u64) -> anyhow::Result<Status> {
         let Shard { index, count } = self.args.shard.unwrap_or(Shard { index: 1, count: 1 });
         let mut numbers = (book.last_case + 1..=last_case)
             .filter(|it| (it - 1) % u64::from(count) + 1 == u64::from(index));
@@ -66,7 +68,7 @@ impl<'a> Hunter<'a> {
                 break;
             }
             let began = Instant::now();
-            let (status, played) = self.play(cases.clone())?;
+            let (status, played) = Played::all(&mut self.trials, cases.clone())?;
             book.case_seconds += began.elapsed().as_secs_f64();
             worst = worst.max(status);
             for ((number, scenario), played) in batch.into_iter().zip(cases).zip(played) {
@@ -78,7 +80,7 @@ impl<'a> Hunter<'a> {
                 }
             }
             output::note(&format!("Hunt: {}", book.progress()));
-            if status == Status::Interrupted || self.session.is_interrupted() {
+            if status == Status::Interrupted || self.trials.is_interrupted() {
                 return Ok(Status::Interrupted);
             }
         }
@@ -92,7 +94,7 @@ impl<'a> Hunter<'a> {
 
     /// False if it was interrupted before the case could be judged.
     fn enter(
-        &self,
+        &mut self,
         book: &mut Book,
         number: u64,
         scenario: &Scenario,
@@ -118,22 +120,20 @@ impl<'a> Hunter<'a> {
         book.wall_seconds = self.seconds_before + self.started.elapsed().as_secs_f64();
         book.save().map(|()| true)
     }
-
-    /// After an interruption, only the first of the scenarios have been played.
-    pub(super) fn play(&self, scenarios: Vec<Scenario>) -> anyhow::Result<(Status, Vec<Played>)> {
-        let plans = || scenarios.iter().flat_map(|it| &it.plans);
-        let karpenter = self.args.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
-        let karpenter = karpenter.collect::<Result<_, _>>()?;
-        let request = Request { karpenter, ..Request::once(scenarios, ExpectMode::None) };
-        let mut played = Vec::new();
-        let status = self
-            .session
-            .run(&request, |summary| Played::read(summary).map(|it| played.push(it)))?;
-        Ok((status, played))
-    }
 }
 
 impl Played {
+    /// Runs the scenarios. After an interruption, only the first of them have been played.
+    pub(super) fn all(
+        trials: &mut Trials,
+        scenarios: Vec<Scenario>,
+    ) -> anyhow::Result<(Status, Vec<Self>)> {
+        let mut played = Vec::new();
+        let status =
+            trials.run(scenarios, |summary| Self::read(summary).map(|run| played.push(run)))?;
+        Ok((status, played))
+    }
+
     fn read(summary: Summary) -> anyhow::Result<Self> {
         let variant = summary.variants.first().map_or("", |it| &it.name);
         let run =

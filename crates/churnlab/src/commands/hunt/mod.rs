@@ -88,7 +88,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let mut book = Book::open(&args.lab.out.join(experiment::HUNT), terms, args.seed, args.resume)?;
     output::note(&format!("Hunting with seed {}, in {}", book.seed, book.directory.display()));
     let last = args.runs.unwrap_or(if args.period.is_some() { u64::MAX } else { USUAL_RUNS });
-    let outcome = Hunter::new(args, ground, &book).and_then(|hunter| hunter.hunt(&mut book, last));
+    let outcome =
+        Hunter::new(args, ground, &book).and_then(|mut hunter| hunter.hunt(&mut book, last));
     if let Err(error) = outcome.as_ref().map_err(Status::of)
         && book.runs == 0
         && error != Status::Interrupted

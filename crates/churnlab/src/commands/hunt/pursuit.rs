@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Context;
 use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::ingredients;
-use churnlab_explore::shrink::{Trial, shrink};
+use churnlab_explore::shrink::Trial;
 use churnlab_report::RunFolder;
 use churnlab_scenario::{FindingKind, Plan, Scenario, to_yaml};
 use churnlab_text::printable;
@@ -16,6 +16,7 @@ use super::hunter::{Hunter, Played};
 use crate::commands::results::warn_of_exposed_variables;
 use crate::output;
 use crate::status::Status;
+use crate::trials::Trials;
 
 /// Many violations are races.
 const MOST_REPEATS: usize = 3;
@@ -24,7 +25,7 @@ const MOST_SHRINKING_RUNS: usize = 30;
 impl Hunter<'_> {
     /// Enters the violation in the book. False if it was interrupted first.
     pub(super) fn pursue(
-        &self,
+        &mut self,
         book: &mut Book,
         number: u64,
         case: &Scenario,
@@ -52,19 +53,20 @@ impl Hunter<'_> {
             "Case {number}: {kind}. {} Running it again.",
             finding.message
         )));
-        let mut pursuit =
-            Pursuit { hunter: self, kind, cause, best: None, failure: None, is_interrupted: false };
-        (0..MOST_REPEATS).find(|_| pursuit.trial(case.clone()) != Trial::DoesNot);
+        let mut pursuit = Pursuit { kind, cause, best: None, is_interrupted: false };
+        for _ in 0..MOST_REPEATS {
+            if pursuit.attempt(&mut self.trials, case.clone())? != Trial::DoesNot {
+                break;
+            }
+        }
         let mut plan = plan.clone();
         let is_shrunk = pursuit.best.is_some() && !self.args.no_shrink;
         if is_shrunk {
-            let mut runs = 0..MOST_SHRINKING_RUNS;
-            plan = shrink(plan, &mut |candidate| {
-                runs.next().map_or(Trial::Stop, |_| pursuit.trial(candidate))
-            })
-            .plan;
+            let attempt = |trials: &mut Trials, candidate| pursuit.attempt(trials, candidate);
+            let (shrunk, outcome) = self.trials.shrink(plan, MOST_SHRINKING_RUNS, attempt);
+            outcome?;
+            plan = shrunk.plan;
         }
-        pursuit.failure.map_or(Ok(()), Err)?;
         if pursuit.is_interrupted && pursuit.best.is_none() {
             return Ok(false);
         }
@@ -112,36 +114,31 @@ impl Hunter<'_> {
 
 /// The runs that are made for one violation.
 struct Pursuit<'a> {
-    hunter: &'a Hunter<'a>,
     kind: FindingKind,
     cause: &'a str,
-    /// The latest that showed it.
+    /// The latest run that showed the violation.
     best: Option<Played>,
-    failure: Option<anyhow::Error>,
     is_interrupted: bool,
 }
 
 impl Pursuit<'_> {
-    fn trial(&mut self, mut scenario: Scenario) -> Trial {
+    fn attempt(&mut self, trials: &mut Trials, mut scenario: Scenario) -> anyhow::Result<Trial> {
         scenario.plans.iter_mut().for_each(|plan| ask_about(plan, self.kind));
-        match self.hunter.play(vec![scenario]).map(|(status, mut played)| (status, played.pop())) {
-            Ok((_, Some(played))) if played.shows(self.kind, self.cause).is_some() => {
+        let (status, mut played) = Played::all(trials, vec![scenario])?;
+        Ok(match played.pop() {
+            Some(played) if played.shows(self.kind, self.cause).is_some() => {
                 self.best.replace(played).iter().for_each(Played::discard);
                 Trial::Shows
             }
-            Ok((status, Some(played))) if status != Status::Interrupted => {
+            Some(played) if status != Status::Interrupted => {
                 played.discard();
                 Trial::DoesNot
             }
-            Ok(_) => {
+            Some(_) | None => {
                 self.is_interrupted = true;
                 Trial::Stop
             }
-            Err(error) => {
-                self.failure = Some(error);
-                Trial::Stop
-            }
-        }
+        })
     }
 }
 

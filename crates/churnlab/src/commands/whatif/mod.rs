@@ -15,9 +15,10 @@ use churnlab_toolchain::KarpenterSource;
 
 use super::import::release_for_tag;
 use super::run::{Runs, advise_resuming};
-use crate::session::{LabOptions, Request, codebase};
+use crate::session::{LabOptions, RunSettings, codebase};
 use crate::sources::{self, STANDARD_INPUT, name_and_value, read_input, unreadable};
 use crate::status::{Status, refuse};
+use crate::trials::Trials;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +32,7 @@ Exit status:
   0 every change passed    1 one was stopped, or not tested    2 bad input
   3 the lab failed, or a run was invalid                     130 interrupted";
 
-/// Of a variant's name.
+/// A variant's name has at most this many characters.
 const LONGEST_NAME: usize = 63;
 
 /// Try changes on a running cluster, and say what each would cost or break
@@ -96,9 +97,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     }
     let experiment = load(&question)?;
     let gate = args.gate.for_experiment(&experiment)?;
-    let scenario = experiment.scenario;
-    let request = Request { gate: Some(gate), ..args.runs.request(vec![scenario], args.expect)? };
-    Ok(advise_resuming(args.runs.carry_out(&request, &args.lab)?, &args.lab))
+    let settings = RunSettings { gate: Some(gate), ..args.runs.settings(args.expect) };
+    let scenarios = vec![experiment.scenario];
+    let status = Trials::run_and_print(&args.lab, settings, scenarios, args.runs.format)?;
+    Ok(advise_resuming(status, &args.lab))
 }
 
 fn question(args: &Args) -> anyhow::Result<Question> {

@@ -132,6 +132,14 @@ fn a_sweep_finds_an_edge_to_the_mebibyte() {
             .contains("above 1975Mi up to 3072Mi")
     );
     assert!(folder.join(word(&points[0]["report"])).is_file());
+
+    // The journal has real times in it, so a run that was made again would not leave it the same.
+    let journal =
+        folder.join(word(&points[0]["report"])).with_file_name("1-default-1975Mi/1/events.jsonl");
+    let before = fs::read(&journal).unwrap();
+    let resumed = lab.churnlab(&[&args[..], &["--resume"]].concat()).exits(0).summaries().remove(0);
+    assert_eq!(resumed, map);
+    assert!(fs::read(&journal).unwrap() == before);
 }
 
 #[test]

@@ -1,0 +1,63 @@
+//! What a session is asked to run, and how.
+
+use churnlab_journal::{ExpectMode, Gate, Shard};
+use churnlab_scenario::Scenario;
+use churnlab_toolchain::KarpenterSource;
+
+use super::tools::chosen_karpenter;
+use crate::own_provider::OwnProvider;
+
+/// What holds for every batch of a command.
+pub(crate) struct RunSettings {
+    /// Each `--karpenter` as it was typed, since what it names depends on the plans.
+    pub(crate) karpenter: Vec<String>,
+    /// The provider that the scenarios were loaded for, and run on.
+    pub(crate) provider: Option<OwnProvider>,
+    pub(crate) expect: ExpectMode,
+    pub(crate) repeat: u32,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) resume: bool,
+    pub(crate) keep: bool,
+    pub(crate) gate: Option<Gate>,
+}
+
+impl RunSettings {
+    /// One run of each plan, of which nothing is expected.
+    pub(crate) fn once(karpenter: Option<&str>) -> Self {
+        Self {
+            karpenter: karpenter.into_iter().map(str::to_owned).collect(),
+            provider: None,
+            expect: ExpectMode::None,
+            repeat: 1,
+            shard: None,
+            resume: false,
+            keep: false,
+            gate: None,
+        }
+    }
+}
+
+/// One batch.
+pub(crate) struct Request<'a> {
+    pub(crate) scenarios: Vec<Scenario>,
+    /// Each replaces every plan's own release. Empty leaves them be.
+    pub(crate) karpenter: Vec<KarpenterSource>,
+    /// Whether this batch continues an earlier one. A resumed search also has rounds that are new.
+    pub(crate) resume: bool,
+    pub(crate) settings: &'a RunSettings,
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn new(scenarios: Vec<Scenario>, settings: &'a RunSettings) -> anyhow::Result<Self> {
+        let plans = || scenarios.iter().flat_map(|scenario| &scenario.plans);
+        let karpenter = settings.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
+        let karpenter = karpenter.collect::<Result<_, _>>()?;
+        Ok(Self { scenarios, karpenter, resume: settings.resume, settings })
+    }
+
+    /// How many runs the batch has, over all shards.
+    pub(crate) fn runs(&self) -> usize {
+        let plans: usize = self.scenarios.iter().map(|scenario| scenario.plans.len()).sum();
+        plans * self.karpenter.len().max(1) * self.settings.repeat as usize
+    }
+}

@@ -1,0 +1,177 @@
+//! The one way in which a command runs edits of a plan: side by side, each stored as it ends, and not again after `--resume`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use churnlab_explore::shrink::{Shrunk, Trial, shrink};
+use churnlab_journal::Summary;
+use churnlab_scenario::{Plan, Scenario};
+
+use crate::output::{self, Format};
+use crate::session::{LabOptions, Request, RunSettings, Session, run_id};
+use crate::status::Status;
+
+pub(crate) struct Trials {
+    session: Session,
+    /// A command may change these between batches, as `bisect` does the release.
+    pub(crate) settings: RunSettings,
+    folder: PathBuf,
+    runs: usize,
+    rounds: usize,
+    status: Status,
+}
+
+impl Trials {
+    /// Each scenario will write `<folder>/<its name>/<run id>/`.
+    pub(crate) fn open(
+        lab: &LabOptions,
+        folder: PathBuf,
+        settings: RunSettings,
+    ) -> anyhow::Result<Self> {
+        let mut lab = lab.clone();
+        lab.out.clone_from(&folder);
+        let session = Session::open(&lab)?;
+        Ok(Self { session, settings, folder, runs: 0, rounds: 0, status: Status::Passed })
+    }
+
+    /// Opens a folder for a search in rounds, under `<out>/<command>/`. A resumed search goes on in the scenario's newest.
+    pub(crate) fn for_search(
+        lab: &LabOptions,
+        command: &str,
+        scenario: &str,
+        settings: RunSettings,
+    ) -> anyhow::Result<Self> {
+        let (parent, prefix) = (lab.out.join(command), format!("{scenario}-"));
+        let earlier = settings.resume.then(|| newest_search(&parent, &prefix));
+        if earlier == Some(None) {
+            output::note(&format!(
+                "{} holds no {command} of {scenario} to resume, so a new one starts.",
+                parent.display()
+            ));
+        }
+        let folder = earlier.flatten().unwrap_or_else(|| parent.join(prefix + &run_id::now()));
+        Self::open(lab, folder, settings)
+    }
+
+    /// Runs one batch, and prints each summary. Only such a command can hand all its work to a container.
+    pub(crate) fn run_and_print(
+        lab: &LabOptions,
+        settings: RunSettings,
+        scenarios: Vec<Scenario>,
+        format: Format,
+    ) -> anyhow::Result<Status> {
+        if lab.wants_container() {
+            return Session::run_in_container(lab, &Request::new(scenarios, &settings)?);
+        }
+        let mut trials = Self::open(lab, lab.out.clone(), settings)?;
+        trials.run(scenarios, |summary| output::print_summary(&summary, format))
+    }
+
+    /// Hands over each scenario's summary, in order, as soon as it is stored. Returns the highest status of this batch.
+    pub(crate) fn run(
+        &mut self,
+        scenarios: Vec<Scenario>,
+        deliver: impl FnMut(Summary) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Status> {
+        let resume = self.settings.resume;
+        self.run_batch(scenarios, resume, deliver)
+    }
+
+    /// Runs the plans as the variants of one scenario, `round-N`. Returns None if that was interrupted.
+    ///
+    /// A search that is resumed asks for its rounds again, and gets the stored answer to each that is as it was.
+    pub(crate) fn round(&mut self, mut plans: Vec<Plan>) -> anyhow::Result<Option<Summary>> {
+        self.rounds += 1;
+        let name = format!("round-{}", self.rounds);
+        for plan in &mut plans {
+            plan.identity.name.clone_from(&name);
+            plan.criteria.expect.clear();
+        }
+        let identity = plans.first().map(|plan| plan.identity.clone()).unwrap_or_default();
+        let scenario = Scenario { identity, plans, files: Vec::new() };
+        let resume = self.settings.resume && self.folder.join(name).is_dir();
+        let mut answer = None;
+        let status = self.run_batch(vec![scenario], resume, |summary| {
+            answer = Some(summary);
+            Ok(())
+        })?;
+        Ok(answer.filter(|_| status != Status::Interrupted))
+    }
+
+    fn run_batch(
+        &mut self,
+        scenarios: Vec<Scenario>,
+        resume: bool,
+        deliver: impl FnMut(Summary) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Status> {
+        let request = Request { resume, ..Request::new(scenarios, &self.settings)? };
+        self.runs += request.runs();
+        let status = self.session.run(&request, deliver)?;
+        self.status = self.status.max(status);
+        Ok(status)
+    }
+
+    /// Cuts the plan down while `attempt` says that a cut still shows the bug, within this many more runs.
+    ///
+    /// An error ends the search, and comes back beside the smallest plan so far.
+    pub(crate) fn shrink(
+        &mut self,
+        plan: Plan,
+        most_runs: usize,
+        mut attempt: impl FnMut(&mut Self, Scenario) -> anyhow::Result<Trial>,
+    ) -> (Shrunk, anyhow::Result<()>) {
+        let (last_run, mut outcome) = (self.runs + most_runs, Ok(()));
+        let shrunk = shrink(plan, &mut |candidate| {
+            if self.runs >= last_run {
+                return Trial::Stop;
+            }
+            attempt(self, candidate).unwrap_or_else(|error| {
+                outcome = Err(error);
+                Trial::Stop
+            })
+        });
+        (shrunk, outcome)
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// How many runs were asked for, those that were resumed included.
+    pub(crate) fn runs(&self) -> usize {
+        self.runs
+    }
+
+    /// The highest status of any batch so far.
+    pub(crate) fn status(&self) -> Status {
+        self.status
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.session.is_interrupted()
+    }
+}
+
+fn newest_search(parent: &Path, prefix: &str) -> Option<PathBuf> {
+    let is_of_scenario = |path: &PathBuf| {
+        let id = path.file_name().and_then(|name| name.to_str()?.strip_prefix(prefix));
+        id.is_some_and(|id| run_id::is_one(id.as_ref()))
+    };
+    fs::read_dir(parent).ok()?.flatten().map(|entry| entry.path()).filter(is_of_scenario).max()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_resumes_the_newest_folder_of_its_own_scenario() {
+        let parent = tempfile::tempdir().unwrap();
+        let own = ["bug-20260101-080000-000", "bug-20260102-080000-000"];
+        for name in own.into_iter().chain(["bug-two-20260103-080000-000"]) {
+            fs::create_dir(parent.path().join(name)).unwrap();
+        }
+        assert_eq!(newest_search(parent.path(), "bug-"), Some(parent.path().join(own[1])));
+        assert_eq!(newest_search(parent.path(), "other-"), None);
+    }
+}
