@@ -1,10 +1,8 @@
 //! What the kubelet and the storage driver need to know of a Node.
 
 use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::{
-    Labels, Quantity, Resources, amount, expression_holds, resources_from_api,
-};
-use k8s_openapi::api::core::v1::{Node, NodeSelectorRequirement, NodeSelectorTerm, Taint};
+use churnlab_scenario::{Labels, Quantity, Resources, amount, matches_terms, resources_from_api};
+use k8s_openapi::api::core::v1::{Node, NodeSelectorTerm, Taint};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct NodeFacts {
@@ -21,7 +19,7 @@ impl NodeFacts {
 
     /// Whether it matches one of the terms.
     pub(crate) fn satisfies(&self, terms: &[NodeSelectorTerm]) -> bool {
-        terms.iter().any(|term| term_matches(term, self))
+        matches_terms(terms, &self.name, &self.labels)
     }
 
     pub(crate) fn of(node: &Node) -> Self {
@@ -42,17 +40,4 @@ impl NodeFacts {
             allocatable,
         }
     }
-}
-
-/// An empty term matches nothing. The name is the only field that a term can select.
-fn term_matches(term: &NodeSelectorTerm, node: &NodeFacts) -> bool {
-    let labels =
-        term.match_expressions.iter().flatten().map(|it| holds(it, node.labels.get(&it.key)));
-    let fields = term.match_fields.iter().flatten().map(|it| holds(it, Some(&node.name)));
-    labels.chain(fields).reduce(|all, next| all && next).unwrap_or(false)
-}
-
-fn holds(requirement: &NodeSelectorRequirement, value: Option<&String>) -> bool {
-    let values = requirement.values.as_deref().unwrap_or_default();
-    expression_holds(&requirement.operator, values, value.map(String::as_str))
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::Labels;
 use churnlab_scenario::karpenter::Requirement;
+use churnlab_scenario::{Labels, label_terms};
 use churnlab_text::{counted, listed};
-use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm};
+use k8s_openapi::api::core::v1::NodeSelector;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Constraint {
@@ -104,11 +104,10 @@ impl Display for Source {
     }
 }
 
-/// A term on a node's name matches no new node, and is left out.
+/// The terms that a new node could match.
 pub(crate) fn terms_of(selector: &NodeSelector) -> Vec<Vec<Requirement>> {
-    let is_by_labels = |term: &&NodeSelectorTerm| term.match_fields.iter().all(Vec::is_empty);
-    let terms = selector.node_selector_terms.iter().filter(is_by_labels);
-    terms.map(|it| it.match_expressions.iter().flatten().map(Requirement::from).collect()).collect()
+    let terms = label_terms(&selector.node_selector_terms, None);
+    terms.map(|rules| rules.iter().map(Requirement::from).collect()).collect()
 }
 
 pub(crate) fn any_holds(terms: &[Vec<Requirement>], labels: &Labels) -> bool {

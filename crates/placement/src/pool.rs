@@ -131,8 +131,10 @@ impl<'a> Pool<'a> {
         let mut offerings: Vec<_> = allowed.map(priced).collect();
         offerings.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.zone.cmp(&b.0.zone)));
         let (launched, _) = *offerings.first()?;
-        let (mut believed, mut room) =
-            (told(flavor, market.learns), flavor.actual.allocatable.clone());
+        let (mut believed, mut room) = (
+            market.learns.corrected(&flavor.advertised, &flavor.actual).allocatable,
+            flavor.actual.allocatable.clone(),
+        );
         for (name, added) in
             matching(launched).rev().flat_map(|it| resources_from_api(Some(&it.capacity)))
         {
@@ -259,23 +261,6 @@ impl<'a> Pool<'a> {
             return rule.holds(None);
         }
         rule.can_hold_with(&Vec::from_iter(self.rules.iter().chain(earlier).filter(is_on_key)))
-    }
-}
-
-/// The allocatable that the provider settles on, once it has learned what it can.
-fn told(flavor: &Flavor, learns: Learning) -> Resources {
-    let Flavor { actual, advertised, .. } = flavor;
-    match learns {
-        Learning::Nothing => advertised.allocatable.clone(),
-        Learning::Allocatable => actual.allocatable.clone(),
-        Learning::Capacity => {
-            let mut overhead = advertised.capacity.clone();
-            subtract(&mut overhead, &advertised.allocatable);
-            let mut allocatable = advertised.capacity.clone();
-            allocatable.extend(actual.capacity.clone());
-            subtract(&mut allocatable, &overhead);
-            allocatable
-        }
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use churnlab_scenario::karpenter::Requirement;
 use churnlab_scenario::labels::{HOSTNAME, ZONE};
 use churnlab_scenario::{
-    Labels, Quantity, Resources, add_resources, expression_holds, lasting_containers, pod_requests,
-    standard_label, tolerates,
+    HostPort, Labels, PortRule, Resources, add_resources, expression_holds, pod_requests,
+    standard_label, tolerates, with_pod_slot,
 };
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{NodeSelector, PodSpec, Taint, Toleration};
@@ -43,14 +43,6 @@ pub struct Workload {
     pub(crate) ports: Vec<HostPort>,
 }
 
-#[derive(Debug, Clone)]
-pub(crate) struct HostPort {
-    pub(crate) number: i32,
-    protocol: String,
-    /// None for all of them.
-    address: Option<String>,
-}
-
 impl Workload {
     /// `pod` has been admitted.
     pub fn new(
@@ -60,8 +52,7 @@ impl Workload {
         pod: PodSpec,
         replicas: u64,
     ) -> Self {
-        let mut requests = pod_requests(&pod);
-        requests.insert("pods".to_owned(), Quantity::from_units(1));
+        let requests = with_pod_slot(pod_requests(&pod));
         let constraints = pod.topology_spread_constraints.iter().flatten();
         let own = constraints
             .filter(|it| it.label_selector.as_ref().is_some_and(|it| selects(it, labels)));
@@ -70,7 +61,7 @@ impl Workload {
             along.map(|it| u64::from(it.max_skew.unsigned_abs()).max(1)).min()
         };
         // Karpenter can always make another, empty, node, so none may have more than the skew.
-        let ports = host_ports(&pod);
+        let ports = HostPort::all_of(&pod);
         let is_alone = !ports.is_empty() || repels_its_like(&pod, labels);
         let most_per_node = if is_alone { Some(1) } else { skew(HOSTNAME) };
         let spreads = skew(ZONE).is_some();
@@ -112,10 +103,7 @@ impl Workload {
 
     /// A host port that both want.
     pub(crate) fn shared_port(&self, other: &Self) -> Option<i32> {
-        let clash = |(a, b): &(&HostPort, &HostPort)| {
-            (a.number, &a.protocol) == (b.number, &b.protocol)
-                && a.address.as_ref().zip(b.address.as_ref()).is_none_or(|(a, b)| a == b)
-        };
+        let clash = |(a, b): &(&HostPort, &HostPort)| a.clashes_with(b, PortRule::Karpenter);
         self.ports.iter().cartesian_product(&other.ports).find(clash).map(|(port, _)| port.number)
     }
 
@@ -192,22 +180,6 @@ pub fn selects(selector: &LabelSelector, labels: &Labels) -> bool {
             let values = it.values.as_deref().unwrap_or_default();
             expression_holds(&it.operator, values, labels.get(&it.key).map(String::as_str))
         })
-}
-
-fn host_ports(pod: &PodSpec) -> Vec<HostPort> {
-    let ports = lasting_containers(pod).flat_map(|it| it.ports.iter().flatten());
-    let on_host = ports.filter_map(|port| {
-        let own = (pod.host_network == Some(true)).then_some(port.container_port);
-        Some(HostPort {
-            number: port.host_port.filter(|number| *number > 0).or(own)?,
-            protocol: port.protocol.clone().unwrap_or_else(|| "TCP".to_owned()),
-            address: port
-                .host_ip
-                .clone()
-                .filter(|it| !["", "0.0.0.0", "::"].contains(&it.as_str())),
-        })
-    });
-    on_host.collect()
 }
 
 fn repels_its_like(pod: &PodSpec, labels: &Labels) -> bool {

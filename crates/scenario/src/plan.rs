@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::labels::{CAPACITY_TYPE, HOSTNAME, ZONE};
-use crate::{Criteria, Doubt, Facts, Fault, Flavor, Labels, Offering, Provider, Resources, Step};
+use crate::{
+    Criteria, Doubt, Facts, Fault, Figures, Flavor, Labels, Offering, Provider, Quantity,
+    Resources, Step, amount,
+};
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
@@ -161,6 +164,25 @@ pub enum Learning {
     Allocatable,
 }
 
+impl Learning {
+    /// What the provider advertises once it has seen a Node with the actual figures.
+    pub fn corrected(self, advertised: &Figures, actual: &Figures) -> Figures {
+        let mut corrected = advertised.clone();
+        for (name, capacity) in &actual.capacity {
+            let believed_reserve =
+                amount(&advertised.capacity, name) - amount(&advertised.allocatable, name);
+            let allocatable = match self {
+                Self::Nothing => break,
+                Self::Capacity => (*capacity - believed_reserve).max(Quantity::ZERO),
+                Self::Allocatable => amount(&actual.allocatable, name),
+            };
+            corrected.capacity.insert(name.clone(), *capacity);
+            corrected.allocatable.insert(name.clone(), allocatable);
+        }
+        corrected
+    }
+}
+
 /// How a launch chooses among the compatible offerings.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pick {
@@ -273,4 +295,26 @@ pub struct ObjectRef {
     /// None means any namespace.
     pub namespace: Option<String>,
     pub name: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_provider_corrects_only_what_a_node_shows_and_never_below_zero() {
+        let figures = |capacity: &[(&str, i64)], allocatable: &[(&str, i64)]| {
+            let resources = |amounts: &[(&str, i64)]| {
+                let each = amounts.iter();
+                each.map(|(name, units)| (name.to_string(), Quantity::from_units(*units))).collect()
+            };
+            Figures { capacity: resources(capacity), allocatable: resources(allocatable) }
+        };
+        let advertised = figures(&[("cpu", 8), ("gpu", 1)], &[("cpu", 3), ("gpu", 1)]);
+        let actual = figures(&[("cpu", 4)], &[("cpu", 2)]);
+        let learned = |cpu| figures(&[("cpu", 4), ("gpu", 1)], &[("cpu", cpu), ("gpu", 1)]);
+        assert_eq!(Learning::Nothing.corrected(&advertised, &actual), advertised);
+        assert_eq!(Learning::Capacity.corrected(&advertised, &actual), learned(0));
+        assert_eq!(Learning::Allocatable.corrected(&advertised, &actual), learned(2));
+    }
 }

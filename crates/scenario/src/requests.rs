@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::{Container, PodSpec, ResourceRequirements};
 
-use crate::{Resources, add_resources, resources_from_api};
+use crate::{Quantity, Resources, add_resources, resources_from_api};
 
 /// The pod's effective requests: containers and sidecars, the init peak, pod-level requests and overhead.
 pub fn pod_requests(spec: &PodSpec) -> Resources {
@@ -30,6 +30,12 @@ pub fn pod_requests(spec: &PodSpec) -> Resources {
     }
     add_resources(&mut total, &resources_from_api(spec.overhead.as_ref()));
     total
+}
+
+/// Adds the one of a node's `pods` that every pod takes beside its requests.
+pub fn with_pod_slot(mut requests: Resources) -> Resources {
+    requests.insert("pods".to_owned(), Quantity::from_units(1));
+    requests
 }
 
 /// The containers and the sidecars.

@@ -1,6 +1,6 @@
 //! What a pod asks of its node, and how it ranks there.
 
-use churnlab_scenario::{Quantity, Resources, pod_requests};
+use churnlab_scenario::{Resources, pod_requests, with_pod_slot};
 use k8s_openapi::api::core::v1::Pod;
 
 use super::placement::Placement;
@@ -16,8 +16,7 @@ pub(super) struct Demand {
 
 impl Demand {
     pub(super) fn of(pod: &Pod) -> Self {
-        let mut requests = pod.spec.as_ref().map(pod_requests).unwrap_or_default();
-        requests.insert("pods".to_owned(), Quantity::from_units(1));
+        let requests = with_pod_slot(pod.spec.as_ref().map(pod_requests).unwrap_or_default());
         Self { requests, rank: Rank::of(pod), placement: Placement::of(pod) }
     }
 }

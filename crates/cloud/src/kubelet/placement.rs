@@ -1,12 +1,10 @@
 //! The kubelet's checks that are not about room: operating system, node affinity, host ports and NoExecute taints.
 
 use churnlab_scenario::labels::OS;
-use churnlab_scenario::{Labels, lasting_containers, tolerates};
+use churnlab_scenario::{HostPort, Labels, PortRule, tolerates};
 use k8s_openapi::api::core::v1::{NodeSelectorTerm, Pod, Toleration};
 
 use crate::node_facts::NodeFacts;
-
-const ANY_ADDRESS: &str = "0.0.0.0";
 
 #[derive(Debug, Default)]
 pub(super) struct Placement {
@@ -25,33 +23,18 @@ pub(super) struct Rejection {
     pub(super) message: String,
 }
 
-#[derive(Debug)]
-struct HostPort {
-    address: String,
-    protocol: String,
-    port: i32,
-}
-
 impl Placement {
     pub(super) fn of(pod: &Pod) -> Self {
         let Some(spec) = &pod.spec else { return Self::default() };
         let affinity = spec.affinity.as_ref().and_then(|it| it.node_affinity.as_ref());
         let required =
             affinity.and_then(|it| it.required_during_scheduling_ignored_during_execution.as_ref());
-        let ports =
-            lasting_containers(spec).flat_map(|it| it.ports.iter().flatten()).filter_map(|port| {
-                Some(HostPort {
-                    port: port.host_port.filter(|port| *port > 0)?,
-                    address: port.host_ip.as_deref().unwrap_or(ANY_ADDRESS).to_owned(),
-                    protocol: port.protocol.as_deref().unwrap_or("TCP").to_owned(),
-                })
-            });
         Self {
             os_label: pod.metadata.labels.as_ref().and_then(|labels| labels.get(OS)).cloned(),
             os_field: spec.os.as_ref().map(|os| os.name.clone()),
             selector: spec.node_selector.clone().unwrap_or_default(),
             terms: required.map(|selector| selector.node_selector_terms.clone()),
-            ports: ports.collect(),
+            ports: HostPort::all_of(spec),
             tolerations: spec.tolerations.clone().unwrap_or_default(),
         }
     }
@@ -80,10 +63,12 @@ impl Placement {
         others: impl Iterator<Item = &'a Self>,
     ) -> Result<(), Rejection> {
         let mut taken = others.flat_map(|other| &other.ports);
+        let is_wanted =
+            |taken| self.ports.iter().any(|port| port.clashes_with(taken, PortRule::Kubernetes));
         let mut evicting = node.taints.iter().filter(|taint| taint.effect == "NoExecute");
         let (predicate, problem) = if !self.selects(node) {
             ("NodeAffinity", "didn't match Pod's node affinity/selector")
-        } else if taken.any(|taken| self.ports.iter().any(|wanted| wanted.clashes_with(taken))) {
+        } else if taken.any(is_wanted) {
             ("NodePorts", "didn't have free ports for the requested pod ports")
         } else if evicting.any(|taint| !self.tolerations.iter().any(|it| tolerates(it, taint))) {
             ("TaintToleration", "had taints that the pod didn't tolerate")
@@ -97,14 +82,5 @@ impl Placement {
     fn selects(&self, node: &NodeFacts) -> bool {
         self.selector.iter().all(|(key, value)| node.labels.get(key) == Some(value))
             && self.terms.as_ref().is_none_or(|terms| node.satisfies(terms))
-    }
-}
-
-impl HostPort {
-    fn clashes_with(&self, other: &Self) -> bool {
-        (self.port, &self.protocol) == (other.port, &other.protocol)
-            && (self.address == other.address
-                || self.address == ANY_ADDRESS
-                || other.address == ANY_ADDRESS)
     }
 }

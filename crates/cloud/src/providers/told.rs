@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_journal::Event;
-use churnlab_scenario::{
-    CloudPlan, Figures, Flavor, Learning, Offering, Pick, Quantity, Scope, amount,
-};
+use churnlab_scenario::{CloudPlan, Figures, Flavor, Learning, Offering, Pick, Scope};
 use sha2::{Digest, Sha256};
 
 use super::protocol::{Description, ListedFlavor, ListedOffering, Listing};
@@ -122,19 +120,8 @@ impl Told {
         let Some(Flavor { advertised, .. }) = listed.find(|listed| listed.name == flavor) else {
             return false;
         };
-        let before = advertised.clone();
-        for (name, capacity) in &actual.capacity {
-            let believed_reserve =
-                amount(&before.capacity, name) - amount(&before.allocatable, name);
-            let allocatable = match self.learns {
-                Learning::Nothing => return false,
-                Learning::Capacity => (*capacity - believed_reserve).max(Quantity::ZERO),
-                Learning::Allocatable => amount(&actual.allocatable, name),
-            };
-            advertised.capacity.insert(name.clone(), *capacity);
-            advertised.allocatable.insert(name.clone(), allocatable);
-        }
-        *advertised != before
+        let corrected = self.learns.corrected(advertised, actual);
+        std::mem::replace(advertised, corrected) != *advertised
     }
 
     pub(super) fn hide(&mut self, scope: Scope, until: Duration) {

@@ -27,6 +27,19 @@ fn a_workload_is_flagged_with_its_reason_even_without_a_pod() {
 }
 
 #[test]
+fn an_empty_selector_term_matches_no_node() {
+    let with_terms = |terms: Value| {
+        let required =
+            json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}});
+        let pod = json!({"affinity": {"nodeAffinity": required}});
+        reason(&plan_of(vec![pool(json!({})), workload("Deployment", "web", 1, "1Gi", pod)]))
+    };
+    let on_linux = json!([{"key": "kubernetes.io/os", "operator": "In", "values": ["linux"]}]);
+    assert!(with_terms(json!([{}])).unwrap().contains("node selector"));
+    assert_eq!(with_terms(json!([{}, {"matchExpressions": on_linux}])), None);
+}
+
+#[test]
 fn a_fixed_node_or_a_static_pool_is_a_host() {
     let mut plan = plan_of(vec![pool(json!({})), on_disk(1)]);
     let (flavor, labels) = (plan.cloud.flavors[0].clone(), [("disk".into(), "fast".into())].into());
