@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Context;
 use churnlab_results::Summary;
 use churnlab_text::printable;
-use console::{Term, style};
+use console::{Alignment, Term, measure_text_width, pad_str, style};
 
 pub(crate) use churnlab_text::{printable, shell_word};
 
@@ -27,7 +27,7 @@ pub(crate) fn print(text: &str) -> anyhow::Result<()> {
     }
 }
 
-/// On one line.
+/// Prints the value on one line.
 pub(crate) fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     print(&(serde_json::to_string(value)? + "\n"))
 }
@@ -42,16 +42,23 @@ pub(crate) fn print_summary(summary: &Summary, format: Format) -> anyhow::Result
     }
 }
 
-/// Rows of cells, each column as wide as its widest.
+/// Prints rows of cells, with each column as wide on the screen as its widest cell.
 pub(crate) fn print_columns<const N: usize>(rows: &[[String; N]]) -> anyhow::Result<()> {
+    print(&columns(rows))
+}
+
+fn columns<const N: usize>(rows: &[[String; N]]) -> String {
+    let rows: Vec<_> = rows.iter().map(|row| row.each_ref().map(|cell| printable(cell))).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+        rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0)
     });
     let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
-        printable(Vec::from_iter(cells).join("  ").trim_end()) + "\n"
+        let cells = row.iter().zip(widths);
+        let cells: Vec<_> =
+            cells.map(|(cell, width)| pad_str(cell, width, Alignment::Left, None)).collect();
+        format!("{}\n", cells.join("  ").trim_end())
     };
-    print(&rows.iter().map(line).collect::<String>())
+    rows.iter().map(line).collect()
 }
 
 pub(crate) fn width() -> usize {
@@ -70,4 +77,15 @@ pub(crate) fn note(line: &str) {
 
 pub(crate) fn error_line(message: &str) -> String {
     format!("{} {}", style("error:").for_stderr().red().bold(), printable(message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_line_up_beside_wide_characters() {
+        let rows = [["東京", "1"], ["paris", "2"]].map(|row| row.map(str::to_owned));
+        assert_eq!(columns(&rows), "東京   1\nparis  2\n");
+    }
 }

@@ -64,9 +64,12 @@ pub fn one_line(text: &str) -> String {
 
 /// A word that a POSIX shell reads back as this text.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty()
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-=:@".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    // No shell word can hold a NUL, and shlex refuses nothing else.
+    let quote =
+        |text: &str| shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned();
+    // shlex quotes `=` lest a command's name be taken for an assignment, but these words are arguments.
+    let without_equals = text.replace('=', "-");
+    if quote(&without_equals) == without_equals { text.to_owned() } else { quote(text) }
 }
 
 #[cfg(test)]
@@ -85,6 +88,17 @@ mod tests {
             ("ready", None),
         ] {
             assert_eq!(nearest(given, names), expected, "{given}");
+        }
+    }
+
+    #[test]
+    fn a_shell_word_is_quoted_only_where_it_must_be() {
+        for plain in ["results/bug@v1.2:3", "--set=MEMORY=3Gi"] {
+            assert_eq!(shell_word(plain), plain);
+        }
+        for text in ["", "a b", "it's", "A=$HOME", "*", "\"'\\`!"] {
+            assert_ne!(shell_word(text), text);
+            assert_eq!(shlex::split(&shell_word(text)), Some(vec![text.to_owned()]));
         }
     }
 

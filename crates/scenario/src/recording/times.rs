@@ -1,11 +1,9 @@
 //! The times of a recording. One that names no zone is UTC.
 
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
+use jiff::fmt::strtime;
 use jiff::tz::Offset;
-use regex::{Captures, Regex};
 
 use crate::error::Result;
 use crate::tree::Node;
@@ -31,13 +29,12 @@ enum Order {
     Month,
 }
 
-static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix) ^
-        (?: (?<a>\d{1,4}) (?<mark>[-/.]) \s? (?<b>\d{1,2}) [-/.] \s? (?<c>\d{1,4}) \.? ,? (?:[\sT]+|$) )?
-        (?: (?<hour>\d{1,2}) : (?<minute>\d\d) (?: : (?<second>\d\d) (?<fraction>[.,]\d+)? )? \s* (?<half>[AP]M)? )?
-        \s* (?:Z|UTC|GMT)? (?: (?<sign>[-+]) (?<hours>\d\d?) :? (?<minutes>\d\d)? )? (?:\s UTC)? $";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+/// A date is tried in these forms once its parts are joined by hyphens.
+const PLAIN_DATES: [&str; 6] =
+    ["%Y-%m-%d", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%d-%b-%y"];
+const DAY_FIRST: [&str; 2] = ["%d-%m-%Y", "%d-%m-%y"];
+const MONTH_FIRST: [&str; 2] = ["%m-%d-%Y", "%m-%d-%y"];
+const TIMES_OF_DAY: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"];
 
 /// A whole column at once, since one date in it can show how to read the others.
 pub(super) fn read(column: &[Node]) -> Result<(Vec<i64>, Clock)> {
@@ -82,10 +79,7 @@ pub(super) fn read(column: &[Node]) -> Result<(Vec<i64>, Clock)> {
 }
 
 fn millis(text: &str, order: Order) -> Option<i64> {
-    let time = match WRITTEN.captures(text).filter(|_| !text.is_empty()) {
-        Some(parts) => written(&parts, order),
-        None => numeric(text).or_else(|| text.parse().ok()).or_else(|| with_month_name(text)),
-    };
+    let time = numeric(text).or_else(|| written(text, order)).or_else(|| text.parse().ok());
     time.filter(|time| start::is_plausible(*time)).map(Timestamp::as_millisecond)
 }
 
@@ -99,43 +93,72 @@ fn numeric(text: &str) -> Option<Timestamp> {
     times.into_iter().flatten().find(|time| start::is_plausible(*time))
 }
 
-/// Such as `17 Mar 2026 08:00` or `March 17, 2026 8:00 AM`.
-fn with_month_name(text: &str) -> Option<Timestamp> {
-    let (date, time) = text.split_at(text[..text.find(':')?].rfind(' ')?);
-    let date = date.replace(',', "").replace('-', " ");
-    let forms = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"];
-    let mut dates = forms.iter().filter_map(|form| Date::strptime(form, &date).ok());
-    let date = dates.find(|date| date.year() >= 100)?;
-    written(&WRITTEN.captures(&format!("{date}{time}"))?, Order::Day)
+/// A date, a time of day or both, such as `17.3.2026`, `08:00+01:00` or `March 17, 2026 8:00 AM`.
+fn written(text: &str, order: Order) -> Option<Timestamp> {
+    let Some((before_minutes, _)) = text.split_once(':') else {
+        return Offset::UTC.to_timestamp(date(text, order)?.into()).ok();
+    };
+    let (day, rest) =
+        text.split_at(before_minutes.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let day = match day.trim_end_matches(['T', 't', ' ']) {
+        "" => start::default_day()?,
+        day => date(day, order)?,
+    };
+    let rest = rest.to_uppercase().replace(',', ".").replace(char::is_whitespace, "");
+    let rest = rest.replace("UTC", "").replace("GMT", "").replace('Z', "");
+    let (time, zone) = rest.split_at(rest.find(['+', '-']).unwrap_or(rest.len()));
+    let time = TIMES_OF_DAY.iter().find_map(|form| Time::strptime(form, time).ok())?;
+    offset(zone)?.to_timestamp(day.to_datetime(time)).ok()
 }
 
-fn written(parts: &Captures<'_>, order: Order) -> Option<Timestamp> {
-    let text = |name| parts.name(name).map(|part| part.as_str());
-    let number = |name| text(name).map_or(Some(0), |digits| digits.parse::<i16>().ok());
-    let small = |name| i8::try_from(number(name)?).ok();
-    let date = match text("a").map(str::len) {
-        None => text("hour").and(start::default_day())?,
-        Some(4) => Date::new(number("a")?, small("b")?, small("c")?).ok()?,
-        Some(_) => {
-            let year = number("c")? + if text("c")?.len() == 2 { 2000 } else { 0 };
-            // Nobody who writes dots puts the month first.
-            let (day, month) = match order {
-                Order::Month if text("mark") != Some(".") => ("b", "a"),
-                Order::Day | Order::Month => ("a", "b"),
-            };
-            Date::new(year, small(month)?, small(day)?).ok()?
+fn date(text: &str, order: Order) -> Option<Date> {
+    // Nobody who writes dots puts the month first.
+    let ambiguous = match order {
+        Order::Month if !text.contains('.') => MONTH_FIRST,
+        Order::Day | Order::Month => DAY_FIRST,
+    };
+    let parts = text.split(|c: char| "-/.,".contains(c) || c.is_whitespace());
+    let joined = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-");
+    let forms = PLAIN_DATES.iter().chain(&ambiguous);
+    // `%Y` also takes two digits, for a year of the first century.
+    forms.filter_map(|form| Date::strptime(form, &joined).ok()).find(|date| date.year() >= 100)
+}
+
+/// Reads `+1`, `+01`, `+0100` or `+01:00`. An empty text is UTC.
+fn offset(text: &str) -> Option<Offset> {
+    let Some((sign, digits)) = text.split_at_checked(1) else { return Some(Offset::UTC) };
+    let digits = Some(digits.replace(':', "")).filter(|digits| !digits.is_empty())?;
+    let minutes = if matches!(digits.len(), 1 | 2) { "00" } else { "" };
+    let padded = format!("{sign}{:0>4}", digits + minutes);
+    strtime::parse("%z", padded).ok()?.offset()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_way_to_write_a_time_gives_the_same_moment() {
+        let expected = "2026-03-17T20:30:00Z".parse::<Timestamp>().unwrap().as_millisecond();
+        for text in [
+            "2026-03-17T20:30:00Z",
+            "2026/3/17 20:30",
+            "2026. 3. 17. 20:30:00,000",
+            "17.03.26, 20:30 UTC",
+            "17-Mar-26 8:30 pm",
+            "March 17, 2026 8:30:00 PM",
+            "2026-03-17 21:30:00 GMT+1",
+            "2026-03-17 15:30:00.000 -0500",
+            "2026-03-18 02:00+05:30",
+            "2026-03-17 20:30:00 +0000 UTC",
+        ] {
+            assert_eq!(millis(text, Order::Day), Some(expected), "{text}");
         }
-    };
-    let hour = match text("half").map(str::to_lowercase).as_deref() {
-        Some(_) if small("hour")? > 12 => return None,
-        Some("pm") => small("hour")? % 12 + 12,
-        Some(_) => small("hour")? % 12,
-        None => small("hour")?,
-    };
-    let fraction = text("fraction").map_or(Ok(0.0), |it| it.replace(',', ".").parse::<f64>());
-    let nanos = (fraction.ok()? * 1e9) as i32;
-    let time = Time::new(hour, small("minute")?, small("second")?, nanos).ok()?;
-    let east = i32::from(number("hours")?) * 3600 + i32::from(number("minutes")?) * 60;
-    let offset = Offset::from_seconds(if text("sign") == Some("-") { -east } else { east }).ok()?;
-    offset.to_timestamp(date.to_datetime(time)).ok()
+        assert_eq!(millis("3/17/2026 8:30 PM", Order::Month), Some(expected));
+        for text in
+            ["", "3/17/2026 20:30", "2026-02-30", "2026-03-17 13:00 PM", "08:00 CET", "08:00+"]
+        {
+            assert_eq!(millis(text, Order::Day), None, "{text}");
+        }
+    }
 }
