@@ -1,12 +1,20 @@
-//! `--provider`: an author's own provider, which every variant then runs on.
+//! `--provider`: an author's own provider, on which every variant then runs, or for `import` and `hunt` a built-in one.
 
 use std::path::PathBuf;
 
-use churnlab_scenario::{Author, Disk, Profile, Scenario};
+use churnlab_scenario::{Author, Disk, Profile, Provider, Scenario};
 use churnlab_toolchain::ProviderFolder;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::sources::Selection;
 use crate::status::refuse;
+
+/// Reads the name of a provider for which the lab can write a scenario.
+pub(crate) fn built_in_provider() -> impl TypedValueParser<Value = Provider> {
+    let names = [Provider::Lab, Provider::Aws].map(|provider| provider.profile().name);
+    PossibleValuesParser::new(names)
+        .try_map(|name| Provider::named(&name).ok_or("no such provider"))
+}
 
 #[derive(clap::Args)]
 pub(crate) struct ProviderFlag {

@@ -1,5 +1,6 @@
 //! A small cluster of the sort that people run: a few pools, services, Jobs and agents on EC2's types.
 
+use churnlab_scenario::Provider;
 use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::labels::{ARCH, AWS_CPU, CAPACITY_TYPE, HOSTNAME, POOL, ZONE};
 use serde_json::{Value, json};
@@ -9,7 +10,7 @@ use super::dice::Dice;
 const FAMILIES: [&str; 6] = ["m6a", "c6i", "r6a", "m5", "c6g", "m7g"];
 const TEAM: &str = "example.com/team";
 
-pub(super) fn generate(dice: &mut Dice, provider: &str) -> Value {
+pub(super) fn generate(dice: &mut Dice, provider: Provider) -> Value {
     let families = [FAMILIES[0], dice.pick(&FAMILIES), dice.pick(&FAMILIES)];
     let flavors = families.map(|family| format!("{family}.{{large,xlarge,2xlarge}}"));
     let has_static_pool = dice.chance(10);
@@ -39,7 +40,7 @@ pub(super) fn generate(dice: &mut Dice, provider: &str) -> Value {
         "kind": "Scenario",
         "karpenter": {"version": "latest", "featureGates": gates},
         "cloud": {
-            "provider": provider,
+            "provider": provider.profile().name,
             "catalog": "ec2",
             "flavors": flavors,
             "boot": dice.time(10, 45),

@@ -9,7 +9,7 @@ mod timeline;
 
 use std::path::Path;
 
-use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, Scenario, load_from};
+use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, Provider, Scenario, load_from};
 use serde_json::{Value, json};
 
 use dice::Dice;
@@ -19,9 +19,9 @@ use timeline::Cast;
 /// What a hunt varies.
 #[derive(Debug, Clone)]
 pub enum Ground {
-    /// Clusters of its own, for the provider of this name.
+    /// Clusters of its own, for this provider.
     Generated {
-        provider: String,
+        provider: Provider,
     },
     Given(Box<Plan>),
 }
@@ -30,7 +30,7 @@ pub enum Ground {
 pub fn case(ground: &Ground, seed: u64, number: u64) -> Result<Scenario, Error> {
     let mut dice = Dice::new(seed, number);
     let mut document = match ground {
-        Ground::Generated { provider } => cluster::generate(&mut dice, provider),
+        Ground::Generated { provider } => cluster::generate(&mut dice, *provider),
         Ground::Given(plan) => crate::shrink::alone(plan).expand(),
     };
     document["name"] = format!("case-{number}").into();

@@ -2,12 +2,13 @@ use std::collections::BTreeSet;
 
 use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
-use churnlab_scenario::{Disk, FindingKind, Overrides, Plan, Probe, load_from};
+use churnlab_scenario::{Disk, FindingKind, Overrides, Plan, Probe, Provider, load_from};
 
 use crate::ovh;
 
 fn generated(provider: &str, seed: u64, number: u64) -> Plan {
-    let made = case(&Ground::Generated { provider: provider.to_owned() }, seed, number);
+    let made =
+        case(&Ground::Generated { provider: Provider::named(provider).unwrap() }, seed, number);
     made.unwrap_or_else(|error| panic!("case {number} for {provider}: {error}")).plans.remove(0)
 }
 

@@ -9,10 +9,7 @@ use super::{Build, Feature, Profile};
 use crate::error::{Error, Result};
 use crate::kinds::{Kind, cluster_wide, group_of};
 use crate::node_class::{STAND_IN, is_node_class};
-use crate::{Files, documents_under, read_documents};
-
-/// These stand for what a provider does by itself, so the cloud's client has no way to carry them.
-const FAULTS_OF_A_PROVIDER: [&str; 3] = ["drift", "omit-labels", "node-class-not-ready"];
+use crate::{Effect, Files, documents_under, read_documents};
 
 /// What all such providers share. Each puts its own node class in.
 pub(crate) const PROFILE: Profile = Profile {
@@ -29,12 +26,13 @@ pub(crate) const PROFILE: Profile = Profile {
         | Feature::Quota
         | Feature::RepeatedLaunches
         | Feature::NodeClassChange => true,
-        Feature::Fault(name) => !FAULTS_OF_A_PROVIDER.contains(&name),
+        // These stand for what a provider does by itself, so the cloud's client has no way to carry them.
+        Feature::Fault(Effect::Drift | Effect::OmitLabels(_) | Effect::NodeClassNotReady) => false,
+        Feature::Fault(effect) => !matches!(effect, Effect::Aws(_)),
         Feature::Learning
         | Feature::Pick
         | Feature::FlavorsByPool
         | Feature::Ec2Settings
-        | Feature::AwsFault(_)
         | Feature::AwsCalls
         | Feature::Hiding => false,
     },

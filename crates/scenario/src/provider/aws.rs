@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Build, Feature, Profile};
+use crate::Effect;
 use crate::kinds::{Kind, cluster_wide};
 
 pub(crate) const NODE_CLASS: Kind =
@@ -41,9 +42,6 @@ pub const AWS_CALLS: [&str; 29] = [
     "TerminateInstances",
 ];
 
-/// These stand for what a provider does by itself, so no reply of AWS can carry them.
-const FAULTS_OF_A_PROVIDER: [&str; 3] = ["catalog-error", "omit-labels", "node-class-not-ready"];
-
 pub(super) const PROFILE: Profile = Profile {
     name: "aws",
     build: Build::AwsController,
@@ -56,8 +54,11 @@ pub(super) const PROFILE: Profile = Profile {
         Feature::Quota | Feature::NodeClassChange | Feature::Ec2Settings | Feature::AwsCalls => {
             true
         }
-        Feature::AwsFault(_) => true,
-        Feature::Fault(name) => !FAULTS_OF_A_PROVIDER.contains(&name),
+        // These stand for what a provider does by itself, so no reply of AWS can carry them.
+        Feature::Fault(
+            Effect::CatalogError | Effect::OmitLabels(_) | Effect::NodeClassNotReady,
+        ) => false,
+        Feature::Fault(_) => true,
         Feature::Learning
         | Feature::FalseFigures
         | Feature::AdvertiseRule

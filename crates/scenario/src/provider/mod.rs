@@ -9,6 +9,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde_json::{Value, json};
 
+use crate::Effect;
 use crate::kinds::Kind;
 pub use author::Author;
 pub use aws::AWS_CALLS;
@@ -47,7 +48,7 @@ pub struct Profile {
     pub runs_without_the_lab: bool,
     /// Of a node class that a pool names and no manifest defines.
     pub(crate) usual_class_spec: Option<fn() -> Value>,
-    pub(crate) supports: fn(Feature) -> bool,
+    pub(crate) supports: fn(Feature<'_>) -> bool,
 }
 
 /// The program that a provider is part of, which also says how it is started.
@@ -62,8 +63,8 @@ pub enum Build {
 }
 
 /// What a scenario may ask of its provider.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Feature {
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Feature<'a> {
     Learning,
     FalseFigures,
     AdvertiseRule,
@@ -73,10 +74,7 @@ pub(crate) enum Feature {
     RepeatedLaunches,
     NodeClassChange,
     Ec2Settings,
-    /// By its type.
-    Fault(&'static str),
-    /// One that only AWS's own protocols can carry.
-    AwsFault(&'static str),
+    Fault(&'a Effect),
     AwsCalls,
     /// A shortage says what the provider is to hide.
     Hiding,
@@ -152,7 +150,7 @@ impl Profile {
     }
 }
 
-impl Display for Feature {
+impl Display for Feature<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Learning => "learning",
@@ -166,7 +164,7 @@ impl Display for Feature {
             Self::Ec2Settings => "an EC2NodeClass's settings",
             Self::AwsCalls => "a count of calls to AWS",
             Self::Hiding => "`hide`",
-            Self::Fault(name) | Self::AwsFault(name) => return write!(f, "the fault `{name}`"),
+            Self::Fault(effect) => return write!(f, "the fault `{}`", effect.name()),
         })
     }
 }

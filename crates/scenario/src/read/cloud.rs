@@ -95,7 +95,7 @@ impl Cloud {
     }
 
     /// Fails unless the provider can honour it.
-    pub(super) fn require(&self, feature: Feature, at: &At) -> Result<()> {
+    pub(super) fn require(&self, feature: Feature<'_>, at: &At) -> Result<()> {
         let own = self.plan.provider.profile();
         if (own.supports)(feature) {
             return Ok(());

@@ -42,9 +42,7 @@ impl Reader<'_, '_> {
             return Err(entry.at.error(format!("`{}` does not apply to `{name}`", entry.key)));
         }
         let effect = (row.read)(&node, &self.cloud.plan)?;
-        let feature =
-            if matches!(effect, Effect::Aws(_)) { Feature::AwsFault } else { Feature::Fault };
-        self.cloud.require(feature(row.name), &written.at)?;
+        self.cloud.require(Feature::Fault(&effect), &written.at)?;
         if let Some(hide) = node.entry("hide") {
             self.cloud.require(Feature::Hiding, &hide.at)?;
         }

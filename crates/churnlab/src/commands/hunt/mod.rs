@@ -9,10 +9,11 @@ use std::time::Duration;
 
 use churnlab_explore::hunt::Ground;
 use churnlab_results::Shard;
-use churnlab_scenario::parse_duration;
+use churnlab_scenario::{Provider, parse_duration};
 use churnlab_text::{experiment, printable};
 
 use crate::output::{self, Format};
+use crate::own_provider::built_in_provider;
 use crate::session::LabOptions;
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
@@ -51,8 +52,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Option<String>,
     /// Whose provider code runs in the generated clusters
-    #[arg(long, value_name = "NAME", default_value = "lab", value_parser = ["lab", "aws"], conflicts_with = "path")]
-    provider: String,
+    #[arg(long, value_name = "NAME", default_value = "lab", value_parser = built_in_provider(), conflicts_with = "path")]
+    provider: Provider,
     /// Do only this share of the cases
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -78,7 +79,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let (ground, scenario) = ground(args)?;
     let terms = Terms {
         scenario,
-        provider: args.path.is_none().then(|| args.provider.clone()),
+        provider: args.path.is_none().then(|| args.provider.profile().name.to_owned()),
         karpenter: args.karpenter.clone(),
         shard: args.shard,
     };
@@ -120,7 +121,7 @@ fn ground(args: &Args) -> anyhow::Result<(Ground, Option<String>)> {
         if !args.selection.variants.is_empty() || !args.selection.set.is_empty() {
             refuse!("--variant and --set need a scenario to vary");
         }
-        return Ok((Ground::Generated { provider: args.provider.clone() }, None));
+        return Ok((Ground::Generated { provider: args.provider }, None));
     };
     let [scenario] = &args.selection.load(std::slice::from_ref(path))?[..] else {
         refuse!("{} holds several scenarios; name one", path.display());

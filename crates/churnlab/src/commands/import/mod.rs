@@ -12,6 +12,7 @@ use churnlab_toolchain::{Codebase, Version, nearest_release};
 use clap::builder::PossibleValuesParser;
 
 use crate::output;
+use crate::own_provider::built_in_provider;
 use crate::sources::{name_and_value, read_input, unreadable};
 use crate::status::{Status, refuse};
 
@@ -54,8 +55,8 @@ pub(crate) struct Args {
         value_parser = PossibleValuesParser::new(Catalog::advertise_rules()))]
     advertise: Option<String>,
     /// Whose provider code the scenario runs: the lab's model, or the AWS provider's own [default: aws wherever that can run]
-    #[arg(long, value_name = "NAME", value_parser = ["lab", "aws"])]
-    provider: Option<String>,
+    #[arg(long, value_name = "NAME", value_parser = built_in_provider())]
+    provider: Option<Provider>,
     /// Fill ${NAME} in the manifests; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     set: Vec<(String, String)>,
@@ -82,13 +83,11 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
     };
     folder::check_free(&args.out, [SCENARIO_FILE], args.force)?;
     let mut dump = Dump::new(args.anonymize);
-    match args.provider.as_deref() {
-        Some("aws") if options.advertise.is_some() => {
-            refuse!("--advertise does not apply to --provider aws, which works out its own figures")
-        }
-        Some("aws") => dump.run_provider(Provider::Aws),
-        Some(_) => dump.run_provider(Provider::Lab),
-        None => {}
+    if args.provider == Some(Provider::Aws) && options.advertise.is_some() {
+        refuse!("--advertise does not apply to --provider aws, which works out its own figures");
+    }
+    if let Some(provider) = args.provider {
+        dump.run_provider(provider);
     }
     dump.choose_release_by(release_for_tag);
     args.set.iter().for_each(|(name, value)| dump.set(name, value));
