@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use churnlab_scenario::{Author, Disk, Profile, Provider, Scenario};
+use churnlab_scenario::{CustomProvider, Disk, Profile, Provider, Scenario};
 use churnlab_toolchain::ProviderFolder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -25,7 +25,7 @@ pub(crate) struct ProviderFlag {
 
 pub(crate) struct OwnProvider {
     pub(crate) folder: ProviderFolder,
-    pub(crate) author: &'static Author,
+    pub(crate) author: &'static CustomProvider,
 }
 
 impl ProviderFlag {
@@ -36,7 +36,7 @@ impl ProviderFlag {
             refuse!("--provider takes a folder; a scenario chooses `{name}` with `cloud.provider`");
         }
         let folder = ProviderFolder::read(path)?;
-        let author = Author::read(&Disk, &folder.crd_folder()?)?;
+        let author = CustomProvider::read(&Disk, &folder.crd_folder()?)?;
         Ok(Some(OwnProvider { folder, author }))
     }
 

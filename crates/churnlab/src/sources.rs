@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use churnlab_scenario::{
-    Author, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from,
+    CustomProvider, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from,
     read_within_limit,
 };
 use include_dir::{Dir, DirEntry, include_dir};
@@ -138,7 +138,7 @@ impl Selection {
     pub(crate) fn load_for(
         &self,
         paths: &[PathBuf],
-        author: Option<&'static Author>,
+        author: Option<&'static CustomProvider>,
     ) -> anyhow::Result<Vec<Scenario>> {
         let founding = [PathBuf::new()];
         let overrides = Overrides { set: self.set.clone(), provider: author };

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::NODES;
-use crate::belief::Belief;
+use crate::inferred::InferredCatalog;
 use crate::kubelet::Fleet;
 use crate::ledger::{Joining, LaunchRequest, Ledger, Target};
 use crate::socket::{self, Answerer, Refusal};
@@ -42,15 +42,15 @@ pub(crate) struct Order {
     token: String,
 }
 
-pub(crate) struct AuthorsCloud {
+pub(crate) struct CustomCloud {
     fleet: Arc<Fleet>,
     flavors: Mutex<Vec<Flavor>>,
     /// Of each instance that has been launched, by its id.
     labels: Mutex<BTreeMap<String, Labels>>,
-    belief: Mutex<Belief>,
+    inferred: Mutex<InferredCatalog>,
 }
 
-impl Answerer for AuthorsCloud {
+impl Answerer for CustomCloud {
     type Call = Call;
 
     fn world(&self) -> &World {
@@ -78,7 +78,7 @@ impl Answerer for AuthorsCloud {
     }
 }
 
-impl AuthorsCloud {
+impl CustomCloud {
     pub(crate) fn start(
         fleet: Arc<Fleet>,
         plan: &CloudPlan,
@@ -88,7 +88,7 @@ impl AuthorsCloud {
             fleet,
             flavors: Mutex::new(plan.flavors.clone()),
             labels: Mutex::default(),
-            belief: Mutex::new(Belief::new(plan)),
+            inferred: Mutex::new(InferredCatalog::new(plan)),
         });
         socket::listen(&this, path)?;
         Ok(this)
@@ -96,20 +96,20 @@ impl AuthorsCloud {
 
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
         lock(&self.flavors).clone_from(&plan.flavors);
-        self.believe(|belief| belief.follow(plan));
+        self.believe(|inferred| inferred.follow(plan));
     }
 
     pub(crate) fn see_claim(&self, claim: &NodeClaim) {
         let (id, name) = (&claim.status.provider_id, claim.metadata.name.as_deref());
         if let Some(instance) = self.world().ledger(|ledger, _| ledger.adopt(id, name?).cloned()) {
-            self.believe(|belief| belief.see_claim(&instance, &claim.status));
+            self.believe(|inferred| inferred.see_claim(&instance, &claim.status));
         }
     }
 
-    fn believe(&self, change: impl FnOnce(&mut Belief)) {
-        let belief = &mut *lock(&self.belief);
-        change(belief);
-        belief.take_events().into_iter().for_each(|event| self.world().emit(event));
+    fn believe(&self, change: impl FnOnce(&mut InferredCatalog)) {
+        let inferred = &mut *lock(&self.inferred);
+        change(inferred);
+        inferred.take_events().into_iter().for_each(|event| self.world().emit(event));
     }
 
     fn list_flavors(&self) -> Result<Value, Refusal> {
@@ -122,7 +122,7 @@ impl AuthorsCloud {
         });
         let listing =
             listing.ok_or_else(|| Refusal::Failed("injected fault: no catalog".into()))?;
-        self.believe(Belief::note_listing);
+        self.believe(InferredCatalog::note_listing);
         Ok(listing)
     }
 

@@ -8,7 +8,7 @@ use churnlab_scenario::{Fault, FixedNode};
 
 use crate::Error;
 use crate::api::NODES;
-use crate::ledger::{Blow, Deletion, Launch, NewNode, Victim, fixed_id};
+use crate::ledger::{Deletion, InstanceFault, Launch, NewNode, Victim, fixed_id};
 
 use crate::kubelet::{self, Fleet};
 
@@ -105,16 +105,16 @@ pub(crate) fn inject(
 ) -> Result<(), Error> {
     for victim in fleet.world.ledger(|ledger, now| ledger.inject(fault, now))? {
         announce(&victim);
-        let Victim { id, node, blow, .. } = victim;
-        match blow {
-            Blow::Interrupt { notice } => {
+        let Victim { id, node, instance_fault, .. } = victim;
+        match instance_fault {
+            InstanceFault::Interrupt { notice } => {
                 remove_after(fleet, &id, RemovalCause::Interrupted, notice)
             }
-            Blow::Vanish => remove(fleet, &id, RemovalCause::Vanished),
-            Blow::Outage => begin_outage(fleet, node, fault.period),
-            Blow::Silence => begin_silence(fleet, node, fault.period),
+            InstanceFault::Vanish => remove(fleet, &id, RemovalCause::Vanished),
+            InstanceFault::Outage => begin_outage(fleet, node, fault.period),
+            InstanceFault::Silence => begin_silence(fleet, node, fault.period),
             // Drift needs no more than the ledger's note of it.
-            Blow::Drift => {}
+            InstanceFault::Drift => {}
         }
     }
     Ok(())

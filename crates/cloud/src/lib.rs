@@ -7,7 +7,7 @@ mod api;
 mod api_proxy;
 mod author;
 mod aws;
-mod belief;
+mod inferred;
 mod instances;
 mod kubelet;
 mod ledger;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use churnlab_scenario::karpenter::NodeClaim;
 use churnlab_scenario::{Build, CloudPlan, Fault, Plan};
 
-use crate::author::AuthorsCloud;
+use crate::author::CustomCloud;
 use crate::aws::Aws;
 use crate::kubelet::Fleet;
 use crate::providers::Endpoint;
@@ -15,7 +15,7 @@ use crate::{Error, instances};
 pub(crate) enum ProviderSide {
     Socket(Arc<Endpoint>),
     Aws(Arc<Aws>),
-    Author(Arc<AuthorsCloud>),
+    Custom(Arc<CustomCloud>),
 }
 
 impl ProviderSide {
@@ -24,14 +24,14 @@ impl ProviderSide {
             Build::LinkedCore => Endpoint::start(fleet, plan, socket).map(Self::Socket),
             Build::AwsController => Aws::start(fleet, plan).map(Self::Aws),
             Build::AuthorsPackage => {
-                AuthorsCloud::start(fleet, &plan.cloud, socket).map(Self::Author)
+                CustomCloud::start(fleet, &plan.cloud, socket).map(Self::Custom)
             }
         }
     }
 
     fn aws(&self) -> Option<&Aws> {
         match self {
-            Self::Socket(_) | Self::Author(_) => None,
+            Self::Socket(_) | Self::Custom(_) => None,
             Self::Aws(aws) => Some(aws),
         }
     }
@@ -48,7 +48,7 @@ impl ProviderSide {
         match self {
             Self::Socket(_) => {}
             Self::Aws(aws) => aws.see_claim(claim),
-            Self::Author(cloud) => cloud.see_claim(claim),
+            Self::Custom(cloud) => cloud.see_claim(claim),
         }
     }
 
@@ -56,7 +56,7 @@ impl ProviderSide {
         match self {
             Self::Socket(endpoint) => endpoint.see_join(id),
             Self::Aws(aws) => aws.see_join(id),
-            Self::Author(_) => {}
+            Self::Custom(_) => {}
         }
     }
 
@@ -64,7 +64,7 @@ impl ProviderSide {
         match self {
             Self::Socket(endpoint) => endpoint.reconfigure(plan),
             Self::Aws(aws) => aws.reconfigure(plan),
-            Self::Author(cloud) => cloud.reconfigure(plan),
+            Self::Custom(cloud) => cloud.reconfigure(plan),
         }
     }
 
@@ -76,7 +76,7 @@ impl ProviderSide {
             Self::Aws(aws) if aws.change_account(fault)? => Ok(()),
             Self::Aws(aws) => instances::inject(fleet, fault, |victim| aws.announce(victim)),
             // Such a provider asks for its news.
-            Self::Author(_) => instances::inject(fleet, fault, |_| {}),
+            Self::Custom(_) => instances::inject(fleet, fault, |_| {}),
         }
     }
 }

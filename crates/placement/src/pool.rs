@@ -172,10 +172,10 @@ impl<'a> Pool<'a> {
             counts.sort_unstable();
             counts.into_iter().nth_back(rule.min_values.unwrap_or(1) - 1).unwrap_or(0)
         };
-        self.choosy_rules().map(most).min().unwrap_or(u64::MAX)
+        self.min_values_rules().map(most).min().unwrap_or(u64::MAX)
     }
 
-    pub(crate) fn choosy_rules(&self) -> impl Iterator<Item = &Requirement> {
+    pub(crate) fn min_values_rules(&self) -> impl Iterator<Item = &Requirement> {
         self.rules.iter().filter(|rule| rule.min_values > Some(0))
     }
 

@@ -15,7 +15,7 @@ type Sifted<'s> = Result<Vec<Offer<'s>>, Box<Obstacle>>;
 
 impl Pool<'_> {
     /// Why it can launch nothing at all, for any pod.
-    pub fn barrenness(&self) -> Option<Obstacle> {
+    pub fn why_no_offerings(&self) -> Option<Obstacle> {
         let all = self
             .flavors
             .iter()
@@ -44,7 +44,7 @@ impl Pool<'_> {
         if let Some(why) = &self.not_ready {
             return Err(Obstacle::NotReady(why.clone()).into());
         }
-        if let Some(obstacle) = self.allowed.is_empty().then(|| self.barrenness()).flatten() {
+        if let Some(obstacle) = self.allowed.is_empty().then(|| self.why_no_offerings()).flatten() {
             return Err(obstacle.into());
         }
         let offers = self.sift(self.offers(), workload, constraints, held)?;
@@ -75,7 +75,7 @@ impl Pool<'_> {
     }
 
     pub fn lack_of_choice(&self, offers: &[Offer<'_>]) -> Option<Obstacle> {
-        self.choosy_rules().filter(|_| self.insists_on_choice).find_map(|rule| {
+        self.min_values_rules().filter(|_| self.insists_on_choice).find_map(|rule| {
             let values = self.by_value(rule, offers, |_| 1).len();
             (Some(values) < rule.min_values)
                 .then(|| Obstacle::TooLittleChoice { rule: rule.clone(), values })
@@ -106,7 +106,7 @@ impl Pool<'_> {
             all.iter().any(|(flavor, it)| self.meets_all(rules, flavor, it))
         };
         let (rule, earlier) = alone.chain(in_turn).find(|rules| !is_met(rules))?.split_last()?;
-        // Of the earlier rules, only those that it takes are named.
+        // An earlier rule is named only if the last one could be met without it.
         let mut beside = earlier.to_vec();
         for index in (0..beside.len()).rev() {
             let dropped = beside.remove(index);

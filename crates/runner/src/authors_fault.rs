@@ -13,7 +13,7 @@ const ORIGIN: &str = "--provider";
 
 impl Lab<'_> {
     pub(crate) fn runs_authors_provider(&self) -> bool {
-        self.plan.cloud.provider.profile().is_an_authors()
+        self.plan.cloud.provider.profile().is_custom()
     }
 
     /// A provider that ended by itself. A signal comes from elsewhere.

@@ -71,7 +71,7 @@ pub use labels::standard_label;
 pub use limits::{FILE_BYTES as MOST_FILE_BYTES, STARTING_NODES as MOST_STARTING_NODES};
 pub use metrics::*;
 pub use plan::*;
-pub use provider::{AWS_CALLS, Author, Build, Profile, Provider};
+pub use provider::{AWS_CALLS, Build, CustomProvider, Profile, Provider};
 pub use quantity::*;
 pub use read::{Overrides, discover_in, load_from, load_whatif};
 pub use reference::with_reference_tables;

@@ -51,7 +51,7 @@ pub(crate) fn check_conditions(plan: &Plan) -> anyhow::Result<()> {
 }
 
 fn check(plan: &Plan, on_own_karpenter: bool) -> anyhow::Result<()> {
-    if plan.cloud.provider.profile().is_an_authors() && plan.upgrades().next().is_some() {
+    if plan.cloud.provider.profile().is_custom() && plan.upgrades().next().is_some() {
         refuse!("a step cannot restart an author's provider as another `version`");
     }
     for name in releases_named(plan, on_own_karpenter) {

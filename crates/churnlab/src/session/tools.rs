@@ -122,7 +122,7 @@ pub(super) fn karpenters_of(
 
 /// An author's provider needs no other Karpenter, whatever release the plan names.
 pub(super) fn releases_named(plan: &Plan, on_own_karpenter: bool) -> impl Iterator<Item = &str> {
-    let needs_own = on_own_karpenter && !plan.cloud.provider.profile().is_an_authors();
+    let needs_own = on_own_karpenter && !plan.cloud.provider.profile().is_custom();
     needs_own.then_some(plan.karpenter.version.as_str()).into_iter().chain(plan.upgrades())
 }
 

@@ -96,7 +96,7 @@ impl Aws {
         match operation {
             "DescribeInstanceTypes" => Ok(instance_types::describe(flavors, input)),
             "DescribeInstanceTypeOfferings" => {
-                self.believe(|belief| belief.note_listing());
+                self.believe(|inferred| inferred.note_listing());
                 Ok(instance_types::describe_offerings(flavors, input))
             }
             "GetProducts" => Ok(prices::on_demand(flavors, input)),

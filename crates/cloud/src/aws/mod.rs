@@ -29,9 +29,9 @@ use churnlab_scenario::{AwsEffect, CloudPlan, Effect, Fault, Plan};
 use tokio::sync::Notify;
 
 use crate::Error;
-use crate::belief::Belief;
+use crate::inferred::InferredCatalog;
 use crate::kubelet::Fleet;
-use crate::ledger::{Blow, Victim};
+use crate::ledger::{InstanceFault, Victim};
 use crate::loopback::Loopback;
 use crate::world::lock;
 use account::Account;
@@ -46,7 +46,7 @@ pub(crate) struct Aws {
     /// Made up for this run. A request that is signed with any other is refused.
     key_id: String,
     account: Mutex<Account>,
-    belief: Mutex<Belief>,
+    inferred: Mutex<InferredCatalog>,
     message_sent: Notify,
 }
 
@@ -58,7 +58,7 @@ impl Aws {
             address: server.address,
             key_id: format!("CHURNLAB{:032X}", rand::random::<u128>()),
             account: Mutex::new(Account::new(plan)),
-            belief: Mutex::new(Belief::new(&plan.cloud)),
+            inferred: Mutex::new(InferredCatalog::new(&plan.cloud)),
             message_sent: Notify::new(),
         });
         this.believe(|_| {});
@@ -90,20 +90,20 @@ impl Aws {
 
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
         lock(&self.account).flavors.clone_from(&plan.flavors);
-        self.believe(|belief| belief.follow(plan));
+        self.believe(|inferred| inferred.follow(plan));
     }
 
     pub(crate) fn see_claim(&self, claim: &NodeClaim) {
         let (id, name) = (&claim.status.provider_id, claim.metadata.name.as_deref());
         let adopted = self.fleet.world.ledger(|ledger, _| ledger.adopt(id, name?).cloned());
         if let Some(instance) = adopted {
-            self.believe(|belief| belief.see_claim(&instance, &claim.status));
+            self.believe(|inferred| inferred.see_claim(&instance, &claim.status));
         }
     }
 
     pub(crate) fn see_join(&self, id: &str) {
         if let Some(instance) = self.fleet.world.ledger(|ledger, _| ledger.instance(id).cloned()) {
-            self.believe(|belief| belief.see_node(&instance));
+            self.believe(|inferred| inferred.see_node(&instance));
         }
     }
 
@@ -127,23 +127,25 @@ impl Aws {
     }
 
     /// As EventBridge does.
-    pub(crate) fn announce(&self, Victim { id, blow, .. }: &Victim) {
+    pub(crate) fn announce(&self, Victim { id, instance_fault, .. }: &Victim) {
         let now = self.fleet.world.clock.timestamp();
         let account = &mut *lock(&self.account);
         let Some(instance) = account.instances.by_provider_id(id) else { return };
-        let news = match blow {
-            Blow::Interrupt { .. } if instance.is_spot => queue::spot_warning(&instance.id),
-            Blow::Interrupt { .. } => queue::retirement(&instance.id),
-            Blow::Vanish => queue::termination(&instance.id),
-            Blow::Drift | Blow::Outage | Blow::Silence => return,
+        let news = match instance_fault {
+            InstanceFault::Interrupt { .. } if instance.is_spot => {
+                queue::spot_warning(&instance.id)
+            }
+            InstanceFault::Interrupt { .. } => queue::retirement(&instance.id),
+            InstanceFault::Vanish => queue::termination(&instance.id),
+            InstanceFault::Drift | InstanceFault::Outage | InstanceFault::Silence => return,
         };
         account.queue.send(news, &account.region, now);
         self.message_sent.notify_waiters();
     }
 
-    fn believe(&self, change: impl FnOnce(&mut Belief)) {
-        let belief = &mut *lock(&self.belief);
-        change(belief);
-        belief.take_events().into_iter().for_each(|event| self.fleet.world.emit(event));
+    fn believe(&self, change: impl FnOnce(&mut InferredCatalog)) {
+        let inferred = &mut *lock(&self.inferred);
+        change(inferred);
+        inferred.take_events().into_iter().for_each(|event| self.fleet.world.emit(event));
     }
 }

@@ -7,7 +7,7 @@ use churnlab_scenario::{PodBehaviour, lasting_containers};
 use k8s_openapi::api::core::v1::{Pod, PodSpec, Probe};
 use serde_json::{Value, json};
 
-use super::chore::{Chore, PHASE_MARK};
+use super::pod_task::{PHASE_MARK, PodTask};
 use super::readiness::NodeState;
 use crate::Error;
 
@@ -49,28 +49,28 @@ impl Containers {
         })
     }
 
-    pub(super) async fn run(self, mut chore: Chore) -> Result<(), Error> {
+    pub(super) async fn run(self, mut pod_task: PodTask) -> Result<(), Error> {
         let (mut restarts, mut back_off) = (0, Duration::ZERO);
         loop {
-            let started = chore.fleet.world.clock.now();
+            let started = pod_task.fleet.world.clock.now();
             if !self.ready.is_zero() && self.run.is_none_or(|run| self.ready < run) {
-                chore.wait(self.ready, NodeState::responds).await;
-                chore.mark(json!({CONTAINERS_MARK: null})).await?;
+                pod_task.wait(self.ready, NodeState::responds).await;
+                pod_task.mark(json!({CONTAINERS_MARK: null})).await?;
             }
             let Some(run) = self.run else { return Ok(()) };
-            let left = run.saturating_sub(chore.fleet.world.clock.now() - started);
-            chore.wait(left, NodeState::responds).await;
+            let left = run.saturating_sub(pod_task.fleet.world.clock.now() - started);
+            pod_task.wait(left, NodeState::responds).await;
             if !self.restarts {
                 let phase = if self.fails { "Failed" } else { "Succeeded" };
-                return chore.mark(json!({PHASE_MARK: phase})).await;
+                return pod_task.mark(json!({PHASE_MARK: phase})).await;
             }
             if !back_off.is_zero() && run < FORGIVEN_AFTER {
-                chore.mark(json!({CONTAINERS_MARK: "CrashLoopBackOff"})).await?;
-                chore.wait(back_off, NodeState::responds).await;
+                pod_task.mark(json!({CONTAINERS_MARK: "CrashLoopBackOff"})).await?;
+                pod_task.wait(back_off, NodeState::responds).await;
             }
             back_off = (back_off * 2).clamp(FIRST_BACK_OFF, LONGEST_BACK_OFF);
             restarts += 1;
-            chore.mark(self.started(restarts)).await?;
+            pod_task.mark(self.started(restarts)).await?;
         }
     }
 }

@@ -1,12 +1,12 @@
 //! One fake kubelet for each Node that kwok manages. It decides and marks; kwok's Stages write the status.
 
 mod admission;
-mod chore;
 mod containers;
 mod demand;
 mod node;
 mod placement;
 mod pod;
+mod pod_task;
 mod preemption;
 mod readiness;
 mod rules;

@@ -11,10 +11,10 @@ use tokio::task::AbortHandle;
 use super::Fleet;
 use super::Kubelet;
 use super::admission;
-use super::chore::{Chore, PHASE_MARK};
 use super::containers::{Containers, pre_stop_delay};
 use super::demand::Demand;
 use super::placement::Rejection;
+use super::pod_task::{PHASE_MARK, PodTask};
 use super::readiness::NodeState;
 use super::sandbox::Sandbox;
 use crate::Error;
@@ -141,9 +141,9 @@ impl Kubelet {
             return self.start(fleet, uid);
         }
         let node = facts.name.clone();
-        self.then(fleet, uid, Stage::Waiting, |mut chore| async move {
-            chore.wait(Duration::ZERO, NodeState::responds).await;
-            let Chore { fleet, id, .. } = chore;
+        self.then(fleet, uid, Stage::Waiting, |mut pod_task| async move {
+            pod_task.wait(Duration::ZERO, NodeState::responds).await;
+            let PodTask { fleet, id, .. } = pod_task;
             let Some(fresh) = fleet.world.api.node(&node).await? else { return Ok(()) };
             if let Some(kubelet) = fleet.kubelets().by_node.get_mut(&node) {
                 kubelet.decide(&fleet, &id.uid, &NodeFacts::of(&fresh));
@@ -196,16 +196,16 @@ impl Kubelet {
         let (Some(resident), Some(node)) = (self.pods.get(uid), self.facts.clone()) else { return };
         let Resident { containers, startup, .. } = *resident;
         let (sandbox, addresses) = (resident.sandbox.clone(), self.addresses.clone());
-        self.then(fleet, uid, Stage::Starting, move |mut chore| async move {
-            sandbox.prepare(&mut chore, &node, addresses).await;
-            chore.wait(startup, sandbox.needs()).await;
-            chore.mark(containers.started(0)).await
+        self.then(fleet, uid, Stage::Starting, move |mut pod_task| async move {
+            sandbox.prepare(&mut pod_task, &node, addresses).await;
+            pod_task.wait(startup, sandbox.needs()).await;
+            pod_task.mark(containers.started(0)).await
         });
     }
 
     fn run(&mut self, fleet: &Arc<Fleet>, uid: &str) {
         let Some(containers) = self.pods.get(uid).map(|it| it.containers) else { return };
-        self.then(fleet, uid, Stage::Running, move |chore| containers.run(chore));
+        self.then(fleet, uid, Stage::Running, move |pod_task| containers.run(pod_task));
     }
 
     fn stop(&mut self, fleet: &Arc<Fleet>, uid: &str, pod: &Pod) {
@@ -227,12 +227,12 @@ impl Kubelet {
         // A pod that outlasts its removal, as a Job's does, must show that it has ended.
         let lingers = resident.stage != Stage::Ended
             && pod.metadata.finalizers.as_ref().is_some_and(|list| !list.is_empty());
-        self.then(fleet, uid, stage, move |mut chore| async move {
-            chore.wait(time, NodeState::responds).await;
+        self.then(fleet, uid, stage, move |mut pod_task| async move {
+            pod_task.wait(time, NodeState::responds).await;
             if lingers {
-                chore.mark(json!({PHASE_MARK: "Failed"})).await?;
+                pod_task.mark(json!({PHASE_MARK: "Failed"})).await?;
             }
-            chore.fleet.world.api.remove_pod(&chore.id).await
+            pod_task.fleet.world.api.remove_pod(&pod_task.id).await
         });
     }
 
@@ -242,11 +242,11 @@ impl Kubelet {
         fleet: &Arc<Fleet>,
         uid: &str,
         stage: Stage,
-        work: impl FnOnce(Chore) -> Work,
+        work: impl FnOnce(PodTask) -> Work,
     ) {
         let Some(resident) = self.pods.get_mut(uid) else { return };
         let (id, states) = (resident.id.clone(), self.state.subscribe());
-        let task = fleet.world.spawn(work(Chore { fleet: fleet.clone(), id, states }));
+        let task = fleet.world.spawn(work(PodTask { fleet: fleet.clone(), id, states }));
         (resident.stage, resident.task) = (stage, Some(Task(task)));
     }
 }

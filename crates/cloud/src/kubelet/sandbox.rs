@@ -6,10 +6,10 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::chore::Chore;
+use super::pod_task::PodTask;
 use super::readiness::NodeState;
 use crate::node_facts::NodeFacts;
-use crate::storage::{ClaimName, Holdup, Storage, claims_of};
+use crate::storage::{ClaimName, Storage, VolumeWait, claims_of};
 
 /// After this the kubelet reports that it cannot mount a volume. It goes on trying.
 const MOUNT_PATIENCE: Duration = Duration::from_secs(120);
@@ -35,37 +35,41 @@ impl Sandbox {
 
     pub(super) async fn prepare(
         &self,
-        chore: &mut Chore,
+        pod_task: &mut PodTask,
         node: &NodeFacts,
         addresses: Option<Arc<Semaphore>>,
     ) {
-        chore.wait(Duration::ZERO, self.needs()).await;
+        pod_task.wait(Duration::ZERO, self.needs()).await;
         if !self.claims.is_empty() {
-            self.mount(chore, node).await;
+            self.mount(pod_task, node).await;
         }
         if let Some(addresses) = addresses.filter(|_| !self.on_host_network) {
-            self.take_address(chore, addresses).await;
+            self.take_address(pod_task, addresses).await;
         }
-        chore.fleet.stuck_pods().remove(&chore.id.uid);
+        pod_task.fleet.stuck_pods().remove(&pod_task.id.uid);
     }
 
-    async fn mount(&self, chore: &Chore, node: &NodeFacts) {
-        let holdup = |storage: &Storage| self.claims.iter().find_map(|it| storage.holdup(it, node));
-        let mut storage = chore.fleet.storage.clone();
-        let is_settled = |it: &Storage| holdup(it).is_none_or(|holdup| holdup.is_lasting);
+    async fn mount(&self, pod_task: &PodTask, node: &NodeFacts) {
+        let volume_wait =
+            |storage: &Storage| self.claims.iter().find_map(|it| storage.volume_wait(it, node));
+        let mut storage = pod_task.fleet.storage.clone();
+        let is_settled =
+            |it: &Storage| volume_wait(it).is_none_or(|volume_wait| volume_wait.is_lasting);
         tokio::select! {
             _ = storage.wait_for(is_settled) => {}
-            () = chore.fleet.world.clock.sleep(MOUNT_PATIENCE) => {}
+            () = pod_task.fleet.world.clock.sleep(MOUNT_PATIENCE) => {}
         }
-        let Some(Holdup { why, .. }) = holdup(&chore.fleet.storage.borrow()) else { return };
-        report_stuck(chore, "FailedMount", why).await;
-        let _ = storage.wait_for(|it| holdup(it).is_none()).await;
+        let Some(VolumeWait { why, .. }) = volume_wait(&pod_task.fleet.storage.borrow()) else {
+            return;
+        };
+        report_stuck(pod_task, "FailedMount", why).await;
+        let _ = storage.wait_for(|it| volume_wait(it).is_none()).await;
     }
 
-    async fn take_address(&self, chore: &Chore, addresses: Arc<Semaphore>) {
+    async fn take_address(&self, pod_task: &PodTask, addresses: Arc<Semaphore>) {
         if addresses.available_permits() == 0 {
             let why = "failed to assign an IP address to the pod: the node has none left";
-            report_stuck(chore, "FailedCreatePodSandBox", why.to_owned()).await;
+            report_stuck(pod_task, "FailedCreatePodSandBox", why.to_owned()).await;
         }
         if let Ok(address) = addresses.acquire_owned().await {
             let _ = self.address.set(address);
@@ -73,7 +77,7 @@ impl Sandbox {
     }
 }
 
-async fn report_stuck(chore: &Chore, reason: &str, why: String) {
-    chore.fleet.world.api.warn(&chore.id, reason, &why).await;
-    chore.fleet.stuck_pods().insert(chore.id.uid.clone(), why);
+async fn report_stuck(pod_task: &PodTask, reason: &str, why: String) {
+    pod_task.fleet.world.api.warn(&pod_task.id, reason, &why).await;
+    pod_task.fleet.stuck_pods().insert(pod_task.id.uid.clone(), why);
 }

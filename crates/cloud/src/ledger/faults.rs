@@ -49,7 +49,7 @@ impl fmt::Display for Target<'_> {
 
 /// What a fault does to the instances that exist when it is injected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Blow {
+pub(crate) enum InstanceFault {
     Drift,
     Interrupt { notice: Duration },
     Vanish,
@@ -57,7 +57,7 @@ pub(crate) enum Blow {
     Silence,
 }
 
-impl Blow {
+impl InstanceFault {
     /// None for a fault that strikes no instance at once.
     pub(super) fn of(effect: &Effect) -> Option<Self> {
         match *effect {

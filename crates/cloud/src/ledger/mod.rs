@@ -17,7 +17,7 @@ use rand::rngs::ChaCha8Rng;
 
 use crate::Error;
 use faults::Armed;
-pub(crate) use faults::{Blow, Target};
+pub(crate) use faults::{InstanceFault, Target};
 pub(crate) use launch::{Joining, Launch, LaunchError, LaunchRequest};
 pub(crate) use node::{NewNode, NodeLife, fixed_id};
 pub(crate) use stock::Stock;
@@ -78,7 +78,7 @@ pub(crate) struct Victim {
     pub(crate) id: String,
     pub(crate) claim: String,
     pub(crate) node: String,
-    pub(crate) blow: Blow,
+    pub(crate) instance_fault: InstanceFault,
 }
 
 impl Ledger {
@@ -193,15 +193,17 @@ impl Ledger {
         let nth = self.injected.entry(faults::identity(fault)).or_default();
         *nth += 1;
         let mut armed = Armed::new(fault, now, self.seed, *nth);
-        let Some(blow) = Blow::of(&fault.effect) else {
+        let Some(instance_fault) = InstanceFault::of(&fault.effect) else {
             self.armed.push(armed);
             return Ok(Vec::new());
         };
-        let (wanted, eligible): (_, fn(&Machine) -> bool) = match blow {
-            Blow::Drift => ("instance that has yet to drift", |machine| !machine.drifted),
-            Blow::Interrupt { .. } => ("running instance", |machine| !machine.interrupted),
-            Blow::Vanish => ("running instance", |_| true),
-            Blow::Outage | Blow::Silence => ("instance with a Node", |machine| machine.joined),
+        let (wanted, eligible): (_, fn(&Machine) -> bool) = match instance_fault {
+            InstanceFault::Drift => ("instance that has yet to drift", |machine| !machine.drifted),
+            InstanceFault::Interrupt { .. } => ("running instance", |machine| !machine.interrupted),
+            InstanceFault::Vanish => ("running instance", |_| true),
+            InstanceFault::Outage | InstanceFault::Silence => {
+                ("instance with a Node", |machine| machine.joined)
+            }
         };
         let mut exposed: Vec<_> = self.machines.values_mut().collect();
         exposed.retain(|machine| {
@@ -215,13 +217,13 @@ impl Ledger {
         exposed.sort_by_key(|machine| machine.serial);
         let victims = exposed.into_iter().filter_map(|machine| {
             self.events.push(armed.roll(&machine.instance.claim)?);
-            machine.drifted |= blow == Blow::Drift;
-            machine.interrupted |= matches!(blow, Blow::Interrupt { .. });
+            machine.drifted |= instance_fault == InstanceFault::Drift;
+            machine.interrupted |= matches!(instance_fault, InstanceFault::Interrupt { .. });
             Some(Victim {
                 id: machine.instance.id.clone(),
                 claim: machine.instance.claim.clone(),
                 node: machine.node.clone().unwrap_or_default(),
-                blow,
+                instance_fault,
             })
         });
         Ok(victims.collect())

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use churnlab_scenario::{Effect, Fault, Pick, Taint};
 
+use super::advertised_catalog::{AdvertisedCatalog, reservation_label};
 use super::protocol::{Claim, Description, ListedFlavor, Listing};
-use super::told::{Told, reservation_label};
 use crate::ledger::{Joining, Launch, LaunchError, Ledger, Target};
 use crate::socket::Refusal;
 
@@ -20,7 +20,7 @@ pub(super) struct Created {
 
 /// The provider at one moment.
 pub(super) struct LabProvider<'a> {
-    pub(super) told: &'a mut Told,
+    pub(super) advertised_catalog: &'a mut AdvertisedCatalog,
     pub(super) ledger: &'a mut Ledger,
     pub(super) now: Duration,
 }
@@ -30,19 +30,19 @@ impl LabProvider<'_> {
         let target = Target { pool, ..Target::default() };
         let failing = |fault: &Fault| (fault.effect == Effect::CatalogError).then_some(());
         match self.ledger.strike(target, &target.to_string(), self.now, failing).is_empty() {
-            true => Ok(self.told.list(self.ledger.stock(), pool, known, self.now)),
+            true => Ok(self.advertised_catalog.list(self.ledger.stock(), pool, known, self.now)),
             false => Err(Refusal::Failed(format!("injected fault: no catalog for {target}"))),
         }
     }
 
     pub(super) fn describe(&self, id: &str) -> Result<Description, Refusal> {
-        let description = self.ledger.instance(id).and(self.told.instances.get(id));
+        let description = self.ledger.instance(id).and(self.advertised_catalog.instances.get(id));
         description.cloned().ok_or_else(|| Refusal::no_instance(id))
     }
 
     pub(super) fn describe_all(&mut self) -> Vec<Description> {
-        self.told.instances.retain(|id, _| self.ledger.instance(id).is_some());
-        self.told.instances.values().cloned().collect()
+        self.advertised_catalog.instances.retain(|id, _| self.ledger.instance(id).is_some());
+        self.advertised_catalog.instances.values().cloned().collect()
     }
 
     pub(super) fn create(
@@ -60,7 +60,8 @@ impl LabProvider<'_> {
         let (listed, target) = self.choose(&claim.pool, candidates).ok_or_else(|| {
             Refusal::InsufficientCapacity("no offering that suits the claim is available".into())
         })?;
-        let flavor = self.told.flavors(target.pool).iter().find(|it| it.name == target.flavor);
+        let flavor =
+            self.advertised_catalog.flavors(target.pool).iter().find(|it| it.name == target.flavor);
         let found = flavor.and_then(|flavor| Some((flavor, target.among(&flavor.offerings)?)));
         let (flavor, offering) =
             found.ok_or_else(|| LaunchError::Withdrawn { target: target.to_string() })?;
@@ -84,7 +85,7 @@ impl LabProvider<'_> {
         if !claim.is_initial() {
             self.omit_labels(&mut description, target, claim);
         }
-        self.told.instances.insert(launch.id.clone(), description.clone());
+        self.advertised_catalog.instances.insert(launch.id.clone(), description.clone());
         Ok(Created { description, launch: Some(launch), overlay_added_resources })
     }
 
@@ -100,11 +101,12 @@ impl LabProvider<'_> {
             })
         });
         let available = options.filter(|(_, target, _)| {
-            !self.told.hides(*target, self.now) && !self.ledger.stock().is_used_up(*target)
+            !self.advertised_catalog.hides(*target, self.now)
+                && !self.ledger.stock().is_used_up(*target)
         });
         let best = available.min_by(|(_, a, a_price), (_, b, b_price)| {
             let (by_price, by_name) = (a_price.total_cmp(b_price), a.flavor.cmp(b.flavor));
-            let by_rule = match self.told.pick {
+            let by_rule = match self.advertised_catalog.pick {
                 Pick::Cheapest => by_price.then(by_name),
                 Pick::FirstByName => by_name.then(by_price),
             };
@@ -123,7 +125,7 @@ impl LabProvider<'_> {
                 scope.zones = vec![target.zone.to_owned()];
                 scope.capacity_types = vec![target.capacity_type.to_owned()];
             }
-            self.told.hide(scope, self.now.saturating_add(hiding.period));
+            self.advertised_catalog.hide(scope, self.now.saturating_add(hiding.period));
         }
     }
 

@@ -1,11 +1,11 @@
 //! The cloud's side of the providers that are linked with Karpenter's core. What Karpenter is told is decided here.
 
+mod advertised_catalog;
 mod lab;
 mod protocol;
 mod server;
 #[cfg(test)]
 mod tests;
-mod told;
 mod upstream_kwok;
 
 use std::path::Path;
@@ -17,18 +17,18 @@ use churnlab_scenario::{CloudPlan, Plan, Provider};
 use crate::Error;
 use crate::api::NODE_CLAIMS;
 use crate::kubelet::{Fleet, joining_conditions};
-use crate::ledger::{Blow, Victim};
+use crate::ledger::{InstanceFault, Victim};
 use crate::world::lock;
+pub(crate) use advertised_catalog::AdvertisedCatalog;
+use advertised_catalog::RESERVATION_LABEL;
 use lab::LabProvider;
 use protocol::Settings;
-use told::RESERVATION_LABEL;
-pub(crate) use told::Told;
 
 /// Where the linked provider's calls arrive.
 pub(crate) struct Endpoint {
     fleet: Arc<Fleet>,
     settings: Settings,
-    told: Mutex<Told>,
+    advertised_catalog: Mutex<AdvertisedCatalog>,
 }
 
 impl Endpoint {
@@ -36,31 +36,31 @@ impl Endpoint {
         let this = Arc::new(Self {
             fleet,
             settings: settings(plan),
-            told: Mutex::new(Told::new(&plan.cloud)),
+            advertised_catalog: Mutex::new(AdvertisedCatalog::new(&plan.cloud)),
         });
-        this.journal(&mut lock(&this.told));
+        this.journal(&mut lock(&this.advertised_catalog));
         crate::socket::listen(&this, socket)?;
         Ok(this)
     }
 
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
-        let mut told = lock(&self.told);
-        told.renew(plan);
-        self.journal(&mut told);
+        let mut advertised_catalog = lock(&self.advertised_catalog);
+        advertised_catalog.renew(plan);
+        self.journal(&mut advertised_catalog);
     }
 
     /// A provider may learn a flavor's figures from its Node.
     pub(crate) fn see_join(&self, id: &str) {
         let instance = self.fleet.world.ledger(|ledger, _| ledger.instance(id).cloned());
-        let mut told = lock(&self.told);
-        if instance.is_some_and(|it| told.learn(&it.pool, &it.flavor)) {
-            self.journal(&mut told);
+        let mut advertised_catalog = lock(&self.advertised_catalog);
+        if instance.is_some_and(|it| advertised_catalog.learn(&it.pool, &it.flavor)) {
+            self.journal(&mut advertised_catalog);
         }
     }
 
     /// Stands in for the interruption controller that the lab's provider lacks.
     pub(crate) fn announce(&self, victim: &Victim) {
-        if let Blow::Interrupt { .. } = victim.blow {
+        if let InstanceFault::Interrupt { .. } = victim.instance_fault {
             let (fleet, claim) = (self.fleet.clone(), victim.claim.clone());
             self.fleet.world.modelled("An interruption notice deletes the NodeClaim, as a provider's interruption controller does.");
             self.fleet
@@ -69,20 +69,22 @@ impl Endpoint {
         }
     }
 
-    fn journal(&self, told: &mut Told) {
-        told.take_events().into_iter().for_each(|event| self.fleet.world.emit(event));
+    fn journal(&self, advertised_catalog: &mut AdvertisedCatalog) {
+        advertised_catalog.take_events().into_iter().for_each(|event| self.fleet.world.emit(event));
     }
 
     fn lab<T>(&self, work: impl FnOnce(&mut LabProvider<'_>) -> T) -> T {
-        let told = &mut *lock(&self.told);
-        self.fleet.world.ledger(|ledger, now| work(&mut LabProvider { told, ledger, now }))
+        let advertised_catalog = &mut *lock(&self.advertised_catalog);
+        self.fleet
+            .world
+            .ledger(|ledger, now| work(&mut LabProvider { advertised_catalog, ledger, now }))
     }
 }
 
 /// They choose the provider, when the program starts.
 fn settings(plan: &Plan) -> Settings {
     let (upstream, capacity_fix) = match plan.cloud.provider {
-        Provider::Lab | Provider::Aws | Provider::Author(_) => (false, false),
+        Provider::Lab | Provider::Aws | Provider::Custom(_) => (false, false),
         Provider::UpstreamKwok { capacity_fix } => (true, capacity_fix),
     };
     // Karpenter's well-known labels are fixed when it starts, so they include those of flavors yet to come.

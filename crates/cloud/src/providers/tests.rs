@@ -18,16 +18,23 @@ use crate::socket::Refusal;
 
 struct Books {
     ledger: Ledger,
-    told: Told,
+    advertised_catalog: AdvertisedCatalog,
 }
 
 impl Books {
     fn new(plan: &CloudPlan, seed: u64) -> Self {
-        Self { ledger: Ledger::new(plan, &[], seed), told: Told::new(plan) }
+        Self {
+            ledger: Ledger::new(plan, &[], seed),
+            advertised_catalog: AdvertisedCatalog::new(plan),
+        }
     }
 
     fn at(&mut self, time: u64) -> LabProvider<'_> {
-        LabProvider { told: &mut self.told, ledger: &mut self.ledger, now: seconds(time) }
+        LabProvider {
+            advertised_catalog: &mut self.advertised_catalog,
+            ledger: &mut self.ledger,
+            now: seconds(time),
+        }
     }
 
     fn list(&mut self, known: u64) -> Listing {
@@ -194,7 +201,10 @@ fn the_quota_counts_fixed_nodes_and_is_freed_by_removal() {
         labels: BTreeMap::new(),
         taints: Vec::new(),
     };
-    let mut books = Books { ledger: Ledger::new(&plan, &[fixed], 0), told: Told::new(&plan) };
+    let mut books = Books {
+        ledger: Ledger::new(&plan, &[fixed], 0),
+        advertised_catalog: AdvertisedCatalog::new(&plan),
+    };
     let id = launch_for(&mut books, &claim(), 0).unwrap().id;
     let refusal = launch_for(&mut books, &claim(), 0).unwrap_err();
     assert!(matches!(refusal, Refusal::InsufficientCapacity(_)), "{refusal:?}");
@@ -236,14 +246,17 @@ fn learning_corrects_the_flavor_that_joined_and_outlasts_a_reconfiguration() {
         let plan = CloudPlan { learns, ..plan() };
         let mut books = Books::new(&plan, 0);
         let known = books.list(0).generation;
-        books.told.learn(POOL, "cheap");
+        books.advertised_catalog.learn(POOL, "cheap");
         let unchanged = books.list(known).flavors.is_empty();
         assert_eq!(unchanged, learns == Learning::Nothing);
-        let journalled =
-            books.told.take_events().iter().any(|it| matches!(it, Event::Catalog { .. }));
+        let journalled = books
+            .advertised_catalog
+            .take_events()
+            .iter()
+            .any(|it| matches!(it, Event::Catalog { .. }));
         assert_eq!(journalled, !unchanged);
 
-        books.told.renew(&plan);
+        books.advertised_catalog.renew(&plan);
         let listed = books.list(0).flavors;
         assert_eq!((&listed[0].figures, &listed[1].figures), (&figures("5", "4900m"), &expected));
     }
@@ -254,7 +267,7 @@ fn a_pool_with_its_own_flavors_is_listed_and_journalled_apart() {
     let pool_flavors = [(POOL.to_owned(), vec![flavor("own", 1.0)])].into();
     let mut books = Books::new(&CloudPlan { pool_flavors, ..plan() }, 0);
     assert!(
-        matches!(&books.told.take_events()[..], [Event::PoolCatalog { pool, .. }] if pool == POOL)
+        matches!(&books.advertised_catalog.take_events()[..], [Event::PoolCatalog { pool, .. }] if pool == POOL)
     );
     assert_eq!(launch(&mut books, 0), "own/a");
     assert_eq!(books.at(0).list_flavors("other", 0).unwrap().flavors.len(), 3);

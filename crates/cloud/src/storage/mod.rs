@@ -24,7 +24,7 @@ use crate::node_facts::NodeFacts;
 use crate::world::{World, lock};
 pub(crate) use drivers::Drivers;
 pub use drivers::absent_driver;
-pub(crate) use state::{ClaimName, Holdup, Storage, claims_of};
+pub(crate) use state::{ClaimName, Storage, VolumeWait, claims_of};
 use state::{Order, SELECTED_NODE, name_of};
 
 /// Time for a spare volume to be bound first, or for the pod that was applied with the claim to show its node.

@@ -59,7 +59,7 @@ pub(super) enum Supply {
 
 /// Why a volume cannot be mounted.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Holdup {
+pub(crate) struct VolumeWait {
     pub(crate) why: String,
     pub(crate) is_lasting: bool,
 }
@@ -227,30 +227,32 @@ impl Storage {
         Some(Supply::New(volume::of_class(claim, class, &driver, zone)))
     }
 
-    pub(crate) fn holdup(&self, name: &ClaimName, node: &NodeFacts) -> Option<Holdup> {
-        let holdup = |is_lasting, why: &str| {
-            Some(Holdup {
+    pub(crate) fn volume_wait(&self, name: &ClaimName, node: &NodeFacts) -> Option<VolumeWait> {
+        let volume_wait = |is_lasting, why: &str| {
+            Some(VolumeWait {
                 why: format!("the volume claim {} cannot be mounted: {why}", name.1),
                 is_lasting,
             })
         };
-        let Some(claim) = self.claims.get(name) else { return holdup(false, "it does not exist") };
+        let Some(claim) = self.claims.get(name) else {
+            return volume_wait(false, "it does not exist");
+        };
         let Some((volume_name, volume)) =
             volume_name(claim).and_then(|it| self.volumes.get_key_value(it))
         else {
-            return self
-                .refusals
-                .get(name)
-                .map_or_else(|| holdup(false, "it has no volume"), |why| holdup(true, why));
+            return self.refusals.get(name).map_or_else(
+                || volume_wait(false, "it has no volume"),
+                |why| volume_wait(true, why),
+            );
         };
         if !volume::is_within_reach(volume, node) {
-            return holdup(true, &format!("its volume cannot be reached from {}", node.name));
+            return volume_wait(true, &format!("its volume cannot be reached from {}", node.name));
         }
         let driver = &volume.spec.as_ref()?.csi.as_ref()?.driver;
         let needs_attaching =
             driver != ABSENT_DRIVER && !self.drivers_without_attaching.contains(driver);
         if needs_attaching && !self.attached.contains(&(volume_name.clone(), node.name.clone())) {
-            return holdup(false, "its volume is not attached");
+            return volume_wait(false, "its volume is not attached");
         }
         None
     }

@@ -105,8 +105,11 @@ fn a_volume_gets_the_zone_of_its_node_or_else_one_that_is_allowed() {
     let mut confined = storage(json!({"allowedTopologies": only_in("z")}), "ReadWriteOnce");
     assert_eq!(zone_of(&new_volume(&mut confined, None)), "z");
     assert_eq!(confined.supply(&data(), Some(&node("a")), BTreeSet::new()), None);
-    let holdup = confined.holdup(&data(), &node("a")).unwrap();
-    assert!(holdup.is_lasting && holdup.why.contains("allows no volume"), "{holdup:?}");
+    let volume_wait = confined.volume_wait(&data(), &node("a")).unwrap();
+    assert!(
+        volume_wait.is_lasting && volume_wait.why.contains("allows no volume"),
+        "{volume_wait:?}"
+    );
 
     let mut shared = storage(json!({}), "ReadWriteMany");
     assert!(zone_of(&new_volume(&mut shared, Some(&node("a")))).is_null());
@@ -134,15 +137,15 @@ fn a_volume_is_mounted_once_it_is_attached_and_only_in_its_zone() {
     let volume = new_volume(&mut storage, Some(&node("a")));
     storage.see(StorageObject::Volume(parse(volume)), true);
     storage.see(claim(Some("disk"), "ReadWriteOnce", Some("pvc-1")), true);
-    assert!(storage.holdup(&data(), &node("a")).is_some_and(|it| !it.is_lasting));
-    assert!(storage.holdup(&data(), &node("b")).is_some_and(|it| it.is_lasting));
+    assert!(storage.volume_wait(&data(), &node("a")).is_some_and(|it| !it.is_lasting));
+    assert!(storage.volume_wait(&data(), &node("b")).is_some_and(|it| it.is_lasting));
 
     let attachment = json!({
         "spec": {"attacher": "ebs.csi.aws.com", "nodeName": "node", "source": {"persistentVolumeName": "pvc-1"}},
         "status": {"attached": true},
     });
     storage.see(StorageObject::Attachment(parse(attachment)), true);
-    assert_eq!(storage.holdup(&data(), &node("a")), None);
+    assert_eq!(storage.volume_wait(&data(), &node("a")), None);
 }
 
 #[test]

@@ -22,7 +22,7 @@ impl Rule for PoolMatchesNothing {
         let pools = inquiry.snapshot.iter().flat_map(|snapshot| &snapshot.pools);
         pools
             .filter_map(|pool| {
-                Some(Self { pool: pool.name.to_owned(), obstacle: pool.barrenness()? })
+                Some(Self { pool: pool.name.to_owned(), obstacle: pool.why_no_offerings()? })
             })
             .collect()
     }

@@ -128,7 +128,7 @@ impl Replay {
         let snapshot = ClusterSnapshot::of(&self.history);
         let offer =
             snapshot.as_ref().and_then(|snapshot| snapshot.pool(name)).map(|pool| {
-                match pool.barrenness() {
+                match pool.why_no_offerings() {
                     Some(obstacle) => {
                         PoolMatchesNothing { pool: name.to_owned(), obstacle }.to_string()
                     }

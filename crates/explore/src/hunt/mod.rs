@@ -3,8 +3,8 @@
 //! The generator knows what people write and what goes wrong in clouds. It knows no bug.
 
 mod cluster;
-mod dice;
 mod known;
+mod rng;
 mod timeline;
 
 use std::path::Path;
@@ -12,13 +12,13 @@ use std::path::Path;
 use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, Provider, Scenario, load_from};
 use serde_json::{Value, json};
 
-use dice::Dice;
 pub use known::{Corpus, ingredients};
-use timeline::Cast;
+use rng::CaseRng;
+use timeline::StepTargets;
 
 /// What a hunt varies.
 #[derive(Debug, Clone)]
-pub enum Ground {
+pub enum CaseSource {
     /// Clusters of its own, for this provider.
     Generated {
         provider: Provider,
@@ -27,21 +27,21 @@ pub enum Ground {
 }
 
 /// The same seed and number give the same case, whatever else is run.
-pub fn case(ground: &Ground, seed: u64, number: u64) -> Result<Scenario, Error> {
-    let mut dice = Dice::new(seed, number);
-    let mut document = match ground {
-        Ground::Generated { provider } => cluster::generate(&mut dice, *provider),
-        Ground::Given(plan) => crate::shrink::alone(plan).expand(),
+pub fn case(case_source: &CaseSource, seed: u64, number: u64) -> Result<Scenario, Error> {
+    let mut rng = CaseRng::new(seed, number);
+    let mut document = match case_source {
+        CaseSource::Generated { provider } => cluster::generate(&mut rng, *provider),
+        CaseSource::Given(plan) => crate::shrink::alone(plan).expand(),
     };
     document["name"] = format!("case-{number}").into();
     document["summary"] = format!("Case {number} of the hunt with seed {seed}.").into();
-    document["seed"] = dice.between(1, u32::MAX).into();
+    document["seed"] = rng.between(1, u32::MAX).into();
     document["variants"] = json!([{"name": "hunted"}]);
     // This lets Karpenter be started again after a crash, as a kubelet would.
     document["symptom"] = json!({"finding": "controller-crashed"});
-    let cast = Cast::of(&load(&document)?.plans[0]);
+    let targets = StepTargets::of(&load(&document)?.plans[0]);
     let own = document["steps"].as_array().cloned().unwrap_or_default();
-    document["steps"] = own.into_iter().chain(timeline::generate(&mut dice, &cast)).collect();
+    document["steps"] = own.into_iter().chain(timeline::generate(&mut rng, &targets)).collect();
     load(&document)
 }
 

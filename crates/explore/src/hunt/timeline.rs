@@ -8,13 +8,13 @@ use churnlab_scenario::{Plan, Provider, pods_at_once};
 use serde_json::{Value, json};
 
 use super::cluster::without_nulls;
-use super::dice::Dice;
+use super::rng::CaseRng;
 
 /// Longer than the patience of the promises, by what the last change may take.
 const CALM: &str = "9m";
 
 /// What the steps can act on.
-pub(super) struct Cast {
+pub(super) struct StepTargets {
     provider: Provider,
     pools: Vec<String>,
     /// Each with its replicas in `setup`.
@@ -22,14 +22,14 @@ pub(super) struct Cast {
     zones: Vec<String>,
 }
 
-type Happening = fn(&mut Dice, &Cast) -> Option<Vec<Value>>;
+type Happening = fn(&mut CaseRng, &StepTargets) -> Option<Vec<Value>>;
 
 const CHANGES: [Happening; 7] =
     [rescale, rescale, rescale, roll_out, change_pool, delete_claim, protect_nodes];
 const FAULTS: [Happening; 7] =
     [strike_instances, fail_launches, slow_cloud, restart, stale_view, fail_writes, trouble_aws];
 
-impl Cast {
+impl StepTargets {
     pub(super) fn of(plan: &Plan) -> Self {
         let is_service = |kind: &Kind| kind.workload.is_some_and(|it| it.size == Size::Replicas);
         let services = plan.setup.iter().filter(|it| Kind::find(it.kind()).is_some_and(is_service));
@@ -56,13 +56,13 @@ impl Cast {
 }
 
 /// Each case has only some sorts of fault, or none, so that no sort hides what another would show.
-pub(super) fn generate(dice: &mut Dice, cast: &Cast) -> Vec<Value> {
-    let faults = Vec::from_iter((0..dice.pick(&[0, 1, 1, 2, 3])).map(|_| dice.pick(&FAULTS)));
+pub(super) fn generate(rng: &mut CaseRng, targets: &StepTargets) -> Vec<Value> {
+    let faults = Vec::from_iter((0..rng.pick(&[0, 1, 1, 2, 3])).map(|_| rng.pick(&FAULTS)));
     let mut steps = Vec::new();
-    for _ in 0..dice.between(4, 7) {
-        let happening = dice.maybe(45, &faults).unwrap_or_else(|| dice.pick(&CHANGES));
-        steps.extend(happening(dice, cast).into_iter().flatten());
-        let pause = if dice.chance(30) { dice.time(1, 15) } else { dice.time(30, 150) };
+    for _ in 0..rng.between(4, 7) {
+        let happening = rng.maybe(45, &faults).unwrap_or_else(|| rng.pick(&CHANGES));
+        steps.extend(happening(rng, targets).into_iter().flatten());
+        let pause = if rng.chance(30) { rng.time(1, 15) } else { rng.time(30, 150) };
         steps.push(json!({"wait": pause}));
     }
     steps.push(json!({"wait": CALM}));
@@ -75,19 +75,19 @@ fn fault(mut fault: Value) -> Value {
     json!({"fault": without_nulls(fault)})
 }
 
-fn rescale(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let (service, usual) = dice.maybe(100, &cast.services)?;
-    let replicas = if dice.chance(45) {
-        dice.between(1, usual.max(1))
+fn rescale(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let (service, usual) = rng.maybe(100, &targets.services)?;
+    let replicas = if rng.chance(45) {
+        rng.between(1, usual.max(1))
     } else {
-        usual + dice.between(1, usual.max(8))
+        usual + rng.between(1, usual.max(8))
     };
     Some(vec![json!({"scale": {service: replicas}})])
 }
 
 /// A new pod that no node has room for, so that a fault has a launch and writes to strike.
-fn newcomer(dice: &mut Dice, cast: &Cast) -> Value {
-    let labels = json!({"app": format!("burst-{}", dice.between(1000, 9999))});
+fn newcomer(rng: &mut CaseRng, targets: &StepTargets) -> Value {
+    let labels = json!({"app": format!("burst-{}", rng.between(1000, 9999))});
     let apart = json!([{"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": labels}}]);
     let spec = json!({
         "containers": [{"name": "main", "image": "pause", "resources": {"requests": {"cpu": "1500m"}}}],
@@ -96,126 +96,123 @@ fn newcomer(dice: &mut Dice, cast: &Cast) -> Value {
     });
     json!({"apply": {
         "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": labels["app"]},
-        "spec": {"replicas": cast.pools.len().clamp(2, 3), "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}},
+        "spec": {"replicas": targets.pools.len().clamp(2, 3), "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}},
     }})
 }
 
-fn roll_out(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let (service, _) = dice.maybe(100, &cast.services)?;
-    let annotations = json!({"example.com/revision": dice.between(1, 999).to_string()});
+fn roll_out(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let (service, _) = rng.maybe(100, &targets.services)?;
+    let annotations = json!({"example.com/revision": rng.between(1, 999).to_string()});
     Some(vec![
         json!({"patch": {service: {"spec": {"template": {"metadata": {"annotations": annotations}}}}}}),
     ])
 }
 
 /// Its nodes drift.
-fn change_pool(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
+fn change_pool(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
     let (pool, labels) = (
-        dice.maybe(100, &cast.pools)?,
-        json!({"example.com/revision": format!("r{}", dice.between(1, 999))}),
+        rng.maybe(100, &targets.pools)?,
+        json!({"example.com/revision": format!("r{}", rng.between(1, 999))}),
     );
     Some(vec![
         json!({"patch": {format!("NodePool/{pool}"): {"spec": {"template": {"metadata": {"labels": labels}}}}}}),
     ])
 }
 
-fn delete_claim(dice: &mut Dice, _: &Cast) -> Option<Vec<Value>> {
-    Some(vec![json!({"delete": {"of": "NodeClaim", "count": dice.between(1, 2)}})])
+fn delete_claim(rng: &mut CaseRng, _: &StepTargets) -> Option<Vec<Value>> {
+    Some(vec![json!({"delete": {"of": "NodeClaim", "count": rng.between(1, 2)}})])
 }
 
-fn protect_nodes(_: &mut Dice, _: &Cast) -> Option<Vec<Value>> {
+fn protect_nodes(_: &mut CaseRng, _: &StepTargets) -> Option<Vec<Value>> {
     Some(vec![
         json!({"patch": {"of": "Node", "with": {"metadata": {"annotations": {DO_NOT_DISRUPT: "true"}}}}}),
     ])
 }
 
-fn strike_instances(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let (count, period) = (dice.between(1, 2), dice.time(20, 120));
+fn strike_instances(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let (count, period) = (rng.between(1, 2), rng.time(20, 120));
     let blows = [
         json!({"type": "interrupt", "count": count}),
         json!({"type": "vanish", "count": count}),
         json!({"type": "drift", "count": count + 2}),
-        json!({"type": "not-ready", "count": count, "for": period, "status": dice.maybe(50, &["Unknown"])}),
+        json!({"type": "not-ready", "count": count, "for": period, "status": rng.maybe(50, &["Unknown"])}),
     ];
-    cast.has_cloud_faults().then(|| vec![fault(dice.pick(&blows))])
+    targets.has_cloud_faults().then(|| vec![fault(rng.pick(&blows))])
 }
 
-fn fail_launches(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let hide = (cast.provider != Provider::Aws).then_some("1m");
+fn fail_launches(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let hide = (targets.provider != Provider::Aws).then_some("1m");
     let failures = [
-        json!({"type": "launch-error", "count": dice.between(1, 4)}),
-        json!({"type": "insufficient-capacity", "count": dice.between(1, 6), "hide": hide}),
-        json!({"type": "insufficient-capacity", "zone": cast.zones.first(), "count": 3, "hide": hide}),
+        json!({"type": "launch-error", "count": rng.between(1, 4)}),
+        json!({"type": "insufficient-capacity", "count": rng.between(1, 6), "hide": hide}),
+        json!({"type": "insufficient-capacity", "zone": targets.zones.first(), "count": 3, "hide": hide}),
     ];
-    cast.has_cloud_faults().then(|| vec![fault(dice.pick(&failures)), newcomer(dice, cast)])
+    targets.has_cloud_faults().then(|| vec![fault(rng.pick(&failures)), newcomer(rng, targets)])
 }
 
-fn slow_cloud(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let (delay, count) = (dice.time(10, 120), dice.between(1, 3));
-    let steps = match dice.chance(50) {
+fn slow_cloud(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let (delay, count) = (rng.time(10, 120), rng.between(1, 3));
+    let steps = match rng.chance(50) {
         true => vec![
             fault(json!({"type": "slow-launch", "delay": delay, "count": count})),
-            newcomer(dice, cast),
+            newcomer(rng, targets),
         ],
         false => [
             vec![fault(json!({"type": "slow-delete", "delay": delay, "count": count}))],
-            delete_claim(dice, cast)?,
+            delete_claim(rng, targets)?,
         ]
         .concat(),
     };
-    cast.has_cloud_faults().then_some(steps)
+    targets.has_cloud_faults().then_some(steps)
 }
 
 /// Soon after a change, while Karpenter is busy with it.
-fn restart(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let change = dice.pick(&CHANGES)(dice, cast)?;
+fn restart(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let change = rng.pick(&CHANGES)(rng, targets)?;
     Some(
         [
             change,
-            vec![json!({"wait": dice.time(1, 45)}), json!({"restart": {"down": dice.time(0, 30)}})],
+            vec![json!({"wait": rng.time(1, 45)}), json!({"restart": {"down": rng.time(0, 30)}})],
         ]
         .concat(),
     )
 }
 
-fn stale_view(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
-    let (kind, change) = match dice.between(0, 2) {
-        0 => ("NodeClaim", newcomer(dice, cast)),
-        1 => ("Node", newcomer(dice, cast)),
-        _ => ("Pod", dice.pick(&[roll_out as Happening, rescale])(dice, cast)?.pop()?),
+fn stale_view(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let (kind, change) = match rng.between(0, 2) {
+        0 => ("NodeClaim", newcomer(rng, targets)),
+        1 => ("Node", newcomer(rng, targets)),
+        _ => ("Pod", rng.pick(&[roll_out as Happening, rescale])(rng, targets)?.pop()?),
     };
-    Some(vec![
-        fault(json!({"type": "stale-view", "kind": kind, "for": dice.time(20, 100)})),
-        change,
-    ])
+    Some(vec![fault(json!({"type": "stale-view", "kind": kind, "for": rng.time(20, 100)})), change])
 }
 
-fn fail_writes(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
+fn fail_writes(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
     let failure = json!({
         "type": "write-error",
-        "kind": dice.maybe(70, &["NodeClaim", "Node"]),
-        "applied": dice.maybe(50, &[true]),
-        "probability": dice.pick(&[0.3, 1.0]),
-        "count": dice.between(1, 8),
+        "kind": rng.maybe(70, &["NodeClaim", "Node"]),
+        "applied": rng.maybe(50, &[true]),
+        "probability": rng.pick(&[0.3, 1.0]),
+        "count": rng.between(1, 8),
     });
     Some(
         [
             vec![fault(failure)],
-            dice.pick(&[change_pool as Happening, delete_claim])(dice, cast)?,
-            vec![newcomer(dice, cast)],
+            rng.pick(&[change_pool as Happening, delete_claim])(rng, targets)?,
+            vec![newcomer(rng, targets)],
         ]
         .concat(),
     )
 }
 
-fn trouble_aws(dice: &mut Dice, cast: &Cast) -> Option<Vec<Value>> {
+fn trouble_aws(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
     let troubles = [
-        json!({"type": "throttle", "for": dice.time(30, 90), "probability": 0.7}),
-        json!({"type": "slow-call", "call": "CreateFleet", "delay": dice.time(5, 60), "count": 2}),
-        json!({"type": "visible-late", "delay": dice.time(5, 90), "count": 2}),
+        json!({"type": "throttle", "for": rng.time(30, 90), "probability": 0.7}),
+        json!({"type": "slow-call", "call": "CreateFleet", "delay": rng.time(5, 60), "count": 2}),
+        json!({"type": "visible-late", "delay": rng.time(5, 90), "count": 2}),
     ];
-    match cast.provider == Provider::Aws {
-        true => Some(vec![fault(dice.pick(&troubles)), newcomer(dice, cast)]),
-        false => fail_writes(dice, cast),
+    match targets.provider == Provider::Aws {
+        true => Some(vec![fault(rng.pick(&troubles)), newcomer(rng, targets)]),
+        false => fail_writes(rng, targets),
     }
 }

@@ -92,7 +92,7 @@ fn obstacle(pool: &Pool<'_>, workload: &Workload) -> Option<Obstacle> {
     };
     offers.map_or_else(
         |obstacle| Some(*obstacle),
-        |left| pool.barrenness().filter(|_| left.is_empty()),
+        |left| pool.why_no_offerings().filter(|_| left.is_empty()),
     )
 }
 

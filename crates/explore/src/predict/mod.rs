@@ -151,7 +151,7 @@ impl<'a> Model<'a> {
     /// The pools that can launch nothing, each with the reason.
     pub fn barren_pools(&self) -> Vec<(&'a str, Obstacle)> {
         let pools = self.pools.iter().chain(&self.static_pools);
-        pools.filter_map(|pool| Some((pool.name, pool.barrenness()?))).collect()
+        pools.filter_map(|pool| Some((pool.name, pool.why_no_offerings()?))).collect()
     }
 
     /// What each workload's pod requests once it is admitted, by `Kind/namespace/name`.

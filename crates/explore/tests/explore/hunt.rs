@@ -1,14 +1,14 @@
 use std::collections::BTreeSet;
 
 use churnlab_diagnosis::Finding;
-use churnlab_explore::hunt::{Corpus, Ground, case, ingredients};
+use churnlab_explore::hunt::{CaseSource, Corpus, case, ingredients};
 use churnlab_scenario::{Disk, FindingKind, Overrides, Plan, Probe, Provider, load_from};
 
 use crate::ovh;
 
 fn generated(provider: &str, seed: u64, number: u64) -> Plan {
     let made =
-        case(&Ground::Generated { provider: Provider::named(provider).unwrap() }, seed, number);
+        case(&CaseSource::Generated { provider: Provider::named(provider).unwrap() }, seed, number);
     made.unwrap_or_else(|error| panic!("case {number} for {provider}: {error}")).plans.remove(0)
 }
 
@@ -38,7 +38,7 @@ fn cases_are_sound_scenarios_and_hold_every_sort_of_trouble() {
 #[test]
 fn a_given_scenario_keeps_its_cluster_and_its_steps() {
     let own = ovh("patched", "2500Mi");
-    let varied = case(&Ground::Given(own.clone().into()), 1, 1).unwrap().plans.remove(0);
+    let varied = case(&CaseSource::Given(own.clone().into()), 1, 1).unwrap().plans.remove(0);
     let [own, varied] = [own, varied].map(|plan| plan.expand());
     assert_eq!((&own["setup"], &own["cloud"]), (&varied["setup"], &varied["cloud"]));
     let [own, varied] = [&own, &varied].map(|it| it["steps"].as_array().unwrap());

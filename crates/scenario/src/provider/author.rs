@@ -39,21 +39,21 @@ pub(crate) const PROFILE: Profile = Profile {
 };
 
 #[derive(Debug)]
-pub struct Author {
+pub struct CustomProvider {
     pub(super) profile: Profile,
     kinds: Vec<Kind>,
     crds: BTreeMap<String, String>,
 }
 
-impl PartialEq for Author {
+impl PartialEq for CustomProvider {
     fn eq(&self, other: &Self) -> bool {
         self.crds == other.crds
     }
 }
 
-impl Eq for Author {}
+impl Eq for CustomProvider {}
 
-impl Author {
+impl CustomProvider {
     /// Reads the CRDs in a folder. The result lasts as long as the program, like every other provider's profile.
     pub fn read(files: &dyn Files, folder: &Path) -> Result<&'static Self, Error> {
         let refuse = |why: String| Error::new(format!("{}: {why}", folder.display()), None);

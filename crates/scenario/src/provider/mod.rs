@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::Effect;
 use crate::kinds::Kind;
-pub use author::Author;
+pub use author::CustomProvider;
 pub use aws::AWS_CALLS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Provider {
     Lab,
     UpstreamKwok { capacity_fix: bool },
     Aws,
-    Author(&'static Author),
+    Custom(&'static CustomProvider),
 }
 
 /// The providers that a scenario can choose.
@@ -86,7 +86,7 @@ impl Provider {
             Self::Lab => &lab::PROFILE,
             Self::UpstreamKwok { .. } => &upstream_kwok::PROFILE,
             Self::Aws => &aws::PROFILE,
-            Self::Author(author) => &author.profile,
+            Self::Custom(author) => &author.profile,
         }
     }
 
@@ -95,7 +95,7 @@ impl Provider {
         match self {
             Self::Lab
             | Self::Aws
-            | Self::Author(_)
+            | Self::Custom(_)
             | Self::UpstreamKwok { capacity_fix: false } => &[],
             Self::UpstreamKwok { capacity_fix: true } => &[upstream_kwok::CAPACITY_FIX],
         }
@@ -125,7 +125,7 @@ impl Profile {
     }
 
     /// It is the package that `--provider` names, which brings a Karpenter of its own.
-    pub fn is_an_authors(&self) -> bool {
+    pub fn is_custom(&self) -> bool {
         self.build == Build::AuthorsPackage
     }
 

@@ -16,7 +16,7 @@ use crate::provider::{Feature, PATCHED, Profile, author, profiles};
 use crate::word::Word;
 
 use crate::tree::{At, Node};
-use crate::{Author, CloudPlan, Flavor, Learning, Pick, Provider};
+use crate::{CloudPlan, CustomProvider, Flavor, Learning, Pick, Provider};
 
 pub(super) struct Cloud {
     /// As written, merged and with variables replaced.
@@ -100,7 +100,7 @@ impl Cloud {
         if (own.supports)(feature) {
             return Ok(());
         }
-        if let Provider::Author(_) = self.plan.provider {
+        if let Provider::Custom(_) = self.plan.provider {
             let error = at.error(format!("a run with --provider cannot honour {feature}"));
             return Err(error
                 .note("that stands for what another provider does, and yours decides for itself"));
@@ -150,7 +150,7 @@ fn fraction(node: &Node) -> Result<f64> {
     share.ok_or_else(|| node.expected("a share below 1, such as 0.075"))
 }
 
-pub(super) fn provider(node: &Node, author: Option<&'static Author>) -> Result<Provider> {
+pub(super) fn provider(node: &Node, author: Option<&'static CustomProvider>) -> Result<Provider> {
     let profile = match node.get("provider") {
         Some(name) => Profile::named(name.str()?)
             .ok_or_else(|| name.unknown("provider", Provider::names()))?,
@@ -178,6 +178,6 @@ pub(super) fn provider(node: &Node, author: Option<&'static Author>) -> Result<P
         }
         Ok(PATCHED)
     })?;
-    let chosen = author.map(Provider::Author).or(patches.first().copied());
+    let chosen = author.map(Provider::Custom).or(patches.first().copied());
     Ok(chosen.or(Provider::named(profile.name)).unwrap_or(Provider::Lab))
 }

@@ -13,13 +13,13 @@ use crate::error::{Error, Result};
 use crate::files::documents_under;
 use crate::recording::Recording;
 use crate::tree::{At, Node, Source, parse};
-use crate::{Author, Catalog, Files, ObjectRef, Selection, limits};
+use crate::{Catalog, CustomProvider, Files, ObjectRef, Selection, limits};
 
 pub(super) struct Library<'a> {
     files: &'a dyn Files,
     scenario: &'a Path,
     /// The provider that the command line names.
-    pub(super) author: Option<&'static Author>,
+    pub(super) author: Option<&'static CustomProvider>,
     paths: Vec<PathBuf>,
     documents: BTreeMap<PathBuf, Rc<[Node]>>,
     catalogs: BTreeMap<String, Rc<Catalog>>,

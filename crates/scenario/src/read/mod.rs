@@ -44,7 +44,7 @@ use indexmap::IndexSet;
 use crate::error::Error;
 use crate::grammar::{ApiVersion, ScenarioKind};
 use crate::tree::Node;
-use crate::{Author, Files, Identity, Plan, Scenario, limits};
+use crate::{CustomProvider, Files, Identity, Plan, Scenario, limits};
 pub use discover::discover_in;
 use fingerprint::Fingerprint;
 use library::Library;
@@ -59,7 +59,7 @@ pub struct Overrides {
     /// Variables by name, with their new values as typed.
     pub set: Vec<(String, String)>,
     /// The provider that `--provider` names, on which every variant then runs.
-    pub provider: Option<&'static Author>,
+    pub provider: Option<&'static CustomProvider>,
 }
 
 /// Reads a scenario and the files that it names, and checks all that can be checked without a cluster.

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use churnlab_diagnosis::Finding;
-use churnlab_explore::hunt::{Corpus, Ground, case};
+use churnlab_explore::hunt::{CaseSource, Corpus, case};
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_results::{Run, Shard, Summary};
 use churnlab_scenario::{FindingKind, Scenario};
 
 use super::Args;
-use super::book::Book;
+use super::state::HuntState;
 use crate::output;
 use crate::session::RunSettings;
 use crate::sources::every_shipped;
@@ -21,7 +21,7 @@ use crate::trials::Trials;
 pub(super) struct Hunter<'a> {
     pub(super) args: &'a Args,
     pub(super) corpus: Corpus,
-    ground: Ground,
+    case_source: CaseSource,
     pub(super) trials: Trials,
     started: Instant,
     /// The real time that a resumed hunt had spent before.
@@ -36,50 +36,54 @@ pub(super) struct Played {
 }
 
 impl<'a> Hunter<'a> {
-    pub(super) fn new(args: &'a Args, ground: Ground, book: &Book) -> anyhow::Result<Self> {
+    pub(super) fn new(
+        args: &'a Args,
+        case_source: CaseSource,
+        state: &HuntState,
+    ) -> anyhow::Result<Self> {
         let corpus = Corpus::new(&every_shipped()?);
         // A hunt resumes by its own state. It runs one scenario several times, so no stored run may stand in for a new one.
         let settings = RunSettings::once(args.karpenter.as_deref());
-        let trials = Trials::open(&args.lab, book.directory.join("runs"), settings)?;
+        let trials = Trials::open(&args.lab, state.directory.join("runs"), settings)?;
         Ok(Self {
             args,
             corpus,
-            ground,
+            case_source,
             trials,
             started: Instant::now(),
-            seconds_before: book.wall_seconds,
+            seconds_before: state.wall_seconds,
         })
     }
 
     /// Returns the highest status of its runs.
-    pub(super) fn hunt(&mut self, book: &mut Book, last_case: u64) -> anyhow::Result<Status> {
+    pub(super) fn hunt(&mut self, state: &mut HuntState, last_case: u64) -> anyhow::Result<Status> {
         let Shard { index, count } = self.args.shard.unwrap_or(Shard { index: 1, count: 1 });
-        let mut numbers = (book.last_case + 1..=last_case)
+        let mut numbers = (state.last_case + 1..=last_case)
             .filter(|it| (it - 1) % u64::from(count) + 1 == u64::from(index));
         let mut worst = Status::Passed;
-        while !self.is_over(book) {
+        while !self.is_over(state) {
             // The cores idle while a batch ends, and nothing is looked at until it has.
             let batch = Vec::from_iter(numbers.by_ref().take(4 * self.args.lab.clusters_at_most()));
             let cases = batch
                 .iter()
-                .map(|number| case(&self.ground, book.seed, *number))
+                .map(|number| case(&self.case_source, state.seed, *number))
                 .collect::<Result<Vec<_>, _>>()?;
             if cases.is_empty() {
                 break;
             }
             let began = Instant::now();
             let (status, played) = Played::all(&mut self.trials, cases.clone())?;
-            book.case_seconds += began.elapsed().as_secs_f64();
+            state.case_seconds += began.elapsed().as_secs_f64();
             worst = worst.max(status);
             for ((number, scenario), played) in batch.into_iter().zip(cases).zip(played) {
-                if !self.enter(book, number, &scenario, played)? {
+                if !self.enter(state, number, &scenario, played)? {
                     return Ok(Status::Interrupted);
                 }
-                if self.args.fail_fast && book.has_news() {
+                if self.args.fail_fast && state.has_news() {
                     break;
                 }
             }
-            output::note(&format!("Hunt: {}", book.progress()));
+            output::note(&format!("Hunt: {}", state.progress()));
             if status == Status::Interrupted || self.trials.is_interrupted() {
                 return Ok(Status::Interrupted);
             }
@@ -87,21 +91,21 @@ impl<'a> Hunter<'a> {
         Ok(worst)
     }
 
-    fn is_over(&self, book: &Book) -> bool {
+    fn is_over(&self, state: &HuntState) -> bool {
         self.args.period.is_some_and(|period| self.started.elapsed() >= period)
-            || (self.args.fail_fast && book.has_news())
+            || (self.args.fail_fast && state.has_news())
     }
 
     /// False if it was interrupted before the case could be judged.
     fn enter(
         &mut self,
-        book: &mut Book,
+        state: &mut HuntState,
         number: u64,
         scenario: &Scenario,
         played: Played,
     ) -> anyhow::Result<bool> {
         for (finding, cause) in &played.violations {
-            if !self.pursue(book, number, scenario, &played, finding, cause)? {
+            if !self.pursue(state, number, scenario, &played, finding, cause)? {
                 return Ok(false);
             }
         }
@@ -112,13 +116,13 @@ impl<'a> Hunter<'a> {
             .flat_map(|it| &it.runs)
             .find_map(|run| run.invalid.first())
         {
-            Some(reason) => drop(book.invalid.insert(number, reason.clone())),
+            Some(reason) => drop(state.invalid.insert(number, reason.clone())),
             None if played.violations.is_empty() => played.discard(),
             None => {}
         }
-        (book.runs, book.last_case) = (book.runs + 1, number);
-        book.wall_seconds = self.seconds_before + self.started.elapsed().as_secs_f64();
-        book.save().map(|()| true)
+        (state.runs, state.last_case) = (state.runs + 1, number);
+        state.wall_seconds = self.seconds_before + self.started.elapsed().as_secs_f64();
+        state.save().map(|()| true)
     }
 }
 

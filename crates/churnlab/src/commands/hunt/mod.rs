@@ -1,13 +1,13 @@
 //! `churnlab hunt`.
 
-mod book;
 mod hunter;
 mod pursuit;
+mod state;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use churnlab_explore::hunt::Ground;
+use churnlab_explore::hunt::CaseSource;
 use churnlab_results::Shard;
 use churnlab_scenario::{Provider, parse_duration};
 use churnlab_text::{experiment, printable};
@@ -17,8 +17,8 @@ use crate::own_provider::built_in_provider;
 use crate::session::LabOptions;
 use crate::sources::Selection;
 use crate::status::{Status, refuse};
-use book::{Book, Terms};
 use hunter::Hunter;
+use state::{HuntState, Terms};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,7 +76,7 @@ pub(crate) struct Args {
 const USUAL_RUNS: u64 = 100;
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
-    let (ground, scenario) = ground(args)?;
+    let (case_source, scenario) = case_source(args)?;
     let terms = Terms {
         scenario,
         provider: args.path.is_none().then(|| args.provider.profile().name.to_owned()),
@@ -86,28 +86,29 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     if args.shard.is_some() && args.seed.is_none() {
         refuse!("--shard needs --seed, so that all shards deal out the same cases");
     }
-    let mut book = Book::open(&args.lab.out.join(experiment::HUNT), terms, args.seed, args.resume)?;
-    output::note(&format!("Hunting with seed {}, in {}", book.seed, book.directory.display()));
+    let mut state =
+        HuntState::open(&args.lab.out.join(experiment::HUNT), terms, args.seed, args.resume)?;
+    output::note(&format!("Hunting with seed {}, in {}", state.seed, state.directory.display()));
     let last = args.runs.unwrap_or(if args.period.is_some() { u64::MAX } else { USUAL_RUNS });
     let outcome =
-        Hunter::new(args, ground, &book).and_then(|mut hunter| hunter.hunt(&mut book, last));
+        Hunter::new(args, case_source, &state).and_then(|mut hunter| hunter.hunt(&mut state, last));
     if let Err(error) = outcome.as_ref().map_err(Status::of)
-        && book.runs == 0
+        && state.runs == 0
         && error != Status::Interrupted
     {
         return outcome;
     }
     match args.format {
-        Format::Json => output::print_json(&book)?,
-        Format::Text => output::print(&printable(&book.to_string()))?,
+        Format::Json => output::print_json(&state)?,
+        Format::Text => output::print(&printable(&state.to_string()))?,
     }
     let worst = outcome?;
     Ok(if worst == Status::Interrupted {
         output::note("Add --resume to go on from here.");
         worst
-    } else if book.has_news() {
+    } else if state.has_news() {
         Status::Failed
-    } else if book.invalid.len() * 2 > book.runs {
+    } else if state.invalid.len() * 2 > state.runs {
         // A broken lab finds nothing either.
         worst.max(Status::BadInput)
     } else {
@@ -116,17 +117,17 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 }
 
 /// With the name and hash of the scenario, if there is one.
-fn ground(args: &Args) -> anyhow::Result<(Ground, Option<String>)> {
+fn case_source(args: &Args) -> anyhow::Result<(CaseSource, Option<String>)> {
     let Some(path) = &args.path else {
         if !args.selection.variants.is_empty() || !args.selection.set.is_empty() {
             refuse!("--variant and --set need a scenario to vary");
         }
-        return Ok((Ground::Generated { provider: args.provider }, None));
+        return Ok((CaseSource::Generated { provider: args.provider }, None));
     };
     let [scenario] = &args.selection.load(std::slice::from_ref(path))?[..] else {
         refuse!("{} holds several scenarios; name one", path.display());
     };
     let plan = &scenario.plans[0];
     let name = format!("{}/{} {}", scenario.identity.name, plan.variant, scenario.identity.hash);
-    Ok((Ground::Given(plan.clone().into()), Some(name)))
+    Ok((CaseSource::Given(plan.clone().into()), Some(name)))
 }

@@ -11,8 +11,8 @@ use churnlab_scenario::{FindingKind, Plan, Scenario, to_yaml};
 use churnlab_text::printable;
 use serde_json::json;
 
-use super::book::{Book, Violation};
 use super::hunter::{Hunter, Played};
+use super::state::{HuntState, Violation};
 use crate::commands::results::warn_of_exposed_variables;
 use crate::output;
 use crate::status::Status;
@@ -23,10 +23,10 @@ const MOST_REPEATS: usize = 3;
 const MOST_SHRINKING_RUNS: usize = 30;
 
 impl Hunter<'_> {
-    /// Enters the violation in the book. False if it was interrupted first.
+    /// Adds the violation to the hunt's state. Returns false if it was interrupted first.
     pub(super) fn pursue(
         &mut self,
-        book: &mut Book,
+        state: &mut HuntState,
         number: u64,
         case: &Scenario,
         first: &Played,
@@ -44,7 +44,7 @@ impl Hunter<'_> {
                 && it.needs.is_subset(&at_hand)
                 && (it.known.is_none() || it.known == seems_known)
         };
-        if let Some(alike) = book.violations.iter_mut().find(is_alike) {
+        if let Some(alike) = state.violations.iter_mut().find(is_alike) {
             alike.cases.extend((!alike.cases.contains(&number)).then_some(number));
             return Ok(true);
         }
@@ -73,9 +73,9 @@ impl Hunter<'_> {
 
         let shown = pursuit.best.as_ref().unwrap_or(first);
         let finding = shown.shows(kind, cause).unwrap_or(finding);
-        let folder = book.directory.join(format!(
+        let folder = state.directory.join(format!(
             "{kind}-{number}-{}",
-            book.violations.len() + book.unconfirmed.len() + 1
+            state.violations.len() + state.unconfirmed.len() + 1
         ));
         let mut violation = Violation {
             kind,
@@ -93,7 +93,7 @@ impl Hunter<'_> {
             .and_then(|()| fs::write(&violation.scenario, scenario_of(&plan, &violation)));
         written.with_context(|| format!("cannot write in {}", folder.display()))?;
         if pursuit.best.is_none() {
-            book.unconfirmed.push(violation);
+            state.unconfirmed.push(violation);
             return Ok(true);
         }
         let bundle = folder.join("bundle");
@@ -107,7 +107,7 @@ impl Hunter<'_> {
                 output::note(&printable(&format!("There is no bundle for case {number}: {error}")))
             }
         }
-        book.violations.push(violation);
+        state.violations.push(violation);
         Ok(true)
     }
 }

@@ -3,9 +3,9 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
-pub(super) struct Dice(ChaCha8Rng);
+pub(super) struct CaseRng(ChaCha8Rng);
 
-impl Dice {
+impl CaseRng {
     pub(super) fn new(seed: u64, case: u64) -> Self {
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
         generator.set_stream(case);

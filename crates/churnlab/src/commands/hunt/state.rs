@@ -28,7 +28,7 @@ pub(super) struct Terms {
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Book {
+pub(super) struct HuntState {
     format: u32,
     pub seed: u64,
     #[serde(flatten)]
@@ -41,10 +41,10 @@ pub(super) struct Book {
     /// Real time, on the cases and on all else.
     pub case_seconds: f64,
     pub wall_seconds: f64,
-    /// Why each invalid case was that.
+    /// The reason why each invalid case was invalid, by its number.
     pub invalid: BTreeMap<u64, String>,
     pub violations: Vec<Violation>,
-    /// Those that did not show again.
+    /// The violations that did not show again.
     pub unconfirmed: Vec<Violation>,
 }
 
@@ -67,7 +67,7 @@ pub(super) struct Violation {
     pub bundle: Option<PathBuf>,
 }
 
-impl Book {
+impl HuntState {
     pub(super) fn open(
         parent: &Path,
         terms: Terms,
@@ -81,11 +81,11 @@ impl Book {
         let earlier = folders.into_iter().rev().filter(|_| resume).filter_map(|directory| {
             Some(Self { directory: directory.clone(), ..read_json(&directory.join(FILE)).ok()? })
         });
-        if let Some(book) = earlier
+        if let Some(state) = earlier
             .into_iter()
             .find(|it| it.terms == terms && seed.is_none_or(|seed| seed == it.seed))
         {
-            return Ok(book);
+            return Ok(state);
         }
         if resume {
             output::note(&format!(
@@ -124,7 +124,7 @@ impl Book {
     }
 }
 
-impl Display for Book {
+impl Display for HuntState {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let unconfirmed =
             self.unconfirmed.iter().map(|it| (it, "seen once, and not again".to_owned()));

@@ -15,7 +15,7 @@ pub(super) const RESERVATION_LABEL: &str = "churnlab.io/reservation";
 /// Flavors are listed for one pool, or for all the others.
 type ListKey = Option<String>;
 
-pub(crate) struct Told {
+pub(crate) struct AdvertisedCatalog {
     /// By provider id. It may outlast its instance.
     pub(super) instances: BTreeMap<String, Description>,
     pub(super) pick: Pick,
@@ -31,11 +31,11 @@ pub(crate) struct Told {
     generation: u64,
 }
 
-impl Told {
+impl AdvertisedCatalog {
     pub(crate) fn new(plan: &CloudPlan) -> Self {
         // The journal's header has the common list.
         let journalled = BTreeMap::from([(None, plan.flavors.clone())]);
-        let mut told = Self {
+        let mut advertised_catalog = Self {
             instances: BTreeMap::new(),
             pick: plan.pick,
             learns: plan.learns,
@@ -46,8 +46,8 @@ impl Told {
             hidden: Vec::new(),
             generation: 0,
         };
-        told.renew(plan);
-        told
+        advertised_catalog.renew(plan);
+        advertised_catalog
     }
 
     pub(crate) fn renew(&mut self, plan: &CloudPlan) {

@@ -14,13 +14,13 @@ use crate::api::PodId;
 pub(super) const PHASE_MARK: &str = "churnlab.io/phase";
 
 /// What a pod's task works with.
-pub(super) struct Chore {
+pub(super) struct PodTask {
     pub(super) fleet: Arc<Fleet>,
     pub(super) id: PodId,
     pub(super) states: watch::Receiver<NodeState>,
 }
 
-impl Chore {
+impl PodTask {
     /// For `time`, and then until the node is `able`.
     pub(super) async fn wait(&mut self, time: Duration, able: fn(&NodeState) -> bool) {
         self.fleet.world.clock.sleep(time).await;

@@ -10,10 +10,10 @@ use churnlab_scenario::{
     CloudPlan, Flavor, NATIVE_RESOURCES, Quantity, amount, resources_from_api,
 };
 
-use crate::providers::Told;
+use crate::providers::AdvertisedCatalog;
 
-pub(crate) struct Belief {
-    told: Told,
+pub(crate) struct InferredCatalog {
+    advertised_catalog: AdvertisedCatalog,
     plan: CloudPlan,
     /// The flavors as they were when the provider last listed them.
     listed: Vec<Flavor>,
@@ -21,10 +21,10 @@ pub(crate) struct Belief {
     learned: BTreeMap<(String, String), Quantity>,
 }
 
-impl Belief {
+impl InferredCatalog {
     pub(crate) fn new(plan: &CloudPlan) -> Self {
         Self {
-            told: Told::new(plan),
+            advertised_catalog: AdvertisedCatalog::new(plan),
             plan: plan.clone(),
             listed: plan.flavors.clone(),
             learned: BTreeMap::new(),
@@ -32,7 +32,7 @@ impl Belief {
     }
 
     pub(crate) fn take_events(&mut self) -> Vec<Event> {
-        self.told.take_events()
+        self.advertised_catalog.take_events()
     }
 
     /// A node class or a reservation shows within a minute, but a type or a price only at the next listing.
@@ -48,9 +48,9 @@ impl Belief {
                 true
             });
         }
-        self.told.renew(&known);
+        self.advertised_catalog.renew(&known);
         for ((pool, flavor), memory) in &self.learned {
-            self.told.revise(pool, flavor, |it| it.advertised.set_memory(*memory));
+            self.advertised_catalog.revise(pool, flavor, |it| it.advertised.set_memory(*memory));
         }
     }
 
@@ -63,7 +63,7 @@ impl Belief {
 
     /// A NodeOverlay may have changed its other resources.
     pub(crate) fn see_claim(&mut self, instance: &Instance, status: &ClaimStatus) {
-        self.told.revise(
+        self.advertised_catalog.revise(
             &instance.pool,
             &instance.flavor,
             |Flavor { advertised, actual, .. }| {
@@ -84,6 +84,6 @@ impl Belief {
     pub(crate) fn see_node(&mut self, Instance { pool, flavor, actual, .. }: &Instance) {
         let memory = amount(&actual.capacity, "memory");
         self.learned.insert((pool.clone(), flavor.clone()), memory);
-        self.told.revise(pool, flavor, |it| it.advertised.set_memory(memory));
+        self.advertised_catalog.revise(pool, flavor, |it| it.advertised.set_memory(memory));
     }
 }
