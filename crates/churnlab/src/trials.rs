@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_explore::shrink::{Shrunk, Trial, shrink};
-use churnlab_journal::Summary;
+use churnlab_results::Summary;
 use churnlab_scenario::{Plan, Scenario};
 
 use crate::output::{self, Format};

@@ -33,7 +33,7 @@ use dispatcher::{Dispatcher, Message};
 pub(crate) use options::LabOptions;
 pub(crate) use preflight::{check_conditions, check_plan};
 use progress::Display;
-pub(crate) use tools::{chosen_karpenter, codebase};
+pub(crate) use tools::codebase;
 
 pub(crate) struct Session {
     options: LabOptions,

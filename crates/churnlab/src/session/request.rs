@@ -1,6 +1,6 @@
 //! What a session is asked to run, and how.
 
-use churnlab_journal::{ExpectMode, Gate, Shard};
+use churnlab_results::{ExpectMode, Gate, Shard};
 use churnlab_scenario::Scenario;
 use churnlab_toolchain::KarpenterSource;
 
