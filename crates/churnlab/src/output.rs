@@ -7,7 +7,6 @@ use churnlab_results::Summary;
 use churnlab_text::printable;
 use console::{Alignment, Term, measure_text_width, pad_str, style};
 
-
 const WIDTH_OF_A_FILE: usize = 120;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -216,6 +216,11 @@ impl RunSummary {
 }
 
 impl VariantSummary {
+    /// The folder of its run of this number, below that of the batch.
+    pub fn run_name(&self, run: u32) -> String {
+        format!("{}/{run}", self.label)
+    }
+
     /// Of the valid runs of `whatif`.
     pub fn impacts(&self) -> impl Iterator<Item = &Impact> {
         self.runs.iter().filter_map(|run| run.impact.as_ref())

@@ -97,7 +97,7 @@ fn from_run(args: &Args) -> anyhow::Result<(String, Explanation)> {
     let runs =
         Vec::from_iter(runs.filter(|(_, it)| args.run.is_none_or(|number| number == it.run)));
     let place = |(variant, run): &(&VariantSummary, &RunSummary)| {
-        folder.path.join(&variant.label).join(run.run.to_string())
+        folder.path.join(variant.run_name(run.run))
     };
 
     let mut first_refusal = None;

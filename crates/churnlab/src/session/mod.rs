@@ -23,17 +23,17 @@ use churnlab_toolchain::Toolchain;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use container::DEFAULT_IMAGE;
+pub(crate) use options::LabOptions;
+pub(crate) use preflight::{check_conditions, check_plan};
 pub(crate) use request::{Request, RunSettings};
+pub(crate) use tools::codebase;
 
 use crate::output;
 use crate::status::{Status, refuse};
 use batch::Job;
-pub(crate) use container::DEFAULT_IMAGE;
 use dispatcher::{Dispatcher, Message};
-pub(crate) use options::LabOptions;
-pub(crate) use preflight::{check_conditions, check_plan};
 use progress::Display;
-pub(crate) use tools::codebase;
 
 pub(crate) struct Session {
     options: LabOptions,

@@ -66,7 +66,7 @@ pub fn export_judged(
     if fs::read_dir(to).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(ExportError::Occupied { path: to.to_owned() });
     }
-    let run_path = folder.path.join(&variant.label).join(run.run.to_string());
+    let run_path = folder.path.join(variant.run_name(run.run));
 
     let mut scenario = scenario_of_run(folder, run.run)?;
     pin_releases(&mut scenario, summary, variant);
@@ -84,7 +84,7 @@ pub fn export_judged(
     let of_kind =
         |kind: &str| yaml_stream(objects.iter().filter(|o| o["kind"] == kind).cloned().map(clean));
     let log = read(&run_path.join("karpenter.log"))?;
-    let name = format!("{}/{}", variant.label, run.run);
+    let name = variant.run_name(run.run);
     let events =
         folder.runs.iter().filter(|(its, _)| *its == name).flat_map(|(_, run)| run.events());
     let (script, instance_types) = (script::of(&plan), kwok::instance_types(&plan));

@@ -132,14 +132,14 @@ pub(crate) fn render(
 
 /// None for a journal that is too large to hold in memory.
 fn replay(folder: &Path, variant: &VariantSummary, run: &Run) -> Option<Replay> {
-    let path = folder.join(&variant.label).join(run.header.run.to_string()).join(JOURNAL_FILE);
+    let path = folder.join(variant.run_name(run.header.run)).join(JOURNAL_FILE);
     (path.metadata().ok()?.len() <= MOST_REPLAYED_BYTES).then(|| Replay::read(&path).ok())?
 }
 
 /// Of repeated runs, the first with the worst verdict, preferring one that shows the symptom.
 fn most_telling<'a>(variant: &VariantSummary, runs: &'a [(String, Run)]) -> Option<&'a Run> {
     let chosen = variant.runs.iter().rev().max_by_key(|run| (run.verdict, run.reproduced))?;
-    let name = format!("{}/{}", variant.label, chosen.run);
+    let name = variant.run_name(chosen.run);
     runs.iter().find(|(known, _)| *known == name).map(|(_, run)| run)
 }
 

@@ -139,9 +139,8 @@ impl Played {
     }
 
     fn read(summary: Summary) -> anyhow::Result<Self> {
-        let variant = summary.variants.first().map_or("", |it| &it.name);
-        let run =
-            Run::read(&Path::new(&summary.directory).join(variant).join("1").join(JOURNAL_FILE))?;
+        let name = summary.variants.first().map(|variant| variant.run_name(1)).unwrap_or_default();
+        let run = Run::read(&Path::new(&summary.directory).join(name).join(JOURNAL_FILE))?;
         let diagnoses = run.diagnose();
         let violations = diagnoses
             .iter()
