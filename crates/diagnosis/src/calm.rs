@@ -1,8 +1,6 @@
 //! The end of a run, in which no step, fault or crash has got in Karpenter's way.
 
-use std::ops::Range;
-
-use churnlab_journal::history::RunHistory;
+use churnlab_journal::StepVerb;
 
 use crate::rule::Inquiry;
 use crate::snapshot::ClusterSnapshot;
@@ -19,15 +17,15 @@ impl<'a> Calm<'a> {
     /// Returns None if the calm is too short to judge by.
     pub(crate) fn of(inquiry: &Inquiry<'a>) -> Option<Self> {
         let (history, snapshot) = (inquiry.history, inquiry.snapshot?);
-        let is_action = |at: &u64| actions(history, *at..at + 1).next().is_some();
-        let last_action = history.steps.iter().rev().map(|(at, _)| *at).find(is_action);
+        let last_change =
+            history.steps.iter().rfind(|(_, step)| step.changes_something()).map(|(at, _)| *at);
         // Karpenter is down until the next step begins.
-        let restart = history.steps.iter().rposition(|(_, text)| text.starts_with("restart"));
+        let restart = history.steps.iter().rposition(|(_, step)| step.verb == StepVerb::Restart);
         let resumed =
             restart.map(|index| history.steps.get(index + 1).map_or(history.now, |(at, _)| *at));
         let has_crashed = history.panics.iter().any(|panic| panic.is_fatal);
         let marks =
-            [last_action, resumed, history.last_fault, history.refusals.last().map(|(at, _)| *at)];
+            [last_change, resumed, history.last_fault, history.refusals.last().map(|(at, _)| *at)];
         let since = marks.into_iter().flatten().fold(history.zero, u64::max);
         (!has_crashed && since + PATIENCE_MILLIS <= history.now).then_some(Self { snapshot, since })
     }
@@ -35,17 +33,4 @@ impl<'a> Calm<'a> {
     pub(crate) fn has_lasted(&self, since: u64) -> bool {
         self.since.max(since) + PATIENCE_MILLIS <= self.snapshot.history.now
     }
-}
-
-/// How the steps that change the cluster or the cloud begin, in a journal's words.
-const ACTIONS: [&str; 7] =
-    ["apply ", "patch ", "scale ", "delete ", "pin ", "fault ", CLOUD_ACTION];
-
-pub(crate) const CLOUD_ACTION: &str = "change the cloud";
-
-pub(crate) fn actions(history: &RunHistory, span: Range<u64>) -> impl Iterator<Item = &str> {
-    let steps = history.steps.iter().filter(move |(at, _)| span.contains(at));
-    steps
-        .map(|(_, text)| text.as_str())
-        .filter(|text| ACTIONS.iter().any(|it| text.starts_with(it)))
 }

@@ -1,11 +1,11 @@
 //! The lines of `events.jsonl`. Stored runs must open forever: add fields with defaults, and never rename one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use churnlab_scenario::{
-    Condition, Coordinate, Criteria, Figures, Flavor, Identity, Labels, Probe, Resources, Taint,
-};
+use churnlab_scenario::{Figures, Flavor, Labels, Probe, Resources, Taint};
 use serde::{Deserialize, Serialize};
+
+use crate::{Check, Header, Owner, Step};
 
 /// The version of the journal and the summary.
 pub const FORMAT: u32 = 1;
@@ -31,14 +31,11 @@ pub enum Event {
     Date {
         date: String,
     },
-    Step {
-        text: String,
-    },
+    Step(Step),
     Phase {
         name: String,
     },
     MeasureChurn,
-    /// The outcome of a step that judges: `expect`, `until`, `always`, `never` or `settle`.
     Checked(Check),
     /// A reading taken at the end, for the symptom and the final expectations.
     Observed {
@@ -144,7 +141,7 @@ pub struct Spec {
     pub object: serde_json::Value,
 }
 
-/// Of Karpenter, as its log shows it.
+/// A panic of Karpenter's, as its log shows it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Panic {
@@ -153,82 +150,6 @@ pub struct Panic {
     pub place: String,
     /// It ended the process.
     pub is_fatal: bool,
-}
-
-/// How Karpenter was set up.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Configuration {
-    pub feature_gates: BTreeMap<String, bool>,
-    /// Only those that bear on placement.
-    pub settings: BTreeMap<String, String>,
-    /// The labels that only a flavor or an offering can give a Node.
-    pub flavor_keys: BTreeSet<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Header {
-    pub format: u32,
-    pub scenario: Identity,
-    pub variant: String,
-    pub description: Option<String>,
-    /// Its entry on each axis of the scenario's `matrix`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub coordinates: Vec<Coordinate>,
-    /// Equal for variants that make the same change under other variables.
-    #[serde(default)]
-    pub change: String,
-    /// The earlier variants that are this one without some change, the nearest first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub twins: Vec<String>,
-    /// Counts from 1.
-    pub run: u32,
-    pub vars: BTreeMap<String, serde_json::Value>,
-    /// RFC 3339, the machine's time when `at` is zero.
-    pub started_at: String,
-    pub backend: String,
-    pub clock: String,
-    /// A release, or a label for a local checkout.
-    pub karpenter: String,
-    /// The other programs, by name: churnlab, kubernetes, kwok, etcd.
-    pub versions: BTreeMap<String, String>,
-    /// The name of its [`Profile`](churnlab_scenario::Profile).
-    pub provider: String,
-    pub patches: Vec<String>,
-    pub advertise: String,
-    pub flavors: Vec<Flavor>,
-    pub criteria: Criteria,
-    /// Of every price, if the catalog names one.
-    #[serde(default)]
-    pub currency: Option<String>,
-    /// Jobs were not watched, so they cannot be counted. True of a journal that is older than this field.
-    #[serde(default = "yes")]
-    pub lacks_jobs: bool,
-    /// A journal without it has no `spec` or `shape` events either, so no cause that needs them is named.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub configuration: Option<Configuration>,
-}
-
-fn yes() -> bool {
-    true
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Check {
-    /// The step's key and its place, such as `until (loop.yaml:31)`. A `never` is known by it.
-    pub step: String,
-    pub held: bool,
-    /// What went wrong as a whole, such as a timeout.
-    pub detail: Option<String>,
-    /// The conditions, as last seen.
-    pub readings: Vec<Reading>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
-    pub condition: Condition,
-    pub observed: f64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -317,8 +238,8 @@ pub struct PodState {
     pub uid: String,
     pub namespace: String,
     pub name: String,
-    /// The workload as `Kind/name`, with a ReplicaSet traced to its Deployment. None for a bare pod.
-    pub owner: Option<String>,
+    /// A ReplicaSet is traced to its Deployment. A bare pod has no owner.
+    pub owner: Option<Owner>,
     pub requests: Resources,
     pub node: Option<String>,
     /// Created with `nodeName`, or with a selector on the host name.

@@ -57,7 +57,7 @@ impl Writer {
             .and_then(|line| self.file.write_all((line + "\n").as_bytes()))
             .map_err(|source| Error::Write { path: self.path.clone(), source })?;
         match entry.event {
-            Event::Started(_) | Event::Step { .. } | Event::Invalid { .. } | Event::Closed => {
+            Event::Started(_) | Event::Step(_) | Event::Invalid { .. } | Event::Closed => {
                 self.flush()
             }
             Event::Began { .. }

@@ -92,7 +92,7 @@ fn change(variant: &VariantSummary, twin: &VariantSummary) -> Option<String> {
 
 /// What became of the symptom's figures, so that the entry can be read without the table.
 fn relief(variant: &VariantSummary, twin: &VariantSummary) -> Option<String> {
-    let metrics = variant.symptom_subjects().filter(|it| !variant.sample(it).is_empty());
+    let metrics = variant.symptom_metrics.iter().filter(|it| !variant.sample(it).is_empty());
     let moves = metrics.unique().filter_map(|metric| {
         let [from, to] = [twin, variant].map(|it| table::metric_cell(it, metric).text);
         (from != to).then(|| format!("`{metric}` goes from {from} to {to}"))

@@ -66,7 +66,7 @@ fn is_idle(summary: &Summary, metric: &str, nonzero: &[&str]) -> bool {
 
 pub(crate) fn rows(summary: &Summary) -> Vec<Row> {
     let (variants, nonzero) = (&summary.variants, nonzero(summary));
-    let subjects = variants.iter().flat_map(VariantSummary::symptom_subjects);
+    let subjects = variants.iter().flat_map(|variant| &variant.symptom_metrics).map(String::as_str);
     let mut asked = Vec::from_iter(subjects.unique().filter(|it| nonzero.contains(it)));
     let mut rows = Vec::new();
     if !variants.iter().flat_map(|variant| &variant.runs).map(|run| &run.karpenter).all_equal() {

@@ -206,6 +206,6 @@ pub(crate) fn provenance(summary: &Summary) -> String {
         Unit::Seconds.format(runs.iter().map(|run| run.lab_seconds).sum()),
         all(|run| &run.karpenter),
         all(|run| &run.backend),
-        all(|run| &run.clock),
+        all(|run| run.clock.name()),
     )
 }

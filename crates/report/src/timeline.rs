@@ -208,7 +208,7 @@ fn spans(
 
 fn log_line(history: &RunHistory, entry: &Entry) -> Option<LogLine> {
     let (source, text, warning) = match &entry.event {
-        Event::Step { text } => ("step", text.clone(), false),
+        Event::Step(step) => ("step", step.text.clone(), false),
         Event::Phase { name } => ("step", format!("phase {name} begins"), false),
         Event::Fault { effect, target } => ("cloud", format!("fault {effect} hit {target}"), true),
         Event::LaunchFailed { claim, reason, .. } => {

@@ -1,6 +1,6 @@
 //! Turns the runs of a batch into verdicts.
 
-use churnlab_journal::{Check, FORMAT, Header};
+use churnlab_journal::{Check, CheckVerb, FORMAT, Header};
 use churnlab_scenario::{Condition, Op, Operand, Subject, Unit};
 use itertools::Itertools;
 
@@ -51,6 +51,11 @@ fn label(run_name: &str) -> &str {
     run_name.rsplit_once('/').map_or(run_name, |(label, _)| label)
 }
 
+fn metric_of(condition: &Condition) -> Option<String> {
+    let Subject::Metric(name) = &condition.subject else { return None };
+    Some(name.clone())
+}
+
 struct Judge<'a> {
     batch: &'a Batch,
     runs: &'a [(String, Run)],
@@ -88,6 +93,7 @@ impl Judge<'_> {
             patches: header.patches,
             advertise: header.advertise,
             symptom: header.criteria.symptom.iter().map(Condition::to_string).collect(),
+            symptom_metrics: header.criteria.symptom.iter().filter_map(metric_of).collect(),
             runs,
         })
     }
@@ -117,7 +123,7 @@ impl Judge<'_> {
             valid: run.is_valid(),
             reproduced: run.reproduced(),
             backend: header.backend.clone(),
-            clock: header.clock.clone(),
+            clock: header.clock,
             karpenter: header.karpenter.clone(),
             versions: header.versions.clone(),
             started_at: header.started_at.clone(),
@@ -228,7 +234,7 @@ fn step_outcome(run: &Run, (check, counted): &(Check, Vec<String>)) -> Outcome {
         (Some(detail), seen) if seen.is_empty() => detail.clone(),
         (Some(detail), seen) => format!("{seen} ({detail})"),
     };
-    let negation = if check.step.starts_with("never") { "never " } else { "" };
+    let negation = if check.verb == CheckVerb::Never { "never " } else { "" };
     Outcome {
         step: Some(check.step.clone()),
         expected: if expected.is_empty() {

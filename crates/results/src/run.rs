@@ -30,6 +30,8 @@ pub struct Run {
     meter: Meter,
     /// The entries that tell the story but that no record keeps.
     pub remarks: Vec<Entry>,
+    /// How many checks had been made when each phase began.
+    checks_before: BTreeMap<String, usize>,
     observed: Vec<(Probe, f64)>,
     counted_by_metric: BTreeMap<String, Vec<String>>,
     counted_by_probe: Vec<(Probe, Vec<String>)>,
@@ -130,6 +132,10 @@ impl Run {
         found.unwrap_or_default()
     }
 
+    pub(crate) fn last_check_before(&self, phase: &str) -> Option<&Check> {
+        self.checks[..*self.checks_before.get(phase)?].last().map(|(check, _)| check)
+    }
+
     /// A value of this run, as people read it.
     pub(crate) fn format(&self, subject: &Subject, value: f64) -> String {
         match subject {
@@ -142,11 +148,14 @@ impl Run {
         if !self.ended {
             self.meter.apply(&entry);
         }
+        if let Event::Phase { name } = &entry.event {
+            self.checks_before.entry(name.clone()).or_insert(self.checks.len());
+        }
         match entry.event {
             Event::Started(header) => (self.header, self.started) = (*header, true),
             Event::Began { boot_seconds } => (self.boot_seconds, self.began) = (boot_seconds, true),
             Event::Ended { wall_seconds } => (self.wall_seconds, self.ended) = (wall_seconds, true),
-            Event::Step { .. }
+            Event::Step(_)
             | Event::Phase { .. }
             | Event::Fault { .. }
             | Event::LaunchFailed { .. }

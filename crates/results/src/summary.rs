@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use churnlab_diagnosis::Finding;
-use churnlab_journal::MOST_COUNTED;
 use churnlab_journal::history::{Basis, PendingPods, rounded};
+use churnlab_journal::{ClockKind, MOST_COUNTED, RunProvider};
 use churnlab_scenario::Coordinate;
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -95,11 +95,14 @@ pub struct VariantSummary {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub twins: Vec<String>,
     pub vars: BTreeMap<String, serde_json::Value>,
-    pub provider: String,
+    pub provider: RunProvider,
     pub patches: Vec<String>,
     pub advertise: String,
     /// The conditions that define the bug.
     pub symptom: Vec<String>,
+    /// The metrics that those conditions are about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub symptom_metrics: Vec<String>,
     pub runs: Vec<RunSummary>,
 }
 
@@ -113,7 +116,7 @@ pub struct RunSummary {
     /// None if the scenario defines no symptom, or the run is invalid.
     pub reproduced: Option<bool>,
     pub backend: String,
-    pub clock: String,
+    pub clock: ClockKind,
     pub karpenter: String,
     pub versions: BTreeMap<String, String>,
     pub started_at: String,
@@ -228,11 +231,6 @@ impl VariantSummary {
 
     pub fn valid_runs(&self) -> impl Iterator<Item = &RunSummary> {
         self.runs.iter().filter(|run| run.valid)
-    }
-
-    /// What the symptom's conditions are about. Each begins with its subject.
-    pub fn symptom_subjects(&self) -> impl Iterator<Item = &str> {
-        self.symptom.iter().filter_map(|condition| condition.split(' ').next())
     }
 
     /// One metric over the valid runs.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use churnlab_diagnosis::held_by_schedule;
 use churnlab_journal::history::Unrest;
-use churnlab_journal::{Check, Event, MOST_COUNTED, Reading};
+use churnlab_journal::{Check, CheckVerb, Event, MOST_COUNTED, Reading};
 use churnlab_results::Evidence;
 use churnlab_scenario::{Condition, Probe, Subject, format_duration};
 
@@ -74,14 +74,14 @@ impl Lab<'_> {
 
     async fn record_check(
         &self,
-        step: &str,
+        verb: CheckVerb,
         origin: &str,
         failure: Option<String>,
         readings: Vec<Reading>,
     ) -> Result<(), Error> {
         // A `never` fails by what holds, and the others by what does not.
         let is_to_blame = |it: &&Reading| {
-            failure.is_some() && all_hold(std::slice::from_ref(it)) == (step == "never")
+            failure.is_some() && all_hold(std::slice::from_ref(it)) == (verb == CheckVerb::Never)
         };
         let mut counted = Vec::new();
         for reading in readings.iter().filter(is_to_blame) {
@@ -92,8 +92,8 @@ impl Lab<'_> {
             });
         }
         counted.truncate(MOST_COUNTED);
-        let (step, held) = (format!("{step} ({origin})"), failure.is_none());
-        self.log.record(Event::Checked(Check { step, held, detail: failure, readings }));
+        let (step, held) = (format!("{} ({origin})", verb.key()), failure.is_none());
+        self.log.record(Event::Checked(Check { step, verb, held, detail: failure, readings }));
         self.record_counted(None, counted);
         Ok(())
     }
@@ -107,7 +107,7 @@ impl Lab<'_> {
     pub(crate) async fn expect(&self, conditions: &[Condition], origin: &str) -> Result<(), Error> {
         let readings = self.look_for(true, conditions, Duration::ZERO, origin).await?;
         let failure = (!all_hold(&readings)).then(|| "did not hold".into());
-        self.record_check("expect", origin, failure, readings).await
+        self.record_check(CheckVerb::Expect, origin, failure, readings).await
     }
 
     pub(crate) async fn until(
@@ -119,7 +119,7 @@ impl Lab<'_> {
         let readings = self.look_for(true, conditions, timeout, origin).await?;
         let failure =
             (!all_hold(&readings)).then(|| format!("timed out after {}", format_duration(timeout)));
-        self.record_check("until", origin, failure, readings).await
+        self.record_check(CheckVerb::Until, origin, failure, readings).await
     }
 
     /// `always` and `never`. The step takes its whole period either way, so that variants keep one timeline.
@@ -132,11 +132,14 @@ impl Lab<'_> {
     ) -> Result<(), Error> {
         let start = self.clock.now();
         let readings = self.look_for(!truth, conditions, period, origin).await?;
-        let (step, outcome) =
-            if truth { ("always", "stopped holding") } else { ("never", "happened") };
+        let (verb, outcome) = if truth {
+            (CheckVerb::Always, "stopped holding")
+        } else {
+            (CheckVerb::Never, "happened")
+        };
         let after = format_duration(Duration::from_secs((self.clock.now() - start).as_secs()));
         self.record_check(
-            step,
+            verb,
             origin,
             (all_hold(&readings) != truth).then(|| format!("{outcome} after {after}")),
             readings,
@@ -165,7 +168,7 @@ impl Lab<'_> {
                 format_duration(ago)
             )
         });
-        self.record_check("settle", origin, failure, Vec::new()).await
+        self.record_check(CheckVerb::Settle, origin, failure, Vec::new()).await
     }
 
     pub(crate) async fn settle_nodes(
@@ -197,7 +200,7 @@ impl Lab<'_> {
                 format_duration(Duration::from_secs((self.clock.now() - start).as_secs()))
             )
         });
-        self.record_check("settle", origin, failure, Vec::new()).await
+        self.record_check(CheckVerb::Settle, origin, failure, Vec::new()).await
     }
 
     /// Journals what the symptom and the final expectations cannot compute from the other events.

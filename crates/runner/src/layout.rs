@@ -44,7 +44,7 @@ fn tolerates_cordon(workload: &Manifest) -> bool {
 
 fn belongs_to(pod: &PodState, workload: &ObjectRef) -> bool {
     let (kind, name) =
-        pod.owner.as_deref().and_then(|owner| owner.split_once('/')).unwrap_or(("Pod", &pod.name));
+        pod.owner.as_ref().map_or(("Pod", &pod.name), |owner| (&owner.kind, &owner.name));
     workload.matches(kind, &pod.namespace, name)
         || (kind == "StatefulSet"
             && workload.as_replica().is_some()

@@ -9,7 +9,7 @@ use std::time::Instant;
 use churnlab_clock::{Clock, Skipping};
 use churnlab_cloud::{Cloud, STAGES};
 use churnlab_cluster::Cluster;
-use churnlab_journal::{Event, FORMAT, Header};
+use churnlab_journal::{ClockKind, Event, FORMAT, Header};
 use churnlab_results::tries_a_change;
 
 use crate::api::Api;
@@ -208,10 +208,10 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         vars: plan.vars.clone(),
         started_at: clock.origin().to_string(),
         backend: tools.backend.to_owned(),
-        clock: if clock.is_fast() { "fast" } else { "real" }.into(),
+        clock: if clock.is_fast() { ClockKind::Fast } else { ClockKind::Real },
         karpenter: tools.karpenter_label.clone(),
         versions: tools.versions(),
-        provider: plan.cloud.provider.profile().name.into(),
+        provider: plan.cloud.provider.profile().into(),
         patches: plan.cloud.provider.patches().iter().map(ToString::to_string).collect(),
         advertise: plan.cloud.advertise.clone(),
         flavors: plan.cloud.flavors.clone(),

@@ -82,7 +82,7 @@ impl Log {
             | Event::PodGone { .. } => state.last_churn = now,
             Event::Started(_)
             | Event::Date { .. }
-            | Event::Step { .. }
+            | Event::Step(_)
             | Event::Phase { .. }
             | Event::MeasureChurn
             | Event::Checked(_)

@@ -341,7 +341,7 @@ impl Recorder {
         let uid = pod.uid().unwrap_or_default();
         let mut state = observe::pod(&pod, pods.get(&uid));
         state.shape =
-            Some(self.specs.borrow_mut().shape(&self.log, &pod, state.owner.as_deref(), exists));
+            Some(self.specs.borrow_mut().shape(&self.log, &pod, state.owner.as_ref(), exists));
         pod_owners.extend(pod.owner_references().iter().map(|owner| owner.uid.clone()));
         self.track(pods, uid, state, exists, (Event::Pod, |uid| Event::PodGone { uid }));
         if exists { self.cloud.see_pod(&pod) } else { self.cloud.forget_pod(&pod) }

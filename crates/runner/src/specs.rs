@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use churnlab_journal::{Configuration, Event, Spec};
+use churnlab_journal::{Configuration, Event, Owner, Spec};
 use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::{CloudPlan, Plan};
 use k8s_openapi::api::core::v1::{
@@ -38,7 +38,13 @@ pub(crate) struct Specs {
 }
 
 impl Specs {
-    pub(crate) fn shape(&mut self, log: &Log, pod: &Pod, owner: Option<&str>, exists: bool) -> u32 {
+    pub(crate) fn shape(
+        &mut self,
+        log: &Log,
+        pod: &Pod,
+        owner: Option<&Owner>,
+        exists: bool,
+    ) -> u32 {
         let (uid, spec) = (pod.uid().unwrap_or_default(), pod.spec.as_ref());
         let metadata =
             ObjectMeta { generation: pod.metadata.generation, ..metadata(&pod.metadata) };
@@ -50,7 +56,7 @@ impl Specs {
                 let key = format!(
                     "{:?} {} {template}",
                     pod.namespace(),
-                    owner.unwrap_or(&pod.name_any())
+                    owner.map_or_else(|| pod.name_any(), Owner::to_string)
                 );
                 let next = self.shapes.len() as u32;
                 *self.shapes.entry(key).or_insert_with(|| {

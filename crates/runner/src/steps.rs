@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use churnlab_journal::Event;
+use churnlab_journal::{self as journal, Event};
 use churnlab_scenario::karpenter::NodePool;
 use churnlab_scenario::{Action, Effect, Fault, Manifest, Round, Selection, Step};
 
@@ -19,13 +19,13 @@ impl Lab<'_> {
         for alike in steps.chunk_by(|one, next| is_scale(one) && is_scale(next)) {
             // A replay scales many workloads at once, which would bury everything else in a report.
             if alike.len() > MOST_SCALINGS_TOLD {
-                let text =
-                    format!("{}, and {} others", alike[0].action.describe(), alike.len() - 1);
-                self.log.record(Event::Step { text });
+                let others = alike[1..].iter().map(|step| &step.action);
+                self.log
+                    .record(Event::Step(journal::Step::of(&alike[0].action).with_others(others)));
             }
             for step in alike {
                 if alike.len() <= MOST_SCALINGS_TOLD {
-                    self.log.record(Event::Step { text: step.action.describe() });
+                    self.log.record(Event::Step(journal::Step::of(&step.action)));
                 }
                 self.run_step(step).await?;
             }

@@ -17,9 +17,6 @@ pub const STEADY: &str = "steady";
 /// The phase in which the cluster settles once more, if there was load.
 pub const AFTER: &str = "after";
 
-/// The origin of the step that waits for the rollout to end.
-pub const AFTER_THE_CHANGE: &str = "after the change";
-
 /// An import's annotation on a workload: what admission added to its pod's `spec`, as JSON pointers with spaces between.
 pub const ADMITTED: &str = "churnlab/admitted";
 

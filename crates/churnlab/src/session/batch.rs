@@ -7,7 +7,7 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
-use churnlab_journal::JOURNAL_FILE;
+use churnlab_journal::{ClockKind, JOURNAL_FILE};
 use churnlab_report::RunFolder;
 use churnlab_results::{Batch, Run, Shard};
 use churnlab_runner::{ClockChoice, Tools};
@@ -135,8 +135,8 @@ fn is_done(folder: &Path, tools: &Tools, clock: ClockChoice) -> bool {
     let Ok(earlier) = Run::read(&folder.join(JOURNAL_FILE)) else { return false };
     let suits_clock = match clock {
         ClockChoice::Auto => true,
-        ClockChoice::Fast => earlier.header.clock == "fast",
-        ClockChoice::Real => earlier.header.clock == "real",
+        ClockChoice::Fast => earlier.header.clock == ClockKind::Fast,
+        ClockChoice::Real => earlier.header.clock == ClockKind::Real,
     };
     let header = &earlier.header;
     let has_these_tools = header.backend == tools.backend

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use churnlab_journal::Owner;
 use churnlab_scenario::{PodBehaviour, PodLife, PodRule};
 use k8s_openapi::api::core::v1::Pod;
 
@@ -50,9 +51,9 @@ fn matches(rule: &PodRule, pod: &Pod) -> bool {
         && rule.labels.iter().all(|(key, value)| label(key) == Some(value))
 }
 
-/// The workload that a pod belongs to, as `Kind/name`. A ReplicaSet is traced to its Deployment.
-pub fn workload_of(pod: &Pod) -> Option<String> {
-    owner(pod).map(|(kind, name)| format!("{kind}/{name}"))
+/// The workload that a pod belongs to. A ReplicaSet is traced to its Deployment.
+pub fn workload_of(pod: &Pod) -> Option<Owner> {
+    owner(pod).map(|(kind, name)| Owner::new(kind, name))
 }
 
 fn owner(pod: &Pod) -> Option<(&str, &str)> {

@@ -72,7 +72,7 @@ fn a_replica_set_is_traced_to_its_deployment() {
         ("ReplicaSet", "web", "ReplicaSet/web"),
         ("Job", "task-5d4f", "Job/task-5d4f"),
     ] {
-        assert_eq!(workload_of(&owned_pod(kind, owner, "Always")).as_deref(), Some(expected));
+        assert_eq!(workload_of(&owned_pod(kind, owner, "Always")).unwrap().to_string(), expected);
     }
     assert_eq!(workload_of(&Pod::default()), None);
 }

@@ -10,7 +10,6 @@ use churnlab_scenario::FindingKind;
 use churnlab_text::counted;
 use itertools::Itertools;
 
-use crate::calm::actions;
 use crate::names::{Names, workloads};
 use crate::phrases::{listed, time};
 use crate::rule::{Inquiry, Rule};
@@ -115,7 +114,7 @@ fn was_left_alone(history: &RunHistory, span: &Range<u64>) -> bool {
         let removed = machine.removed_at()?;
         Some(history.claim_of(machine)?.leaving().unwrap_or(removed).min(removed))
     });
-    actions(history, span.clone()).next().is_none() && !departures.any(|at| span.contains(&at))
+    history.changes(span.clone()).next().is_none() && !departures.any(|at| span.contains(&at))
 }
 
 impl Display for ConsolidationFlapping {

@@ -4,11 +4,12 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, RunHistory};
+use churnlab_journal::{Step, StepVerb};
 use churnlab_scenario::FindingKind;
+use churnlab_scenario::node_class::is_node_class;
 use churnlab_text::counted;
 use itertools::Itertools;
 
-use crate::calm::{CLOUD_ACTION, actions};
 use crate::names::{Names, grouped, names};
 use crate::phrases::{listed, time};
 use crate::rule::{Inquiry, Rule};
@@ -51,7 +52,7 @@ pub(super) fn born_drifted(history: &RunHistory) -> Vec<(&Claim, u64, &str)> {
         .filter_map(|claim| {
             let (at, reason) = claim.drifted.as_ref()?;
             let early = claim.initialized.is_none_or(|ready| *at <= ready + BORN_DRIFTED_MILLIS);
-            let was_outdated = actions(history, claim.created..at + 1).any(may_cause_drift);
+            let was_outdated = history.changes(claim.created..at + 1).any(may_cause_drift);
             (early && !was_outdated && !claim.state.initial).then_some((
                 claim,
                 *at,
@@ -66,9 +67,10 @@ pub(super) fn born_drifted(history: &RunHistory) -> Vec<(&Claim, u64, &str)> {
     pools.into_iter().filter(repeats).concat()
 }
 
-/// A step names only the first few objects that it applies.
-fn may_cause_drift(action: &str) -> bool {
-    ["NodePool", "NodeClass", " more", CLOUD_ACTION].iter().any(|sign| action.contains(sign))
+fn may_cause_drift(step: &Step) -> bool {
+    let shapes_nodes = |kind: &String| kind == "NodePool" || is_node_class(kind);
+    step.verb == StepVerb::Cloud
+        || step.kinds.as_ref().is_none_or(|kinds| kinds.iter().any(shapes_nodes))
 }
 
 impl Display for DriftLoop {

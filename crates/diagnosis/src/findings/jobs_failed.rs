@@ -75,11 +75,9 @@ fn failed_jobs(history: &RunHistory) -> impl Iterator<Item = JobsFailed> {
 
 /// Finds what befell the pod whose end broke the Job. Pods that the Job then ended itself speak only if there is no such pod.
 fn fate(history: &RunHistory, job: &JobEnd, at: u64) -> Option<PodFate> {
-    let owner = format!("Job/{}", job.name);
-    let own = history
-        .pods
-        .values()
-        .filter(|pod| pod.workload_key() == (&job.namespace, &owner) && pod.created <= at);
+    let own = history.pods.values().filter(|pod| {
+        pod.workload_key() == (&job.namespace, "Job", &job.name) && pod.created <= at
+    });
     let own = own.sorted_by_key(|pod| Reverse(pod.leaving().unwrap_or(at))).collect_vec();
     let cut_short = |pod: &&Pod| {
         let (waited, end) = (

@@ -78,15 +78,10 @@ impl<'a> ClusterSnapshot<'a> {
 
     /// Karpenter takes the requests of a DaemonSet's pod, once it has one.
     fn daemon(&self, namespace: &str, name: &str, template: PodTemplateSpec) -> Workload {
-        let (mut daemon, owner) = (
-            workload(&format!("DaemonSet/{name}"), namespace, template),
-            format!("DaemonSet/{name}"),
-        );
-        let pods = self
-            .history
-            .pods
-            .values()
-            .filter(|pod| pod.workload_key() == (namespace, &owner) && pod.gone.is_none());
+        let mut daemon = workload(&format!("DaemonSet/{name}"), namespace, template);
+        let pods = self.history.pods.values().filter(|pod| {
+            pod.workload_key() == (namespace, "DaemonSet", name) && pod.gone.is_none()
+        });
         if let Some(newest) = pods.max_by_key(|pod| pod.created) {
             daemon.requests = self.workload(newest).requests.clone();
         }

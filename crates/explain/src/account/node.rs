@@ -4,6 +4,7 @@ use churnlab_diagnosis::findings::drift_stuck::what_holds_drift;
 use churnlab_diagnosis::findings::node_not_consolidated::idle_nodes;
 use churnlab_diagnosis::snapshot::{ClusterSnapshot, Prospect};
 use churnlab_diagnosis::{grace, in_the_way};
+use churnlab_journal::StepVerb;
 use churnlab_journal::history::{Claim, Pod, removal};
 use churnlab_placement::size;
 use churnlab_scenario::Quantity;
@@ -137,10 +138,10 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
         "other" => history
             .steps
             .iter()
-            .rfind(|(at, text)| {
-                *at <= left && left - at <= COMMAND_MILLIS && text.starts_with("delete")
+            .rfind(|(at, step)| {
+                *at <= left && left - at <= COMMAND_MILLIS && step.verb == StepVerb::Delete
             })
-            .map(|(_, step)| format!(" The step just before was `{step}`.")),
+            .map(|(_, step)| format!(" The step just before was `{}`.", step.text)),
         _ => None,
     };
     let mut sentences = vec![format!(

@@ -33,9 +33,8 @@ impl RunHistory {
         for pod in self.pods.values() {
             by_workload.entry(pod.workload_key()).or_default().push(pod);
         }
-        by_workload.retain(|(_, owner), _| {
-            let kind = owner.split_once('/').and_then(|(kind, _)| workload(kind));
-            kind.is_some_and(|it| it.size == Size::Replicas)
+        by_workload.retain(|(_, kind, _), _| {
+            workload(kind).is_some_and(|workload| workload.size == Size::Replicas)
         });
         by_workload.into_values().flat_map(|pods| self.outages_of(&pods, now)).collect()
     }

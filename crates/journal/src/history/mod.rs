@@ -14,14 +14,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use churnlab_scenario::{
-    AWS_CALLS, Build, Flavor, Probe, Profile, Quantity, Resources, add_resources, amount,
+    AWS_CALLS, Build, Flavor, Probe, Quantity, Resources, add_resources, amount,
 };
 use indexmap::IndexMap;
 use regex::Regex;
 
 use crate::{
     ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, NodeState, Panic, PodState,
-    PoolState, RemovalCause,
+    PoolState, RemovalCause, Step,
 };
 pub use basis::{Basis, ESTIMATE_MARK, marked, price};
 pub use departure::{Departure, removal};
@@ -65,8 +65,7 @@ pub struct RunHistory {
     pub failed_creations: Vec<(u64, KubernetesEvent)>,
     /// By workload, why the API server would not admit its next pod.
     pub next_pods_refused: BTreeMap<String, String>,
-    /// What each step did, in words.
-    pub steps: Vec<(u64, String)>,
+    pub steps: Vec<(u64, Step)>,
     pub phase: Option<(String, u64)>,
     pub past_phases: Vec<(String, Range<u64>)>,
     pub specs: Specs,
@@ -107,7 +106,7 @@ impl RunHistory {
         self.specs.apply(at, &entry.event);
         match &entry.event {
             Event::Started(header) => {
-                let profile = Profile::named(&header.provider);
+                let profile = header.provider.profile();
                 self.reports_as_advertised = profile.is_some_and(|it| it.reports_as_advertised);
                 self.reports_capacity = profile.is_some_and(|it| it.reports_capacity);
                 if profile.is_some_and(|it| it.build == Build::AwsController) {
@@ -127,7 +126,7 @@ impl RunHistory {
             Event::Call { operation } => {
                 self.calls.get_mut(operation.as_str()).into_iter().for_each(|times| times.push(at));
             }
-            Event::Step { text } => self.steps.push((at, text.clone())),
+            Event::Step(step) => self.steps.push((at, step.clone())),
             Event::NextPodRefused { workload, message } => {
                 self.next_pods_refused.insert(workload.clone(), message.clone());
             }
@@ -210,6 +209,12 @@ impl RunHistory {
                 && message.as_ref().is_none_or(|pattern| pattern.is_match(&event.message))
         });
         Some(matching.collect())
+    }
+
+    /// Lists the steps within the span that changed the cluster or the cloud.
+    pub fn changes(&self, span: Range<u64>) -> impl Iterator<Item = &Step> {
+        let within = self.steps.iter().filter(move |(at, _)| span.contains(at));
+        within.map(|(_, step)| step).filter(|step| step.changes_something())
     }
 
     /// The message of the latest such Event.

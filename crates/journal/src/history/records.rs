@@ -2,7 +2,7 @@
 
 use churnlab_scenario::{Quantity, Resources};
 
-use crate::{ClaimState, Instance, JobEnd, NodeState, PodPhase, PodState, RemovalCause};
+use crate::{ClaimState, Instance, JobEnd, NodeState, Owner, PodPhase, PodState, RemovalCause};
 
 pub const REMOVAL_REASONS: [&str; 7] =
     ["empty", "underutilized", "drifted", "expired", "interrupted", "unregistered", "other"];
@@ -196,7 +196,7 @@ impl Pod {
 
     /// Its workload, as `Kind/namespace/name`.
     pub fn owner_object(&self) -> Option<String> {
-        let (kind, name) = self.state.owner.as_ref()?.split_once('/')?;
+        let Owner { kind, name } = self.state.owner.as_ref()?;
         Some(format!("{kind}/{}/{name}", self.state.namespace))
     }
 
@@ -213,11 +213,15 @@ impl Pod {
     }
 
     pub fn is_workload(&self) -> bool {
-        !self.state.owner.as_deref().is_some_and(|owner| owner.starts_with("DaemonSet/"))
+        !self.is_owned_by("DaemonSet")
     }
 
     pub fn is_of_job(&self) -> bool {
-        self.state.owner.as_deref().is_some_and(|owner| owner.starts_with("Job/"))
+        self.is_owned_by("Job")
+    }
+
+    fn is_owned_by(&self, kind: &str) -> bool {
+        self.state.owner.as_ref().is_some_and(|owner| owner.kind == kind)
     }
 
     /// Its workload or else itself, by a [`lasting_name`].
@@ -231,13 +235,13 @@ impl Pod {
 
     /// Its workload's name, or its own.
     pub fn workload(&self) -> &str {
-        let owner = self.state.owner.as_deref().and_then(|owner| owner.rsplit('/').next());
-        owner.unwrap_or(&self.state.name)
+        self.state.owner.as_ref().map_or(&self.state.name, |owner| &owner.name)
     }
 
-    /// Tells its workload from every other.
-    pub fn workload_key(&self) -> (&str, &str) {
-        (&self.state.namespace, self.state.owner.as_deref().unwrap_or(&self.state.name))
+    /// Tells its workload from every other, by namespace, kind and name. A bare pod is a workload of its own.
+    pub fn workload_key(&self) -> (&str, &str, &str) {
+        let kind = self.state.owner.as_ref().map_or("Pod", |owner| &owner.kind);
+        (&self.state.namespace, kind, self.workload())
     }
 
     /// When it stopped taking room on its node.

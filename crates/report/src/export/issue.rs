@@ -216,7 +216,9 @@ self.list(remarks::estimates(&self.summary.variants)),
             format!("Kubernetes Version: {kubernetes}"),
             format!(
                 "Provider: {}",
-                [&[self.variant.provider.clone()][..], &self.variant.patches].concat().join(" + ")
+                [&[self.variant.provider.to_string()][..], &self.variant.patches]
+                    .concat()
+                    .join(" + ")
             ),
         ];
         lines.extend(
@@ -231,7 +233,7 @@ self.list(remarks::estimates(&self.summary.variants)),
             "{}; {} back end, {} clock",
             others.join(", "),
             self.run.backend,
-            self.run.clock
+            self.run.clock.name()
         ));
         vec![self.list(lines)]
     }

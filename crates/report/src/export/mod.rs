@@ -57,7 +57,7 @@ pub fn export_judged(
     to: &Path,
 ) -> Result<Vec<&'static str>, ExportError> {
     let variant = choose(summary, variant)?;
-    if Profile::named(&variant.provider).is_some_and(Profile::is_custom) {
+    if variant.provider.profile().is_some_and(Profile::is_custom) {
         return Err(ExportError::AuthorsProvider);
     }
     let runs = variant.runs.iter().rev().filter(|run| run.valid);

@@ -1,6 +1,6 @@
 //! What is harm, and what is only a consequence of the change's own rules.
 
-use churnlab_journal::{Configuration, Event, KubernetesEvent, RemovalCause, Spec};
+use churnlab_journal::{Configuration, Event, KubernetesEvent, Owner, RemovalCause, Spec};
 use churnlab_report::terminal;
 use churnlab_results::Gate;
 use churnlab_results::effects::{ConsequenceKind, HarmKind};
@@ -49,7 +49,9 @@ fn cluster(variant: &str) -> Script {
 }
 
 fn create<'a>(script: &'a mut Script, name: &str, shape: u32) -> &'a mut Script {
-    script.pod(name, |pod| (pod.shape, pod.owner) = (Some(shape), Some("Deployment/web".into())))
+    script.pod(name, |pod| {
+        (pod.shape, pod.owner) = (Some(shape), Some(Owner::new("Deployment", "web")))
+    })
 }
 
 fn spec(script: &mut Script, kind: &str, name: &str, object: Value) {

@@ -7,7 +7,7 @@ mod waiving;
 
 use churnlab_journal::history::{RunHistory, presence, rounded, seconds};
 use churnlab_scenario::labels::ARCH;
-use churnlab_scenario::whatif::AFTER_THE_CHANGE;
+use churnlab_scenario::whatif::STEADY;
 
 use crate::impact::Impact;
 use crate::{Run, harms};
@@ -35,7 +35,8 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         effects: harms::effects(run, stages.changed.start, Some(stages.steady.start)),
         restarts: harms::restarts(history, stages.changed.start),
         price_before: rounded(before.map(|it| it.instance.price).sum()),
-        unsettled: run.checks.iter().any(|(it, _)| !it.held && it.step.contains(AFTER_THE_CHANGE)),
+        // The roll-out ends with a wait for the cluster to settle.
+        unsettled: run.last_check_before(STEADY).is_some_and(|settle| !settle.held),
         measured_from: seconds(stages.steady.start - history.zero),
         measured_seconds: seconds(stages.steady.end - stages.steady.start),
         architectures: forms.filter_map(|flavor| flavor.labels.get(ARCH).cloned()).collect(),

@@ -1,5 +1,7 @@
-use churnlab_journal::{Error, Event, Writer};
+use churnlab_journal::{Check, CheckVerb, Error, Event, Step, StepVerb, Writer};
 use churnlab_results::{Run, RunSummary};
+use churnlab_scenario::{Action, ObjectRef};
+use serde_json::{from_value, json};
 
 use crate::script::{Script, judged_alone};
 
@@ -62,4 +64,35 @@ fn other_files_are_refused() {
     assert!(matches!(newer, Err(Error::Newer { format: 2, .. })), "{newer:?}");
     assert!(matches!(reread(|_| String::new()), Err(Error::NoHeader { .. })));
     assert!(matches!(reread(|text| format!("```\n{text}")), Err(Error::Malformed { .. })));
+}
+
+#[test]
+fn an_old_journal_gets_the_verbs_and_kinds_of_its_steps_from_their_text() {
+    let cases: [(&str, StepVerb, Option<&[&str]>); 7] = [
+        ("apply NodePool/a and Job/shop/b", StepVerb::Apply, Some(&["Job", "NodePool"])),
+        ("apply Job/a, Job/b, Job/c and 2 more", StepVerb::Apply, None),
+        ("delete 2 of NodeClaim{team=A}", StepVerb::Delete, Some(&["NodeClaim"])),
+        ("scale Deployment/web to 3, and 7 others", StepVerb::Scale, Some(&["Deployment"])),
+        ("change the cloud", StepVerb::Cloud, Some(&[])),
+        ("restart Karpenter as v1.14.1", StepVerb::Restart, Some(&[])),
+        ("until objects(NodePool/a) >= 1", StepVerb::Passive, Some(&[])),
+    ];
+    for (text, verb, kinds) in cases {
+        let old = json!({"event": "step", "text": text});
+        let kinds = kinds.map(|kinds| kinds.iter().map(|kind| (*kind).to_owned()).collect());
+        let step = Event::Step(Step { text: text.to_owned(), verb, kinds });
+        assert_eq!(from_value::<Event>(old).unwrap(), step);
+    }
+    let old = json!({"step": "never (a.yaml:3)", "held": true, "detail": null, "readings": []});
+    assert_eq!(from_value::<Check>(old).unwrap().verb, CheckVerb::Never);
+}
+
+#[test]
+fn the_text_of_a_new_step_is_never_parsed() {
+    let target = ObjectRef { kind: "NodePool".into(), namespace: None, name: "static".into() };
+    let step = Step { text: "wait".into(), ..Step::of(&Action::Scale { target, replicas: 2 }) };
+    let Event::Step(read) = from_value(json!(Event::Step(step))).unwrap() else {
+        panic!("no step")
+    };
+    assert_eq!((read.verb, read.kinds), (StepVerb::Scale, Some(["NodePool".to_owned()].into())));
 }

@@ -1,6 +1,6 @@
 //! Each diagnosis beside a control that differs in the cause alone.
 
-use churnlab_journal::{Event, PodPhase, RemovalCause};
+use churnlab_journal::{Event, PodPhase, RemovalCause, Step, StepVerb};
 
 use crate::script::{Script, offering, resources};
 
@@ -93,7 +93,7 @@ fn daemon_set_overhead_missed() {
 
 #[test]
 fn understated_claims_break_a_limit() {
-    let mut script = Script::with(|header| header.provider = "upstream-kwok".to_owned());
+    let mut script = Script::with(|header| header.provider = "upstream-kwok".to_owned().into());
     script.limit("cpu=10");
     for name in ["a", "b", "c"] {
         script.wait(1).launch(name, "large", "cpu=600m");
@@ -220,6 +220,23 @@ fn drift_that_a_step_caused_is_no_loop() {
     };
     check(&drifting("patch NodePool/pool"), &[]);
     check(&drifting("apply Job/default/report"), &[("drift-loop", "3 NodeClaims")]);
+}
+
+#[test]
+fn a_step_counts_by_its_verb_and_its_kinds_whatever_its_words() {
+    let drifting = |text: &str, verb, kind: &str| {
+        let step = Step { text: text.to_owned(), verb, kinds: Some([kind.to_owned()].into()) };
+        let mut script = Script::new();
+        for name in ["a", "b", "c"] {
+            script.boot(name, "large", "").push(Event::Step(step.clone())).wait(1);
+            script.mark(name, "Drifted", "NodePoolDrifted");
+        }
+        script
+    };
+    check(&drifting("edit the pool", StepVerb::Patch, "NodePool"), &[]);
+    check(&drifting("edit the class", StepVerb::Apply, "EC2NodeClass"), &[]);
+    let many_jobs = drifting("apply Job/a, Job/b, Job/c and 2 more", StepVerb::Apply, "Job");
+    check(&many_jobs, &[("drift-loop", "3 NodeClaims")]);
 }
 
 #[test]

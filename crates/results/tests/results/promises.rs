@@ -1,7 +1,7 @@
 //! Each broken promise beside controls in which Karpenter was within its rights.
 
 use churnlab_journal::{
-    Configuration, Event, KubernetesEvent, NodeState, Panic, RemovalCause, Spec,
+    Configuration, Event, KubernetesEvent, NodeState, Owner, Panic, RemovalCause, Spec,
 };
 use serde_json::{Value, json};
 
@@ -50,7 +50,9 @@ fn spec(script: &mut Script, kind: &str, name: &str, object: Value) {
 }
 
 fn create_pod(script: &mut Script, shape: u32) -> &mut Script {
-    script.pod("web-1", |pod| (pod.shape, pod.owner) = (Some(shape), Some("Deployment/web".into())))
+    script.pod("web-1", |pod| {
+        (pod.shape, pod.owner) = (Some(shape), Some(Owner::new("Deployment", "web")))
+    })
 }
 
 fn disrupt<'a>(script: &'a mut Script, node: &str, reason: &str) -> &'a mut Script {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use churnlab_journal::*;
 use churnlab_results::{Batch, Run, RunSummary, Summary};
-use churnlab_scenario::{Figures, Flavor, Offering, Resources};
+use churnlab_scenario::{Figures, Flavor, Offering, Provider, Resources};
 
 #[derive(Clone)]
 pub(crate) struct Script {
@@ -56,7 +56,7 @@ impl Script {
             format: FORMAT,
             variant: "default".to_owned(),
             run: 1,
-            provider: "lab".to_owned(),
+            provider: Provider::Lab.profile().into(),
             flavors: vec![flavor("small"), flavor("large")],
             ..Header::default()
         };
@@ -156,7 +156,8 @@ impl Script {
 
     pub(crate) fn create(&mut self, name: &str, owner: &str, requests: &str) -> &mut Self {
         self.pod(name, |pod| {
-            (pod.owner, pod.requests) = (Some(owner.to_owned()), resources(requests))
+            (pod.owner, pod.requests) =
+                (Some(owner.to_owned().try_into().unwrap()), resources(requests))
         })
     }
 
@@ -184,8 +185,9 @@ impl Script {
         self.push(Event::JobEnded(JobEnd { name, failure, ..JobEnd::default() }))
     }
 
+    /// Adds a step as an old journal holds it, by its text alone.
     pub(crate) fn step(&mut self, text: &str) -> &mut Self {
-        self.push(Event::Step { text: text.to_owned() })
+        self.push(Event::Step(serde_json::from_value(serde_json::json!({"text": text})).unwrap()))
     }
 
     pub(crate) fn close(&mut self) -> &mut Self {

@@ -1,4 +1,4 @@
-use churnlab_journal::{Check, Event};
+use churnlab_journal::{Check, CheckVerb, Event};
 use churnlab_results::Verdict::{Failed, Invalid, Passed};
 use churnlab_results::{Batch, ExpectMode, Shard, Summary, Verdict};
 use churnlab_scenario::{Condition, Op, Operand, Subject};
@@ -36,8 +36,13 @@ fn verdicts(summary: &Summary) -> Vec<Verdict> {
 fn the_mode_decides_what_counts() {
     let one = [launched(Op::Equal, Operand::Number(1.0))];
     let mut runs = [run("bug", 3, &one), run("cure", 1, &one), run("step-failed", 1, &one)];
-    let check =
-        Check { step: "settle".to_owned(), held: false, detail: None, readings: Vec::new() };
+    let check = Check {
+        step: "settle".to_owned(),
+        verb: CheckVerb::Settle,
+        held: false,
+        detail: None,
+        readings: Vec::new(),
+    };
     runs[2].1.push(Event::Checked(check));
     for (expect, expected) in [
         (ExpectMode::File, [Failed, Passed, Failed]),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::horizon::Horizon;
 use crate::error::{Error, Result};
 use crate::karpenter::{NodePool, typed};
-use crate::whatif::{AFTER, AFTER_THE_CHANGE, ROLLOUT, STEADY};
+use crate::whatif::{AFTER, ROLLOUT, STEADY};
 use crate::{
     Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject, format_duration,
     limits,
@@ -101,7 +101,7 @@ fn assemble(
     let round = |offset, steps| Round { offset, random: None, steps };
     let (before, after) = (draft.before(), draft.after());
     let settles =
-        [(&before, "before the change"), (&after, AFTER_THE_CHANGE), (&after, "after the load")];
+        [(&before, "before the change"), (&after, "after the change"), (&after, "after the load")];
     let [before_change, after_change, after_load] =
         settles.map(|(objects, when)| settle(objects, when));
     let has_own_length = draft.load.iter().any(|it| matches!(it.action, Action::Repeat(_)));
