@@ -6,25 +6,22 @@ use std::time::Duration;
 use churnlab_journal::history::{Claim, RunHistory};
 use churnlab_scenario::karpenter::{Disruption, NodePool};
 
+use crate::budgets::DisruptionReason;
+
 /// Karpenter decides on what it saw this long before it acts, at the most: a poll, a search, and 15 s of validation.
 const DELIBERATION_MILLIS: u64 = 30_000;
 
 pub(crate) struct Decision<'a> {
     pub claim: &'a Claim,
     pub at: u64,
-    /// `empty`, `underutilized` or `drifted`.
-    pub reason: &'a str,
+    pub reason: DisruptionReason,
 }
 
 /// Lists the decisions in the order in which they were made, without those that Karpenter took back.
 pub(crate) fn decisions(history: &RunHistory) -> Vec<Decision<'_>> {
     let decisions = history.claims.values().filter_map(|claim| {
         let (at, reason) = claim.disrupted.as_ref()?;
-        ["empty", "underutilized", "drifted"].contains(&reason.as_str()).then_some(Decision {
-            claim,
-            at: *at,
-            reason,
-        })
+        Some(Decision { claim, at: *at, reason: DisruptionReason::named(reason)? })
     });
     let mut decisions = Vec::from_iter(decisions);
     decisions.sort_by_key(|it| it.at);

@@ -4,6 +4,7 @@
 
 mod amounts;
 mod blocker;
+mod budgets;
 mod calm;
 mod decision;
 mod finding;
@@ -18,6 +19,7 @@ pub mod snapshot;
 
 pub use amounts::Actual;
 pub use blocker::{Blocker, grace, in_the_way};
+pub use budgets::DisruptionReason;
 pub use finding::{Finding, FindingEvidence, matching};
 pub use findings::{Diagnosis, diagnose, futile_launches};
 pub use names::Names;

@@ -14,7 +14,7 @@ pub fn held_by_schedule(history: &RunHistory) -> Option<Duration> {
     let found = if pools.is_empty() { Vec::new() } else { diagnose(history) };
     let is_held = |name: &str| {
         found.iter().flat_map(blockers).any(|blocker| {
-            matches!(blocker, Blocker::PoolBudget { pool, schedule: Some(_), .. } if pool == name)
+            matches!(blocker, Blocker::PoolBudget { pool, schedule: Some(_), allowed: 0, .. } if pool == name)
         })
     };
     let held = pools.iter().filter(|(_, name, _)| is_held(name));

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use churnlab_journal::history::{Claim, RunHistory};
 use churnlab_scenario::FindingKind;
-use churnlab_scenario::karpenter::{Budget, Disruption};
+use itertools::Itertools;
 
+use crate::budgets::{DisruptionReason, strictest_budget};
 use crate::decision::Decision;
 use crate::names::{Names, grouped, names};
 use crate::phrases::{claim_objects, listed, time};
@@ -15,7 +16,7 @@ use crate::rule::{Inquiry, Rule};
 #[derive(Debug, Clone, PartialEq)]
 pub struct BudgetExceeded {
     pub pool: String,
-    pub reason: String,
+    pub reason: DisruptionReason,
     pub at: Duration,
     pub nodes: usize,
     pub allowed: usize,
@@ -38,7 +39,7 @@ impl Rule for BudgetExceeded {
     }
 
     fn violation(&self) -> Option<&str> {
-        Some(&self.reason)
+        Some(self.reason.name())
     }
 }
 
@@ -61,14 +62,16 @@ fn overrun(history: &RunHistory, decision: &Decision) -> Option<BudgetExceeded> 
         (is_chosen || claim.deleting.is_some_and(|since| since < began)) && lasts_past(claim, at)
     };
     let claims = names(members.filter(is_leaving).map(|it| it.state.name.as_str()));
-    let allowed = decision
-        .rules(history)
-        .iter()
-        .map(|rules| allowance(rules, decision.reason, nodes))
-        .max()?;
+    // A budget counts only if it held throughout the deliberation, which is shorter than any gap in a schedule.
+    let allowance = |(rules, moment)| {
+        let budget = strictest_budget(history, rules, decision.reason, nodes, moment..=moment);
+        budget.map_or(usize::MAX, |(allowed, _)| allowed)
+    };
+    let allowed =
+        decision.rules(history).iter().cartesian_product([began, at]).map(allowance).max()?;
     (claims.len() > allowed).then(|| BudgetExceeded {
         pool: pool.clone(),
-        reason: decision.reason.to_owned(),
+        reason: decision.reason,
         at: decision.time(history),
         nodes,
         allowed,
@@ -76,25 +79,10 @@ fn overrun(history: &RunHistory, decision: &Decision) -> Option<BudgetExceeded> 
     })
 }
 
-/// The lab reads no schedule, so a budget that has one is taken to be out of force.
-fn allowance(rules: &Disruption, reason: &str, nodes: usize) -> usize {
-    let applies = |it: &&Budget| {
-        it.schedule.is_none()
-            && (it.reasons.is_empty()
-                || it.reasons.iter().any(|it| it.eq_ignore_ascii_case(reason)))
-    };
-    rules
-        .budgets
-        .iter()
-        .filter(applies)
-        .filter_map(|it| it.allows(nodes))
-        .min()
-        .unwrap_or(usize::MAX)
-}
-
 impl Display for BudgetExceeded {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { pool, reason, at, nodes, allowed, claims } = self;
+        let reason = reason.name();
         write!(
             f,
             "At {}, Karpenter disrupted a node of NodePool/{pool} as {reason}, and so had {} on the way out ({}). \

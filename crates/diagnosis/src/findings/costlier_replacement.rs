@@ -6,6 +6,7 @@ use churnlab_journal::history::{Machine, RunHistory};
 use churnlab_scenario::FindingKind;
 use itertools::Itertools;
 
+use crate::budgets::DisruptionReason;
 use crate::decision::Decision;
 use crate::names::{Names, names};
 use crate::phrases::{claim_objects, listed};
@@ -56,7 +57,8 @@ fn costlier_replacement(
         .filter(|it| it.kind == "NodeClaim" && it.message == "Launching NodeClaim: Underutilized");
     announced.filter_map(|event| history.claims.get(&event.name)).find_map(|replacement| {
         let is_of_it = |it: &&Decision| {
-            it.reason == "underutilized" && it.at.abs_diff(replacement.created) <= COMMAND_MILLIS
+            it.reason == DisruptionReason::Underutilized
+                && it.at.abs_diff(replacement.created) <= COMMAND_MILLIS
         };
         let replaced = decisions.iter().filter(is_of_it).map(|it| history.machine_of(it.claim));
         let (new, old) = (history.machine_of(replacement)?, replaced.collect::<Option<Vec<_>>>()?);

@@ -8,6 +8,7 @@ use churnlab_placement::{Cluster, Rules};
 use churnlab_scenario::{FindingKind, Quantity, amount, resources_from_api};
 
 use crate::blocker::{Blocker, in_the_way};
+use crate::budgets::DisruptionReason;
 use crate::phrases::{claim_objects, listed, only_if, quote, time};
 use crate::rule::{Inquiry, Rule};
 use crate::snapshot::ClusterSnapshot;
@@ -93,7 +94,10 @@ pub fn what_holds_drift<'s>(
     }
     blockers.extend(claim.initialized.is_none().then_some(Blocker::NotInitialized));
     blockers.extend(
-        snapshot.allowance(claim, "Drifted").filter(|(left, _)| *left == 0).map(|(_, it)| it),
+        snapshot
+            .allowance(claim, DisruptionReason::Drifted)
+            .filter(|(left, _)| *left == 0)
+            .map(|(_, it)| it),
     );
     let Some(pool) = snapshot.pool(&claim.state.pool) else { return blockers };
     if let Some(replicas) = pool.spec.replicas {

@@ -10,6 +10,7 @@ use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, Disruption};
 use itertools::Itertools;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 
+use crate::budgets::DisruptionReason;
 use crate::decision::Decision;
 use crate::phrases::{claim_objects, time};
 use crate::rule::{Inquiry, Rule};
@@ -25,7 +26,7 @@ pub enum ProtectionIgnored {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Disrupted {
     pub claim: String,
-    pub reason: String,
+    pub reason: DisruptionReason,
     pub at: Duration,
     pub protection: Protection,
 }
@@ -74,7 +75,7 @@ impl Rule for ProtectionIgnored {
         let overruled = overruled.unique_by(|(_, protection)| std::mem::discriminant(protection));
         let broken = overruled.map(|(decision, protection)| Disrupted {
             claim: decision.claim.state.name.clone(),
-            reason: decision.reason.to_owned(),
+            reason: decision.reason,
             at: decision.time(snapshot.history),
             protection,
         });
@@ -124,7 +125,7 @@ fn protection(snapshot: &ClusterSnapshot, decision: &Decision) -> Option<Protect
             && pod.leaving().is_none_or(|left| left > decision.at)
     };
     let pods = Vec::from_iter(ever.clone().filter(is_there));
-    let is_drift = decision.reason == "drifted";
+    let is_drift = decision.reason == DisruptionReason::Drifted;
     // With a deadline for the drain, Karpenter replaces a drifted node whatever holds its pods.
     if is_drift && has_grace_period(snapshot, claim) {
         return None;
@@ -212,6 +213,7 @@ impl Display for ProtectionIgnored {
 impl Display for Disrupted {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { claim, reason, at, protection } = self;
+        let reason = reason.name();
         write!(
             f,
             "At {}, Karpenter disrupted NodeClaim/{claim} as {reason}, though {protection}.",

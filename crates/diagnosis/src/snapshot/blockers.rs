@@ -1,14 +1,17 @@
 //! What keeps Karpenter from touching a node, whatever would become of its pods.
 
+use std::ops::RangeInclusive;
+
 use churnlab_journal::history::{Claim, Pod};
 use churnlab_placement::selects;
-use churnlab_scenario::karpenter::{Budget, DO_NOT_DISRUPT};
+use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
 use churnlab_scenario::parse_duration;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::ClusterSnapshot;
+use super::{CHANCE_MILLIS, ClusterSnapshot};
 use crate::Blocker;
+use crate::budgets::{DisruptionReason, strictest_budget};
 
 impl ClusterSnapshot<'_> {
     /// The node's own annotation, and what holds its pods.
@@ -112,7 +115,23 @@ impl ClusterSnapshot<'_> {
     }
 
     /// How many nodes of the claim's pool Karpenter may disrupt for this reason now, with the budget that says so.
-    pub fn allowance(&self, claim: &Claim, reason: &str) -> Option<(usize, Blocker)> {
+    pub(crate) fn allowance(
+        &self,
+        claim: &Claim,
+        reason: DisruptionReason,
+    ) -> Option<(usize, Blocker)> {
+        // Karpenter has had no chance to act since a window that has only just ended.
+        let now = self.history.now;
+        self.allowance_within(claim, reason, now.saturating_sub(CHANCE_MILLIS)..=now)
+    }
+
+    /// Gives the allowance under the strictest budget that was in force at some moment of the span.
+    pub fn allowance_within(
+        &self,
+        claim: &Claim,
+        reason: DisruptionReason,
+        span: RangeInclusive<u64>,
+    ) -> Option<(usize, Blocker)> {
         let pool = self.pool(&claim.state.pool)?;
         let members = self
             .history
@@ -122,25 +141,8 @@ impl ClusterSnapshot<'_> {
         let members = Vec::from_iter(
             members.filter(|it| it.initialized.is_some() && !it.is("InstanceTerminating")),
         );
-        // The lab reads no schedule. That one has closed the pool shows in Karpenter's Event.
-        let was_closed = || {
-            let said = self.history.last_said(|it| {
-                it.kind == "NodePool"
-                    && it.name == pool.name
-                    && it.reason == "DisruptionBlocked"
-                    && (it.message.contains(reason) || !it.message.contains("reason"))
-            });
-            said.is_some()
-        };
-        let applies = |budget: &&Budget| {
-            (budget.reasons.is_empty() || budget.reasons.iter().any(|it| it == reason))
-                && (budget.schedule.is_none()
-                    || budget.allows(members.len()) == Some(0) && was_closed())
-        };
-        let budgets = pool.spec.disruption.budgets.iter().filter(applies);
-        let (allowed, budget) = budgets
-            .filter_map(|it| Some((it.allows(members.len())?, it)))
-            .min_by_key(|(allowed, it)| (*allowed, it.schedule.is_some()))?;
+        let (allowed, budget) =
+            strictest_budget(self.history, &pool.spec.disruption, reason, members.len(), span)?;
         let spent = members.iter().filter(|it| {
             it.leaving().is_some() || self.node(it).is_some_and(|node| !node.state.ready)
         });

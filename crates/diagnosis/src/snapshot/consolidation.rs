@@ -8,11 +8,10 @@ use churnlab_scenario::labels::{CAPACITY_TYPE, ZONE};
 use churnlab_scenario::{Quantity, amount};
 use itertools::Itertools;
 
-use super::ClusterSnapshot;
+use super::{CHANCE_MILLIS, ClusterSnapshot};
+use crate::budgets::DisruptionReason;
 use crate::{Blocker, Saving, Tenancy};
 
-/// Karpenter looks every ten seconds, and waits fifteen before it acts.
-const CHANCE_MILLIS: u64 = 60_000;
 const LEAST_SAVING: f64 = 0.1;
 /// One node can nearly always be traded for two sizes that add up to a quarter less.
 const LEAST_SAVING_BY_SPLITTING: f64 = 0.26;
@@ -224,7 +223,9 @@ impl<'a> ClusterSnapshot<'a> {
                 }
             }),
         });
-        let allowance = self.allowance(claim, if is_empty { "Empty" } else { "Underutilized" });
+        let reason =
+            if is_empty { DisruptionReason::Empty } else { DisruptionReason::Underutilized };
+        let allowance = self.allowance(claim, reason);
         blockers.extend(allowance.filter(|(left, _)| *left == 0).map(|(_, budget)| budget));
         blockers
     }
@@ -292,7 +293,8 @@ impl<'a> ClusterSnapshot<'a> {
         }
         let too_few = claims.iter().find_map(|claim| {
             let needed = claims.iter().filter(|other| other.state.pool == claim.state.pool).count();
-            self.allowance(claim, "Underutilized").filter(|(left, _)| *left < needed)
+            self.allowance(claim, DisruptionReason::Underutilized)
+                .filter(|(left, _)| *left < needed)
         });
         let candidates = self
             .history

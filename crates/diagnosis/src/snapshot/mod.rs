@@ -18,6 +18,9 @@ use serde::Deserialize;
 
 pub use consolidation::Prospect;
 
+/// Karpenter looks every ten seconds, and waits fifteen before it acts.
+const CHANCE_MILLIS: u64 = 60_000;
+
 pub struct ClusterSnapshot<'a> {
     pub history: &'a RunHistory,
     pub configuration: &'a Configuration,

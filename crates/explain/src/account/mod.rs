@@ -164,16 +164,8 @@ impl Replay {
 
     /// A date of the cluster's, in RFC 3339, and its milliseconds from time zero.
     pub fn date(&self) -> Option<(&str, i64)> {
-        self.entries.iter().rev().find_map(|entry| {
-            let set =
-                if let Event::Date { date } = &entry.event { Some((date, entry.at)) } else { None };
-            let at_first = if let Event::Started(header) = &entry.event {
-                Some((&header.started_at, 0))
-            } else {
-                None
-            };
-            set.or(at_first).map(|(date, at)| (date.as_str(), at as i64 - self.history.zero as i64))
-        })
+        let (date, at) = self.history.date.as_ref()?;
+        Some((date, *at as i64 - self.history.zero as i64))
     }
 
     /// A moment, counted from time zero.

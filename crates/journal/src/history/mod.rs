@@ -41,6 +41,8 @@ pub use utilization::presence;
 pub struct RunHistory {
     pub now: u64,
     pub zero: u64,
+    /// A date of the cluster's, in RFC 3339, and the time in the journal at which it was that date.
+    pub date: Option<(String, u64)>,
     pub churn_from: Option<u64>,
     pub(crate) reports_as_advertised: bool,
     pub reports_capacity: bool,
@@ -113,6 +115,7 @@ impl RunHistory {
                     self.calls = AWS_CALLS.map(|operation| (operation, Vec::new())).into();
                 }
                 self.lacks_jobs = header.lacks_jobs;
+                self.date = Some((header.started_at.clone(), 0));
                 self.advertise(&header.flavors);
             }
             Event::Catalog { flavors } | Event::PoolCatalog { flavors, .. } => {
@@ -161,8 +164,8 @@ impl RunHistory {
                 self.interrupted.extend((effect == "interrupt").then(|| target.clone()));
             }
             Event::Panicked(panic) => self.panics.push(panic.clone()),
-            Event::Date { .. }
-            | Event::Checked(_)
+            Event::Date { date } => self.date = Some((date.clone(), entry.at)),
+            Event::Checked(_)
             | Event::Observed { .. }
             | Event::Modelled { .. }
             | Event::Notice { .. }

@@ -20,6 +20,7 @@ type Edit<'a> = &'a dyn Fn(&mut Script);
 fn cluster(variant: &str) -> Script {
     let mut script = Script::with(|header| {
         (header.variant, header.configuration) = (variant.into(), Some(Configuration::default()));
+        header.started_at = "2026-01-05T00:00:00Z".into();
         for flavor in &mut header.flavors {
             flavor.offerings = vec![offering("on-demand", 3.6)];
             flavor.advertised.allocatable.extend(resources("pods=110"));
@@ -171,10 +172,6 @@ fn drift_may_wait_for_a_window_but_not_for_one_that_never_opens() {
         alone(&move |script| {
             pool(script, "cpu=100", json!([budget]));
             script.mark("a", "Drifted", "NodePoolDrifted");
-            say(
-                script,
-                ["NodePool", "pool", "DisruptionBlocked", "No allowed disruptions for Drifted"],
-            );
         })
     };
     let scheduled =

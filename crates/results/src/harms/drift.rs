@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_diagnosis::findings::drift_stuck::STALL_MILLIS;
-use churnlab_diagnosis::{Blocker, Diagnosis, Finding};
+use churnlab_diagnosis::{Blocker, Diagnosis, DisruptionReason, Finding};
 use churnlab_journal::history::{Claim, RunHistory};
 use itertools::Itertools;
 
@@ -45,13 +45,16 @@ fn awaited_windows<'a>(
     let evidence = |claims: &[(u64, &Claim)]| {
         let (snapshot, (since, first)) =
             (snapshot.as_ref()?, claims.iter().min_by_key(|(since, _)| since)?);
-        let (_, budget) = snapshot.allowance(first, "Drifted")?;
-        let Blocker::PoolBudget { pool, schedule: Some(_), .. } = &budget else { return None };
         let departures = claims.iter().map(|(_, claim)| claim.leaving());
         let [began, ended] = [
             departures.clone().flatten().min(),
             departures.map(|left| left.unwrap_or(history.now)).max(),
         ];
+        let (_, budget) =
+            snapshot.allowance_within(first, DisruptionReason::Drifted, *since..=ended?)?;
+        let Blocker::PoolBudget { pool, schedule: Some(_), allowed: 0, .. } = &budget else {
+            return None;
+        };
         let waited = ended?.saturating_sub(*since);
         let longest_closure = snapshot.pool(pool)?.spec.disruption.longest_closure();
         let may_open = began.is_some() || u128::from(waited) < longest_closure.as_millis();

@@ -3,6 +3,7 @@
 use churnlab_journal::{
     Configuration, Event, KubernetesEvent, NodeState, Owner, Panic, RemovalCause, Spec,
 };
+use churnlab_scenario::FindingKind;
 use serde_json::{Value, json};
 
 use crate::script::{Script, flavor, offering, resources};
@@ -14,6 +15,8 @@ const ANNOTATED: u32 = 2;
 fn cluster(disruption: Value, nodes: &[&str]) -> Script {
     let mut script = Script::with(|header| {
         header.configuration = Some(Configuration::default());
+        // That is a Monday.
+        header.started_at = "2026-01-05T09:00:00Z".into();
         for flavor in &mut header.flavors {
             flavor.offerings = vec![offering("on-demand", 3.6)];
             flavor.advertised.allocatable.extend(resources("pods=110"));
@@ -84,6 +87,56 @@ fn a_budget_bounds_the_nodes_that_leave_at_once() {
     check(&run(json!([{"nodes": "1"}]), true), &[]);
     check(&run(json!([{"nodes": "34%"}]), false), &[]);
     check(&run(json!([{"nodes": "2"}, {"nodes": "0", "reasons": ["Empty"]}]), false), &[]);
+}
+
+#[test]
+fn a_scheduled_budget_binds_only_within_its_window() {
+    let cases = [
+        ("0 9 * * 1-5", "Drifted", 60, true),
+        ("0 9 * * 1-5", "Empty", 60, false),
+        ("0 9 * * 1-5", "Drifted", 600, false),
+        ("0 9 * * sat,sun", "Drifted", 60, false),
+        ("0/30 * ? * *", "Drifted", 1800, true),
+        ("0/30 * ? * *", "Drifted", 900, false),
+        ("@hourly", "Drifted", 3600, true),
+        // The window began 11 s ago, when Karpenter may have decided already.
+        ("@hourly", "Drifted", 3455, false),
+        // Karpenter lets nothing go under a schedule that it cannot read, or that never comes round.
+        ("0 25 * * *", "Empty", 600, true),
+        ("0 9 30 2 *", "Drifted", 600, true),
+    ];
+    for (schedule, reason, wait, is_bound) in cases {
+        let budget =
+            json!({"nodes": "0", "schedule": schedule, "duration": "10m", "reasons": [reason]});
+        let mut script = cluster(json!({"budgets": [budget]}), &["a"]);
+        disrupt(script.wait(wait), "a", "Drifted");
+        check(&script, if is_bound { &["budget-exceeded/drifted"] } else { &[] });
+    }
+}
+
+#[test]
+fn a_scheduled_budget_is_blamed_for_stuck_drift_only_until_its_window_ends() {
+    let is_blamed = |date: Option<&str>, wait| {
+        let budget = json!({"nodes": "0", "schedule": "0 9 * * *", "duration": "10m"});
+        let mut script = cluster(json!({"budgets": [budget]}), &["a"]);
+        if let Some(date) = date {
+            script.push(Event::Date { date: date.to_owned() });
+        }
+        script.mark("a", "Drifted", "NodePoolDrifted").push(Event::Kubernetes(KubernetesEvent {
+            kind: "NodePool".into(),
+            name: "pool".into(),
+            reason: "DisruptionBlocked".into(),
+            message: "No allowed disruptions for disruption reason Drifted".into(),
+            ..KubernetesEvent::default()
+        }));
+        let findings = script.wait(wait).summary().findings;
+        let stuck = findings.iter().find(|finding| finding.kind == FindingKind::DriftStuck);
+        stuck.expect("stuck drift").message.contains("schedule: 0 9 * * *")
+    };
+    assert!(is_blamed(None, 300));
+    assert!(is_blamed(None, 470), "the window ended too lately for Karpenter to act");
+    assert!(!is_blamed(None, 3600));
+    assert!(is_blamed(Some("2026-03-01T10:05:00+02:00"), 3600));
 }
 
 #[test]
