@@ -128,7 +128,8 @@ impl Display for Blocker {
                 names.iter().map(|name| format!("PodDisruptionBudget/{name}")).join(" and ")
             ),
             Self::PoolBudget { pool, nodes, schedule, allowed, spent_on } => {
-                let schedule = schedule.iter().map(|it| format!(", schedule: {it}")).join("");
+                let schedule =
+                    schedule.iter().map(|schedule| format!(", schedule: {schedule}")).join("");
                 write!(
                     f,
                     "The disruption budget of NodePool/{pool} (nodes: {nodes}{schedule}) lets {} go at once",

@@ -23,8 +23,8 @@ pub(crate) fn decisions(history: &RunHistory) -> Vec<Decision<'_>> {
         let (at, reason) = claim.disrupted.as_ref()?;
         Some(Decision { claim, at: *at, reason: DisruptionReason::named(reason)? })
     });
-    let mut decisions = Vec::from_iter(decisions);
-    decisions.sort_by_key(|it| it.at);
+    let mut decisions: Vec<_> = decisions.collect();
+    decisions.sort_by_key(|decision| decision.at);
     decisions
 }
 

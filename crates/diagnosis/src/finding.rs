@@ -17,7 +17,7 @@ pub struct Finding {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct FindingEvidence {
-    /// The first of the objects that it is about, as `explain` takes them.
+    /// Names the first few objects that the finding is about, as `explain` takes them.
     pub objects: Vec<String>,
     pub karpenter_said: Option<String>,
 }
@@ -34,12 +34,13 @@ pub fn matching(probe: &Probe, all: impl FnOnce() -> Vec<Finding>) -> Option<Vec
     Some(all().into_iter().filter(is_wanted).collect())
 }
 
-/// None for any other probe, or a pattern that is no regular expression.
+/// Returns None for a probe that counts no findings, or whose pattern is no regular expression.
 fn test_of(probe: &Probe) -> Option<impl Fn(&Finding) -> bool> {
     let Probe::Finding { kind, message } = probe else { return None };
     let pattern = message.as_deref().map(Regex::new).transpose().ok()?;
-    Some(move |it: &Finding| {
-        it.kind == *kind && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&it.message))
+    Some(move |finding: &Finding| {
+        finding.kind == *kind
+            && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&finding.message))
     })
 }
 

@@ -71,7 +71,7 @@ impl<'a> Launch<'a> {
     /// Karpenter names a pod's claim at most every two minutes, so in a quick loop it has named only an earlier one.
     pub(crate) fn is_like_one_named_for(&self, pod: &Pod) -> bool {
         let named =
-            self.history.nominations(pod).iter().filter_map(|it| self.history.claims.get(it));
+            self.history.nominations(pod).iter().filter_map(|name| self.history.claims.get(name));
         let own = &self.claim.state;
         named.map(|claim| &claim.state).any(|other| {
             other.pool == own.pool && (other.flavor.is_none() || other.flavor == own.flavor)
@@ -80,7 +80,7 @@ impl<'a> Launch<'a> {
 
     pub(crate) fn meant_for(&self) -> Vec<&'a Pod> {
         let named: Vec<_> =
-            self.candidates.iter().copied().filter(|it| self.is_named_for(it)).collect();
+            self.candidates.iter().copied().filter(|pod| self.is_named_for(pod)).collect();
         if named.is_empty() { self.candidates.clone() } else { named }
     }
 

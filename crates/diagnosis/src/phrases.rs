@@ -16,7 +16,10 @@ pub fn time(duration: &Duration) -> String {
 
 /// The first few of the distinct names, in backticks.
 pub(crate) fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
-    churnlab_text::listed(BTreeSet::from_iter(names).iter().map(|name| format!("`{name}`")), 3)
+    churnlab_text::listed(
+        names.into_iter().collect::<BTreeSet<_>>().iter().map(|name| format!("`{name}`")),
+        3,
+    )
 }
 
 /// `1 node was`, `3 nodes were`.

@@ -50,7 +50,7 @@ impl Display for Saving {
             .iter()
             .sorted()
             .dedup_with_count()
-            .map(|(count, it)| format!("{count} {it}"));
+            .map(|(count, flavor)| format!("{count} {flavor}"));
         let room = (!self.receivers.is_empty())
             .then(|| format!("the free room on {}", listed(&self.receivers)));
         match new.chain(room).join(" and ") {

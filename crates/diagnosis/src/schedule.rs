@@ -7,7 +7,7 @@ use churnlab_scenario::karpenter::NodePool;
 
 use crate::{Blocker, Diagnosis, diagnose};
 
-/// For how long the scheduled budgets can last that hold back a drift or a consolidation now.
+/// Says for how long scheduled budgets can go on holding back a drift or a consolidation, if they do so now.
 pub fn held_by_schedule(history: &RunHistory) -> Option<Duration> {
     let mut pools = history.specs.all::<NodePool>("NodePool")?;
     pools.retain(|(.., pool)| !pool.spec.disruption.longest_closure().is_zero());

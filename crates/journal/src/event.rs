@@ -21,7 +21,7 @@ pub struct Entry {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Event {
-    /// Always the first line.
+    /// This is always the first line.
     Started(Box<Header>),
     /// Time zero: the set-up is in place.
     Began {
@@ -137,7 +137,7 @@ pub struct Spec {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub namespace: String,
     pub name: String,
-    /// Null once it is gone.
+    /// This is null once the object is gone.
     pub object: serde_json::Value,
 }
 
@@ -148,7 +148,7 @@ pub struct Panic {
     pub message: String,
     /// The innermost function that is not Go's own.
     pub place: String,
-    /// It ended the process.
+    /// The panic ended the process.
     pub is_fatal: bool,
 }
 
@@ -165,7 +165,7 @@ pub struct Instance {
     pub capacity_type: String,
     pub price: f64,
     pub actual: Figures,
-    /// Part of the starting layout: live, but not counted as a launch.
+    /// An instance of the starting layout is live, but is not counted as a launch.
     pub initial: bool,
 }
 
@@ -192,7 +192,7 @@ pub struct ClaimState {
     pub conditions: BTreeMap<String, ConditionState>,
     pub expire_after_seconds: Option<f64>,
     pub deleting: bool,
-    /// Part of the starting layout.
+    /// The claim is part of the starting layout.
     pub initial: bool,
 }
 
@@ -217,7 +217,7 @@ pub struct NodeState {
     pub ready: bool,
     pub taints: Vec<Taint>,
     pub deleting: bool,
-    /// It has Karpenter's `do-not-disrupt` annotation.
+    /// The Node has Karpenter's `do-not-disrupt` annotation.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub protected: bool,
 }
@@ -242,7 +242,7 @@ pub struct PodState {
     pub owner: Option<Owner>,
     pub requests: Resources,
     pub node: Option<String>,
-    /// Created with `nodeName`, or with a selector on the host name.
+    /// The pod was created with `nodeName`, or with a selector on the host name.
     pub pinned: bool,
     pub phase: PodPhase,
     /// `status.reason`, such as `OutOfcpu`.
@@ -252,7 +252,7 @@ pub struct PodState {
     /// The reason of the `DisruptionTarget` condition, such as `EvictionByEvictionAPI` or `PreemptionByScheduler`.
     pub disruption: Option<String>,
     pub deleting: bool,
-    /// Running, but its Ready condition is not true.
+    /// The pod is Running, but its Ready condition is not true.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unready: bool,
     /// The `id` of an earlier `shape` event.
@@ -308,11 +308,14 @@ impl KubernetesEvent {
 
     /// What it is about, as `Kind/name` or `Kind/namespace/name`.
     pub fn object(&self) -> String {
-        let namespace = self.namespace.iter().filter(|it| !it.is_empty());
-        Vec::from_iter(
-            [&self.kind].into_iter().chain(namespace).chain([&self.name]).map(String::as_str),
-        )
-        .join("/")
+        let namespace = self.namespace.iter().filter(|namespace| !namespace.is_empty());
+        [&self.kind]
+            .into_iter()
+            .chain(namespace)
+            .chain([&self.name])
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join("/")
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{Entry, Event, FORMAT, Invalidity};
 /// The journal's name in the folder of a run.
 pub const JOURNAL_FILE: &str = "events.jsonl";
 
-/// In milliseconds: far past any run, and safe to add and multiply.
+/// So many milliseconds are far past any run, and safe to add and multiply.
 const LATEST: u64 = 1 << 48;
 
 #[derive(Debug, thiserror::Error)]

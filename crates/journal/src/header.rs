@@ -13,16 +13,16 @@ pub struct Header {
     pub scenario: Identity,
     pub variant: String,
     pub description: Option<String>,
-    /// Its entry on each axis of the scenario's `matrix`.
+    /// The variant has one of these for each axis of the scenario's `matrix`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub coordinates: Vec<Coordinate>,
-    /// Equal for variants that make the same change under other variables.
+    /// This is equal for variants that make the same change under other variables.
     #[serde(default)]
     pub change: String,
     /// The earlier variants that are this one without some change, the nearest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub twins: Vec<String>,
-    /// Counts from 1.
+    /// Runs count from 1.
     pub run: u32,
     pub vars: BTreeMap<String, serde_json::Value>,
     /// RFC 3339, the machine's time when `at` is zero.
@@ -58,7 +58,7 @@ fn yes() -> bool {
 #[serde(rename_all = "camelCase")]
 pub struct Configuration {
     pub feature_gates: BTreeMap<String, bool>,
-    /// Only the settings that bear on placement.
+    /// Only the settings that bear on placement are kept.
     pub settings: BTreeMap<String, String>,
     /// The labels that only a flavor or an offering can give a Node.
     pub flavor_keys: BTreeSet<String>,

@@ -6,10 +6,10 @@ use churnlab_results::Run;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Stay {
-    /// As `namespace/name`.
+    /// The pod is named as `namespace/name`.
     pub(crate) pod: String,
     pub(crate) is_workload: bool,
-    /// None if it never had one.
+    /// This is None if the pod never had a node.
     pub(crate) node: Option<String>,
     pub(crate) created: f64,
     pub(crate) bound: Option<f64>,
@@ -24,7 +24,7 @@ pub(crate) struct Refusal<'a> {
     pub(crate) reason: &'a str,
 }
 
-/// In the order of creation.
+/// Lists the stays in the order in which their pods were created.
 pub(crate) fn stays(run: &Run) -> Vec<Stay> {
     let time = |at| run.history().seconds_from_zero(at);
     let stay = |pod: &Pod| Stay {
@@ -36,7 +36,7 @@ pub(crate) fn stays(run: &Run) -> Vec<Stay> {
         ended: pod.ended().map(time),
         fate: fate(pod),
     };
-    let mut stays = Vec::from_iter(run.history().pods.values().map(stay));
+    let mut stays: Vec<_> = run.history().pods.values().map(stay).collect();
     stays.sort_by(|a, b| a.created.total_cmp(&b.created).then_with(|| a.pod.cmp(&b.pod)));
     stays
 }
@@ -49,13 +49,13 @@ pub(crate) fn refusals(run: &Run) -> impl Iterator<Item = Refusal<'_>> {
 }
 
 fn fate(pod: &Pod) -> &'static str {
-    let blows = [
+    let mishaps = [
         (pod.rejected, "refused by the kubelet"),
         (pod.preempted, "preempted"),
         (pod.evicted, "evicted"),
     ];
-    let blow = blows.into_iter().find_map(|(at, name)| at.and(Some(name)));
-    blow.unwrap_or(match pod.state.phase {
+    let mishap = mishaps.into_iter().find_map(|(at, name)| at.and(Some(name)));
+    mishap.unwrap_or(match pod.state.phase {
         PodPhase::Succeeded if !pod.state.deleting => "succeeded",
         PodPhase::Failed if !pod.state.deleting => "failed",
         _ if pod.gone.is_some() => "deleted",

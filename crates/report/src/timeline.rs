@@ -10,7 +10,7 @@ use churnlab_scenario::{Figures, Resources};
 #[derive(Debug, Clone, Default)]
 pub struct Timeline {
     pub end: f64,
-    /// In the order of creation. A claim that got several instances has a lane for each.
+    /// The lanes are in the order of creation. A claim that got several instances has a lane for each.
     pub lanes: Vec<Lane>,
     /// Each value holds until the next point.
     pub live_nodes: Vec<(f64, f64)>,
@@ -162,8 +162,10 @@ fn lane(history: &RunHistory, claim: &Claim, machine: Option<&Machine>, pods: &[
         removal_reason: machine.and_then(|machine| history.removal_reason(machine)),
         wasted: machine.is_some_and(|machine| history.is_wasted(machine)),
         cost: machine.map_or(0.0, |machine| rounded(history.cost(machine, 0, history.now))),
-        estimated_price: machine.is_some_and(|it| history.has_estimated_price(&it.instance)),
-        estimated_figures: machine.is_some_and(|it| history.has_estimated_figures(&it.instance)),
+        estimated_price: machine
+            .is_some_and(|machine| history.has_estimated_price(&machine.instance)),
+        estimated_figures: machine
+            .is_some_and(|machine| history.has_estimated_figures(&machine.instance)),
         spans: spans(history, claim, joined, removed.unwrap_or(history.now), pods),
     }
 }

@@ -18,7 +18,7 @@ pub struct Batch {
     pub shard: Option<Shard>,
     /// The folder of every run over all shards, in the order of the report. See [`Batch::run_name`].
     pub planned: Vec<String>,
-    /// In a shard, its own share of `planned`.
+    /// A shard has this share of `planned` to run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assigned: Vec<String>,
     pub expect: ExpectMode,
@@ -40,7 +40,7 @@ pub struct Gate {
     pub unhostable: BTreeMap<String, BTreeMap<String, String>>,
     /// How many seconds after time zero the load must begin, if it belongs to a time of day.
     pub load_at: Option<u64>,
-    /// By variant, what its change touches and the lab cannot try.
+    /// Lists for each variant what its change touches and the lab cannot try.
     pub doubts: BTreeMap<String, Vec<Doubt>>,
     /// Set if today starts from a layout with old nodes, and no step acts on it. This many of its nodes are not old.
     pub young_nodes: Option<usize>,
@@ -50,7 +50,7 @@ pub struct Gate {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
-    /// Counts from 1.
+    /// Shards count from 1.
     pub index: u32,
     pub count: u32,
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct CostLimit {
-    /// Of a percent.
+    /// The unit is a thousandth of a percent.
     thousandths: u32,
 }
 
@@ -30,7 +30,7 @@ impl FromStr for CostLimit {
     /// Without the sign, `0.1` could be either of two limits.
     fn from_str(text: &str) -> Result<Self, String> {
         let number = text.trim().strip_suffix('%').or((text == "0").then_some(text));
-        match number.and_then(|it| it.trim().parse::<f64>().ok()) {
+        match number.and_then(|digits| digits.trim().parse::<f64>().ok()) {
             Some(percent @ 0.0..=1e6) => Ok(Self { thousandths: (percent * 1e3).round() as u32 }),
             _ => Err("expected a percentage such as 10%".to_owned()),
         }

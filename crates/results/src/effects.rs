@@ -34,7 +34,7 @@ pub struct Harm {
 pub struct Extent {
     /// The length of the longest outage or wait.
     pub seconds: u64,
-    /// It had not ended when the run did.
+    /// The harm had not ended when the run did.
     pub lasts: bool,
     /// Some pod has no node at the end, though Karpenter never planned one for it and no limit held it back.
     pub is_stranded: bool,
@@ -72,7 +72,7 @@ pub enum HarmKind {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Consequence {
     pub kind: ConsequenceKind,
-    /// These are named as those of a harm are.
+    /// The workloads are named in the same way as those of a harm.
     pub workloads: BTreeSet<String>,
     /// The evidence, in sentences.
     pub detail: String,
@@ -142,7 +142,7 @@ impl Harm {
         (!part.workloads.is_empty()).then_some(part)
     }
 
-    /// In sentences that begin with the workloads.
+    /// Words it in sentences that begin with the workloads.
     pub fn message(&self) -> String {
         let names = quoted(self.workloads.keys());
         let lead = match self.kind {

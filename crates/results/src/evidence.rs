@@ -35,7 +35,7 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// None if one of them compares with another variant, of which a single run knows nothing.
+/// Returns None if a reading compares with another variant, of which a single run knows nothing.
 pub fn all_hold(readings: &[Reading]) -> Option<bool> {
     readings.iter().try_fold(true, |all, Reading { condition, observed }| match condition.operand {
         Operand::Number(expected) => Some(all && condition.op.holds(*observed, expected)),

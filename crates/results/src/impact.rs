@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::effects::{Consequence, Effects, Harm};
 
-/// As the clouds' own calculators count it.
+/// The clouds' own calculators count a month so.
 pub const HOURS_A_MONTH: f64 = 730.0;
 
-/// Of one run, from the change on.
+/// What one run showed from the change on.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Impact {
@@ -24,17 +24,17 @@ pub struct Impact {
     pub price_before: f64,
     /// Karpenter was still at work when the wait for it ran out.
     pub unsettled: bool,
-    /// In seconds after time zero.
+    /// The measuring began so many seconds after time zero.
     pub measured_from: f64,
     pub measured_seconds: f64,
-    /// Of the nodes while it was measured.
+    /// The nodes had these architectures while the run was measured.
     pub architectures: BTreeSet<String>,
     pub was_interrupted: bool,
     /// How many nodes of the starting layout Karpenter chose to remove, at any time of the run.
     pub layout_removals: usize,
 }
 
-/// In the order of reports.
+/// Reports give the figures in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Figure {
@@ -62,14 +62,14 @@ pub struct Breakdown {
     pub parts: BTreeMap<String, f64>,
 }
 
-/// One variant beside today.
+/// How one variant compares with today.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
     /// The labels of the two variants.
     pub variant: String,
     pub today: String,
-    /// Those that today does not have, the worst first.
+    /// These are the harms that today does not have, the worst first.
     pub harms: Vec<Harm>,
     /// What the change touches and the lab cannot try.
     #[serde(default)]
@@ -80,7 +80,7 @@ pub struct Answer {
     /// What `--accept` took out of `harms` and `untested`.
     #[serde(default)]
     pub waived: Waived,
-    /// Of every figure, and of each part that either has.
+    /// There is a difference for every figure, and for each part that the variant or today has.
     pub differences: Vec<Difference>,
 }
 
@@ -90,7 +90,7 @@ pub struct Waived {
     pub untested: Vec<Doubt>,
 }
 
-/// In the order of reports.
+/// Reports give the outcomes in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum GateOutcome {
@@ -104,7 +104,7 @@ pub struct Difference {
     pub figure: Figure,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<String>,
-    /// These two are medians.
+    /// `today` and `value` are medians.
     pub today: f64,
     pub value: f64,
     pub change: f64,
@@ -132,8 +132,9 @@ impl Figure {
 impl Impact {
     pub fn value(&self, figure: Figure, part: Option<&str>) -> f64 {
         let breakdown = self.figures.get(&figure);
-        let value =
-            breakdown.and_then(|it| part.map_or(Some(&it.total), |part| it.parts.get(part)));
+        let value = breakdown.and_then(|breakdown| {
+            part.map_or(Some(&breakdown.total), |part| breakdown.parts.get(part))
+        });
         value.copied().unwrap_or(0.0)
     }
 }
@@ -148,6 +149,8 @@ impl Answer {
     }
 
     pub fn total(&self, figure: Figure) -> Option<&Difference> {
-        self.differences.iter().find(|it| it.figure == figure && it.part.is_none())
+        self.differences
+            .iter()
+            .find(|difference| difference.figure == figure && difference.part.is_none())
     }
 }

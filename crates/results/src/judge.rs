@@ -23,7 +23,9 @@ impl Summary {
         let mut variants: Vec<_> = names
             .map(|name| label(name))
             .unique()
-            .filter_map(|wanted| judge.variant(wanted, lost.iter().any(|it| label(it) == wanted)))
+            .filter_map(|wanted| {
+                judge.variant(wanted, lost.iter().any(|name| label(name) == wanted))
+            })
             .collect();
         let decides = batch.expect == ExpectMode::File;
         let whatif = batch.gate.as_ref().map(|gate| whatif::judge(gate, &mut variants, decides));
@@ -62,7 +64,7 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    /// None for a variant that other shards ran.
+    /// Returns None for a variant that other shards ran.
     fn variant(&self, wanted: &str, lost_runs: bool) -> Option<VariantSummary> {
         let own = self.runs.iter().filter(|(name, _)| label(name) == wanted);
         let mut own: Vec<&Run> = own.map(|(_, run)| run).collect();
@@ -211,7 +213,7 @@ impl Judge<'_> {
     }
 }
 
-/// For the symptom, also the figures that decided it.
+/// Words a value. For the symptom, it adds the figures that decided it.
 fn observation(run: &Run, subject: &Subject, value: f64) -> String {
     if *subject != Subject::Symptom {
         return run.format(subject, value);

@@ -69,7 +69,7 @@ impl Meter {
         self.measured(at).metrics
     }
 
-    /// The first of the objects behind a metric.
+    /// Names the first few objects behind a metric.
     pub fn counted(&self, at: u64, metric: &str) -> Vec<String> {
         self.measured(at).counted.remove(metric).unwrap_or_default()
     }
@@ -117,10 +117,11 @@ fn measure(history: &RunHistory, window: &Window, futile: &[&Machine]) -> Measur
         let at_the_end = history.utilization(resource, &(window.to..window.to + 1));
         metrics.set(format!("{resource}.utilization"), at_the_end);
     }
-    let costs = history.machines.iter().map(|it| history.cost(it, window.span.start, window.to));
+    let costs =
+        history.machines.iter().map(|machine| history.cost(machine, window.span.start, window.to));
     metrics.set("cost.total", rounded(costs.sum()));
-    let live = history.machines.iter().filter(|it| it.removed.is_none());
-    metrics.set("cost.per_hour", rounded(live.map(|it| it.instance.price).sum()));
+    let live = history.machines.iter().filter(|machine| machine.removed.is_none());
+    metrics.set("cost.per_hour", rounded(live.map(|machine| machine.instance.price).sum()));
     measure_waste(history, window, futile, &mut metrics);
     metrics
 }
@@ -134,15 +135,15 @@ fn measure_waste(
     let wasted = || history.machines.iter().filter(|machine| history.is_wasted(machine));
     metrics.count(
         "nodes.wasted",
-        wasted().filter(|it| window.holds(Some(it.launched))),
+        wasted().filter(|machine| window.holds(Some(machine.launched))),
         Machine::object,
     );
     metrics.count(
         "nodes.futile",
-        futile.iter().copied().filter(|it| window.holds(Some(it.launched))),
+        futile.iter().copied().filter(|machine| window.holds(Some(machine.launched))),
         Machine::object,
     );
-    let costs = wasted().map(|it| history.cost(it, window.span.start, window.to));
+    let costs = wasted().map(|machine| history.cost(machine, window.span.start, window.to));
     metrics.set("cost.wasted", rounded(costs.sum()));
 }
 
@@ -157,24 +158,26 @@ fn measure_nodes(history: &RunHistory, window: &Window, metrics: &mut Measured) 
     metrics.count("nodes.launched", launched.iter().copied(), Machine::object);
     for Metric { name, .. } in METRICS {
         if let Some(capacity_type) = Metric::capacity_type_of(name) {
-            let matching = launched.iter().filter(|it| it.instance.capacity_type == capacity_type);
+            let matching =
+                launched.iter().filter(|machine| machine.instance.capacity_type == capacity_type);
             metrics.count(*name, matching.copied(), Machine::object);
         }
     }
     metrics.count("nodes.removed", removed.iter().copied(), Machine::object);
     metrics.count(
         "nodes.live",
-        history.machines.iter().filter(|it| it.removed.is_none()),
+        history.machines.iter().filter(|machine| machine.removed.is_none()),
         Machine::object,
     );
     let first = history.live.partition_point(|(at, _)| *at < window.span.start);
     let peak = history.live[first.saturating_sub(1)..].iter().map(|(_, live)| *live).max();
     metrics.set("nodes.peak", peak.unwrap_or(0) as f64);
 
-    let reasons = Vec::from_iter(removed.iter().map(|it| (history.removal_reason(it), *it)));
+    let reasons: Vec<_> =
+        removed.iter().map(|machine| (history.removal_reason(machine), *machine)).collect();
     for reason in REMOVAL_REASONS {
         let matching = reasons.iter().filter(|(found, _)| *found == Some(reason));
-        metrics.count(format!("nodes.removed.{reason}"), matching, |(_, it)| it.object());
+        metrics.count(format!("nodes.removed.{reason}"), matching, |(_, machine)| machine.object());
     }
     let mut by_flavor: BTreeMap<_, _> =
         history.flavors.keys().map(|name| (name, Vec::new())).collect();
@@ -219,7 +222,8 @@ fn measure_pods(history: &RunHistory, window: &Window, metrics: &mut Measured) {
     });
     metrics.longest("pods.wait_max", waits, Pod::object);
     let outages = history.outages(window.to).into_iter();
-    let within = outages.map(|it| (it.until.saturating_sub(it.from.max(window.from)), it));
+    let within =
+        outages.map(|outage| (outage.until.saturating_sub(outage.from.max(window.from)), outage));
     metrics.longest("workloads.downtime_max", within, |outage| outage.workload());
 }
 
@@ -251,7 +255,7 @@ fn measure_resource(history: &RunHistory, resource: &str, window: &Window, metri
     }
 }
 
-/// By how much the claim's allocatable exceeds its Node's, once both are known.
+/// Says by how much the claim's allocatable exceeds its Node's, once both are known.
 fn gap(history: &RunHistory, claim: &Claim, resource: &str) -> Option<Quantity> {
     let node = history.node_of(history.machine_of(claim)?)?;
     let planned = claim.state.status.allocatable.get(resource)?;

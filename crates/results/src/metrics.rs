@@ -15,7 +15,7 @@ impl Metrics {
         self.0.get(name).copied()
     }
 
-    /// In name order.
+    /// Lists the metrics in the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
         self.0.iter().map(|(name, value)| (name.as_str(), *value))
     }
@@ -41,7 +41,7 @@ impl Measured {
         object: impl Fn(T) -> String,
     ) {
         let (name, first) =
-            (name.into(), Vec::from_iter(items.by_ref().take(MOST_COUNTED).map(object)));
+            (name.into(), items.by_ref().take(MOST_COUNTED).map(object).collect::<Vec<_>>());
         self.set(&name, (first.len() + items.count()) as f64);
         self.counted.insert(name, first);
     }
@@ -55,7 +55,10 @@ impl Measured {
     ) {
         let longest = all.filter(|(millis, _)| *millis > 0).max_by_key(|(millis, _)| *millis);
         self.set(name, longest.as_ref().map_or(0.0, |(millis, _)| seconds(*millis)));
-        self.counted.insert(name.to_owned(), Vec::from_iter(longest.map(|(_, it)| object(it))));
+        self.counted.insert(
+            name.to_owned(),
+            longest.map(|(_, item)| object(item)).into_iter().collect::<Vec<_>>(),
+        );
     }
 
     pub(crate) fn add_phase(&mut self, phase: &str, Self { metrics, counted }: Self) {

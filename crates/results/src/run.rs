@@ -21,7 +21,7 @@ pub struct Run {
     /// Why the run cannot be trusted.
     pub(crate) invalid: Vec<Invalidity>,
     pub(crate) bad_input: bool,
-    /// Each with the objects that it counted.
+    /// Each check comes with the objects that it counted.
     pub(crate) checks: Vec<(Check, Vec<String>)>,
     pub(crate) modelled: Vec<String>,
     pub(crate) notices: Vec<String>,
@@ -77,7 +77,7 @@ impl Run {
         self.value(&Subject::Symptom).map(|present| present > 0.0)
     }
 
-    /// At the end of the run.
+    /// Gives the subject's value at the end of the run.
     pub(crate) fn value(&self, subject: &Subject) -> Option<f64> {
         let probe = &|probe: &Probe| {
             let observed = self.observed.iter().rev().find(|(read, _)| read == probe);
@@ -110,7 +110,7 @@ impl Run {
         self.diagnose().iter().map(Finding::from).collect()
     }
 
-    /// The first of the objects behind a value.
+    /// Names the first few objects behind a value.
     pub(crate) fn counted(&self, subject: &Subject) -> Vec<String> {
         let found = match subject {
             Subject::Metric(name) => self.counted_by_metric.get(name).cloned(),
@@ -121,7 +121,7 @@ impl Run {
                     Some(
                         matching(probe, || self.findings())?
                             .into_iter()
-                            .flat_map(|it| it.evidence.objects),
+                            .flat_map(|finding| finding.evidence.objects),
                     )
                 };
                 recorded

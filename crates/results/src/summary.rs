@@ -31,11 +31,11 @@ pub struct Summary {
     pub shard: Option<Shard>,
     /// Planned runs that left no journal. In a shard, they include the other shards' runs.
     pub missing: Vec<String>,
-    /// Those of `missing` that this folder should hold.
+    /// These are the missing runs that this folder should hold.
     #[serde(default)]
     pub lost: Vec<String>,
     pub variants: Vec<VariantSummary>,
-    /// Only from `whatif`.
+    /// Only `whatif` writes this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub whatif: Option<Whatif>,
 }
@@ -82,10 +82,10 @@ pub struct VariantSummary {
     /// The name, with `@<karpenter>` when several builds are compared.
     pub label: String,
     pub karpenter: String,
-    /// False when nothing was expected of it, so that it passes just by being valid.
+    /// This is false when nothing was expected of the variant, so that it passes just by being valid.
     pub judged: bool,
     pub description: Option<String>,
-    /// Its entry on each axis of the scenario's `matrix`.
+    /// The variant has one of these for each axis of the scenario's `matrix`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub coordinates: Vec<Coordinate>,
     /// Equal for variants that make the same change under other variables. Empty if it is not known.
@@ -109,11 +109,11 @@ pub struct VariantSummary {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RunSummary {
-    /// Counts from 1.
+    /// Runs count from 1.
     pub run: u32,
     pub verdict: Verdict,
     pub valid: bool,
-    /// None if the scenario defines no symptom, or the run is invalid.
+    /// This is None if the scenario defines no symptom, or the run is invalid.
     pub reproduced: Option<bool>,
     pub backend: String,
     pub clock: ClockKind,
@@ -130,17 +130,17 @@ pub struct RunSummary {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pending: BTreeMap<String, PendingPods>,
     pub findings: Vec<Finding>,
-    /// Only from `whatif`.
+    /// Only `whatif` writes this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub impact: Option<Impact>,
-    /// Only where the scenario defines a symptom, whose cures are judged by them.
+    /// Cures are judged by the effects, so they are there only if the scenario defines a symptom.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effects: Option<Effects>,
     /// What decided the verdict.
     pub checks: Vec<Outcome>,
     /// Why the run cannot be trusted.
     pub invalid: Vec<String>,
-    /// It ended on a mistake in its scenario.
+    /// The run ended on a mistake in its scenario.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub bad_input: bool,
     pub modelled: Vec<String>,
@@ -153,14 +153,14 @@ pub struct Outcome {
     /// The step that made the check. None for an expectation at the end.
     pub step: Option<String>,
     pub expected: String,
-    /// In words, with units.
+    /// The observation is in words, with units.
     pub observed: String,
     /// The observed number, where the check has just one.
     #[serde(serialize_with = "optional_number")]
     pub value: Option<f64>,
-    /// None if it could not be checked, and `observed` says why.
+    /// This is None if the check could not be made, and `observed` then says why.
     pub held: Option<bool>,
-    /// The first of the objects behind the number, if the expectation failed.
+    /// Names the first few objects behind the number, if the expectation failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counted: Vec<String>,
 }
@@ -209,11 +209,11 @@ impl Summary {
 }
 
 impl RunSummary {
-    /// Over the time that `whatif` measured, or else over the whole run. None if no time passed.
+    /// The mean is over the time that `whatif` measured, or else over the whole run. Returns None if no time passed.
     pub fn mean_cost_per_hour(&self) -> Option<f64> {
         let of_the_run =
             || Some(rounded(self.metrics.get("cost.total")? * 3600.0 / self.lab_seconds));
-        let measured = self.impact.as_ref().map(|it| it.value(Figure::CostPerHour, None));
+        let measured = self.impact.as_ref().map(|impact| impact.value(Figure::CostPerHour, None));
         measured.or_else(of_the_run).filter(|cost| cost.is_finite())
     }
 }
@@ -224,7 +224,7 @@ impl VariantSummary {
         format!("{}/{run}", self.label)
     }
 
-    /// Of the valid runs of `whatif`.
+    /// Each valid run of `whatif` has an impact.
     pub fn impacts(&self) -> impl Iterator<Item = &Impact> {
         self.runs.iter().filter_map(|run| run.impact.as_ref())
     }
@@ -233,17 +233,17 @@ impl VariantSummary {
         self.runs.iter().filter(|run| run.valid)
     }
 
-    /// One metric over the valid runs.
+    /// Gives the metric's value in each valid run.
     pub fn sample(&self, metric: &str) -> Vec<f64> {
         self.valid_runs().filter_map(|run| run.metrics.get(metric)).collect()
     }
 
-    /// Over the valid runs.
+    /// Joins the bases of the valid runs.
     pub fn basis(&self) -> Basis {
         self.valid_runs().map(|run| run.basis.clone()).collect()
     }
 
-    /// In how many runs the symptom was present, out of how many that could tell.
+    /// Counts the runs in which the symptom was present, and the runs that could tell.
     pub fn reproduced(&self) -> (usize, usize) {
         let answers = || self.runs.iter().filter_map(|run| run.reproduced);
         (answers().filter(|present| *present).count(), answers().count())

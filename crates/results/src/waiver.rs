@@ -14,7 +14,7 @@ use crate::effects::HarmKind;
 #[serde(try_from = "String", into = "String")]
 pub struct Waiver {
     kind: Objection,
-    /// None stands for every object.
+    /// A waiver without an object is for every object.
     object: Option<String>,
 }
 
@@ -44,7 +44,7 @@ impl Objection {
     }
 }
 
-/// Its name in JSON and on the command line.
+/// An objection reads as its name in JSON and on the command line.
 impl fmt::Display for Objection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = serde_json::to_value(self).map_err(|_| fmt::Error)?;

@@ -51,9 +51,9 @@ impl Rule for AllocatableUnderestimated {
         let cramped = launches
             .iter()
             .filter(|_| history.reports_capacity)
-            .filter_map(|it| cramped(*snapshot, it));
-        let groups = grouped(cramped, |it| {
-            (&it.launch.machine.instance.flavor, it.resource, it.pod.workload_key())
+            .filter_map(|launch| cramped(*snapshot, launch));
+        let groups = grouped(cramped, |node| {
+            (&node.launch.machine.instance.flavor, node.resource, node.pod.workload_key())
         });
         groups
             .iter()
@@ -61,7 +61,9 @@ impl Rule for AllocatableUnderestimated {
                 let passes = group.chunk_by(|a, b| {
                     a.launch.claim.created.abs_diff(b.launch.claim.created) <= PASS_MILLIS
                 });
-                passes.filter_map(surplus).max_by_key(|it| it.claims.len() as u64 - it.enough)
+                passes
+                    .filter_map(surplus)
+                    .max_by_key(|found| found.claims.len() as u64 - found.enough)
             })
             .collect()
     }
@@ -100,18 +102,18 @@ fn cramped<'a>(snapshot: Option<&ClusterSnapshot>, launch: &'a Launch<'a>) -> Op
     };
     let resource = offered
         .keys()
-        .filter(|it| one.contains_key(*it))
+        .filter(|name| one.contains_key(*name))
         .filter(is_tightest)
-        .find(|it| is_larger(it))?;
+        .find(|name| is_larger(name))?;
     let planned = copies(&one, &less_daemons(&launch.claim.state.requests)).max(1);
     (holds > copies(&one, &room)).then_some(Cramped { launch, pod, resource, planned, holds })
 }
 
 fn surplus(pass: &[Cramped]) -> Option<AllocatableUnderestimated> {
     let Cramped { launch, pod, resource, holds, .. } = pass[0];
-    let enough = pass.iter().map(|it| it.planned).sum::<u64>().div_ceil(holds);
+    let enough = pass.iter().map(|node| node.planned).sum::<u64>().div_ceil(holds);
     (enough < pass.len() as u64).then(|| AllocatableUnderestimated {
-        claims: pass.iter().map(|it| it.launch.claim.state.name.clone()).collect(),
+        claims: pass.iter().map(|node| node.launch.claim.state.name.clone()).collect(),
         flavor: launch.machine.instance.flavor.clone(),
         resource: resource.to_owned(),
         believed: amount(&launch.claim.state.status.allocatable, resource),
@@ -124,7 +126,8 @@ fn surplus(pass: &[Cramped]) -> Option<AllocatableUnderestimated> {
 impl Display for AllocatableUnderestimated {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { claims, flavor, resource, believed, offered, workload, needed, enough } = self;
-        let [believed, offered, needed] = [believed, offered, needed].map(|it| size(resource, *it));
+        let [believed, offered, needed] =
+            [believed, offered, needed].map(|figure| size(resource, *figure));
         write!(
             f,
             "{} launched for pods of `{workload}`, where {enough} would have held them. Karpenter planned with {believed}{}, the node offers {offered}, and each pod needs {needed}.",

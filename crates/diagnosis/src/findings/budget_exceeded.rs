@@ -30,8 +30,11 @@ impl Rule for BudgetExceeded {
 
     fn find(inquiry: &Inquiry) -> Vec<Self> {
         let Inquiry { history, decisions, .. } = inquiry;
-        let by_pool = grouped(decisions, |it| &it.claim.state.pool);
-        by_pool.iter().filter_map(|own| own.iter().find_map(|it| overrun(history, it))).collect()
+        let by_pool = grouped(decisions, |decision| &decision.claim.state.pool);
+        by_pool
+            .iter()
+            .filter_map(|own| own.iter().find_map(|decision| overrun(history, decision)))
+            .collect()
     }
 
     fn objects(&self) -> Vec<String> {
@@ -46,22 +49,21 @@ impl Rule for BudgetExceeded {
 fn overrun(history: &RunHistory, decision: &Decision) -> Option<BudgetExceeded> {
     let (pool, began, at) =
         (&decision.claim.state.pool, *decision.deliberation().start(), decision.at);
-    let members = history
-        .claims
-        .values()
-        .filter(|it| it.state.pool == *pool && it.initialized.is_some_and(|it| it <= at));
+    let members = history.claims.values().filter(|claim| {
+        claim.state.pool == *pool && claim.initialized.is_some_and(|initialized| initialized <= at)
+    });
     // A node stops counting once its instance is being terminated.
     let lasts_past = |claim: &Claim, time: u64| {
-        let removed = history.machine_of(claim).and_then(|it| it.removed_at());
+        let removed = history.machine_of(claim).and_then(|machine| machine.removed_at());
         [claim.terminating, claim.gone, removed].into_iter().flatten().all(|end| end > time)
     };
-    let nodes = members.clone().filter(|it| lasts_past(it, began)).count();
+    let nodes = members.clone().filter(|claim| lasts_past(claim, began)).count();
     // Karpenter knows of its own choices at once, but may not yet have seen a deletion.
     let is_leaving = |claim: &&Claim| {
         let is_chosen = claim.disrupted.as_ref().is_some_and(|(since, _)| *since <= at);
         (is_chosen || claim.deleting.is_some_and(|since| since < began)) && lasts_past(claim, at)
     };
-    let claims = names(members.filter(is_leaving).map(|it| it.state.name.as_str()));
+    let claims = names(members.filter(is_leaving).map(|claim| claim.state.name.as_str()));
     // A budget counts only if it held throughout the deliberation, which is shorter than any gap in a schedule.
     let allowance = |(rules, moment)| {
         let budget = strictest_budget(history, rules, decision.reason, nodes, moment..=moment);
@@ -86,7 +88,7 @@ impl Display for BudgetExceeded {
         write!(
             f,
             "At {}, Karpenter disrupted a node of NodePool/{pool} as {reason}, and so had {} on the way out ({}). \
-                 The pool's budgets allow {allowed} of its {nodes}.",
+             The pool's budgets allow {allowed} of its {nodes}.",
             time(at),
             claims.len(),
             listed(claims),

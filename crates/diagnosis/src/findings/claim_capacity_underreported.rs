@@ -63,7 +63,7 @@ fn under_reported(history: &RunHistory, resource: &str) -> Option<ClaimCapacityU
         },
         from_requests: short
             .iter()
-            .all(|(it, _)| claimed(it) == amount(&it.state.requests, resource)),
+            .all(|(claim, _)| claimed(claim) == amount(&claim.state.requests, resource)),
         claims: short.len(),
         all_claimed: short.iter().map(|(claim, _)| claimed(claim)).sum(),
         all_actual: short.iter().map(|(_, machine)| actual(machine)).sum(),

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use std::ops::Range;
 use std::time::Duration;
 
+use churnlab_journal::Instance;
 use churnlab_journal::history::{Claim, Machine, Pod, RunHistory};
 use churnlab_scenario::FindingKind;
 use churnlab_text::counted;
@@ -70,12 +71,13 @@ pub(super) fn cycles(history: &RunHistory) -> Vec<Range<u64>> {
 /// How many there were of each flavor, capacity type and price. The same flavor at a lower price, as on spot, is progress.
 fn fleet_before(history: &RunHistory, at: u64) -> BTreeMap<(&String, &String, u64), usize> {
     let is_there =
-        |it: &&Claim| it.created < at && it.leaving().is_none_or(|leaving| leaving >= at);
+        |claim: &&Claim| claim.created < at && claim.leaving().is_none_or(|leaving| leaving >= at);
     let mut fleet = BTreeMap::new();
-    for machine in history.claims.values().filter(is_there).filter_map(|it| history.machine_of(it))
+    for machine in
+        history.claims.values().filter(is_there).filter_map(|claim| history.machine_of(claim))
     {
-        let it = &machine.instance;
-        *fleet.entry((&it.flavor, &it.capacity_type, it.price.to_bits())).or_insert(0) += 1;
+        let Instance { flavor, capacity_type, price, .. } = &machine.instance;
+        *fleet.entry((flavor, capacity_type, price.to_bits())).or_insert(0) += 1;
     }
     fleet
 }

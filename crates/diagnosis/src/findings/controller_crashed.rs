@@ -24,12 +24,12 @@ impl Rule for ControllerCrashed {
 
     fn find(inquiry: &Inquiry) -> Vec<Self> {
         let history = inquiry.history;
-        let by_place = grouped(&history.panics, |it| &it.place);
+        let by_place = grouped(&history.panics, |panic| &panic.place);
         let crashes = by_place.into_iter().map(|alike| ControllerCrashed {
             times: alike.len(),
             message: alike[0].message.clone(),
             place: alike[0].place.clone(),
-            is_fatal: alike.iter().any(|it| it.is_fatal),
+            is_fatal: alike.iter().any(|panic| panic.is_fatal),
         });
         crashes.collect()
     }

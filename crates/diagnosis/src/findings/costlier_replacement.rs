@@ -51,25 +51,25 @@ fn costlier_replacement(
     if history.specs.has_ever_had("NodeOverlay") {
         return None;
     }
-    let announced = history
-        .events
-        .keys()
-        .filter(|it| it.kind == "NodeClaim" && it.message == "Launching NodeClaim: Underutilized");
+    let announced = history.events.keys().filter(|event| {
+        event.kind == "NodeClaim" && event.message == "Launching NodeClaim: Underutilized"
+    });
     announced.filter_map(|event| history.claims.get(&event.name)).find_map(|replacement| {
-        let is_of_it = |it: &&Decision| {
-            it.reason == DisruptionReason::Underutilized
-                && it.at.abs_diff(replacement.created) <= COMMAND_MILLIS
+        let is_of_it = |decision: &&Decision| {
+            decision.reason == DisruptionReason::Underutilized
+                && decision.at.abs_diff(replacement.created) <= COMMAND_MILLIS
         };
-        let replaced = decisions.iter().filter(is_of_it).map(|it| history.machine_of(it.claim));
+        let replaced =
+            decisions.iter().filter(is_of_it).map(|decision| history.machine_of(decision.claim));
         let (new, old) = (history.machine_of(replacement)?, replaced.collect::<Option<Vec<_>>>()?);
-        let their_price: f64 = old.iter().map(|it| it.instance.price).sum();
-        let is_comparable =
-            !old.is_empty() && old.iter().chain([&new]).all(|it| has_one_price(history, it));
+        let their_price: f64 = old.iter().map(|machine| machine.instance.price).sum();
+        let is_comparable = !old.is_empty()
+            && old.iter().chain([&new]).all(|machine| has_one_price(history, machine));
         (is_comparable && new.instance.price > their_price).then(|| CostlierReplacement {
             replacement: replacement.state.name.clone(),
             flavor: new.instance.flavor.clone(),
             price: new.instance.price,
-            claims: names(old.iter().map(|it| it.instance.claim.as_str())),
+            claims: names(old.iter().map(|machine| machine.instance.claim.as_str())),
             their_price,
             currency: history.specs.currency.clone(),
         })
@@ -79,7 +79,7 @@ fn costlier_replacement(
 /// An instance keeps the price of its launch, and Karpenter goes by today's. A reservation is paid for already.
 fn has_one_price(history: &RunHistory, Machine { instance, .. }: &Machine) -> bool {
     let forms = history.flavors.get(&instance.flavor).into_iter().flatten();
-    instance.capacity_type != "reserved" && forms.map(|it| &it.offerings).all_equal()
+    instance.capacity_type != "reserved" && forms.map(|form| &form.offerings).all_equal()
 }
 
 impl Display for CostlierReplacement {

@@ -50,7 +50,7 @@ impl Rule for DeletionStuck {
 
 fn stuck_deletion(calm: &Calm) -> Option<DeletionStuck> {
     let history = calm.snapshot.history;
-    history.claims.values().filter(|it| it.gone.is_none()).find_map(|claim| {
+    history.claims.values().filter(|claim| claim.gone.is_none()).find_map(|claim| {
         let since = claim.deleting.filter(|at| calm.has_lasted(*at))?;
         let (stage, deleting) =
             (stage(calm, claim, since)?, Duration::from_millis(history.now - since));
@@ -58,7 +58,7 @@ fn stuck_deletion(calm: &Calm) -> Option<DeletionStuck> {
     })
 }
 
-/// None if something may rightly hold the claim.
+/// Says how far the deletion has come, or None if something may rightly hold the claim.
 fn stage(calm: &Calm, claim: &Claim, since: u64) -> Option<DeletionStage> {
     let (snapshot, history) = (calm.snapshot, calm.snapshot.history);
     let removed = history.machine_of(claim).map(|machine| machine.removed_at());
@@ -82,8 +82,11 @@ fn stage(calm: &Calm, claim: &Claim, since: u64) -> Option<DeletionStage> {
         Some(ended) => !calm.has_lasted(ended),
         None => pod.state.deleting || !calm.has_lasted(pod.shaped),
     };
-    let waits_for_volumes =
-        claim.state.conditions.get("VolumesDetached").is_some_and(|it| it.status != "True");
+    let waits_for_volumes = claim
+        .state
+        .conditions
+        .get("VolumesDetached")
+        .is_some_and(|condition| condition.status != "True");
     if waits_for_volumes
         || pods.iter().any(is_on_the_move)
         || !snapshot.holds_on_drain(claim).is_empty()
@@ -94,8 +97,8 @@ fn stage(calm: &Calm, claim: &Claim, since: u64) -> Option<DeletionStage> {
     let budgets = history.specs.all::<PodDisruptionBudget>("PodDisruptionBudget")?;
     let has_budget = |pod: &&&Pod| {
         let mut selectors =
-            budgets.iter().filter_map(|(.., it)| it.spec.as_ref()?.selector.as_ref());
-        selectors.any(|it| selects(it, &snapshot.workload(pod).labels))
+            budgets.iter().filter_map(|(.., budget)| budget.spec.as_ref()?.selector.as_ref());
+        selectors.any(|selector| selects(selector, &snapshot.workload(pod).labels))
     };
     let mut staying =
         pods.iter().filter(|pod| pod.ended().is_none() && !snapshot.is_never_evicted(pod));

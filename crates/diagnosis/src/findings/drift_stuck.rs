@@ -38,14 +38,21 @@ impl Rule for DriftStuck {
         let Some(snapshot) = inquiry.snapshot else { return Vec::new() };
         let history = snapshot.history;
         let last_progress = |pool: &str| {
-            let members =
-                history.claims.values().filter(|it| it.state.pool == pool && it.drifted.is_some());
-            members.flat_map(|it| it.leaving().into_iter().chain(it.gone)).max().unwrap_or(0)
+            let members = history
+                .claims
+                .values()
+                .filter(|claim| claim.state.pool == pool && claim.drifted.is_some());
+            members
+                .flat_map(|claim| claim.leaving().into_iter().chain(claim.gone))
+                .max()
+                .unwrap_or(0)
         };
-        let drifted =
-            history.claims.values().filter(|it| it.is("Drifted") && it.leaving().is_none());
-        let mut stalled =
-            Vec::from_iter(drifted.filter_map(|claim| Some((claim.drifted.as_ref()?, claim))));
+        let drifted = history
+            .claims
+            .values()
+            .filter(|claim| claim.is("Drifted") && claim.leaving().is_none());
+        let mut stalled: Vec<_> =
+            drifted.filter_map(|claim| Some((claim.drifted.as_ref()?, claim))).collect();
         stalled.retain(|((since, _), _)| since + STALL_MILLIS <= history.now);
         stalled.sort_by_key(|((since, _), _)| *since);
         stalled.truncate(MOST_JUDGED);
@@ -57,15 +64,17 @@ impl Rule for DriftStuck {
         let (cluster, mut found) = (snapshot.cluster(), Vec::<DriftStuck>::new());
         for ((since, reason), claim) in stalled {
             let (name, blockers) = (&claim.state.name, what_holds_drift(snapshot, &cluster, claim));
-            match found.iter_mut().find(|it| it.blockers == blockers) {
+            match found.iter_mut().find(|stuck| stuck.blockers == blockers) {
                 Some(alike) => alike.claims.push(name.clone()),
                 None => found.push(DriftStuck {
                     claims: vec![name.clone()],
                     drifted: Duration::from_millis(history.now - since),
                     reason: reason.clone(),
                     blockers,
-                    karpenter_said: history.last_said(|it| {
-                        it.name == *name && it.reason == "DisruptionBlocked" && !it.is_routine()
+                    karpenter_said: history.last_said(|event| {
+                        event.name == *name
+                            && event.reason == "DisruptionBlocked"
+                            && !event.is_routine()
                     }),
                 }),
             }
@@ -97,7 +106,7 @@ pub fn what_holds_drift<'s>(
         snapshot
             .allowance(claim, DisruptionReason::Drifted)
             .filter(|(left, _)| *left == 0)
-            .map(|(_, it)| it),
+            .map(|(_, budget)| budget),
     );
     let Some(pool) = snapshot.pool(&claim.state.pool) else { return blockers };
     if let Some(replicas) = pool.spec.replicas {
@@ -105,9 +114,9 @@ pub fn what_holds_drift<'s>(
         let limit = limit.filter(|limit| {
             amount(cluster.held_by(pool), "nodes") + Quantity::from_units(1) > *limit
         });
-        blockers.extend(limit.map(|it| Blocker::StaticPoolAtLimit {
+        blockers.extend(limit.map(|limit| Blocker::StaticPoolAtLimit {
             pool: pool.name.to_owned(),
-            limit: it.to_string(),
+            limit: limit.to_string(),
             replicas,
         }));
         return blockers;
@@ -116,7 +125,10 @@ pub fn what_holds_drift<'s>(
     let rules =
         Rules { preferences: false, weights: true, limits: true, price_below: f64::INFINITY };
     if let Err(stranded) = rest.repack(pods, rules) {
-        let pools = stranded.obstacles.into_iter().map(|(pool, it)| Some((pool.to_owned(), it?)));
+        let pools = stranded
+            .obstacles
+            .into_iter()
+            .map(|(pool, obstacle)| Some((pool.to_owned(), obstacle?)));
         let workload = stranded.pod.name.clone();
         blockers
             .extend(pools.collect::<Option<_>>().map(|pools| Blocker::NoPlace { workload, pools }));

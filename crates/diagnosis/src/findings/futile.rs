@@ -17,11 +17,13 @@ pub fn futile_launches(history: &RunHistory) -> impl Iterator<Item = &Machine> {
         let nodes = if is_lost { &mut lost_a_pod } else { &mut kept_a_pod };
         nodes.extend(&pod.state.node);
         if unbound_until(history, pod) >= pod.created + BINDING_MILLIS {
-            slow.extend(Some((pod, history.nominations(pod))).filter(|(_, it)| !it.is_empty()));
+            slow.extend(
+                Some((pod, history.nominations(pod))).filter(|(_, claims)| !claims.is_empty()),
+            );
         }
     }
     let circling: HashSet<_> =
-        launches_in_circles(history).into_iter().map(|it| &it.instance.id).collect();
+        launches_in_circles(history).into_iter().map(|machine| &machine.instance.id).collect();
     history.machines.iter().filter(|machine| !machine.instance.initial).filter(move |machine| {
         if circling.contains(&machine.instance.id) {
             return true;

@@ -94,7 +94,7 @@ fn fate(history: &RunHistory, job: &JobEnd, at: u64) -> Option<PodFate> {
     };
     let broke = |pod: &&Pod| {
         let has_failed = pod.state.phase == PodPhase::Failed
-            && pod.deleting.is_none_or(|it| Some(it) > pod.finished);
+            && pod.deleting.is_none_or(|deleted| Some(deleted) > pod.finished);
         history
             .departure(pod, pod.leaving()?)
             .map(PodFate::Taken)

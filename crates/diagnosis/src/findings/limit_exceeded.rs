@@ -77,7 +77,7 @@ fn over_limit(history: &RunHistory, excesses: &[&Excess]) -> Option<LimitExceede
         limit: excess.limit,
         held: Actual {
             amount: held,
-            is_estimated: machines().any(|it| is_estimated(history, it, resource)),
+            is_estimated: machines().any(|machine| is_estimated(history, machine, resource)),
         },
         nodes: machines().count(),
         reported: claims.map(|claim| amount(&claim.state.status.capacity, resource)).sum(),

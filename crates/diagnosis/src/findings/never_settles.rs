@@ -58,15 +58,17 @@ impl Rule for NeverSettles {
 
 fn never_settles(calm: &Calm, found: &[FindingKind]) -> Option<NeverSettles> {
     let history = calm.snapshot.history;
-    let futile = Vec::from_iter(futile_launches(history).filter(|it| it.launched > calm.since));
-    let rounds = Vec::from_iter(
-        futile.chunk_by(|a, b| b.launched - a.launched <= ROUND_MILLIS).map(|it| it[0].launched),
-    );
+    let futile: Vec<_> =
+        futile_launches(history).filter(|machine| machine.launched > calm.since).collect();
+    let rounds: Vec<_> = futile
+        .chunk_by(|a, b| b.launched - a.launched <= ROUND_MILLIS)
+        .map(|round| round[0].launched)
+        .collect();
     let longest_round = rounds.iter().tuple_windows().map(|(a, b)| b - a).max()?;
     // The latest launch is not yet known to be futile, so the loop may seem to have missed a round.
     let goes_on = history.now - rounds.last()? <= 3 * longest_round;
     (rounds.len() >= FEWEST_ROUNDS && goes_on).then(|| NeverSettles {
-        claims: names(futile.iter().map(|it| it.instance.claim.as_str())),
+        claims: names(futile.iter().map(|machine| machine.instance.claim.as_str())),
         lasted: Duration::from_millis(history.now - calm.since),
         cause: LOOPS.into_iter().find(|kind| found.contains(kind)),
     })

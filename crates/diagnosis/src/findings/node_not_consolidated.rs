@@ -34,7 +34,7 @@ impl Rule for NodeNotConsolidated {
     fn find(inquiry: &Inquiry) -> Vec<Self> {
         let Some(snapshot) = inquiry.snapshot else { return Vec::new() };
         let mut found = idle_nodes(snapshot);
-        let saved = |it: &NodeNotConsolidated| it.saving.price - it.saving.new_price;
+        let saved = |idle: &NodeNotConsolidated| idle.saving.price - idle.saving.new_price;
         found.sort_by(|a, b| saved(b).total_cmp(&saved(a)));
         let mut merged: Vec<NodeNotConsolidated> = Vec::new();
         for next in found {
@@ -75,17 +75,18 @@ pub fn idle_nodes(snapshot: &ClusterSnapshot) -> Vec<NodeNotConsolidated> {
     let (mut found, mut spoken_for) = (Vec::new(), Vec::<&str>::new());
     let mut attempt = |group: &[&'_ Claim]| {
         let names = || group.iter().map(|claim| claim.state.name.as_str());
-        if names().any(|name| spoken_for.iter().any(|it| it == &name)) {
+        if names().any(|name| spoken_for.iter().any(|taken| taken == &name)) {
             return false;
         }
-        let group = Vec::from_iter(names().filter_map(|name| snapshot.history.claims.get(name)));
+        let group: Vec<_> = names().filter_map(|name| snapshot.history.claims.get(name)).collect();
         let Some(Prospect::Cheaper(saving, blockers)) = snapshot.prospect(&cluster, &group) else {
             return false;
         };
         spoken_for.extend(group.iter().map(|claim| claim.state.name.as_str()));
         let is_about = |name: &String| group.iter().any(|claim| claim.state.name == *name);
-        let karpenter_said =
-            snapshot.history.last_said(|it| it.reason == "Unconsolidatable" && is_about(&it.name));
+        let karpenter_said = snapshot
+            .history
+            .last_said(|event| event.reason == "Unconsolidatable" && is_about(&event.name));
         // Without a rule to name, the likelier fault is the lab's own arithmetic.
         found.extend((!blockers.is_empty()).then_some(NodeNotConsolidated {
             saving,
@@ -95,7 +96,7 @@ pub fn idle_nodes(snapshot: &ClusterSnapshot) -> Vec<NodeNotConsolidated> {
         }));
         true
     };
-    let mut rest = Vec::from_iter(claims.into_iter().filter(|claim| !attempt(&[claim])));
+    let mut rest: Vec<_> = claims.into_iter().filter(|claim| !attempt(&[claim])).collect();
     rest.truncate(MOST_TOGETHER);
     for group in rest
         .iter()
@@ -111,9 +112,9 @@ pub fn idle_nodes(snapshot: &ClusterSnapshot) -> Vec<NodeNotConsolidated> {
 
 /// Blockers are alike if they are the same rules, with the same objects behind them. Their figures may differ.
 fn are_alike(these: &[Blocker], those: &[Blocker]) -> bool {
-    let has_figures = |it: &Blocker| {
+    let has_figures = |blocker: &Blocker| {
         matches!(
-            it,
+            blocker,
             Blocker::ConsolidateAfter { .. }
                 | Blocker::FewSpotFlavors { .. }
                 | Blocker::DearestZone { .. }

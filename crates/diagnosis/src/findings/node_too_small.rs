@@ -130,15 +130,15 @@ fn explain(history: &RunHistory, group: &[TooSmall]) -> NodeTooSmall {
     let TooSmall { launch, cause, resource, pod } = group[0];
     let mut daemons = launch.daemons();
     daemons.retain(|daemon| requests([*daemon], resource) > Quantity::ZERO);
-    let unused = group.iter().all(|it| it.launch.node.used.is_none());
+    let unused = group.iter().all(|misfit| misfit.launch.node.used.is_none());
     NodeTooSmall {
         cause,
         flavor: launch.machine.instance.flavor.clone(),
         resource: resource.to_owned(),
         nodes: group.len() + if unused { still_booting(history, group) } else { 0 },
-        claims: group.iter().map(|it| it.launch.claim.state.name.clone()).collect(),
+        claims: group.iter().map(|misfit| misfit.launch.claim.state.name.clone()).collect(),
         unused,
-        workloads: workloads(group.iter().map(|it| it.pod)),
+        workloads: workloads(group.iter().map(|misfit| misfit.pod)),
         workload: pod.workload().to_owned(),
         needed: requests([pod], resource),
         planned: launch.planned(resource),

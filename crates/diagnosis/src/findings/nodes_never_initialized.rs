@@ -64,7 +64,10 @@ impl Display for NodesNeverInitialized {
             "{} joined and never became initialized. `{claim}` waited {}{}.",
             counted(*nodes, "node"),
             time(waited),
-            condition.iter().map(|it| format!(": {} ({})", it.message, it.reason)).join(""),
+            condition
+                .iter()
+                .map(|condition| format!(": {} ({})", condition.message, condition.reason))
+                .join(""),
         )
     }
 }

@@ -38,7 +38,7 @@ impl Rule for PodNotStarted {
             pod.bound.is_some_and(|at| at + PATIENCE_MILLIS <= history.now)
                 && pod.started.or(pod.leaving()).is_none()
         };
-        let mut stuck = Vec::from_iter(history.pods.values().filter(is_stuck));
+        let mut stuck: Vec<_> = history.pods.values().filter(is_stuck).collect();
         stuck.sort_by_key(|pod| (pod.bound, &pod.state.name));
         let of_workload = |pods: Vec<&Pod>| {
             let first = pods[0];

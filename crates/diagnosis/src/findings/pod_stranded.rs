@@ -41,9 +41,11 @@ impl Rule for PodStranded {
 fn stranded_pods(calm: &Calm) -> Option<PodStranded> {
     let (snapshot, history) = (calm.snapshot, calm.snapshot.history);
     // A claim that comes or goes may be meant for the pod, or free the room that it needs under a limit.
-    let is_at_rest = |it: &Claim| match it.gone {
+    let is_at_rest = |claim: &Claim| match claim.gone {
         Some(gone) => calm.has_lasted(gone),
-        None => it.initialized.is_some_and(|at| calm.has_lasted(at)) && it.leaving().is_none(),
+        None => {
+            claim.initialized.is_some_and(|at| calm.has_lasted(at)) && claim.leaving().is_none()
+        }
     };
     if !calm.has_lasted(history.specs.noticed) || !history.claims.values().all(is_at_rest) {
         return None;
@@ -53,7 +55,9 @@ fn stranded_pods(calm: &Calm) -> Option<PodStranded> {
         let spec = &snapshot.workload(pod).pod;
         let mut affinity = spec.affinity.iter();
         spec.topology_spread_constraints.iter().all(Vec::is_empty)
-            && affinity.all(|it| it.pod_affinity.is_none() && it.pod_anti_affinity.is_none())
+            && affinity.all(|affinity| {
+                affinity.pod_affinity.is_none() && affinity.pod_anti_affinity.is_none()
+            })
     };
     let waiting = history.pods.values().filter(|pod| {
         pod.is_pending()

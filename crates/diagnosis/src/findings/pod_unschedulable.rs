@@ -45,12 +45,16 @@ impl Rule for PodUnschedulable {
     fn find(inquiry: &Inquiry) -> Vec<Self> {
         let Some(snapshot) = inquiry.snapshot else { return Vec::new() };
         let history = snapshot.history;
-        let mut waiting = Vec::from_iter(history.pods.values().filter(|pod| {
-            pod.bound.or(pod.leaving()).is_none()
-                && pod.created.max(history.zero) + UNNOTICED_MILLIS <= history.now
-                && !is_stuck(history, pod)
-                && !is_provided_for(snapshot, pod)
-        }));
+        let mut waiting: Vec<_> = history
+            .pods
+            .values()
+            .filter(|pod| {
+                pod.bound.or(pod.leaving()).is_none()
+                    && pod.created.max(history.zero) + UNNOTICED_MILLIS <= history.now
+                    && !is_stuck(history, pod)
+                    && !is_provided_for(snapshot, pod)
+            })
+            .collect();
         waiting.sort_by_key(|pod| (pod.created, &pod.state.name));
         let cluster = (!waiting.is_empty()).then(|| snapshot.cluster());
         let by_workload = grouped(waiting, |pod| pod.workload_key());
@@ -105,7 +109,7 @@ fn of_workload(
             }
         }
         let names = alike.iter().map(|pod| pod.object());
-        match found.iter_mut().find(|it| it.cause == cause || !pod.is_workload()) {
+        match found.iter_mut().find(|earlier| earlier.cause == cause || !pod.is_workload()) {
             Some(same) => same.pods.extend(names),
             None => found.push(PodUnschedulable {
                 workload: pod.workload().to_owned(),
@@ -147,7 +151,9 @@ pub fn why_unschedulable(
         Some(why) => WhyUnschedulable::Ignored(why),
         None => {
             let obstacles = cluster.obstacles(workload).into_iter();
-            WhyUnschedulable::Pools(obstacles.map(|(pool, it)| (pool.to_owned(), it)).collect())
+            WhyUnschedulable::Pools(
+                obstacles.map(|(pool, obstacle)| (pool.to_owned(), obstacle)).collect(),
+            )
         }
     })
 }
@@ -202,7 +208,7 @@ impl Display for WhyUnschedulable {
         };
         let said =
             pools.iter().map(|(pool, obstacle)| (pool, obstacle.as_ref().map(ToString::to_string)));
-        let said = Vec::from_iter(said);
+        let said: Vec<_> = said.collect();
         let mut sentences = said.iter().map(|(_, words)| words).unique().map(|words| {
             let pools = said
                 .iter()

@@ -124,7 +124,7 @@ fn protection(snapshot: &ClusterSnapshot, decision: &Decision) -> Option<Protect
         pod.bound.max(Some(pod.shaped)) < Some(began)
             && pod.leaving().is_none_or(|left| left > decision.at)
     };
-    let pods = Vec::from_iter(ever.clone().filter(is_there));
+    let pods: Vec<_> = ever.clone().filter(is_there).collect();
     let is_drift = decision.reason == DisruptionReason::Drifted;
     // With a deadline for the drain, Karpenter replaces a drifted node whatever holds its pods.
     if is_drift && has_grace_period(snapshot, claim) {
@@ -141,7 +141,7 @@ fn protection(snapshot: &ClusterSnapshot, decision: &Decision) -> Option<Protect
     if is_drift || rules.is_empty() {
         return None;
     }
-    let is_only_when_empty = rules.iter().all(|it| it.consolidation_policy == "WhenEmpty");
+    let is_only_when_empty = rules.iter().all(|form| form.consolidation_policy == "WhenEmpty");
     if let Some(pod) = movable.next().filter(|_| is_only_when_empty) {
         return Some(Protection::WhenEmpty { pod: pod.object() });
     }
@@ -163,7 +163,7 @@ fn has_grace_period(snapshot: &ClusterSnapshot, claim: &Claim) -> bool {
 
 fn is_annotated(snapshot: &ClusterSnapshot, pod: &Pod) -> bool {
     let shape = pod.state.shape.and_then(|id| snapshot.history.specs.shapes.get(&id));
-    shape.is_some_and(|it| it["metadata"]["annotations"][DO_NOT_DISRUPT] == "true")
+    shape.is_some_and(|shape| shape["metadata"]["annotations"][DO_NOT_DISRUPT] == "true")
 }
 
 /// Finds a PodDisruptionBudget that allowed no eviction of the pod throughout the deliberation.
@@ -174,7 +174,7 @@ fn closed_budget(snapshot: &ClusterSnapshot, decision: &Decision, pod: &Pod) -> 
         else {
             return false;
         };
-        spec.selector.as_ref().is_some_and(|it| selects(it, &workload.labels))
+        spec.selector.as_ref().is_some_and(|selector| selects(selector, &workload.labels))
             && spec.unhealthy_pod_eviction_policy.as_deref() != Some("AlwaysAllow")
             && status.disruptions_allowed == 0
     };
@@ -196,7 +196,7 @@ fn wrongly_evicted(snapshot: &ClusterSnapshot, pod: &Pod) -> Option<Evicted> {
     }
     let claim = history
         .claim_of(history.machine_under(pod)?)
-        .filter(|it| !has_grace_period(snapshot, it))?;
+        .filter(|claim| !has_grace_period(snapshot, claim))?;
     let at = Duration::from_millis(at.saturating_sub(history.zero));
     Some(Evicted { pod: pod.object(), claim: claim.state.name.clone(), at })
 }

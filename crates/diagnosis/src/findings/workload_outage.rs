@@ -56,11 +56,12 @@ fn outages(history: &RunHistory) -> impl Iterator<Item = WorkloadOutage> {
     let long = history
         .harmful_outages()
         .into_iter()
-        .filter(|it| it.until - it.from >= SHORTEST_OUTAGE_MILLIS);
-    let caused =
-        long.filter_map(|outage| downtime(history, &outage)).sorted_by_key(|it| Reverse(it.lasted));
-    grouped(caused, |it| kind_of(&it.departure)).into_iter().map(|alike| {
-        let others = alike.iter().map(|it| it.workload.clone()).unique().skip(1).collect();
+        .filter(|outage| outage.until - outage.from >= SHORTEST_OUTAGE_MILLIS);
+    let caused = long
+        .filter_map(|outage| downtime(history, &outage))
+        .sorted_by_key(|outage| Reverse(outage.lasted));
+    grouped(caused, |outage| kind_of(&outage.departure)).into_iter().map(|alike| {
+        let others = alike.iter().map(|outage| outage.workload.clone()).unique().skip(1).collect();
         WorkloadOutage { others, ..alike[0].clone() }
     })
 }
@@ -69,10 +70,10 @@ fn downtime(history: &RunHistory, outage: &Outage) -> Option<WorkloadOutage> {
     let Outage { from, until, lasts, lost, ref pods } = *outage;
     let earlier = from.saturating_sub(DRAIN_MILLIS);
     let was_ready = |pod: &&&Pod| {
-        pod.readiness.first().is_some_and(|it| *it <= from)
-            && pod.leaving().is_none_or(|it| it >= earlier)
+        pod.readiness.first().is_some_and(|ready| *ready <= from)
+            && pod.leaving().is_none_or(|left| left >= earlier)
     };
-    let replicas = Vec::from_iter(pods.iter().filter(was_ready));
+    let replicas: Vec<_> = pods.iter().filter(was_ready).collect();
     let successors = pods.iter().filter(|pod| (earlier..until).contains(&pod.created));
     let unplaced =
         successors.map(|pod| pod.bound.or(pod.gone).unwrap_or(history.now) - pod.created).min();

@@ -55,8 +55,8 @@ impl ClusterSnapshot<'_> {
     fn annotation(&self, pod: &Pod) -> Option<Blocker> {
         let value = self.protection(pod)?;
         let age = pod.started.map_or(0, |started| self.history.now - started);
-        let holds =
-            value == "true" || parse_duration(value).is_ok_and(|it| it.as_millis() > age.into());
+        let holds = value == "true"
+            || parse_duration(value).is_ok_and(|period| period.as_millis() > age.into());
         holds.then(|| Blocker::PodAnnotation { workload: pod.workload().to_owned() })
     }
 
@@ -87,7 +87,7 @@ impl ClusterSnapshot<'_> {
             ))
         });
         let workload = pod.workload().to_owned();
-        match Vec::from_iter(covering)[..] {
+        match covering.collect::<Vec<_>>()[..] {
             [] => None,
             [(name, spec, status)] => {
                 let lets_go = pod.state.unready
@@ -100,7 +100,8 @@ impl ClusterSnapshot<'_> {
                     IntOrString::Int(count) => Some(format!("{key}: {count}")),
                     IntOrString::String(share) => Some(format!("{key}: {share}")),
                 });
-                let is_closed = status.is_none_or(|it| it.disruptions_allowed == 0) && !lets_go;
+                let is_closed =
+                    status.is_none_or(|status| status.disruptions_allowed == 0) && !lets_go;
                 is_closed.then(|| Blocker::DisruptionBudget {
                     name: name.to_owned(),
                     terms,
@@ -108,7 +109,7 @@ impl ClusterSnapshot<'_> {
                 })
             }
             ref several => Some(Blocker::SeveralBudgets {
-                names: several.iter().map(|it| it.0.to_owned()).collect(),
+                names: several.iter().map(|budget| budget.0.to_owned()).collect(),
                 workload,
             }),
         }
@@ -137,16 +138,16 @@ impl ClusterSnapshot<'_> {
             .history
             .claims
             .values()
-            .filter(|it| it.state.pool == pool.name && it.gone.is_none());
-        let members = Vec::from_iter(
-            members.filter(|it| it.initialized.is_some() && !it.is("InstanceTerminating")),
-        );
+            .filter(|member| member.state.pool == pool.name && member.gone.is_none());
+        let members: Vec<_> = members
+            .filter(|member| member.initialized.is_some() && !member.is("InstanceTerminating"))
+            .collect();
         let (allowed, budget) =
             strictest_budget(self.history, &pool.spec.disruption, reason, members.len(), span)?;
-        let spent = members.iter().filter(|it| {
-            it.leaving().is_some() || self.node(it).is_some_and(|node| !node.state.ready)
+        let spent = members.iter().filter(|member| {
+            member.leaving().is_some() || self.node(member).is_some_and(|node| !node.state.ready)
         });
-        let spent_on = Vec::from_iter(spent.map(|it| it.state.name.clone()));
+        let spent_on: Vec<_> = spent.map(|member| member.state.name.clone()).collect();
         let left = allowed.saturating_sub(spent_on.len());
         let (nodes, schedule) = (budget.nodes.as_str()?.to_owned(), budget.schedule.clone());
         Some((

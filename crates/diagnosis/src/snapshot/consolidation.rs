@@ -38,7 +38,7 @@ impl<'a> ClusterSnapshot<'a> {
         let claims = self.history.claims.values();
         let marks = claims
             .clone()
-            .flat_map(|it| [Some(it.created), it.initialized, it.leaving(), it.gone])
+            .flat_map(|claim| [Some(claim.created), claim.initialized, claim.leaving(), claim.gone])
             .flatten();
         let last =
             marks.chain([self.history.zero, self.history.specs.noticed]).max().unwrap_or_default();
@@ -60,17 +60,17 @@ impl<'a> ClusterSnapshot<'a> {
         self.history.now.checked_sub(patience).filter(|from| since.max(self.history.zero) <= *from)
     }
 
-    /// With each node as full as it has been since then, so that what fits has fitted throughout.
+    /// Each node is taken at its fullest since that moment, so that what fits has fitted throughout.
     pub(crate) fn cluster_at_its_fullest(&self, since: u64) -> Cluster<'_> {
         self.cluster_with(|node| {
             let ever = self.by_node.get(node.state.name.as_str()).into_iter().flatten().copied();
-            let recent =
-                Vec::from_iter(ever.filter(|pod| pod.ended().is_none_or(|ended| ended > since)));
+            let recent: Vec<_> =
+                ever.filter(|pod| pod.ended().is_none_or(|ended| ended > since)).collect();
             let at = |moment: u64| {
                 let present = recent.iter().filter(|pod| {
                     pod.bound <= Some(moment) && pod.ended().is_none_or(|ended| ended > moment)
                 });
-                Vec::from_iter(present.copied())
+                present.copied().collect::<Vec<_>>()
             };
             let moments =
                 recent.iter().filter_map(|pod| pod.bound).map(|bound| bound.max(since)).unique();
@@ -81,7 +81,7 @@ impl<'a> ClusterSnapshot<'a> {
 
     pub fn tenancy(&self, claim: &Claim) -> Option<Tenancy> {
         let (node, machine) = self.node(claim).zip(self.history.machine_of(claim))?;
-        let [cpu, memory] = usage(node, &Vec::from_iter(self.pods_on(node)));
+        let [cpu, memory] = usage(node, &self.pods_on(node).collect::<Vec<_>>());
         let (claim, flavor) = (claim.state.name.clone(), machine.instance.flavor.clone());
         Some(Tenancy { claim, flavor, cpu, memory })
     }
@@ -90,7 +90,7 @@ impl<'a> ClusterSnapshot<'a> {
         let (rest, pods) = self.without(cluster.clone(), claims);
         let prices = claims.iter().map(|claim| self.prices(claim)).collect::<Option<Vec<_>>>()?;
         let (told_price, price) =
-            prices.iter().fold((0.0, 0.0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+            prices.iter().fold((0.0, 0.0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
         let trial = Trial { rest, pods, told_price, price };
         if trial.pods.iter().any(|pod| pod.pod.resource_claims.is_some() || !pod.is_scheduled) {
             return None;
@@ -107,7 +107,8 @@ impl<'a> ClusterSnapshot<'a> {
         };
 
         let strict = Rules { preferences: true, weights: true, limits: true, ..free };
-        let in_one = |rules| self.attempt(&trial, rules).filter(|it| it.new_nodes.len() <= 1);
+        let in_one =
+            |rules| self.attempt(&trial, rules).filter(|packing| packing.new_nodes.len() <= 1);
         let (packing, rule) = if let Some(packing) = in_one(strict) {
             let rule = packing
                 .new_nodes
@@ -150,9 +151,8 @@ impl<'a> ClusterSnapshot<'a> {
         } else {
             return Some(Prospect::NothingCheaper);
         };
-        let mut blockers = Vec::from_iter(
-            claims.iter().flat_map(|claim| self.standing_blockers(claim)).chain(rule),
-        );
+        let mut blockers: Vec<_> =
+            claims.iter().flat_map(|claim| self.standing_blockers(claim)).chain(rule).collect();
         blockers.dedup();
         if blockers.is_empty() {
             blockers.extend(self.search_rule(claims, &packing));
@@ -161,8 +161,11 @@ impl<'a> ClusterSnapshot<'a> {
     }
 
     fn attempt<'s>(&self, trial: &Trial<'s>, rules: Rules) -> Option<Repacking<'s>> {
-        let heeds =
-            self.configuration.settings.get("preference-policy").is_none_or(|it| it != "Ignore");
+        let heeds = self
+            .configuration
+            .settings
+            .get("preference-policy")
+            .is_none_or(|policy| policy != "Ignore");
         let rules = Rules { preferences: rules.preferences && heeds, ..rules };
         let packing = trial.rest.clone().repack(trial.pods.clone(), rules).ok()?;
         let told: f64 = packing.new_nodes.iter().map(|node| node.offers[0].price).sum();
@@ -181,8 +184,11 @@ impl<'a> ClusterSnapshot<'a> {
         let volumes =
             |pods: &[&Workload]| pods.iter().map(|pod| Self::volume_count(pod)).sum::<usize>();
         let fullest = trial.rest.hosts.iter().map(|host| volumes(&host.pods)).max().unwrap_or(0);
-        let limits =
-            self.pools.iter().flat_map(|pool| pool.flavors()).filter_map(|it| it.attach_limit);
+        let limits = self
+            .pools
+            .iter()
+            .flat_map(|pool| pool.flavors())
+            .filter_map(|flavor| flavor.attach_limit);
         limits.min().is_some_and(|limit| volumes(&trial.pods) + fullest > limit as usize)
     }
 
@@ -190,10 +196,10 @@ impl<'a> ClusterSnapshot<'a> {
     fn prices(&self, claim: &Claim) -> Option<(f64, f64)> {
         let (instance, labels) =
             (&self.history.machine_of(claim)?.instance, &self.node(claim)?.state.labels);
-        let is_its = |it: &Offer| {
-            it.machine.name() == instance.flavor
-                && labels.get(ZONE) == Some(&it.offering.zone)
-                && labels.get(CAPACITY_TYPE) == Some(&it.offering.capacity_type)
+        let is_its = |offer: &Offer| {
+            offer.machine.name() == instance.flavor
+                && labels.get(ZONE) == Some(&offer.offering.zone)
+                && labels.get(CAPACITY_TYPE) == Some(&offer.offering.capacity_type)
         };
         Some((
             self.pool(&claim.state.pool)?.offers().into_iter().find(is_its)?.price,
@@ -233,12 +239,16 @@ impl<'a> ClusterSnapshot<'a> {
     /// What Karpenter asks of a replacement beyond being cheaper.
     fn price_rule(&self, claims: &[&Claim], node: &NewNode<'_>, price: f64) -> Option<Blocker> {
         let of_type = |wanted: &str| {
-            Vec::from_iter(
-                node.offers.iter().copied().filter(|it| it.offering.capacity_type == wanted),
-            )
+            node.offers
+                .iter()
+                .copied()
+                .filter(|offer| offer.offering.capacity_type == wanted)
+                .collect::<Vec<_>>()
         };
         let is_spot = |claim: &&Claim| {
-            self.history.machine_of(claim).is_some_and(|it| it.instance.capacity_type == "spot")
+            self.history
+                .machine_of(claim)
+                .is_some_and(|machine| machine.instance.capacity_type == "spot")
         };
         let spot = of_type("spot");
         let is_spot_to_spot = claims.iter().all(is_spot) && !spot.is_empty();
@@ -252,16 +262,19 @@ impl<'a> ClusterSnapshot<'a> {
             let own = |offers: &[Offer]| {
                 offers
                     .iter()
-                    .filter(|it| it.machine.name() == flavor)
-                    .map(|it| it.price)
+                    .filter(|offer| offer.machine.name() == flavor)
+                    .map(|offer| offer.price)
                     .reduce(f64::max)
             };
             own(&spot).or_else(|| own(&node.offers))
         };
-        let cheaper = Vec::from_iter(
-            node.offers.iter().copied().filter(|it| dearest(it.machine.name()) < Some(price)),
-        );
-        let flavors = cheaper.iter().map(|it| it.machine.name()).unique().count();
+        let cheaper: Vec<_> = node
+            .offers
+            .iter()
+            .copied()
+            .filter(|offer| dearest(offer.machine.name()) < Some(price))
+            .collect();
+        let flavors = cheaper.iter().map(|offer| offer.machine.name()).unique().count();
         if flavors == 0 {
             let flavor = node.offers[0].machine.name();
             Some(Blocker::DearestZone { flavor: flavor.to_owned(), price: dearest(flavor)? })
@@ -279,7 +292,7 @@ impl<'a> ClusterSnapshot<'a> {
     fn search_rule(&self, claims: &[&Claim], packing: &Repacking<'_>) -> Option<Blocker> {
         let is_balanced = |claim: &&&Claim| {
             self.pool(&claim.state.pool)
-                .is_some_and(|it| it.spec.disruption.consolidation_policy == "Balanced")
+                .is_some_and(|pool| pool.spec.disruption.consolidation_policy == "Balanced")
         };
         if let Some(claim) = claims.iter().find(is_balanced) {
             return Some(Blocker::Balanced { pool: claim.state.pool.clone() });
@@ -287,7 +300,7 @@ impl<'a> ClusterSnapshot<'a> {
         let is_removed =
             |flavor: &str| claims.iter().any(|claim| claim.state.flavor.as_deref() == Some(flavor));
         if claims.len() == 1
-            || packing.new_nodes.iter().any(|it| is_removed(it.offers[0].machine.name()))
+            || packing.new_nodes.iter().any(|node| is_removed(node.offers[0].machine.name()))
         {
             return None;
         }
@@ -300,8 +313,9 @@ impl<'a> ClusterSnapshot<'a> {
             .history
             .claims
             .values()
-            .filter(|it| it.leaving().is_none() && it.is("Consolidatable"));
-        let candidates = candidates.filter(|it| self.standing_blockers(it).is_empty()).count();
+            .filter(|claim| claim.leaving().is_none() && claim.is("Consolidatable"));
+        let candidates =
+            candidates.filter(|claim| self.standing_blockers(claim).is_empty()).count();
         too_few
             .map(|(_, budget)| budget)
             .or((candidates > claims.len()).then_some(Blocker::NeverTriedTogether { candidates }))
@@ -310,9 +324,9 @@ impl<'a> ClusterSnapshot<'a> {
     fn saving(&self, claims: &[&Claim], packing: &Repacking<'_>, price: f64) -> Option<Saving> {
         let offers = packing.new_nodes.iter().map(|node| node.offers[0]);
         let mut instances = claims.iter().filter_map(|claim| self.history.machine_of(claim));
-        let described = |it: Offer| match it.offering.capacity_type.as_str() {
-            "on-demand" => it.machine.name().to_owned(),
-            other => format!("{other} {}", it.machine.name()),
+        let described = |offer: Offer| match offer.offering.capacity_type.as_str() {
+            "on-demand" => offer.machine.name().to_owned(),
+            other => format!("{other} {}", offer.machine.name()),
         };
         Some(Saving {
             nodes: claims.iter().map(|claim| self.tenancy(claim)).collect::<Option<_>>()?,
@@ -321,8 +335,8 @@ impl<'a> ClusterSnapshot<'a> {
             receivers: packing.receivers.iter().map(|name| (*name).to_owned()).collect(),
             new_price: cost(packing),
             currency: self.history.specs.currency.clone(),
-            is_estimated: offers.clone().any(|it| it.offering.estimated)
-                || instances.any(|it| self.history.has_estimated_price(&it.instance)),
+            is_estimated: offers.clone().any(|offer| offer.offering.estimated)
+                || instances.any(|machine| self.history.has_estimated_price(&machine.instance)),
         })
     }
 }

@@ -27,7 +27,7 @@ pub struct ClusterSnapshot<'a> {
     pub pools: Vec<Pool<'a>>,
     /// Every pod that was ever bound to each node.
     pub by_node: HashMap<&'a str, Vec<&'a Pod>>,
-    /// By shape. Pods of different workloads never share one.
+    /// The key is a pod's shape, which pods of different workloads never share.
     workloads: HashMap<u32, Workload>,
 }
 
@@ -37,7 +37,7 @@ struct WithSpec<T> {
 }
 
 impl<'a> ClusterSnapshot<'a> {
-    /// None for a journal that lacks the rules.
+    /// Returns None for a journal that lacks the rules.
     pub fn of(history: &'a RunHistory) -> Option<Self> {
         let specs = &history.specs;
         let configuration = specs.configuration.as_ref()?;
@@ -59,8 +59,10 @@ impl<'a> ClusterSnapshot<'a> {
             workloads,
         };
 
-        let overlays =
-            specs.all::<WithSpec<Overlay>>("NodeOverlay")?.into_iter().map(|(.., it)| it.spec);
+        let overlays = specs
+            .all::<WithSpec<Overlay>>("NodeOverlay")?
+            .into_iter()
+            .map(|(.., overlay)| overlay.spec);
         let daemons = specs
             .all("DaemonSet")?
             .into_iter()
@@ -100,7 +102,7 @@ impl<'a> ClusterSnapshot<'a> {
         let workload = self.workload(pod);
         workload.spreads
             || workload.most_per_node < u64::MAX
-            || workload.pod.affinity.iter().any(|it| it.pod_anti_affinity.is_some())
+            || workload.pod.affinity.iter().any(|affinity| affinity.pod_anti_affinity.is_some())
     }
 
     pub fn pool(&self, name: &str) -> Option<&Pool<'a>> {
@@ -126,9 +128,12 @@ impl<'a> ClusterSnapshot<'a> {
     }
 
     fn cluster_with(&self, pods_on: impl Fn(&'a Node) -> Vec<&'a Pod>) -> Cluster<'_> {
-        let mut nodes = Vec::from_iter(
-            self.history.nodes.values().filter(|it| it.joined.is_some() && it.gone.is_none()),
-        );
+        let mut nodes: Vec<_> = self
+            .history
+            .nodes
+            .values()
+            .filter(|node| node.joined.is_some() && node.gone.is_none())
+            .collect();
         nodes.sort_by_key(|node| &node.state.name);
         let host = |node: &'a Node| {
             let state = &node.state;
@@ -158,7 +163,7 @@ impl<'a> ClusterSnapshot<'a> {
     fn footprint(&self, claim: &Claim) -> Resources {
         let node = self.node(claim).filter(|_| claim.initialized.is_some());
         let mut footprint =
-            node.map_or(&claim.state.status, |it| &it.state.status).capacity.clone();
+            node.map_or(&claim.state.status, |node| &node.state.status).capacity.clone();
         footprint.insert("nodes".to_owned(), Quantity::from_units(1));
         footprint
     }
@@ -192,7 +197,7 @@ impl<'a> ClusterSnapshot<'a> {
 }
 
 fn workload(name: &str, namespace: &str, template: PodTemplateSpec) -> Workload {
-    let labels = template.metadata.and_then(|it| it.labels).unwrap_or_default();
+    let labels = template.metadata.and_then(|metadata| metadata.labels).unwrap_or_default();
     Workload::new(name.to_owned(), namespace, &labels, template.spec.unwrap_or_default(), 1)
 }
 
@@ -200,9 +205,9 @@ fn why_not_ready(pool: &NodePool) -> Option<String> {
     if pool.metadata.deletion_timestamp.is_some() {
         return Some("it is being deleted".to_owned());
     }
-    let failing = pool.status.conditions.iter().filter(|it| it.status != "True");
+    let failing = pool.status.conditions.iter().filter(|condition| condition.status != "True");
     let cause = failing
-        .min_by_key(|it| it.name == "Ready")
+        .min_by_key(|condition| condition.name == "Ready")
         .filter(|_| pool.condition("Ready", "True").is_none())?;
     Some(format!("{}: {}", cause.name, cause.message))
 }

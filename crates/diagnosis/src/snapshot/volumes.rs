@@ -11,7 +11,7 @@ use super::ClusterSnapshot;
 /// The runner has written each ephemeral volume as the claim that is made for it.
 fn claims(workload: &Workload) -> impl Iterator<Item = &str> {
     let volumes = workload.pod.volumes.iter().flatten();
-    volumes.filter_map(|it| Some(it.persistent_volume_claim.as_ref()?.claim_name.as_str()))
+    volumes.filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
 }
 
 pub(super) fn constraints(history: &RunHistory, workload: &Workload) -> Vec<Constraint> {
@@ -25,7 +25,7 @@ pub(super) fn constraints(history: &RunHistory, workload: &Workload) -> Vec<Cons
         }
         let class: StorageClass =
             history.specs.get("StorageClass", "", &spec.storage_class_name?)?;
-        let terms = Vec::from_iter(class.allowed_topologies?.iter().map(requirements));
+        let terms: Vec<_> = class.allowed_topologies?.iter().map(requirements).collect();
         (!terms.is_empty())
             .then(|| Constraint { source: Source::Volume { claim: name.to_owned() }, terms })
     };
@@ -35,7 +35,10 @@ pub(super) fn constraints(history: &RunHistory, workload: &Workload) -> Vec<Cons
 fn requirements(term: &TopologySelectorTerm) -> Vec<Requirement> {
     let expressions = term.match_label_expressions.iter().flatten();
     expressions
-        .map(|it| Requirement { values: it.values.clone(), ..Requirement::equal(&it.key, "") })
+        .map(|expression| Requirement {
+            values: expression.values.clone(),
+            ..Requirement::equal(&expression.key, "")
+        })
         .collect()
 }
 
@@ -53,7 +56,7 @@ impl ClusterSnapshot<'_> {
             if spec.volume_name.is_some() {
                 return None;
             }
-            let Some(class) = spec.storage_class_name.filter(|it| !it.is_empty()) else {
+            let Some(class) = spec.storage_class_name.filter(|class| !class.is_empty()) else {
                 return Some(format!("its {object} has no volume and no StorageClass"));
             };
             let is_missing = specs.get::<StorageClass>("StorageClass", "", &class).is_none();

@@ -17,9 +17,11 @@ pub(super) fn choice(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<Strin
         let Event::LaunchFailed { claim: name, reason, .. } = &entry.event else { return None };
         (*name == claim.state.name).then_some(reason)
     });
-    let mut sentences = Vec::from_iter(
-        refusals.next_back().map(|reason| format!("The cloud refused a launch for it: {reason}.")),
-    );
+    let mut sentences: Vec<_> = refusals
+        .next_back()
+        .map(|reason| format!("The cloud refused a launch for it: {reason}."))
+        .into_iter()
+        .collect();
     let Some(machine) = replay.history.machine_of(claim) else { return sentences };
     let instance = &machine.instance;
     let money =
@@ -40,8 +42,8 @@ pub(super) fn choice(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<Strin
     let Some((snapshot, now)) = ClusterSnapshot::of(&then).zip(now) else { return sentences };
     let Some(pool) = snapshot.pool(&claim.state.pool) else { return sentences };
     let offers = pool.offers();
-    let is_chosen = |it: &&Offer| {
-        (it.machine.name(), &it.offering.zone, &it.offering.capacity_type)
+    let is_chosen = |offer: &&Offer| {
+        (offer.machine.name(), &offer.offering.zone, &offer.offering.capacity_type)
             == (&instance.flavor, &instance.zone, &instance.capacity_type)
     };
     let Some(chosen) = offers.iter().find(is_chosen) else { return sentences };
@@ -53,35 +55,40 @@ pub(super) fn choice(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<Strin
     load.requests = claim.state.requests.clone();
     subtract(&mut load.requests, &chosen.machine.overhead);
     load.requests.retain(|_, amount| *amount > Quantity::ZERO);
-    let (listed, others): (Vec<_>, Vec<_>) =
-        now.claim_spec(claim).spec.requirements.into_iter().partition(|it| it.key == FLAVOR);
-    let own =
-        others.into_iter().filter(|it| it.key != HOSTNAME && pool.knows_label(&it.key)).collect();
+    let (listed, others): (Vec<_>, Vec<_>) = now
+        .claim_spec(claim)
+        .spec
+        .requirements
+        .into_iter()
+        .partition(|requirement| requirement.key == FLAVOR);
+    let own = others
+        .into_iter()
+        .filter(|requirement| requirement.key != HOSTNAME && pool.knows_label(&requirement.key))
+        .collect();
     let constraints = [Constraint { source: Source::Claim, terms: vec![own] }];
     let cluster = snapshot.cluster();
     let held = Some(cluster.held_by(pool));
 
     let rival = |flavor: &Flavor| {
-        let cheaper = Vec::from_iter(
-            offers
-                .iter()
-                .copied()
-                .filter(|it| it.machine.name() == flavor.name && it.price < chosen.price),
-        );
-        let Some(price) = cheaper.first().map(|it| it.price) else {
+        let cheaper: Vec<_> = offers
+            .iter()
+            .copied()
+            .filter(|offer| offer.machine.name() == flavor.name && offer.price < chosen.price)
+            .collect();
+        let Some(price) = cheaper.first().map(|offer| offer.price) else {
             return excluded(pool, flavor, chosen.price);
         };
-        Some(match pool.sift(cheaper, &load, &constraints, held).map_err(|it| *it) {
+        Some(match pool.sift(cheaper, &load, &constraints, held).map_err(|boxed| *boxed) {
             Err(Obstacle::Size(shortfall)) => (shortfall.share(), price, shortfall.to_string()),
             Err(obstacle) => (0.0, price, obstacle.to_string()),
-            Ok(_) if listed.iter().all(|it| it.holds(Some(&flavor.name))) => {
+            Ok(_) if listed.iter().all(|requirement| requirement.holds(Some(&flavor.name))) => {
                 (0.0, price, "the claim allowed it, and the cloud did not take it, as it had none or picks by another rule".to_owned())
             }
             Ok(_) => (0.0, price, "Karpenter left it out of the claim, for a reason that the lab does not find".to_owned()),
         })
     };
-    let mut rivals =
-        Vec::from_iter(pool.flavors().iter().filter_map(|flavor| Some((flavor, rival(flavor)?))));
+    let mut rivals: Vec<_> =
+        pool.flavors().iter().filter_map(|flavor| Some((flavor, rival(flavor)?))).collect();
     rivals.sort_by(|(_, a), (_, b)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let more = rivals.len().saturating_sub(MOST_RIVALS);
     if rivals.is_empty() {
@@ -102,9 +109,11 @@ pub(super) fn choice(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<Strin
 
 /// A flavor that is cheaper only where the pool does not allow it. It comes after every near miss.
 fn excluded(pool: &Pool, flavor: &Flavor, price: f64) -> Option<(f64, f64, String)> {
-    let cheaper = Vec::from_iter(flavor.offerings.iter().filter(|it| it.price < price));
-    let lowest = cheaper.iter().map(|it| it.price).reduce(f64::min)?;
-    let mismatch = pool.exclusion(cheaper.into_iter().map(|it| (flavor, it)).collect())?;
+    let cheaper: Vec<_> =
+        flavor.offerings.iter().filter(|offering| offering.price < price).collect();
+    let lowest = cheaper.iter().map(|offering| offering.price).reduce(f64::min)?;
+    let mismatch =
+        pool.exclusion(cheaper.into_iter().map(|offering| (flavor, offering)).collect())?;
     let has = churnlab_text::listed(&mismatch.offered, 3);
     let has = if has.is_empty() { "no such label" } else { &has };
     Some((

@@ -14,7 +14,7 @@ use churnlab_diagnosis::time;
 use churnlab_journal::history::RunHistory;
 use churnlab_journal::{Entry, Error, Event, KubernetesEvent, read_entries};
 
-/// In the order in which they are answered.
+/// The questions are answered in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Question {
     Launch,
@@ -33,7 +33,7 @@ pub enum Names {
         claim: Option<String>,
         node: Option<String>,
     },
-    /// By namespace and name.
+    /// Each pod is given by its namespace and its name.
     Pods(BTreeSet<(String, String)>),
     Pool(String),
 }
@@ -41,7 +41,7 @@ pub enum Names {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Account {
     pub names: Names,
-    /// Whole sentences.
+    /// Each conclusion is one or more whole sentences.
     pub conclusions: Vec<(Question, String)>,
 }
 
@@ -59,14 +59,14 @@ impl Replay {
     }
 
     pub fn from_entries(mut entries: Vec<Entry>) -> Self {
-        let end = entries.iter().position(|it| matches!(it.event, Event::Ended { .. }));
+        let end = entries.iter().position(|entry| matches!(entry.event, Event::Ended { .. }));
         entries.truncate(end.map_or(usize::MAX, |end| end + 1));
         let mut this = Self { entries, history: RunHistory::default() };
         this.history = this.until(u64::MAX);
         this
     }
 
-    /// As things stood just before that moment.
+    /// Gives the history as it stood just before that moment.
     fn until(&self, at: u64) -> RunHistory {
         let mut history = RunHistory::default();
         self.entries
@@ -76,15 +76,15 @@ impl Replay {
         history
     }
 
-    /// False for a journal from before the lab recorded what pods and pools ask for.
+    /// An old journal does not record what pods and pools ask for.
     pub fn knows_the_rules(&self) -> bool {
         self.history.specs.configuration.is_some()
     }
 
-    /// All that there is an account of, as `Kind/name` or `Kind/namespace/name`.
+    /// Names each object that there is an account of, as `Kind/name` or `Kind/namespace/name`.
     pub fn objects(&self) -> BTreeSet<String> {
         let RunHistory { claims, nodes, pools, pods, .. } = &self.history;
-        let mut objects = BTreeSet::from_iter(claims.values().map(|claim| claim.object()));
+        let mut objects: BTreeSet<_> = claims.values().map(|claim| claim.object()).collect();
         objects.extend(nodes.keys().map(|name| format!("Node/{name}")));
         objects.extend(pools.keys().map(|name| format!("NodePool/{name}")));
         objects.extend(
@@ -99,7 +99,7 @@ impl Replay {
         let claims = &self.history.claims;
         match kind {
             "NodeClaim" => Some(node::account(self, claims.get(name)?)),
-            "Node" => Some(match claims.values().find(|it| it.state.node.as_deref() == Some(name)) {
+            "Node" => Some(match claims.values().find(|claim| claim.state.node.as_deref() == Some(name)) {
                 Some(claim) => node::account(self, claim),
                 None => Account {
                     names: Names::Node { claim: None, node: Some(name.to_owned()) },
@@ -133,7 +133,8 @@ impl Replay {
                         PoolMatchesNothing { pool: name.to_owned(), obstacle }.to_string()
                     }
                     None => {
-                        let flavors = Vec::from_iter(pool.machines().map(|it| it.name()));
+                        let flavors: Vec<_> =
+                            pool.machines().map(|machine| machine.name()).collect();
                         format!(
                             "Its requirements and limits allow {} of {} flavors: {}.",
                             flavors.len(),
@@ -145,16 +146,16 @@ impl Replay {
             });
         let claims = self.history.claims.values().filter(|claim| claim.state.pool == name);
         let made = Some(churnlab_text::listed(claims.map(|claim| claim.object()), 12))
-            .filter(|it| !it.is_empty());
+            .filter(|claims| !claims.is_empty());
         let conclusions =
             offer.into_iter().chain(made.map(|claims| format!("It has had {claims}.")));
         Account {
             names: Names::Pool(name.to_owned()),
-            conclusions: conclusions.map(|it| (Question::Offer, it)).collect(),
+            conclusions: conclusions.map(|sentence| (Question::Offer, sentence)).collect(),
         }
     }
 
-    /// Each with its milliseconds from time zero.
+    /// Lists the Events, each with its milliseconds from time zero.
     pub fn events(&self) -> impl Iterator<Item = (i64, &KubernetesEvent)> {
         self.entries.iter().filter_map(|entry| {
             let Event::Kubernetes(event) = &entry.event else { return None };

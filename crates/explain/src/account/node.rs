@@ -19,13 +19,13 @@ const COMMAND_MILLIS: u64 = 3_000;
 pub(super) fn account(replay: &Replay, claim: &Claim) -> Account {
     let mut account = outline(replay, claim);
     let choice = flavor::choice(replay, claim, &planned_pods(replay, claim));
-    account.conclusions.extend(choice.into_iter().map(|it| (Question::Flavor, it)));
+    account.conclusions.extend(choice.into_iter().map(|sentence| (Question::Flavor, sentence)));
     if let Some(snapshot) =
         claim.gone.is_none().then(|| ClusterSnapshot::of(&replay.history)).flatten()
     {
         account
             .conclusions
-            .extend(stay(&snapshot, claim).into_iter().map(|it| (Question::Stay, it)));
+            .extend(stay(&snapshot, claim).into_iter().map(|sentence| (Question::Stay, sentence)));
     }
     account
 }
@@ -33,8 +33,9 @@ pub(super) fn account(replay: &Replay, claim: &Claim) -> Account {
 pub(super) fn outline(replay: &Replay, claim: &Claim) -> Account {
     let launch = launch(replay, claim, &planned_pods(replay, claim))
         .into_iter()
-        .map(|it| (Question::Launch, it));
-    let departure = departure(replay, claim).into_iter().map(|it| (Question::Removal, it));
+        .map(|sentence| (Question::Launch, sentence));
+    let departure =
+        departure(replay, claim).into_iter().map(|sentence| (Question::Removal, sentence));
     let names =
         Names::Node { claim: Some(claim.state.name.clone()), node: claim.state.node.clone() };
     Account { names, conclusions: launch.chain(departure).collect() }
@@ -71,7 +72,7 @@ fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
         .requests
         .iter()
         .filter(|(_, amount)| **amount > Quantity::ZERO)
-        .map(|(name, it)| size(name, *it))
+        .map(|(name, amount)| size(name, *amount))
         .join(", ");
     let requests =
         if requests.is_empty() { "nothing, as a static pool's claims do" } else { &requests };
@@ -80,10 +81,11 @@ fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
         replay.moment(claim.created),
         state.pool
     )];
-    let replaced = Vec::from_iter(history.claims.values().filter(|old| is_replaced_by(old, claim)));
-    let draining = history.claims.values().filter(|it| {
-        it.deleting.is_some_and(|at| at <= claim.created)
-            && it.gone.is_none_or(|at| at > claim.created)
+    let replaced: Vec<_> =
+        history.claims.values().filter(|old| is_replaced_by(old, claim)).collect();
+    let draining = history.claims.values().filter(|other| {
+        other.deleting.is_some_and(|at| at <= claim.created)
+            && other.gone.is_none_or(|at| at > claim.created)
     });
     if !pods.is_empty() {
         sentences.push(format!(
@@ -93,14 +95,14 @@ fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
     } else if let Some((_, reason)) = replaced.first().and_then(|old| old.disrupted.as_ref()) {
         sentences.push(format!(
             "It replaces {}, which Karpenter disrupted as {reason} at that moment.",
-            listed(replaced.iter().map(|it| it.object()), 6)
+            listed(replaced.iter().map(|old| old.object()), 6)
         ));
     } else if !state.requests.is_empty() {
         let waiting = history.pods.values().filter(|pod| pod.was_waiting_for(claim));
         let suspects = listed(
             waiting
                 .map(Pod::object)
-                .chain(draining.map(|it| format!("the pods of the draining {}", it.object()))),
+                .chain(draining.map(|old| format!("the pods of the draining {}", old.object()))),
             6,
         );
         sentences.extend((!suspects.is_empty()).then(|| {
@@ -134,7 +136,7 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
         "expired" => claim
             .state
             .expire_after_seconds
-            .map(|it| format!(" That is {}.", span((it * 1000.0) as u64))),
+            .map(|seconds| format!(" That is {}.", span((seconds * 1000.0) as u64))),
         "other" => history
             .steps
             .iter()
@@ -150,14 +152,17 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
         removal(reason),
         detail.unwrap_or_default()
     )];
-    let successors = Vec::from_iter(
-        history
-            .claims
-            .values()
-            .filter(|new| is_replaced_by(claim, new) && planned_pods(replay, new).is_empty()),
-    );
-    let with_flavor = |it: &&Claim| {
-        format!("{} ({})", it.object(), it.state.flavor.as_deref().unwrap_or("no instance"))
+    let successors: Vec<_> = history
+        .claims
+        .values()
+        .filter(|new| is_replaced_by(claim, new) && planned_pods(replay, new).is_empty())
+        .collect();
+    let with_flavor = |successor: &&Claim| {
+        format!(
+            "{} ({})",
+            successor.object(),
+            successor.state.flavor.as_deref().unwrap_or("no instance")
+        )
     };
     sentences.extend(
         (!successors.is_empty()).then(|| {
@@ -170,7 +175,7 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
             && pod.state.node == claim.state.node
             && pod.evicted >= Some(left)
     });
-    let evicted = Vec::from_iter(evicted.map(Pod::object));
+    let evicted: Vec<_> = evicted.map(Pod::object).collect();
     sentences.extend((!evicted.is_empty()).then(|| {
         format!("Its drain evicted {}: {}.", counted(evicted.len(), "pod"), listed(&evicted, 4))
     }));
@@ -185,8 +190,12 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
 }
 
 fn stay<'s>(snapshot: &'s ClusterSnapshot<'s>, claim: &'s Claim) -> Vec<String> {
-    let sentences =
-        |words: String| Vec::from_iter(Some(words.trim().to_owned()).filter(|it| !it.is_empty()));
+    let sentences = |words: String| {
+        Some(words.trim().to_owned())
+            .filter(|trimmed| !trimmed.is_empty())
+            .into_iter()
+            .collect::<Vec<_>>()
+    };
     if claim.deleting.is_some() {
         let holds = snapshot.holds_on_drain(claim);
         let deadline = if holds.is_empty() {
@@ -205,9 +214,11 @@ fn stay<'s>(snapshot: &'s ClusterSnapshot<'s>, claim: &'s Claim) -> Vec<String> 
     if claim.initialized.is_none() {
         let amiss = ["Launched", "Registered", "Initialized"]
             .into_iter()
-            .find(|it| !claim.is(it))
-            .and_then(|it| claim.state.conditions.get(it));
-        let why = amiss.map(|it| format!(": {} ({})", it.message, it.reason)).unwrap_or_default();
+            .find(|name| !claim.is(name))
+            .and_then(|name| claim.state.conditions.get(name));
+        let why = amiss
+            .map(|condition| format!(": {} ({})", condition.message, condition.reason))
+            .unwrap_or_default();
         return sentences(format!(
             "It is not initialized when the run ends{why}. Karpenter disrupts no such node."
         ));
@@ -221,7 +232,8 @@ fn stay<'s>(snapshot: &'s ClusterSnapshot<'s>, claim: &'s Claim) -> Vec<String> 
         ));
     }
     let standing = snapshot.standing_blockers(claim);
-    let holds = snapshot.tenancy(claim).map(|it| format!("It is {it}.")).unwrap_or_default();
+    let holds =
+        snapshot.tenancy(claim).map(|tenancy| format!("It is {tenancy}.")).unwrap_or_default();
     all.extend(sentences(match snapshot.prospect(&cluster, &[claim]) {
         Some(Prospect::Cheaper(saving, blockers)) if blockers.is_empty() => {
             let why = if snapshot.is_settled() {
@@ -238,9 +250,9 @@ fn stay<'s>(snapshot: &'s ClusterSnapshot<'s>, claim: &'s Claim) -> Vec<String> 
         ),
         None => format!("{holds}{}", in_the_way(&standing)),
     }));
-    let shared = idle_nodes(snapshot).into_iter().filter(|it| it.saving.nodes.len() > 1);
+    let shared = idle_nodes(snapshot).into_iter().filter(|idle| idle.saving.nodes.len() > 1);
     let shared =
-        shared.filter(|it| it.saving.nodes.iter().any(|node| node.claim == claim.state.name));
-    all.extend(shared.map(|it| format!("{}{}", it.saving, in_the_way(&it.blockers))));
+        shared.filter(|idle| idle.saving.nodes.iter().any(|node| node.claim == claim.state.name));
+    all.extend(shared.map(|idle| format!("{}{}", idle.saving, in_the_way(&idle.blockers))));
     all
 }

@@ -10,22 +10,22 @@ use itertools::Itertools;
 
 use super::{Account, Names, Question, Replay, span};
 
-/// Of a workload's pods, so many are told one by one.
+/// Only so many of a workload's pods are told one by one.
 const MOST_WAITS: usize = 3;
 const MOST_MOVES: usize = 8;
 
 pub(super) fn account(replay: &Replay, mut pods: Vec<&Pod>) -> Account {
     let history = &replay.history;
     let names = Names::Pods(
-        pods.iter().map(|it| (it.state.namespace.clone(), it.state.name.clone())).collect(),
+        pods.iter().map(|pod| (pod.state.namespace.clone(), pod.state.name.clone())).collect(),
     );
     pods.sort_by_key(|pod| {
         Reverse(
             pod.waited_until().unwrap_or(history.now).saturating_sub(pod.created.max(history.zero)),
         )
     });
-    let mut conclusions =
-        Vec::from_iter(pods.iter().take(MOST_WAITS).map(|pod| (Question::Wait, wait(replay, pod))));
+    let mut conclusions: Vec<_> =
+        pods.iter().take(MOST_WAITS).map(|pod| (Question::Wait, wait(replay, pod))).collect();
     let others = pods.len().saturating_sub(MOST_WAITS);
     conclusions.extend((others > 0).then(|| {
         (Question::Wait, format!("{} waited no longer than those.", counted(others, "other pod")))
@@ -48,21 +48,22 @@ pub(super) fn account(replay: &Replay, mut pods: Vec<&Pod>) -> Account {
     let outages = history
         .outages(history.now)
         .into_iter()
-        .filter(|it| is_theirs(it.lost))
-        .sorted_by_key(|it| Reverse(it.until - it.from));
-    let outages = outages.take(MOST_WAITS).map(|it| {
+        .filter(|outage| is_theirs(outage.lost))
+        .sorted_by_key(|outage| Reverse(outage.until - outage.from));
+    let outages = outages.take(MOST_WAITS).map(|outage| {
         format!(
             "From {}, {} had no Ready replica for {}.",
-            replay.moment(it.from),
-            it.workload(),
-            span(it.until - it.from)
+            replay.moment(outage.from),
+            outage.workload(),
+            span(outage.until - outage.from)
         )
     });
     let nothing = departures
         .is_empty()
         .then(|| "No eviction, preemption or loss of a node took a pod away.".to_owned());
-    conclusions
-        .extend(moves.chain(more).chain(nothing).chain(outages).map(|it| (Question::Move, it)));
+    conclusions.extend(
+        moves.chain(more).chain(nothing).chain(outages).map(|sentence| (Question::Move, sentence)),
+    );
     Account { names, conclusions }
 }
 
@@ -82,8 +83,9 @@ fn wait(replay: &Replay, pod: &Pod) -> String {
     };
     let mut story = format!("{made}, and got Node/{node} after {}.", span(bound - pod.created));
     let claim = history.machine_under(pod).and_then(|machine| history.claim_of(machine));
-    let coming =
-        claim.filter(|it| !it.state.initial && it.initialized.is_none_or(|at| at >= pod.created));
+    let coming = claim.filter(|claim| {
+        !claim.state.initial && claim.initialized.is_none_or(|at| at >= pod.created)
+    });
     let in_vain = launches_in_vain(replay, pod);
     let unplanned_until = coming.map_or(bound, |claim| claim.created);
     if in_vain.is_empty() && unplanned_until >= pod.created + UNNOTICED_MILLIS {
@@ -113,9 +115,9 @@ fn launches_in_vain(replay: &Replay, pod: &Pod) -> String {
     let named =
         history.nominations(pod).iter().unique().filter_map(|name| history.claims.get(name));
     let ended = |at: Option<u64>| at.is_some_and(|at| pod.bound.is_none_or(|bound| at < bound));
-    let failed = named.filter(|it| {
-        (it.state.node.is_none() || it.state.node != pod.state.node)
-            && ended(it.initialized.or(it.deleting))
+    let failed = named.filter(|claim| {
+        (claim.state.node.is_none() || claim.state.node != pod.state.node)
+            && ended(claim.initialized.or(claim.deleting))
     });
     match churnlab_text::listed(failed.map(|claim| claim.object()), 4) {
         claims if claims.is_empty() => claims,
@@ -129,7 +131,7 @@ fn obstacles(replay: &Replay, pod: &Pod, at: u64) -> String {
     let cause = ClusterSnapshot::of(&then).and_then(|snapshot| {
         why_unschedulable(&snapshot, &snapshot.cluster(), then.pods.get(&pod.state.uid)?)
     });
-    let is_open = |cause: &WhyUnschedulable| matches!(cause, WhyUnschedulable::Pools(pools) if !pools.is_empty() && pools.iter().all(|(_, it)| it.is_none()));
+    let is_open = |cause: &WhyUnschedulable| matches!(cause, WhyUnschedulable::Pools(pools) if !pools.is_empty() && pools.iter().all(|(_, obstacle)| obstacle.is_none()));
     match cause {
         Some(cause) if is_open(&cause) => {
             " By the figures that Karpenter is told, nothing ruled out a pool.".to_owned()

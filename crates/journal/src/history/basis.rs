@@ -17,7 +17,7 @@ const OF_TRUE_FIGURES: [&str; 4] = ["cpu.gap", "memory.actual", "memory.gap", "m
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Basis {
-    /// Of every cost. None if the catalog names none.
+    /// Every cost is in this currency, if the catalog names one.
     pub currency: Option<String>,
     /// What was paid for at an estimated price, such as `m5.large spot`.
     pub estimated_prices: BTreeSet<String>,
@@ -39,7 +39,7 @@ impl Basis {
         }
     }
 
-    /// Such as `~0.04 USD`, or `0.04 units` where the prices have no currency.
+    /// Words a cost as `~0.04 USD`, or as `0.04 units` where the prices have no currency.
     pub fn cost(&self, amount: &str, is_estimate: bool) -> String {
         in_currency(&marked(amount, is_estimate), self.currency.as_deref())
     }
@@ -50,7 +50,7 @@ impl Basis {
     }
 }
 
-/// Of several runs together. The currency is the last one's.
+/// Joins the bases of several runs. The last one gives the currency.
 impl FromIterator<Basis> for Basis {
     fn from_iter<I: IntoIterator<Item = Self>>(bases: I) -> Self {
         bases.into_iter().fold(Self::default(), |mut all, basis| {
@@ -65,7 +65,7 @@ fn in_currency(amount: &str, currency: Option<&str>) -> String {
     format!("{amount} {}", currency.unwrap_or("units"))
 }
 
-/// Such as `0.04 USD`.
+/// Words a price, as in `0.04 USD`.
 pub fn price(amount: f64, currency: Option<&str>) -> String {
     in_currency(&Unit::Money.format(amount), currency)
 }
@@ -82,7 +82,7 @@ impl RunHistory {
         Basis {
             currency,
             estimated_prices: prices
-                .map(|it| format!("{} {}", it.flavor, it.capacity_type))
+                .map(|instance| format!("{} {}", instance.flavor, instance.capacity_type))
                 .collect(),
             estimated_flavors: flavors.map(|instance| instance.flavor.clone()).collect(),
         }

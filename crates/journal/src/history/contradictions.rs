@@ -9,7 +9,7 @@ use crate::{Contradiction, Invalidity};
 const WORST_WATCH_LAG_MILLIS: u64 = 10_000;
 
 impl RunHistory {
-    /// The first of each sort. Empty for a sound run.
+    /// Finds the first contradiction of each sort. A sound run has none.
     pub fn contradictions(&self) -> Vec<Invalidity> {
         let settled = |at: u64| at + WORST_WATCH_LAG_MILLIS <= self.now;
         let unseen_claims = (self.machines.iter())

@@ -26,14 +26,14 @@ pub enum Departure {
         node: String,
         reason: String,
     },
-    /// By a taint, or by someone else than Karpenter.
+    /// A taint evicted the pod, or someone other than Karpenter did.
     Evicted {
         node: String,
     },
 }
 
 impl RunHistory {
-    /// None if the pod has not ceased to serve by `at`, or was merely finished or deleted.
+    /// Returns None if the pod has not ceased to serve by `at`, or was merely finished or deleted.
     pub fn departure(&self, pod: &Pod, at: u64) -> Option<Departure> {
         let node = pod.state.node.clone()?;
         let is_by_then = |mark: Option<u64>| mark.is_some_and(|mark| mark <= at + LAG_MILLIS);
@@ -60,7 +60,7 @@ impl RunHistory {
         }
     }
 
-    /// Also for a machine that is still draining.
+    /// Says why a machine was removed, or why it is draining.
     pub fn reason_for_leaving(&self, machine: &Machine) -> &'static str {
         let as_if = |cause| Machine { removed: Some((self.now, cause)), ..machine.clone() };
         match machine.removed {

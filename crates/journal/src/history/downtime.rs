@@ -12,16 +12,16 @@ pub const REPLACEMENT_MILLIS: u64 = 5_000;
 pub struct Outage<'a> {
     pub from: u64,
     pub until: u64,
-    /// It had not ended by `until`.
+    /// The outage had not ended by `until`.
     pub lasts: bool,
     /// The last replica to go.
     pub lost: &'a Pod,
-    /// All that the workload has ever had.
+    /// These are all the pods that the workload has ever had.
     pub pods: Vec<&'a Pod>,
 }
 
 impl Outage<'_> {
-    /// As `Kind/namespace/name`.
+    /// Names the workload as `Kind/namespace/name`.
     pub fn workload(&self) -> String {
         self.lost.owner_object().unwrap_or_default()
     }
@@ -39,7 +39,7 @@ impl RunHistory {
         by_workload.into_values().flat_map(|pods| self.outages_of(&pods, now)).collect()
     }
 
-    /// All so far, but for those of placeholders.
+    /// Lists the outages so far, without those of placeholders.
     pub fn harmful_outages(&self) -> Vec<Outage<'_>> {
         let (mut outages, placeholders) = (self.outages(self.now), self.placeholders());
         outages.retain(|outage| !placeholders.contains(&outage.workload()));
@@ -56,7 +56,7 @@ impl RunHistory {
     }
 
     fn outages_of<'a>(&'a self, pods: &[&'a Pod], now: u64) -> Vec<Outage<'a>> {
-        let mut served = Vec::from_iter(pods.iter().flat_map(|pod| self.service(pod)));
+        let mut served: Vec<_> = pods.iter().flat_map(|pod| self.service(pod)).collect();
         served.sort_by_key(|(from, ..)| *from);
         let (mut outages, mut latest) = (Vec::new(), None::<(u64, &Pod)>);
         let resumptions =
@@ -86,15 +86,15 @@ impl RunHistory {
         let spans = pod
             .readiness
             .chunks(2)
-            .map(move |it| (it[0], it.get(1).map_or(end, |until| end.min(*until)), pod));
+            .map(move |span| (span[0], span.get(1).map_or(end, |until| end.min(*until)), pod));
         spans.filter(|(from, until, _)| from <= until)
     }
 }
 
 /// For how long after `from` the workload went on wanting a replica, going by the pods that it kept or made.
 fn wanted_until(pods: &[&Pod], lost: &Pod, from: u64) -> u64 {
-    let mut later =
-        Vec::from_iter(pods.iter().filter(|pod| pod.ended().is_none_or(|ended| ended >= from)));
+    let mut later: Vec<_> =
+        pods.iter().filter(|pod| pod.ended().is_none_or(|ended| ended >= from)).collect();
     later.sort_by_key(|pod| pod.created);
     let is_awaited = lost.evicted.or(lost.preempted).is_some() && lost.ended().is_none();
     // A StatefulSet makes the next pod only once the last is gone.

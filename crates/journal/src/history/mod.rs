@@ -35,7 +35,7 @@ pub use settling::Unrest;
 pub use specs::Specs;
 pub use utilization::presence;
 
-/// The running account of one journal. The watches and the cloud may report in any order relative to each other, so
+/// What one journal has said so far. The watches and the cloud may report in any order relative to each other, so
 /// objects are linked only when a figure is asked for.
 #[derive(Debug, Clone, Default)]
 pub struct RunHistory {
@@ -51,7 +51,7 @@ pub struct RunHistory {
     pub calls: BTreeMap<&'static str, Vec<u64>>,
     /// Every form in which each flavor has been advertised, oldest first.
     pub flavors: BTreeMap<String, Vec<Flavor>>,
-    /// In launch order.
+    /// The machines are in the order of their launch.
     pub machines: Vec<Machine>,
     pub claims: BTreeMap<String, Claim>,
     pub nodes: HashMap<String, Node>,
@@ -65,7 +65,7 @@ pub struct RunHistory {
     pub refusals: Vec<(u64, String)>,
     /// Each time that a controller said that it could not create a pod.
     pub failed_creations: Vec<(u64, KubernetesEvent)>,
-    /// By workload, why the API server would not admit its next pod.
+    /// Says for each workload why the API server would not admit its next pod.
     pub next_pods_refused: BTreeMap<String, String>,
     pub steps: Vec<(u64, Step)>,
     pub phase: Option<(String, u64)>,
@@ -84,7 +84,7 @@ pub struct RunHistory {
     pool_capacity: HashMap<String, Resources>,
     /// The claims onto which Karpenter said it planned each pod, by namespace and name. It does not say so every time.
     nominations: HashMap<(String, String), Vec<String>>,
-    /// From Events, for releases whose claims have no `DisruptionReason` condition.
+    /// Events give the reason in releases whose claims have no `DisruptionReason` condition.
     announced_disruptions: HashMap<String, String>,
     launched: u64,
     pending: u64,
@@ -109,9 +109,10 @@ impl RunHistory {
         match &entry.event {
             Event::Started(header) => {
                 let profile = header.provider.profile();
-                self.reports_as_advertised = profile.is_some_and(|it| it.reports_as_advertised);
-                self.reports_capacity = profile.is_some_and(|it| it.reports_capacity);
-                if profile.is_some_and(|it| it.build == Build::AwsController) {
+                self.reports_as_advertised =
+                    profile.is_some_and(|profile| profile.reports_as_advertised);
+                self.reports_capacity = profile.is_some_and(|profile| profile.reports_capacity);
+                if profile.is_some_and(|profile| profile.build == Build::AwsController) {
                     self.calls = AWS_CALLS.map(|operation| (operation, Vec::new())).into();
                 }
                 self.lacks_jobs = header.lacks_jobs;
@@ -183,7 +184,7 @@ impl RunHistory {
         self.now = self.now.max(at);
     }
 
-    /// It is negative during the set-up.
+    /// A moment of the set-up gives a negative number.
     pub fn seconds_from_zero(&self, at: u64) -> f64 {
         (at as f64 - self.zero as f64) / 1000.0
     }
@@ -268,7 +269,7 @@ impl RunHistory {
         !machine.instance.initial && self.node_of(machine).is_some_and(|node| node.used.is_none())
     }
 
-    /// One of [`REMOVAL_REASONS`], once the instance is removed.
+    /// Gives one of [`REMOVAL_REASONS`], once the instance is removed.
     pub fn removal_reason(&self, machine: &Machine) -> Option<&'static str> {
         let (removed, cause) = machine.removed?;
         let name = &machine.instance.claim;

@@ -9,17 +9,17 @@ use super::{Claim, JOIN_MILLIS, Pod, RunHistory, patience};
 /// Karpenter gathers pods for up to ten seconds before it makes a claim.
 pub const UNNOTICED_MILLIS: u64 = 30_000;
 
-/// Of one workload.
+/// Counts the Pending pods of one workload.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingPods {
-    /// Those that are not merely waiting for a start or a boot that the end of the run cut short.
+    /// A pod is stuck unless it merely waits for a start or a boot that the end of the run cut short.
     pub stuck: usize,
-    /// Those for which Karpenter never named a claim.
+    /// A pod is unplanned if Karpenter never named a claim for it.
     pub unplanned: usize,
 }
 
 impl RunHistory {
-    /// By `namespace/workload`.
+    /// The key is `namespace/workload`.
     pub fn pending_pods(&self) -> BTreeMap<String, PendingPods> {
         let name = |pod: &Pod| format!("{}/{}", pod.state.namespace, pod.workload());
         let mut by_workload = BTreeMap::<_, PendingPods>::new();

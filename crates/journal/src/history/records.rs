@@ -57,7 +57,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn is(&self, condition: &str) -> bool {
-        self.state.conditions.get(condition).is_some_and(|it| it.status == "True")
+        self.state.conditions.get(condition).is_some_and(|found| found.status == "True")
     }
 
     pub fn is_booting(&self) -> bool {
@@ -116,7 +116,7 @@ impl JobEnd {
     }
 }
 
-/// Made by whichever is seen first: the Node, or a pod that runs on it.
+/// This record is made by whichever is seen first: the Node, or a pod that runs on it.
 #[derive(Debug, Clone, Default)]
 pub struct Node {
     pub state: NodeState,
@@ -127,7 +127,7 @@ pub struct Node {
     pub used: Option<u64>,
     /// When it ceased to be Ready.
     pub failures: Vec<u64>,
-    /// Since when it has had `do-not-disrupt` without a break.
+    /// The Node has had `do-not-disrupt` without a break since this moment.
     pub protected_since: Option<u64>,
     pub gone: Option<u64>,
 }
@@ -136,7 +136,7 @@ pub struct Node {
 pub struct Pod {
     pub state: PodState,
     pub created: u64,
-    /// Since when it has had its present shape.
+    /// The pod has had its present shape since this moment.
     pub shaped: u64,
     pub bound: Option<u64>,
     pub started: Option<u64>,
@@ -194,13 +194,13 @@ impl Pod {
         format!("Pod/{}/{}", self.state.namespace, self.state.name)
     }
 
-    /// Its workload, as `Kind/namespace/name`.
+    /// Names the pod's workload as `Kind/namespace/name`.
     pub fn owner_object(&self) -> Option<String> {
         let Owner { kind, name } = self.state.owner.as_ref()?;
         Some(format!("{kind}/{}/{name}", self.state.namespace))
     }
 
-    /// It had no node when the claim was made.
+    /// The pod had no node when the claim was made.
     pub fn was_waiting_for(&self, claim: &Claim) -> bool {
         self.created <= claim.created
             && self.bound.or(self.gone).is_none_or(|at| at > claim.created)
@@ -224,7 +224,7 @@ impl Pod {
         self.state.owner.as_ref().is_some_and(|owner| owner.kind == kind)
     }
 
-    /// Its workload or else itself, by a [`lasting_name`].
+    /// Names the pod's workload, or else the pod, by a [`lasting_name`].
     pub fn lasting_owner(&self) -> String {
         lasting_name(self.owner_object().unwrap_or_else(|| self.object()))
     }
@@ -233,7 +233,7 @@ impl Pod {
         self.is_workload() && self.gone.is_none() && self.state.phase == PodPhase::Pending
     }
 
-    /// Its workload's name, or its own.
+    /// Gives the name of the pod's workload, or a bare pod's own.
     pub fn workload(&self) -> &str {
         self.state.owner.as_ref().map_or(&self.state.name, |owner| &owner.name)
     }
@@ -257,7 +257,7 @@ impl Pod {
 
 /// A `Kind/namespace/name` that is the same in every run. A CronJob's Jobs are named after their minute.
 pub fn lasting_name(object: String) -> String {
-    let is_minute = |text: &str| text.len() == 8 && text.bytes().all(|it| it.is_ascii_digit());
+    let is_minute = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
     match object.rsplit_once('-') {
         Some((job, minute)) if job.starts_with("Job/") && is_minute(minute) => format!("Cron{job}"),
         _ => object,

@@ -27,7 +27,7 @@ impl RunHistory {
         Unrest { last_change: changes.fold(last_change, u64::max), last_progress }
     }
 
-    /// All but those that only ever ran Jobs, and evicted none.
+    /// Leaves out the machines that only ever ran Jobs, and evicted none.
     pub fn standing_machines(&self) -> impl Iterator<Item = &Machine> {
         let by_node = self.pods_by_node();
         self.machines.iter().filter(move |machine| !self.is_for_jobs(machine, &by_node))

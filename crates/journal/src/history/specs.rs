@@ -20,11 +20,11 @@ pub struct Specs {
     pub configuration: Option<Configuration>,
     pub currency: Option<String>,
     pub shapes: HashMap<u32, Value>,
-    /// By when Karpenter has surely seen the last change to a pool, an overlay or the flavors.
+    /// Karpenter has surely seen the last change to a pool, an overlay or the flavors by this moment.
     pub noticed: u64,
-    /// By kind, and then by namespace and name.
+    /// The keys are the kind, and then the namespace and the name.
     objects: BTreeMap<String, BTreeMap<(String, String), History>>,
-    /// By pool, or for all the others.
+    /// The key is a pool, or None for all the pools that have no flavors of their own.
     flavors: BTreeMap<Option<String>, Vec<Flavor>>,
     has_begun: bool,
 }
@@ -54,7 +54,8 @@ impl Specs {
     }
 
     fn offer(&mut self, at: u64, pool: Option<String>, flavors: &[Flavor]) {
-        let offerings = |all: &[Flavor]| Vec::from_iter(all.iter().map(|it| it.offerings.clone()));
+        let offerings =
+            |all: &[Flavor]| all.iter().map(|flavor| flavor.offerings.clone()).collect::<Vec<_>>();
         if self.has_begun
             && offerings(self.flavors_of(pool.as_deref().unwrap_or_default())) != offerings(flavors)
         {
@@ -68,12 +69,14 @@ impl Specs {
         own.or(self.flavors.get(&None)).map_or(&[], Vec::as_slice)
     }
 
-    /// Each with its namespace and its name. None if one of them is not what its kind should be.
+    /// Lists the objects of a kind, each with its namespace and its name. Returns None if one of them cannot be read as a `T`.
     pub fn all<T: DeserializeOwned>(&self, kind: &str) -> Option<Vec<(&str, &str, T)>> {
         let objects = self.objects.get(kind).into_iter().flatten();
         objects
             .filter_map(|(key, history)| Some((key, current(history)?)))
-            .map(|((namespace, name), it)| Some((&**namespace, &**name, T::deserialize(it).ok()?)))
+            .map(|((namespace, name), form)| {
+                Some((&**namespace, &**name, T::deserialize(form).ok()?))
+            })
             .collect()
     }
 
@@ -92,8 +95,9 @@ impl Specs {
         let history = self.history(kind, namespace, name);
         let [first, last] =
             [span.start(), span.end()].map(|end| history.partition_point(|(at, _)| at <= end));
-        let within =
-            history[first.saturating_sub(1)..last].iter().map(|(_, it)| T::deserialize(it).ok());
+        let within = history[first.saturating_sub(1)..last]
+            .iter()
+            .map(|(_, form)| T::deserialize(form).ok());
         (first == 0).then_some(None).into_iter().chain(within).collect()
     }
 

@@ -6,7 +6,7 @@ use churnlab_scenario::amount;
 
 use super::{Machine, RunHistory, rounded, seconds};
 
-/// For how many milliseconds of the span something was there.
+/// Says for how many milliseconds of the span something was there.
 pub fn presence(span: &Range<u64>, came: u64, went: Option<u64>) -> f64 {
     went.unwrap_or(u64::MAX).min(span.end).saturating_sub(came.max(span.start)) as f64
 }

@@ -66,7 +66,7 @@ fn awaited_windows<'a>(
     by_pool.into_iter().filter_map(|(pool, claims)| Some((pool, evidence(&claims)?))).collect()
 }
 
-/// Those that the blockers blame, or else all that run on these claims.
+/// Names the workloads that the blockers blame, or else all that run on these claims.
 fn held_workloads(
     history: &RunHistory,
     claims: &[String],

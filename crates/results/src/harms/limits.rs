@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::Inquiry;
 use crate::effects::{Extent, Harm, HarmKind, Limit};
 
-/// One for each pool. `others` are the harms that have been found so far.
+/// Finds at most one harm for each pool. `others` are the harms that have been found so far.
 pub(super) fn harms(inquiry: &Inquiry, settled: Option<u64>, others: &[Harm]) -> Vec<Harm> {
     let Inquiry { history, span, .. } = inquiry;
     let at_rest =
@@ -68,9 +68,9 @@ fn held_at(history: &RunHistory, at: u64) -> BTreeMap<&str, Resources> {
 
 pub(super) struct LimitFinder<'a> {
     snapshot: &'a ClusterSnapshot<'a>,
-    /// It is built for the first pod that waits.
+    /// The cluster is built for the first pod that waits.
     cluster: Option<Cluster<'a>>,
-    /// By shape and second, since the pods of one scaling all have the same answer.
+    /// The key is a shape and a second, since the pods of one scaling all have the same answer.
     known: BTreeMap<(Option<u32>, u64), BTreeSet<Limit>>,
 }
 

@@ -24,7 +24,7 @@ pub(crate) use outages::restarts;
 /// The part of a run that is judged, with all that is known of it.
 struct Inquiry<'a> {
     history: &'a RunHistory,
-    /// None for a journal that lacks the rules.
+    /// A journal that lacks the rules has no snapshot.
     snapshot: Option<ClusterSnapshot<'a>>,
     found: Vec<Diagnosis>,
     span: Range<u64>,

@@ -52,7 +52,7 @@ fn is_harm(history: &RunHistory, outage: &Outage) -> bool {
     wanted_replicas(outage) >= 2 || outage.lasts && outage.until - outage.from >= patience
 }
 
-/// Its pods as it went down, Ready or not. A drain may have taken some a moment earlier.
+/// Counts the workload's pods as it went down, Ready or not. A drain may have taken some a moment earlier.
 fn wanted_replicas(outage: &Outage) -> usize {
     // A StatefulSet makes the next pod only once the last is gone.
     let is_stateful = outage.workload().starts_with("StatefulSet/");

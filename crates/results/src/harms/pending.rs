@@ -16,7 +16,7 @@ struct Wait<'a> {
     pod: &'a Pod,
     from: u64,
     until: u64,
-    /// Those that kept a node from being launched for it.
+    /// These limits kept a node from being launched for the pod.
     limits: BTreeSet<Limit>,
 }
 

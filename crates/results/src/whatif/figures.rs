@@ -15,8 +15,10 @@ pub(super) fn of(
     Stages { rollout, steady, changed }: &Stages,
 ) -> BTreeMap<Figure, Breakdown> {
     let length = (steady.end - steady.start).max(1) as f64;
-    let share = |it: &Machine| presence(steady, it.launched, it.removed_at()) / length;
-    let per_hour: f64 = history.machines.iter().map(|it| it.instance.price * share(it)).sum();
+    let share =
+        |machine: &Machine| presence(steady, machine.launched, machine.removed_at()) / length;
+    let per_hour: f64 =
+        history.machines.iter().map(|machine| machine.instance.price * share(machine)).sum();
     let mix = |part: fn(&Machine) -> &String| {
         summed(history.machines.iter().map(|machine| (part(machine).clone(), share(machine))))
     };
@@ -30,18 +32,24 @@ pub(super) fn of(
     let placeholders = history.placeholders();
     let waits = waits.filter(|(workload, _)| !placeholders.contains(workload));
     let outages = history.harmful_outages().into_iter();
-    let outages = outages.map(|it| (it.workload(), presence(changed, it.from, Some(it.until))));
-    let standing = Vec::from_iter(history.standing_machines());
-    let removals =
-        standing.iter().filter_map(|it| it.removed_at()).filter(|at| rollout.contains(at));
-    let moves = standing.iter().flat_map(|it| [Some(it.launched), it.removed_at()]).flatten();
+    let outages = outages
+        .map(|outage| (outage.workload(), presence(changed, outage.from, Some(outage.until))));
+    let standing: Vec<_> = history.standing_machines().collect();
+    let removals = standing
+        .iter()
+        .filter_map(|machine| machine.removed_at())
+        .filter(|at| rollout.contains(at));
+    let moves = standing
+        .iter()
+        .flat_map(|machine| [Some(machine.launched), machine.removed_at()])
+        .flatten();
     let last_move = moves.filter(|at| rollout.contains(at)).max().unwrap_or(rollout.start);
     BTreeMap::from([
         (Figure::CostPerHour, whole(per_hour)),
         (Figure::CostPerMonth, whole(per_hour * HOURS_A_MONTH)),
         (
             Figure::RolloutCost,
-            whole(standing.iter().map(|it| overlap_cost(history, it, rollout)).sum()),
+            whole(standing.iter().map(|machine| overlap_cost(history, machine, rollout)).sum()),
         ),
         (Figure::RolloutSeconds, whole(seconds(last_move - rollout.start))),
         (Figure::RolloutRemovals, whole(removals.count() as f64)),
@@ -51,8 +59,8 @@ pub(super) fn of(
         (Figure::Wait, longest(waits)),
         (Figure::CpuUtilization, whole(history.utilization("cpu", steady))),
         (Figure::MemoryUtilization, whole(history.utilization("memory", steady))),
-        (Figure::Flavors, mix(|it| &it.instance.flavor)),
-        (Figure::CapacityTypes, mix(|it| &it.instance.capacity_type)),
+        (Figure::Flavors, mix(|machine| &machine.instance.flavor)),
+        (Figure::CapacityTypes, mix(|machine| &machine.instance.capacity_type)),
     ])
 }
 
@@ -62,9 +70,9 @@ fn overlap_cost(history: &RunHistory, machine: &Machine, rollout: &Range<u64>) -
     let is_new = rollout.contains(&machine.launched);
     let (from, until) = match machine.removed_at().filter(|at| rollout.contains(at)) {
         Some(removed) if is_new => (machine.launched, removed),
-        Some(removed) => (claim.and_then(|it| it.deleting).unwrap_or(removed), removed),
+        Some(removed) => (claim.and_then(|claim| claim.deleting).unwrap_or(removed), removed),
         None if is_new => {
-            (machine.launched, claim.and_then(|it| it.initialized).unwrap_or(rollout.end))
+            (machine.launched, claim.and_then(|claim| claim.initialized).unwrap_or(rollout.end))
         }
         None => return 0.0,
     };
@@ -79,7 +87,7 @@ fn summed(items: impl Iterator<Item = (String, f64)>) -> Breakdown {
     combined(items, |sum, item| sum + item)
 }
 
-/// From milliseconds.
+/// The items are in milliseconds.
 fn longest(items: impl Iterator<Item = (String, f64)>) -> Breakdown {
     combined(items.map(|(name, millis)| (name, millis / 1e3)), f64::max)
 }

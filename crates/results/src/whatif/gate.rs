@@ -120,7 +120,7 @@ fn outcome(expected: &str, observed: String, held: Option<bool>) -> Outcome {
 
 fn unhostable(gate: &Gate, variant: &str) -> Vec<Harm> {
     let is_new = |(workload, _): &(&String, _)| {
-        gate.unhostable.get(TODAY).is_none_or(|it| !it.contains_key(*workload))
+        gate.unhostable.get(TODAY).is_none_or(|workloads| !workloads.contains_key(*workload))
     };
     let own = gate.unhostable.get(variant).into_iter().flatten().filter(is_new);
     let mut harms = Vec::<Harm>::new();
@@ -134,9 +134,10 @@ fn unhostable(gate: &Gate, variant: &str) -> Vec<Harm> {
 }
 
 fn cost_harm(limit: CostLimit, answer: &Answer, variant: &VariantSummary) -> Option<Harm> {
-    let cost = answer.total(Figure::CostPerHour).filter(|it| !limit.allows(it.today, it.value))?;
-    let [today, value] =
-        [cost.today, cost.value].map(|it| variant.basis().cost(&Unit::Money.format(it), false));
+    let cost =
+        answer.total(Figure::CostPerHour).filter(|cost| !limit.allows(cost.today, cost.value))?;
+    let [today, value] = [cost.today, cost.value]
+        .map(|amount| variant.basis().cost(&Unit::Money.format(amount), false));
     let rise = match cost.today {
         0.0 => String::new(),
         usual => format!(" by {}", Unit::Share.format(cost.value / usual - 1.0)),
@@ -149,12 +150,12 @@ fn cost_harm(limit: CostLimit, answer: &Answer, variant: &VariantSummary) -> Opt
 
 fn differences(today: &VariantSummary, variant: &VariantSummary) -> Vec<Difference> {
     let figures = today.impacts().chain(variant.impacts()).flat_map(|impact| &impact.figures);
-    let keys = figures.flat_map(|(figure, it)| {
-        it.parts.keys().map(Some).chain([None]).map(|part| (*figure, part))
+    let keys = figures.flat_map(|(figure, breakdown)| {
+        breakdown.parts.keys().map(Some).chain([None]).map(|part| (*figure, part))
     });
     let difference = |(figure, part): (Figure, Option<&String>)| {
         let value = |impact: &Impact| impact.value(figure, part.map(String::as_str));
-        let [from, to] = [today, variant].map(|side| Vec::from_iter(side.impacts().map(value)));
+        let [from, to] = [today, variant].map(|side| side.impacts().map(value).collect::<Vec<_>>());
         let (old, new, shift) = (Spread::of(&from)?, Spread::of(&to)?, Shift::between(&from, &to)?);
         let both = |(low, high): (f64, f64)| (rounded(low), rounded(high));
         Some(Difference {
@@ -168,5 +169,5 @@ fn differences(today: &VariantSummary, variant: &VariantSummary) -> Vec<Differen
                 .then(|| both((new.min - old.max, new.max - old.min))),
         })
     };
-    BTreeSet::from_iter(keys).into_iter().filter_map(difference).collect()
+    keys.collect::<BTreeSet<_>>().into_iter().filter_map(difference).collect()
 }

@@ -14,19 +14,20 @@ use crate::{Run, harms};
 pub(crate) use gate::judge;
 use stages::Stages;
 
-/// None for a run that is invalid, or that is not one of `whatif`.
+/// Returns None for a run that is invalid, or that is not one of `whatif`.
 pub(crate) fn impact(run: &Run) -> Option<Impact> {
     let history = run.history();
     let stages = Stages::of(history).filter(|_| run.is_valid())?;
     let at_change = stages.rollout.start..stages.rollout.start + 1;
     let before = history
         .standing_machines()
-        .filter(|it| presence(&at_change, it.launched, it.removed_at()) > 0.0);
+        .filter(|machine| presence(&at_change, machine.launched, machine.removed_at()) > 0.0);
     let measured = history
         .machines
         .iter()
-        .filter(|it| presence(&stages.steady, it.launched, it.removed_at()) > 0.0);
-    let forms = measured.filter_map(|it| history.flavors.get(&it.instance.flavor)?.last());
+        .filter(|machine| presence(&stages.steady, machine.launched, machine.removed_at()) > 0.0);
+    let forms =
+        measured.filter_map(|machine| history.flavors.get(&machine.instance.flavor)?.last());
     let layout = history.machines.iter().filter(|machine| machine.instance.initial);
     let reasons = layout.filter_map(|machine| history.removal_reason(machine));
     let chosen = reasons.filter(|reason| ["empty", "underutilized", "drifted"].contains(reason));
@@ -34,7 +35,7 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         figures: figures::of(history, &stages),
         effects: harms::effects(run, stages.changed.start, Some(stages.steady.start)),
         restarts: harms::restarts(history, stages.changed.start),
-        price_before: rounded(before.map(|it| it.instance.price).sum()),
+        price_before: rounded(before.map(|machine| machine.instance.price).sum()),
         // The roll-out ends with a wait for the cluster to settle.
         unsettled: run.last_check_before(STEADY).is_some_and(|settle| !settle.held),
         measured_from: seconds(stages.steady.start - history.zero),

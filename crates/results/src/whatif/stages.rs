@@ -8,7 +8,7 @@ use churnlab_scenario::whatif::{ROLLOUT, STEADY};
 pub(super) struct Stages {
     pub rollout: Range<u64>,
     pub steady: Range<u64>,
-    /// From the change to the end of the run.
+    /// This span runs from the change to the end of the run.
     pub changed: Range<u64>,
 }
 
