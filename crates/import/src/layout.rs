@@ -22,8 +22,6 @@ use crate::notes::Notes;
 use crate::object::{Id, Object};
 use crate::workloads::{Workload, Workloads};
 
-/// The API server gives a pool this `expireAfter`.
-const DEFAULT_LIFETIME: Duration = Duration::from_hours(720);
 /// For a Node that names no zone.
 static NO_OFFERING: LazyLock<Offering> = LazyLock::new(Offering::default);
 
@@ -206,9 +204,7 @@ impl<'a> Starter<'a> {
     ) -> Option<Duration> {
         let age = age(claim.and_then(|it| it.facts.created).or(self.node.facts.created), newest);
         let spec = claim.and_then(|it| typed::<ClaimSpec>(it.spec()).ok());
-        let template = &self.pool.spec.template.spec;
-        let usual =
-            template.lifetime().or(template.expire_after.is_none().then_some(DEFAULT_LIFETIME));
+        let usual = self.pool.spec.template.spec.lifetime_or_default();
         let Some(own) = spec.filter(|it| it.expire_after.is_some() && it.lifetime() != usual)
         else {
             return age;

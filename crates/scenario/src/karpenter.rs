@@ -209,6 +209,14 @@ impl Budget {
 }
 
 impl ClaimSpec {
+    /// The API server gives this `expireAfter` to a pool that states none.
+    pub const DEFAULT_LIFETIME: Duration = Duration::from_hours(720);
+
+    /// The lifetime of a pool's template once the API server has filled in the default. None if it never expires.
+    pub fn lifetime_or_default(&self) -> Option<Duration> {
+        if self.expire_after.is_some() { self.lifetime() } else { Some(Self::DEFAULT_LIFETIME) }
+    }
+
     /// None if it never expires.
     pub fn lifetime(&self) -> Option<Duration> {
         parse_duration(self.expire_after.as_ref()?).ok()

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use churnlab_journal::history::Pod;
 use churnlab_placement::{copies, size, subtract};
-use churnlab_scenario::{FindingKind, Quantity, Resources, amount};
+use churnlab_scenario::{FindingKind, Quantity, Resources, amount, with_pod_slot};
 
 use crate::amounts::requests;
 use crate::launch::Launch;
@@ -86,13 +86,11 @@ fn cramped<'a>(snapshot: Option<&ClusterSnapshot>, launch: &'a Launch<'a>) -> Op
     if snapshot.is_some_and(|snapshot| snapshot.keeps_apart(pod)) {
         return None;
     }
-    let mut one = pod.state.requests.clone();
-    one.insert("pods".to_owned(), Quantity::from_units(1));
+    let one = with_pod_slot(pod.state.requests.clone());
     let less_daemons = |all: &Resources| {
         let mut room = all.clone();
         for daemon in launch.daemons() {
-            subtract(&mut room, &daemon.state.requests);
-            subtract(&mut room, &[("pods".to_owned(), Quantity::from_units(1))].into());
+            subtract(&mut room, &with_pod_slot(daemon.state.requests.clone()));
         }
         room
     };

@@ -3,15 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::karpenter::{NodePool, typed};
+use crate::karpenter::{ClaimSpec, NodePool, typed};
 use crate::{Doubt, DoubtKind, Manifest, ObjectRef, format_duration};
 
 /// A quiet day takes up to a few minutes. What lies further off is not tested unless `--for` asks for it.
 const LONGEST_UNASKED: Duration = Duration::from_hours(24);
 /// After a node's time has come, its pods must find a new one.
 const AFTERMATH: Duration = Duration::from_mins(15);
-/// Karpenter's default `expireAfter`.
-const USUAL_LIFETIME: Duration = Duration::from_hours(720);
 
 /// A time after which a changed pool removes nodes that today's would still keep.
 pub(super) struct Horizon {
@@ -32,7 +30,7 @@ impl Horizon {
         let mut horizons = Vec::new();
         for (name, new) in pools.filter_map(|(name, manifest)| Some((name, read(manifest)?))) {
             let old = before.get(name).and_then(read);
-            let earlier_lifetime = old.as_ref().map_or(Some(USUAL_LIFETIME), lifetime);
+            let earlier_lifetime = old.as_ref().map_or(Some(ClaimSpec::DEFAULT_LIFETIME), lifetime);
             let earlier_wait = old.map_or(Some(Duration::ZERO), |old| old.spec.disruption.wait());
             let wait = new.spec.disruption.wait().filter(|wait| *wait > awaited);
             let timers = [
@@ -76,6 +74,5 @@ impl Horizon {
 
 /// None if the pool's nodes never expire.
 fn lifetime(pool: &NodePool) -> Option<Duration> {
-    let spec = &pool.spec.template.spec;
-    if spec.expire_after.is_some() { spec.lifetime() } else { Some(USUAL_LIFETIME) }
+    pool.spec.template.spec.lifetime_or_default()
 }
