@@ -39,18 +39,23 @@ impl InferredCatalog {
     pub(crate) fn follow(&mut self, plan: &CloudPlan) {
         self.plan = plan.clone();
         let mut known = plan.clone();
-        let listed = BTreeMap::from_iter(self.listed.iter().map(|it| (&it.name, &it.offerings)));
+        let listed: BTreeMap<_, _> =
+            self.listed.iter().map(|flavor| (&flavor.name, &flavor.offerings)).collect();
         for flavors in known.pool_flavors.values_mut().chain([&mut known.flavors]) {
             flavors.retain_mut(|Flavor { name, offerings, .. }| {
                 let Some(earlier) = listed.get(name) else { return false };
-                offerings.retain(|it| it.count.is_some());
-                offerings.splice(..0, earlier.iter().filter(|it| it.count.is_none()).cloned());
+                offerings.retain(|offering| offering.count.is_some());
+                offerings.splice(
+                    ..0,
+                    earlier.iter().filter(|offering| offering.count.is_none()).cloned(),
+                );
                 true
             });
         }
         self.advertised_catalog.renew(&known);
         for ((pool, flavor), memory) in &self.learned {
-            self.advertised_catalog.revise(pool, flavor, |it| it.advertised.set_memory(*memory));
+            self.advertised_catalog
+                .revise(pool, flavor, |listed| listed.advertised.set_memory(*memory));
         }
     }
 
@@ -84,6 +89,6 @@ impl InferredCatalog {
     pub(crate) fn see_node(&mut self, Instance { pool, flavor, actual, .. }: &Instance) {
         let memory = amount(&actual.capacity, "memory");
         self.learned.insert((pool.clone(), flavor.clone()), memory);
-        self.advertised_catalog.revise(pool, flavor, |it| it.advertised.set_memory(memory));
+        self.advertised_catalog.revise(pool, flavor, |listed| listed.advertised.set_memory(memory));
     }
 }

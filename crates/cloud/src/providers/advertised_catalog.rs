@@ -102,7 +102,7 @@ impl AdvertisedCatalog {
 
     /// Changes what the pool alone is told of a flavor.
     pub(crate) fn revise(&mut self, pool: &str, flavor: &str, change: impl FnOnce(&mut Flavor)) {
-        let Some(index) = self.flavors(pool).iter().position(|it| it.name == flavor) else {
+        let Some(index) = self.flavors(pool).iter().position(|listed| listed.name == flavor) else {
             return;
         };
         let mut revised = self.flavors(pool)[index].clone();

@@ -74,16 +74,19 @@ impl HuntState {
         seed: Option<u64>,
         resume: bool,
     ) -> anyhow::Result<Self> {
-        let mut folders = Vec::from_iter(
-            fs::read_dir(parent).into_iter().flatten().flatten().map(|it| it.path()),
-        );
+        let mut folders: Vec<_> = fs::read_dir(parent)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         folders.sort();
         let earlier = folders.into_iter().rev().filter(|_| resume).filter_map(|directory| {
             Some(Self { directory: directory.clone(), ..read_json(&directory.join(FILE)).ok()? })
         });
         if let Some(state) = earlier
             .into_iter()
-            .find(|it| it.terms == terms && seed.is_none_or(|seed| seed == it.seed))
+            .find(|state| state.terms == terms && seed.is_none_or(|seed| seed == state.seed))
         {
             return Ok(state);
         }
@@ -93,7 +96,7 @@ impl HuntState {
                 parent.display()
             ));
         }
-        let shard = terms.shard.map(|it| format!("-{}", it.index)).unwrap_or_default();
+        let shard = terms.shard.map(|shard| format!("-{}", shard.index)).unwrap_or_default();
         let seed = seed.unwrap_or_else(|| rand::random::<u32>().into());
         let directory = parent.join(format!("{}-{seed}{shard}", run_id::now()));
         Ok(Self { format: 1, seed, terms, directory, ..Self::default() })
@@ -108,11 +111,11 @@ impl HuntState {
     }
 
     pub(super) fn has_news(&self) -> bool {
-        self.violations.iter().any(|it| it.known.is_none())
+        self.violations.iter().any(|violation| violation.known.is_none())
     }
 
     pub(super) fn progress(&self) -> String {
-        let known = self.violations.iter().filter(|it| it.known.is_some()).count();
+        let known = self.violations.iter().filter(|violation| violation.known.is_some()).count();
         format!(
             "{} in {}: {}, {known} known, {} unconfirmed, {}",
             counted(self.runs, "case"),
@@ -126,25 +129,31 @@ impl HuntState {
 
 impl Display for HuntState {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let unconfirmed =
-            self.unconfirmed.iter().map(|it| (it, "seen once, and not again".to_owned()));
-        let standing = |it: &Violation| {
-            it.known.as_ref().map_or("new".to_owned(), |name| format!("known: {name}"))
+        let unconfirmed = self
+            .unconfirmed
+            .iter()
+            .map(|violation| (violation, "seen once, and not again".to_owned()));
+        let standing = |violation: &Violation| {
+            violation.known.as_ref().map_or("new".to_owned(), |name| format!("known: {name}"))
         };
-        let mut confirmed = Vec::from_iter(self.violations.iter().map(|it| (it, standing(it))));
-        confirmed.sort_by_key(|(it, _)| it.known.is_some());
-        for (it, standing) in confirmed.into_iter().chain(unconfirmed) {
+        let mut confirmed: Vec<_> =
+            self.violations.iter().map(|violation| (violation, standing(violation))).collect();
+        confirmed.sort_by_key(|(violation, _)| violation.known.is_some());
+        for (violation, standing) in confirmed.into_iter().chain(unconfirmed) {
             let path = |path: &Path| shell_word(&path.to_string_lossy());
-            writeln!(f, "{} ({standing})\n  {}", it.kind, it.message)?;
+            writeln!(f, "{} ({standing})\n  {}", violation.kind, violation.message)?;
             writeln!(
                 f,
                 "  Karpenter {}, {}: {}",
-                it.karpenter,
-                counted(it.cases.len(), "case"),
-                listed(&it.cases, 8)
+                violation.karpenter,
+                counted(violation.cases.len(), "case"),
+                listed(&violation.cases, 8)
             )?;
-            writeln!(f, "  scenario: {}", path(&it.scenario))?;
-            it.bundle.iter().try_for_each(|bundle| writeln!(f, "  to file:  {}", path(bundle)))?;
+            writeln!(f, "  scenario: {}", path(&violation.scenario))?;
+            violation
+                .bundle
+                .iter()
+                .try_for_each(|bundle| writeln!(f, "  to file:  {}", path(bundle)))?;
             writeln!(f)?;
         }
         writeln!(f, "Seed {}, {}.", self.seed, self.progress())
