@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_explore::predict::Model;
 use churnlab_scenario::kinds::KINDS;
 use churnlab_scenario::labels::standardise_node_keys;
-use churnlab_scenario::whatif::ADMITTED;
-use churnlab_scenario::{pod_path, pods_at_once};
+use churnlab_scenario::whatif::{ADMITTED, PERIODIC, USUAL_JOB};
+use churnlab_scenario::{format_duration, pod_path, pods_at_once};
 use serde_json::{Value, json};
 
 use crate::admission::{additions, follow_real_pod};
@@ -17,11 +17,6 @@ use crate::notes::Notes;
 use crate::object::{Id, Object};
 use crate::rebuild;
 use crate::slim::REVISION_LABELS;
-
-/// Marks the pods of CronJobs.
-const PERIODIC: &str = "churnlab/periodic";
-/// Within the shortest period that a schedule can have.
-const PERIODIC_RUN: &str = "30s";
 
 #[derive(Default)]
 pub(crate) struct Workloads<'a> {
@@ -121,11 +116,11 @@ impl<'a> Workloads<'a> {
 
     /// A scenario's `pods`, under which CronJobs' pods finish. They would otherwise pile up, and launch nodes for ever.
     pub(crate) fn finish_cron_jobs(&mut self, notes: &mut Notes) -> Value {
-        let mut pods = Value::Null;
+        let (mut pods, run) = (Value::Null, format_duration(USUAL_JOB));
         for (id, workload) in self.all.iter_mut().filter(|(_, it)| it.is_periodic()) {
             mark_periodic(&mut workload.object.manifest);
-            notes.about(&format!("The pods of these finish after {PERIODIC_RUN}"), id);
-            pods = json!({"rules": [{"labels": {PERIODIC: "true"}, "run": PERIODIC_RUN}]});
+            notes.about(&format!("The pods of these finish after {run}"), id);
+            pods = json!({"rules": [{"labels": {PERIODIC: "true"}, "run": run}]});
         }
         pods
     }

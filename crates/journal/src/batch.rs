@@ -1,6 +1,6 @@
 //! `batch.json`: which runs a run folder should hold, and how they are judged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -39,12 +39,21 @@ pub struct Gate {
     pub unhostable: BTreeMap<String, BTreeMap<String, String>>,
     /// How many seconds after time zero the load must begin, if it belongs to a time of day.
     pub load_at: Option<u64>,
+    /// The variants that only replace pods or nodes by their like. Any rollout may leave pods packed otherwise, so their cost does not gate.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub plain_rollouts: BTreeSet<String>,
     /// By variant, what its change touches and the lab cannot try.
     pub doubts: BTreeMap<String, Vec<Doubt>>,
     /// Set if today starts from a layout with old nodes, and no step acts on it. This many of its nodes are not old.
     pub young_nodes: Option<usize>,
     /// What `--accept` names.
     pub accepted: Vec<Waiver>,
+}
+
+impl Gate {
+    pub(crate) fn cost_limit_of(&self, variant: &str) -> Option<CostLimit> {
+        self.max_cost_increase.filter(|_| !self.plain_rollouts.contains(variant))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,6 +1,5 @@
 //! Takes out of a scenario's plans what may be secret and is never read, so that no result can hold it.
 
-use itertools::Itertools;
 use serde_json::Value;
 
 use crate::fields::Secrets;
@@ -45,15 +44,21 @@ fn for_each_object(plan: &mut Plan, visit: &mut impl FnMut(&mut Value, &str)) {
     });
 }
 
-/// The last key of each path that a condition tests. An admission policy may also read a ConfigMap's `data`.
+/// The keys of the dropped values that a condition tests. An admission policy may also read a ConfigMap's `data`.
 fn read_keys(plan: &Plan) -> Vec<String> {
     let at_end = plan.criteria.symptom.iter().chain(&plan.criteria.expect);
     let conditions = at_end.chain(plan.facts().flat_map(|facts| facts.conditions));
     let tests = conditions.filter_map(Condition::probe).flat_map(|probe| {
         if let Probe::Objects { fields, .. } = probe { &fields[..] } else { &[] }
     });
-    // The last two cover an item of `args`, and an entry of `data`.
-    let keys = tests.flat_map(|test| path_segments(&test.path).into_iter().flatten().tail(2));
+    let keys = tests.filter_map(|test| match path_segments(&test.path)?[..] {
+        [.., "env", _, "value"] => Some("value"),
+        [.., "annotations", key] => Some(key),
+        [.., key @ ("args" | "command" | "data" | "parameters" | "volumeAttributes"), _] => {
+            Some(key)
+        }
+        _ => None,
+    });
     let has_policy =
         plan.manifests().any(|manifest| manifest.kind() == "ValidatingAdmissionPolicy");
     keys.chain(has_policy.then_some("data")).map(str::to_owned).collect()
@@ -75,6 +80,7 @@ fn drop_variables(plan: &mut Plan, secrets: &mut Secrets) {
         };
         let written = written.get_or_insert_with(|| plan.expand().to_string());
         if Secrets::is_dropped(text) || !secret_variable::is_in(text, written) {
+            *value = text.to_owned().into();
             secrets.drop_all(value);
         } else if credential.is_some() {
             plan.notices.push(format!(

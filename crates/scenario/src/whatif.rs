@@ -1,6 +1,6 @@
 //! A question about changes to a scenario: what is asked, and the timeline that answers it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -25,6 +25,11 @@ pub const ADMITTED: &str = "churnlab/admitted";
 
 /// An import's annotation on a template. It differs if the whole templates did, so that a new image still replaces pods.
 pub const TEMPLATE_MARK: &str = "churnlab/template";
+
+/// The label of the pods of CronJobs, by which a rule lets them finish.
+pub const PERIODIC: &str = "churnlab/periodic";
+/// How long a pod of a Job is taken to run. That is within the shortest period that a schedule can have.
+pub const USUAL_JOB: Duration = Duration::from_secs(30);
 
 /// A scenario's `untested`: by object, and then by path, the mark of each thing that an import left out.
 pub type LeftOut = BTreeMap<String, BTreeMap<String, String>>;
@@ -107,4 +112,6 @@ pub struct Experiment {
     pub scenario: Scenario,
     /// How long after time zero the load must begin, if it belongs to a time of day.
     pub load_at: Option<Duration>,
+    /// The variants that change no field which the lab honours, and so at most replace pods or nodes by their like.
+    pub plain_rollouts: BTreeSet<String>,
 }

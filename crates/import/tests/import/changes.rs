@@ -4,7 +4,7 @@ use std::path::Path;
 
 use churnlab_explore::predict::unhostable;
 use churnlab_import::{Imported, SCENARIO_FILE, abridged, is_karpenter_variable, karpenter_of};
-use churnlab_scenario::whatif::{Change, Edit, Importer, Input, Question};
+use churnlab_scenario::whatif::{Change, Edit, Experiment, Importer, Input, Question};
 use churnlab_scenario::{Action, DoubtKind, Error, MemoryFiles, Overrides, Plan, load_whatif};
 use serde_json::{Value, json};
 
@@ -38,10 +38,13 @@ fn imported(cluster: &[Value]) -> Imported {
     import(json!({"kind": "List", "items": cluster}).to_string(), false, Some("aws")).unwrap()
 }
 
-fn ask(cluster: &[Value], question: &Question) -> Result<Plan, Error> {
+fn experiment(cluster: &[Value], question: &Question) -> Result<Experiment, Error> {
     let files = MemoryFiles::from_iter(imported(cluster).files);
-    let experiment = load_whatif(&files, Path::new(SCENARIO_FILE), &Overrides::default(), question);
-    Ok(experiment?.scenario.plans.remove(1))
+    load_whatif(&files, Path::new(SCENARIO_FILE), &Overrides::default(), question)
+}
+
+fn ask(cluster: &[Value], question: &Question) -> Result<Plan, Error> {
+    Ok(experiment(cluster, question)?.scenario.plans.remove(1))
 }
 
 #[track_caller]
@@ -369,4 +372,96 @@ fn the_envelope_that_the_server_gives_a_claim_template_is_no_unknown() {
         claim["status"] = json!({"phase": "Pending"});
     }
     assert_eq!(imported(&cluster).unknowns, [""; 0]);
+}
+
+#[test]
+fn a_new_strategy_takes_none_of_the_old_ones_fields() {
+    let (mut cluster, recreate) = (eks::objects(), json!({"type": "Recreate"}));
+    let base = web(&cluster);
+    let rolling = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%"}});
+    cluster.push(with(base.clone(), "/spec/strategy", rolling));
+    let head = with(base.clone(), "/spec/strategy", recreate.clone());
+    assert_eq!(
+        applied(&changed(&cluster, Some(&[base]), &[head]))[0]["spec"]["strategy"],
+        recreate
+    );
+}
+
+#[test]
+fn a_new_image_is_a_plain_rollout_and_a_new_request_is_not() {
+    let cluster = eks::objects();
+    let is_plain = |pointer, value| {
+        let question = question(None, &[in_pod(web(&cluster), pointer, value)]);
+        experiment(&cluster, &question).unwrap().plain_rollouts.contains("change")
+    };
+    assert!(is_plain("/containers/0/image", json!("other")));
+    assert!(!is_plain("/containers/0/resources/requests/cpu", json!(3)));
+}
+
+#[test]
+fn what_a_run_would_not_show_is_a_doubt() {
+    let mut cluster = eks::objects();
+    let enforcing =
+        json!({"name": "acme", "labels": {"pod-security.kubernetes.io/enforce": "baseline"}});
+    cluster.push(json!({"apiVersion": "v1", "kind": "Namespace", "metadata": enforcing}));
+    let first = |kind: &str| cluster.iter().find(|object| object["kind"] == kind).unwrap().clone();
+    let on_delete = with(first("StatefulSet"), "/spec/updateStrategy", json!({"type": "OnDelete"}));
+    let nightly = with(first("CronJob"), "/spec/schedule", json!("0 3 * * *"));
+    let harmless = [
+        in_pod(on_delete.clone(), "/containers/0/image", json!("other")),
+        with(first("EC2NodeClass"), "/spec/userData", json!("#!/bin/bash\nyum install jq")),
+        nightly.clone(),
+    ];
+    assert_eq!(doubts(&changed(&cluster, None, &harmless)), []);
+    let doubtful = [
+        in_pod(web(&cluster), "/hostPID", json!(true)),
+        in_pod(on_delete, "/nodeSelector", json!({"disk": "fast"})),
+        in_pod(
+            first("NodePool"),
+            "/startupTaints",
+            json!([{"key": "new", "effect": "NoSchedule"}]),
+        ),
+        with(
+            first("EC2NodeClass"),
+            "/spec/userData",
+            json!("#!/bin/bash\nsed -i s/58/2/ /etc/kubelet.json"),
+        ),
+        with(nightly, "/spec/jobTemplate/spec/parallelism", json!(200)),
+    ];
+    let plan = changed(&cluster, None, &doubtful);
+    let kinds: Vec<_> =
+        plan.doubts.iter().map(|doubt| doubt.object.split('/').next().unwrap()).collect();
+    assert_eq!(kinds, ["CronJob", "Deployment", "EC2NodeClass", "NodePool", "StatefulSet"]);
+}
+
+#[test]
+fn deleting_what_pods_or_karpenter_need_is_a_doubt() {
+    let cluster = eks::objects();
+    let named = |version: &str, kind: &str, name: &str| json!({"apiVersion": version, "kind": kind, "metadata": {"name": name, "namespace": "acme"}});
+    let user = in_pod(web(&cluster), "/serviceAccountName", json!("web"));
+    let (account, spare) =
+        (named("v1", "ServiceAccount", "web"), named("v1", "ConfigMap", "spare"));
+    let crd =
+        named("apiextensions.k8s.io/v1", "CustomResourceDefinition", "nodepools.karpenter.sh");
+    let base = [user.clone(), account.clone(), spare, crd];
+    let gone = changed(&cluster, Some(&base), std::slice::from_ref(&user)).doubts;
+    let kinds: Vec<_> = gone.iter().map(|doubt| doubt.object.split('/').next().unwrap()).collect();
+    assert_eq!(kinds, ["CustomResourceDefinition", "ServiceAccount"]);
+    let misspelt = [in_pod(user, "/serviceAccountName", json!("wbe")), account];
+    assert_eq!(
+        doubts(&changed(&cluster, Some(&base[..2]), &misspelt)),
+        [(DoubtKind::UntestedField, WEB)]
+    );
+}
+
+#[test]
+fn a_fault_of_the_base_does_not_gate_and_a_new_job_finishes() {
+    let cluster = eks::objects();
+    let pod = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "c"}]}});
+    let hook = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"generateName": "migrate-"}, "spec": {"template": pod}});
+    let slip = in_pod(web(&cluster), "/containers/0/resources/requests/memory", json!("128m"));
+    let plan = changed(&cluster, Some(&[slip]), &[web(&cluster), hook]);
+    let rule = plan.pods.rules.last().unwrap();
+    assert_eq!(rule.of.as_ref().unwrap().to_string(), "Job/default/migrate-1");
+    assert!(rule.behaviour.run.is_some());
 }

@@ -45,7 +45,9 @@ pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool)
             differences: differences(today, variant),
         };
         let mut certain = unhostable(gate, &variant.name);
-        certain.extend(gate.max_cost_increase.and_then(|limit| cost_harm(limit, &answer, variant)));
+        certain.extend(
+            gate.cost_limit_of(&variant.name).and_then(|limit| cost_harm(limit, &answer, variant)),
+        );
         let of_run = |impact: &Impact| {
             let mut own = impact.effects.beyond(&usual);
             own.harms.splice(0..0, certain.iter().cloned());
@@ -55,8 +57,9 @@ pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool)
         (answer.harms, answer.waived.harms) = waivers.sort_harms(&harms);
         answer.consequences = consequences;
         if decides {
+            let limit = gate.cost_limit_of(&variant.name);
             decide(variant, |run| {
-                checks(gate, &answer, &run.map(of_run).unwrap_or_default().harms)
+                checks(limit, &answer, &run.map(of_run).unwrap_or_default().harms)
             });
         }
         answers.push(answer);
@@ -80,7 +83,7 @@ fn decide(variant: &mut VariantSummary, checks: impl Fn(Option<&Impact>) -> Vec<
 }
 
 /// Those of one run, which has these harms before any is waived. Nothing is said to hold of a change that was not tested.
-fn checks(gate: &Gate, answer: &Answer, harms: &[Harm]) -> Vec<Outcome> {
+fn checks(cost_limit: Option<CostLimit>, answer: &Answer, harms: &[Harm]) -> Vec<Outcome> {
     let standing = |harm: &Harm| {
         let alike = || answer.harms.iter().filter(|other| other.kind == harm.kind);
         match harm.workloads.is_empty() {
@@ -100,7 +103,7 @@ fn checks(gate: &Gate, answer: &Answer, harms: &[Harm]) -> Vec<Outcome> {
     let unless_waived =
         |is_cost, text| if has_waived(is_cost) { "only what was waived" } else { text };
     let mut checks = of_harms(NO_HARM, others, unless_waived(false, "none"));
-    if let Some(limit) = gate.max_cost_increase {
+    if let Some(limit) = cost_limit {
         let expected = format!("a cost at most {limit} above today's");
         checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")));
     }

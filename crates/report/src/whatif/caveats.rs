@@ -26,7 +26,9 @@ pub(super) fn of_change(
     let cost = answer
         .total(Figure::CostPerHour)
         .filter(|cost| is_visible(cost) && answer.untested.is_empty());
-    if cost.is_some_and(|it| it.range.is_none() && it.change.abs() < it.today * NOISE) {
+    if cost.is_some() && gate.plain_rollouts.contains(&own.name) {
+        caveats.push("The change alters no request and no rule, so the cost differs only by how the pods came to be packed. Any rollout may do that, and the gate does not count it.".to_owned());
+    } else if cost.is_some_and(|it| it.range.is_none() && it.change.abs() < it.today * NOISE) {
         caveats.push(
             "In one run, so small a difference in cost can be a matter of timing. Add --repeat 4."
                 .to_owned(),

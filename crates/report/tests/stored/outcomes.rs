@@ -118,6 +118,16 @@ fn a_waived_cost_passes_and_is_not_called_harmless() {
 }
 
 #[test]
+fn the_cost_of_a_plain_rollout_does_not_gate_and_the_answer_says_so() {
+    let scripts = [today(1), replaced("dear", 1, 7.2, ONE_BY_ONE)];
+    assert_eq!(judged(&scripts, limit("10%")).verdict, Verdict::Failed);
+    let summary = judged(&scripts, Gate { plain_rollouts: ["dear".into()].into(), ..limit("10%") });
+    assert_eq!(summary.verdict, Verdict::Passed);
+    let said = terminal::render_alone(&summary, 400, false);
+    assert!(said.contains("the gate does not count it"), "{said}");
+}
+
+#[test]
 fn a_malformed_waiver_is_refused_with_what_is_allowed() {
     let refusal = |text: &str| text.parse::<Waiver>().unwrap_err().to_string();
     let misspelt = refusal("outgae:Deployment/web");

@@ -32,9 +32,13 @@ const UNTESTED: &[&str] = &[
 const ASSIGNED: &[&str] =
     &["kubectl.kubernetes.io/*", "deployment.kubernetes.io/*", "deprecated.daemonset.*"];
 
-/// A controller that the lab runs may read an annotation of these domains.
-const READ_DOMAINS: &[&str] =
-    &["kubernetes.io", "k8s.io", "karpenter.sh", "churnlab", "churnlab.io"];
+/// A controller that the lab runs may read these annotations.
+#[rustfmt::skip]
+const READ: &[&str] = &[
+    "karpenter.*", "compatibility.karpenter.*", "churnlab*", "kwok.x-k8s.io/*", "controller.kubernetes.io/*", "storageclass.*",
+    "volume.*", "volumes.kubernetes.io/*", "pv.kubernetes.io/*", "scheduler.alpha.kubernetes.io/*", "node.alpha.kubernetes.io/*",
+    "resource.kubernetes.io/*", "cluster-autoscaler.kubernetes.io/*",
+];
 
 fn is_among(key: &str, patterns: &[&str]) -> bool {
     patterns.iter().any(|pattern| crate::matching::name_matches(pattern, key))
@@ -49,9 +53,5 @@ pub(super) fn is_assigned(key: &str) -> bool {
 }
 
 pub(super) fn may_be_read(annotation: &str) -> bool {
-    let domain = annotation.split_once('/').unwrap_or_default().0;
-    // kubectl's copy of the whole manifest, and the ingress controllers' snippets, are in Kubernetes' domain too.
-    let is_free_text = domain.starts_with("kubectl.") || domain.contains("ingress.");
-    !is_free_text
-        && (domain.contains("karpenter") || READ_DOMAINS.iter().any(|read| domain.ends_with(read)))
+    is_among(annotation, READ)
 }

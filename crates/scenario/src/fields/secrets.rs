@@ -109,14 +109,13 @@ impl Secrets {
 
     pub(crate) fn drop_all(&mut self, value: &mut Value) {
         let text = match value {
-            Value::Null => return,
+            Value::Null | Value::Bool(_) | Value::Number(_) => return,
             Value::Array(items) => return items.iter_mut().for_each(|item| self.drop_all(item)),
             Value::Object(fields) => {
                 return fields.values_mut().for_each(|field| self.drop_all(field));
             }
             Value::String(text) if text.is_empty() || Self::is_dropped(text) => return,
             Value::String(text) => text.clone(),
-            Value::Bool(_) | Value::Number(_) => value.to_string(),
         };
         let word = self.words.entry(text).or_insert_with(|| {
             self.last_number += 1;

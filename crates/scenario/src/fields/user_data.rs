@@ -32,6 +32,13 @@ const BOOTSTRAPS: [(&str, &str, &[&str]); 2] = [
     ("/etc/eks/bootstrap.sh ", "--kubelet-extra-args", &["--local-disks", "--use-max-pods"]),
     ("& $EKSBootstrapScriptFile ", "-KubeletExtraArgs", &[]),
 ];
+/// The kubelet's settings that begin like these, in any spelling, change nothing that a pod can request.
+#[rustfmt::skip]
+const HARMLESS_SETTINGS: &[&str] = &[
+    "apiserver", "bootstraptoken", "cluster", "containerlog", "cpucfsquota", "credentialproviders", "event", "evictionmaxpodgraceperiod",
+    "evictionsoft", "imagegc", "imagemaximum", "imageminimum", "kubeapi", "log", "maxparallelimagepulls", "registry", "serializeimagepulls",
+    "shutdowngraceperiod",
+];
 /// A script with one of these words may well change what a node offers.
 const TELLTALES: [&str; 6] =
     ["kubelet", "max-pods", "maxpods", "reserved", "eviction", "hugepages"];
@@ -39,8 +46,8 @@ const TELLTALES: [&str; 6] =
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UserData {
     pub text: String,
-    /// A script, which the lab never runs, speaks of the kubelet or of what a node offers.
-    pub has_kubelet_script: bool,
+    /// The settings and the lines of scripts that were dropped, though they may change what a node offers.
+    pub unread: Vec<String>,
 }
 
 impl UserData {
@@ -56,7 +63,7 @@ impl UserData {
         let is_bare = !reducer.has_more && !text.contains('#');
         let text =
             if is_reduced || is_bare || text.trim().is_empty() { text.into() } else { reduced };
-        Self { text, has_kubelet_script: reducer.has_kubelet_script }
+        Self { text, unread: reducer.unread }
     }
 }
 
@@ -64,7 +71,7 @@ impl UserData {
 struct Reducer {
     note: String,
     has_more: bool,
-    has_kubelet_script: bool,
+    unread: Vec<String>,
 }
 
 impl Reducer {
@@ -116,10 +123,14 @@ impl Reducer {
                 }
             }
             let flags = config["spec"]["kubelet"]["flags"].as_array().into_iter().flatten();
-            let flags = kubelet_flags(&flags.filter_map(Value::as_str).join(" "));
+            let flags = self.kubelet_flags(&flags.filter_map(Value::as_str).join(" "));
             if !flags.is_empty() {
                 kept["spec"]["kubelet"]["flags"] = flags.into();
             }
+            self.note_unread(
+                &config["spec"]["kubelet"]["config"],
+                &kept["spec"]["kubelet"]["config"],
+            );
             self.has_more |= kept != *config;
             crate::to_yaml(&kept)
         });
@@ -143,6 +154,7 @@ impl Reducer {
         if settings.get("bootstrap-containers").is_some() {
             kept["bootstrap-containers"]["dropped"]["mode"] = "off".into();
         }
+        self.note_unread(&settings["kubernetes"], &kept["kubernetes"]);
         self.has_more |= json!({"settings": kept}) != written;
         let mut reduced = format!("# {}\n[settings]\n", self.note);
         write_toml(&kept, "", &mut reduced);
@@ -155,12 +167,13 @@ impl Reducer {
         let joined = text.replace('\r', "").replace("\\\n", " ");
         let mut reduced = format!("true {}\n", self.note);
         for line in joined.lines().map(|line| line.trim_start().trim_start_matches("sudo ")) {
-            match bootstrap_call(line) {
+            match self.bootstrap_call(line) {
                 Some(call) => reduced += &call,
                 None if line.starts_with('#') => {}
                 None => {
                     let line = line.to_lowercase();
-                    self.has_kubelet_script |= TELLTALES.iter().any(|word| line.contains(word));
+                    self.unread
+                        .extend(TELLTALES.iter().any(|word| line.contains(word)).then_some(line));
                 }
             }
         }
@@ -170,35 +183,53 @@ impl Reducer {
             format!("#!/bin/bash\n{reduced}")
         }
     }
-}
 
-/// The call with only the options that shape a node. None for any other line.
-fn bootstrap_call(line: &str) -> Option<String> {
-    let (command, for_kubelet, others) =
-        BOOTSTRAPS.iter().find(|(command, ..)| line.starts_with(command))?;
-    let mut kept = vec!["cluster".to_owned()];
-    for (option, value) in shlex::split(&line[command.len()..])?.into_iter().tuple_windows() {
-        if option == *for_kubelet {
-            kept.extend([option, kubelet_flags(&value).join(" ")]);
-        } else if others.contains(&option.as_str()) {
-            kept.extend([option, value]);
+    /// The call with only the options that shape a node. None for any other line.
+    fn bootstrap_call(&mut self, line: &str) -> Option<String> {
+        let (command, for_kubelet, others) =
+            BOOTSTRAPS.iter().find(|(command, ..)| line.starts_with(command))?;
+        let mut kept = vec!["cluster".to_owned()];
+        for (option, value) in shlex::split(&line[command.len()..])?.into_iter().tuple_windows() {
+            if option == *for_kubelet {
+                kept.extend([option, self.kubelet_flags(&value).join(" ")]);
+            } else if others.contains(&option.as_str()) {
+                kept.extend([option, value]);
+            }
         }
+        Some(format!("{command}{}\n", shlex::try_join(kept.iter().map(String::as_str)).ok()?))
     }
-    Some(format!("{command}{}\n", shlex::try_join(kept.iter().map(String::as_str)).ok()?))
-}
 
-/// The flags that shape a node, each as `--flag=value`.
-fn kubelet_flags(line: &str) -> Vec<String> {
-    let mut words = shlex::split(line).unwrap_or_default().into_iter().peekable();
-    let mut kept = Vec::new();
-    while let Some(word) = words.next() {
-        let flag = word.split('=').next().unwrap_or_default();
-        if KUBELET_FLAGS.contains(&flag) {
+    /// The flags that shape a node, each as `--flag=value`.
+    fn kubelet_flags(&mut self, line: &str) -> Vec<String> {
+        let mut words = shlex::split(line).unwrap_or_default().into_iter().peekable();
+        let mut kept = Vec::new();
+        while let Some(word) = words.next() {
+            let flag = word.split('=').next().unwrap_or_default();
             let value = words.next_if(|next| word == flag && !next.starts_with('-'));
-            kept.push(value.map_or(word.clone(), |value| format!("{word}={value}")));
+            let whole = value.map_or(word.clone(), |value| format!("{word}={value}"));
+            if KUBELET_FLAGS.contains(&flag) {
+                kept.push(whole);
+            } else if flag != "--v" && !is_harmless(flag) {
+                self.unread.push(whole);
+            }
         }
+        kept
     }
-    kept
+
+    fn note_unread(&mut self, settings: &Value, kept: &Value) {
+        let dropped =
+            settings.as_object().into_iter().flatten().filter(|(key, _)| kept.get(key).is_none());
+        self.unread.extend(
+            dropped
+                .filter(|(key, _)| !is_harmless(key))
+                .map(|(key, value)| format!("{key}={value}")),
+        );
+    }
+}
+
+fn is_harmless(setting: &str) -> bool {
+    let letters = setting.to_lowercase().replace('-', "");
+    HARMLESS_SETTINGS.iter().any(|start| letters.starts_with(start))
 }
 
 /// JSON's strings, numbers and lists are TOML's too, so dotted keys are all that it takes.

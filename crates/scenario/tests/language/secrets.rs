@@ -11,7 +11,7 @@ const WORKLOAD: &str = r#"
     kind: Deployment
     metadata:
       name: web
-      annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter-a, team.example/hook: hunter-b}
+      annotations: {kubectl.kubernetes.io/last-applied-configuration: hunter-a, team.example/hook: hunter-b, kubernetes.io/change-cause: hunter-p}
     spec:
       template:
         metadata: {annotations: {karpenter.sh/do-not-disrupt: "true"}}
@@ -103,6 +103,20 @@ fn user_data_is_reduced_once_and_a_change_of_its_script_still_shows() {
         assert_eq!(UserData::reduce(&reduced).text, reduced);
         assert_ne!(UserData::reduce(&text.replace("hunter", "other")).text, reduced);
     }
-    assert!(!UserData::reduce(script).has_kubelet_script);
-    assert!(UserData::reduce("#!/bin/bash\nsed -i s/a/b/ /etc/kubelet.json").has_kubelet_script);
+    let is_all_read = |text: &str| UserData::reduce(text).unread.is_empty();
+    assert!([config, settings, "#!/bin/bash\nyum install jq"].into_iter().all(is_all_read));
+    for text in [
+        "#!/bin/bash\nsed -i s/a/b/ /etc/kubelet.json",
+        &config.replace("maxPods", "reservedSystemCPUs"),
+        &settings.replace("max-pods", "cpu-manager-policy"),
+        script,
+    ] {
+        assert!(!is_all_read(text), "{text}");
+    }
+}
+
+#[test]
+fn a_condition_on_another_field_of_the_same_name_keeps_nothing() {
+    let expect = "expect: {objects: {of: Deployment/web, where: {'spec.template.spec.tolerations[0].value': x}}}";
+    assert!(!plan(&body(expect)).expand().to_string().contains("hunter"));
 }

@@ -31,6 +31,7 @@ impl Flags {
             load_at: experiment.load_at.map(|offset| offset.as_secs()),
             doubts: doubted.map(|plan| (plan.variant.clone(), plan.doubts.clone())).collect(),
             young_nodes: experiment.scenario.plans.first().and_then(young_nodes),
+            plain_rollouts: experiment.plain_rollouts.clone(),
             accepted: self.accept.clone(),
         })
     }

@@ -72,6 +72,8 @@ fn admitted_parts(new_pod: &mut Value, old_pod: &Value, pointers: &str) -> Optio
 /// Gives each part on which base and head agree the value that it has today.
 pub(super) fn unchanged_parts(new: &mut Value, today: &Value, [base, head]: [&Value; 2]) {
     match (new, today) {
+        // The other fields of a strategy belong to its earlier `type`.
+        _ if base["type"] != head["type"] => {}
         (Value::Object(new), Value::Object(today)) => {
             new.retain(|key, _| base[key] != head[key] || today.contains_key(key));
             for (key, old) in today {

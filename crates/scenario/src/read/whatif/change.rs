@@ -1,6 +1,7 @@
 //! Holds a change against today, and against its base if it has one: what to apply, what to delete, and what is not tested.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use churnlab_text::listed;
 use serde_json::{Value, json};
@@ -9,13 +10,16 @@ use super::controller::Restart;
 use super::documents::{Document, Documents};
 use super::doubts::QUOTA;
 use super::today::Today;
-use super::{carry, doubts};
+use super::{carry, doubts, references, unreached};
 use crate::fields::{self, KindUse, Untested};
 use crate::kinds::Kind;
 use crate::node_class::is_node_class;
 use crate::tree::Node;
-use crate::whatif::Importer;
-use crate::{ABSENT_DRIVER, Doubt, Manifest, ObjectRef, Plan, PodRule, pods_at_once};
+use crate::whatif::{Importer, PERIODIC, USUAL_JOB};
+use crate::{
+    ABSENT_DRIVER, Doubt, Labels, Manifest, ObjectRef, Plan, PodBehaviour, PodRule,
+    format_duration, pods_at_once,
+};
 
 const SHOWN: usize = 4;
 
@@ -24,6 +28,7 @@ pub(super) struct Comparison<'a> {
     pub(super) base: Option<&'a Documents>,
     pub(super) head: &'a Documents,
     pub(super) importer: Importer,
+    pub(super) measured: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -35,6 +40,8 @@ pub(super) struct Delta {
     changed: Vec<ObjectRef>,
     added: Vec<ObjectRef>,
     deleted: Vec<ObjectRef>,
+    /// How many of `changed` differ from today's in no field that the lab honours.
+    marked_only: usize,
     restart: Option<Restart>,
 }
 
@@ -44,7 +51,7 @@ impl Comparison<'_> {
         for (name, document) in &self.head.objects {
             let base = self.base.and_then(|base| base.objects.get(name));
             if base.is_none_or(|base| base.object != document.object) {
-                document.check_spelling()?;
+                document.check(base)?;
                 self.compare(name, document, base.map(|base| &base.object), &mut delta);
             }
         }
@@ -90,11 +97,21 @@ impl Comparison<'_> {
             Some(today) => doubts::of_demand(name, head, [today, &new], &marks),
             None => self.namesake_doubt(name),
         });
-        delta.doubts.extend(doubts::of_what_it_meets(name, self.today, [today, Some(&new)]));
+        let unreached = [
+            unreached::of_admission(name, self.today, [today, Some(&new)]),
+            unreached::of_pods_to_come(name, [today, Some(&new)], self.measured),
+            unreached::of_startup_taints(name, self.today, &new),
+            unreached::of_user_data(name, base.or(today), head),
+            unreached::of_privileges(name, self.today, base, head),
+            self.base.and_then(|base| references::of_account(name, [base, self.head])),
+        ];
+        delta.doubts.extend(unreached.into_iter().flatten());
         if let Some(restart) = self.restart(name, head, base, &new) {
             delta.doubts.extend(restart.doubts.iter().cloned());
             delta.restart = Some(restart);
         }
+        delta.marked_only +=
+            usize::from(today.is_some_and(|today| unmarked(today) == unmarked(&new)));
         delta.apply(name, document, &new, today.is_some());
     }
 
@@ -150,7 +167,14 @@ impl Comparison<'_> {
             abridged.flatten().unwrap_or_else(|| whole.clone())
         };
         let mut new = kept(head);
-        let Some(today) = self.today.objects.get(name) else { return new };
+        let Some(today) = self.today.objects.get(name) else {
+            if name.kind == "CronJob"
+                && let Some(pod) = new.pointer_mut("/spec/jobTemplate/spec/template")
+            {
+                pod["metadata"]["labels"][PERIODIC] = "true".into();
+            }
+            return new;
+        };
         let head = new.clone();
         carry::replicas(&mut new, today);
         if self.today.is_abridged {
@@ -168,7 +192,7 @@ impl Comparison<'_> {
         // An import makes these anew, and no field of theirs that moves a pod can ever change.
         let is_remade = kind == "PersistentVolumeClaim" || today["provisioner"] == ABSENT_DRIVER;
         self.today.is_abridged && is_remade
-            || !self.today.has_edited(today) && comparable(today) == comparable(new)
+            || !self.today.has_edited(today) && comparable(today, kind) == comparable(new, kind)
     }
 
     fn delete(&self, name: &ObjectRef, base: &Value, delta: &mut Delta) {
@@ -176,6 +200,7 @@ impl Comparison<'_> {
         let is_in_the_lab = Kind::find(&name.kind).is_some() || is_node_class(&name.kind);
         match fields::use_of(base) {
             KindUse::Harmless => {
+                delta.doubts.extend(references::of_deletion(name, self.head));
                 return delta.doubts.extend(self.settings_doubt(name, Some(base), None));
             }
             KindUse::Untested { .. } if name.kind == QUOTA => {}
@@ -190,7 +215,7 @@ impl Comparison<'_> {
                 None => delta.notices.push(format!("the change deletes {name}, which today lacks")),
             },
             KindUse::Listed => {
-                delta.doubts.extend(doubts::of_what_it_meets(name, self.today, [today, None]));
+                delta.doubts.extend(unreached::of_admission(name, self.today, [today, None]));
                 let is_karpenter =
                     (self.importer.karpenter_of)(base, self.today.plan.cloud.provider);
                 delta.doubts.extend(is_karpenter.map(|_| doubts::of_stopped_karpenter(name)));
@@ -252,8 +277,7 @@ fn marks_of(object: &Value) -> BTreeMap<String, String> {
 }
 
 /// What decides whether two versions of an object differ. An object's own labels count only where something selects by them.
-fn comparable(object: &Value) -> Value {
-    let kind = object["kind"].as_str().unwrap_or_default();
+fn comparable(object: &Value, kind: &str) -> Value {
     let mut plain = fields::plain(object, kind);
     if let Some(fields) = plain.as_object_mut() {
         let is_selected =
@@ -263,7 +287,22 @@ fn comparable(object: &Value) -> Value {
     plain
 }
 
+/// What is left of an object without the fields that only replace its pods or nodes.
+fn unmarked(object: &Value) -> Value {
+    let kind = object["kind"].as_str().unwrap_or_default();
+    comparable(&fields::honoured(object, kind), kind)
+}
+
 impl Delta {
+    /// Whether the change replaces pods or nodes by others that ask for, or offer, just the same.
+    pub(super) fn is_plain_rollout(&self) -> bool {
+        let restarts = self.restart.as_ref().and_then(Restart::step).is_some();
+        self.marked_only == self.changed.len()
+            && self.added.is_empty()
+            && self.deleted.is_empty()
+            && !restarts
+    }
+
     fn validate(&mut self, document: &Document) {
         let (object, origin) = (document.for_validation(), document.at.origin());
         self.to_validate.push(Manifest { object, origin });
@@ -291,13 +330,8 @@ impl Delta {
         plan.doubts.extend(guesses.filter_map(|unknown| Some(doubts::of_guess(pool?, unknown))));
         plan.notices.extend(self.notices);
         plan.to_validate = self.to_validate;
-        let is_timed = |rule: &PodRule| rule.behaviour.run.is_some();
-        if plan.pods.default.run.is_none() && !plan.pods.rules.iter().any(is_timed) {
-            let jobs =
-                self.added.iter().filter(|name| ["Job", "CronJob"].contains(&name.kind.as_str()));
-            plan.notices.extend(jobs.map(|name| {
-                format!("the pods of {name} never finish; say how long they run under `pods`")
-            }));
+        if plan.pods.default.run.is_none() {
+            self.added.iter().for_each(|name| let_jobs_finish(name, plan));
         }
     }
 
@@ -312,4 +346,21 @@ impl Delta {
         }
         sentences.join(" ")
     }
+}
+
+/// A pod runs for ever unless a rule says otherwise, which would fail a new Job at its deadline. The scenario's own rules come first.
+fn let_jobs_finish(name: &ObjectRef, plan: &mut Plan) {
+    let (of, labels) = match name.kind.as_str() {
+        "Job" => (Some(name.clone()), Labels::new()),
+        "CronJob" => (None, [(PERIODIC.to_owned(), "true".to_owned())].into()),
+        _ => return,
+    };
+    if plan.pods.rules.iter().all(|rule| (&rule.of, &rule.labels) != (&of, &labels)) {
+        let behaviour = PodBehaviour { run: Some(USUAL_JOB), ..plan.pods.default.clone() };
+        plan.pods.rules.push(PodRule { of, labels, behaviour, origin: name.to_string() });
+    }
+    let length = format_duration(USUAL_JOB);
+    plan.notices.push(format!(
+        "the pods of {name} finish after {length}, unless a rule under `pods` says otherwise"
+    ));
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::ObjectRef;
 use crate::error::{Error, Result};
+use crate::field_types::retype;
 use crate::fields::{self, KindUse};
 use crate::read::library::Library;
 use crate::read::references::{is_namespaced, name_of};
@@ -61,9 +62,13 @@ impl Document {
         kinds::classify(&node)?;
         let kind = node.need("kind")?.text()?;
         let is_listed = !fields::record(&kind).is_empty();
-        // A Kustomization need not have a name, and a Helm hook may have only a prefix for one.
-        if !is_listed && node.find(&["metadata", "name"]).is_none() {
-            node.set(&["metadata", "name"], Node::text_at(&node.at, node.at.file_name()));
+        // A Helm hook may have only a prefix for its name, and a Kustomization need have none.
+        let prefix = node.find(&["metadata", "generateName"]).and_then(Node::as_str);
+        let made_up = prefix
+            .map(|prefix| format!("{prefix}1"))
+            .or((!is_listed).then(|| node.at.file_name().to_owned()));
+        if let Some(name) = made_up.filter(|_| node.find(&["metadata", "name"]).is_none()) {
+            node.set(&["metadata", "name"], Node::text_at(&node.at, &name));
         }
         let own = node.find(&["metadata", "namespace"]).filter(|own| own.as_str() != Some(""));
         let is_namespaced = is_namespaced(&kind);
@@ -81,14 +86,31 @@ impl Document {
         }
         let name = name_of(&node, &kind)?;
         normalise::drop_server_fields(&mut node);
-        let object = if is_listed { normalise::typed(node.clone())? } else { node.to_json() };
+        let mut typed = node.clone();
+        if is_listed {
+            retype(&mut typed);
+        }
+        let object = typed.to_json();
         Ok((name, Self { at: node.at.clone(), object, node }))
     }
 
-    /// Refuses a field that is one slip away from a real one. The API server judges any other that the table lacks.
-    pub(super) fn check_spelling(&self) -> Result<()> {
+    /// Refuses a bad quantity, and a field that is one slip away from a real one. The API server judges any other that the table lacks.
+    pub(super) fn check(&self, base: Option<&Self>) -> Result<()> {
         if fields::use_of(&self.object) != KindUse::Listed {
             return Ok(());
+        }
+        normalise::typed(self.node.clone())?;
+        // An import drops their sizes, so the API server would not see this.
+        let claims = |set: &Self| {
+            fields::plain(&set.object["spec"]["volumeClaimTemplates"], "PersistentVolumeClaim")
+        };
+        if self.object["kind"] == "StatefulSet"
+            && base.is_some_and(|base| claims(base) != claims(self))
+        {
+            return Err(self
+                .at
+                .error("Kubernetes refuses any change to a StatefulSet's `volumeClaimTemplates`")
+                .without_excerpt());
         }
         for field in fields::unlisted(&self.object) {
             let key = field.path.last().map_or("", String::as_str);

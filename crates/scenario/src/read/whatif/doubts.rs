@@ -5,16 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_text::listed;
 use serde_json::Value;
 
-use super::today::Today;
-use crate::fields::{self, KindUse, Untested, UserData};
+use crate::fields::{self, KindUse, Untested};
 use crate::{Doubt, DoubtKind, ObjectRef, pod_path, pods_at_once};
 
 /// An import leaves quotas out, but the real controller enforces one that a change brings.
 pub(super) const QUOTA: &str = "ResourceQuota";
-const SHOWN: usize = 4;
-const BY_OTHER_MEANS: &str = "Judge that by other means.";
+pub(super) const SHOWN: usize = 4;
+pub(super) const BY_OTHER_MEANS: &str = "Judge that by other means.";
 
-fn doubt(kind: DoubtKind, name: &ObjectRef, detail: String, remedy: &str) -> Doubt {
+pub(super) fn doubt(kind: DoubtKind, name: &ObjectRef, detail: String, remedy: &str) -> Doubt {
     Doubt { kind, object: name.to_string(), detail, remedy: remedy.to_owned() }
 }
 
@@ -103,100 +102,12 @@ pub(super) fn of_demand(
     })
 }
 
-fn asks_for_more(today: &Value, new: &Value) -> bool {
+pub(super) fn asks_for_more(today: &Value, new: &Value) -> bool {
     let pod = |object: &Value| {
         let pod = object.pointer(pod_path(object["kind"].as_str()?)?)?;
         Some(fields::plain(&fields::honoured(&pod["spec"], "PodSpec"), "PodSpec"))
     };
     pods_at_once(new) > pods_at_once(today) || pod(today) != pod(new)
-}
-
-/// What the object does to the rest of the cluster, or the rest to it, that a run would not show. None stands for an absent version.
-pub(super) fn of_what_it_meets(
-    name: &ObjectRef,
-    today: &Today<'_>,
-    [old, new]: [Option<&Value>; 2],
-) -> Option<Doubt> {
-    let namespace = name.namespace.as_deref().unwrap_or_default();
-    let workloads = |is_subject: &dyn Fn(&ObjectRef, &Value) -> bool| -> Vec<&ObjectRef> {
-        let pods = today
-            .objects
-            .iter()
-            .filter_map(|(name, object)| Some((name, object.pointer(pod_path(&name.kind)?)?)));
-        pods.filter(|(name, pod)| is_subject(name, &pod["spec"])).map(|(name, _)| name).collect()
-    };
-    let is_default =
-        |class: Option<&Value>| class.is_some_and(|class| class["globalDefault"] == true);
-    let subjects = match name.kind.as_str() {
-        "LimitRange" if defaults(old) == defaults(new) => return None,
-        // An import has taken over the requests that the earlier defaults gave its pods.
-        "LimitRange" => workloads(&|workload, pod| {
-            workload.namespace == name.namespace
-                && (!defaults(old).is_empty() || lacks_requests(pod))
-        }),
-        "RuntimeClass" if new.is_some() => {
-            workloads(&|_, pod| pod["runtimeClassName"] == name.name)
-        }
-        "PriorityClass" if is_default(old) != is_default(new) => {
-            workloads(&|_, pod| pod["priorityClassName"].is_null())
-        }
-        "EC2NodeClass" => return of_user_data(name, old, new?),
-        _ => {
-            let (quotas, new) = (today.named_in(QUOTA, namespace), new?);
-            let is_more =
-                pod_path(&name.kind).is_some() && old.is_none_or(|old| asks_for_more(old, new));
-            return (is_more && !quotas.is_empty()).then(|| {
-                let detail = format!("Its pods count against {}, which the import did not keep.", listed(quotas, SHOWN));
-                doubt(DoubtKind::UntestedKind, name, detail, "Add the quota's manifest to the scenario's `setup`, and take it out of `untested`.")
-            });
-        }
-    };
-    (!subjects.is_empty()).then(|| {
-        let detail = format!(
-            "It acts only on pods that are made after it, and those of {} keep running.",
-            listed(subjects, SHOWN)
-        );
-        doubt(
-            DoubtKind::BeyondTheRun,
-            name,
-            detail,
-            "Put it into the scenario's own manifests, and compare that with today's as a variant.",
-        )
-    })
-}
-
-/// What a LimitRange gives a container that requests nothing, by resource.
-fn defaults(range: Option<&Value>) -> BTreeMap<String, Value> {
-    let plain = range.map(|range| fields::plain(range, "LimitRange")).unwrap_or_default();
-    let limits = plain["spec"]["limits"].as_array().into_iter().flatten();
-    let of_containers = limits.filter(|limit| limit["type"] == "Container");
-    let last_wins = of_containers.flat_map(|limit| {
-        ["min", "max", "default", "defaultRequest"].map(|key| limit[key].as_object())
-    });
-    last_wins
-        .flatten()
-        .flatten()
-        .map(|(resource, amount)| (resource.clone(), amount.clone()))
-        .collect()
-}
-
-fn lacks_requests(pod: &Value) -> bool {
-    let mut sizes =
-        pod["containers"].as_array().into_iter().flatten().map(|container| &container["resources"]);
-    sizes.any(|size| {
-        ["cpu", "memory"]
-            .iter()
-            .any(|name| size["requests"][name].is_null() && size["limits"][name].is_null())
-    })
-}
-
-fn of_user_data(name: &ObjectRef, old: Option<&Value>, new: &Value) -> Option<Doubt> {
-    let reduced = |class: &Value| class["spec"]["userData"].as_str().map(UserData::reduce);
-    let now = reduced(new).filter(|now| now.has_kubelet_script)?;
-    old.and_then(reduced).is_none_or(|old| old.text != now.text).then(|| {
-        let detail = "Its user data has changed, and holds a script that speaks of the kubelet. The lab runs no script.".to_owned();
-        doubt(DoubtKind::UntestedField, name, detail, "State the kubelet's settings under `spec.kubelet` or in a NodeConfig.")
-    })
 }
 
 pub(super) fn of_namesake(name: &ObjectRef, namesakes: &[&ObjectRef]) -> Doubt {

@@ -6,9 +6,12 @@ mod controller;
 mod documents;
 mod doubts;
 mod horizon;
+mod references;
 mod timeline;
 mod today;
+mod unreached;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -105,7 +108,7 @@ pub fn load_whatif(
     let earlier = earlier.map(|inputs| Documents::read(&mut library, &mut vars, inputs, namespace));
     let earlier = earlier.transpose()?;
 
-    let mut drafts = Vec::new();
+    let (mut drafts, mut plain_rollouts) = (Vec::new(), BTreeSet::new());
     for Change { name, edit } in &question.changes {
         let inputs = match edit {
             Edit::Manifests(inputs) => inputs,
@@ -125,11 +128,14 @@ pub fn load_whatif(
             return Err(Error::new(format!("`{given}` holds no Kubernetes object"), None));
         }
         let (base, importer) = (earlier.as_ref(), question.importer);
-        let delta = Comparison { today: &today, base, head: &head, importer }.delta()?;
+        let delta =
+            Comparison { today: &today, base, head: &head, importer, measured: question.measured }
+                .delta()?;
         let steps = delta.steps(&given);
         library.add_to_hash(json!([steps, delta.doubts]));
         library.give_documents(&given, delta.applied.clone());
         let mut draft = read(&mut library, name, &steps)?;
+        plain_rollouts.extend(delta.is_plain_rollout().then(|| name.clone()));
         delta.complete(&mut draft.plan, today.plan);
         drafts.push(draft);
     }
@@ -138,7 +144,7 @@ pub fn load_whatif(
     let (plans, load_at) = timeline::finish(drafts, question.measured)?;
     let summary = format!("What each change does to `{}`, beside {TODAY}.", base.name);
     let scenario = finish(library, Identity { summary, ..identity }, plans, overrides)?;
-    Ok(Experiment { scenario, load_at })
+    Ok(Experiment { scenario, load_at, plain_rollouts })
 }
 
 fn chosen<'a, 'v>(variants: &'a [Variant<'v>], name: Option<&str>) -> Result<&'a Variant<'v>> {
