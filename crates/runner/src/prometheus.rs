@@ -112,7 +112,7 @@ impl<'a> Declared<'a> {
         let may_be_a_summary =
             !name.ends_with("_total") && type_of(name).is_none_or(|known| known == "summary");
         let lacks = |key: &&String| {
-            !keys.contains(&key.as_str()) && !(may_be_a_summary && *key == "quantile")
+            !(keys.contains(&key.as_str()) || (may_be_a_summary && *key == "quantile"))
         };
         let Some(key) = labels.keys().find(lacks) else { return Ok(()) };
         keys.sort_unstable();

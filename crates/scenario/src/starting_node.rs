@@ -29,7 +29,9 @@ impl NodePool {
         let is_its_choice = |rule: &&Requirement| {
             let key = rule.standard_key();
             let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-            !(domain.starts_with("karpenter.") || DOMAINS_OF_THE_CLOUD.contains(&domain))
+            let is_reserved =
+                domain.starts_with("karpenter.") || DOMAINS_OF_THE_CLOUD.contains(&domain);
+            !is_reserved
                 && !self.spec.template.metadata.labels.contains_key(key)
                 && flavor
                     .offerings
