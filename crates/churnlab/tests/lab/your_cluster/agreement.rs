@@ -11,6 +11,7 @@ use crate::support::{Lab, list};
 const SET_UPS: usize = 12;
 
 struct SetUp {
+    name: String,
     flavors: Vec<Value>,
     pool: Value,
     daemons: Vec<Value>,
@@ -23,6 +24,12 @@ fn controller(kind: &str, name: &str, app: &str, requests: Value, mut pod: Value
     json!({"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": {
         "selector": {"matchLabels": {"name": name}},
         "template": {"metadata": {"labels": {"name": name, "app": app}}, "spec": pod},
+    }})
+}
+
+fn pool(name: &str) -> Value {
+    json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": name}, "spec": {
+        "disruption": {"consolidateAfter": "Never"}, "template": {"spec": {"requirements": []}},
     }})
 }
 
@@ -61,58 +68,86 @@ fn set_up(name: &str, random: &mut ChaCha8Rng) -> SetUp {
     let mut workload =
         controller("Deployment", name, name, requests, json!({"nodeSelector": selector}));
     workload["spec"]["replicas"] = json!(random.random_range(0..=3).max(1));
-    let pool = json!({"apiVersion": "karpenter.sh/v1", "kind": "NodePool", "metadata": {"name": name}, "spec": {
-        "disruption": {"consolidateAfter": "Never"}, "template": {"spec": {"requirements": []}},
-    }});
-    SetUp { flavors, pool, daemons, workload }
+    SetUp { name: name.to_owned(), flavors, pool: pool(name), daemons, workload }
 }
 
-fn scenario(seed: u64, names: &[String]) -> Value {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let set_ups: Vec<_> = names.iter().map(|name| set_up(name, &mut random)).collect();
-    let counts = |name: &String| {
-        let pending = |app: String| json!({"of": "Pod", "labels": {"app": app}, "where": {"status.phase": "Pending"}, "count": ">= 0"});
+/// A pod that fits only in a DaemonSet's room, which chance hardly ever gives. It outranks the daemon, so no race decides.
+fn crowded(name: &str) -> SetUp {
+    let flavor = json!({
+        "name": "size-1", "price": 10,
+        "capacity": {"cpu": 2, "memory": "4000Mi"}, "allocatable": {"cpu": 2, "memory": "3000Mi"},
+    });
+    let mut pod = json!({"nodeSelector": {"karpenter.sh/nodepool": name}});
+    let app = format!("{name}-daemon");
+    let daemon = controller("DaemonSet", &app, &app, json!({"memory": "500Mi"}), pod.clone());
+    pod["priorityClassName"] = json!("system-cluster-critical");
+    let workload = controller("Deployment", name, name, json!({"memory": "2800Mi"}), pod);
+    SetUp {
+        name: name.to_owned(),
+        flavors: vec![flavor],
+        pool: pool(name),
+        daemons: vec![daemon],
+        workload,
+    }
+}
+
+impl SetUp {
+    /// Counts its claims, its workload's pending pods and, if it has any that get scheduled, its pending daemons.
+    fn counts(&self) -> Vec<Value> {
+        let name = &self.name;
+        let pending = |app: &String| json!({"of": "Pod", "labels": {"app": app}, "where": {"status.phase": "Pending"}, "count": ">= 0"});
         let claims =
             json!({"of": "NodeClaim", "labels": {"karpenter.sh/nodepool": name}, "count": ">= 0"});
-        [claims, pending(name.clone()), pending(format!("{name}-daemon"))]
-    };
-    let pools: BTreeMap<_, _> = names.iter().zip(set_ups.iter().map(|it| &it.flavors)).collect();
+        let app = format!("{name}-daemon");
+        let has_daemons = self
+            .daemons
+            .iter()
+            .any(|daemon| daemon["spec"]["template"]["metadata"]["labels"]["app"] == app);
+        [claims, pending(name)].into_iter().chain(has_daemons.then(|| pending(&app))).collect()
+    }
+}
+
+fn scenario(set_ups: &[SetUp]) -> Value {
+    let pools: BTreeMap<_, _> =
+        set_ups.iter().map(|set_up| (&set_up.name, &set_up.flavors)).collect();
     json!({
         "apiVersion": "churnlab/v1", "kind": "Scenario", "name": "agreement",
         "karpenter": {"version": "v1.14.1"},
         "cloud": {"advertise": "raw-capacity", "boot": "10s", "flavors": set_ups[0].flavors, "pools": pools},
         "setup": Vec::from_iter(set_ups.iter().flat_map(|it| it.daemons.iter().chain([&it.pool]))),
         "steps": [{"apply": Vec::from_iter(set_ups.iter().map(|it| &it.workload))}, {"wait": "90s"}],
-        "expect": {"objects": Vec::from_iter(names.iter().flat_map(counts))},
+        "expect": {"objects": set_ups.iter().flat_map(SetUp::counts).collect::<Vec<_>>()},
     })
 }
 
 /// Prints each set-up's prediction and outcome, and returns those that disagree.
 fn misses(seed: u64) -> Vec<String> {
-    let (lab, names) = (Lab::new(), Vec::from_iter((0..SET_UPS).map(|n| format!("set-{n}"))));
-    lab.write("agreement.json", scenario(seed, &names).to_string());
+    let (lab, mut random) = (Lab::new(), ChaCha8Rng::seed_from_u64(seed));
+    let mut set_ups: Vec<_> =
+        (0..SET_UPS).map(|number| set_up(&format!("set-{number}"), &mut random)).collect();
+    set_ups.push(crowded("crowded"));
+    lab.write("agreement.json", scenario(&set_ups).to_string());
     let prediction =
         lab.churnlab(&["check", "agreement.json", "--format", "json"]).summaries().remove(0);
     let run = lab.run(&["agreement.json"]).exits(0).run_of("default");
-    let counts =
-        Vec::from_iter(list(&run["checks"]).iter().map(|check| check["value"].as_f64().unwrap()));
-    assert_eq!(counts.len(), 3 * SET_UPS);
+    let mut values = list(&run["checks"]).iter().map(|check| check["value"].as_f64().unwrap());
     let mut misses = Vec::new();
-    for (name, counts) in names.iter().zip(counts.chunks(3)) {
+    for set_up @ SetUp { name, .. } in &set_ups {
+        let counts: Vec<_> = set_up.counts().iter().map(|_| values.next().unwrap()).collect();
         let gaps =
             list(&prediction["variants"][0]["gaps"]).iter().filter(|gap| gap["pool"] == *name);
         let mut outcomes =
             gaps.flat_map(|gap| list(&gap["workloads"])).filter_map(|it| it["outcome"].as_str());
         let predicted = outcomes.find(|it| *it != "at-risk").unwrap_or("settles");
-        let observed = match *counts {
-            [claims, pending, _] if claims > 3.0 && pending > 0.0 => "loops",
+        let observed = match counts[..] {
+            [claims, pending, ..] if claims > 3.0 && pending > 0.0 => "loops",
             [_, _, daemons] if daemons > 0.0 => "crowds-out",
             _ => "settles",
         };
         let line =
             format!("seed {seed} {name}: predicted {predicted}, observed {observed} {counts:?}");
         println!("{line}");
-        if predicted != observed && (predicted, observed) != ("crowds-out", "loops") {
+        if predicted != observed {
             misses.push(line);
         }
     }
