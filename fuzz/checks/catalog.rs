@@ -1,6 +1,8 @@
 //! A catalog, read as YAML and as a table, is refused with a message or offers no more than its capacity.
 
-use churnlab_scenario::{MemoryFiles, Overrides, Quantity, amount, load_from};
+use churnlab_documents::MemoryFiles;
+use churnlab_k8s::{Quantity, amount};
+use churnlab_scenario::{Overrides, load_from};
 
 pub(crate) fn check(bytes: &[u8]) {
     for name in ["c.yaml", "c.csv"] {

@@ -1,6 +1,6 @@
 //! Objects are refused with a message, or can be written as YAML that reads back the same.
 
-use churnlab_scenario::{read_documents, to_yaml};
+use churnlab_documents::{read_documents, to_yaml};
 use serde_json::json;
 
 pub(crate) fn check(bytes: &[u8]) {

@@ -1,6 +1,8 @@
 //! A scenario is refused with a message, or expands to a file that loads and expands to the same.
 
-use churnlab_scenario::{Error, MemoryFiles, Overrides, Scenario, load_from, to_yaml};
+use churnlab_documents::{Error, MemoryFiles, to_yaml};
+use churnlab_plan::Scenario;
+use churnlab_scenario::{Overrides, load_from};
 
 /// More would only slow the search down.
 const MOST_STEPS: usize = 200;

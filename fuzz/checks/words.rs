@@ -1,6 +1,7 @@
 //! Quantities and durations read back as they are written, and no field path panics.
 
-use churnlab_scenario::{FieldTest, Op, Quantity, format_duration, parse_duration};
+use churnlab_k8s::{Quantity, format_duration, parse_duration};
+use churnlab_plan::{FieldTest, Op};
 use serde_json::json;
 
 pub(crate) fn check(bytes: &[u8]) {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use churnlab_scenario::{CustomProvider, Disk, Profile, Provider, Scenario};
+use churnlab_documents::Disk;
+use churnlab_plan::{CustomProvider, Profile, Provider, Scenario};
 use churnlab_toolchain::ProviderFolder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 

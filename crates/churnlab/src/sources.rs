@@ -5,10 +5,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use churnlab_scenario::{
-    CustomProvider, Disk, Files, MemoryFiles, Overrides, Scenario, discover_in, load_from,
-    read_within_limit,
-};
+use churnlab_documents::{Disk, Files, MemoryFiles, read_within_limit};
+use churnlab_plan::{CustomProvider, Scenario};
+use churnlab_scenario::{Overrides, discover_in, load_from};
 use include_dir::{Dir, DirEntry, include_dir};
 
 use crate::status::{BadInput, refuse};

@@ -38,7 +38,9 @@ impl Status {
         match error.downcast_ref::<churnlab_toolchain::Error>() {
             Some(churnlab_toolchain::Error::Cancelled) => Self::Interrupted,
             Some(error) if error.is_bad_input() => Self::BadInput,
-            _ if error.is::<BadInput>() || error.is::<churnlab_scenario::Error>() => Self::BadInput,
+            _ if error.is::<BadInput>() || error.is::<churnlab_documents::Error>() => {
+                Self::BadInput
+            }
             _ if error.is::<churnlab_import::Error>() || error.is::<churnlab_explain::Error>() => {
                 Self::BadInput
             }

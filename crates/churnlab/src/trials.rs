@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_explore::shrink::{Shrunk, Trial, shrink};
+use churnlab_plan::{Plan, Scenario};
 use churnlab_results::Summary;
-use churnlab_scenario::{Plan, Scenario};
 
 use crate::output::{self, Format};
 use crate::session::{LabOptions, Request, RunSettings, Session, run_id};

@@ -9,8 +9,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-const PURE: [&str; 9] = [
+const PURE: [&str; 14] = [
     "churnlab-text",
+    "churnlab-k8s",
+    "churnlab-documents",
+    "churnlab-fields",
+    "churnlab-catalog",
+    "churnlab-plan",
     "churnlab-scenario",
     "churnlab-placement",
     "churnlab-journal",
@@ -20,7 +25,7 @@ const PURE: [&str; 9] = [
     "churnlab-explore",
     "churnlab-import",
 ];
-const ABOVE: [&str; 8] = [
+const ABOVE: [&str; 9] = [
     "churnlab-clock",
     "churnlab-toolchain",
     "churnlab-cluster",
@@ -28,6 +33,7 @@ const ABOVE: [&str; 8] = [
     "churnlab-runner",
     "churnlab-container",
     "churnlab-report",
+    "churnlab-bundle",
     "churnlab",
 ];
 const IMPURE: [&str; 6] = ["duct", "futures", "hyper-util", "kube", "rustix", "tokio"];
@@ -89,6 +95,21 @@ fn modules(folder: &Path, parent: &Module, found: &mut BTreeMap<Module, String>)
         } else if path.extension().unwrap() == "rs" && !path.ends_with("tests.rs") {
             found.insert(module, fs::read_to_string(path).unwrap());
         }
+    }
+}
+
+fn sources_of(package: &str) -> BTreeMap<Module, String> {
+    let folder = Path::new("..").join(package.trim_start_matches("churnlab-")).join("src");
+    let mut sources = BTreeMap::new();
+    modules(&folder, &Vec::new(), &mut sources);
+    sources
+}
+
+#[test]
+fn no_crate_outgrows_one_job() {
+    for name in PURE.iter().chain(&ABOVE) {
+        let lines: usize = sources_of(name).values().map(|text| text.lines().count()).sum();
+        assert!(lines < 9_000, "{name} has {lines} lines, so split it");
     }
 }
 
@@ -167,13 +188,7 @@ fn a_circle_shows_through_a_re_export_and_an_inline_path() {
 #[test]
 fn no_modules_import_each_other_in_a_circle() {
     for name in PURE.iter().chain(&ABOVE) {
-        let mut sources = BTreeMap::new();
-        modules(
-            &Path::new("..").join(name.trim_start_matches("churnlab-")).join("src"),
-            &Vec::new(),
-            &mut sources,
-        );
-        let edges = circles(&sources);
+        let edges = circles(&sources_of(name));
         assert!(edges.is_empty(), "in {name}: {edges:?}");
     }
 }

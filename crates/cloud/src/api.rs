@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use churnlab_clock::Clock;
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::kinds::Kind;
-use churnlab_scenario::labels::POOL;
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_k8s::kinds::Kind;
+use churnlab_k8s::labels::POOL;
 use k8s_openapi::api::core::v1::{Event, Node, PersistentVolumeClaim, Pod};
 use kube::Resource;
 use kube::api::{

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use churnlab_journal::Event;
-use churnlab_scenario::kinds::{KINDS, Kind};
-use churnlab_scenario::{Effect, Fault, Plan};
+use churnlab_k8s::kinds::{KINDS, Kind};
+use churnlab_plan::{Effect, Fault, Plan};
 use futures::StreamExt;
 use http::header::{CONTENT_TYPE, HOST};
 use http::{Method, Request, Response, StatusCode};

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use churnlab_catalog::{Flavor, Offering};
 use churnlab_journal::Event;
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::labels::POOL;
-use churnlab_scenario::{CloudPlan, Effect, Fault, Flavor, Labels, Offering, Resources, Taint};
+use churnlab_k8s::Resources;
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_k8s::labels::{Labels, POOL};
+use churnlab_plan::{CloudPlan, Effect, Fault, Taint};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

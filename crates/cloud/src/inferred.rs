@@ -4,11 +4,11 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_catalog::Flavor;
 use churnlab_journal::{Event, Instance};
-use churnlab_scenario::karpenter::ClaimStatus;
-use churnlab_scenario::{
-    CloudPlan, Flavor, NATIVE_RESOURCES, Quantity, amount, resources_from_api,
-};
+use churnlab_k8s::karpenter::ClaimStatus;
+use churnlab_k8s::{NATIVE_RESOURCES, Quantity, amount, resources_from_api};
+use churnlab_plan::CloudPlan;
 
 use crate::providers::AdvertisedCatalog;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use churnlab_journal::RemovalCause;
-use churnlab_scenario::{Fault, FixedNode};
+use churnlab_plan::{Fault, FixedNode};
 
 use crate::Error;
 use crate::api::NODES;

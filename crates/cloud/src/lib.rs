@@ -27,8 +27,8 @@ use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::{CloudPlan, Fault, FixedNode, Plan};
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_plan::{CloudPlan, Fault, FixedNode, Plan};
 use k8s_openapi::api::core::v1::{Node, Pod};
 
 use tokio::sync::oneshot;

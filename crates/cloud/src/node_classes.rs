@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use churnlab_journal::Event;
-use churnlab_scenario::Effect;
-use churnlab_scenario::kinds::Kind;
+use churnlab_k8s::kinds::Kind;
+use churnlab_plan::Effect;
 use serde_json::json;
 use tokio::sync::Mutex;
 

@@ -1,7 +1,7 @@
 //! What the kubelet and the storage driver need to know of a Node.
 
-use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::{Labels, Quantity, Resources, amount, matches_terms, resources_from_api};
+use churnlab_k8s::labels::{Labels, ZONE};
+use churnlab_k8s::{Quantity, Resources, amount, matches_terms, resources_from_api};
 use k8s_openapi::api::core::v1::{Node, NodeSelectorTerm, Taint};
 
 #[derive(Debug, Clone, Default)]

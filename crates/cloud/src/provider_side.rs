@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::{Build, CloudPlan, Fault, Plan};
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_plan::{Build, CloudPlan, Fault, Plan};
 
 use crate::author::CustomCloud;
 use crate::aws::Aws;

@@ -1,8 +1,8 @@
 //! The amounts of a resource that pods request and that machines really have.
 
 use churnlab_journal::history::{Machine, Pod, RunHistory};
+use churnlab_k8s::Quantity;
 use churnlab_placement::size;
-use churnlab_scenario::Quantity;
 
 use crate::phrases::only_if;
 
@@ -27,7 +27,7 @@ pub(crate) fn is_estimated(history: &RunHistory, machine: &Machine, resource: &s
 pub(crate) fn requests<'a>(pods: impl IntoIterator<Item = &'a Pod>, resource: &str) -> Quantity {
     let of = |pod: &Pod| match resource {
         "pods" => Quantity::from_units(1),
-        _ => churnlab_scenario::amount(&pod.state.requests, resource),
+        _ => churnlab_k8s::amount(&pod.state.requests, resource),
     };
     pods.into_iter().map(of).sum()
 }

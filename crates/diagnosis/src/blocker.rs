@@ -3,9 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
 use churnlab_placement::{Obstacle, Source};
-use churnlab_scenario::Unit;
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
+use churnlab_plan::Unit;
 use churnlab_text::counted;
 use itertools::Itertools;
 

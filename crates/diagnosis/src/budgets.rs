@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use chrono::{DateTime, NaiveDateTime, TimeDelta};
 use churnlab_journal::history::RunHistory;
-use churnlab_scenario::karpenter::{Budget, Disruption};
+use churnlab_k8s::karpenter::{Budget, Disruption};
 use croner::Cron;
 use croner::parser::{CronParser, Seconds, Year};
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, RunHistory};
-use churnlab_scenario::karpenter::{Disruption, NodePool};
+use churnlab_k8s::karpenter::{Disruption, NodePool};
 
 use crate::budgets::DisruptionReason;
 

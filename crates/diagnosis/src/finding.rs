@@ -1,6 +1,6 @@
 //! A finding as `summary.json` holds it.
 
-use churnlab_scenario::{FindingKind, Probe};
+use churnlab_plan::{FindingKind, Probe};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use churnlab_journal::history::{Claim, Machine, Node, Pod, RunHistory};
-use churnlab_scenario::{Quantity, amount};
+use churnlab_k8s::{Quantity, amount};
 
 use crate::amounts::requests;
 use crate::names::grouped;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use churnlab_scenario::Unit;
+use churnlab_plan::Unit;
 use churnlab_text::counted;
 
 pub(crate) fn only_if<T: Default>(holds: bool, words: T) -> T {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use churnlab_journal::history::RunHistory;
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 
 use crate::decision::{Decision, decisions};
 use crate::launch::{Launch, launches};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use churnlab_journal::history::RunHistory;
-use churnlab_scenario::karpenter::NodePool;
+use churnlab_k8s::karpenter::NodePool;
 
 use crate::{Blocker, Diagnosis, diagnose};
 

@@ -15,7 +15,7 @@ pub enum Error {
     )]
     NoEvents { name: String },
     #[error("{name} is not what `kubectl get events --all-namespaces --output json` prints")]
-    Events { name: String, source: churnlab_scenario::Error },
+    Events { name: String, source: churnlab_documents::Error },
     #[error(
         "`{text}` is no object to explain; write NodeClaim/NAME, Node/NAME, NodePool/NAME, Pod/NAMESPACE/NAME or a workload such as Deployment/NAME"
     )]

@@ -1,7 +1,7 @@
 //! Kubernetes Events, as `kubectl get events` prints them in JSON or YAML.
 
+use churnlab_documents::for_each_object;
 use churnlab_journal::KubernetesEvent;
-use churnlab_scenario::for_each_object;
 use jiff::Timestamp;
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use churnlab_scenario::kinds::KINDS;
+use churnlab_k8s::kinds::KINDS;
 use churnlab_text::{listed, nearest};
 
 use crate::Error;

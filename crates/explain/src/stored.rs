@@ -1,7 +1,7 @@
 //! Explains an object of a stored run.
 
 use churnlab_journal::FORMAT;
-use churnlab_scenario::Unit;
+use churnlab_plan::Unit;
 use jiff::Timestamp;
 
 use crate::account::{Account, Names, Replay};

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_scenario::labels::POOL;
-use churnlab_scenario::{Manifest, Plan, Resources, amount};
+use churnlab_k8s::labels::POOL;
+use churnlab_k8s::{Resources, amount};
+use churnlab_plan::{Manifest, Plan};
 use serde::Serialize;
 use serde_json::{Value, json};
 

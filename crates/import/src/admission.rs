@@ -70,7 +70,7 @@ pub(crate) fn additions(template: &Value, admitted: &Value) -> Vec<String> {
     added
 }
 
-pub(crate) fn sizes(spec: &Value) -> [Vec<churnlab_scenario::Resources>; 2] {
+pub(crate) fn sizes(spec: &Value) -> [Vec<churnlab_k8s::Resources>; 2] {
     let size = |container: &Value| {
         let mut requests = resources(&container["resources"]["limits"]);
         requests.extend(resources(&container["resources"]["requests"]));

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use churnlab_scenario::fields::HONOURED_ANNOTATIONS;
-use churnlab_scenario::labels::{
+use churnlab_catalog::{Figures, Flavor};
+use churnlab_fields::HONOURED_ANNOTATIONS;
+use churnlab_k8s::labels::{
     ARCH, AWS_NODE_CLASS, AWS_RESERVATION_ID, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME,
-    INITIALIZED, OF_JOBS, OS, POOL, REGION, WINDOWS_BUILD, ZONE,
+    INITIALIZED, OF_JOBS, OS, POOL, REGION, WINDOWS_BUILD, ZONE, standard_label,
 };
-use churnlab_scenario::{Figures, Flavor, standard_label};
 use serde_json::Value;
 
 use crate::json::spelled;

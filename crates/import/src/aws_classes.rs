@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::ARCH;
-use churnlab_scenario::{Provider, ec2_class_refusal};
+use churnlab_catalog::ec2_class_refusal;
+use churnlab_k8s::labels::ARCH;
+use churnlab_plan::Provider;
 use serde_json::{Value, json};
 
 use crate::json::{items, pick, put, text};

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::fields::{self, Untested};
-use churnlab_scenario::karpenter::NodePool;
-use churnlab_scenario::{Provider, for_each_object};
+use churnlab_documents::for_each_object;
+use churnlab_fields::Untested;
+use churnlab_k8s::karpenter::NodePool;
+use churnlab_plan::Provider;
 use jiff::Timestamp;
 use semver::Version;
 use serde_json::Value;
@@ -100,7 +101,7 @@ impl Dump {
             }
         });
         // The line at fault may be a Secret's.
-        parsed.map_err(churnlab_scenario::Error::without_excerpt)?;
+        parsed.map_err(churnlab_documents::Error::without_excerpt)?;
         outcome
     }
 
@@ -173,7 +174,7 @@ impl Dump {
             *self.skipped.entry(kind.to_owned()).or_default() += 1;
             let [namespace, name] =
                 ["namespace", "name"].map(|key| text(&written["metadata"][key]));
-            let whole = fields::untested(written).into_values();
+            let whole = churnlab_fields::untested(written).into_values();
             self.unmodelled.extend(whole.map(|whole| (Id::new(kind, namespace, name), whole)));
         } else if let Some(name) = written["metadata"]["name"].as_str() {
             let (file, object) = (file.to_owned(), name.to_owned());

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::{ARCH, OS, POOL, ZONE};
-use churnlab_scenario::{Figures, MOST_STARTING_NODES};
+use churnlab_catalog::Figures;
+use churnlab_documents::limits;
+use churnlab_k8s::labels::{ARCH, OS, POOL, ZONE};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -22,7 +23,7 @@ pub(crate) fn written(dump: &Dump, workloads: &mut Workloads<'_>, notes: &mut No
     {
         match &node.facts.figures {
             Some(figures)
-                if node.spec()["unschedulable"] != true && nodes.len() < MOST_STARTING_NODES =>
+                if node.spec()["unschedulable"] != true && nodes.len() < limits::STARTING_NODES =>
             {
                 let mut written = fixed_node(node, figures, &keys);
                 put(&mut written["flavor"], "attachLimit", json!(dump.attach_limit(node)));

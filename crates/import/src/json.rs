@@ -1,6 +1,6 @@
 //! Reading and trimming objects that may have any shape.
 
-use churnlab_scenario::{Quantity, Resources};
+use churnlab_k8s::{Quantity, Resources};
 use serde_json::{Map, Value};
 
 pub(crate) fn items(list: &Value) -> &[Value] {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_scenario::karpenter::NodePool;
-use churnlab_scenario::whatif::KarpenterReading;
-use churnlab_scenario::{
-    KarpenterPlan, Provider as Code, USUAL_AWS_PROVIDER, USUAL_KARPENTER, Vendor, parse_duration,
-};
+use churnlab_catalog::Vendor;
+use churnlab_k8s::karpenter::NodePool;
+use churnlab_k8s::parse_duration;
+use churnlab_plan::whatif::KarpenterReading;
+use churnlab_plan::{KarpenterPlan, Provider as Code};
+use churnlab_scenario::{USUAL_AWS_PROVIDER, USUAL_KARPENTER};
 use semver::Version;
 use serde_json::{Value, json};
 

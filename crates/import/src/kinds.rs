@@ -1,7 +1,6 @@
 //! The kinds of object that an import reads.
 
-use churnlab_scenario::kinds::{self, cluster_wide, group_of};
-use churnlab_scenario::pod_path;
+use churnlab_k8s::kinds::{self, EC2_NODE_CLASS, group_of, pod_path};
 use serde_json::Value;
 
 use crate::json::{items, text};
@@ -26,7 +25,7 @@ const fn of(kind: &kinds::Kind) -> Kind {
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
     kept("NodePool"), kept("NodeClaim"), kept("NodeOverlay"),
-    of(&cluster_wide("karpenter.k8s.aws/v1", "EC2NodeClass", "ec2nodeclasses")),
+    of(&EC2_NODE_CLASS),
     kept("Node"), kept("Namespace"), kept("Pod"), kept("ReplicationController"), kept("LimitRange"),
     kept("PersistentVolume"), kept("PersistentVolumeClaim"), kept("StorageClass"), kept("CSINode"),
     kept("DaemonSet"), kept("Deployment"), kept("ReplicaSet"), kept("StatefulSet"), kept("Job"), kept("CronJob"),

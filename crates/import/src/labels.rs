@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::{NO_NODE_KEYS, ZONE};
+use churnlab_k8s::labels::{NO_NODE_KEYS, ZONE};
 use serde_json::Value;
 
 use crate::json::{entries, items, spelled};

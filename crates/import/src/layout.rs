@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use churnlab_catalog::{Flavor, Offering};
+use churnlab_documents::limits;
 use churnlab_explore::predict::Model;
-use churnlab_scenario::karpenter::{ClaimSpec, NodePool, Requirement, typed};
-use churnlab_scenario::labels::{
-    AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, INITIALIZED, POOL, ZONE,
+use churnlab_k8s::karpenter::{ClaimSpec, NodePool, Requirement, typed};
+use churnlab_k8s::labels::{
+    AWS_NODE_CLASS, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, INITIALIZED, Labels, POOL, ZONE,
 };
-use churnlab_scenario::{
-    Flavor, Labels, MOST_STARTING_NODES, Offering, Resources, amount, format_duration,
-};
+use churnlab_k8s::{Resources, amount, format_duration};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -62,7 +62,7 @@ pub(crate) fn written(
             {
                 notes.about("These nodes hold no workload, and are left out", node.name());
             }
-            Some(mut starter) if starters.len() < MOST_STARTING_NODES => {
+            Some(mut starter) if starters.len() < limits::STARTING_NODES => {
                 let room = model.room(starter.pool_name, &starter.flavor.name);
                 starter.seat(residents, room.cloned().unwrap_or_default(), &requests, notes);
                 starter.note_lost_taints(notes);
@@ -154,7 +154,7 @@ impl<'a> Starter<'a> {
         let zone = node.label(ZONE);
         flavor.offerings.iter().find(|offering| zone.is_none_or(|zone| zone == offering.zone))?;
         let labels = node.labels();
-        let mut chosen = pool.chosen_labels(flavor, &labels);
+        let mut chosen = churnlab_plan::chosen_labels(pool, flavor, &labels);
         chosen.retain(|key, value| labels.get(key) == Some(value));
         Some(Self { node, pool_name, pool, flavor, chosen, residents: Vec::new() })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_scenario::fields::Untested;
+use churnlab_fields::Untested;
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
@@ -25,7 +25,7 @@ impl<'a> LeftOut<'a> {
     pub(crate) fn gather(dump: &'a Dump, workloads: &'a Workloads<'_>) -> Self {
         let is_written = |id: &Id| {
             !NOT_WRITTEN.contains(&id.kind.as_str())
-                && churnlab_scenario::pod_path(&id.kind).is_none()
+                && churnlab_k8s::kinds::pod_path(&id.kind).is_none()
         };
         let others = dump.objects.iter().filter(|(id, _)| is_written(id));
         let objects =
@@ -58,7 +58,7 @@ impl<'a> LeftOut<'a> {
                     .or_default()
                     .push(name);
             } else {
-                let subject = match churnlab_scenario::whatif::is_lost_claim(path) {
+                let subject = match churnlab_plan::whatif::is_lost_claim(path) {
                     true => "The input lacks the claim of a volume".to_owned(),
                     false => format!(
                         "The lab does not model `{}`",

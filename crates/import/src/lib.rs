@@ -31,7 +31,7 @@ mod variants;
 mod volumes;
 mod workloads;
 
-use churnlab_scenario::Catalog;
+use churnlab_catalog::Catalog;
 
 pub use change::abridged;
 pub use controller::options::is_karpenter_variable;
@@ -68,7 +68,7 @@ pub struct Imported {
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Syntax(#[from] churnlab_scenario::Error),
+    Syntax(#[from] churnlab_documents::Error),
     #[error("{file}: {object} has no {field}; is the file cut off?")]
     Incomplete { file: String, object: String, field: &'static str },
     #[error("{file}: {object} has a bad {field}: {problem}")]
@@ -98,7 +98,7 @@ pub enum Error {
     )]
     NoFlavor,
     #[error("the input makes no valid scenario: {0}")]
-    Unusable(churnlab_scenario::Error),
+    Unusable(churnlab_documents::Error),
     #[error(transparent)]
     Pods(#[from] churnlab_explore::predict::Error),
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::to_yaml;
+use churnlab_documents::to_yaml;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::fields::{self, Untested};
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
-use churnlab_scenario::kinds::count_keys;
-use churnlab_scenario::labels::{FLAVOR, ZONE};
-use churnlab_scenario::{Figures, Labels, Millibytes, Quantity, pod_path, standard_label};
+use churnlab_catalog::Figures;
+use churnlab_fields::Untested;
+use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
+use churnlab_k8s::kinds::{count_keys, pod_path};
+use churnlab_k8s::labels::{FLAVOR, Labels, ZONE, standard_label};
+use churnlab_k8s::{Millibytes, Quantity};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -145,7 +146,7 @@ impl Facts {
             has_other_affinity: volume_rules(written)
                 .any(|it| !is_zonal(it) && !text(&it["key"]).ends_with("/region")),
             attach_limit: limits.filter_map(|count| spelled(count).parse().ok()).min(),
-            untested: fields::untested(written),
+            untested: churnlab_fields::untested(written),
             is_protected: metadata["annotations"][DO_NOT_DISRUPT] == "true",
             awaits: ["Launched", "Registered", "Initialized"].into_iter().find(|stage| {
                 let is_unmet = |it: &Value| it["type"] == *stage && it["status"] != "True";

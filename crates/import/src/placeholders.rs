@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::retype_json;
+use churnlab_documents::retype_json;
 use serde_json::Value;
 
 #[derive(Debug, Default)]

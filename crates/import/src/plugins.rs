@@ -1,6 +1,6 @@
 //! Which admission plugins the cluster runs, beyond the default ones.
 
-use churnlab_scenario::Vendor;
+use churnlab_catalog::Vendor;
 use serde_json::Value;
 
 use crate::admission::sizes;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::POOL;
-use churnlab_scenario::{Catalog, Vendor};
+use churnlab_catalog::{Catalog, Vendor};
+use churnlab_k8s::labels::POOL;
 
 use crate::Error;
 use crate::dump::Dump;

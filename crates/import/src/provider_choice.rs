@@ -1,7 +1,8 @@
 //! Whether a scenario runs the AWS provider's own code, or the lab's model of it.
 
-use churnlab_scenario::labels::POOL;
-use churnlab_scenario::{Provider as Code, Vendor};
+use churnlab_catalog::Vendor;
+use churnlab_k8s::labels::POOL;
+use churnlab_plan::Provider as Code;
 
 use crate::dump::Dump;
 use crate::provider::Provider;

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_scenario::Labels;
-use churnlab_scenario::labels::OF_JOBS;
+use churnlab_k8s::labels::{Labels, OF_JOBS};
 use serde_json::json;
 
 use crate::json::{pick, remove};

@@ -3,10 +3,13 @@
 use std::path::Path;
 use std::time::Duration;
 
+use churnlab_documents::{MemoryFiles, to_yaml};
 use churnlab_explore::predict::{Gap, Model};
-use churnlab_scenario::karpenter::typed;
-use churnlab_scenario::kinds::NO_AUTOSCALING;
-use churnlab_scenario::{MemoryFiles, Overrides, Plan, format_duration, load_from, to_yaml};
+use churnlab_k8s::format_duration;
+use churnlab_k8s::karpenter::typed;
+use churnlab_k8s::kinds::NO_AUTOSCALING;
+use churnlab_plan::Plan;
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 use crate::dump::Dump;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::Vendor;
+use churnlab_catalog::Vendor;
 use churnlab_text::listed;
 use serde_json::Value;
 

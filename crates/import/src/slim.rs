@@ -1,10 +1,11 @@
 //! What is kept of each object: the fields that the table says the lab honours, so that a field nobody thought of cannot leak.
 
 use churnlab_explore::ghost::IDLE_IMAGE;
-use churnlab_scenario::fields::{self, UserData, honoured, hook_seconds, sleeping};
-use churnlab_scenario::labels::OF_JOBS;
-use churnlab_scenario::whatif::TEMPLATE_MARK;
-use churnlab_scenario::{Quantity, pod_path};
+use churnlab_fields::{UserData, honoured, hook_seconds, sleeping};
+use churnlab_k8s::Quantity;
+use churnlab_k8s::kinds::pod_path;
+use churnlab_k8s::labels::OF_JOBS;
+use churnlab_plan::whatif::TEMPLATE_MARK;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -64,10 +65,10 @@ pub(crate) fn mark_template(kept: &mut Value, written: &Value) {
     let whole = &written["spec"]["template"];
     let mark = match text(&written["kind"]) {
         "Deployment" | "DaemonSet" | "StatefulSet" => {
-            let [whole, kept] =
-                [whole, &kept["spec"]["template"]].map(|pod| fields::plain(pod, "PodTemplateSpec"));
+            let [whole, kept] = [whole, &kept["spec"]["template"]]
+                .map(|pod| churnlab_fields::plain(pod, "PodTemplateSpec"));
             // What was kept is no secret, so a long hash can make sure of that part.
-            format!("{}-{}", fields::mark(&whole), long_hash(kept))
+            format!("{}-{}", churnlab_fields::mark(&whole), long_hash(kept))
         }
         "NodePool" => {
             let is_kept = |key: &String| {
@@ -79,7 +80,7 @@ pub(crate) fn mark_template(kept: &mut Value, written: &Value) {
             if entries(&dropped).next().is_none() {
                 return;
             }
-            fields::mark(&dropped)
+            churnlab_fields::mark(&dropped)
         }
         _ => return,
     };

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::{Figures, Flavor, Vendor};
 use churnlab_explore::predict::{Gap, Model};
-use churnlab_scenario::{Figures, Flavor, Plan, Quantity, Vendor, amount};
+use churnlab_k8s::{Quantity, amount};
+use churnlab_plan::Plan;
 use churnlab_text::listed;
 use jiff::SignedDuration;
 

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::ghost::{Presence, daemon_sets, widest_by_pool};
 use churnlab_explore::predict::{Gap, Model, Outcome};
-use churnlab_scenario::labels::FLAVOR;
-use churnlab_scenario::{Plan, Provider, Resources, Unit};
+use churnlab_k8s::Resources;
+use churnlab_k8s::labels::FLAVOR;
+use churnlab_plan::{Feature, Plan, Unit};
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
@@ -58,7 +59,7 @@ pub(crate) fn applicable(
     let baseline = json!({"name": "baseline", "description": "The cluster as it is."});
     let mut variants = vec![baseline.into()];
     // A real provider cannot be told what to advertise.
-    let patched = (plan.cloud.provider != Provider::Aws).then(|| patched(&harmful));
+    let patched = plan.cloud.provider.supports(Feature::FalseFigures).then(|| patched(&harmful));
     for mut variant in patched.into_iter().chain(guess.and_then(other_release)) {
         if !unknowns.advertised.is_empty() {
             variant["unknowns"] = json!(unknowns.others);

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::ABSENT_DRIVER;
-use churnlab_scenario::fields::{self, Untested};
-use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::whatif::lost_claim;
+use churnlab_fields::Untested;
+use churnlab_k8s::ABSENT_DRIVER;
+use churnlab_k8s::labels::ZONE;
+use churnlab_plan::whatif::lost_claim;
 use serde_json::{Value, json};
 
 use crate::dump::Dump;
@@ -31,7 +31,8 @@ pub(crate) fn keep(dump: &Dump, workloads: &mut Workloads<'_>, notes: &mut Notes
         claims.keep_templates(id, workload);
         let Some(spec) = workload.object.pod_spec_mut() else { continue };
         for path in claims.keep_volumes(id, spec) {
-            let lost = Untested { mark: fields::mark(&path.as_str().into()), decides_fit: true };
+            let lost =
+                Untested { mark: churnlab_fields::mark(&path.as_str().into()), decides_fit: true };
             workload.object.facts.untested.insert(path, lost);
         }
     }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::predict::Model;
-use churnlab_scenario::kinds::KINDS;
-use churnlab_scenario::labels::standardise_node_keys;
-use churnlab_scenario::whatif::{ADMITTED, PERIODIC, USUAL_JOB};
-use churnlab_scenario::{format_duration, pod_path, pods_at_once};
+use churnlab_k8s::format_duration;
+use churnlab_k8s::kinds::{KINDS, pod_path, pods_at_once};
+use churnlab_k8s::labels::standardise_node_keys;
+use churnlab_plan::whatif::{ADMITTED, PERIODIC, USUAL_JOB};
 use serde_json::{Value, json};
 
 use crate::admission::{additions, follow_real_pod};

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_scenario::{Figures, Flavor, Labels, Probe, Resources, Taint};
+use churnlab_catalog::{Figures, Flavor};
+use churnlab_k8s::Resources;
+use churnlab_k8s::labels::Labels;
+use churnlab_plan::{Probe, Taint};
 use serde::{Deserialize, Serialize};
 
 use crate::{Check, Header, Owner, Step};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Debug, Display, Formatter};
 
-use churnlab_scenario::{Coordinate, Criteria, Flavor, Identity, Profile};
+use churnlab_catalog::Flavor;
+use churnlab_plan::{Coordinate, Criteria, Identity, Profile};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::{Figures, amount};
+use churnlab_catalog::Figures;
+use churnlab_k8s::amount;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Invalidity {

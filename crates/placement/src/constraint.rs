@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::karpenter::Requirement;
-use churnlab_scenario::{Labels, label_terms};
+use churnlab_k8s::karpenter::Requirement;
+use churnlab_k8s::label_terms;
+use churnlab_k8s::labels::Labels;
 use churnlab_text::{counted, listed};
 use k8s_openapi::api::core::v1::NodeSelector;
 

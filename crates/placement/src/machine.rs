@@ -1,6 +1,7 @@
 //! A flavor as one pool has it.
 
-use churnlab_scenario::{Flavor, Offering, Resources};
+use churnlab_catalog::{Flavor, Offering};
+use churnlab_k8s::Resources;
 
 use crate::resources::{copies, subtract};
 use crate::workload::Workload;

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::Quantity;
-use churnlab_scenario::karpenter::Requirement;
-use churnlab_scenario::labels::HOSTNAME;
+use churnlab_k8s::Quantity;
+use churnlab_k8s::karpenter::Requirement;
+use churnlab_k8s::labels::HOSTNAME;
 use churnlab_text::listed;
 use itertools::Itertools;
 

@@ -1,7 +1,7 @@
 //! A NodeOverlay, which changes the prices and the extended resources that Karpenter is told of.
 
-use churnlab_scenario::ApiResources;
-use churnlab_scenario::karpenter::Requirement;
+use churnlab_k8s::ApiResources;
+use churnlab_k8s::karpenter::Requirement;
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::karpenter::{PoolSpec, Requirement};
-use churnlab_scenario::labels::{HOSTNAME, POOL, REGION};
-use churnlab_scenario::{
-    Flavor, Learning, Offering, Quantity, Resources, add_resources, amount, resources_from_api,
-};
+use churnlab_catalog::{Flavor, Learning, Offering};
+use churnlab_k8s::karpenter::{PoolSpec, Requirement};
+use churnlab_k8s::labels::{HOSTNAME, POOL, REGION};
+use churnlab_k8s::{Quantity, Resources, add_resources, amount, resources_from_api};
 
 use crate::machine::{Machine, Offer};
 use crate::overlay::Overlay;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::HOSTNAME;
-use churnlab_scenario::{Labels, amount};
+use churnlab_k8s::amount;
+use churnlab_k8s::labels::{HOSTNAME, Labels};
 
 use crate::constraint::{Constraint, Source};
 use crate::machine::Offer;
@@ -167,7 +167,7 @@ impl<'a> Packer<'a> {
             labels.entry(key).or_insert(value);
         }
         labels.extend(pool.spec.template.metadata.labels.clone());
-        labels.insert(churnlab_scenario::labels::POOL.to_owned(), pool.name.to_owned());
+        labels.insert(churnlab_k8s::labels::POOL.to_owned(), pool.name.to_owned());
 
         let held = self.cluster.held.entry(pool.name).or_default();
         for resource in pool.limits.keys() {

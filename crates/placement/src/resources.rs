@@ -1,6 +1,7 @@
 //! Sums of requests and room.
 
-use churnlab_scenario::{Quantity, Resources, Unit, amount};
+use churnlab_k8s::{Quantity, Resources, amount};
+use churnlab_plan::Unit;
 
 /// How many pods with these requests fit in the room.
 pub fn copies(requests: &Resources, room: &Resources) -> u64 {

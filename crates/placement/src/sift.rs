@@ -1,7 +1,8 @@
 //! Narrows a pool's offers to those that can take a pod. The test that leaves none is the obstacle.
 
-use churnlab_scenario::karpenter::Requirement;
-use churnlab_scenario::{Flavor, Offering, Quantity, Resources, amount};
+use churnlab_catalog::{Flavor, Offering};
+use churnlab_k8s::karpenter::Requirement;
+use churnlab_k8s::{Quantity, Resources, amount};
 use itertools::Itertools;
 
 use crate::constraint::{Constraint, Source};

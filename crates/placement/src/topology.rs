@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::karpenter::Requirement;
-use churnlab_scenario::labels::HOSTNAME;
-use churnlab_scenario::{Labels, Resources, standard_label};
+use churnlab_k8s::Resources;
+use churnlab_k8s::karpenter::Requirement;
+use churnlab_k8s::labels::{HOSTNAME, Labels, standard_label};
 use k8s_openapi::api::core::v1::{
     PodAffinityTerm, PodSpec, Taint, TopologySpreadConstraint, WeightedPodAffinityTerm,
 };

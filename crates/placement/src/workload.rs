@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use churnlab_scenario::karpenter::Requirement;
-use churnlab_scenario::labels::{HOSTNAME, ZONE};
-use churnlab_scenario::{
-    HostPort, Labels, PortRule, Resources, add_resources, expression_holds, pod_requests,
-    standard_label, tolerates, with_pod_slot,
+use churnlab_k8s::karpenter::Requirement;
+use churnlab_k8s::labels::{HOSTNAME, Labels, ZONE, standard_label};
+use churnlab_k8s::{
+    HostPort, PortRule, Resources, add_resources, expression_holds, pod_requests, tolerates,
+    with_pod_slot,
 };
 use itertools::Itertools;
 use k8s_openapi::api::core::v1::{NodeSelector, PodSpec, Taint, Toleration};

@@ -1,8 +1,8 @@
 //! What a result comes to. A pass often means that a bug was reproduced, and that must never look like health.
 
+use churnlab_plan::Unit;
 use churnlab_results::impact::GateOutcome;
 use churnlab_results::{RunSummary, Summary, VariantSummary, Verdict};
-use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed};
 
 use crate::table::{Cell, NOT_TESTED, Tone};

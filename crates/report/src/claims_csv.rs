@@ -3,8 +3,8 @@
 use std::io;
 
 use churnlab_journal::Header;
+use churnlab_k8s::Resources;
 use churnlab_results::Run;
-use churnlab_scenario::Resources;
 use churnlab_text::one_line;
 
 use crate::timeline::{Lane, timeline};

@@ -1,9 +1,9 @@
 //! `results compare`: what differs between two stored results.
 
 use churnlab_journal::history::Basis;
+use churnlab_plan::{METRICS, Metric, Unit};
 use churnlab_results::stats::{Shift, Spread};
 use churnlab_results::{Summary, VariantSummary};
-use churnlab_scenario::{METRICS, Metric, Unit};
 use itertools::Itertools;
 use serde::Serialize;
 

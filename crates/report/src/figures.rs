@@ -1,7 +1,7 @@
 //! Chooses the rows that put variants side by side: those that matter for this scenario, and none that is zero throughout.
 
+use churnlab_plan::{METRICS, Metric};
 use churnlab_results::{Summary, VariantSummary};
-use churnlab_scenario::{METRICS, Metric};
 use itertools::Itertools;
 
 use crate::table::{Cell, Row, Tone, capacity_types, metric_cell, symptom_cell, verdict_cell};

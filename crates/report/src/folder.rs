@@ -44,7 +44,7 @@ pub struct RunFolder {
     pub path: PathBuf,
     pub batch: Batch,
     /// By folder, `<label>/<n>`.
-    pub(crate) runs: Vec<(String, Run)>,
+    pub runs: Vec<(String, Run)>,
 }
 
 impl RunFolder {
@@ -144,7 +144,7 @@ pub(crate) fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(
 }
 
 /// Readers see the old file or the new one, never half of it. `content` is a result, since drawing it can fail too.
-pub(crate) fn write(path: &Path, content: io::Result<impl AsRef<[u8]>>) -> Result<(), Error> {
+pub fn write(path: &Path, content: io::Result<impl AsRef<[u8]>>) -> Result<(), Error> {
     let attempt = || {
         let content = content?;
         let folder = path.parent().unwrap_or(Path::new("."));

@@ -1,7 +1,7 @@
 //! A `matrix` as a grid: its last axis runs across, and the others down.
 
+use churnlab_plan::Coordinate;
 use churnlab_results::{Summary, VariantSummary, Verdict};
-use churnlab_scenario::Coordinate;
 use itertools::Itertools;
 
 use crate::table::{self, Cell, Remark, Row};

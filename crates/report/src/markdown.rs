@@ -29,7 +29,7 @@ pub(crate) fn render(summary: &Summary) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-pub(crate) fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> String {
+pub fn table(summary: &Summary, escape: impl Fn(&str) -> String) -> String {
     let Differences { headings, rows } = Differences::of(summary).unwrap_or_else(|| Differences {
         headings: summary.variants.iter().map(|variant| variant.name.clone()).collect(),
         rows: figures::rows(summary),
@@ -71,7 +71,7 @@ fn items(remarks: &[Remark]) -> String {
 }
 
 /// One line that renders as the text itself. Only a plain name in backticks is left to become a code span.
-pub(crate) fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let text = one_line(text);
     let mut rest = text.trim();
     let mut escaped = String::new();

@@ -1,8 +1,8 @@
 //! What every report says beside the table: failures, diagnosis and caveats.
 
 use churnlab_journal::history::{Basis, ESTIMATE_MARK};
+use churnlab_plan::Unit;
 use churnlab_results::{Outcome, RunSummary, Summary, VariantSummary};
-use churnlab_scenario::Unit;
 use churnlab_text::{counted, listed};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -102,7 +102,7 @@ fn lack_of_currency(summary: &Summary) -> Vec<String> {
 }
 
 /// What the mark before a figure stands for.
-pub(crate) fn estimates<'a>(variants: impl IntoIterator<Item = &'a VariantSummary>) -> Vec<String> {
+pub fn estimates<'a>(variants: impl IntoIterator<Item = &'a VariantSummary>) -> Vec<String> {
     let basis: Basis = variants.into_iter().map(VariantSummary::basis).collect();
     let kinds = [
         ("a cost that rests on the estimated price", &basis.estimated_prices),
@@ -158,7 +158,7 @@ impl Expectation<'_> {
     }
 }
 
-pub(crate) fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
+pub fn outcomes(variant: &VariantSummary, held: Option<bool>) -> Vec<String> {
     let describe = |expectation: Expectation| {
         let first = expectation.outcomes.iter().find(|outcome| outcome.held == held);
         let outcome = Outcome {

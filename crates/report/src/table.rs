@@ -1,11 +1,10 @@
 //! Tables and remarks, before they are drawn in any one medium.
 
+use churnlab_fields::secret_variable;
+use churnlab_plan::{Metric, Unit};
 use churnlab_results::stats::Spread;
 use churnlab_results::{Summary, VariantSummary, Verdict};
-use churnlab_scenario::{Metric, Unit, secret_variable};
 use itertools::Itertools;
-
-use crate::secret::{self, spelled};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
@@ -98,7 +97,7 @@ pub(crate) fn variable((name, value): (&String, &serde_json::Value)) -> String {
 /// Reports get passed around, so they keep a secret variable's value to themselves.
 pub(crate) fn shown_value(name: &str, value: &serde_json::Value) -> String {
     secret_variable::value_of(name, value)
-        .map_or_else(|| spelled(value), |_| secret::REDACTED.to_owned())
+        .map_or_else(|| spelled(value), |_| churnlab_text::REDACTED.to_owned())
 }
 
 /// The median, with the range if the runs differ.
@@ -163,4 +162,9 @@ impl Tone {
     pub(crate) fn of(verdict: Verdict) -> Self {
         if verdict == Verdict::Passed { Self::Good } else { Self::Bad }
     }
+}
+
+/// Writes a scalar without quotes.
+pub(crate) fn spelled(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::Figures;
 use churnlab_journal::history::{Basis, Claim, Machine, Pod, RunHistory, rounded, seconds};
 use churnlab_journal::{Entry, Event, Instance};
+use churnlab_k8s::Resources;
 use churnlab_results::Run;
-use churnlab_scenario::{Figures, Resources};
 
 #[derive(Debug, Clone, Default)]
 pub struct Timeline {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::str::FromStr;
 
 use churnlab_journal::{Error, read_json};
-use churnlab_scenario::Doubt;
+use churnlab_plan::Doubt;
 use serde::{Deserialize, Serialize};
 
 use crate::{CostLimit, Waiver};

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use churnlab_scenario::Op;
+use churnlab_plan::Op;
 use serde::{Deserialize, Serialize};
 
 /// Written `10%`.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::Resources;
+use churnlab_k8s::Resources;
 use churnlab_text::listed;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};

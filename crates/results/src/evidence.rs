@@ -1,7 +1,7 @@
 //! Judges conditions, for a step in mid-run and for a stored run alike.
 
 use churnlab_journal::Reading;
-use churnlab_scenario::{Condition, Operand, Probe, Subject};
+use churnlab_plan::{Condition, Operand, Probe, Subject};
 
 use crate::Metrics;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::{Doubt, Unit};
+use churnlab_plan::{Doubt, Unit};
 use serde::{Deserialize, Serialize};
 
 use crate::effects::{Consequence, Effects, Harm};

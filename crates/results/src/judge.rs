@@ -1,7 +1,7 @@
 //! Turns the runs of a batch into verdicts.
 
 use churnlab_journal::{Check, CheckVerb, FORMAT, Header};
-use churnlab_scenario::{Condition, Op, Operand, Subject, Unit};
+use churnlab_plan::{Condition, Op, Operand, Subject, Unit};
 use itertools::Itertools;
 
 use crate::{

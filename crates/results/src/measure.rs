@@ -8,7 +8,8 @@ use churnlab_journal::history::{
     Claim, Machine, Pod, REMOVAL_REASONS, RunHistory, rounded, seconds,
 };
 use churnlab_journal::{Entry, Event, JobEnd, PodPhase};
-use churnlab_scenario::{METRICS, Metric, Quantity, amount};
+use churnlab_k8s::{Quantity, amount};
+use churnlab_plan::{METRICS, Metric};
 
 use crate::metrics::Measured;
 use crate::{Metrics, stats};

@@ -9,7 +9,7 @@ use churnlab_journal::history::{Basis, RunHistory, seconds};
 use churnlab_journal::{
     Check, Entry, Error, Event, Header, Invalidity, KubernetesEvent, MOST_COUNTED, read_entries,
 };
-use churnlab_scenario::{Probe, Subject};
+use churnlab_plan::{Probe, Subject};
 
 use crate::{Evidence, Meter, Metrics};
 

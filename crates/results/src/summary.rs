@@ -6,7 +6,7 @@ use std::fmt;
 use churnlab_diagnosis::Finding;
 use churnlab_journal::history::{Basis, PendingPods, rounded};
 use churnlab_journal::{ClockKind, MOST_COUNTED, RunProvider};
-use churnlab_scenario::Coordinate;
+use churnlab_plan::Coordinate;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::effects::Effects;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use churnlab_scenario::DoubtKind;
+use churnlab_plan::DoubtKind;
 use churnlab_text::nearest;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,8 @@
 //! Asks the API server whether it would admit each workload's next pod. A new quota or limit spares the pods that already run.
 
 use churnlab_journal::Event;
-use churnlab_scenario::kinds::KINDS;
-use churnlab_scenario::{amount, resources_from_api};
+use churnlab_k8s::kinds::KINDS;
+use churnlab_k8s::{amount, resources_from_api};
 use k8s_openapi::api::core::v1::ResourceQuota;
 use serde_json::{Value, json};
 

@@ -5,8 +5,9 @@ use std::time::Duration;
 use churnlab_diagnosis::held_by_schedule;
 use churnlab_journal::history::Unrest;
 use churnlab_journal::{Check, CheckVerb, Event, MOST_COUNTED, Reading};
+use churnlab_k8s::format_duration;
+use churnlab_plan::{Condition, Probe, Subject};
 use churnlab_results::Evidence;
-use churnlab_scenario::{Condition, Probe, Subject, format_duration};
 
 use crate::Error;
 use crate::lab::Lab;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_journal::Event;
-use churnlab_scenario::Plan;
+use churnlab_plan::Plan;
 
 use crate::Error;
 use crate::log::Log;

@@ -2,7 +2,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use churnlab_scenario::format_duration;
+use churnlab_k8s::format_duration;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use churnlab_cluster::ControlPlane;
-use churnlab_scenario::Probe;
+use churnlab_plan::Probe;
 use churnlab_text::nearest;
 use regex::bytes::Regex;
 

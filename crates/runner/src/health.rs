@@ -2,11 +2,11 @@
 
 use churnlab_cluster::{CANARY_LABEL, Poll, wait_for};
 use churnlab_diagnosis::findings::pods_refused::has_refused_pods;
+use churnlab_k8s::karpenter::POOL_HASH;
+use churnlab_k8s::kinds::{KINDS, pods_at_once};
+use churnlab_plan::Profile;
+use churnlab_plan::node_class::DEFAULT_NAME;
 use churnlab_results::tries_a_change;
-use churnlab_scenario::karpenter::POOL_HASH;
-use churnlab_scenario::kinds::KINDS;
-use churnlab_scenario::node_class::DEFAULT_NAME;
-use churnlab_scenario::{Profile, pods_at_once};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use churnlab_clock::Clock;
 use churnlab_cloud::Cloud;
 use churnlab_cluster::{Cluster, KarpenterLaunch, Poll, ProviderNeeds, wait_for};
-use churnlab_scenario::{KarpenterPlan, Plan};
+use churnlab_plan::{KarpenterPlan, Plan};
 use churnlab_toolchain::Karpenter;
 
 use crate::api::Api;

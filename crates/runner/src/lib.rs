@@ -37,7 +37,7 @@ use std::time::Duration;
 
 use churnlab_clock::Clock;
 use churnlab_cluster::ControlPlane;
-use churnlab_scenario::Plan;
+use churnlab_plan::Plan;
 use churnlab_toolchain::{Karpenter, Program};
 use tokio_util::sync::CancellationToken;
 

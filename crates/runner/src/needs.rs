@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use churnlab_cluster::Needs;
-use churnlab_scenario::kinds::Kind;
-use churnlab_scenario::{Build, Condition, Facts, Manifest, Plan, Probe, pod_path};
+use churnlab_k8s::kinds::{Kind, pod_path};
+use churnlab_plan::{Build, Condition, Facts, Manifest, Plan, Probe};
 
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use churnlab_cluster::{Poll, wait_for};
-use churnlab_scenario::Manifest;
-use churnlab_scenario::karpenter::StatusCondition;
-use churnlab_scenario::node_class::named_by;
+use churnlab_k8s::karpenter::StatusCondition;
+use churnlab_plan::Manifest;
+use churnlab_plan::node_class::named_by;
 use serde::Deserialize;
 
 use crate::Error;

@@ -1,12 +1,14 @@
 //! What the journal keeps of each kind of object.
 
+use churnlab_catalog::Figures;
 use churnlab_cloud::{LAYOUT_ANNOTATION, workload_of};
 use churnlab_journal::{
     ClaimState, ConditionState, JobEnd, KubernetesEvent, NodeState, PodPhase, PodState, PoolState,
 };
-use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, NodeClaim, NodePool, StatusCondition};
-use churnlab_scenario::labels::{FLAVOR, HOSTNAME, POOL};
-use churnlab_scenario::{Figures, Taint, pod_requests, resources_from_api};
+use churnlab_k8s::karpenter::{DO_NOT_DISRUPT, NodeClaim, NodePool, StatusCondition};
+use churnlab_k8s::labels::{FLAVOR, HOSTNAME, POOL};
+use churnlab_k8s::{pod_requests, resources_from_api};
+use churnlab_plan::Taint;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{self as core, Node, Pod, PodCondition};
 use kube::ResourceExt;

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader};
 
 use churnlab_cluster::Error::Exited;
 use churnlab_journal::{Event, Panic};
-use churnlab_scenario::{FindingKind, Probe};
+use churnlab_plan::{FindingKind, Probe};
 use serde_json::Value;
 
 use crate::lab::Lab;

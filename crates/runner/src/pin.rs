@@ -1,8 +1,9 @@
 //! Pins a pod to a node by a rule, as an installer such as Zarf does.
 
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
-use churnlab_scenario::labels::HOSTNAME;
-use churnlab_scenario::{Pin, PinBy, PinRule, Quantity, Resources, amount, pod_requests};
+use churnlab_k8s::labels::HOSTNAME;
+use churnlab_k8s::{Quantity, Resources, amount, pod_requests};
+use churnlab_plan::{Pin, PinBy, PinRule};
 use k8s_openapi::api::core::v1::PodSpec;
 use serde_json::json;
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use churnlab_diagnosis::{Finding, diagnose, matching};
 use churnlab_journal::MOST_COUNTED;
-use churnlab_scenario::{Labels, ObjectRef, Probe, Selection};
+use churnlab_k8s::labels::Labels;
+use churnlab_plan::{ObjectRef, Probe, Selection};
 
 use crate::lab::Lab;
 use crate::prometheus::{Declared, Samples};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use churnlab_scenario::{Labels, suggestion};
+use churnlab_k8s::labels::Labels;
+use churnlab_plan::suggestion;
 use churnlab_text::nearest;
 
 /// The series of a histogram or a summary, beside that of its own name.

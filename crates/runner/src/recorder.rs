@@ -8,8 +8,8 @@ use churnlab_clock::Clock;
 use churnlab_cloud::{Cloud, StorageObject};
 use churnlab_cluster::{Needs, Poll, came_with_the_cluster, wait_for};
 use churnlab_journal::{ClaimState, Event, NodeState, PodState, PoolState};
-use churnlab_scenario::karpenter::{NodeClaim, NodePool};
-use churnlab_scenario::kinds::Kind;
+use churnlab_k8s::karpenter::{NodeClaim, NodePool};
+use churnlab_k8s::kinds::Kind;
 use futures::future::try_join_all;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{

@@ -1,10 +1,10 @@
 //! From a bare control plane to time zero.
 
 use churnlab_cloud::absent_driver;
-use churnlab_scenario::Manifest;
-use churnlab_scenario::karpenter::NodePool;
-use churnlab_scenario::kinds::{Size, workload};
-use churnlab_scenario::node_class::named_by;
+use churnlab_k8s::karpenter::NodePool;
+use churnlab_k8s::kinds::{Size, workload};
+use churnlab_plan::Manifest;
+use churnlab_plan::node_class::named_by;
 
 use crate::api::{LAB, own, parse};
 use crate::lab::Lab;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use churnlab_journal::{Configuration, Event, Owner, Spec};
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
-use churnlab_scenario::{CloudPlan, Plan};
+use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
+use churnlab_plan::{CloudPlan, Plan};
 use k8s_openapi::api::core::v1::{
     Container, PersistentVolumeClaimVolumeSource, Pod, PodSpec, PodTemplateSpec, Volume,
 };

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use churnlab_scenario::karpenter::{NodePool, typed};
-use churnlab_scenario::{Manifest, Plan};
+use churnlab_k8s::karpenter::{NodePool, typed};
+use churnlab_plan::{Manifest, Plan};
 
 use crate::Error;
 use crate::lab::Lab;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use churnlab_journal::{self as journal, Event};
-use churnlab_scenario::karpenter::NodePool;
-use churnlab_scenario::{Action, Effect, Fault, Manifest, Round, Selection, Step};
+use churnlab_k8s::karpenter::NodePool;
+use churnlab_plan::{Action, Effect, Fault, Manifest, Round, Selection, Step};
 
 use crate::api::{every, named, parse};
 use crate::lab::Lab;

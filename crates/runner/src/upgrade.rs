@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use churnlab_cluster::{Poll, wait_for};
-use churnlab_scenario::read_documents;
+use churnlab_documents::read_documents;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::Resource;
 use kube::api::GetParams;

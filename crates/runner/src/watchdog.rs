@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use churnlab_scenario::{Quantity, format_duration};
+use churnlab_k8s::{Quantity, format_duration};
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use crate::lab::Lab;

@@ -1,13 +1,14 @@
 //! The manual's tables of keys, steps, faults, metrics and findings, made from the definitions that files are checked against.
 
+use churnlab_catalog::keys::FLAVOR;
+use churnlab_documents::shape::{Key, Record, Shape};
+use churnlab_plan::{
+    AWS_CALLS_OF_ONE_KIND, FAULT_TYPES, FLAVOR_LAUNCHED, FindingKind, METRICS, Timing, Unit,
+};
 use itertools::Itertools;
 
-use crate::fault::{FAULT_TYPES, Timing};
-use crate::findings::FindingKind;
-use crate::grammar::{CLOUD, CONDITIONS, FLAVOR};
-use crate::metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Unit};
+use crate::grammar::{CLOUD, CONDITIONS};
 use crate::read::{SCENARIO, VERBS};
-use crate::shape::{Key, Record, Shape};
 
 const END: &str = "<!-- end of table -->";
 

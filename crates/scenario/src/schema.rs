@@ -1,10 +1,10 @@
 //! The JSON Schema that editors use.
 
+use churnlab_documents::shape::{Key, Record, Shape};
+use churnlab_plan::{METRICS, Metric};
 use serde_json::{Map, Value, json};
 
 use crate::read::SCENARIO;
-use crate::shape::{Key, Record, Shape};
-use crate::{METRICS, Metric};
 
 /// A JSON Schema (draft 7) for scenario files. It checks keys and shapes; `load` checks much more.
 pub fn json_schema() -> Value {

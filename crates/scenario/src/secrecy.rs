@@ -1,10 +1,8 @@
 //! Takes out of a scenario's plans what may be secret and is never read, so that no result can hold it.
 
+use churnlab_fields::{Secrets, secret_variable};
+use churnlab_plan::{Action, Condition, Plan, Probe, for_each_action, path_segments};
 use serde_json::Value;
-
-use crate::fields::Secrets;
-use crate::matching::path_segments;
-use crate::{Action, Condition, Plan, Probe, for_each_action, secret_variable};
 
 /// Returns whether there was anything to drop.
 pub(crate) fn drop_secrets(plans: &mut [Plan]) -> bool {

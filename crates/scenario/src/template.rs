@@ -1,7 +1,8 @@
 //! The file that a new scenario starts from.
 
-use crate::error::Error;
-use crate::{MemoryFiles, Overrides, load_from};
+use churnlab_documents::{Error, MemoryFiles};
+
+use crate::{Overrides, load_from};
 
 /// The release of the founding scenarios, which a first run has built. A scenario that the lab writes names it, for want of another.
 pub const USUAL_KARPENTER: &str = "v1.14.1";

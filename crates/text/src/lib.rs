@@ -1,5 +1,8 @@
 //! The wording that churnlab's messages share, and the cleaning of users' text.
 
+/// This word stands where a secret was.
+pub const REDACTED: &str = "redacted";
+
 /// `1 node`, `3 nodes`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

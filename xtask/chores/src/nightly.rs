@@ -70,15 +70,15 @@ fn scenarios_by_module(
 ) -> anyhow::Result<Vec<(&'static str, Vec<OsString>)>> {
     let (mut core, mut aws) = (Vec::new(), Vec::new());
     for path in churnlab_scenario::discover_in(
-        &churnlab_scenario::Disk,
+        &churnlab_documents::Disk,
         &xtask::repository().join("scenarios"),
     )? {
         let provider =
-            churnlab_scenario::load_from(&churnlab_scenario::Disk, &path, &Default::default())?
+            churnlab_scenario::load_from(&churnlab_documents::Disk, &path, &Default::default())?
                 .plans[0]
                 .cloud
                 .provider;
-        if provider == churnlab_scenario::Provider::Aws { &mut aws } else { &mut core }
+        if provider == churnlab_plan::Provider::Aws { &mut aws } else { &mut core }
             .push(path.into());
     }
     Ok(match extra {

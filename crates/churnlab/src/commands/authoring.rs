@@ -5,8 +5,11 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use churnlab_documents::to_yaml;
 use churnlab_explore::predict::Model;
-use churnlab_scenario::{Scenario, format_duration, json_schema, starter, to_yaml};
+use churnlab_k8s::format_duration;
+use churnlab_plan::Scenario;
+use churnlab_scenario::{json_schema, starter};
 use churnlab_text::{printable, shell_word};
 use serde_json::json;
 

@@ -1,6 +1,8 @@
 //! `churnlab catalog list` and `show`.
 
-use churnlab_scenario::{Catalog, Flavor, Unit, amount};
+use churnlab_catalog::{Catalog, Flavor};
+use churnlab_k8s::amount;
+use churnlab_plan::Unit;
 use churnlab_text::printable;
 use clap::builder::PossibleValuesParser;
 use serde_json::json;

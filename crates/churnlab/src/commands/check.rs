@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use churnlab_diagnosis::findings::pool_matches_nothing::PoolMatchesNothing;
 use churnlab_diagnosis::{Diagnosis, Finding};
+use churnlab_documents::to_yaml;
 use churnlab_explore::ghost::Remedy;
 use churnlab_explore::predict::{Gap, Model, Outcome, Victim, has_hosts_by_hand, unhostable};
-use churnlab_scenario::{CloudPlan, Plan, Quantity, Unit, amount, to_yaml};
+use churnlab_k8s::{Quantity, amount};
+use churnlab_plan::{CloudPlan, Plan, Unit};
 use churnlab_text::{listed, printable};
 use itertools::Itertools;
 use serde::Serialize;

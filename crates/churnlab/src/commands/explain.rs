@@ -8,9 +8,9 @@ use anyhow::Context;
 use churnlab_explain::account::Replay;
 use churnlab_explain::{Explanation, LogFile, Object};
 use churnlab_journal::JOURNAL_FILE;
+use churnlab_plan::FindingKind;
 use churnlab_report::terminal;
 use churnlab_results::{RunSummary, VariantSummary};
-use churnlab_scenario::FindingKind;
 use churnlab_text::listed;
 use tempfile::NamedTempFile;
 

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use churnlab_report::{Comparison, ExportError, MergeError, RunFolder, store, terminal};
+use churnlab_bundle::ExportError;
+use churnlab_plan::Scenario;
+use churnlab_report::{Comparison, MergeError, RunFolder, store, terminal};
 use churnlab_results::{Batch, ExpectMode, Summary};
-use churnlab_scenario::{Overrides, Scenario};
+use churnlab_scenario::Overrides;
 use churnlab_text::{printable, shell_word};
 
 use crate::output::{self, Format};
@@ -133,7 +135,7 @@ impl StoredRuns {
             return Ok(name.to_owned());
         }
         let Ok(Scenario { identity, .. }) =
-            churnlab_scenario::load_from(&churnlab_scenario::Disk, name, &Overrides::default())
+            churnlab_scenario::load_from(&churnlab_documents::Disk, name, &Overrides::default())
         else {
             return Ok(name.to_owned());
         };
@@ -237,7 +239,7 @@ fn export(
     let folder = stored.open(run)?;
     let to = to.unwrap_or_else(|| format!("{}-bundle", folder.scenario().replace('/', "-")).into());
     let summary = folder.summary();
-    let written = churnlab_report::export_judged(&folder, &summary, variant, &to);
+    let written = churnlab_bundle::export(&folder, &summary, variant, &to);
     let files = match written {
         Ok(written) => written,
         Err(ExportError::Folder(error)) => return Err(error.into()),
@@ -265,7 +267,7 @@ pub(super) fn warn_of_exposed_variables(
     bundle: &Path,
     files: &[&'static str],
 ) -> anyhow::Result<()> {
-    for (variable, file) in churnlab_report::exposed_variables(folder, bundle, files)? {
+    for (variable, file) in churnlab_bundle::exposed_variables(folder, bundle, files)? {
         output::note(&printable(&format!(
             "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
         )));

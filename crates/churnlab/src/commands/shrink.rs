@@ -4,9 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use churnlab_documents::to_yaml;
 use churnlab_explore::shrink::{Trial, alone};
+use churnlab_k8s::format_duration;
+use churnlab_plan::{FindingKind, Plan};
 use churnlab_results::{RunSummary, Summary};
-use churnlab_scenario::{FindingKind, Plan, format_duration, to_yaml};
 use churnlab_text::{counted, experiment, printable, shell_word};
 
 use crate::output;

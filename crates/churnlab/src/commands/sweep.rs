@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use churnlab_explore::predict::{Fate, Model};
 use churnlab_explore::sweep::{Axis, Line, Map, Point, Seen, next_probes, predicted_edges};
+use churnlab_plan::{Plan, Scenario};
 use churnlab_results::Summary;
-use churnlab_scenario::{Plan, Scenario};
 use churnlab_text::{experiment, printable};
 
 use crate::output::{self, Format};

@@ -8,10 +8,10 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::Context;
 use churnlab_journal::{ClockKind, JOURNAL_FILE};
+use churnlab_plan::{Plan, Scenario};
 use churnlab_report::RunFolder;
 use churnlab_results::{Batch, Run, Shard};
 use churnlab_runner::{ClockChoice, Tools};
-use churnlab_scenario::{Plan, Scenario};
 use churnlab_toolchain::{Codebase, Karpenter};
 
 use super::{Request, Session, preflight, run_id, tools};
@@ -208,7 +208,7 @@ fn open_folder(
     resume: bool,
 ) -> anyhow::Result<Folder> {
     let parent = out.join(&scenario.identity.name);
-    let expanded = churnlab_scenario::to_yaml(&scenario.expand());
+    let expanded = churnlab_documents::to_yaml(&scenario.expand());
     if resume {
         match resumable(&parent, batch, &expanded) {
             Some(folder) => return Ok(folder),

@@ -1,7 +1,7 @@
 //! `--backend kind`: what can be checked before any cluster is made.
 
 use churnlab_cluster::{Engine, Kind, KindConfig, NODE_IMAGE, REAL_NODE};
-use churnlab_scenario::Plan;
+use churnlab_plan::Plan;
 use churnlab_toolchain::{DEFAULT_KUBERNETES, Version, kubernetes_version};
 
 use super::Session;

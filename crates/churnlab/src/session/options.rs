@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use churnlab_k8s::{Quantity, parse_duration};
 use churnlab_runner::{ClockChoice, Limits};
-use churnlab_scenario::{Quantity, parse_duration};
 
 use crate::status::refuse;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use churnlab_cluster::KindConfig;
+use churnlab_plan::{Identity, Plan, Scenario};
 use churnlab_results::ExpectMode;
 use churnlab_runner::CANARY_PREFIX;
-use churnlab_scenario::{Identity, Plan, Scenario};
 use churnlab_toolchain::{KarpenterSource, Version, kubernetes_version};
 
 use super::Request;

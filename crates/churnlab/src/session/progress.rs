@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use churnlab_k8s::format_duration;
 use churnlab_runner::{ClockChoice, News};
-use churnlab_scenario::format_duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::batch::Job;

@@ -1,7 +1,7 @@
 //! What a session is asked to run, and how.
 
+use churnlab_plan::Scenario;
 use churnlab_results::{ExpectMode, Gate, Shard};
-use churnlab_scenario::Scenario;
 use churnlab_toolchain::KarpenterSource;
 
 use super::tools::chosen_karpenter;

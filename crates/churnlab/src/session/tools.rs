@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use churnlab_cluster::ControlPlane;
+use churnlab_plan::{Build, Plan};
 use churnlab_runner::Tools;
-use churnlab_scenario::{Build, Plan};
 use churnlab_toolchain::{Codebase, Karpenter, KarpenterSource, Tool, kubernetes_version};
 use itertools::Itertools;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use churnlab_scenario::fields::{self, KindUse, Treatment, Type};
-use churnlab_scenario::kinds::KINDS;
-use churnlab_scenario::read_documents;
+use churnlab_documents::read_documents;
+use churnlab_fields::{KindUse, Treatment, Type};
+use churnlab_k8s::kinds::KINDS;
 use churnlab_toolchain::{Codebase, KarpenterSource, Toolchain};
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -33,7 +33,8 @@ impl<'a> Audit<'a> {
                 continue;
             }
             self.fields_seen += 1;
-            let Some(field) = fields::record(name).iter().find(|field| field.name == key) else {
+            let Some(field) = churnlab_fields::record(name).iter().find(|field| field.name == key)
+            else {
                 self.gaps.insert(format!("{name}.{key} needs a row"));
                 continue;
             };
@@ -71,7 +72,7 @@ fn audit(definitions: &Value, kind: &str, schema: &Value) -> (BTreeSet<String>, 
 #[track_caller]
 fn assert_covered(definitions: &Value, kind: &str, schema: &Value) {
     let (gaps, fields_seen) = audit(definitions, kind, schema);
-    assert!(gaps.is_empty(), "crates/scenario/src/fields/fields.txt is behind: {gaps:#?}");
+    assert!(gaps.is_empty(), "crates/fields/src/fields.txt is behind: {gaps:#?}");
     assert!(fields_seen > 2, "the schema of {kind} has no fields");
 }
 
@@ -88,7 +89,7 @@ fn every_field_of_the_api_server_has_its_row() {
     let is_built_in = |group: &str| !group.contains("karpenter");
     let mut kinds = 0;
     for kind in KINDS.iter().filter(|kind| is_built_in(kind.group())) {
-        if fields::use_of(&json!({"apiVersion": kind.api_version, "kind": kind.name}))
+        if churnlab_fields::use_of(&json!({"apiVersion": kind.api_version, "kind": kind.name}))
             != KindUse::Listed
         {
             continue;
@@ -121,7 +122,7 @@ fn every_field_of_the_newest_crds_has_its_row() {
             let kind = definition["spec"]["names"]["kind"].as_str().unwrap();
             for version in list(&definition["spec"]["versions"])
                 .iter()
-                .filter(|_| !fields::record(kind).is_empty())
+                .filter(|_| !churnlab_fields::record(kind).is_empty())
             {
                 assert_covered(&Value::Null, kind, &version["schema"]["openAPIV3Schema"]);
                 kinds.insert(kind.to_owned());

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use churnlab_scenario::{Disk, Files};
+use churnlab_documents::{Disk, Files};
 use rustix::process::Signal;
 
 use crate::support::{Lab, Outcome, list, scenario};

@@ -1,8 +1,9 @@
 //! What the fake AWS keeps beside the ledger. Pure: time is an argument.
 
-use churnlab_scenario::account::Inventory;
-use churnlab_scenario::labels::REGION;
-use churnlab_scenario::{Flavor, Plan};
+use churnlab_catalog::Flavor;
+use churnlab_catalog::account::Inventory;
+use churnlab_k8s::labels::REGION;
+use churnlab_plan::Plan;
 
 use super::images::Images;
 use super::instances::Instances;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use churnlab_journal::Event;
-use churnlab_scenario::{AWS_CALLS, AwsEffect, CallTrouble, Effect, Fault};
+use churnlab_plan::{AWS_CALLS, AwsEffect, CallTrouble, Effect, Fault};
 use serde_json::{Value, json};
 
 use super::account::Account;

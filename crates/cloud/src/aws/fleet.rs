@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use churnlab_catalog::Flavor;
 use churnlab_journal::Event;
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::labels::{ARCH, AWS_ZONE_ID, FLAVOR, OS, REGION, ZONE};
-use churnlab_scenario::{AwsEffect, Effect, Fault, Flavor, Labels};
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_k8s::labels::{ARCH, AWS_ZONE_ID, FLAVOR, Labels, OS, REGION, ZONE};
+use churnlab_plan::{AwsEffect, Effect, Fault};
 use futures::future::join_all;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::account::{Found, Inventory, Resource, architecture_in};
+use churnlab_catalog::account::{Found, Inventory, Resource, architecture_in};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 

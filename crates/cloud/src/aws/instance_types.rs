@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::{ARCH, AWS_MEMORY};
-use churnlab_scenario::{Flavor, amount};
+use churnlab_catalog::Flavor;
+use churnlab_k8s::amount;
+use churnlab_k8s::labels::{ARCH, AWS_MEMORY};
 use serde_json::{Value, json};
 
 use super::market::offerings;

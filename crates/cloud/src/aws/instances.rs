@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use churnlab_scenario::{Flavor, Labels};
+use churnlab_catalog::Flavor;
+use churnlab_k8s::labels::Labels;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::AWS_ZONE_ID;
-use churnlab_scenario::{Flavor, Offering};
+use churnlab_catalog::{Flavor, Offering};
+use churnlab_k8s::labels::AWS_ZONE_ID;
 
 pub(super) fn offerings(flavors: &[Flavor]) -> impl Iterator<Item = (&Flavor, &Offering)> {
     flavors.iter().flat_map(|flavor| flavor.offerings.iter().map(move |it| (flavor, it)))

@@ -24,8 +24,8 @@ mod wire;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::{AwsEffect, CloudPlan, Effect, Fault, Plan};
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_plan::{AwsEffect, CloudPlan, Effect, Fault, Plan};
 use tokio::sync::Notify;
 
 use crate::Error;

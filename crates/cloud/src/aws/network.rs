@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_scenario::account::{Inventory, Resource};
-use churnlab_scenario::{AwsEffect, Effect, Fault, Flavor, Labels};
+use churnlab_catalog::Flavor;
+use churnlab_catalog::account::{Inventory, Resource};
+use churnlab_k8s::labels::Labels;
+use churnlab_plan::{AwsEffect, Effect, Fault};
 use serde_json::{Value, json};
 
 use super::market::{zone_id, zones};

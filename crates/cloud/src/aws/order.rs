@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use churnlab_scenario::labels::POOL;
-use churnlab_scenario::{Flavor, Labels};
+use churnlab_catalog::Flavor;
+use churnlab_k8s::labels::{Labels, POOL};
 use serde_json::Value;
 
 use super::network::Network;

@@ -1,6 +1,6 @@
 //! The price list and the spot market.
 
-use churnlab_scenario::Flavor;
+use churnlab_catalog::Flavor;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 

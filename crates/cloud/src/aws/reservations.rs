@@ -1,7 +1,7 @@
 //! Capacity reservations, which are the flavors' reserved offerings.
 
-use churnlab_scenario::labels::{AWS_RESERVATION_DEFAULTS, AWS_RESERVATION_ID};
-use churnlab_scenario::{Flavor, Offering};
+use churnlab_catalog::{Flavor, Offering};
+use churnlab_k8s::labels::{AWS_RESERVATION_DEFAULTS, AWS_RESERVATION_ID};
 use serde_json::{Value, json};
 
 use super::market::offerings;

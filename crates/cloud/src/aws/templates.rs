@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use churnlab_scenario::{Labels, Quantity};
+use churnlab_k8s::Quantity;
+use churnlab_k8s::labels::Labels;
 use serde_json::{Value, json};
 
 use super::user_data::{self, Startup, Unreadable};

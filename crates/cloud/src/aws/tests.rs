@@ -1,6 +1,6 @@
 //! The wire and the user data, with no controller.
 
-use churnlab_scenario::fields::UserData;
+use churnlab_fields::UserData;
 use serde_json::{Value, json};
 
 use super::images::Images;

@@ -1,7 +1,7 @@
 //! The claims that wait for an instance. CreateFleet names none of them, but the journal and the kubelet need one.
 
-use churnlab_scenario::karpenter::NodeClaim;
-use churnlab_scenario::labels::{CAPACITY_TYPE, FLAVOR, ZONE};
+use churnlab_k8s::karpenter::NodeClaim;
+use churnlab_k8s::labels::{CAPACITY_TYPE, FLAVOR, ZONE};
 
 use crate::ledger::{Ledger, Target};
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use churnlab_scenario::Labels;
+use churnlab_k8s::labels::Labels;
 use http::StatusCode;
 use quick_xml::Writer;
 use quick_xml::events::BytesText;

@@ -1,6 +1,6 @@
 //! Whether the kubelet lets a bound pod run. It follows `pkg/kubelet/lifecycle/predicate.go` of Kubernetes 1.34.
 
-use churnlab_scenario::{NATIVE_RESOURCES, Quantity, amount};
+use churnlab_k8s::{NATIVE_RESOURCES, Quantity, amount};
 
 use super::demand::Demand;
 use super::placement::Rejection;

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::fields::hook_seconds;
-use churnlab_scenario::{PodBehaviour, lasting_containers};
+use churnlab_fields::hook_seconds;
+use churnlab_k8s::lasting_containers;
+use churnlab_plan::PodBehaviour;
 use k8s_openapi::api::core::v1::{Pod, PodSpec, Probe};
 use serde_json::{Value, json};
 

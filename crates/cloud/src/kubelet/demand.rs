@@ -1,6 +1,6 @@
 //! What a pod asks of its node, and how it ranks there.
 
-use churnlab_scenario::{Resources, pod_requests, with_pod_slot};
+use churnlab_k8s::{Resources, pod_requests, with_pod_slot};
 use k8s_openapi::api::core::v1::Pod;
 
 use super::placement::Placement;

@@ -18,7 +18,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use churnlab_scenario::Plan;
+use churnlab_plan::Plan;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use tokio::sync::{Semaphore, watch};
 

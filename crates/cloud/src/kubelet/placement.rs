@@ -1,7 +1,7 @@
 //! The kubelet's checks that are not about room: operating system, node affinity, host ports and NoExecute taints.
 
-use churnlab_scenario::labels::OS;
-use churnlab_scenario::{HostPort, Labels, PortRule, tolerates};
+use churnlab_k8s::labels::{Labels, OS};
+use churnlab_k8s::{HostPort, PortRule, tolerates};
 use k8s_openapi::api::core::v1::{NodeSelectorTerm, Pod, Toleration};
 
 use crate::node_facts::NodeFacts;

@@ -1,6 +1,6 @@
 //! Which pods the kubelet ends to make room for a critical one. It follows `pkg/kubelet/preemption` of Kubernetes 1.34.
 
-use churnlab_scenario::{Quantity, Resources, amount};
+use churnlab_k8s::{Quantity, Resources, amount};
 
 use super::demand::{Demand, QosClass};
 

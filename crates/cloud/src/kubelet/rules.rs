@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use churnlab_journal::Owner;
-use churnlab_scenario::{PodBehaviour, PodLife, PodRule};
+use churnlab_plan::{PodBehaviour, PodLife, PodRule};
 use k8s_openapi::api::core::v1::Pod;
 
 pub(crate) struct PodRules {

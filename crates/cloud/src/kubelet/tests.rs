@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_scenario::{ObjectRef, PodBehaviour, PodLife, PodRule};
+use churnlab_plan::{ObjectRef, PodBehaviour, PodLife, PodRule};
 use k8s_openapi::api::core::v1::{Node, Pod};
 use serde::Deserialize;
 use serde_json::{Value, json};

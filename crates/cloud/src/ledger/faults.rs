@@ -3,8 +3,9 @@
 use std::fmt;
 use std::time::Duration;
 
+use churnlab_catalog::Offering;
 use churnlab_journal::{Event, Instance};
-use churnlab_scenario::{Effect, Fault, Offering, Scope};
+use churnlab_plan::{Effect, Fault, Scope};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};

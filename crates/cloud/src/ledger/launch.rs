@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use churnlab_journal::{Event, Instance};
-use churnlab_scenario::{Fault, Labels, Resources, Taint};
+use churnlab_k8s::Resources;
+use churnlab_k8s::labels::Labels;
+use churnlab_plan::{Fault, Taint};
 use rand::RngExt;
 
 use super::faults::Target;

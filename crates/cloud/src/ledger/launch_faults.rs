@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use churnlab_catalog::Figures;
 use churnlab_journal::Instance;
-use churnlab_scenario::{Effect, Fault, Figures, Quantity, Resources, Scope, amount};
+use churnlab_k8s::{Quantity, Resources, amount};
+use churnlab_plan::{Effect, Fault, Scope};
 
 use super::faults::Target;
 use super::launch::{Launch, LaunchError};

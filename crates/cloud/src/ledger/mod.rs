@@ -10,8 +10,10 @@ mod stock;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use churnlab_catalog::Flavor;
 use churnlab_journal::{Event, Instance, RemovalCause};
-use churnlab_scenario::{CloudPlan, Effect, Fault, FixedNode, Flavor, Resources, add_resources};
+use churnlab_k8s::{Resources, add_resources};
+use churnlab_plan::{CloudPlan, Effect, Fault, FixedNode};
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::labels::HOSTNAME;
-use churnlab_scenario::{Figures, FixedNode, Labels, Taint};
+use churnlab_catalog::Figures;
+use churnlab_k8s::labels::{HOSTNAME, Labels};
+use churnlab_plan::{FixedNode, Taint};
 
 /// A Node as it joins.
 #[derive(Debug)]

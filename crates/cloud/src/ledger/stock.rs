@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_catalog::{Figures, Flavor, Offering};
 use churnlab_journal::Instance;
-use churnlab_scenario::{CloudPlan, Figures, Flavor, Offering};
+use churnlab_plan::CloudPlan;
 
 use super::faults::Target;
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use churnlab_catalog::{Figures, Flavor, Learning, Offering};
 use churnlab_journal::Event;
-use churnlab_scenario::{CloudPlan, Figures, Flavor, Learning, Offering, Pick, Scope};
+use churnlab_plan::{CloudPlan, Pick, Scope};
 use sha2::{Digest, Sha256};
 
 use super::protocol::{Description, ListedFlavor, ListedOffering, Listing};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::{Effect, Fault, Pick, Taint};
+use churnlab_plan::{Effect, Fault, Pick, Taint};
 
 use super::advertised_catalog::{AdvertisedCatalog, reservation_label};
 use super::protocol::{Claim, Description, ListedFlavor, Listing};

@@ -11,8 +11,8 @@ mod upstream_kwok;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use churnlab_scenario::node_class::REVISION_ANNOTATION;
-use churnlab_scenario::{CloudPlan, Plan, Provider};
+use churnlab_plan::node_class::REVISION_ANNOTATION;
+use churnlab_plan::{CloudPlan, Plan, Provider};
 
 use crate::Error;
 use crate::api::NODE_CLAIMS;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{Figures, Labels, Taint};
+use churnlab_catalog::Figures;
+use churnlab_k8s::labels::Labels;
+use churnlab_plan::Taint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

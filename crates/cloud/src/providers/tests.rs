@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use churnlab_catalog::{Figures, Flavor, Learning, Offering};
 use churnlab_journal::{Event, RemovalCause};
-use churnlab_scenario::{
-    Effect, Fault, Figures, FixedNode, Flavor, Hiding, Learning, Offering, Pick, Resources, Scope,
-    amount,
-};
+use churnlab_k8s::{Resources, amount};
+use churnlab_plan::{Effect, Fault, FixedNode, Hiding, Pick, Scope};
 
 use super::lab::Created;
 use super::protocol::{Claim, Listing};

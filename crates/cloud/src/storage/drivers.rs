@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{ABSENT_DRIVER, Plan};
+use churnlab_k8s::ABSENT_DRIVER;
+use churnlab_plan::Plan;
 use k8s_openapi::api::core::v1::Node;
 use kube::ResourceExt;
 use serde_json::{Value, json};

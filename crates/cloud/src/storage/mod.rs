@@ -10,8 +10,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use churnlab_scenario::Plan;
-use churnlab_scenario::labels::ZONE;
+use churnlab_k8s::labels::ZONE;
+use churnlab_plan::Plan;
 use k8s_openapi::api::core::v1::{Node, PersistentVolume, PersistentVolumeClaim};
 use k8s_openapi::api::storage::v1::{CSIDriver, StorageClass, VolumeAttachment};
 use kube::ResourceExt;

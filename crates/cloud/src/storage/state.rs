@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use churnlab_scenario::{ABSENT_DRIVER, Plan};
+use churnlab_k8s::ABSENT_DRIVER;
+use churnlab_plan::Plan;
 use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, Pod};
 use k8s_openapi::api::storage::v1::{StorageClass, VolumeAttachment};
 use kube::ResourceExt;

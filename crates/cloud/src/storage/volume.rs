@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::ZONE;
-use churnlab_scenario::{absent_disk, amount, resources_from_api};
+use churnlab_k8s::labels::ZONE;
+use churnlab_k8s::{absent_disk, amount, resources_from_api};
 use k8s_openapi::api::core::v1::{
     NodeSelectorRequirement, NodeSelectorTerm, ObjectReference, PersistentVolume,
     PersistentVolumeClaim, TopologySelectorLabelRequirement,

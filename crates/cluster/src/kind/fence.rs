@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use churnlab_clock::Clock;
-use churnlab_scenario::pod_path;
+use churnlab_k8s::kinds::pod_path;
 use k8s_openapi::api::apps::v1::{DaemonSet, Deployment, ReplicaSet};
 use k8s_openapi::api::core::v1::{Event, Namespace, Node, Pod, PodSpec};
 use k8s_openapi::api::storage::v1::StorageClass;

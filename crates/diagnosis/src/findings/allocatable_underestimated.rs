@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use churnlab_journal::history::Pod;
+use churnlab_k8s::{Quantity, Resources, amount, with_pod_slot};
 use churnlab_placement::{copies, size, subtract};
-use churnlab_scenario::{FindingKind, Quantity, Resources, amount, with_pod_slot};
+use churnlab_plan::FindingKind;
 
 use crate::amounts::requests;
 use crate::launch::Launch;

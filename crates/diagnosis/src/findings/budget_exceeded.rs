@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, RunHistory};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use itertools::Itertools;
 
 use crate::budgets::{DisruptionReason, strictest_budget};

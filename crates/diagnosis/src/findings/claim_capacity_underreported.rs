@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use churnlab_journal::history::{Claim, Machine, RunHistory};
+use churnlab_k8s::{Quantity, amount};
 use churnlab_placement::size;
-use churnlab_scenario::{FindingKind, Quantity, amount};
+use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 
 use crate::amounts::{Actual, is_estimated};

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use churnlab_journal::Instance;
 use churnlab_journal::history::{Claim, Machine, Pod, RunHistory};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 use itertools::Itertools;
 

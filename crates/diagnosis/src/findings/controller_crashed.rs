@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 
 use crate::names::grouped;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Pod};
 use churnlab_placement::selects;
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 
 use crate::calm::Calm;

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Pod, RunHistory, patience};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 
 use crate::blocker::{Blocker, grace, in_the_way};
 use crate::names::{Names, workloads};

@@ -4,8 +4,9 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::Claim;
+use churnlab_k8s::{Quantity, amount, resources_from_api};
 use churnlab_placement::{Cluster, Rules};
-use churnlab_scenario::{FindingKind, Quantity, amount, resources_from_api};
+use churnlab_plan::FindingKind;
 
 use crate::blocker::{Blocker, in_the_way};
 use crate::budgets::DisruptionReason;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use churnlab_journal::history::{Claim, Machine, Pod, RunHistory};
-use churnlab_scenario::amount;
+use churnlab_k8s::amount;
 
 use super::consolidation_flapping::cycles;
 use super::drift_loop::born_drifted;

@@ -32,7 +32,7 @@ pub mod workload_outage;
 
 use churnlab_journal::MOST_COUNTED;
 use churnlab_journal::history::RunHistory;
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 
 use crate::finding::{Finding, FindingEvidence};
 use crate::rule::{Inquiry, Rule};

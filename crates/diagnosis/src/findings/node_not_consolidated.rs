@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::mem::discriminant;
 
 use churnlab_journal::history::Claim;
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use itertools::Itertools;
 
 use crate::blocker::{Blocker, in_the_way};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use churnlab_journal::ConditionState;
 use churnlab_journal::history::{RunHistory, patience};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 use itertools::Itertools;
 

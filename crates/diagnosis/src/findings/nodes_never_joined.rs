@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{JOIN_MILLIS, RunHistory, patience};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 
 use crate::names::{Names, names};

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use churnlab_journal::history::RunHistory;
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use itertools::Itertools;
 
 use super::allocatable_underestimated::AllocatableUnderestimated;

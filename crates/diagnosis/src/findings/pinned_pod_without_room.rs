@@ -4,8 +4,9 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Pod, RunHistory};
+use churnlab_k8s::{Quantity, amount};
 use churnlab_placement::size;
-use churnlab_scenario::{FindingKind, Quantity, amount};
+use churnlab_plan::FindingKind;
 
 use crate::amounts::requests;
 use crate::names::{Names, grouped, workloads};

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Pod};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 
 use super::pod_unschedulable::{WhyUnschedulable, karpenters_refusal, why_unschedulable};
 use crate::calm::Calm;

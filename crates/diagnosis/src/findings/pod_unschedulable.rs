@@ -4,8 +4,9 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Pod, RunHistory, UNNOTICED_MILLIS};
+use churnlab_k8s::amount;
 use churnlab_placement::{Cluster, Obstacle, copies, size};
-use churnlab_scenario::{FindingKind, amount};
+use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 use itertools::Itertools;
 

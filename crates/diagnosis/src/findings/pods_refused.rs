@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use churnlab_journal::KubernetesEvent;
 use churnlab_journal::history::{JOIN_MILLIS, RunHistory, lasting_name};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use itertools::Itertools;
 
 use crate::phrases::{only_if, quote, time};

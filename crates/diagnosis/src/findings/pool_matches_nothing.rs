@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use churnlab_placement::Obstacle;
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 
 use crate::rule::{Inquiry, Rule};
 

@@ -4,9 +4,9 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Pod};
+use churnlab_k8s::karpenter::{DO_NOT_DISRUPT, Disruption};
 use churnlab_placement::selects;
-use churnlab_scenario::FindingKind;
-use churnlab_scenario::karpenter::{DO_NOT_DISRUPT, Disruption};
+use churnlab_plan::FindingKind;
 use itertools::Itertools;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 

@@ -7,7 +7,7 @@ use std::mem::discriminant;
 use std::time::Duration;
 
 use churnlab_journal::history::{Departure, Outage, Pod, RunHistory};
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use itertools::Itertools;
 
 use crate::names::grouped;

@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use churnlab_journal::history::{Claim, Pod};
+use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
+use churnlab_k8s::parse_duration;
 use churnlab_placement::selects;
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
-use churnlab_scenario::parse_duration;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 

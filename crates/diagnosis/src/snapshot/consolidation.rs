@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Node, Pod};
+use churnlab_k8s::labels::{CAPACITY_TYPE, ZONE};
+use churnlab_k8s::{Quantity, amount};
 use churnlab_placement::{Cluster, NewNode, Offer, Repacking, Rules, Workload};
-use churnlab_scenario::labels::{CAPACITY_TYPE, ZONE};
-use churnlab_scenario::{Quantity, amount};
 use itertools::Itertools;
 
 use super::{CHANCE_MILLIS, ClusterSnapshot};

@@ -8,11 +8,12 @@ mod volumes;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
+use churnlab_catalog::Learning;
 use churnlab_journal::Configuration;
 use churnlab_journal::history::{Claim, Node, Pod, RunHistory};
+use churnlab_k8s::karpenter::{NodeClaim, NodePool};
+use churnlab_k8s::{Quantity, Resources, add_resources};
 use churnlab_placement::{Cluster, Host, Market, Overlay, Pool, Workload};
-use churnlab_scenario::karpenter::{NodeClaim, NodePool};
-use churnlab_scenario::{Learning, Quantity, Resources, add_resources};
 use k8s_openapi::api::core::v1::{PodTemplateSpec, Taint};
 use serde::Deserialize;
 

@@ -1,8 +1,8 @@
 //! Where a pod's volumes let it run.
 
 use churnlab_journal::history::RunHistory;
+use churnlab_k8s::karpenter::Requirement;
 use churnlab_placement::{Constraint, Source, Workload};
-use churnlab_scenario::karpenter::Requirement;
 use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, TopologySelectorTerm};
 use k8s_openapi::api::storage::v1::StorageClass;
 

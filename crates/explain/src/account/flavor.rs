@@ -1,11 +1,12 @@
 //! Why a claim got its flavor, and not a cheaper one.
 
+use churnlab_catalog::Flavor;
 use churnlab_diagnosis::snapshot::ClusterSnapshot;
 use churnlab_journal::Event;
 use churnlab_journal::history::{Claim, Pod};
+use churnlab_k8s::Quantity;
+use churnlab_k8s::labels::{FLAVOR, HOSTNAME};
 use churnlab_placement::{Constraint, Obstacle, Offer, Pool, Source, Workload, subtract};
-use churnlab_scenario::labels::{FLAVOR, HOSTNAME};
-use churnlab_scenario::{Flavor, Quantity};
 use churnlab_text::counted;
 
 use super::Replay;

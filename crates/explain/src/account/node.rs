@@ -6,8 +6,8 @@ use churnlab_diagnosis::snapshot::{ClusterSnapshot, Prospect};
 use churnlab_diagnosis::{grace, in_the_way};
 use churnlab_journal::StepVerb;
 use churnlab_journal::history::{Claim, Pod, removal};
+use churnlab_k8s::Quantity;
 use churnlab_placement::size;
-use churnlab_scenario::Quantity;
 use churnlab_text::{counted, listed};
 use itertools::Itertools;
 

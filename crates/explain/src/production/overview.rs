@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use churnlab_journal::KubernetesEvent;
-use churnlab_scenario::Unit;
+use churnlab_plan::Unit;
 use churnlab_text::{counted, listed};
 use itertools::Itertools;
 use jiff::Timestamp;

@@ -1,8 +1,8 @@
 //! A small cluster of the sort that people run: a few pools, services, Jobs and agents on EC2's types.
 
-use churnlab_scenario::Provider;
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
-use churnlab_scenario::labels::{ARCH, AWS_CPU, CAPACITY_TYPE, HOSTNAME, POOL, ZONE};
+use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
+use churnlab_k8s::labels::{ARCH, AWS_CPU, CAPACITY_TYPE, HOSTNAME, POOL, ZONE};
+use churnlab_plan::Provider;
 use serde_json::{Value, json};
 
 use super::rng::CaseRng;

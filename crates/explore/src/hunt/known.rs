@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{Action, Condition, Op, Operand, Plan, Probe, Provider, Scenario};
+use churnlab_plan::{Action, Condition, Op, Operand, Plan, Probe, Provider, Scenario};
 
 /// What a bug may need in order to show: the plan's faults, restarts, feature gates and provider.
 pub fn ingredients(plan: &Plan) -> BTreeSet<String> {

@@ -9,7 +9,9 @@ mod timeline;
 
 use std::path::Path;
 
-use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, Provider, Scenario, load_from};
+use churnlab_documents::{Error, MemoryFiles};
+use churnlab_plan::{Plan, Provider, Scenario};
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 pub use known::{Corpus, ingredients};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::karpenter::DO_NOT_DISRUPT;
-use churnlab_scenario::kinds::{Kind, Size};
-use churnlab_scenario::{Plan, Provider, pods_at_once};
+use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
+use churnlab_k8s::kinds::{Kind, Size, pods_at_once};
+use churnlab_plan::{Plan, Provider};
 use serde_json::{Value, json};
 
 use super::cluster::without_nulls;

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_k8s::kinds::{count_keys, pod_path, pods_at_once};
+use churnlab_k8s::labels::{Labels, OF_JOBS};
+use churnlab_k8s::{ApiResources, pod_requests};
 use churnlab_placement::{Workload, or_empty};
-use churnlab_scenario::kinds::count_keys;
-use churnlab_scenario::labels::OF_JOBS;
-use churnlab_scenario::{
-    ApiResources, Labels, Manifest, Step, pod_path, pod_requests, pods_at_once,
-};
+use churnlab_plan::{Manifest, Step};
 use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec, Toleration};
 use k8s_openapi::api::node::v1::Scheduling;
 

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_k8s::Resources;
+use churnlab_k8s::kinds::pod_path;
 use churnlab_placement::{Host, Obstacle, Pool, Workload};
-use churnlab_scenario::{FixedNode, Manifest, ObjectRef, Plan, Resources, pod_path};
+use churnlab_plan::{FixedNode, Manifest, ObjectRef, Plan};
 use churnlab_text::listed;
 use k8s_openapi::api::core::v1::Taint;
 use serde_json::Value;

@@ -5,10 +5,12 @@ mod hosts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::Flavor;
+use churnlab_k8s::karpenter::typed;
+use churnlab_k8s::{Quantity, Resources, amount};
 use churnlab_placement::{Machine, Market, Obstacle, Offer, Overlay, Pool, Workload, copies};
-use churnlab_scenario::karpenter::typed;
-use churnlab_scenario::node_class::named_by;
-use churnlab_scenario::{Flavor, Manifest, Pick, Plan, Quantity, Resources, amount};
+use churnlab_plan::node_class::named_by;
+use churnlab_plan::{Manifest, Pick, Plan};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

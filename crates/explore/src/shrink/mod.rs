@@ -6,7 +6,9 @@ mod sizes;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use churnlab_scenario::{MemoryFiles, Overrides, Plan, Scenario, load_from, to_yaml};
+use churnlab_documents::{MemoryFiles, to_yaml};
+use churnlab_plan::{Plan, Scenario};
+use churnlab_scenario::{Overrides, load_from};
 
 use crate::predict::{Model, Outcome};
 use parts::{Part, parts, without};

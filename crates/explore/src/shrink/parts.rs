@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::mem::discriminant;
 
-use churnlab_scenario::{Action, CloudPlan, Flavor, Manifest, ObjectRef, Plan, Step};
+use churnlab_catalog::Flavor;
+use churnlab_plan::{Action, CloudPlan, Manifest, ObjectRef, Plan, Step};
 
 /// In the order in which they are tried.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::kinds::count_keys;
-use churnlab_scenario::{Action, Manifest, Plan, for_each_action};
+use churnlab_k8s::kinds::count_keys;
+use churnlab_plan::{Action, Manifest, Plan, for_each_action};
 
 /// Shorter waits save nothing worth a run.
 const SHORTEST_WAIT: Duration = Duration::from_secs(10);

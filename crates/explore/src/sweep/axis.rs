@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use churnlab_scenario::{Quantity, parse_duration};
+use churnlab_k8s::{Quantity, parse_duration};
 
 const MOST_VALUES: usize = 1000;
 

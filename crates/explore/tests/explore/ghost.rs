@@ -1,6 +1,6 @@
 use churnlab_explore::ghost::Remedy;
 use churnlab_explore::predict::{Gap, Model};
-use churnlab_scenario::Plan;
+use churnlab_plan::Plan;
 
 use crate::ovh;
 

@@ -1,5 +1,5 @@
 use churnlab_explore::predict::unhostable;
-use churnlab_scenario::{FixedNode, Plan, Taint};
+use churnlab_plan::{FixedNode, Plan, Taint};
 use serde_json::{Value, json};
 
 use crate::{plan_of, pool, workload};

@@ -1,8 +1,10 @@
 use std::collections::BTreeSet;
 
 use churnlab_diagnosis::Finding;
+use churnlab_documents::Disk;
 use churnlab_explore::hunt::{CaseSource, Corpus, case, ingredients};
-use churnlab_scenario::{Disk, FindingKind, Overrides, Plan, Probe, Provider, load_from};
+use churnlab_plan::{FindingKind, Plan, Probe, Provider};
+use churnlab_scenario::{Overrides, load_from};
 
 use crate::ovh;
 

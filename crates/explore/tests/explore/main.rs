@@ -9,7 +9,9 @@ mod sweep;
 
 use std::path::Path;
 
-use churnlab_scenario::{Disk, MemoryFiles, Overrides, Plan, load_from};
+use churnlab_documents::{Disk, MemoryFiles};
+use churnlab_plan::Plan;
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 fn ovh(variant: &str, memory: &str) -> Plan {

@@ -1,6 +1,6 @@
 use churnlab_explore::predict::Model;
 use churnlab_explore::predict::Outcome::{AtRisk, CrowdsOut, Loops};
-use churnlab_scenario::{Action, Step};
+use churnlab_plan::{Action, Step};
 use serde_json::json;
 
 use crate::{ovh, plan_of, pool, workload};

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use churnlab_explore::shrink::{Trial, shrink};
-use churnlab_scenario::Plan;
+use churnlab_plan::Plan;
 use serde_json::json;
 
 use crate::{plan_of, pool, workload};

@@ -4,7 +4,7 @@ pub(crate) mod options;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::pod_path;
+use churnlab_k8s::kinds::pod_path;
 use jiff::Timestamp;
 use semver::Version;
 use serde_json::Value;

@@ -47,7 +47,7 @@ impl Setting {
     pub(crate) fn accepts(&self, value: &str) -> bool {
         match self.words {
             // Go's durations have no days.
-            [] => !value.contains(['d', ' ']) && churnlab_scenario::parse_duration(value).is_ok(),
+            [] => !value.contains(['d', ' ']) && churnlab_k8s::parse_duration(value).is_ok(),
             words => words.contains(&value),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::{ARCH, AWS_NODE_CLASS, HOSTNAME, OS, POOL, REGION};
+use churnlab_k8s::labels::{ARCH, AWS_NODE_CLASS, HOSTNAME, OS, POOL, REGION};
 
 use crate::dump::Dump;
 use crate::json::entries;

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use churnlab_scenario::{Catalog, Figures, Flavor, Vendor, amount};
+use churnlab_catalog::{Catalog, Figures, Flavor, Vendor};
+use churnlab_k8s::amount;
 
 use super::measured::Measurements;
 use crate::dump::Dump;

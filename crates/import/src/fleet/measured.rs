@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::{INITIALIZED, POOL};
-use churnlab_scenario::{Figures, Labels, amount};
+use churnlab_catalog::Figures;
+use churnlab_k8s::amount;
+use churnlab_k8s::labels::{INITIALIZED, Labels, POOL};
 
 use crate::dump::Dump;
 use crate::object::Object;

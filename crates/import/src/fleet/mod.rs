@@ -10,8 +10,9 @@ mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::{AWS_MEMORY, CAPACITY_TYPE, REGION};
-use churnlab_scenario::{Ec2Figures, Flavor, Labels, Quantity, Vendor, amount};
+use churnlab_catalog::{Ec2Figures, Flavor, Vendor};
+use churnlab_k8s::labels::{AWS_MEMORY, CAPACITY_TYPE, Labels, REGION};
+use churnlab_k8s::{Quantity, amount};
 use serde_json::{Value, json};
 
 use crate::controller::options::RESERVED_INTERFACES;

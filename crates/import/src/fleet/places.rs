@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::{AWS_ZONE_ID, CAPACITY_TYPE, POOL, ZONE};
-use churnlab_scenario::{Labels, Offering};
+use churnlab_catalog::Offering;
+use churnlab_k8s::labels::{AWS_ZONE_ID, CAPACITY_TYPE, Labels, POOL, ZONE};
 
 use crate::dump::Dump;
 

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::Flavor;
 use churnlab_explore::predict::Model;
-use churnlab_scenario::labels::ARCH;
-use churnlab_scenario::{Flavor, Plan, amount};
+use churnlab_k8s::amount;
+use churnlab_k8s::labels::ARCH;
+use churnlab_plan::Plan;
 
 use super::{Fleet, Launchable};
 use crate::Error;

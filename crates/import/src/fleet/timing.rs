@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use churnlab_scenario::format_duration;
+use churnlab_k8s::format_duration;
 use jiff::Timestamp;
 
 use crate::dump::Dump;

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::labels::REGION;
-use churnlab_scenario::{Ec2Figures, Figures, Flavor, Offering, Resources, amount};
+use churnlab_catalog::{Ec2Figures, Figures, Flavor, Offering};
+use churnlab_k8s::labels::REGION;
+use churnlab_k8s::{Resources, amount};
 use serde_json::{Value, json};
 
 use super::known::{Guess, Known};

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use churnlab_catalog::Catalog;
+use churnlab_catalog::account::Inventory;
+use churnlab_documents::{Error, MemoryFiles};
 use churnlab_explore::predict::unhostable;
 use churnlab_import::{Dump, Imported, Options, SCENARIO_FILE, karpenter_of};
-use churnlab_scenario::account::Inventory;
-use churnlab_scenario::labels::AWS_RESERVATION_ID;
-use churnlab_scenario::node_class::REVISION_ANNOTATION;
-use churnlab_scenario::{
-    Catalog, DoubtKind, Error, MemoryFiles, Overrides, Plan, Provider, amount, load_from,
-};
+use churnlab_k8s::amount;
+use churnlab_k8s::labels::AWS_RESERVATION_ID;
+use churnlab_plan::node_class::REVISION_ANNOTATION;
+use churnlab_plan::{DoubtKind, Plan, Provider};
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 use crate::plans;

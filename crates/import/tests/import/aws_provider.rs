@@ -1,7 +1,8 @@
 //! An import for the AWS provider's own code.
 
 use churnlab_import::{Dump, Error, Imported, Options};
-use churnlab_scenario::{Provider, amount};
+use churnlab_k8s::amount;
+use churnlab_plan::Provider;
 use serde_json::{Value, json};
 
 use crate::{DUMP, eks, find, import_objects, plans};

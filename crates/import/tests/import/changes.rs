@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
+use churnlab_documents::{Error, MemoryFiles};
 use churnlab_explore::predict::unhostable;
 use churnlab_import::{Imported, SCENARIO_FILE, abridged, is_karpenter_variable, karpenter_of};
-use churnlab_scenario::whatif::{Change, Edit, Experiment, Importer, Input, Question};
-use churnlab_scenario::{Action, DoubtKind, Error, MemoryFiles, Overrides, Plan, load_whatif};
+use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question};
+use churnlab_plan::{Action, DoubtKind, Plan};
+use churnlab_scenario::{Overrides, load_whatif};
 use serde_json::{Value, json};
 
 use crate::{eks, find, import};

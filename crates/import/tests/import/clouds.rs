@@ -1,7 +1,8 @@
 //! Which cloud a dump is from, what its provider is taken to advertise, and what stays open.
 
+use churnlab_catalog::Catalog;
 use churnlab_import::{Dump, Error, Imported, Options};
-use churnlab_scenario::{Catalog, Plan};
+use churnlab_plan::Plan;
 use serde_json::{Value, json};
 
 use crate::{DUMP, find, import, import_objects, looping, plans};
@@ -187,7 +188,7 @@ fn typed_lists_import_as_plain_ones_do() {
     let expected = import_objects(&objects, false).unwrap().files;
     for text in [
         format!("{}\n{}", lists[0], lists[1]),
-        lists.each_ref().map(churnlab_scenario::to_yaml).join("---\n"),
+        lists.each_ref().map(churnlab_documents::to_yaml).join("---\n"),
         json!({"kind": "List", "items": lists}).to_string(),
     ] {
         assert_eq!(import(&text, false, None).unwrap().files, expected, "{text}");

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use churnlab_catalog::Learning;
 use churnlab_explore::predict::Model;
-use churnlab_scenario::{Learning, Plan, StartingNode};
+use churnlab_plan::{Plan, StartingNode};
 use serde_json::{Value, json};
 
 use crate::{eks, find, import_objects, plans};

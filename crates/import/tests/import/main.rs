@@ -10,11 +10,12 @@ mod saving;
 
 use std::path::Path;
 
+use churnlab_catalog::Catalog;
+use churnlab_documents::{MemoryFiles, read_documents};
 use churnlab_explore::predict::{Model, Outcome};
 use churnlab_import::{Dump, Error, Imported, Options, SCENARIO_FILE};
-use churnlab_scenario::{
-    Catalog, MemoryFiles, Overrides, Plan, Provider, load_from, read_documents,
-};
+use churnlab_plan::{Plan, Provider};
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 const DUMP: &str = include_str!("dump.yaml");

@@ -1,6 +1,6 @@
 //! Dumps as people save and edit them: each imports as the clean one does, or is refused with the cause.
 
-use churnlab_scenario::read_documents;
+use churnlab_documents::read_documents;
 use serde_json::json;
 
 use crate::{DUMP, import};

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{Flavor, Metric, Unit};
+use churnlab_catalog::Flavor;
+use churnlab_plan::{Metric, Unit};
 use serde::{Deserialize, Serialize};
 
 use super::RunHistory;

@@ -1,6 +1,7 @@
 //! Looks for contradictions between the watches and the cloud's ledger. Any of them makes a run invalid.
 
-use churnlab_scenario::{Figures, amount};
+use churnlab_catalog::Figures;
+use churnlab_k8s::amount;
 
 use super::{Claim, RunHistory};
 use crate::{Contradiction, Invalidity};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_scenario::kinds::{Size, workload};
+use churnlab_k8s::kinds::{Size, workload};
 
 use super::{Pod, RunHistory};
 

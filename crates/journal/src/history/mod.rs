@@ -13,9 +13,9 @@ mod utilization;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use churnlab_scenario::{
-    AWS_CALLS, Build, Flavor, Probe, Quantity, Resources, add_resources, amount,
-};
+use churnlab_catalog::Flavor;
+use churnlab_k8s::{Quantity, Resources, add_resources, amount};
+use churnlab_plan::{AWS_CALLS, Build, Probe};
 use indexmap::IndexMap;
 use regex::Regex;
 

@@ -1,6 +1,6 @@
 //! What is remembered of each object over a run. Times are the journal's milliseconds.
 
-use churnlab_scenario::{Quantity, Resources};
+use churnlab_k8s::{Quantity, Resources};
 
 use crate::{ClaimState, Instance, JobEnd, NodeState, Owner, PodPhase, PodState, RemovalCause};
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
-use churnlab_scenario::Flavor;
+use churnlab_catalog::Flavor;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use churnlab_scenario::amount;
+use churnlab_k8s::amount;
 
 use super::{Machine, RunHistory, rounded, seconds};
 

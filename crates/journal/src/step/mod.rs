@@ -4,7 +4,7 @@ mod upgrade;
 
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{Action, Condition};
+use churnlab_plan::{Action, Condition};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

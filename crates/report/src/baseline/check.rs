@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
+use churnlab_plan::Metric;
 use churnlab_results::stats::median;
 use churnlab_results::{CostLimit, Summary, VariantSummary, Verdict};
-use churnlab_scenario::Metric;
 use churnlab_text::counted;
 use itertools::Itertools;
 use serde::Serialize;

@@ -1,9 +1,9 @@
 //! What a baseline's variant cost, and whether a later run costs more.
 
 use churnlab_journal::history::Basis;
+use churnlab_plan::Unit;
 use churnlab_results::stats::median;
 use churnlab_results::{CostLimit, RunSummary, VariantSummary};
-use churnlab_scenario::Unit;
 use serde::{Deserialize, Serialize};
 
 /// Medians of hourly prices. A rise that comes late in a run hardly moves the mean, and one that passes leaves the end as it was.

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use churnlab_journal::{Error as ReadError, FORMAT, read_json};
+use churnlab_plan::{METRICS, Metric};
 use churnlab_results::stats::Spread;
 use churnlab_results::{Summary, VariantSummary, Verdict};
-use churnlab_scenario::{METRICS, Metric};
 use churnlab_text::nearest;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::Value;
@@ -209,7 +209,7 @@ impl TryFrom<Value> for Allowed {
     type Error = String;
 
     fn try_from(written: Value) -> Result<Self, String> {
-        let text = crate::secret::spelled(&written);
+        let text = crate::table::spelled(&written);
         let (low, high) = text.split_once("..").unwrap_or((&text, &text));
         match (low.trim().parse(), high.trim().parse()) {
             (Ok(low), Ok(high)) if low <= high => Ok(Self { low, high }),

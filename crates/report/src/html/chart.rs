@@ -1,6 +1,6 @@
 //! The geometry of the timelines. Positions are percentages, so that the page can be any width.
 
-use churnlab_scenario::Unit;
+use churnlab_plan::Unit;
 use itertools::Itertools;
 
 use crate::timeline::{LogLine, Stage, Timeline};

@@ -2,7 +2,8 @@
 
 use churnlab_journal::Instance;
 use churnlab_journal::history::marked;
-use churnlab_scenario::{Quantity, Unit, amount};
+use churnlab_k8s::{Quantity, amount};
+use churnlab_plan::Unit;
 use itertools::Itertools;
 
 use crate::table::with_unit;

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use churnlab_explain::account::Replay;
 use churnlab_explain::{Answer, claim_of_run};
 use churnlab_journal::history::{Basis, marked};
+use churnlab_k8s::{Resources, amount};
+use churnlab_plan::Unit;
 use churnlab_results::Run;
-use churnlab_scenario::{Resources, Unit, amount};
 use churnlab_text::{counted, one_line};
 use itertools::Itertools;
 

@@ -10,8 +10,8 @@ use std::path::Path;
 use askama::Template;
 use churnlab_explain::account::Replay;
 use churnlab_journal::JOURNAL_FILE;
+use churnlab_plan::Metric;
 use churnlab_results::{Run, Summary, VariantSummary};
-use churnlab_scenario::Metric;
 use churnlab_text::one_line;
 use itertools::Itertools;
 

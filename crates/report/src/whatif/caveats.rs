@@ -1,10 +1,10 @@
 //! Where the figures of a change could mislead.
 
+use churnlab_plan::Unit;
 use churnlab_results::effects::{ConsequenceKind, HarmKind};
 use churnlab_results::impact::{Answer, Figure};
 use churnlab_results::stats::median;
 use churnlab_results::{Gate, VariantSummary};
-use churnlab_scenario::Unit;
 use churnlab_text::counted;
 use itertools::Itertools;
 

@@ -9,10 +9,10 @@ mod wording;
 pub(crate) use objections::{doubts, waived};
 pub(crate) use table::Differences;
 
+use churnlab_plan::whatif::TODAY;
 use churnlab_results::effects::Harm;
 use churnlab_results::impact::{Answer, Figure, GateOutcome};
 use churnlab_results::{ExpectMode, Summary, VariantSummary, Verdict, Whatif};
-use churnlab_scenario::whatif::TODAY;
 use churnlab_text::counted;
 use itertools::Itertools;
 

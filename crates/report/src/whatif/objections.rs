@@ -1,8 +1,8 @@
 //! The doubts about a change, and what was waived, in sentences.
 
+use churnlab_plan::Doubt;
 use churnlab_results::Objection;
 use churnlab_results::impact::Answer;
-use churnlab_scenario::Doubt;
 use churnlab_text::shell_word;
 
 pub(crate) fn doubts(answer: &Answer) -> impl Iterator<Item = String> {

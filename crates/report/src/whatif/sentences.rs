@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use churnlab_journal::history::Basis;
+use churnlab_plan::Unit;
+use churnlab_plan::whatif::TODAY;
 use churnlab_results::effects::{Effects, Harm, HarmKind};
 use churnlab_results::impact::{Answer, Difference, Figure, Impact};
 use churnlab_results::stats::median;
 use churnlab_results::{Gate, VariantSummary};
-use churnlab_scenario::Unit;
-use churnlab_scenario::whatif::TODAY;
 use churnlab_text::{counted, listed};
 use itertools::Itertools;
 

@@ -1,10 +1,10 @@
 //! Today and the changes side by side, in the order of the answers.
 
+use churnlab_plan::Unit;
+use churnlab_plan::whatif::TODAY;
 use churnlab_results::impact::{Answer, Difference, Figure};
 use churnlab_results::stats::Spread;
 use churnlab_results::{Summary, VariantSummary};
-use churnlab_scenario::Unit;
-use churnlab_scenario::whatif::TODAY;
 use itertools::Itertools;
 
 use super::wording::{amount, is_visible, is_worse, label, meaning, number, relative, signed};

@@ -1,8 +1,8 @@
 //! A figure and its change in words, with its unit.
 
 use churnlab_journal::history::Basis;
+use churnlab_plan::Unit;
 use churnlab_results::impact::{Difference, Figure};
-use churnlab_scenario::Unit;
 
 pub(super) fn label(figure: Figure) -> &'static str {
     match figure {

@@ -1,8 +1,8 @@
 //! What a report says first, and which figures it shows.
 
 use churnlab_journal::Header;
+use churnlab_plan::{Condition, Coordinate, Op, Operand, Subject};
 use churnlab_report::{publish, terminal};
-use churnlab_scenario::{Condition, Coordinate, Op, Operand, Subject};
 
 use crate::Stored;
 use crate::script::Script;

@@ -1,6 +1,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
-use churnlab_report::{ExportError, RunFolder, export, exposed_variables, publish};
-use churnlab_scenario::{Action, Disk, Overrides, Plan, load_from, read_documents, to_yaml};
+use churnlab_bundle::{ExportError, export, exposed_variables};
+use churnlab_documents::{Disk, read_documents, to_yaml};
+use churnlab_plan::{Action, Plan};
+use churnlab_report::{RunFolder, publish};
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 use crate::Stored;
@@ -26,7 +29,7 @@ fn stored() -> Stored {
 fn a_bundle_is_complete_and_holds_nothing_private() {
     let stored = stored();
     let (folder, to) = (RunFolder::open(&stored.path).unwrap(), stored.path.join("bundle"));
-    for file in export(&folder, None, &to).unwrap() {
+    for file in export(&folder, &folder.summary(), None, &to).unwrap() {
         let text = stored.read(&format!("bundle/{file}"));
         assert!(!text.contains("hunter2") && !text.contains("/home/"), "{file}: {text}");
     }
@@ -36,8 +39,14 @@ fn a_bundle_is_complete_and_holds_nothing_private() {
     let releases: Vec<_> = plans.iter().map(|plan| plan.karpenter.version.as_str()).collect();
     assert_eq!(releases, ["v1.15.2"; 2], "the stored scenario says `latest`");
 
-    assert!(matches!(export(&folder, None, &to), Err(ExportError::Occupied { .. })));
-    assert!(matches!(export(&folder, Some("other"), &to), Err(ExportError::UnknownVariant { .. })));
+    assert!(matches!(
+        export(&folder, &folder.summary(), None, &to),
+        Err(ExportError::Occupied { .. })
+    ));
+    assert!(matches!(
+        export(&folder, &folder.summary(), Some("other"), &to),
+        Err(ExportError::UnknownVariant { .. })
+    ));
 }
 
 /// The fixture with a changed scenario, and with empty evidence for each run of `loop`.
@@ -62,7 +71,7 @@ struct Bundle {
 
 fn bundle(stored: &Stored) -> Bundle {
     let (folder, to) = (RunFolder::open(&stored.path).unwrap(), stored.path.join("bundle"));
-    let files = export(&folder, Some("loop"), &to).unwrap();
+    let files = export(&folder, &folder.summary(), Some("loop"), &to).unwrap();
     Bundle {
         text: files.iter().map(|file| stored.read(&format!("bundle/{file}"))).collect(),
         plan: load_from(&Disk, &to.join("scenario.yaml"), &Overrides::default())

@@ -1,8 +1,8 @@
 //! A variant that is rid of the symptom is a cure only if it does no harm of its own.
 
 use churnlab_journal::{Event, PodPhase};
+use churnlab_plan::{Condition, Op, Operand, Subject};
 use churnlab_report::terminal;
-use churnlab_scenario::{Condition, Op, Operand, Subject};
 
 use crate::Stored;
 use crate::script::Script;

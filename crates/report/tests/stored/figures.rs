@@ -2,9 +2,10 @@
 
 use std::fs;
 
+use churnlab_catalog::Offering;
+use churnlab_plan::{Condition, Op, Operand, Subject};
 use churnlab_report::baseline::{Baseline, Status, check};
 use churnlab_report::{Comparison, RunFolder, publish, terminal};
-use churnlab_scenario::{Condition, Offering, Op, Operand, Subject};
 
 use crate::Stored;
 use crate::script::{Script, offering};

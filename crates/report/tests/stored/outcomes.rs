@@ -1,9 +1,9 @@
 //! The gate's three answers, and what `--accept` waives.
 
+use churnlab_plan::{Doubt, DoubtKind};
 use churnlab_report::{RunFolder, publish, terminal};
 use churnlab_results::effects::HarmKind;
 use churnlab_results::{ExpectMode, Gate, Summary, Verdict, Waiver};
-use churnlab_scenario::{Doubt, DoubtKind};
 use serde_json::{Value, json};
 
 use crate::script::Script;

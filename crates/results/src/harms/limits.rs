@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_diagnosis::snapshot::ClusterSnapshot;
 use churnlab_diagnosis::{Diagnosis, Finding};
 use churnlab_journal::history::{Claim, Pod, RunHistory};
+use churnlab_k8s::{Resources, add_resources, amount};
 use churnlab_placement::{Cluster, Obstacle, size};
-use churnlab_scenario::{Resources, add_resources, amount};
 use itertools::Itertools;
 
 use super::Inquiry;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use churnlab_journal::history::rounded;
-use churnlab_scenario::whatif::TODAY;
-use churnlab_scenario::{Doubt, Unit};
+use churnlab_plan::whatif::TODAY;
+use churnlab_plan::{Doubt, Unit};
 use itertools::Itertools;
 
 use super::waiving::Waivers;

@@ -6,8 +6,8 @@ mod stages;
 mod waiving;
 
 use churnlab_journal::history::{RunHistory, presence, rounded, seconds};
-use churnlab_scenario::labels::ARCH;
-use churnlab_scenario::whatif::STEADY;
+use churnlab_k8s::labels::ARCH;
+use churnlab_plan::whatif::STEADY;
 
 use crate::impact::Impact;
 use crate::{Run, harms};

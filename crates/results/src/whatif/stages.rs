@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use churnlab_journal::history::RunHistory;
-use churnlab_scenario::whatif::{ROLLOUT, STEADY};
+use churnlab_plan::whatif::{ROLLOUT, STEADY};
 
 pub(super) struct Stages {
     pub rollout: Range<u64>,

@@ -1,6 +1,6 @@
 //! Sets aside the harms and doubts that `--accept` names, and remembers which waivers were of use.
 
-use churnlab_scenario::Doubt;
+use churnlab_plan::Doubt;
 use itertools::Itertools;
 
 use crate::effects::Harm;

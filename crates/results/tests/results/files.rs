@@ -1,6 +1,6 @@
 use churnlab_journal::{Check, CheckVerb, Error, Event, Step, StepVerb, Writer};
+use churnlab_plan::{Action, ObjectRef};
 use churnlab_results::{Run, RunSummary};
-use churnlab_scenario::{Action, ObjectRef};
 use serde_json::{from_value, json};
 
 use crate::script::{Script, judged_alone};

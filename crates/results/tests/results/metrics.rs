@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use churnlab_journal::history::RunHistory;
 use churnlab_journal::{Event, KubernetesEvent, PodPhase, RemovalCause};
-use churnlab_scenario::{METRICS, Probe};
+use churnlab_plan::{METRICS, Probe};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

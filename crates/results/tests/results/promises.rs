@@ -3,7 +3,7 @@
 use churnlab_journal::{
     Configuration, Event, KubernetesEvent, NodeState, Owner, Panic, RemovalCause, Spec,
 };
-use churnlab_scenario::FindingKind;
+use churnlab_plan::FindingKind;
 use serde_json::{Value, json};
 
 use crate::script::{Script, flavor, offering, resources};

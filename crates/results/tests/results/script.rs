@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use churnlab_catalog::{Figures, Flavor, Offering};
 use churnlab_journal::*;
+use churnlab_k8s::Resources;
+use churnlab_plan::Provider;
 use churnlab_results::{Batch, Run, RunSummary, Summary};
-use churnlab_scenario::{Figures, Flavor, Offering, Provider, Resources};
 
 #[derive(Clone)]
 pub(crate) struct Script {

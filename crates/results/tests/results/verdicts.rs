@@ -1,7 +1,7 @@
 use churnlab_journal::{Check, CheckVerb, Event};
+use churnlab_plan::{Condition, Op, Operand, Subject};
 use churnlab_results::Verdict::{Failed, Invalid, Passed};
 use churnlab_results::{Batch, ExpectMode, Shard, Summary, Verdict};
-use churnlab_scenario::{Condition, Op, Operand, Subject};
 
 use crate::script::{Script, flavor, resources};
 

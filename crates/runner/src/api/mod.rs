@@ -9,9 +9,9 @@ use std::collections::HashSet;
 
 use churnlab_clock::Clock;
 use churnlab_cluster::{came_with_the_cluster, keep_off_real_nodes};
-use churnlab_scenario::fields::{self, KindUse};
-use churnlab_scenario::node_class::is_node_class;
-use churnlab_scenario::{Manifest, Selection};
+use churnlab_fields::KindUse;
+use churnlab_plan::node_class::is_node_class;
+use churnlab_plan::{Manifest, Selection};
 use k8s_openapi::api::core::v1::{Namespace, Pod};
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams};
 use kube::core::Request;
@@ -177,7 +177,7 @@ impl Api {
         // Admission and names depend on the rest of the cluster, which is not there yet.
         let mut tolerated = vec![403, 404, 409];
         let Manifest { object, origin } = manifest;
-        if fields::use_of(object) == KindUse::Harmless {
+        if churnlab_fields::use_of(object) == KindUse::Harmless {
             // A Service's addresses, for one, are valid only in the cluster that it was written for.
             tolerated.push(INVALID);
         }

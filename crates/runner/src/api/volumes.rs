@@ -1,6 +1,6 @@
 //! Keeps a scenario's volumes from reaching real storage.
 
-use churnlab_scenario::absent_disk;
+use churnlab_k8s::absent_disk;
 use serde_json::Value;
 
 /// All of a volume's spec but its built-in sources. The controller manager acts on those by itself: it would, for one,

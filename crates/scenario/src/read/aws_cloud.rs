@@ -1,14 +1,12 @@
 //! What is particular to the `cloud` of `provider: aws`, where the provider works out the figures itself.
 
+use churnlab_catalog::{CapacityType, Learning, advertise_as_aws};
+use churnlab_documents::Result;
+use churnlab_documents::tree::Node;
+use churnlab_documents::word::Word;
+use churnlab_k8s::labels::AWS_MEMORY;
+use churnlab_plan::{CloudPlan, KarpenterPlan};
 use itertools::Itertools;
-
-use crate::catalog::advertise_as_aws;
-use crate::error::Result;
-use crate::flavor::CapacityType;
-use crate::labels::AWS_MEMORY;
-use crate::tree::Node;
-use crate::word::Word;
-use crate::{CloudPlan, KarpenterPlan, Learning};
 
 const OVERHEAD_FLAG: &str = "vm-memory-overhead-percent";
 /// The provider's default.

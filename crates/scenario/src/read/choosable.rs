@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::{Flavor, Offering};
+use churnlab_k8s::karpenter::{NodeClaim, NodePool, Requirement, typed};
+use churnlab_k8s::labels::{ARCH, CAPACITY_TYPE, FLAVOR, POOL, ZONE};
+use churnlab_plan::{Action, CloudPlan, Plan, Scope, for_each_action};
 use churnlab_text::listed;
 
 use super::cloud::weight;
 use super::reader::{Mention, Reader};
-use crate::karpenter::{NodeClaim, NodePool, Requirement, typed};
-use crate::labels::{ARCH, CAPACITY_TYPE, FLAVOR, POOL, ZONE};
-use crate::{Action, CloudPlan, Flavor, Offering, Plan, Scope, for_each_action};
 
 /// Up to this many flavors are offered as they are.
 const SHORT_LIST: usize = 200;

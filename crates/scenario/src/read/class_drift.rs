@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_catalog::account::{Hardware, Inventory, Resource, as_text, items};
 use serde_json::{Value, json};
-
-use crate::account::{Hardware, Inventory, Resource, as_text, items};
 
 pub(super) const RESERVATIONS: &str = "capacityReservationSelectorTerms";
 /// The provider leaves these out of a class's hash, as it does the selectors.

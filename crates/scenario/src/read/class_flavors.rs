@@ -1,17 +1,15 @@
 //! Gives each pool the flavors that its EC2NodeClass can launch, with the figures that the class gives them.
 
+use churnlab_catalog::{Advertise, Flavor, NodeClass, has_stated_reserve, outruns_addresses};
+use churnlab_documents::Result;
+use churnlab_k8s::labels::{ARCH, AWS_MEMORY};
+use churnlab_plan::{Action, Feature};
 use churnlab_text::listed;
 
 use super::class_history::Class;
 use super::cloud::{Cloud, weight};
 use super::node_classes::EC2;
 use super::reader::Reader;
-use crate::advertise::Advertise;
-use crate::catalog::{NodeClass, has_stated_reserve, outruns_addresses};
-use crate::error::Result;
-use crate::labels::{ARCH, AWS_MEMORY};
-use crate::provider::Feature;
-use crate::{Action, Flavor};
 
 impl Reader<'_, '_> {
     /// The step that must come first, if the manifests just read change a pool's flavors.

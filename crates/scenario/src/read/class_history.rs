@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::account::{Hardware, Inventory};
+use churnlab_catalog::{CapacityType, NodeClass};
+use churnlab_documents::tree::Node;
+use churnlab_documents::word::Word;
+use churnlab_plan::{CloudPlan, StartingNode};
 use serde_json::Value;
 
 use super::class_drift::{Running, keeps_nodes};
 use super::fingerprint::Fingerprint;
-use crate::account::{Hardware, Inventory};
-use crate::catalog::NodeClass;
-use crate::flavor::CapacityType;
-use crate::tree::Node;
-use crate::word::Word;
-use crate::{CloudPlan, StartingNode};
 
 #[derive(Default)]
 pub(super) struct NodeClasses {

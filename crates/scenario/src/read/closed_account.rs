@@ -2,6 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_catalog::account::{Resource, as_text, items};
+use churnlab_catalog::{Flavor, ec2_class_refusal, has_stated_reserve};
+use churnlab_documents::Result;
+use churnlab_documents::tree::Node;
+use churnlab_k8s::kinds::EC2_NODE_CLASS;
+use churnlab_plan::{Doubt, DoubtKind, Plan};
 use churnlab_text::listed;
 use serde_json::Value;
 
@@ -9,12 +15,6 @@ use super::choosable::architectures_by_pool;
 use super::class_drift::RESERVATIONS;
 use super::node_classes::EC2;
 use super::reader::Reader;
-use crate::account::{Resource, as_text, items};
-use crate::catalog::{ec2_class_refusal, has_stated_reserve};
-use crate::error::Result;
-use crate::provider::aws;
-use crate::tree::Node;
-use crate::{Doubt, DoubtKind, Flavor, Plan};
 
 /// User data with one of these words may change what a Node holds.
 const KUBELET_WORDS: [&str; 3] = ["kubelet", "settings.kubernetes", "max-pods"];
@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
         let name = reference.get("name").and_then(Node::as_str).unwrap_or_default();
         let is_foreign = !classes.by_name.contains_key(name)
             && classes.start.by_pool.values().any(|own| own == name);
-        for (key, right) in [("group", aws::NODE_CLASS.group()), ("kind", EC2)] {
+        for (key, right) in [("group", EC2_NODE_CLASS.group()), ("kind", EC2)] {
             if let Some(written) =
                 reference.get(key).filter(|written| written.as_str() != Some(right) && !is_foreign)
             {

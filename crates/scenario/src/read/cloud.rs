@@ -3,20 +3,19 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use churnlab_catalog::{Advertise, Flavor, Learning, allow_for_vm, currency};
+use churnlab_documents::tree::{At, Node};
+use churnlab_documents::word::Word;
+use churnlab_documents::{Error, Result};
+use churnlab_plan::{
+    CloudPlan, CustomProvider, Feature, PATCHED, Pick, Profile, Provider, profiles,
+};
 use itertools::Itertools;
 
 use super::aws_cloud;
 use super::flavors::FlavorSource;
 use super::library::Library;
-use crate::advertise::Advertise;
-use crate::catalog::{allow_for_vm, currency};
-use crate::error::{Error, Result};
 use crate::grammar;
-use crate::provider::{Feature, PATCHED, Profile, author, profiles};
-use crate::word::Word;
-
-use crate::tree::{At, Node};
-use crate::{CloudPlan, CustomProvider, Flavor, Learning, Pick, Provider};
 
 pub(super) struct Cloud {
     /// As written, merged and with variables replaced.
@@ -157,7 +156,7 @@ pub(super) fn provider(node: &Node, author: Option<&'static CustomProvider>) -> 
         None => Profile::DEFAULT,
     };
     // The copy of a scenario that is stored with such a run says so, lest it be run again on the lab's provider.
-    let needs_author = profile.name == author::PROFILE.name;
+    let needs_author = profile.is_custom();
     if needs_author && author.is_none() {
         let error = node.need("provider")?.error("this scenario is for an author's own provider");
         return Err(error.help("name its folder with `scenario run --provider DIR`"));

@@ -1,11 +1,12 @@
 //! Follows the cloud through a variant, as its steps change it.
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Lists, Node};
+use churnlab_k8s::labels::REGION;
+use churnlab_plan::{CloudPlan, Provider};
+
 use super::cloud::{Cloud, mixed_currencies};
 use super::reader::{Mention, Reader};
-use crate::error::Result;
-use crate::labels::REGION;
-use crate::tree::{Lists, Node};
-use crate::{CloudPlan, Provider};
 
 impl Reader<'_, '_> {
     /// Records the names that the cloud, as it now is, offers and relies on.

@@ -1,17 +1,16 @@
 //! Conditions on metrics, objects, Events, the log and Karpenter's own metrics.
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Entry, Node, require};
+use churnlab_plan::{
+    AWS_CALLS, Condition, Feature, FieldTest, FindingKind, METRICS, Metric, Op, Operand, Probe,
+    Subject, Unit, path_segments,
+};
+
 use super::countable;
 use super::reader::{Mention, Reader};
 use super::references::selection;
-use crate::error::Result;
 use crate::grammar::{self, Presence};
-use crate::matching::path_segments;
-use crate::provider::Feature;
-use crate::tree::{Entry, Node, require};
-use crate::{
-    AWS_CALLS, Condition, FieldTest, FindingKind, METRICS, Metric, Op, Operand, Probe, Subject,
-    Unit,
-};
 
 /// Where conditions stand, which decides what they may refer to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,34 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::At;
+use churnlab_k8s::kinds::{KINDS, Kind, workload};
+use churnlab_k8s::labels::{self, OF_JOBS, POOL};
+use churnlab_plan::{CloudPlan, Manifest, Plan, Selection};
 use churnlab_text::{nearest, slips};
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::error::Result;
-use crate::kinds::{Kind, workload};
-use crate::labels::{self, OF_JOBS, POOL};
-use crate::tree::At;
-use crate::{CloudPlan, Manifest, Plan, Selection};
-
-/// Each kind whose objects a controller names after an object of another kind, with those kinds.
-const NAMED_AFTER: [(&str, &[&str]); 4] = [
-    (
-        "Pod",
-        &[
-            "Deployment",
-            "DaemonSet",
-            "StatefulSet",
-            "ReplicaSet",
-            "ReplicationController",
-            "Job",
-            "CronJob",
-        ],
-    ),
-    ("ReplicaSet", &["Deployment"]),
-    ("Job", &["CronJob"]),
-    ("NodeClaim", &["NodePool"]),
-];
 /// The API server cuts a longer prefix short when it generates a name.
 const LONGEST_PREFIX: usize = 58;
 /// The control plane or the lab makes some objects of these kinds in every cluster.
@@ -103,10 +84,10 @@ fn check_object(selection: &Selection, manifests: &[&Manifest], at: &At) -> Resu
         let prefix = prefix.get(..LONGEST_PREFIX).unwrap_or(prefix);
         wanted.name.starts_with(prefix) || start.is_some_and(|start| prefix.starts_with(start))
     };
-    let parents = NAMED_AFTER.iter().find(|(child, _)| *child == kind).map(|(_, parents)| *parents);
     let built_in = BUILT_IN.iter().filter(|(built_in, _)| *built_in == kind).collect_vec();
-    let is_decidable = is_all_written(kind) || parents.is_some() || !built_in.is_empty();
-    let is_parent = |manifest: &Manifest| parents.unwrap_or_default().contains(&manifest.kind());
+    let has_parents = KINDS.iter().any(|parent| is_named_after(kind, parent.name));
+    let is_decidable = is_all_written(kind) || has_parents || !built_in.is_empty();
+    let is_parent = |manifest: &Manifest| is_named_after(kind, manifest.kind());
     let makes_it = |manifest: &&Manifest| {
         let is_in_place =
             wanted.namespace.as_ref().is_none_or(|wanted| wanted == manifest.namespace());
@@ -200,4 +181,13 @@ fn check_node_labels(
 pub(super) fn pool(name: &str) -> Selection {
     let (kind, name) = ("NodePool".to_owned(), Some(name.to_owned()));
     Selection { kind, namespace: None, name, labels: Default::default() }
+}
+
+/// Whether a controller names objects of one kind after an object of the other.
+fn is_named_after(child: &str, parent: &str) -> bool {
+    match (child, parent) {
+        ("Pod", _) => parent != child && workload(parent).is_some(),
+        ("ReplicaSet", "Deployment") | ("Job", "CronJob") | ("NodeClaim", "NodePool") => true,
+        _ => false,
+    }
 }

@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Files;
-use crate::error::Error;
-use crate::files::documents_under;
-use crate::tree::{Node, Source, parse};
+use churnlab_documents::tree::{Node, Source, parse};
+use churnlab_documents::{Error, Files, documents_under};
 
 /// The files that show a folder to be a stored run, or a bundle.
 const MARKS_OF_COPIES: [&str; 2] = ["batch.json", "sources.txt"];

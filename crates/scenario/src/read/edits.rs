@@ -1,14 +1,14 @@
 //! A variant's `patch` and `omit`, which change manifests as they are read.
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Lists, Node};
+
 use super::reader::{Edit, Reader};
 
 use super::node_classes;
 use super::references::{identity, object_ref};
 
 use super::vars::Vars;
-
-use crate::error::Result;
-use crate::tree::{Lists, Node};
 
 pub(super) fn read(patches: &[&Node], omissions: &[&Node], vars: &mut Vars) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();

@@ -1,12 +1,11 @@
 //! Faults, in `cloud.faults` and in the `fault` step.
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::Node;
+use churnlab_plan::{Effect, FAULT, FAULT_TYPES, Fault, FaultType, Feature, Scope, Timing};
+
 use super::reader::{Mention, Reader};
 use super::references::{glob, require_offering};
-use crate::error::Result;
-use crate::fault::{FAULT, FAULT_TYPES, FaultType, Timing};
-use crate::provider::Feature;
-use crate::tree::Node;
-use crate::{Effect, Fault, Scope};
 
 impl Reader<'_, '_> {
     pub(super) fn armed_faults(&mut self) -> Result<Vec<Fault>> {

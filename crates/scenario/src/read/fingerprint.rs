@@ -1,10 +1,9 @@
 //! A hash of what files say, whichever way they were saved.
 
+use churnlab_documents::tree::{Content, Node};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-
-use crate::tree::{Content, Node};
 
 #[derive(Default)]
 pub(super) struct Fingerprint(Sha256);

@@ -3,15 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use churnlab_catalog::{Advertise, Catalog, Flavor, Market, check_count, name_of, read_flavor};
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Lists, Node, require};
 use indexmap::IndexMap;
 
 use super::library::Library;
 use super::references::glob;
-use crate::advertise::Advertise;
-use crate::catalog::{Market, check_count, name_of, read_flavor};
-use crate::error::Result;
-use crate::tree::{Lists, Node, require};
-use crate::{Catalog, Flavor};
 
 pub(super) struct FlavorSource {
     pub(super) catalog: Option<Rc<Catalog>>,

@@ -1,11 +1,10 @@
 //! Tells the objects that reach the cluster from those that are skipped, and both from slips.
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::{At, Node};
+use churnlab_k8s::kinds::{KINDS, Kind, LEFT_OUT, OF_NO_USE, group_of};
+use churnlab_plan::node_class::is_node_class;
 use churnlab_text::nearest;
-
-use crate::error::Result;
-use crate::kinds::{KINDS, Kind, LEFT_OUT, OF_NO_USE, group_of};
-use crate::node_class::is_node_class;
-use crate::tree::{At, Node};
 
 #[derive(Clone, Copy)]
 pub(super) enum Use {

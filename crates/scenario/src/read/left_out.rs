@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::Node;
+use churnlab_fields::Untested;
+use churnlab_plan::whatif::LeftOut;
 use churnlab_text::listed;
-
-use crate::error::Result;
-use crate::fields::Untested;
-use crate::tree::Node;
-use crate::whatif::LeftOut;
 
 pub(super) fn read(document: &Node) -> Result<LeftOut> {
     let objects = document.read("untested", Node::entries)?.into_iter().flatten();

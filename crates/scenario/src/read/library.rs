@@ -4,16 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use churnlab_catalog::{Catalog, SpotPrices};
+use churnlab_documents::tree::{At, Node, Source, parse};
+use churnlab_documents::{Error, Files, Result, documents_under, limits};
+use churnlab_plan::{CustomProvider, ObjectRef, Selection};
 use churnlab_text::nearest;
 
 use super::Overrides;
 use super::fingerprint::Fingerprint;
-use crate::catalog::SpotPrices;
-use crate::error::{Error, Result};
-use crate::files::documents_under;
 use crate::recording::Recording;
-use crate::tree::{At, Node, Source, parse};
-use crate::{Catalog, CustomProvider, Files, ObjectRef, Selection, limits};
 
 pub(super) struct Library<'a> {
     files: &'a dyn Files,

@@ -1,14 +1,15 @@
 //! Gathers manifests from files and inline objects.
 
+use churnlab_documents::tree::{At, Content, Node};
+use churnlab_documents::{Error, Result};
+use churnlab_k8s::kinds::Kind;
+use churnlab_plan::node_class::is_node_class;
+use churnlab_plan::{Manifest, ObjectRef};
+
 use super::kinds::{self, Use};
 use super::normalise;
 use super::reader::Reader;
 use super::references::{identity, name_of};
-use crate::error::{Error, Result};
-use crate::kinds::Kind;
-use crate::node_class::is_node_class;
-use crate::tree::{At, Content, Node};
-use crate::{Manifest, ObjectRef};
 
 impl Reader<'_, '_> {
     /// A path, an object, or a list of these.

@@ -39,18 +39,18 @@ mod whatif;
 
 use std::path::Path;
 
+use churnlab_catalog::keys::ApiVersion;
+use churnlab_documents::tree::Node;
+use churnlab_documents::{Error, Files, limits};
+use churnlab_plan::{CustomProvider, Identity, Plan, Scenario};
 use indexmap::IndexSet;
 
-use crate::error::Error;
-use crate::grammar::{ApiVersion, ScenarioKind};
-use crate::tree::Node;
-use crate::{CustomProvider, Files, Identity, Plan, Scenario, limits};
+use crate::grammar::ScenarioKind;
 pub use discover::discover_in;
 use fingerprint::Fingerprint;
 use library::Library;
 pub(crate) use sections::SCENARIO;
 pub(crate) use steps::VERBS;
-pub(crate) use vars::escape;
 pub use whatif::load_whatif;
 
 /// What the command line changes in every variant.

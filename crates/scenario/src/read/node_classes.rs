@@ -1,23 +1,23 @@
 //! Providers' node classes. An EC2NodeClass shapes the flavors of its pools, and a change to any class drifts its nodes.
 
+use churnlab_catalog::NodeClass;
+use churnlab_catalog::account::Resource;
+use churnlab_documents::Result;
+use churnlab_documents::tree::{At, Lists, Node, require};
+use churnlab_fields::UserData;
+use churnlab_k8s::karpenter::node_class_label;
+use churnlab_k8s::kinds::EC2_NODE_CLASS;
+use churnlab_k8s::labels::AWS_NODE_CLASS;
+use churnlab_plan::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
+use churnlab_plan::{Action, Feature, Manifest, ObjectRef, Selection};
 use serde_json::json;
 
 use super::class_history::Class;
 use super::normalise::{self, claim_spec_path};
 use super::reader::Reader;
 use super::references::identity;
-use crate::account::Resource;
-use crate::catalog::NodeClass;
-use crate::error::Result;
-use crate::fields::UserData;
-use crate::karpenter::node_class_label;
-use crate::labels::AWS_NODE_CLASS;
-use crate::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
-use crate::provider::{Feature, aws};
-use crate::tree::{At, Lists, Node, require};
-use crate::{Action, Manifest, ObjectRef, Selection};
 
-pub(super) const EC2: &str = aws::NODE_CLASS.name;
+pub(super) const EC2: &str = EC2_NODE_CLASS.name;
 /// The fields of its `spec` that give figures. The rest is full of shell variables, which need not be declared.
 const FIGURES: [&str; 2] = ["kubelet", "blockDeviceMappings"];
 

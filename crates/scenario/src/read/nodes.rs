@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_catalog::{Advertise, CapacityType, Flavor};
+use churnlab_documents::tree::{Node, require};
+use churnlab_documents::word::Word;
+use churnlab_documents::{Result, limits};
+use churnlab_k8s::karpenter::{NodePool, typed};
+use churnlab_k8s::labels::HOSTNAME;
+use churnlab_plan::{FixedNode, Manifest, ObjectRef, Provider, StartingNode, taint};
+
 use super::reader::Reader;
-use crate::advertise::Advertise;
-use crate::flavor::CapacityType;
-use crate::word::Word;
+use crate::grammar;
 
 use super::references::{object_ref, require_offering};
-use crate::error::Result;
-use crate::grammar;
-use crate::karpenter::{NodePool, typed};
-use crate::labels::HOSTNAME;
-use crate::tree::{Node, require};
-use crate::{FixedNode, Flavor, Manifest, ObjectRef, Provider, StartingNode, limits, taint};
 
 impl Reader<'_, '_> {
     pub(super) fn fixed_nodes(&self, written: &[Node]) -> Result<Vec<FixedNode>> {
@@ -107,8 +107,9 @@ impl Reader<'_, '_> {
         require_offering(node, named.clone().flat_map(|flavor| &flavor.offerings).collect())?;
         let given = node.read("labels", Node::labels)?.unwrap_or_default();
         let chosen = pools.get(pool.str()?).zip(named.clone().next());
-        let chosen =
-            chosen.map(|(pool, flavor)| pool.chosen_labels(flavor, &given)).unwrap_or_default();
+        let chosen = chosen
+            .map(|(pool, flavor)| churnlab_plan::chosen_labels(pool, flavor, &given))
+            .unwrap_or_default();
         if let Some((key, value)) =
             given.iter().find(|(key, value)| chosen.get(*key) != Some(value))
         {

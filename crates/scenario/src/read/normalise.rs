@@ -1,11 +1,10 @@
 //! Makes a manifest, as people write or dump it, fit for a server-side apply in the lab.
 
+use churnlab_documents::tree::{Content, Node};
+use churnlab_documents::{Result, retype};
+use churnlab_k8s::kinds::pod_path;
+use churnlab_k8s::labels::{OF_JOBS, standardise_node_keys};
 use serde_json::Value;
-
-use crate::error::Result;
-use crate::labels::{OF_JOBS, standardise_node_keys};
-use crate::tree::{Content, Node};
-use crate::{field_types, pod_path};
 
 const SERVER_FIELDS: [&str; 9] = [
     "uid",
@@ -69,7 +68,7 @@ pub(super) fn finished(object: Node, kind: &str) -> Result<Value> {
 /// Gives scalars the type that Kubernetes wants, and checks quantities while their place is still known.
 pub(super) fn typed(mut object: Node) -> Result<Value> {
     check_quantities(&object, "")?;
-    field_types::retype(&mut object);
+    retype(&mut object);
     Ok(object.to_json())
 }
 

@@ -1,11 +1,12 @@
 //! The node classes of a provider that has its own. They reach the cluster as they are written.
 
+use churnlab_catalog::account::Resource;
+use churnlab_documents::Result;
+use churnlab_documents::tree::Node;
+use churnlab_plan::{Manifest, Selection};
+
 use super::normalise;
 use super::reader::Reader;
-use crate::account::Resource;
-use crate::error::Result;
-use crate::tree::Node;
-use crate::{Manifest, Selection};
 
 impl Reader<'_, '_> {
     /// The kind that reaches the cluster, if that is not the stand-in.

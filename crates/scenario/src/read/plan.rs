@@ -2,6 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_documents::tree::{Node, require};
+use churnlab_documents::{Result, limits};
+use churnlab_k8s::format_duration;
+use churnlab_plan::{CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan, Provider};
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
@@ -13,11 +17,6 @@ use super::reader::{Mention, Reader};
 use super::variants::Variant;
 use super::vars::Vars;
 use super::{Overrides, aws_cloud, edits, left_out, versions};
-use crate::error::Result;
-use crate::tree::{Node, require};
-use crate::{
-    CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan, Provider, format_duration, limits,
-};
 
 pub(super) fn read(
     library: &mut Library,
@@ -207,6 +206,6 @@ impl Reader<'_, '_> {
 }
 
 fn start_time(node: &Node) -> Result<Timestamp> {
-    crate::start::parse(node.str()?)
+    churnlab_plan::start::parse(node.str()?)
         .ok_or_else(|| node.expected("a time in UTC, such as 10:00, Tue 10:00 or 2026-03-03 10:00"))
 }

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::Node;
+use churnlab_plan::{PodBehaviour, PodLife, PodRule};
+
 use super::reader::{Mention, Reader};
 use super::references::object_ref;
-use crate::error::Result;
-use crate::tree::Node;
-use crate::{PodBehaviour, PodLife, PodRule, grammar};
+use crate::grammar;
 
 impl Reader<'_, '_> {
     pub(super) fn pod_life(&mut self, node: &Node) -> Result<PodLife> {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_documents::tree::{At, Node};
+use churnlab_plan::{Doubt, ObjectRef};
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
@@ -9,8 +11,6 @@ use super::class_history::NodeClasses;
 use super::cloud::Cloud;
 use super::library::Library;
 use super::vars::Vars;
-use crate::tree::{At, Node};
-use crate::{Doubt, ObjectRef};
 
 /// What has been read of one variant so far.
 pub(super) struct Reader<'a, 'f> {

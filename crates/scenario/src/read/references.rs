@@ -1,11 +1,13 @@
 //! The ways that a scenario points at things: `Kind/name`, selections and globs.
 
+use churnlab_catalog::Offering;
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Node, require};
+use churnlab_k8s::kinds::Kind;
+use churnlab_plan::node_class::is_node_class;
+use churnlab_plan::{ObjectRef, Selection};
+
 use super::kinds;
-use crate::error::Result;
-use crate::kinds::Kind;
-use crate::node_class::is_node_class;
-use crate::tree::{Node, require};
-use crate::{ObjectRef, Offering, Selection};
 
 /// `Kind/name` or `Kind/namespace/name`.
 pub(super) fn object_ref(node: &Node) -> Result<ObjectRef> {
@@ -51,7 +53,7 @@ fn named(node: &Node) -> Result<Selection> {
 
 /// The positions of the names that a name or glob matches, of which there must be one.
 pub(super) fn glob(pattern: &Node, noun: &str, names: &[&str]) -> Result<Vec<usize>> {
-    crate::glob::positions(pattern.str()?, noun, names, |why| pattern.error(why))
+    churnlab_documents::glob::positions(pattern.str()?, noun, names, |why| pattern.error(why))
 }
 
 /// Fails unless the `zone` and `capacityType` of this map name some of the offerings.

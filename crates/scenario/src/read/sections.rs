@@ -1,12 +1,16 @@
 //! The keys at the top of a scenario, and of its variants.
 
+use churnlab_catalog::keys::ApiVersion;
+use churnlab_documents::shape::Shape::{
+    Count, Flag, Many, Map, Object, Record as Of, Text, Word as OneOf,
+};
+use churnlab_documents::shape::{Key, MANIFESTS, NAMES, Record, SCALARS};
+use churnlab_documents::word::Word;
+
 use super::steps::STEP;
 use crate::grammar::{
-    ApiVersion, CLOUD, CONDITIONS, KARPENTER, KUBERNETES, NODE, PODS, STARTING_NODE, ScenarioKind,
+    CLOUD, CONDITIONS, KARPENTER, KUBERNETES, NODE, PODS, STARTING_NODE, ScenarioKind,
 };
-use crate::shape::Shape::{Count, Flag, Many, Map, Object, Record as Of, Text, Word as OneOf};
-use crate::shape::{Key, MANIFESTS, NAMES, Record, SCALARS};
-use crate::word::Word;
 
 #[rustfmt::skip]
 pub(crate) static SCENARIO: Record = Record::new("scenario", &[&[

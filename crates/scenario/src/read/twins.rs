@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use churnlab_plan::Coordinate;
 use itertools::Itertools;
 use serde_json::Value;
-
-use crate::Coordinate;
 
 /// What sets one variant apart.
 pub(super) struct Traits<'a> {

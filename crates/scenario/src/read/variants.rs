@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_documents::tree::{Lists, Node};
+use churnlab_documents::{Result, has_extension, limits};
+use churnlab_plan::Coordinate;
 use serde_json::{Value, json};
 
 use super::fingerprint::Fingerprint;
 use super::references::glob;
 use super::sections::{CELL, VARIANT};
 use super::twins::Traits;
-use crate::error::Result;
-use crate::files::has_extension;
-use crate::tree::{Lists, Node};
-use crate::{Coordinate, limits};
 
 #[derive(Clone, Default)]
 pub(super) struct Variant<'a> {

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_documents::tree::{At, Content, Node, Scalar, Type};
+use churnlab_documents::{Error, Result, limits};
+use churnlab_plan::Plan;
 use serde_json::Value;
 
 use super::Overrides;
-use crate::error::{Error, Result};
-use crate::tree::{At, Content, Node, Scalar, Type};
-use crate::{Plan, limits};
 
 const INDEX: &str = "INDEX";
 /// Under these keys of a manifest, `${NAME}` is as likely to be meant for a shell.
@@ -189,11 +189,6 @@ pub(super) fn check_overrides(
         "has no such variable under `vars`"
     };
     Err(Error::new(format!("cannot set {name}: the scenario {scenario}"), None).suggest(name, used))
-}
-
-/// Text that substitution turns back into `text`.
-pub(crate) fn escape(text: &str) -> String {
-    text.replace("${", "$${")
 }
 
 fn is_name_part(c: char) -> bool {

@@ -1,9 +1,10 @@
 //! The `karpenter` and `kubernetes` sections.
 
-use crate::error::Result;
-use crate::grammar::AdmissionPlugin;
-use crate::tree::{Entry, Node};
-use crate::{KarpenterOptions, KarpenterPlan, KubernetesPlan, grammar};
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Entry, Node};
+use churnlab_plan::{KarpenterOptions, KarpenterPlan, KubernetesPlan};
+
+use crate::grammar::{self, AdmissionPlugin};
 
 /// A flag with one of these in its name reads or writes files, listens, or re-points Karpenter.
 const REFUSED: [&str; 8] =

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_k8s::labels::standard_label;
+use churnlab_plan::Manifest;
 use serde_json::Value;
 
 use super::reader::Reader;
-use crate::{Manifest, standard_label};
 
 /// A claim that says it is bound, to a volume that does not know its uid, counts as lost.
 const BINDING_MARKS: [&str; 3] = [

@@ -7,10 +7,10 @@ mod times;
 
 use std::rc::Rc;
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::{At, Source};
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::tree::{At, Source};
 pub(crate) use series::{Series, Subject};
 pub(crate) use times::Clock;
 

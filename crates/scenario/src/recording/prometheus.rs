@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use churnlab_documents::Result;
+use churnlab_documents::tree::{Node, Source, parse};
+
 use super::series::{self, Series, Subject};
 use super::times::{self, Clock};
-use crate::error::Result;
-use crate::tree::{Node, Source, parse};
 
 pub(super) fn read(source: &Rc<Source>) -> Result<(Vec<Series>, Clock)> {
     let mut all = Vec::new();

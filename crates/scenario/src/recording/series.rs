@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
+use churnlab_catalog::cells;
+use churnlab_documents::Result;
+use churnlab_documents::tree::At;
+use churnlab_k8s::kinds::KINDS;
 use itertools::Itertools;
 use regex::Regex;
-
-use crate::catalog::cells;
-use crate::error::Result;
-use crate::kinds::KINDS;
-use crate::tree::At;
 
 /// What Grafana, Prometheus and spreadsheets write where nothing was measured.
 const GAPS: [&str; 9] = ["", "-", "null", "nan", "undefined", "n/a", "#n/a", "na", "no data"];

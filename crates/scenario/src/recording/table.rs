@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use churnlab_catalog::cells::{self, is_remarks, place};
+use churnlab_documents::tree::{At, Node, Source};
+use churnlab_documents::{Error, Result};
 use csv::StringRecord;
 use indexmap::IndexMap;
 
 use super::series::{self, Series, Subject};
 use super::times::{self, Clock};
-use crate::catalog::cells::{self, is_remarks, place};
-use crate::error::{Error, Result};
-use crate::tree::{At, Node, Source};
 
 const TIME_HEADINGS: [&str; 7] = ["time", "timestamp", "datetime", "date", "ts", "at", "when"];
 const VALUE_HEADINGS: [&str; 2] = ["value", "replicas"];

@@ -1,13 +1,13 @@
 //! The times of a recording. One that names no zone is UTC.
 
+use churnlab_documents::tree::Node;
+use churnlab_documents::{Result, limits};
+use churnlab_k8s::parse_duration;
+use churnlab_plan::start;
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
-
-use crate::error::Result;
-use crate::tree::Node;
-use crate::{limits, parse_duration, start};
 
 const DAY_MILLIS: f64 = 86_400_000.0;
 /// A spreadsheet counts days, and this is 1 January 1970 to it.

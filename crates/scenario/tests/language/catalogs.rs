@@ -1,8 +1,9 @@
 use std::path::Path;
 
-use churnlab_scenario::{
-    Catalog, Error, Figures, Flavor, MemoryFiles, Overrides, Quantity, Vendor, load_from,
-};
+use churnlab_catalog::{Catalog, Figures, Flavor, Vendor};
+use churnlab_documents::{Error, MemoryFiles};
+use churnlab_k8s::Quantity;
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::json;
 
 use crate::{HEAD, load_body, loaded, plan};

@@ -1,4 +1,5 @@
-use churnlab_scenario::{Action, Flavor, Plan};
+use churnlab_catalog::Flavor;
+use churnlab_plan::{Action, Plan};
 
 use crate::expansion::assert_round_trip;
 use crate::{load_body, loaded, plan};

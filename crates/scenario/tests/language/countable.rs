@@ -1,6 +1,6 @@
 //! A condition on objects or fields that cannot exist is refused.
 
-use churnlab_scenario::{FieldTest, Op, Plan};
+use churnlab_plan::{FieldTest, Op, Plan};
 use serde_json::json;
 
 use crate::load_body;

@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 
-use churnlab_scenario::labels::{AWS_ZONE_ID, REGION};
-use churnlab_scenario::{Catalog, Flavor, amount};
+use churnlab_catalog::{Catalog, Flavor};
+use churnlab_k8s::amount;
+use churnlab_k8s::labels::{AWS_ZONE_ID, REGION};
 
 use crate::plan;
 

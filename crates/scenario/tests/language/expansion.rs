@@ -1,6 +1,6 @@
-use churnlab_scenario::{
-    Action, Condition, Disk, Overrides, Scenario, Step, discover_in, load_from, starter, to_yaml,
-};
+use churnlab_documents::{Disk, to_yaml};
+use churnlab_plan::{Action, Condition, Scenario, Step};
+use churnlab_scenario::{Overrides, discover_in, load_from, starter};
 use regex::Regex;
 
 use crate::{EVERYTHING, load_bytes, loaded, repository};

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use churnlab_scenario::{MemoryFiles, discover_in, read_documents};
+use churnlab_documents::{MemoryFiles, read_documents};
+use churnlab_scenario::discover_in;
 use serde_json::json;
 
 use crate::saving::ENCODINGS;
@@ -13,7 +14,7 @@ fn objects_read_alike_from_documents_lists_and_streams() {
     let list = json!({"items": objects, "kind": "List"});
     let others = [
         format!("{list:#}"),
-        churnlab_scenario::to_yaml(&list),
+        churnlab_documents::to_yaml(&list),
         format!("{}\n{}", objects[0], objects[1]),
     ];
     for bytes in others.iter().flat_map(|text| ENCODINGS.map(|(_, save)| save(text))) {

@@ -1,6 +1,7 @@
 //! Each limit that `docs/scenarios.md` states.
 
-use churnlab_scenario::{Disk, MemoryFiles, Overrides, documents_under, load_from};
+use churnlab_documents::{Disk, MemoryFiles, documents_under};
+use churnlab_scenario::{Overrides, load_from};
 use itertools::Itertools;
 
 use crate::load_body;

@@ -26,7 +26,9 @@ mod whatif;
 
 use std::path::{Path, PathBuf};
 
-use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, Scenario, load_from};
+use churnlab_documents::{Error, MemoryFiles};
+use churnlab_plan::{Plan, Scenario};
+use churnlab_scenario::{Overrides, load_from};
 
 const HEAD: &str = "apiVersion: churnlab/v1\nkind: Scenario\nname: test\n";
 const CLOUD: &str = "cloud: {catalog: ovh, flavors: [c3-4, b3-8]}\n";

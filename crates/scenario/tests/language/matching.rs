@@ -1,4 +1,4 @@
-use churnlab_scenario::{FieldTest, Op, Unit};
+use churnlab_plan::{FieldTest, Op, Unit};
 use serde_json::json;
 
 #[test]

@@ -1,4 +1,5 @@
-use churnlab_scenario::{Plan, amount};
+use churnlab_k8s::amount;
+use churnlab_plan::Plan;
 
 use crate::expansion::assert_round_trip;
 use crate::{load_body, loaded, plan};
@@ -87,7 +88,7 @@ fn the_arithmetic_is_the_aws_providers() {
         let scenario =
             loaded(load_body(&body(&cloud, &Vec::from_iter(specs.iter().map(String::as_str)))));
         for (pool, case @ (_, _, flavor, resource, right)) in cases[..count].iter().enumerate() {
-            let right = right.parse::<churnlab_scenario::Quantity>().unwrap().to_string();
+            let right = right.parse::<churnlab_k8s::Quantity>().unwrap().to_string();
             assert_eq!(
                 allocatable(&scenario.plans[0], pool, flavor, resource),
                 [right.as_str(); 2],

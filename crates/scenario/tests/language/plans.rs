@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use churnlab_scenario::{Action, Plan};
+use churnlab_plan::{Action, Plan};
 use serde_json::json;
 
 use crate::{CLOUD, EVERYTHING, HEAD, load_body, load_bytes, loaded, plan};

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use churnlab_scenario::{Quantity, format_duration, parse_duration, to_yaml};
+use churnlab_documents::to_yaml;
+use churnlab_k8s::{Quantity, format_duration, parse_duration};
 use proptest::collection::btree_map;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

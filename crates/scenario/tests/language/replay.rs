@@ -1,8 +1,8 @@
 use std::path::Path;
 
-use churnlab_scenario::{
-    Action, Error, MemoryFiles, Overrides, Plan, Scenario, load_from, to_yaml,
-};
+use churnlab_documents::{Error, MemoryFiles, to_yaml};
+use churnlab_plan::{Action, Plan, Scenario};
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::json;
 
 use crate::{CLOUD, HEAD, load_bytes, loaded};

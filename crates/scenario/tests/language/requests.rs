@@ -1,6 +1,6 @@
 //! The rules of `PodRequests` in k8s.io/component-helpers/resource.
 
-use churnlab_scenario::{amount, pod_requests};
+use churnlab_k8s::{amount, pod_requests};
 use serde_json::json;
 
 #[test]

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use churnlab_scenario::{MemoryFiles, Overrides, load_from, read_documents};
+use churnlab_documents::{MemoryFiles, read_documents};
+use churnlab_scenario::{Overrides, load_from};
 use itertools::{Itertools, iproduct};
 use regex::Regex;
 use serde_json::{Value, json};

@@ -1,8 +1,7 @@
 use std::collections::BTreeSet;
 
-use churnlab_scenario::{
-    Disk, Overrides, discover_in, json_schema, load_from, read_documents, with_reference_tables,
-};
+use churnlab_documents::{Disk, read_documents};
+use churnlab_scenario::{Overrides, discover_in, json_schema, load_from, with_reference_tables};
 use regex::Regex;
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! What loading drops, and what it keeps.
 
-use churnlab_scenario::fields::UserData;
-use churnlab_scenario::{Action, to_yaml};
+use churnlab_documents::to_yaml;
+use churnlab_fields::UserData;
+use churnlab_plan::Action;
 use serde_json::json;
 
 use crate::{load_body, load_bytes, loaded, plan};

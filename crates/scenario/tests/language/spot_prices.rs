@@ -1,7 +1,9 @@
 use std::path::Path;
 
-use churnlab_scenario::labels::AWS_ZONE_ID;
-use churnlab_scenario::{Error, MemoryFiles, Overrides, Plan, load_from};
+use churnlab_documents::{Error, MemoryFiles};
+use churnlab_k8s::labels::AWS_ZONE_ID;
+use churnlab_plan::Plan;
+use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
 use crate::{HEAD, load_body, plan};
@@ -57,7 +59,7 @@ fn every_form_of_the_history_gives_the_newest_linux_price() {
         format!("{answer:#}"),
         format!("# July\n{}", json!(records)),
         String::from_iter(records.iter().map(|it| format!("{:#}\n", json!({"SpotPriceHistory": [it]})))),
-        churnlab_scenario::to_yaml(&answer),
+        churnlab_documents::to_yaml(&answer),
         format!("NEXTTOKEN\tx\n{}", lines("SPOTPRICEHISTORY\t", "\t", "\n")),
         format!("|  DescribeSpotPriceHistory  |\n+---+\n|| {} ||\n|+--+--+|\n{}|+--+--+|\n", HEADINGS.join(" | "), lines("|| ", " | ", " ||\n")),
         format!("{}\n{}", HEADINGS.join(","), lines("", ",", "\n")),

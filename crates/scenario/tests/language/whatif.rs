@@ -1,8 +1,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use churnlab_scenario::whatif::{Change, Edit, Experiment, Importer, Input, Question};
-use churnlab_scenario::{DoubtKind, Error, MemoryFiles, Overrides, Plan, load_whatif, to_yaml};
+use churnlab_documents::{Error, MemoryFiles, to_yaml};
+use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question};
+use churnlab_plan::{DoubtKind, Plan};
+use churnlab_scenario::{Overrides, load_whatif};
 
 use crate::{CLOUD, HEAD, load_bytes, loaded};
 

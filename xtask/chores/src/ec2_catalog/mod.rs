@@ -13,7 +13,7 @@ use anyhow::Context;
 use sources::Sources;
 
 const USAGE: &str = "\
-Write crates/scenario/catalogs/ec2.yaml and ec2.csv
+Write crates/catalog/catalogs/ec2.yaml and ec2.csv
 
 Usage: cargo xtask ec2-catalog MOTO PROVIDER
 
@@ -48,7 +48,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         table += &(Vec::from_iter(row.iter().map(|(_, cell)| cell.as_str())).join(",") + "\n");
     }
     for (name, text) in [("ec2.yaml", header(&sources, &headings)), ("ec2.csv", table)] {
-        let path = xtask::repository().join("crates/scenario/catalogs").join(name);
+        let path = xtask::repository().join("crates/catalog/catalogs").join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     eprintln!("wrote {} instance types, at the prices of {}", rows.len(), sources.price_date);

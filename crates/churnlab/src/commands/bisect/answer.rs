@@ -1,7 +1,7 @@
 //! What the probes found, in words and as JSON.
 
+use churnlab_plan::Scenario;
 use churnlab_results::Summary;
-use churnlab_scenario::Scenario;
 use churnlab_toolchain::{KarpenterSource, Version};
 use serde::Serialize;
 use serde_json::json;

@@ -7,8 +7,8 @@ use std::time::Instant;
 use churnlab_diagnosis::Finding;
 use churnlab_explore::hunt::{CaseSource, Corpus, case};
 use churnlab_journal::JOURNAL_FILE;
+use churnlab_plan::{FindingKind, Scenario};
 use churnlab_results::{Run, Shard, Summary};
-use churnlab_scenario::{FindingKind, Scenario};
 
 use super::Args;
 use super::state::HuntState;

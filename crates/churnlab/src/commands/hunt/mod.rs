@@ -8,8 +8,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use churnlab_explore::hunt::CaseSource;
+use churnlab_k8s::parse_duration;
+use churnlab_plan::Provider;
 use churnlab_results::Shard;
-use churnlab_scenario::{Provider, parse_duration};
 use churnlab_text::{experiment, printable};
 
 use crate::output::{self, Format};

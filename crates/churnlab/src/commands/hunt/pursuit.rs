@@ -4,10 +4,11 @@ use std::fs;
 
 use anyhow::Context;
 use churnlab_diagnosis::Finding;
+use churnlab_documents::to_yaml;
 use churnlab_explore::hunt::ingredients;
 use churnlab_explore::shrink::Trial;
+use churnlab_plan::{FindingKind, Plan, Scenario};
 use churnlab_report::RunFolder;
-use churnlab_scenario::{FindingKind, Plan, Scenario, to_yaml};
 use churnlab_text::printable;
 use serde_json::json;
 
@@ -98,7 +99,7 @@ impl Hunter<'_> {
         }
         let bundle = folder.join("bundle");
         let run = RunFolder::open(&violation.run)?;
-        match churnlab_report::export_judged(&run, &shown.summary, None, &bundle) {
+        match churnlab_bundle::export(&run, &shown.summary, None, &bundle) {
             Ok(files) => {
                 warn_of_exposed_variables(&run, &bundle, &files)?;
                 violation.bundle = Some(bundle);
@@ -145,9 +146,8 @@ impl Pursuit<'_> {
 /// Makes the finding the symptom.
 fn ask_about(plan: &mut Plan, finding: FindingKind) {
     for condition in &mut plan.criteria.symptom {
-        if let churnlab_scenario::Subject::Probe(churnlab_scenario::Probe::Finding {
-            kind, ..
-        }) = &mut condition.subject
+        if let churnlab_plan::Subject::Probe(churnlab_plan::Probe::Finding { kind, .. }) =
+            &mut condition.subject
         {
             *kind = finding;
         }

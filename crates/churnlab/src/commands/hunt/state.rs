@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use churnlab_journal::read_json;
+use churnlab_plan::{FindingKind, Unit};
 use churnlab_results::Shard;
-use churnlab_scenario::{FindingKind, Unit};
 use churnlab_text::{counted, listed, shell_word};
 use serde::{Deserialize, Serialize};
 

@@ -5,8 +5,11 @@ mod live;
 
 use std::path::{Path, PathBuf};
 
+use churnlab_catalog::Catalog;
+use churnlab_documents::{Disk, documents_under};
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
-use churnlab_scenario::{Catalog, Disk, Provider, USUAL_AWS_PROVIDER, documents_under};
+use churnlab_plan::{Feature, Provider};
+use churnlab_scenario::USUAL_AWS_PROVIDER;
 use churnlab_text::{printable, shell_word};
 use churnlab_toolchain::{Codebase, Version, nearest_release};
 use clap::builder::PossibleValuesParser;
@@ -83,7 +86,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
     };
     folder::check_free(&args.out, [SCENARIO_FILE], args.force)?;
     let mut dump = Dump::new(args.anonymize);
-    if args.provider == Some(Provider::Aws) && options.advertise.is_some() {
+    if args.provider.is_some_and(|provider| !provider.supports(Feature::AdvertiseRule))
+        && options.advertise.is_some()
+    {
         refuse!("--advertise does not apply to --provider aws, which works out its own figures");
     }
     if let Some(provider) = args.provider {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use churnlab_explore::predict::unhostable;
+use churnlab_plan::whatif::Experiment;
+use churnlab_plan::{Facts, Plan};
 use churnlab_results::{CostLimit, Gate, Waiver};
-use churnlab_scenario::whatif::Experiment;
-use churnlab_scenario::{Facts, Plan};
 
 /// Karpenter has had many chances to remove a node of this age.
 const OLD: Duration = Duration::from_hours(1);

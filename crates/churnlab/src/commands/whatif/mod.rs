@@ -5,12 +5,12 @@ mod gate;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use churnlab_documents::{Disk, documents_under, limits};
 use churnlab_import::karpenter_of;
+use churnlab_k8s::parse_duration;
+use churnlab_plan::whatif::{Change, Edit, Importer, Input, Question};
 use churnlab_results::ExpectMode;
-use churnlab_scenario::whatif::{Change, Edit, Importer, Input, Question};
-use churnlab_scenario::{
-    Disk, MOST_FILE_BYTES, Overrides, documents_under, load_whatif, parse_duration,
-};
+use churnlab_scenario::{Overrides, load_whatif};
 use churnlab_toolchain::KarpenterSource;
 
 use super::import::release_for_tag;
@@ -172,6 +172,6 @@ fn variant_name(stem: &str) -> String {
 }
 
 fn input(path: &Path) -> anyhow::Result<Input> {
-    let (name, bytes) = read_input(path, MOST_FILE_BYTES as u64)?;
+    let (name, bytes) = read_input(path, limits::FILE_BYTES as u64)?;
     Ok(Input { path: name.to_owned(), bytes })
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use churnlab_scenario::{
-    Catalog, Disk, Figures, Flavor, Overrides, Quantity, USUAL_AWS_PROVIDER, load_from,
-};
+use churnlab_catalog::{Catalog, Figures, Flavor};
+use churnlab_documents::Disk;
+use churnlab_k8s::Quantity;
+use churnlab_scenario::{Overrides, USUAL_AWS_PROVIDER, load_from};
 use serde_json::{Value, json};
 
 use super::lab;
 use crate::support::entries;
 
 fn class(spec: Value) -> Value {
-    let mut class = churnlab_scenario::Provider::Aws.profile().usual_class("default");
+    let mut class = churnlab_plan::Provider::Aws.profile().usual_class("default");
     class["spec"].as_object_mut().unwrap().extend(spec.as_object().unwrap().clone());
     class
 }

@@ -128,7 +128,7 @@ fn misses(seed: u64) -> Vec<String> {
         "cloud": {"boot": "5s", "flavors": flavors()}, "setup": set_ups.concat(), "steps": [{"wait": "50s"}],
     });
     let plans = churnlab_scenario::load_from(
-        &churnlab_scenario::Disk,
+        &churnlab_documents::Disk,
         &lab.write("agreement.json", scenario.to_string()),
         &Overrides::default(),
     )

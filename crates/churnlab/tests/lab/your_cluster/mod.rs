@@ -8,7 +8,7 @@ mod round_trip;
 
 use std::fs;
 
-use churnlab_scenario::read_documents;
+use churnlab_documents::read_documents;
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ pub(crate) fn shortened(lab: &Lab, folder: &str, steps: &str) -> String {
         read_documents(&file, &fs::read(lab.path(&file)).unwrap()).unwrap().remove(0);
     let steps = read_documents("steps", format!("steps: {steps}").as_bytes()).unwrap().remove(0);
     scenario["variants"] = serde_json::json!([{"name": "short", "steps": steps["steps"]}]);
-    lab.write(&file, churnlab_scenario::to_yaml(&scenario));
+    lab.write(&file, churnlab_documents::to_yaml(&scenario));
     file
 }
 

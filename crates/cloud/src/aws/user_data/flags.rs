@@ -1,6 +1,7 @@
 //! The kubelet's flags, and the bootstrap scripts of AL2 and Windows that pass them on.
 
-use churnlab_scenario::{Labels, Quantity};
+use churnlab_k8s::Quantity;
+use churnlab_k8s::labels::Labels;
 
 use super::startup::{Startup, Unreadable, count, invalid, reserved, taint};
 

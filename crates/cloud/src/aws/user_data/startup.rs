@@ -1,6 +1,9 @@
 //! What user data makes of a machine.
 
-use churnlab_scenario::{Ec2Boot, Labels, NATIVE_RESOURCES, Resources, Taint};
+use churnlab_catalog::Ec2Boot;
+use churnlab_k8s::labels::Labels;
+use churnlab_k8s::{NATIVE_RESOURCES, Resources};
+use churnlab_plan::Taint;
 use serde_json::Value;
 
 #[derive(Debug, Default)]

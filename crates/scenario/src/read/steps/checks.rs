@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
+use churnlab_documents::Result;
+use churnlab_documents::shape::Shape::{Duration as Period, Word as OneOf};
+use churnlab_documents::shape::{Key, Record};
+use churnlab_documents::tree::{Entry, Node};
+use churnlab_documents::word::Word;
+use churnlab_plan::words::Settling;
+use churnlab_plan::{Action, Condition};
 use churnlab_text::nearest;
 
 use super::DEFAULT_TIMEOUT;
-use crate::error::Result;
-use crate::grammar::{SUBJECTS, Settling};
+use crate::grammar::SUBJECTS;
 use crate::read::conditions::Setting;
 use crate::read::reader::Reader;
-use crate::shape::Shape::{Duration as Period, Word as OneOf};
-use crate::shape::{Key, Record};
-use crate::tree::{Entry, Node};
-use crate::word::Word;
-use crate::{Action, Condition};
 
 const MINUTE: Duration = Duration::from_secs(60);
 

@@ -9,17 +9,17 @@ mod run;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::reader::Reader;
-use crate::error::Result;
-use crate::fault::A_FAULT;
-use crate::grammar::{CLOUD, CONDITIONS, Component, Measure};
-use crate::shape::Shape::{
-    Count, Duration as Period, Either, Many, Map, Object, Record as Of, Text, Word as OneOf,
+use churnlab_documents::Result;
+use churnlab_documents::shape::Shape::{
+    self, Count, Duration as Period, Either, Many, Map, Object, Record as Of, Text, Word as OneOf,
 };
-use crate::shape::{Key, MANIFESTS, Record, Shape};
-use crate::tree::{Entry, Node};
-use crate::word::Word;
-use crate::{Action, Step};
+use churnlab_documents::shape::{Key, MANIFESTS, Record};
+use churnlab_documents::tree::{Entry, Node};
+use churnlab_documents::word::Word;
+use churnlab_plan::{A_FAULT, Action, Step};
+
+use super::reader::Reader;
+use crate::grammar::{CLOUD, CONDITIONS, Component, Measure};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 

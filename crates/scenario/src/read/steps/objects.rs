@@ -1,19 +1,19 @@
 //! The steps that create, change and delete objects.
 
+use churnlab_documents::Result;
+use churnlab_documents::shape::Shape::{Count, Either, Object, Text, Word as OneOf};
+use churnlab_documents::shape::{Key, Record};
+use churnlab_documents::tree::{Entry, Node};
+use churnlab_documents::word::Word;
+use churnlab_k8s::kinds::KINDS;
+use churnlab_plan::{Action, Pin, PinBy, PinRule, Selection};
 use itertools::Itertools;
 
-use crate::error::Result;
 use crate::grammar::SELECTION;
-use crate::kinds::KINDS;
 use crate::read::edits::patch_body;
 use crate::read::reader::Reader;
 use crate::read::references::{object_ref, selection};
 use crate::read::{node_classes, normalise};
-use crate::shape::Shape::{Count, Either, Object, Text, Word as OneOf};
-use crate::shape::{Key, Record};
-use crate::tree::{Entry, Node};
-use crate::word::Word;
-use crate::{Action, Pin, PinBy, PinRule, Selection};
 
 #[rustfmt::skip]
 pub(super) static PATCH: Record = Record::new("patch", &[&[

@@ -2,16 +2,19 @@
 
 use std::time::Duration;
 
+use churnlab_documents::shape::Shape::{
+    Count, Duration as Period, Many, Record as Of, Word as OneOf,
+};
+use churnlab_documents::shape::{Key, Record};
+use churnlab_documents::tree::Node;
+use churnlab_documents::word::Word;
+use churnlab_documents::{Result, limits};
+use churnlab_plan::words::Arrivals;
+use churnlab_plan::{RandomArrivals, Round, Step};
+
 use super::STEP;
-use crate::error::Result;
-use crate::grammar::Arrivals;
 use crate::read::library::too_large;
 use crate::read::reader::Reader;
-use crate::shape::Shape::{Count, Duration as Period, Many, Record as Of, Word as OneOf};
-use crate::shape::{Key, Record};
-use crate::tree::Node;
-use crate::word::Word;
-use crate::{RandomArrivals, Round, Step, limits};
 
 #[rustfmt::skip]
 pub(super) static REPEAT: Record = Record::new("repeat", &[&[

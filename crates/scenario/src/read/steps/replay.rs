@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
+use churnlab_documents::tree::Node;
+use churnlab_documents::{Result, limits};
+use churnlab_k8s::format_duration;
+use churnlab_k8s::kinds::Kind;
+use churnlab_plan::{Action, ObjectRef, Round, Step};
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use crate::error::Result;
-use crate::kinds::Kind;
 use crate::read::reader::Reader;
 use crate::recording::{Clock, Series, Subject};
-use crate::tree::Node;
-use crate::{Action, ObjectRef, Round, Step, format_duration, limits};
 
 pub(super) fn replay(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Vec<Action>> {
     let recording = reader.library.recording(node)?;

@@ -1,14 +1,15 @@
 //! The steps that act on the run itself.
 
+use churnlab_documents::Result;
+use churnlab_documents::shape::Shape::{Duration, Flag, Map, Text};
+use churnlab_documents::shape::{Key, Record, SCALARS};
+use churnlab_documents::tree::Node;
+use churnlab_plan::Action;
+
 use super::DEFAULT_TIMEOUT;
-use crate::Action;
-use crate::error::Result;
 use crate::grammar::Component;
 use crate::read::reader::Reader;
 use crate::read::versions::{karpenter_options, karpenter_version};
-use crate::shape::Shape::{Duration, Flag, Map, Text};
-use crate::shape::{Key, Record, SCALARS};
-use crate::tree::Node;
 
 #[rustfmt::skip]
 pub(super) static RESTART: Record = Record::new("restart", &[&[

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_k8s::kinds::{Kind, pod_path};
+use churnlab_plan::whatif::{ADMITTED, TEMPLATE_MARK, lost_claim};
 use serde_json::{Value, json};
-
-use crate::kinds::Kind;
-use crate::pod_path;
-use crate::whatif::{ADMITTED, TEMPLATE_MARK, lost_claim};
 
 /// A manifest without `replicas` leaves them to an autoscaler, whose count the scenario has.
 pub(super) fn replicas(new: &mut Value, today: &Value) {

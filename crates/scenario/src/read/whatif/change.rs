@@ -3,6 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use churnlab_documents::tree::Node;
+use churnlab_fields::{KindUse, Untested};
+use churnlab_k8s::kinds::{Kind, pods_at_once};
+use churnlab_k8s::labels::Labels;
+use churnlab_k8s::{ABSENT_DRIVER, format_duration};
+use churnlab_plan::node_class::is_node_class;
+use churnlab_plan::whatif::{Importer, PERIODIC, USUAL_JOB};
+use churnlab_plan::{Doubt, Manifest, ObjectRef, Plan, PodBehaviour, PodRule};
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
@@ -11,15 +19,6 @@ use super::documents::{Document, Documents};
 use super::doubts::QUOTA;
 use super::today::Today;
 use super::{carry, doubts, references, unreached};
-use crate::fields::{self, KindUse, Untested};
-use crate::kinds::Kind;
-use crate::node_class::is_node_class;
-use crate::tree::Node;
-use crate::whatif::{Importer, PERIODIC, USUAL_JOB};
-use crate::{
-    ABSENT_DRIVER, Doubt, Labels, Manifest, ObjectRef, Plan, PodBehaviour, PodRule,
-    format_duration, pods_at_once,
-};
 
 const SHOWN: usize = 4;
 
@@ -46,7 +45,7 @@ pub(super) struct Delta {
 }
 
 impl Comparison<'_> {
-    pub(super) fn delta(&self) -> crate::error::Result<Delta> {
+    pub(super) fn delta(&self) -> churnlab_documents::Result<Delta> {
         let mut delta = Delta::default();
         for (name, document) in &self.head.objects {
             let base = self.base.and_then(|base| base.objects.get(name));
@@ -77,7 +76,7 @@ impl Comparison<'_> {
             None => self.today.untested(name),
         };
         delta.doubts.extend(doubts::of_untested(name, head, &marks, self.base.is_some()));
-        let usage = fields::use_of(head);
+        let usage = churnlab_fields::use_of(head);
         if usage != KindUse::Listed {
             delta.doubts.extend(self.settings_doubt(name, base, Some(head)));
             let is_cut = usage == KindUse::Harmless || self.today.is_abridged && name.kind != QUOTA;
@@ -198,7 +197,7 @@ impl Comparison<'_> {
     fn delete(&self, name: &ObjectRef, base: &Value, delta: &mut Delta) {
         let today = self.today.objects.get(name);
         let is_in_the_lab = Kind::find(&name.kind).is_some() || is_node_class(&name.kind);
-        match fields::use_of(base) {
+        match churnlab_fields::use_of(base) {
             KindUse::Harmless => {
                 delta.doubts.extend(references::of_deletion(name, self.head));
                 return delta.doubts.extend(self.settings_doubt(name, Some(base), None));
@@ -228,7 +227,11 @@ impl Comparison<'_> {
     fn survivors_in(&self, namespace: &str) -> Vec<&ObjectRef> {
         let inside =
             self.today.objects.keys().filter(|name| name.namespace.as_deref() == Some(namespace));
-        inside.filter(|name| crate::pod_path(&name.kind).is_some() && !self.deletes(name)).collect()
+        inside
+            .filter(|name| {
+                churnlab_k8s::kinds::pod_path(&name.kind).is_some() && !self.deletes(name)
+            })
+            .collect()
     }
 
     fn deletes(&self, name: &ObjectRef) -> bool {
@@ -273,12 +276,15 @@ impl Comparison<'_> {
 }
 
 fn marks_of(object: &Value) -> BTreeMap<String, String> {
-    fields::untested(object).into_iter().map(|(path, Untested { mark, .. })| (path, mark)).collect()
+    churnlab_fields::untested(object)
+        .into_iter()
+        .map(|(path, Untested { mark, .. })| (path, mark))
+        .collect()
 }
 
 /// What decides whether two versions of an object differ. An object's own labels count only where something selects by them.
 fn comparable(object: &Value, kind: &str) -> Value {
-    let mut plain = fields::plain(object, kind);
+    let mut plain = churnlab_fields::plain(object, kind);
     if let Some(fields) = plain.as_object_mut() {
         let is_selected =
             ["Pod", "Namespace", "NodeClaim", "StorageClass", "PersistentVolume"].contains(&kind);
@@ -290,7 +296,7 @@ fn comparable(object: &Value, kind: &str) -> Value {
 /// What is left of an object without the fields that only replace its pods or nodes.
 fn unmarked(object: &Value) -> Value {
     let kind = object["kind"].as_str().unwrap_or_default();
-    comparable(&fields::honoured(object, kind), kind)
+    comparable(&churnlab_fields::honoured(object, kind), kind)
 }
 
 impl Delta {

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use churnlab_k8s::parse_duration;
+use churnlab_plan::whatif::KarpenterReading;
+use churnlab_plan::{Doubt, DoubtKind, KarpenterPlan, ObjectRef};
 use churnlab_text::listed;
 use serde_json::{Value, json};
 
 use super::today::Today;
-use crate::whatif::KarpenterReading;
-use crate::{Doubt, DoubtKind, KarpenterPlan, ObjectRef, parse_duration};
 
 const BATCH_WINDOWS: [&str; 2] = ["batch-idle-duration", "batch-max-duration"];
 /// A batch delays a launch by its window and does nothing else. Up to this long, that is well within the gate's patience.

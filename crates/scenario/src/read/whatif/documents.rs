@@ -2,19 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_documents::tree::{At, Content, Node, parse};
+use churnlab_documents::{Error, Result, retype};
+use churnlab_fields::KindUse;
+use churnlab_plan::ObjectRef;
+use churnlab_plan::whatif::Input;
 use churnlab_text::nearest;
 use serde_json::{Value, json};
 
-use crate::ObjectRef;
-use crate::error::{Error, Result};
-use crate::field_types::retype;
-use crate::fields::{self, KindUse};
 use crate::read::library::Library;
 use crate::read::references::{is_namespaced, name_of};
 use crate::read::vars::Vars;
 use crate::read::{kinds, normalise};
-use crate::tree::{At, Content, Node, parse};
-use crate::whatif::Input;
 
 pub(super) struct Document {
     pub(super) at: At,
@@ -61,7 +60,7 @@ impl Document {
     fn read(mut node: Node, namespace: Option<&str>) -> Result<(ObjectRef, Self)> {
         kinds::classify(&node)?;
         let kind = node.need("kind")?.text()?;
-        let is_listed = !fields::record(&kind).is_empty();
+        let is_listed = !churnlab_fields::record(&kind).is_empty();
         // A Helm hook may have only a prefix for its name, and a Kustomization need have none.
         let prefix = node.find(&["metadata", "generateName"]).and_then(Node::as_str);
         let made_up = prefix
@@ -96,13 +95,16 @@ impl Document {
 
     /// Refuses a bad quantity, and a field that is one slip away from a real one. The API server judges any other that the table lacks.
     pub(super) fn check(&self, base: Option<&Self>) -> Result<()> {
-        if fields::use_of(&self.object) != KindUse::Listed {
+        if churnlab_fields::use_of(&self.object) != KindUse::Listed {
             return Ok(());
         }
         normalise::typed(self.node.clone())?;
         // An import drops their sizes, so the API server would not see this.
         let claims = |set: &Self| {
-            fields::plain(&set.object["spec"]["volumeClaimTemplates"], "PersistentVolumeClaim")
+            churnlab_fields::plain(
+                &set.object["spec"]["volumeClaimTemplates"],
+                "PersistentVolumeClaim",
+            )
         };
         if self.object["kind"] == "StatefulSet"
             && base.is_some_and(|base| claims(base) != claims(self))
@@ -112,7 +114,7 @@ impl Document {
                 .error("Kubernetes refuses any change to a StatefulSet's `volumeClaimTemplates`")
                 .without_excerpt());
         }
-        for field in fields::unlisted(&self.object) {
+        for field in churnlab_fields::unlisted(&self.object) {
             let key = field.path.last().map_or("", String::as_str);
             if let Some(meant) = nearest(key, field.siblings) {
                 let at = place_of(&self.node, &field.path).unwrap_or(&self.at);
@@ -131,7 +133,9 @@ impl Document {
             && let Some(claim) =
                 object.pointer_mut("/spec/template/spec").and_then(Value::as_object_mut)
         {
-            claim.entry("nodeClassRef").or_insert_with(|| crate::node_class::reference("default"));
+            claim
+                .entry("nodeClassRef")
+                .or_insert_with(|| churnlab_plan::node_class::reference("default"));
         }
         if object["metadata"]["namespace"].is_string() {
             object["metadata"]["namespace"] = json!("default");

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_fields::{KindUse, Untested};
+use churnlab_k8s::kinds::{pod_path, pods_at_once};
+use churnlab_plan::{Doubt, DoubtKind, ObjectRef};
 use churnlab_text::listed;
 use serde_json::Value;
-
-use crate::fields::{self, KindUse, Untested};
-use crate::{Doubt, DoubtKind, ObjectRef, pod_path, pods_at_once};
 
 /// An import leaves quotas out, but the real controller enforces one that a change brings.
 pub(super) const QUOTA: &str = "ResourceQuota";
@@ -34,10 +34,10 @@ pub(super) fn of_untested(
     earlier: &BTreeMap<String, String>,
     has_base: bool,
 ) -> Option<Doubt> {
-    let now = fields::untested(head);
+    let now = churnlab_fields::untested(head);
     let paths: BTreeSet<_> = earlier
         .keys()
-        .filter(|path| !crate::whatif::is_lost_claim(path))
+        .filter(|path| !churnlab_plan::whatif::is_lost_claim(path))
         .chain(now.keys())
         .collect();
     let differs = |path: &&String| earlier.get(*path) != now.get(*path).map(|field| &field.mark);
@@ -45,7 +45,7 @@ pub(super) fn of_untested(
     if changed.is_empty() || name.kind == QUOTA {
         return None;
     }
-    if fields::use_of(head) != KindUse::Listed {
+    if churnlab_fields::use_of(head) != KindUse::Listed {
         return Some(of_kind(name, has_base));
     }
     let detail =
@@ -88,7 +88,7 @@ pub(super) fn of_demand(
     [today, new]: [&Value; 2],
     earlier: &BTreeMap<String, String>,
 ) -> Option<Doubt> {
-    let untested = fields::untested(head);
+    let untested = churnlab_fields::untested(head);
     let is_as_before = |path: &String, field: &Untested| earlier.get(path) == Some(&field.mark);
     let deciding =
         untested.iter().filter(|(path, field)| field.decides_fit && is_as_before(path, field));
@@ -105,7 +105,7 @@ pub(super) fn of_demand(
 pub(super) fn asks_for_more(today: &Value, new: &Value) -> bool {
     let pod = |object: &Value| {
         let pod = object.pointer(pod_path(object["kind"].as_str()?)?)?;
-        Some(fields::plain(&fields::honoured(&pod["spec"], "PodSpec"), "PodSpec"))
+        Some(churnlab_fields::plain(&churnlab_fields::honoured(&pod["spec"], "PodSpec"), "PodSpec"))
     };
     pods_at_once(new) > pods_at_once(today) || pod(today) != pod(new)
 }

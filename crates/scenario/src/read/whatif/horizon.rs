@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::karpenter::{ClaimSpec, NodePool, typed};
-use crate::{Doubt, DoubtKind, Manifest, ObjectRef, format_duration};
+use churnlab_k8s::format_duration;
+use churnlab_k8s::karpenter::{ClaimSpec, NodePool, typed};
+use churnlab_plan::{Doubt, DoubtKind, Manifest, ObjectRef};
 
 /// A quiet day takes up to a few minutes. What lies further off is not tested unless `--for` asks for it.
 const LONGEST_UNASKED: Duration = Duration::from_hours(24);

@@ -14,16 +14,16 @@ mod unreached;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use churnlab_documents::tree::{Content, Node};
+use churnlab_documents::{Error, Files, Result, limits};
+use churnlab_plan::whatif::{Change, Edit, Experiment, Question, ROLLOUT, STEADY, TODAY};
+use churnlab_plan::{Criteria, Identity};
 use serde_json::{Value, json};
 
 use super::library::Library;
 use super::variants::{self, Variant};
 use super::vars::Vars;
 use super::{Overrides, finish, left_out, open, plan};
-use crate::error::{Error, Result};
-use crate::tree::{Content, Node};
-use crate::whatif::{Change, Edit, Experiment, Question, ROLLOUT, STEADY, TODAY};
-use crate::{Criteria, Files, Identity, limits};
 use change::Comparison;
 use documents::Documents;
 use timeline::{Draft, MARK};

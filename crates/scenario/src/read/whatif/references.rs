@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_k8s::kinds::pod_path;
+use churnlab_plan::{Doubt, DoubtKind, ObjectRef};
 use churnlab_text::listed;
 use serde_json::Value;
 
 use super::documents::Documents;
 use super::doubts::{SHOWN, doubt};
-use crate::{Doubt, DoubtKind, ObjectRef, pod_path};
 
 /// Each key of a pod's `spec` that names another object, with that object's kind and the key of its name.
 #[rustfmt::skip]

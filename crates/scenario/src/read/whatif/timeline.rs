@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use churnlab_documents::{Error, Result, limits};
+use churnlab_k8s::format_duration;
+use churnlab_k8s::karpenter::{NodePool, typed};
+use churnlab_plan::whatif::{AFTER, ROLLOUT, STEADY};
+use churnlab_plan::{Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject};
+
 use super::horizon::Horizon;
-use crate::error::{Error, Result};
-use crate::karpenter::{NodePool, typed};
-use crate::whatif::{AFTER, ROLLOUT, STEADY};
-use crate::{
-    Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject, format_duration,
-    limits,
-};
 
 /// Begins the names of the phases until the scenario's own are gone, which may be called the same.
 pub(super) const MARK: &str = "churnlab-whatif-";
@@ -79,7 +78,7 @@ pub(super) fn finish(
     let lead = |draft: &Draft| {
         let mut steps = draft.building.clone();
         steps.extend([settle(&draft.before(), ""), settle(&draft.after(), "")]);
-        crate::extent::length(&steps)
+        churnlab_plan::length_of(&steps)
     };
     let is_dated = drafts.iter().any(|it| it.plan.start.is_some() && !it.load.is_empty());
     let load_at = drafts.iter().map(lead).max().filter(|_| is_dated);
@@ -105,7 +104,7 @@ fn assemble(
     let [before_change, after_change, after_load] =
         settles.map(|(objects, when)| settle(objects, when));
     let has_own_length = draft.load.iter().any(|it| matches!(it.action, Action::Repeat(_)));
-    let load_length = crate::extent::length(&draft.load);
+    let load_length = churnlab_plan::length_of(&draft.load);
     let usual =
         if has_own_length && !load_length.is_zero() { Duration::ZERO } else { USUALLY_MEASURED };
     let asked = measured.unwrap_or(usual);

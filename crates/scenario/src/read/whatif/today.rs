@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_documents::tree::Node;
+use churnlab_fields::Untested;
+use churnlab_plan::whatif::LeftOut;
+use churnlab_plan::{Manifest, ObjectRef, Plan, Step, node_class};
 use serde_json::Value;
 
 use super::timeline::Draft;
-use crate::fields::{self, Untested};
 use crate::read::normalise;
-use crate::tree::Node;
-use crate::whatif::LeftOut;
-use crate::{Manifest, ObjectRef, Plan, Step, node_class};
 
 pub(super) struct Today<'a> {
     pub(super) plan: &'a Plan,
@@ -55,7 +55,7 @@ impl<'a> Today<'a> {
 
     /// The marks of what is untested in an object, by path, whether or not an import has kept it.
     pub(super) fn untested(&self, name: &ObjectRef) -> BTreeMap<String, String> {
-        let kept = self.objects.get(name).map(fields::untested).unwrap_or_default();
+        let kept = self.objects.get(name).map(churnlab_fields::untested).unwrap_or_default();
         let mut marks: BTreeMap<_, _> =
             kept.into_iter().map(|(path, Untested { mark, .. })| (path, mark)).collect();
         // An object of a kind that the lab does not know may have no namespace.

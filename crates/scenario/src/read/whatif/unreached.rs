@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use churnlab_fields::UserData;
+use churnlab_k8s::kinds::{pod_path, pods_at_once};
+use churnlab_plan::{Doubt, DoubtKind, ObjectRef};
 use churnlab_text::listed;
 use serde_json::Value;
 
 use super::doubts::{BY_OTHER_MEANS, QUOTA, SHOWN, asks_for_more, doubt};
 use super::today::Today;
-use crate::fields::{self, UserData};
-use crate::{Doubt, DoubtKind, ObjectRef, pod_path, pods_at_once};
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -80,7 +81,7 @@ pub(super) fn of_admission(
 
 /// What a LimitRange gives a container that requests nothing, by resource.
 fn defaults(range: Option<&Value>) -> BTreeMap<String, Value> {
-    let plain = range.map(|range| fields::plain(range, "LimitRange")).unwrap_or_default();
+    let plain = range.map(|range| churnlab_fields::plain(range, "LimitRange")).unwrap_or_default();
     let limits = plain["spec"]["limits"].as_array().into_iter().flatten();
     let of_containers = limits.filter(|limit| limit["type"] == "Container");
     let last_wins = of_containers.flat_map(|limit| {
@@ -199,7 +200,7 @@ pub(super) fn of_privileges(
         ObjectRef { kind: "Namespace".to_owned(), namespace: None, name: name.namespace.clone()? };
     let level =
         today.untested(&namespace).remove("metadata.labels.pod-security.kubernetes.io/enforce")?;
-    let is_open = level == fields::mark(&["privileged"].into());
+    let is_open = level == churnlab_fields::mark(&["privileged"].into());
     (!is_open && is_privileged(head) && !base.is_some_and(is_privileged)).then(|| {
         let detail =
             "Its pods reach into their node, in a namespace that enforces Pod Security.".to_owned();

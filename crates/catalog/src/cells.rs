@@ -1,0 +1,80 @@
+//! Rows and numbers of a spreadsheet, however it was saved.
+
+use std::rc::Rc;
+
+use churnlab_documents::tree::{At, Node, Source};
+use churnlab_documents::{Error, Result};
+use csv::{ReaderBuilder, StringRecord, Trim};
+
+/// Columns for people, as is any whose heading starts with `#`. Any other unknown heading may be a slip.
+const REMARKS: [&str; 7] =
+    ["note", "notes", "comment", "comments", "remark", "remarks", "description"];
+
+pub fn is_remarks(heading: &str) -> bool {
+    heading.starts_with('#') || REMARKS.iter().any(|name| name.eq_ignore_ascii_case(heading))
+}
+
+/// What the commas in a table's numbers are for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Commas {
+    Absent,
+    Ambiguous,
+    /// One of them, as in `0,05`, cannot be for thousands.
+    Decimal,
+}
+
+impl Commas {
+    pub(crate) fn of<'a>(numbers: impl Iterator<Item = &'a str>) -> Self {
+        let sort = |cell| thousands(cell).map_or(Self::Decimal, |_| Self::Ambiguous);
+        numbers.filter(|cell| cell.contains(',')).map(sort).max().unwrap_or(Self::Absent)
+    }
+
+    /// Whether they show the mark in this number to be for decimals.
+    pub(crate) fn settle(self, cell: &str) -> bool {
+        self == Self::Absent || (self == Self::Decimal && cell.contains(','))
+    }
+}
+
+/// The header, which may come after a title, and the rows below it that are neither blank nor the header again.
+pub fn split(
+    text: &str,
+    is_header: impl Fn(&StringRecord) -> bool,
+) -> Option<(StringRecord, impl Iterator<Item = StringRecord>)> {
+    b",;\t|".iter().find_map(|delimiter| {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(*delimiter).has_headers(false).flexible(true).trim(Trim::All);
+        let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
+        let header = rows.find(&is_header)?;
+        Some((header.clone(), rows.filter(move |row| !row.as_slice().is_empty() && *row != header)))
+    })
+}
+
+/// A record's own position is that of any blank lines before it.
+pub fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
+    let (line, start) =
+        row.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
+    let breaks = source.text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte));
+    At::new(source, line + breaks.filter(|byte| *byte == b'\n').count(), 0, heading)
+}
+
+pub fn without_heading(row: &At, cell: &str) -> Error {
+    row.error(format!("`{cell}` is in a column with no heading"))
+        .help("quote a cell that holds the separator")
+}
+
+/// With a decimal point. Unless its mark `is_clear`, one that could be for thousands is refused.
+pub fn number(cell: &str, is_clear: bool, at: &At) -> Result<Node> {
+    if let Some((whole, rest)) = thousands(cell).filter(|_| !is_clear) {
+        let (digits, unit) = rest.split_at(3);
+        let error = at.error(format!("the mark in `{cell}` could be for decimals or thousands"));
+        return Err(error.help(format!("write {whole}{rest} or {whole}.{digits}0{unit}")));
+    }
+    Ok(Node::text_at(at, &cell.replacen(',', ".", 1)))
+}
+
+/// The two sides of a mark that could be for thousands, as in `3,815Mi`.
+fn thousands(cell: &str) -> Option<(&str, &str)> {
+    cell.split_once([',', '.']).filter(|(whole, rest)| {
+        *whole != "0" && rest.chars().take_while(char::is_ascii_digit).count() == 3
+    })
+}

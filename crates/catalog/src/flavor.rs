@@ -1,0 +1,109 @@
+//! A kind of machine, as it is and as Karpenter is told that it is.
+
+use churnlab_documents::vocabulary;
+use churnlab_k8s::labels::{CAPACITY_TYPE, FLAVOR, Labels, ZONE};
+use churnlab_k8s::{Quantity, Resources, amount};
+use serde::{Deserialize, Serialize};
+
+/// A flavor with every default filled in and the `advertise` rule applied. Journals store it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Flavor {
+    pub name: String,
+    /// Node labels, architecture and operating system included; zone and capacity type come from the offering.
+    pub labels: Labels,
+    /// What the Node reports.
+    pub actual: Figures,
+    /// What Karpenter is told.
+    pub advertised: Figures,
+    pub offerings: Vec<Offering>,
+    /// The actual figures were derived, not measured on a real node.
+    pub estimated: bool,
+    /// The most volumes of one storage driver that a Node can have attached.
+    #[serde(default, rename = "attachLimit", skip_serializing_if = "Option::is_none")]
+    pub attach_limit: Option<u32>,
+    /// How many pods of a Node can get an address. Those on the host's network need none.
+    #[serde(default, rename = "podAddresses", skip_serializing_if = "Option::is_none")]
+    pub pod_addresses: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ec2: Option<Ec2Hardware>,
+}
+
+impl Flavor {
+    /// A label that the cloud gives a Node of this flavor and offering.
+    pub fn node_label<'a>(&'a self, offering: &'a Offering, key: &str) -> Option<&'a str> {
+        let value = match key {
+            FLAVOR => &self.name,
+            ZONE => &offering.zone,
+            CAPACITY_TYPE => &offering.capacity_type,
+            _ => offering.labels.get(key).or(self.labels.get(key))?,
+        };
+        Some(value)
+    }
+
+    /// Every [`Flavor::node_label`].
+    pub fn node_labels(&self, offering: &Offering) -> Labels {
+        let own = self.labels.keys().chain(offering.labels.keys()).map(String::as_str);
+        let keys = own.chain([FLAVOR, ZONE, CAPACITY_TYPE]);
+        keys.filter_map(|key| Some((key.to_owned(), self.node_label(offering, key)?.to_owned())))
+            .collect()
+    }
+}
+
+/// What the AWS provider needs to know of an instance type, beyond its labels and capacity.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Ec2Hardware {
+    /// On the first network card.
+    pub interfaces: u32,
+    /// Of each interface.
+    pub addresses: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance_store: Option<Quantity>,
+}
+
+impl Ec2Hardware {
+    /// Without prefix delegation. Each interface keeps one address for itself.
+    pub fn pod_addresses(self) -> u32 {
+        self.interfaces.saturating_mul(self.addresses.saturating_sub(1))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Figures {
+    pub capacity: Resources,
+    pub allocatable: Resources,
+}
+
+impl Figures {
+    /// Changes the capacity, and keeps the reserve.
+    pub fn set_memory(&mut self, capacity: Quantity) {
+        let reserve = amount(&self.capacity, "memory") - amount(&self.allocatable, "memory");
+        self.capacity.insert("memory".to_owned(), capacity);
+        self.allocatable.insert("memory".to_owned(), (capacity - reserve).max(Quantity::ZERO));
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Offering {
+    pub zone: String,
+    /// `on-demand`, `spot` or `reserved`.
+    pub capacity_type: String,
+    /// Per hour.
+    pub price: f64,
+    /// How many instances a reservation holds. None for the other capacity types.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
+    /// Node labels that go with the offering, such as the id of its zone.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    /// The price was derived, not quoted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
+}
+
+vocabulary!(CapacityType, "capacity type", {
+    "on-demand" => OnDemand,
+    "spot" => Spot,
+    "reserved" => Reserved,
+});

@@ -1,0 +1,114 @@
+//! How long and how large a run of a plan can be.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use churnlab_k8s::kinds::{pod_path, pods_at_once};
+use serde_json::json;
+
+use crate::{Action, CloudPlan, Facts, Fault, KarpenterPlan, Manifest, Plan, Step};
+
+impl Plan {
+    /// The longest that the steps can take in lab time, with every timeout running out.
+    pub fn duration(&self) -> Duration {
+        length_of(&self.steps)
+    }
+
+    /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
+    pub fn expected_pods(&self) -> u64 {
+        let mut largest = BTreeMap::new();
+        for manifest in self.manifests() {
+            let most = largest.entry((manifest.kind(), manifest.namespace(), manifest.name()));
+            let most: &mut u64 = most.or_default();
+            *most = pods_at_once(&manifest.object).max(*most);
+        }
+        // A replay scales each workload many times.
+        let mut most_by_target = BTreeMap::new();
+        for facts in self.facts() {
+            let scaled = facts.scale.map(|(target, replicas)| (target.clone(), replicas.into()));
+            let patched = facts.targets.zip(facts.patch).map(|(targets, patch)| {
+                let object = json!({"kind": targets.kind, "spec": patch["spec"]});
+                (targets.pattern(), pods_at_once(&object))
+            });
+            let Some((target, pods)) = scaled.or(patched) else { continue };
+            let most: &mut u64 = most_by_target.entry(target).or_default();
+            *most = pods.max(*most);
+        }
+        for (target, pods) in most_by_target {
+            for ((kind, namespace, name), most) in &mut largest {
+                if pod_path(kind).is_some() && target.matches(kind, namespace, name) {
+                    *most = pods.max(*most);
+                }
+            }
+        }
+        largest.into_values().fold(0, u64::saturating_add)
+    }
+
+    /// Every step in order, each `repeat` followed by the steps of its rounds.
+    pub fn all_steps(&self) -> Vec<&Step> {
+        let mut all = Vec::new();
+        collect(&self.steps, &mut all);
+        all
+    }
+
+    /// Every manifest of the setup and the steps, in order.
+    pub fn manifests(&self) -> impl Iterator<Item = &Manifest> {
+        self.setup.iter().chain(self.facts().flat_map(|facts| facts.manifests))
+    }
+
+    /// The cloud at time zero, and after each step that changes it.
+    pub fn clouds(&self) -> impl Iterator<Item = &CloudPlan> {
+        [&self.cloud].into_iter().chain(self.facts().filter_map(|facts| facts.cloud))
+    }
+
+    /// Those armed before time zero, and those of the steps.
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.cloud.faults.iter().chain(self.facts().filter_map(|facts| facts.fault))
+    }
+
+    /// The releases of Karpenter that the steps start.
+    pub fn upgrades(&self) -> impl Iterator<Item = &str> {
+        self.facts().filter_map(|facts| facts.release)
+    }
+
+    /// The Karpenter that starts, and the one that runs after each restart.
+    pub fn karpenters(&self) -> Vec<KarpenterPlan> {
+        let mut all = vec![self.karpenter.clone()];
+        for facts in self.facts().filter(|facts| facts.options.is_some()) {
+            let mut next = all[all.len() - 1].clone();
+            next.follow(&facts);
+            all.push(next);
+        }
+        all
+    }
+
+    /// Of every step, in order.
+    pub fn facts(&self) -> impl Iterator<Item = Facts<'_>> {
+        self.all_steps().into_iter().map(|step| step.action.facts())
+    }
+}
+
+fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
+    for step in steps {
+        all.push(step);
+        if let Action::Repeat(rounds) = &step.action {
+            rounds.iter().for_each(|round| collect(&round.steps, all));
+        }
+    }
+}
+
+/// With every timeout running out.
+pub fn length_of(steps: &[Step]) -> Duration {
+    end_of(steps, Duration::ZERO)
+}
+
+fn end_of(steps: &[Step], start: Duration) -> Duration {
+    steps.iter().fold(start, |now, step| {
+        let Action::Repeat(rounds) = &step.action else {
+            return now.saturating_add(step.action.facts().longest);
+        };
+        rounds
+            .iter()
+            .fold(now, |end, round| end_of(&round.steps, end.max(now.saturating_add(round.offset))))
+    })
+}

@@ -1,0 +1,46 @@
+//! What a run needs: one variant of a scenario as a plan, with its steps, conditions and faults.
+
+mod arrivals;
+mod condition;
+mod contradiction;
+mod describe;
+mod doubt;
+mod end_state;
+mod expand;
+mod extent;
+mod fault;
+mod field_path;
+mod findings;
+mod matching;
+mod metrics;
+pub mod node_class;
+mod plan;
+mod provider;
+pub mod start;
+mod starting_node;
+mod step;
+pub mod taint;
+pub mod whatif;
+pub mod words;
+
+pub use arrivals::RandomArrivals;
+pub use condition::{Condition, Criteria, FieldTest, Op, Operand, Probe, Selection, Subject};
+pub use doubt::{Doubt, DoubtKind};
+pub use extent::length_of;
+pub use fault::{
+    A_FAULT, AwsEffect, CallTrouble, Effect, FAULT, FAULT_TYPES, Fault, FaultType, Hiding, Scope,
+    Timing,
+};
+pub use field_path::{PathError, suggestion};
+pub use findings::FindingKind;
+pub use matching::path_segments;
+pub use metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Metric, Unit};
+pub use plan::{
+    CloudPlan, Coordinate, FixedNode, Identity, KarpenterOptions, KarpenterPlan, KubernetesPlan,
+    Manifest, ObjectRef, Pick, Plan, PodBehaviour, PodLife, PodRule, Scenario, StartingNode, Taint,
+};
+pub use provider::{
+    AWS_CALLS, Build, CustomProvider, Feature, PATCHED, Profile, Provider, profiles,
+};
+pub use starting_node::chosen_labels;
+pub use step::{Action, Facts, Pin, PinBy, PinRule, Round, Step, for_each_action};

@@ -1,0 +1,77 @@
+//! The AWS provider's own controller, as released. Only what AWS could tell it can sway it.
+
+use churnlab_k8s::kinds::EC2_NODE_CLASS;
+use serde_json::{Value, json};
+
+use super::{Build, Feature, Profile};
+use crate::Effect;
+
+/// The calls that the fake AWS answers. Any other makes a run invalid.
+pub const AWS_CALLS: [&str; 29] = [
+    "AddRoleToInstanceProfile",
+    "CreateFleet",
+    "CreateInstanceProfile",
+    "CreateLaunchTemplate",
+    "CreateTags",
+    "DeleteInstanceProfile",
+    "DeleteLaunchTemplate",
+    "DeleteMessage",
+    "DescribeCapacityReservations",
+    "DescribeCluster",
+    "DescribeImages",
+    "DescribeInstanceStatus",
+    "DescribeInstanceTypeOfferings",
+    "DescribeInstanceTypes",
+    "DescribeInstances",
+    "DescribeLaunchTemplates",
+    "DescribeSecurityGroups",
+    "DescribeSpotPriceHistory",
+    "DescribeSubnets",
+    "GetInstanceProfile",
+    "GetParameter",
+    "GetProducts",
+    "GetQueueUrl",
+    "GetRole",
+    "ListInstanceProfiles",
+    "ReceiveMessage",
+    "RemoveRoleFromInstanceProfile",
+    "RunInstances",
+    "TerminateInstances",
+];
+
+pub(super) const PROFILE: Profile = Profile {
+    name: "aws",
+    build: Build::AwsController,
+    node_class: &EC2_NODE_CLASS,
+    reports_as_advertised: false,
+    reports_capacity: true,
+    runs_without_the_lab: false,
+    usual_class_spec: Some(usual_class_spec),
+    supports: |feature| match feature {
+        Feature::Quota | Feature::NodeClassChange | Feature::Ec2Settings | Feature::AwsCalls => {
+            true
+        }
+        // These stand for what a provider does by itself, so no reply of AWS can carry them.
+        Feature::Fault(
+            Effect::CatalogError | Effect::OmitLabels(_) | Effect::NodeClassNotReady,
+        ) => false,
+        Feature::Fault(_) => true,
+        Feature::Learning
+        | Feature::FalseFigures
+        | Feature::AdvertiseRule
+        | Feature::Pick
+        | Feature::FlavorsByPool
+        | Feature::RepeatedLaunches
+        | Feature::Hiding => false,
+    },
+};
+
+fn usual_class_spec() -> Value {
+    let by_tag = json!([{"tags": {"karpenter.sh/discovery": "churnlab"}}]);
+    json!({
+        "role": "churnlab",
+        "amiSelectorTerms": [{"alias": "al2023@latest"}],
+        "subnetSelectorTerms": by_tag,
+        "securityGroupSelectorTerms": by_tag,
+    })
+}
