@@ -27,7 +27,9 @@ impl<'a> Audit<'a> {
         }
     }
 
-    fn record(&mut self, name: &str, schema: &'a Value, is_kind: bool) {
+    fn record(&mut self, name: &str, schema: &'a Value) {
+        let is_kind =
+            !schema["properties"]["metadata"].is_null() && !schema["properties"]["kind"].is_null();
         for (key, written) in schema["properties"].as_object().into_iter().flatten() {
             if is_kind && ["apiVersion", "kind", "status"].contains(&key.as_str()) {
                 continue;
@@ -50,7 +52,7 @@ impl<'a> Audit<'a> {
                 self.gaps.extend(new.map(|value| format!("{name}.{key} needs the value {value}")));
             }
             match field.of.record() {
-                Some(inner) => self.record(inner, item, false),
+                Some(inner) => self.record(inner, item),
                 None if field.treatment == Treatment::Honoured
                     && item.get("properties").is_some() =>
                 {
@@ -65,7 +67,7 @@ impl<'a> Audit<'a> {
 
 fn audit(definitions: &Value, kind: &str, schema: &Value) -> (BTreeSet<String>, usize) {
     let mut audit = Audit { definitions, gaps: BTreeSet::new(), fields_seen: 0 };
-    audit.record(kind, schema, true);
+    audit.record(kind, schema);
     (audit.gaps, audit.fields_seen)
 }
 

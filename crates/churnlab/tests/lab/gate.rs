@@ -59,8 +59,8 @@ fn a_rolling_update_passes_and_what_takes_or_refuses_the_pods_is_stopped() {
     });
     let web = json!({"Deployment/default/web": 1});
     let expected = json!([
+        ["class", "stopped", [["unhostable", web], ["refused-pods", web]]],
         ["recreate", "stopped", [["outage", web]]],
-        ["class", "stopped", [["refused-pods", web]]],
         ["range", "stopped", [["refused-pods", web]]],
         ["image", "passed", []],
     ]);
