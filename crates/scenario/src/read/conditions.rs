@@ -212,7 +212,7 @@ fn finding(item: &Node) -> Result<Probe> {
     let unknown = || {
         kind.at
             .error(format!("there is no kind of finding `{name}`"))
-            .suggest(name, &FindingKind::names())
+            .suggest(name, FindingKind::names())
     };
     let kind = FindingKind::named(name).ok_or_else(unknown)?;
     Ok(Probe::Finding { kind, message: item.read("message", pattern)? })
