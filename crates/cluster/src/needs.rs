@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_k8s::kinds::{JOB_CONTROLLER, Kind, VOLUME_CONTROLLERS};
-use churnlab_plan::node_class::is_node_class;
+use churnlab_k8s::kinds::{JOB_CONTROLLER, Kind, VOLUME_CONTROLLERS, is_node_class};
 
 #[derive(Debug, Clone, Default)]
 pub struct Needs {

@@ -234,3 +234,7 @@ pub fn pods_at_once(object: &Value) -> u64 {
 pub fn name_matches(pattern: &str, name: &str) -> bool {
     pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
 }
+
+pub fn is_node_class(kind: &str) -> bool {
+    kind.ends_with("NodeClass")
+}

@@ -1,6 +1,7 @@
 //! What a run needs: one variant of a scenario as a plan, with its steps, conditions and faults.
 
 mod arrivals;
+mod cloud;
 mod condition;
 mod contradiction;
 mod describe;
@@ -11,6 +12,7 @@ mod extent;
 mod fault;
 mod field_path;
 mod findings;
+mod manifest;
 mod matching;
 mod metrics;
 pub mod node_class;
@@ -24,23 +26,26 @@ pub mod whatif;
 pub mod words;
 
 pub use arrivals::RandomArrivals;
+pub use cloud::{CloudPlan, Pick};
 pub use condition::{Condition, Criteria, FieldTest, Op, Operand, Probe, Selection, Subject};
 pub use doubt::{Doubt, DoubtKind};
 pub use extent::length_of;
 pub use fault::{
-    A_FAULT, AwsEffect, CallTrouble, Effect, FAULT, FAULT_TYPES, Fault, FaultType, Hiding, Scope,
-    Timing,
+    A_FAULT, AWS_CALLS, AwsEffect, CallTrouble, Effect, FAULT, FAULT_TYPES, Fault, FaultTargets,
+    FaultType, Hiding, Scope, Timing,
 };
 pub use field_path::{PathError, suggestion};
 pub use findings::FindingKind;
+pub use manifest::{Manifest, ObjectRef};
 pub use matching::path_segments;
 pub use metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Metric, Unit};
 pub use plan::{
-    CloudPlan, Coordinate, FixedNode, Identity, KarpenterOptions, KarpenterPlan, KubernetesPlan,
-    Manifest, ObjectRef, Pick, Plan, PodBehaviour, PodLife, PodRule, Scenario, StartingNode, Taint,
+    Coordinate, FixedNode, Identity, KarpenterPlan, KubernetesPlan, Plan, PodBehaviour, PodLife,
+    PodRule, Scenario, StartingNode,
 };
-pub use provider::{
-    AWS_CALLS, Build, CustomProvider, Feature, PATCHED, Profile, Provider, profiles,
-};
+pub use provider::{Build, CustomProvider, Feature, PATCHED, Profile, Provider, profiles};
 pub use starting_node::chosen_labels;
-pub use step::{Action, Facts, Pin, PinBy, PinRule, Round, Step, for_each_action};
+pub use step::{
+    Action, Facts, KarpenterOptions, Pin, PinBy, PinRule, Round, Step, for_each_action,
+};
+pub use taint::Taint;

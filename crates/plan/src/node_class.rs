@@ -14,10 +14,6 @@ pub const DEFAULT_NAME: &str = "default";
 /// Says what a class has been changed to. A claim that was launched under another value has drifted.
 pub const REVISION_ANNOTATION: &str = "churnlab.io/revision";
 
-pub fn is_node_class(kind: &str) -> bool {
-    kind.ends_with("NodeClass")
-}
-
 /// It has no `spec`, since the oldest releases do not know one.
 pub fn stand_in(name: &str) -> Value {
     json!({"apiVersion": KWOK_NODE_CLASS.api_version, "kind": KIND, "metadata": {"name": name}})

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use churnlab_catalog::{Flavor, Learning, Offering};
-use churnlab_k8s::Resources;
+use churnlab_catalog::{Flavor, Offering};
 use churnlab_k8s::labels::{CAPACITY_TYPE, HOSTNAME, Labels, ZONE};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Criteria, Doubt, Facts, Fault, Provider, Step};
+use crate::{
+    Action, CloudPlan, Criteria, Doubt, Facts, KarpenterOptions, Manifest, ObjectRef, Round, Step,
+    Taint,
+};
 
 #[derive(Debug, Clone)]
 pub struct Scenario {
@@ -85,13 +87,6 @@ pub struct KarpenterPlan {
     pub settings: BTreeMap<String, String>,
 }
 
-/// What a step restarts Karpenter with. None leaves that part as it was.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct KarpenterOptions {
-    pub feature_gates: Option<BTreeMap<String, bool>>,
-    pub settings: Option<BTreeMap<String, String>>,
-}
-
 impl KarpenterPlan {
     /// Becomes the Karpenter that runs after a step.
     pub fn follow(&mut self, step: &Facts<'_>) {
@@ -110,56 +105,6 @@ pub struct KubernetesPlan {
     pub kind_config: Option<String>,
     /// Admission plugins to turn on.
     pub admission: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct CloudPlan {
-    pub provider: Provider,
-    /// The rule's name, for reports. `flavors` already has it applied.
-    pub advertise: String,
-    pub flavors: Vec<Flavor>,
-    /// Replaces `flavors` for a pool whose node class changes the figures.
-    pub pool_flavors: BTreeMap<String, Vec<Flavor>>,
-    /// What prices are in, as a code such as `USD`.
-    pub currency: Option<String>,
-    /// Labels that the provider decides, though no flavor on offer may have them. See [`CloudPlan::label_keys`].
-    pub well_known_labels: BTreeSet<String>,
-    pub learns: Learning,
-    pub pick: Pick,
-    pub boot: Duration,
-    /// A seeded share of this is added to each boot.
-    pub boot_jitter: Duration,
-    pub ready: Duration,
-    /// The most true capacity that the account may hold at once.
-    pub quota: Resources,
-    /// A second launch for the same claim returns the first instance.
-    pub idempotent: bool,
-    /// Armed before time zero.
-    pub faults: Vec<Fault>,
-}
-
-impl CloudPlan {
-    /// Every flavor on offer to any pool.
-    pub fn all_flavors(&self) -> impl Iterator<Item = &Flavor> {
-        self.flavors.iter().chain(self.pool_flavors.values().flatten())
-    }
-
-    /// The labels that a Node has only if its flavor or its offering does.
-    pub fn label_keys(&self) -> BTreeSet<String> {
-        let mut keys = BTreeSet::from_iter(&self.well_known_labels);
-        for flavor in self.all_flavors() {
-            keys.extend(flavor.labels.keys());
-            keys.extend(flavor.offerings.iter().flat_map(|offering| offering.labels.keys()));
-        }
-        keys.into_iter().cloned().collect()
-    }
-}
-
-/// How a launch chooses among the compatible offerings.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pick {
-    Cheapest,
-    FirstByName,
 }
 
 /// A node that Karpenter does not own.
@@ -207,20 +152,6 @@ pub struct StartingNode {
     pub cordoned: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Taint {
-    pub key: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub value: Option<String>,
-    pub effect: String,
-}
-
-impl From<Taint> for k8s_openapi::api::core::v1::Taint {
-    fn from(Taint { key, value, effect }: Taint) -> Self {
-        Self { key, value, effect, time_added: None }
-    }
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct PodLife {
     pub default: PodBehaviour,
@@ -252,19 +183,26 @@ pub struct PodBehaviour {
     pub shutdown: Duration,
 }
 
-/// An object as the API server will get it.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Manifest {
-    pub object: Value,
-    /// File and line, for errors.
-    pub origin: String,
+impl Plan {
+    /// The plan of the `run`th repeat, counted from 1. Each has a seed, and so arrivals, of its own.
+    pub fn for_run(&self, run: u32) -> Self {
+        let mut plan = self.clone();
+        if run > 1 {
+            plan.seed = self.seed.wrapping_add(u64::from(run) - 1);
+            redraw(&mut plan.steps, plan.seed);
+        }
+        plan
+    }
 }
 
-/// Written `Kind/name` or `Kind/namespace/name`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct ObjectRef {
-    pub kind: String,
-    /// None means any namespace.
-    pub namespace: Option<String>,
-    pub name: String,
+fn redraw(steps: &mut [Step], seed: u64) {
+    for step in steps {
+        let Action::Repeat(rounds) = &mut step.action else { continue };
+        let random = rounds.first().and_then(|round| round.random);
+        let mut offsets = random.into_iter().flat_map(|random| random.offsets(seed));
+        for Round { offset, steps, .. } in rounds {
+            *offset = offsets.next().unwrap_or(*offset);
+            redraw(steps, seed);
+        }
+    }
 }

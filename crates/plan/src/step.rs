@@ -1,5 +1,6 @@
 //! The timeline of a plan.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_k8s::format_duration;
@@ -7,9 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::describe::first_few;
-use crate::{
-    CloudPlan, Condition, Fault, KarpenterOptions, Manifest, ObjectRef, RandomArrivals, Selection,
-};
+use crate::{CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -224,4 +223,11 @@ pub enum PinRule {
 pub enum PinBy {
     Hostname,
     NodeName,
+}
+
+/// What a step restarts Karpenter with. None leaves that part as it was.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct KarpenterOptions {
+    pub feature_gates: Option<BTreeMap<String, bool>>,
+    pub settings: Option<BTreeMap<String, String>>,
 }

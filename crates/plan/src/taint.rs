@@ -5,8 +5,21 @@ use churnlab_documents::shape::{Key, Record};
 use churnlab_documents::tree::Node;
 use churnlab_documents::word::Word;
 use churnlab_documents::{Result, vocabulary};
+use serde::{Deserialize, Serialize};
 
-use crate::Taint;
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Taint {
+    pub key: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    pub effect: String,
+}
+
+impl From<Taint> for k8s_openapi::api::core::v1::Taint {
+    fn from(Taint { key, value, effect }: Taint) -> Self {
+        Self { key, value, effect, time_added: None }
+    }
+}
 
 pub const A_TAINT: Shape = Shape::Either(&[Text, Shape::Record(&TAINT)]);
 

@@ -90,7 +90,9 @@ fn a_rollout_passes_a_deleted_pool_does_not_and_no_file_holds_a_secret() {
             json!(["poolless", "stopped", "unhostable"]),
             json!(["recreated", "stopped", "outage"]),
             json!(["rotated", "passed", null]),
-        ]
+        ],
+        "{:#}",
+        ran.summaries()[0]["whatif"]["answers"]
     );
     let downtime = ran.run_of("recreated")["impact"]["figures"]["downtime"]["total"].as_f64();
     assert!(downtime >= Some(20.0), "the new pods wait for the old ones' `preStop`: {downtime:?}");

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use churnlab_journal::history::{Claim, RunHistory};
 use churnlab_journal::{Step, StepVerb};
+use churnlab_k8s::kinds::is_node_class;
 use churnlab_plan::FindingKind;
-use churnlab_plan::node_class::is_node_class;
 use churnlab_text::counted;
 use itertools::Itertools;
 

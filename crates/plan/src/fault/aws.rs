@@ -9,7 +9,38 @@ use churnlab_documents::tree::{Node, require};
 use churnlab_k8s::format_duration;
 use serde_json::{Value, json};
 
-use crate::AWS_CALLS;
+/// The calls that the fake AWS answers. Any other makes a run invalid.
+pub const AWS_CALLS: [&str; 29] = [
+    "AddRoleToInstanceProfile",
+    "CreateFleet",
+    "CreateInstanceProfile",
+    "CreateLaunchTemplate",
+    "CreateTags",
+    "DeleteInstanceProfile",
+    "DeleteLaunchTemplate",
+    "DeleteMessage",
+    "DescribeCapacityReservations",
+    "DescribeCluster",
+    "DescribeImages",
+    "DescribeInstanceStatus",
+    "DescribeInstanceTypeOfferings",
+    "DescribeInstanceTypes",
+    "DescribeInstances",
+    "DescribeLaunchTemplates",
+    "DescribeSecurityGroups",
+    "DescribeSpotPriceHistory",
+    "DescribeSubnets",
+    "GetInstanceProfile",
+    "GetParameter",
+    "GetProducts",
+    "GetQueueUrl",
+    "GetRole",
+    "ListInstanceProfiles",
+    "ReceiveMessage",
+    "RemoveRoleFromInstanceProfile",
+    "RunInstances",
+    "TerminateInstances",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum AwsEffect {

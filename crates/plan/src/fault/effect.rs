@@ -7,13 +7,12 @@ use churnlab_documents::shape::{Key, NAMES, SCALARS};
 use churnlab_documents::tree::{Node, require};
 use churnlab_documents::word::Word;
 use churnlab_documents::{Result, vocabulary};
-use churnlab_k8s::kinds::KINDS;
 use churnlab_k8s::{Resources, format_duration};
 use serde_json::{Value, json};
 
 use super::aws::{self, AwsEffect};
+use crate::Taint;
 use crate::taint::{self, A_TAINT};
-use crate::{CloudPlan, Taint};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Effect {
@@ -189,7 +188,13 @@ impl Effect {
     }
 }
 
-type Read = fn(&Node, &CloudPlan) -> Result<Effect>;
+/// What a fault can name in one cloud.
+pub struct FaultTargets<'a> {
+    pub(crate) extended_resources: Vec<&'a String>,
+    pub(crate) kinds: Vec<&'static str>,
+}
+
+type Read = fn(&Node, &FaultTargets<'_>) -> Result<Effect>;
 
 const fn armed(name: &'static str, meaning: &'static str, read: Read) -> FaultType {
     FaultType { name, meaning, timing: Timing::Armed, keys: &[], without: &[], read }
@@ -209,7 +214,7 @@ impl FaultType {
     }
 }
 
-fn shortage(node: &Node, _: &CloudPlan) -> Result<Effect> {
+fn shortage(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
     let whole_scope = node.read("hideAll", Node::flag)?.unwrap_or(false);
     if whole_scope {
         node.need("hide")?;
@@ -218,59 +223,62 @@ fn shortage(node: &Node, _: &CloudPlan) -> Result<Effect> {
     Ok(Effect::InsufficientCapacity { hide })
 }
 
-fn quota(node: &Node, _: &CloudPlan) -> Result<Effect> {
+fn quota(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
     match node.need("limit")?.resources()? {
         limit if limit.is_empty() => Err(node.error("`limit` names no resource")),
         limit => Ok(Effect::Quota(limit)),
     }
 }
 
-fn omission(node: &Node, _: &CloudPlan) -> Result<Effect> {
+fn omission(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
     match node.each("labels", Node::text)? {
         keys if keys.is_empty() => Err(node.error("`labels` names no label")),
         keys => Ok(Effect::OmitLabels(keys)),
     }
 }
 
-fn tainting(node: &Node, _: &CloudPlan) -> Result<Effect> {
+fn tainting(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
     let taint = taint::read(node.need("taint")?)?;
     Ok(Effect::Taint { taint, lifts_after: node.read("lifts", Node::duration)? })
 }
 
-fn late_resource(node: &Node, cloud: &CloudPlan) -> Result<Effect> {
+fn late_resource(node: &Node, targets: &FaultTargets<'_>) -> Result<Effect> {
     let resource = node.need("resource")?;
-    let offered = cloud.all_flavors().flat_map(|flavor| flavor.actual.capacity.keys());
-    let extended: Vec<_> = offered.filter(|name| name.contains('/')).collect();
-    require(&resource.at, "flavor with the extended resource", resource.str()?, &extended)?;
+    require(
+        &resource.at,
+        "flavor with the extended resource",
+        resource.str()?,
+        &targets.extended_resources,
+    )?;
     let appears_after = node.read("appears", Node::duration)?;
     Ok(Effect::LateResource { name: resource.text()?, appears_after })
 }
 
-fn interruption(node: &Node, _: &CloudPlan) -> Result<Effect> {
+fn interruption(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
     let notice = node.read("notice", Node::duration)?.unwrap_or(Duration::from_secs(120));
     Ok(Effect::Interrupt { notice })
 }
 
-fn kinds(node: &Node, cloud: &CloudPlan) -> Result<Vec<String>> {
-    let known = KINDS.iter().chain([cloud.provider.profile().node_class]);
-    let known = Vec::from_iter(known.map(|kind| kind.name));
-    node.each("kind", |kind| require(&kind.at, "kind", kind.str()?, &known).and(kind.text()))
+fn kinds(node: &Node, targets: &FaultTargets<'_>) -> Result<Vec<String>> {
+    node.each("kind", |kind| {
+        require(&kind.at, "kind", kind.str()?, &targets.kinds).and(kind.text())
+    })
 }
 
-fn stale_view(node: &Node, cloud: &CloudPlan) -> Result<Effect> {
+fn stale_view(node: &Node, targets: &FaultTargets<'_>) -> Result<Effect> {
     node.need("for")?;
-    match kinds(node, cloud)? {
+    match kinds(node, targets)? {
         kinds if kinds.is_empty() => Err(node.error("`kind` names no kind")),
         kinds => Ok(Effect::StaleView { kinds }),
     }
 }
 
-fn write_error(node: &Node, cloud: &CloudPlan) -> Result<Effect> {
+fn write_error(node: &Node, targets: &FaultTargets<'_>) -> Result<Effect> {
     let takes_effect = node.read("applied", Node::flag)?.unwrap_or(false);
-    Ok(Effect::WriteError { kinds: kinds(node, cloud)?, takes_effect })
+    Ok(Effect::WriteError { kinds: kinds(node, targets)?, takes_effect })
 }
 
-fn outage(node: &Node, _: &CloudPlan) -> Result<Effect> {
+fn outage(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
     match node.get("status").filter(|status| status.flag().ok() != Some(false)) {
         Some(status) => status.word::<Unreadiness>().map(|_| Effect::Unreachable),
         None => Ok(Effect::NotReady),

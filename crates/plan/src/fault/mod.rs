@@ -14,9 +14,9 @@ use churnlab_documents::shape::{Key, NAMES, Record};
 use churnlab_documents::word::Word;
 use indexmap::IndexMap;
 
-pub use aws::{AwsEffect, CallTrouble};
+pub use aws::{AWS_CALLS, AwsEffect, CallTrouble};
 pub use effect::{Effect, Hiding};
-pub use effect::{FAULT_TYPES, FaultType, Timing};
+pub use effect::{FAULT_TYPES, FaultTargets, FaultType, Timing};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fault {

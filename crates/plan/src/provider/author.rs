@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use churnlab_documents::{Error, Files, Result, documents_under, read_documents};
-use churnlab_k8s::kinds::{KWOK_NODE_CLASS, Kind, cluster_wide, group_of};
+use churnlab_k8s::kinds::{KWOK_NODE_CLASS, Kind, cluster_wide, group_of, is_node_class};
 use serde_json::{Value, json};
 
 use super::{Build, Feature, Profile};
 use crate::Effect;
-use crate::node_class::is_node_class;
 
 /// What all such providers share. Each puts its own node class in.
 pub(crate) const PROFILE: Profile = Profile {

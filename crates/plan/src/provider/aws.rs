@@ -6,39 +6,6 @@ use serde_json::{Value, json};
 use super::{Build, Feature, Profile};
 use crate::Effect;
 
-/// The calls that the fake AWS answers. Any other makes a run invalid.
-pub const AWS_CALLS: [&str; 29] = [
-    "AddRoleToInstanceProfile",
-    "CreateFleet",
-    "CreateInstanceProfile",
-    "CreateLaunchTemplate",
-    "CreateTags",
-    "DeleteInstanceProfile",
-    "DeleteLaunchTemplate",
-    "DeleteMessage",
-    "DescribeCapacityReservations",
-    "DescribeCluster",
-    "DescribeImages",
-    "DescribeInstanceStatus",
-    "DescribeInstanceTypeOfferings",
-    "DescribeInstanceTypes",
-    "DescribeInstances",
-    "DescribeLaunchTemplates",
-    "DescribeSecurityGroups",
-    "DescribeSpotPriceHistory",
-    "DescribeSubnets",
-    "GetInstanceProfile",
-    "GetParameter",
-    "GetProducts",
-    "GetQueueUrl",
-    "GetRole",
-    "ListInstanceProfiles",
-    "ReceiveMessage",
-    "RemoveRoleFromInstanceProfile",
-    "RunInstances",
-    "TerminateInstances",
-];
-
 pub(super) const PROFILE: Profile = Profile {
     name: "aws",
     build: Build::AwsController,

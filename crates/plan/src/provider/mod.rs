@@ -12,7 +12,6 @@ use serde_json::{Value, json};
 
 use crate::Effect;
 pub use author::CustomProvider;
-pub use aws::AWS_CALLS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Provider {

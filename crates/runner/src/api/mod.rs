@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use churnlab_clock::Clock;
 use churnlab_cluster::{came_with_the_cluster, keep_off_real_nodes};
 use churnlab_fields::KindUse;
-use churnlab_plan::node_class::is_node_class;
+use churnlab_k8s::kinds::is_node_class;
 use churnlab_plan::{Manifest, Selection};
 use k8s_openapi::api::core::v1::{Namespace, Pod};
 use kube::api::{DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams};

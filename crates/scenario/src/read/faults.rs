@@ -40,7 +40,7 @@ impl Reader<'_, '_> {
         if let Some(entry) = node.entries()?.find(|entry| !row.takes(&entry.key)) {
             return Err(entry.at.error(format!("`{}` does not apply to `{name}`", entry.key)));
         }
-        let effect = (row.read)(&node, &self.cloud.plan)?;
+        let effect = (row.read)(&node, &self.cloud.plan.fault_targets())?;
         self.cloud.require(Feature::Fault(&effect), &written.at)?;
         if let Some(hide) = node.entry("hide") {
             self.cloud.require(Feature::Hiding, &hide.at)?;

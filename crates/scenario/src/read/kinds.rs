@@ -2,8 +2,7 @@
 
 use churnlab_documents::Result;
 use churnlab_documents::tree::{At, Node};
-use churnlab_k8s::kinds::{KINDS, Kind, LEFT_OUT, OF_NO_USE, group_of};
-use churnlab_plan::node_class::is_node_class;
+use churnlab_k8s::kinds::{KINDS, Kind, LEFT_OUT, OF_NO_USE, group_of, is_node_class};
 use churnlab_text::nearest;
 
 #[derive(Clone, Copy)]

@@ -2,8 +2,7 @@
 
 use churnlab_documents::tree::{At, Content, Node};
 use churnlab_documents::{Error, Result};
-use churnlab_k8s::kinds::Kind;
-use churnlab_plan::node_class::is_node_class;
+use churnlab_k8s::kinds::{Kind, is_node_class};
 use churnlab_plan::{Manifest, ObjectRef};
 
 use super::kinds::{self, Use};

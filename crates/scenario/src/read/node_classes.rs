@@ -6,9 +6,9 @@ use churnlab_documents::Result;
 use churnlab_documents::tree::{At, Lists, Node, require};
 use churnlab_fields::UserData;
 use churnlab_k8s::karpenter::node_class_label;
-use churnlab_k8s::kinds::EC2_NODE_CLASS;
+use churnlab_k8s::kinds::{EC2_NODE_CLASS, is_node_class};
 use churnlab_k8s::labels::AWS_NODE_CLASS;
-use churnlab_plan::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION, is_node_class};
+use churnlab_plan::node_class::{self, DEFAULT_NAME, REVISION_ANNOTATION};
 use churnlab_plan::{Action, Feature, Manifest, ObjectRef, Selection};
 use serde_json::json;
 

@@ -3,8 +3,7 @@
 use churnlab_catalog::Offering;
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Node, require};
-use churnlab_k8s::kinds::Kind;
-use churnlab_plan::node_class::is_node_class;
+use churnlab_k8s::kinds::{Kind, is_node_class};
 use churnlab_plan::{ObjectRef, Selection};
 
 use super::kinds;

@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use churnlab_documents::tree::Node;
 use churnlab_fields::{KindUse, Untested};
-use churnlab_k8s::kinds::{Kind, pods_at_once};
+use churnlab_k8s::kinds::{Kind, is_node_class, pods_at_once};
 use churnlab_k8s::labels::Labels;
 use churnlab_k8s::{ABSENT_DRIVER, format_duration};
-use churnlab_plan::node_class::is_node_class;
 use churnlab_plan::whatif::{Importer, PERIODIC, USUAL_JOB};
 use churnlab_plan::{Doubt, Manifest, ObjectRef, Plan, PodBehaviour, PodRule};
 use churnlab_text::listed;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use churnlab_documents::tree::Node;
 use churnlab_fields::Untested;
+use churnlab_k8s::kinds::is_node_class;
 use churnlab_plan::whatif::LeftOut;
 use churnlab_plan::{Manifest, ObjectRef, Plan, Step, node_class};
 use serde_json::Value;
@@ -43,7 +44,7 @@ impl<'a> Today<'a> {
 
     /// Whether a step has patched or deleted the object, so that it may not be as it was written.
     pub(super) fn has_edited(&self, object: &Value) -> bool {
-        let is_class = object["kind"].as_str().is_some_and(node_class::is_node_class);
+        let is_class = object["kind"].as_str().is_some_and(is_node_class);
         self.building.iter().map(|step| step.action.facts()).any(|facts| {
             // Under the lab's model, a step edits a class by way of its stand-in.
             let kinds = facts.manifests.iter().map(Manifest::kind);

@@ -1,0 +1,69 @@
+//! The cloud that a run gets.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use churnlab_catalog::{Flavor, Learning};
+use churnlab_k8s::Resources;
+use churnlab_k8s::kinds::KINDS;
+
+use crate::{Fault, FaultTargets, Provider};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CloudPlan {
+    pub provider: Provider,
+    /// The rule's name, for reports. `flavors` already has it applied.
+    pub advertise: String,
+    pub flavors: Vec<Flavor>,
+    /// Replaces `flavors` for a pool whose node class changes the figures.
+    pub pool_flavors: BTreeMap<String, Vec<Flavor>>,
+    /// What prices are in, as a code such as `USD`.
+    pub currency: Option<String>,
+    /// Labels that the provider decides, though no flavor on offer may have them. See [`CloudPlan::label_keys`].
+    pub well_known_labels: BTreeSet<String>,
+    pub learns: Learning,
+    pub pick: Pick,
+    pub boot: Duration,
+    /// A seeded share of this is added to each boot.
+    pub boot_jitter: Duration,
+    pub ready: Duration,
+    /// The most true capacity that the account may hold at once.
+    pub quota: Resources,
+    /// A second launch for the same claim returns the first instance.
+    pub idempotent: bool,
+    /// Armed before time zero.
+    pub faults: Vec<Fault>,
+}
+
+impl CloudPlan {
+    /// Every flavor on offer to any pool.
+    pub fn all_flavors(&self) -> impl Iterator<Item = &Flavor> {
+        self.flavors.iter().chain(self.pool_flavors.values().flatten())
+    }
+
+    pub fn fault_targets(&self) -> FaultTargets<'_> {
+        let offered = self.all_flavors().flat_map(|flavor| flavor.actual.capacity.keys());
+        let kinds = KINDS.iter().chain([self.provider.profile().node_class]);
+        FaultTargets {
+            extended_resources: offered.filter(|name| name.contains('/')).collect(),
+            kinds: kinds.map(|kind| kind.name).collect(),
+        }
+    }
+
+    /// The labels that a Node has only if its flavor or its offering does.
+    pub fn label_keys(&self) -> BTreeSet<String> {
+        let mut keys = BTreeSet::from_iter(&self.well_known_labels);
+        for flavor in self.all_flavors() {
+            keys.extend(flavor.labels.keys());
+            keys.extend(flavor.offerings.iter().flat_map(|offering| offering.labels.keys()));
+        }
+        keys.into_iter().cloned().collect()
+    }
+}
+
+/// How a launch chooses among the compatible offerings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pick {
+    Cheapest,
+    FirstByName,
+}
