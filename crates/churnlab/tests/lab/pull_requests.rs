@@ -14,6 +14,7 @@ spec:
   disruption: {consolidateAfter: 10s}
   template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m6i.large]}]}}
 ";
+// Both generations of pods fit on one node. Given a second, Karpenter may drain the first, which with no budget is a true outage.
 const WEB: &str = "
 apiVersion: apps/v1
 kind: Deployment
@@ -29,7 +30,7 @@ spec:
           image: web:1
           env: [{name: KEY, value: hunter-1}]
           lifecycle: {preStop: {exec: {command: [sh, -c, 'hunter; sleep 20']}}}
-          resources: {requests: {cpu: 500m}}
+          resources: {requests: {cpu: 400m}}
 ";
 const KARPENTER: &str = "
 apiVersion: apps/v1
