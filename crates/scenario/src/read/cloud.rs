@@ -96,7 +96,7 @@ impl Cloud {
     /// Fails unless the provider can honour it.
     pub(super) fn require(&self, feature: Feature<'_>, at: &At) -> Result<()> {
         let own = self.plan.provider.profile();
-        if (own.supports)(feature) {
+        if self.plan.provider.supports(feature) {
             return Ok(());
         }
         if let Provider::Custom(_) = self.plan.provider {

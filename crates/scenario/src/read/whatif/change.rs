@@ -15,11 +15,9 @@ use serde_json::{Value, json};
 
 use super::controller::Restart;
 use super::documents::{Document, Documents};
-use super::doubts::QUOTA;
+use super::doubts::{QUOTA, SHOWN};
 use super::today::Today;
 use super::{carry, doubts, references, unreached};
-
-const SHOWN: usize = 4;
 
 pub(super) struct Comparison<'a> {
     pub(super) today: &'a Today<'a>,
