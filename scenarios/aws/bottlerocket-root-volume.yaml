@@ -30,7 +30,7 @@ symptom: {nodeclaims.created: 0, pods.pending: 1}
 variants:
   - name: reported
     vars: {IS_ROOT: true}
-    expect: {symptom: present}
+    expect: {symptom: present, finding: pod-unschedulable}
   - name: no-root-volume
     description: Leave `rootVolume` off the system disk.
     vars: {IS_ROOT: false}

@@ -28,7 +28,7 @@ symptom: {nodes.launched: 0, pods.pending: 1}
 
 variants:
   - name: reported
-    expect: {symptom: present, aws.calls.CreateFleet: ">= 5"}
+    expect: {symptom: present, aws.calls.CreateFleet: ">= 5", finding: launches-refused}
   - name: fixed
     description: Run a release that has the fix.
     karpenter: {version: v1.14.4}

@@ -37,7 +37,7 @@ symptom: {phase.large-pod.flavor.m5.large.launched: ">= 3", pods.running: 0}
 variants:
   - name: reported
     vars: {THRESHOLD: 10%}
-    expect: {symptom: present}
+    expect: {symptom: present, finding: allocatable-overestimated}
   - name: fixed-amount
     description: State the same threshold as an amount.
     vars: {THRESHOLD: 780Mi}

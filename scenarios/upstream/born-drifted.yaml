@@ -29,7 +29,7 @@ variants:
     description: The pool requires a region, and the provider leaves that label off the claim.
     cloud:
       faults: [{type: omit-labels, labels: [topology.kubernetes.io/region]}]
-    expect: {symptom: present}
+    expect: {symptom: present, finding: drift-loop}
   - name: label-returned
     description: The provider returns the label.
     expect: {symptom: absent, nodes.launched: 1, pods.running: 1}

@@ -24,7 +24,7 @@ symptom: {nodes.launched: "> 2"}
 variants:
   - name: reported
     description: Karpenter does not look at the ports of DaemonSets when it plans a node.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: nodes-unused}
   - name: fixed
     description: Karpenter launches nothing, and says why.
     karpenter: {version: v1.5.5}

@@ -30,7 +30,7 @@ variants:
     description: Small nodes are launched until Karpenter has sampled a real pod of the DaemonSet.
     patch:
       DaemonSet/agent: {spec: {template: {spec: {containers: [{name: main, resources: null}]}}}}
-    expect: {symptom: present}
+    expect: {symptom: present, finding: daemonset-overhead-missed}
   - name: explicit-requests
     description: The template states the same request itself.
     expect: {symptom: absent, nodes.launched: 1}

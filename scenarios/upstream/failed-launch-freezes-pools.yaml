@@ -32,10 +32,10 @@ variants:
   - name: reported
     description: The claim holds everything up for the 15 minutes that it has to register.
     karpenter: {version: v1.6.4}
-    expect: {symptom: present, pods.wait_max: ["> 14m", "< 17m"]}
+    expect: {symptom: present, pods.wait_max: ["> 14m", "< 17m"], finding: launches-refused}
   - name: launch-timeout
     description: A launch now times out by itself, after 5 minutes.
-    expect: {symptom: present, pods.wait_max: ["> 4m", "< 7m"]}
+    expect: {symptom: present, pods.wait_max: ["> 4m", "< 7m"], finding: launches-refused}
   - name: no-capacity
     description: The provider calls the failure a lack of capacity, so the claim is deleted at once.
     cloud:

@@ -30,7 +30,7 @@ expect: {pods.running: 2, nodes.removed.interrupted: 1}
 variants:
   - name: reported
     description: Nothing holds the evictions back.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: workload-outage}
   - name: budget
     description: A disruption budget keeps one replica running until the other has moved.
     setup: [parts/web-budget.yaml]

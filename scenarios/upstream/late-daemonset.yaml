@@ -28,7 +28,7 @@ variants:
     description: The DaemonSet has no priority over the workload.
     patch:
       DaemonSet/agent: {spec: {template: {spec: {priorityClassName: null}}}}
-    expect: {symptom: present, nodes.launched: 1}
+    expect: {symptom: present, nodes.launched: 1, finding: pod-unschedulable}
   - name: high-priority
     description: It preempts the workload, which then gets a node with room for both.
     expect: {symptom: absent, pods.preempted: 1, flavor.medium.launched: 1}

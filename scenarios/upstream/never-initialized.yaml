@@ -35,6 +35,7 @@ variants:
     cloud:
       faults: [{type: taint, taint: "example.com/warming:NoSchedule"}]
     expect:
+      finding: nodes-never-initialized
       symptom: present
       objects: {of: NodeClaim, where: {"status.conditions[type=Initialized].reason": StartupTaintsExist}}
   - name: gpu-missing
@@ -46,6 +47,7 @@ variants:
       Deployment/web:
         spec: {template: {spec: {containers: [{name: main, resources: {limits: {nvidia.com/gpu: 1}}}]}}}
     expect:
+      finding: nodes-never-initialized
       symptom: present
       objects: {of: NodeClaim, where: {"status.conditions[type=Initialized].reason": ResourceNotRegistered}}
   - name: gpu-late

@@ -31,12 +31,12 @@ variants:
     description: The provider goes on offering what has just failed.
     cloud:
       faults: [{type: insufficient-capacity, flavor: "c*"}]
-    expect: {symptom: present, nodes.launched: 0}
+    expect: {symptom: present, nodes.launched: 0, finding: launches-refused}
   - name: hides-one
     description: It hides each failed offering for 3 minutes. The first are back before the last are tried.
     cloud:
       faults: [{type: insufficient-capacity, flavor: "c*", hide: 3m}]
-    expect: {symptom: present, nodes.launched: 0}
+    expect: {symptom: present, nodes.launched: 0, finding: launches-refused}
   - name: hides-all
     description: One failure hides all of the pool's offerings.
     cloud:

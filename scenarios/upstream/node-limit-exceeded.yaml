@@ -34,7 +34,7 @@ variants:
   - name: singly
     description: Six pods arrive one by one. A pool that is exactly at its limit gets one more node.
     karpenter: {version: v1.9.0}
-    expect: {symptom: present, nodes.launched: 4}
+    expect: {symptom: present, nodes.launched: 4, finding: limit-exceeded}
   - name: singly-fixed
     description: A pool that is at its limit gets no more.
     karpenter: {version: v1.11.0}

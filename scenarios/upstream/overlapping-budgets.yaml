@@ -41,7 +41,7 @@ expect: {pods.running: 1, pods.evicted: 0}
 variants:
   - name: reported
     description: Each budget allows the eviction, so a replacement is launched and the drain begins.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: drain-blocked}
   - name: fixed
     description: Karpenter leaves the node alone, and says why.
     karpenter: {version: v1.8.2}

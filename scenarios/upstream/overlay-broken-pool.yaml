@@ -23,7 +23,7 @@ symptom: {nodeclaims.created: 0, pods.pending: 1}
 variants:
   - name: reported
     description: The overlay controller gives up at the broken pool, so the healthy one is never ready for use.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: pod-unschedulable}
   - name: fixed
     description: The controller passes over the broken pool.
     karpenter: {version: v1.13.0}

@@ -39,7 +39,7 @@ variants:
               requirements:
                 - {key: karpenter.sh/capacity-type, operator: In, values: [on-demand]}
                 - {key: node.kubernetes.io/instance-type, operator: In, values: [small]}
-    expect: {symptom: present, nodes.launched: 0}
+    expect: {symptom: present, nodes.launched: 0, finding: node-not-consolidated}
   - name: soft-spread
     description: The pods would rather be in different zones, so the plan has a node in each.
     patch:
@@ -52,7 +52,7 @@ variants:
                   maxSkew: 1
                   whenUnsatisfiable: ScheduleAnyway
                   labelSelector: {matchLabels: {app: web}}
-    expect: {symptom: present, nodes.launched: 0}
+    expect: {symptom: present, nodes.launched: 0, finding: node-not-consolidated}
   - name: one-pool
     description: Nothing parts the pods, and one medium node takes both at half the price.
     expect: {symptom: absent, flavor.medium.launched: 1, nodes.removed.underutilized: 1}

@@ -24,7 +24,7 @@ symptom: {nodes.launched: "> 2"}
 variants:
   - name: reported
     description: Each claim is sized for the 1500m pod alone, and gets a small node.
-    expect: {symptom: present, flavor.medium.launched: 0}
+    expect: {symptom: present, flavor.medium.launched: 0, finding: daemonset-overhead-missed}
   - name: fixed
     description: The claim counts the DaemonSet too, and gets a medium node.
     karpenter: {version: v1.14.0}

@@ -30,7 +30,7 @@ symptom:
 variants:
   - name: reported
     description: The pod is already terminating when the repair begins, so Karpenter leaves it its full hour.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: drain-blocked}
   - name: short-grace
     description: The pod's grace period is over before the repair begins.
     patch:

@@ -26,7 +26,7 @@ variants:
     description: The pool has no requirements.
     patch:
       NodePool/main: {spec: {template: {spec: {requirements: []}}}}
-    expect: {symptom: present, nodes.launched: 1, nodes.removed: 0}
+    expect: {symptom: present, nodes.launched: 1, nodes.removed: 0, finding: launches-refused}
   - name: on-demand
     description: The pool requires on-demand nodes.
     expect: {symptom: absent, flavor.small.launched: 1, nodes.live: 1, pods.running: 1}

@@ -36,7 +36,7 @@ expect: {pods.running: 4}
 variants:
   - name: reported
     description: Karpenter is told of one GPU for each node, and the Node has four slices.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: allocatable-underestimated}
   - name: slices-advertised
     description: The provider tells Karpenter of the slices.
     cloud: {advertise: actual}

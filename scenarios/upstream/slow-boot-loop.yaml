@@ -19,7 +19,7 @@ symptom: {nodes.removed.unregistered: ">= 3"}
 variants:
   - name: reported
     description: A boot takes 16 minutes.
-    expect: {symptom: present, pods.running: 0, finding: nodes-never-joined}
+    expect: {symptom: present, pods.running: 0, finding: [nodes-never-joined, never-settles]}
   - name: in-time
     description: A boot takes 14 minutes.
     cloud: {boot: 14m}

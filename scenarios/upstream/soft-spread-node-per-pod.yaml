@@ -38,7 +38,7 @@ expect: {pods.running: 4}
 variants:
   - name: reported
     description: Four 100m pods would fit one small node. Karpenter holds to the preference while it can buy more.
-    expect: {symptom: present, nodes.launched: 4}
+    expect: {symptom: present, nodes.launched: 4, finding: node-not-consolidated}
   - name: preferences-ignored
     description: Karpenter is told to leave preferences to the scheduler.
     karpenter: {settings: {preference-policy: Ignore}}

@@ -45,7 +45,7 @@ symptom: {pods.running: 1, pods.pending: 2}
 variants:
   - name: reported
     description: The pods select the pool of slice 1, yet slices 2 and 3 count as empty domains.
-    expect: {symptom: present, nodes.launched: 1}
+    expect: {symptom: present, nodes.launched: 1, finding: pod-unschedulable}
   - name: no-foreign-pool
     description: Without the other team's pool, slice 1 is the only domain.
     omit: [NodePool/spare]

@@ -28,7 +28,7 @@ expect: {pods.running: 1}
 variants:
   - name: reported
     description: The pool's disruption budget allows the replacement, and its limit does not.
-    expect: {symptom: present, nodes.launched: 1}
+    expect: {symptom: present, nodes.launched: 1, finding: drift-stuck}
   - name: room-for-one
     description: The limit is one above `replicas`.
     patch:

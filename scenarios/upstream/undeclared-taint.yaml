@@ -26,7 +26,7 @@ expect: {pods.running: 1}
 variants:
   - name: reported
     description: Karpenter takes the taint to be permanent, so each node seems useless.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: nodes-unused}
   - name: declared
     description: The pool lists the taint under `startupTaints`.
     patch:
@@ -36,7 +36,7 @@ variants:
     description: The taint is one of the Node Readiness Controller's.
     karpenter: {version: v1.11.0}
     vars: {TAINT: readiness.k8s.io/network}
-    expect: {symptom: present}
+    expect: {symptom: present, finding: nodes-unused}
   - name: readiness-fixed
     description: Karpenter knows that taints under `readiness.k8s.io/` pass.
     karpenter: {version: v1.13.0}
