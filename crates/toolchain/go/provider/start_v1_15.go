@@ -22,7 +22,7 @@ func run(ctx context.Context, op *operator.Operator, provider cloudprovider.Clou
 	repairs, err := health.NewRepairPolicyMatcher(ctx, overlaid)
 	must(err, "reading the repair policies")
 	cluster := state.NewCluster(op.Clock, op.GetClient(), overlaid, state.WithRepairPolicyMatcher(repairs))
-	op.WithControllers(ctx, wanted(controllers.NewControllers(
+	op.WithControllers(ctx, controllers.NewControllers(
 		ctx, op.Manager, op.Clock, op.GetClient(), op.EventRecorder, overlaid, provider, cluster, op.InstanceTypeStore, op.PredictionStore,
-	))...).Start(ctx)
+	)...).Start(ctx)
 }

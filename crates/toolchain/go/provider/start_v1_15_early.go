@@ -21,7 +21,7 @@ func withOverlays(op *operator.Operator, provider cloudprovider.CloudProvider) c
 func run(ctx context.Context, op *operator.Operator, provider cloudprovider.CloudProvider) {
 	overlaid := withOverlays(op, provider)
 	cluster := state.NewCluster(op.Clock, op.GetClient(), overlaid)
-	op.WithControllers(ctx, wanted(controllers.NewControllers(
+	op.WithControllers(ctx, controllers.NewControllers(
 		ctx, op.Manager, op.Clock, op.GetClient(), op.EventRecorder, overlaid, provider, cluster, op.InstanceTypeStore, op.PredictionStore,
-	))...).Start(ctx)
+	)...).Start(ctx)
 }

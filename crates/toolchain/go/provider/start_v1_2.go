@@ -18,7 +18,7 @@ func withOverlays(_ *operator.Operator, provider cloudprovider.CloudProvider) cl
 
 func run(ctx context.Context, op *operator.Operator, provider cloudprovider.CloudProvider) {
 	cluster := state.NewCluster(op.Clock, op.GetClient(), provider)
-	op.WithControllers(ctx, wanted(controllers.NewControllers(
+	op.WithControllers(ctx, controllers.NewControllers(
 		ctx, op.Manager, op.Clock, op.GetClient(), op.EventRecorder, provider, cluster,
-	))...).Start(ctx)
+	)...).Start(ctx)
 }

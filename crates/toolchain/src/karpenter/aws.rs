@@ -1,4 +1,4 @@
-//! The AWS provider's controller: its own main package, and one file that closes its ports.
+//! The AWS provider's controller: its own main package, with files that close its ports and spare it needless work.
 
 use std::fs;
 use std::path::Path;
@@ -8,10 +8,11 @@ use crate::go;
 use crate::job::{self, Job};
 use crate::manifest::files_under;
 
-pub(super) const PORTS: &str = include_str!("../../go/aws/ports.go");
+pub(super) const PORTS: &str = include_str!("../../go/provider/ports.go");
+const THRIFT: &str = include_str!("../../go/provider/thrift.go");
 
 pub(super) fn fingerprint() -> String {
-    go::recipe([PORTS.as_bytes()])
+    go::recipe([PORTS.as_bytes(), THRIFT.as_bytes()])
 }
 
 pub(super) fn write_main(job: &Job, source: &Path) -> Result<(), Error> {
@@ -20,5 +21,6 @@ pub(super) fn write_main(job: &Job, source: &Path) -> Result<(), Error> {
         let path = main.join(&name);
         job::write(&job.work().join(name), fs::read(&path).cannot("read", &path)?)?;
     }
+    job::write(&job.work().join("churnlab_thrift.go"), THRIFT)?;
     job::write(&job.work().join("churnlab_ports.go"), PORTS)
 }
