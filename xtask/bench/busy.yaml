@@ -10,6 +10,7 @@ cloud:
   flavors: ["b3-{8,16}", "c3-{8,16}", r3-32]
   advertise: actual
   boot: 1m
+vars: {ROUNDS: 3}
 setup:
   - apiVersion: karpenter.sh/v1
     kind: NodePool
@@ -103,7 +104,7 @@ setup:
     spec: {maxUnavailable: 2, selector: {matchLabels: {app: api}}}
 steps:
   - repeat:
-      times: 3
+      times: ${ROUNDS}
       steps:
         - scale: {Deployment/web: 30, Deployment/api: 21, Deployment/worker: 14}
         - wait: 5m

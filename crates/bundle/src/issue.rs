@@ -1,7 +1,7 @@
 //! `ISSUE.md`, in the order of Karpenter's bug form.
 
 use churnlab_journal::KubernetesEvent;
-use churnlab_plan::{Build, Plan};
+use churnlab_plan::Plan;
 use churnlab_report::markdown::{self, escape};
 use churnlab_report::remarks;
 use churnlab_results::{RunSummary, Summary, VariantSummary};
@@ -171,7 +171,7 @@ self.list(remarks::estimates(&self.summary.variants)),
                 self.table(evidence::FLAVORS, evidence::flavors(self.plan, is_used)),
             ),
         ]);
-        match self.plan.cloud.provider.profile().build == Build::AwsController {
+        match self.plan.cloud.provider.profile().reads_ec2 {
             true => blocks.push(ON_AWS.to_owned()),
             false => blocks.extend(self.without_churnlab()),
         }

@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_documents::{MemoryFiles, read_documents, to_yaml};
-use churnlab_plan::{Build, Plan, Profile, Scenario};
+use churnlab_plan::{Plan, Profile, Scenario};
 use churnlab_report::{Error, RunFolder, write};
 use churnlab_results::{Summary, VariantSummary, Verdict};
 use churnlab_scenario::{Overrides, load_from};
@@ -104,7 +104,7 @@ pub fn export(
         ("nodepools.yaml", of_kind("NodePool")),
         ("karpenter.log", scrub::text(&secrets.hide(&String::from_utf8_lossy(&log)))),
     ];
-    if plan.cloud.provider.profile().build == Build::AwsController {
+    if plan.cloud.provider.profile().reads_ec2 {
         files.retain(|(name, _)| !["reproduce.sh", "instance-types.json"].contains(name));
     }
     for (name, content) in &files {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use churnlab_documents::Disk;
-use churnlab_plan::{CustomProvider, Profile, Provider, Scenario};
+use churnlab_plan::{CustomProvider, GENERATED_FOR, Profile, Provider, Scenario};
 use churnlab_toolchain::ProviderFolder;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -12,7 +12,7 @@ use crate::status::refuse;
 
 /// Reads the name of a provider for which the lab can write a scenario.
 pub(crate) fn built_in_provider() -> impl TypedValueParser<Value = Provider> {
-    let names = [Provider::Lab, Provider::Aws].map(|provider| provider.profile().name);
+    let names = GENERATED_FOR.map(|provider| provider.profile().name);
     PossibleValuesParser::new(names)
         .try_map(|name| Provider::named(&name).ok_or("no such provider"))
 }

@@ -1,14 +1,17 @@
 //! The one way in which a command runs edits of a plan: side by side, each stored as it ends, and not again after `--resume`.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_explore::shrink::{Shrunk, Trial, shrink};
+use churnlab_plan::whatif::TODAY;
 use churnlab_plan::{Plan, Scenario};
-use churnlab_results::Summary;
+use churnlab_results::{Gate, Summary, VariantSummary, Verdict};
+use churnlab_text::listed;
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, Request, RunSettings, Session, run_id};
+use crate::session::{LabOptions, MoreRuns, Request, RunSettings, Session, run_id};
 use crate::status::Status;
 
 pub(crate) struct Trials {
@@ -64,7 +67,31 @@ impl Trials {
             return Session::run_in_container(lab, &Request::new(scenarios, &settings)?);
         }
         let mut trials = Self::open(lab, lab.out.clone(), settings)?;
+        if trials.settings.gate.as_ref().is_some_and(|gate| gate.repeats_in_doubt) {
+            let (summary, status) = trials.run_until_decided(scenarios)?;
+            summary.map(|summary| output::print_summary(&summary, format)).transpose()?;
+            return Ok(status);
+        }
         trials.run(scenarios, |summary| output::print_summary(&summary, format))
+    }
+
+    /// Runs a `whatif`, and then today and each change whose verdict is in doubt again. An interruption leaves no summary.
+    fn run_until_decided(
+        &mut self,
+        scenarios: Vec<Scenario>,
+    ) -> anyhow::Result<(Option<Summary>, Status)> {
+        let mut request = Request::new(scenarios, &self.settings)?;
+        loop {
+            let mut answer = None;
+            let status = self.session.run(&request, |summary| {
+                answer = Some(summary);
+                Ok(())
+            })?;
+            request.more = answer.as_ref().and_then(more_runs);
+            if request.more.is_none() {
+                return Ok((answer, status));
+            }
+        }
     }
 
     /// Hands over each scenario's summary, in order, as soon as it is stored. Returns the highest status of this batch.
@@ -150,6 +177,30 @@ impl Trials {
     pub(crate) fn is_interrupted(&self) -> bool {
         self.session.is_interrupted()
     }
+}
+
+/// Gives one more run to each change whose verdict is in doubt, and as many to today.
+fn more_runs(summary: &Summary) -> Option<MoreRuns> {
+    let last_run = |variant: &VariantSummary| variant.runs.last().map_or(0, |run| run.run);
+    let is_in_doubt = |variant: &&VariantSummary| {
+        summary.answer(variant).is_some_and(|answer| answer.in_doubt)
+            && last_run(variant) < Gate::MOST_RUNS
+    };
+    let in_doubt: Vec<_> = summary.variants.iter().filter(is_in_doubt).collect();
+    let next = in_doubt.iter().map(|variant| last_run(variant) + 1).max();
+    let next = next.filter(|_| summary.verdict != Verdict::Invalid)?;
+    output::note(&format!(
+        "In doubt: {}. Run {next} of at most {} follows.",
+        listed(in_doubt.iter().map(|variant| &variant.label), 5),
+        Gate::MOST_RUNS
+    ));
+    let mut runs = BTreeMap::new();
+    for variant in &summary.variants {
+        let is_repeated = variant.name == TODAY || is_in_doubt(&variant);
+        let most: &mut u32 = runs.entry(variant.name.clone()).or_default();
+        *most = last_run(variant).max(if is_repeated { next } else { 0 }).max(*most);
+    }
+    Some(MoreRuns { folder: summary.directory.clone().into(), runs })
 }
 
 fn newest_search(parent: &Path, prefix: &str) -> Option<PathBuf> {

@@ -6,6 +6,10 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use churnlab_documents::Disk;
+use churnlab_k8s::kinds::KINDS;
+use churnlab_plan::{Op, Probe};
+use churnlab_scenario::load_from;
 use regex::Regex;
 use serde_json::Value;
 
@@ -130,14 +134,17 @@ fn home<'a>(parent: &'a str, name: &str) -> Option<&'a str> {
     })
 }
 
+fn code_of(source: &str) -> String {
+    let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+    code.filter(|line| !line.trim().starts_with("//")).collect::<Vec<_>>().join("\n")
+}
+
 /// Each module with the siblings that it, or a module inside it, imports from.
 fn imports(sources: &BTreeMap<Module, String>) -> BTreeSet<(Module, Module)> {
     let mention = Regex::new(r"\b(crate|super)::((?:\w+::)*(?:\{[^;]*|\w+))").unwrap();
     let mut edges = BTreeSet::new();
     for (from, text) in sources {
-        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
-        let code =
-            code.filter(|line| !line.trim().starts_with("//")).collect::<Vec<_>>().join("\n");
+        let code = code_of(text);
         for (_, [root, tree]) in mention.captures_iter(&code).map(|it| it.extract()) {
             for path in paths(tree) {
                 let mut to = if root == "super" { from[..from.len() - 1].to_vec() } else { vec![] };
@@ -190,5 +197,57 @@ fn no_modules_import_each_other_in_a_circle() {
     for name in PURE.iter().chain(&ABOVE) {
         let edges = circles(&sources_of(name));
         assert!(edges.is_empty(), "in {name}: {edges:?}");
+    }
+}
+
+/// The files of the product, as `crate/module`, whose code passes the test. Comments and unit tests are left out.
+fn files_where(test: impl Fn(&str) -> bool) -> Vec<String> {
+    let files = PURE.iter().chain(&ABOVE).flat_map(|name| {
+        let package = name.trim_start_matches("churnlab-");
+        let sources = sources_of(name).into_iter().filter(|(_, text)| test(&code_of(text)));
+        sources.map(move |(module, _)| format!("{package}/{}", module.join("/")))
+    });
+    files.collect()
+}
+
+#[test]
+fn only_two_files_outside_the_providers_modules_branch_on_a_provider() {
+    let branch = Regex::new(r"\b(Provider|Build|ProviderSide)::[A-Z][a-z]").unwrap();
+    let own_module = Regex::new(r"/(provider|providers|aws|aws_\w+|author)(/|$)").unwrap();
+    let mut files = files_where(|code| branch.is_match(code));
+    files.retain(|file| !own_module.is_match(file));
+    assert_eq!(files, ["cloud/provider_side", "churnlab/session/tools"], "ask its `Profile`");
+}
+
+#[test]
+fn only_two_files_list_the_kinds_of_workload() {
+    let kinds = KINDS.iter().filter(|kind| kind.workload.is_some()).map(|kind| kind.name);
+    let kind = format!("\"({})\"", kinds.collect::<Vec<_>>().join("|"));
+    // Three in a row are a list, whether as an array, as a pattern or as the lines of a table.
+    let list = Regex::new(&format!(
+        r"({kind}([^;{{=\n]{{0,12}}|[^;{{=\n]*\n *namespaced[^,]*, )){{2}}{kind}"
+    ))
+    .unwrap();
+    assert_eq!(files_where(|code| list.is_match(code)), ["k8s/kinds", "import/kinds"]);
+}
+
+#[test]
+fn the_corpus_expects_each_finding_that_its_page_claims() {
+    let page = fs::read_to_string("../../docs/corpus.md").unwrap();
+    let row = Regex::new(r"(?m)^\| \[.*?\(\.\./(scenarios/.*?)\).*\| (`[^|]*) \|$").unwrap();
+    let rows: Vec<_> = row.captures_iter(&page).map(|row| row.extract().1).collect();
+    assert!(rows.len() > 20);
+    for [file, claimed] in rows {
+        let scenario =
+            load_from(&Disk, &Path::new("../..").join(file), &Default::default()).unwrap();
+        let conditions = scenario.plans.iter().flat_map(|plan| &plan.criteria.expect);
+        let expected = conditions.filter_map(|condition| {
+            let Probe::Finding { kind, .. } = condition.probe()? else { return None };
+            (condition.op == Op::AtLeast).then(|| format!("`{kind}`"))
+        });
+        let expected: Vec<_> = expected.collect();
+        for kind in claimed.split("<br>") {
+            assert!(expected.iter().any(|own| own == kind), "{file} does not expect {kind}");
+        }
     }
 }

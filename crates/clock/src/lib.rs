@@ -62,6 +62,8 @@ struct Shared {
     fast_forward: Option<FastForward>,
     /// Without this, `fast_forward` only carries the date.
     skips: bool,
+    /// The lab time of an earlier clock that this one continues, in nanoseconds.
+    inherited: AtomicU64,
     /// The most that `now` has returned, in nanoseconds.
     latest: AtomicU64,
     state: Mutex<State>,
@@ -113,6 +115,7 @@ impl Clock {
             origin_timestamp: Timestamp::now(),
             fast_forward,
             skips,
+            inherited: AtomicU64::new(0),
             latest: AtomicU64::new(0),
             state: Mutex::new(state),
             changed: Condvar::new(),
@@ -141,7 +144,14 @@ impl Clock {
         }
     }
 
-    /// Lab time since the clock was made.
+    /// Goes on from where another clock stopped. Call it before anything sleeps on this one.
+    pub fn continue_from(&self, now: Duration, date: Timestamp) {
+        let behind = now.saturating_sub(self.now());
+        self.shared().inherited.fetch_add(behind.as_nanos() as u64, Ordering::Relaxed);
+        self.set_date(date);
+    }
+
+    /// Lab time since the clock was made, with that of any clock that it continues.
     pub fn now(&self) -> Duration {
         self.shared().now()
     }
@@ -243,7 +253,11 @@ impl Clock {
 impl Shared {
     fn origin(&self) -> Timestamp {
         let shift = self.fast_forward.as_ref().map(FastForward::date_shift);
-        self.origin_timestamp + shift.unwrap_or_default()
+        self.origin_timestamp + shift.unwrap_or_default() - self.inherited()
+    }
+
+    fn inherited(&self) -> Duration {
+        Duration::from_nanos(self.inherited.load(Ordering::Relaxed))
     }
 
     /// Stands still where [`Shared::reckoned`] steps back.
@@ -253,7 +267,7 @@ impl Shared {
     }
 
     fn reckoned(&self) -> Duration {
-        let real = self.origin.elapsed();
+        let real = self.origin.elapsed() + self.inherited();
         self.fast_forward
             .as_ref()
             .map_or(real, |fast| (real + fast.skipped()).saturating_sub(fast.withheld()))

@@ -78,6 +78,15 @@ impl Api {
         self.write((&format!("create the {}", kind.name), name), request).await
     }
 
+    /// Creates the object, unless a saved cluster has brought it along.
+    pub(crate) async fn ensure(&self, kind: &Kind, object: &Value) -> Result<(), Error> {
+        let exists = |error: &kube::Error| matches!(error, kube::Error::Api(status) if status.is_already_exists());
+        match self.create(kind, object).await {
+            Err(Error::Api { source, .. }) if exists(&source) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
     pub(crate) async fn patch(&self, kind: &Kind, name: &str, patch: Value) -> Result<(), Error> {
         let (patch, params) = (Patch::Merge(patch), PatchParams::default());
         let request = || requests(kind).patch_metadata(name, &params, &patch);

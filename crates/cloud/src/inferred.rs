@@ -68,6 +68,11 @@ impl InferredCatalog {
 
     /// A NodeOverlay may have changed its other resources.
     pub(crate) fn see_claim(&mut self, instance: &Instance, status: &ClaimStatus) {
+        // The claims of a layout are launched together, so they would undo what its first Node has taught.
+        let key = (instance.pool.clone(), instance.flavor.clone());
+        if instance.initial && self.learned.contains_key(&key) {
+            return;
+        }
         self.advertised_catalog.revise(
             &instance.pool,
             &instance.flavor,
@@ -88,7 +93,10 @@ impl InferredCatalog {
 
     pub(crate) fn see_node(&mut self, Instance { pool, flavor, actual, .. }: &Instance) {
         let memory = amount(&actual.capacity, "memory");
-        self.learned.insert((pool.clone(), flavor.clone()), memory);
-        self.advertised_catalog.revise(pool, flavor, |listed| listed.advertised.set_memory(memory));
+        // A later claim shows what the provider made of the same memory, and each revision journals the whole catalog.
+        if self.learned.insert((pool.clone(), flavor.clone()), memory) != Some(memory) {
+            self.advertised_catalog
+                .revise(pool, flavor, |listed| listed.advertised.set_memory(memory));
+        }
     }
 }

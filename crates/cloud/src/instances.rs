@@ -24,7 +24,12 @@ pub(crate) async fn start(fleet: &Arc<Fleet>, Launch { id, delay, boot: time, no
     fleet.world.clock.sleep(delay).await;
 }
 
-async fn boot(fleet: Arc<Fleet>, id: String, node: NewNode, time: Duration) -> Result<(), Error> {
+pub(crate) async fn boot(
+    fleet: Arc<Fleet>,
+    id: String,
+    node: NewNode,
+    time: Duration,
+) -> Result<(), Error> {
     fleet.world.clock.sleep(time).await;
     if fleet.world.ledger(|ledger, _| ledger.instance(&id).is_none()) {
         return Ok(());

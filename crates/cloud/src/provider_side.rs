@@ -7,15 +7,23 @@ use churnlab_k8s::karpenter::NodeClaim;
 use churnlab_plan::{Build, CloudPlan, Fault, Plan};
 
 use crate::author::CustomCloud;
-use crate::aws::Aws;
+use crate::aws::{Account, Aws};
 use crate::kubelet::Fleet;
-use crate::providers::Endpoint;
+use crate::providers::{Endpoint, Memory};
 use crate::{Error, instances};
 
 pub(crate) enum ProviderSide {
     Socket(Arc<Endpoint>),
     Aws(Arc<Aws>),
     Custom(Arc<CustomCloud>),
+}
+
+/// What the provider has made in the cloud, beside the ledger's instances.
+pub(crate) enum SavedProvider {
+    Socket(Memory),
+    Aws(Box<Account>),
+    /// Only `whatif` saves a cluster, and it runs no author's provider.
+    Custom,
 }
 
 impl ProviderSide {
@@ -26,6 +34,22 @@ impl ProviderSide {
             Build::AuthorsPackage => {
                 CustomCloud::start(fleet, &plan.cloud, socket).map(Self::Custom)
             }
+        }
+    }
+
+    pub(crate) fn save(&self) -> SavedProvider {
+        match self {
+            Self::Socket(endpoint) => SavedProvider::Socket(endpoint.save()),
+            Self::Aws(aws) => SavedProvider::Aws(Box::new(aws.save())),
+            Self::Custom(_) => SavedProvider::Custom,
+        }
+    }
+
+    pub(crate) fn restore(&self, saved: &SavedProvider) {
+        match (self, saved) {
+            (Self::Socket(endpoint), SavedProvider::Socket(memory)) => endpoint.restore(memory),
+            (Self::Aws(aws), SavedProvider::Aws(account)) => aws.restore(account),
+            _ => {}
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::error::Error as _;
 use std::panic::AssertUnwindSafe;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ pub(crate) struct World {
     interceptor: Mutex<Option<oneshot::Sender<()>>>,
     said: Mutex<BTreeSet<String>>,
     tasks: Mutex<JoinSet<()>>,
+    is_stopped: AtomicBool,
 }
 
 impl World {
@@ -37,6 +39,7 @@ impl World {
             interceptor: Mutex::default(),
             said: Mutex::default(),
             tasks: Mutex::default(),
+            is_stopped: AtomicBool::default(),
         }
     }
 
@@ -86,6 +89,9 @@ impl World {
     ) -> AbortHandle {
         let mut tasks = lock(&self.tasks);
         while tasks.try_join_next().is_some() {}
+        if self.is_stopped.load(Ordering::Relaxed) {
+            return tasks.spawn(async {});
+        }
         let emit = self.emit.clone();
         tasks.spawn(async move {
             let outcome = AssertUnwindSafe(task).catch_unwind().await;
@@ -97,6 +103,7 @@ impl World {
     }
 
     pub(crate) fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
         lock(&self.tasks).abort_all();
     }
 }

@@ -47,11 +47,7 @@ impl KarpenterLaunch<'_> {
 
 impl Cluster {
     /// Its CRDs must be served, and the cloud must be listening.
-    pub fn start_karpenter(&self, launch: &KarpenterLaunch<'_>) -> Result<(), Error> {
-        self.start_karpenter_with(launch, &ProviderNeeds::default())
-    }
-
-    pub fn start_karpenter_with(
+    pub fn start_karpenter(
         &self,
         launch: &KarpenterLaunch<'_>,
         provider: &ProviderNeeds,

@@ -7,6 +7,8 @@ use crate::Error;
 use crate::fleet::{Component, Fleet};
 use crate::workdir::WorkDir;
 
+pub(crate) const NAME: &str = "kwok";
+
 /// kwok sets the phase of a Node with this label to `Running`, which shows that it works.
 pub const CANARY_LABEL: &str = "churnlab.io/canary";
 
@@ -59,7 +61,7 @@ pub(crate) fn start(
     ];
     let args = args.map(String::from).into();
     fleet.start(Component {
-        name: "kwok",
+        name: NAME,
         program,
         args,
         environment: Vec::new(),

@@ -14,6 +14,7 @@ mod kwok;
 mod lease;
 mod needs;
 mod processes;
+mod saved;
 mod wait;
 mod workdir;
 
@@ -33,6 +34,7 @@ pub use kind_error::KindError;
 pub use kwok::CANARY_LABEL;
 pub use lease::{Lease, Leased};
 pub use needs::Needs;
+pub use saved::SavedData;
 pub use wait::{Poll, wait_for};
 pub use workdir::abandoned_folders;
 
@@ -79,6 +81,8 @@ pub struct Spec<'a> {
     pub needs: Needs,
     /// The folder for each component's log.
     pub logs: &'a Path,
+    /// The objects that it starts with. kind cannot take any.
+    pub data: Option<&'a SavedData>,
 }
 
 pub struct Cluster {
@@ -98,6 +102,7 @@ impl Cluster {
         let fleet = Fleet::new(dir.path(), spec.logs, clock.clone(), spec.needs.clone());
         let (kind, client) = match spec.control_plane {
             ControlPlane::Processes { etcd, kubernetes } => {
+                spec.data.map(|data| data.copy_into(&dir)).transpose()?;
                 (None, processes::start(&fleet, &dir, etcd, kubernetes, &spec.needs, clock).await?)
             }
             ControlPlane::Kind(kind) => {
@@ -125,6 +130,17 @@ impl Cluster {
             clock,
         )
         .await
+    }
+
+    /// Returns false on kind, whose scheduler is not the lab's to stop.
+    pub fn stop_scheduler(&self, control_plane: &ControlPlane) -> bool {
+        self.fleet.kill(processes::SCHEDULER);
+        !control_plane.is_kind()
+    }
+
+    pub fn resume_scheduler(&self, control_plane: &ControlPlane) -> Result<(), Error> {
+        let ControlPlane::Processes { kubernetes, .. } = control_plane else { return Ok(()) };
+        processes::start_scheduler(&self.fleet, kubernetes)
     }
 
     pub fn client(&self) -> kube::Client {

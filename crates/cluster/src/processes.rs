@@ -12,7 +12,11 @@ use crate::fleet::{Component, Fleet};
 use crate::workdir::WorkDir;
 use crate::{Error, Needs, Poll, client, wait_for};
 
-const API_SERVER: &str = "kube-apiserver";
+pub(crate) const API_SERVER: &str = "kube-apiserver";
+pub(crate) const CONTROLLER_MANAGER: &str = "kube-controller-manager";
+pub(crate) const SCHEDULER: &str = "kube-scheduler";
+pub(crate) const ETCD: &str = "etcd";
+pub(crate) const ETCD_DATA: &str = "etcd-data";
 /// A socket in the private folder, out of other users' reach. etcd wants its name to look like a host and port.
 const ETCD_URL: &str = "unix://etcd:1";
 const ETCD_PEER_URL: &str = "unix://etcd:2";
@@ -40,14 +44,13 @@ pub(crate) async fn start(
     fleet.start(etcd_component(etcd))?;
     let client =
         start_api_server(fleet, dir, &kubernetes.api_server, needs, clock, free_port).await?;
-    fleet.start(component(
-        "kube-scheduler",
-        &kubernetes.scheduler,
-        CLIENT_FLAGS.map(String::from).into(),
-        Role::Controller,
-        64,
-    ))?;
+    start_scheduler(fleet, kubernetes)?;
     Ok(client)
+}
+
+pub(crate) fn start_scheduler(fleet: &Fleet, kubernetes: &Kubernetes) -> Result<(), Error> {
+    let args = CLIENT_FLAGS.map(String::from).into();
+    fleet.start(component(SCHEDULER, &kubernetes.scheduler, args, Role::Controller, 64))
 }
 
 fn free_port() -> Result<u16, Error> {
@@ -123,6 +126,7 @@ fn component<'a>(
 
 fn etcd_component(program: &Program) -> Component<'_> {
     let mut args = vec![
+        format!("--data-dir={ETCD_DATA}"),
         format!("--listen-client-urls={ETCD_URL}"),
         format!("--advertise-client-urls={ETCD_URL}"),
         format!("--listen-peer-urls={ETCD_PEER_URL}"),
@@ -130,7 +134,6 @@ fn etcd_component(program: &Program) -> Component<'_> {
         format!("--initial-cluster=default={ETCD_PEER_URL}"),
     ];
     let fixed = [
-        "--data-dir=etcd-data",
         "--unsafe-no-fsync",
         "--log-level=warn",
         "--enable-grpc-gateway=false",
@@ -148,7 +151,7 @@ fn etcd_component(program: &Program) -> Component<'_> {
         "--snapshot-catchup-entries=100",
     ];
     args.extend(fixed.map(String::from));
-    component("etcd", program, args, Role::RealTime, 64)
+    component(ETCD, program, args, Role::RealTime, 64)
 }
 
 fn api_server<'a>(program: &'a Program, port: u16, needs: &Needs) -> Component<'a> {
@@ -218,7 +221,7 @@ fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> 
     args.push("--flex-volume-plugin-dir=volume-plugins".into());
     // Built-in provisioners run programs, and call the addresses that a StorageClass names.
     args.push("--enable-dynamic-provisioning=false".into());
-    component("kube-controller-manager", program, args, Role::Controller, 80)
+    component(CONTROLLER_MANAGER, program, args, Role::Controller, 80)
 }
 
 #[cfg(test)]

@@ -4,9 +4,8 @@ use std::ops::RangeInclusive;
 
 use chrono::{DateTime, NaiveDateTime, TimeDelta};
 use churnlab_journal::history::RunHistory;
+use churnlab_k8s::Schedule;
 use churnlab_k8s::karpenter::{Budget, Disruption};
-use croner::Cron;
-use croner::parser::{CronParser, Seconds, Year};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum DisruptionReason {
@@ -50,7 +49,8 @@ pub(crate) fn strictest_budget<'a>(
 ) -> Option<(usize, &'a Budget)> {
     let allowance = |budget: &'a Budget| {
         // Karpenter lets no node go, for any reason, while it cannot read a schedule.
-        let Ok(schedule) = budget.schedule.as_deref().map(parse_schedule).transpose() else {
+        let Ok(schedule) = budget.schedule.as_deref().map(str::parse::<Schedule>).transpose()
+        else {
             return Some((0, budget));
         };
         let is_for_the_reason = budget.reasons.is_empty()
@@ -69,24 +69,18 @@ pub(crate) fn strictest_budget<'a>(
         .min_by_key(|(allowed, budget)| (*allowed, budget.schedule.is_some()))
 }
 
-fn parse_schedule(schedule: &str) -> Result<Cron, croner::errors::CronError> {
-    let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed);
-    // Karpenter's library also takes a step without a range, such as `0/15`.
-    parser.sloppy_ranges(true).build().parse(schedule)
-}
-
 /// Returns None if the journal does not give the date.
 fn is_in_force(
     history: &RunHistory,
     budget: &Budget,
-    schedule: &Cron,
+    schedule: &Schedule,
     span: &RangeInclusive<u64>,
 ) -> Option<bool> {
     let duration = TimeDelta::from_std(budget.lasts().unwrap_or_default()).ok()?;
     let earliest = date_at(history, *span.start())?.checked_sub_signed(duration)?;
     let latest = date_at(history, *span.end())?;
     // Karpenter takes a schedule that never comes round, such as one for 30 February, to be always in force.
-    Some(schedule.find_next_occurrence(&earliest, false).ok().is_none_or(|begins| begins <= latest))
+    Some(schedule.next_after(&earliest).is_none_or(|begins| begins <= latest))
 }
 
 /// Karpenter reads a schedule in UTC.

@@ -3,19 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use churnlab_k8s::kinds::KINDS;
+use churnlab_k8s::kinds::{KINDS, Kind};
 use churnlab_text::{listed, nearest};
 
 use crate::Error;
-
-const SHORT_NAMES: [(&str, &str); 6] = [
-    ("po", "Pod"),
-    ("no", "Node"),
-    ("deploy", "Deployment"),
-    ("sts", "StatefulSet"),
-    ("ds", "DaemonSet"),
-    ("rs", "ReplicaSet"),
-];
 
 /// `Kind/namespace/name`, `Kind/name` or a name alone. A kind may be spelled as for kubectl.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,14 +36,14 @@ impl FromStr for Object {
 
 fn kind_named(written: &str) -> Option<&'static str> {
     let word = written.split('.').next()?.to_lowercase();
-    let explained = KINDS
+    let mut explained = KINDS
         .iter()
         .filter(|it| it.workload.is_some() || ["Node", "NodeClaim", "NodePool"].contains(&it.name));
-    let names = explained.flat_map(|it| [(it.name, it.name), (it.plural, it.name)]);
-    names
-        .chain(SHORT_NAMES)
-        .find(|(name, _)| name.eq_ignore_ascii_case(&word))
-        .map(|(_, kind)| kind)
+    let is_named = |kind: &&Kind| {
+        let mut names = [kind.name, kind.plural].into_iter().chain(kind.short_name);
+        names.any(|name| name.eq_ignore_ascii_case(&word))
+    };
+    explained.find(is_named).map(|kind| kind.name)
 }
 
 impl Display for Object {

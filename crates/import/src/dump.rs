@@ -129,7 +129,8 @@ impl Dump {
         }
         let mut manifest = slim(kind, written);
         let is_ec2_class = kind.name == "EC2NodeClass";
-        let needs_images = is_ec2_class && self.wanted == Some(Provider::Aws);
+        let needs_images =
+            is_ec2_class && self.wanted.is_some_and(|wanted| wanted.profile().reads_ec2);
         let of_images = || aws_classes::unfilled_image(written).filter(|_| needs_images);
         // The rest of a class may well be full of shell variables.
         let figures = is_ec2_class.then(|| aws_classes::what_shapes_nodes(&manifest["spec"]));

@@ -64,7 +64,7 @@ pub(crate) fn slim(kind: &Kind, written: &Value) -> Value {
 pub(crate) fn mark_template(kept: &mut Value, written: &Value) {
     let whole = &written["spec"]["template"];
     let mark = match text(&written["kind"]) {
-        "Deployment" | "DaemonSet" | "StatefulSet" => {
+        kind if churnlab_k8s::kinds::workload(kind).is_some_and(|workload| workload.rolls_out) => {
             let [whole, kept] = [whole, &kept["spec"]["template"]]
                 .map(|pod| churnlab_fields::plain(pod, "PodTemplateSpec"));
             // What was kept is no secret, so a long hash can make sure of that part.

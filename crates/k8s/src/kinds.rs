@@ -7,9 +7,13 @@ pub struct Kind {
     pub api_version: &'static str,
     pub name: &'static str,
     pub plural: &'static str,
+    /// kubectl's abbreviation, for the kinds that `explain` takes.
+    pub short_name: Option<&'static str>,
     pub namespaced: bool,
     /// Its objects can exist without a manifest of the scenario's.
     pub is_generated: bool,
+    /// The kind whose controller makes such objects, and names them after their owner. Pods have many.
+    pub made_by: Option<&'static str>,
     pub has_replicas: bool,
     /// A `scale` step can set its `spec.replicas`.
     pub is_scalable: bool,
@@ -26,6 +30,8 @@ pub struct Workload {
     pub size: Size,
     /// Its pods name it as their owner, with no ReplicaSet or Job in between.
     pub owns_pods: bool,
+    /// It replaces its pods when its template changes.
+    pub rolls_out: bool,
 }
 
 /// What says how many pods a workload has.
@@ -53,15 +59,15 @@ const TEMPLATE: &str = "/spec/template";
 
 #[rustfmt::skip]
 pub const KINDS: &[Kind] = &[
-    namespaced("v1", "Pod", "pods").makes("", Size::One).generated().needs(&[]),
-    namespaced("apps/v1", "Deployment", "deployments").makes(TEMPLATE, Size::Replicas).needs(&["deployment-controller"]),
-    namespaced("apps/v1", "DaemonSet", "daemonsets").owns(Size::OnePerNode).needs(&[]),
-    namespaced("apps/v1", "StatefulSet", "statefulsets").owns(Size::Replicas).needs(STATEFUL_CONTROLLERS),
-    namespaced("apps/v1", "ReplicaSet", "replicasets").owns(Size::Replicas).generated().needs(&[]),
-    namespaced("v1", "ReplicationController", "replicationcontrollers").owns(Size::Replicas),
-    namespaced("batch/v1", "Job", "jobs").owns(Size::Parallelism("/spec")).generated()
+    namespaced("v1", "Pod", "pods").short("po").makes("", Size::One).generated().needs(&[]),
+    namespaced("apps/v1", "Deployment", "deployments").short("deploy").makes(TEMPLATE, Size::Replicas).rolling().needs(&["deployment-controller"]),
+    namespaced("apps/v1", "DaemonSet", "daemonsets").short("ds").owns(Size::OnePerNode).rolling().needs(&[]),
+    namespaced("apps/v1", "StatefulSet", "statefulsets").short("sts").owns(Size::Replicas).rolling().needs(STATEFUL_CONTROLLERS),
+    namespaced("apps/v1", "ReplicaSet", "replicasets").short("rs").owns(Size::Replicas).made_by("Deployment").needs(&[]),
+    namespaced("v1", "ReplicationController", "replicationcontrollers").short("rc").owns(Size::Replicas),
+    namespaced("batch/v1", "Job", "jobs").owns(Size::Parallelism("/spec")).made_by("CronJob")
         .needs(&[JOB_CONTROLLER, "ttl-after-finished-controller"]),
-    namespaced("batch/v1", "CronJob", "cronjobs").makes("/spec/jobTemplate/spec/template", Size::Parallelism("/spec/jobTemplate/spec"))
+    namespaced("batch/v1", "CronJob", "cronjobs").short("cj").makes("/spec/jobTemplate/spec/template", Size::Parallelism("/spec/jobTemplate/spec"))
         .needs(&["cronjob-controller", JOB_CONTROLLER, "ttl-after-finished-controller"]),
     namespaced("v1", "ConfigMap", "configmaps").needs(&[]),
     namespaced("v1", "Secret", "secrets").needs(&[]),
@@ -71,7 +77,7 @@ pub const KINDS: &[Kind] = &[
     namespaced("v1", "ResourceQuota", "resourcequotas"),
     namespaced("v1", "PodTemplate", "podtemplates"),
     cluster_wide("v1", "Namespace", "namespaces").generated().needs(&["namespace-controller"]),
-    cluster_wide("v1", "Node", "nodes").generated().needs(&[]),
+    cluster_wide("v1", "Node", "nodes").short("no").generated().needs(&[]),
     namespaced("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets").needs(&["disruption-controller"]),
     cluster_wide("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses").needs(&[]),
     cluster_wide("node.k8s.io/v1", "RuntimeClass", "runtimeclasses"),
@@ -88,7 +94,7 @@ pub const KINDS: &[Kind] = &[
     cluster_wide("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies"),
     cluster_wide("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings"),
     cluster_wide("karpenter.sh/v1", "NodePool", "nodepools").scalable().needs(&[]),
-    cluster_wide("karpenter.sh/v1", "NodeClaim", "nodeclaims").generated().needs(&[]),
+    cluster_wide("karpenter.sh/v1", "NodeClaim", "nodeclaims").made_by("NodePool").needs(&[]),
     cluster_wide("karpenter.sh/v1alpha1", "NodeOverlay", "nodeoverlays").needs(&[]),
     namespaced("autoscaling.x-k8s.io/v1alpha1", "CapacityBuffer", "capacitybuffers").replicated(),
 ];
@@ -128,8 +134,10 @@ pub const fn cluster_wide(
         api_version,
         name,
         plural,
+        short_name: None,
         namespaced: false,
         is_generated: false,
+        made_by: None,
         has_replicas: false,
         is_scalable: false,
         workload: None,
@@ -142,8 +150,16 @@ const fn namespaced(api_version: &'static str, name: &'static str, plural: &'sta
 }
 
 impl Kind {
+    const fn short(self, name: &'static str) -> Self {
+        Self { short_name: Some(name), ..self }
+    }
+
     const fn generated(self) -> Self {
         Self { is_generated: true, ..self }
+    }
+
+    const fn made_by(self, kind: &'static str) -> Self {
+        Self { made_by: Some(kind), ..self.generated() }
     }
 
     const fn replicated(self) -> Self {
@@ -159,13 +175,18 @@ impl Kind {
     }
 
     const fn makes(self, pod: &'static str, size: Size) -> Self {
-        let workload = Some(Workload { pod, size, owns_pods: false });
+        let workload = Some(Workload { pod, size, owns_pods: false, rolls_out: false });
         Self { workload, ..if matches!(size, Size::Replicas) { self.scalable() } else { self } }
     }
 
     const fn owns(self, size: Size) -> Self {
-        let workload = Some(Workload { pod: TEMPLATE, size, owns_pods: true });
+        let workload = Some(Workload { pod: TEMPLATE, size, owns_pods: true, rolls_out: false });
         Self { workload, ..self.makes(TEMPLATE, size) }
+    }
+
+    const fn rolling(self) -> Self {
+        let workload = self.workload.expect("only a workload rolls out");
+        Self { workload: Some(Workload { rolls_out: true, ..workload }), ..self }
     }
 
     pub fn find(name: &str) -> Option<&'static Self> {

@@ -27,14 +27,17 @@ pub enum DoubtKind {
     Namesake,
     /// The effect of the change lies beyond the time that was measured.
     BeyondTheRun,
+    /// A harm showed in some runs of the change and in none of today's, too seldom to tell it from chance.
+    CannotTell,
 }
 
 impl DoubtKind {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::UntestedField,
         Self::UntestedKind,
         Self::UnresolvedSelector,
         Self::Namesake,
         Self::BeyondTheRun,
+        Self::CannotTell,
     ];
 }

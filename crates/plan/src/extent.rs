@@ -14,6 +14,18 @@ impl Plan {
         length_of(&self.steps)
     }
 
+    /// A guess at how long the steps take, if each wait for rest lasts twice its quiet.
+    pub fn usual_duration(&self) -> Duration {
+        end_of(&self.steps, Duration::ZERO, &|action| {
+            let longest = action.facts().longest;
+            if let Action::Settle { quiet, .. } | Action::SettleNodes { quiet, .. } = action {
+                longest.min(quiet.saturating_mul(2))
+            } else {
+                longest
+            }
+        })
+    }
+
     /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
     pub fn expected_pods(&self) -> u64 {
         let mut largest = BTreeMap::new();
@@ -46,9 +58,7 @@ impl Plan {
 
     /// Every step in order, each `repeat` followed by the steps of its rounds.
     pub fn all_steps(&self) -> Vec<&Step> {
-        let mut all = Vec::new();
-        collect(&self.steps, &mut all);
-        all
+        all_of(&self.steps)
     }
 
     /// Every manifest of the setup and the steps, in order.
@@ -88,6 +98,13 @@ impl Plan {
     }
 }
 
+/// Lists the steps in order, each `repeat` followed by the steps of its rounds.
+pub fn all_of(steps: &[Step]) -> Vec<&Step> {
+    let mut all = Vec::new();
+    collect(steps, &mut all);
+    all
+}
+
 fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
     for step in steps {
         all.push(step);
@@ -99,16 +116,16 @@ fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
 
 /// With every timeout running out.
 pub fn length_of(steps: &[Step]) -> Duration {
-    end_of(steps, Duration::ZERO)
+    end_of(steps, Duration::ZERO, &|action| action.facts().longest)
 }
 
-fn end_of(steps: &[Step], start: Duration) -> Duration {
+fn end_of(steps: &[Step], start: Duration, length: &dyn Fn(&Action) -> Duration) -> Duration {
     steps.iter().fold(start, |now, step| {
         let Action::Repeat(rounds) = &step.action else {
-            return now.saturating_add(step.action.facts().longest);
+            return now.saturating_add(length(&step.action));
         };
-        rounds
-            .iter()
-            .fold(now, |end, round| end_of(&round.steps, end.max(now.saturating_add(round.offset))))
+        rounds.iter().fold(now, |end, round| {
+            end_of(&round.steps, end.max(now.saturating_add(round.offset)), length)
+        })
     })
 }

@@ -12,6 +12,7 @@ mod extent;
 mod fault;
 mod field_path;
 mod findings;
+mod fork;
 mod manifest;
 mod matching;
 mod metrics;
@@ -29,13 +30,14 @@ pub use arrivals::RandomArrivals;
 pub use cloud::{CloudPlan, Pick};
 pub use condition::{Condition, Criteria, FieldTest, Op, Operand, Probe, Selection, Subject};
 pub use doubt::{Doubt, DoubtKind};
-pub use extent::length_of;
+pub use extent::{all_of, length_of};
 pub use fault::{
     A_FAULT, AWS_CALLS, AwsEffect, CallTrouble, Effect, FAULT, FAULT_TYPES, Fault, FaultTargets,
     FaultType, Hiding, Scope, Timing,
 };
 pub use field_path::{PathError, suggestion};
 pub use findings::FindingKind;
+pub use fork::Fork;
 pub use manifest::{Manifest, ObjectRef};
 pub use matching::path_segments;
 pub use metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Metric, Unit};
@@ -43,7 +45,9 @@ pub use plan::{
     Coordinate, FixedNode, Identity, KarpenterPlan, KubernetesPlan, Plan, PodBehaviour, PodLife,
     PodRule, Scenario, StartingNode,
 };
-pub use provider::{Build, CustomProvider, Feature, PATCHED, Profile, Provider, profiles};
+pub use provider::{
+    Build, CustomProvider, Feature, GENERATED_FOR, PATCHED, Profile, Provider, profiles,
+};
 pub use starting_node::chosen_labels;
 pub use step::{
     Action, Facts, KarpenterOptions, Pin, PinBy, PinRule, Round, Step, for_each_action,

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{KarpenterPlan, Provider, Scenario};
+use crate::{Doubt, KarpenterPlan, Provider, Scenario};
 
 /// The variant without a change.
 pub const TODAY: &str = "today";
@@ -94,7 +95,7 @@ pub struct Question {
     pub changes: Vec<Change>,
     /// A recording that replaces the scenario's own load.
     pub replay: Option<Input>,
-    /// The least that is measured. None takes the length of the load, or else an hour.
+    /// The least that is measured. None takes the length of the load, or else as long as the answer needs.
     pub measured: Option<Duration>,
     /// The manifests as they were before each change. What a change lacks of these is deleted.
     pub base: Option<Vec<Input>>,
@@ -111,4 +112,16 @@ pub struct Experiment {
     pub load_at: Option<Duration>,
     /// The variants that change no field which the lab honours, and so at most replace pods or nodes by their like.
     pub plain_rollouts: BTreeSet<String>,
+    /// The variants that apply or delete a Job or a CronJob.
+    pub changed_jobs: BTreeSet<String>,
+    /// The changes that have no plan, by name.
+    pub unchanged: BTreeMap<String, Unchanged>,
+}
+
+/// A change that leaves every object of the lab's cluster as it is, and so needs no run.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Unchanged {
+    pub doubts: Vec<Doubt>,
+    pub notices: Vec<String>,
 }

@@ -23,7 +23,7 @@ pub(crate) fn render(summary: &Summary) -> io::Result<String> {
         };
         for run in &variant.runs {
             let status = match answer.filter(|_| run.valid && summary.is_untested(variant)) {
-                Some(answer) => untested(run, answer),
+                Some(answer) => untested(run.verdict, answer),
                 None => status(run),
             };
             let mut case = named(&run.run.to_string(), status);
@@ -33,6 +33,15 @@ pub(crate) fn render(summary: &Summary) -> io::Result<String> {
             let waived = answer.into_iter().flat_map(whatif::waived);
             case.set_system_out(lines(waived.chain(unchecked).chain(findings)));
             suite.add_test_case(case);
+        }
+        if let Some(answer) = answer.filter(|_| summary.unchanged(variant).is_some()) {
+            let is_untested = summary.is_untested(variant);
+            let status = if is_untested {
+                untested(variant.verdict, answer)
+            } else {
+                TestCaseStatus::success()
+            };
+            suite.add_test_case(named("1", status));
         }
         for number in lost_runs(summary, variant) {
             let reason = ["the run left no journal".to_owned()];
@@ -53,9 +62,9 @@ fn status(run: &RunSummary) -> TestCaseStatus {
 }
 
 /// Where the gate does not decide, the case is skipped, since it must not look like a success.
-fn untested(run: &RunSummary, answer: &Answer) -> TestCaseStatus {
+fn untested(verdict: Verdict, answer: &Answer) -> TestCaseStatus {
     let reasons = whatif::doubts(answer);
-    let mut status = match run.verdict {
+    let mut status = match verdict {
         Verdict::Passed => explained(TestCaseStatus::skipped(), reasons),
         Verdict::Failed | Verdict::Invalid => problem(NonSuccessKind::Failure, reasons),
     };

@@ -4,6 +4,8 @@ use churnlab_explain::{Explanation, Quote};
 use churnlab_results::{ExpectMode, Summary};
 use churnlab_text::{counted, one_line};
 use console::{Alignment, Style, measure_text_width, pad_str};
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
 
 use crate::folder::HTML_FILE;
 use crate::grid::Grid;
@@ -244,16 +246,7 @@ fn widest(texts: &[String]) -> usize {
 
 /// Packs pieces into lines of at most `width`, never cutting one.
 fn fill<'a>(pieces: impl Iterator<Item = &'a str>, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for piece in pieces {
-        match lines.last_mut() {
-            Some(line)
-                if measure_text_width(line) + measure_text_width(piece.trim_end()) <= width =>
-            {
-                line.push_str(piece);
-            }
-            _ => lines.push(piece.to_owned()),
-        }
-    }
-    lines
+    let words: Vec<_> = pieces.map(Word::from).collect();
+    let lines = wrap_first_fit(&words, &[width as f64]).into_iter().filter(|line| !line.is_empty());
+    lines.map(|line| line.iter().flat_map(|word| [word.word, word.whitespace]).collect()).collect()
 }

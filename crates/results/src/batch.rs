@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use churnlab_journal::{Error, read_json};
 use churnlab_plan::Doubt;
+use churnlab_plan::whatif::Unchanged;
 use serde::{Deserialize, Serialize};
 
 use crate::{CostLimit, Waiver};
@@ -43,15 +44,27 @@ pub struct Gate {
     /// These variants only replace pods or nodes by their like. Any rollout may leave pods packed otherwise, so their cost does not gate.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub plain_rollouts: BTreeSet<String>,
+    /// These variants apply or delete a Job or a CronJob.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub changed_jobs: BTreeSet<String>,
     /// Lists for each variant what its change touches and the lab cannot try.
     pub doubts: BTreeMap<String, Vec<Doubt>>,
     /// Set if today starts from a layout with old nodes, and no step acts on it. This many of its nodes are not old.
     pub young_nodes: Option<usize>,
+    /// The changes that were answered without a run, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unchanged: BTreeMap<String, Unchanged>,
+    /// A change is run again while its verdict is in doubt, up to [`Gate::MOST_RUNS`] times.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub repeats_in_doubt: bool,
     /// What `--accept` names.
     pub accepted: Vec<Waiver>,
 }
 
 impl Gate {
+    /// Six runs a side can tell a harm from chance even if one of them lacks it.
+    pub const MOST_RUNS: u32 = 6;
+
     pub(crate) fn cost_limit_of(&self, variant: &str) -> Option<CostLimit> {
         self.max_cost_increase.filter(|_| !self.plain_rollouts.contains(variant))
     }
@@ -86,6 +99,13 @@ impl Batch {
         } else {
             format!("{variant}/{run}")
         }
+    }
+
+    /// Whether the two hold the same work. A batch that repeats in doubt plans more runs as it goes.
+    pub fn is_resumed_by(&self, other: &Self) -> bool {
+        let grows = self.gate.as_ref().is_some_and(|gate| gate.repeats_in_doubt);
+        let planned = if grows { &other.planned } else { &self.planned }.clone();
+        *other == Self { planned, ..self.clone() }
     }
 
     pub fn read(folder: &Path) -> Result<Self, Error> {

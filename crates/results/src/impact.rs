@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use churnlab_plan::{Doubt, Unit};
+use churnlab_plan::{Doubt, DoubtKind, Unit};
 use serde::{Deserialize, Serialize};
 
 use crate::effects::{Consequence, Effects, Harm};
@@ -15,6 +15,15 @@ pub const HOURS_A_MONTH: f64 = 730.0;
 #[serde(default, rename_all = "camelCase")]
 pub struct Impact {
     pub figures: BTreeMap<Figure, Breakdown>,
+    /// How far the nodes that happened to come and go moved each figure. A figure that is absent was not moved.
+    pub chance: BTreeMap<Figure, Breakdown>,
+    /// No node came or went and no pod was evicted from the change on, but for the nodes that only ran Jobs.
+    pub is_still: bool,
+    /// The highest hourly price of a node that came or went from the change on.
+    pub dearest_move: f64,
+    /// How many pods of Jobs were made in the time that was measured, and what their own nodes added to the cost per hour.
+    pub job_pods: usize,
+    pub job_cost: f64,
     /// Whether or not today has them too.
     #[serde(flatten)]
     pub effects: Effects,
@@ -44,6 +53,7 @@ pub enum Figure {
     RolloutSeconds,
     RolloutRemovals,
     RolloutEvictions,
+    Evictions,
     EvictionsPerDay,
     Downtime,
     Wait,
@@ -63,7 +73,7 @@ pub struct Breakdown {
 }
 
 /// How one variant compares with today.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Answer {
     /// The labels of the two variants.
@@ -80,6 +90,12 @@ pub struct Answer {
     /// What `--accept` took out of `harms` and `untested`.
     #[serde(default)]
     pub waived: Waived,
+    /// The runs could not tell these from chance, and they pass: the cost, or a harm of a kind that today shows too.
+    #[serde(default)]
+    pub undecided: Vec<Harm>,
+    /// More runs could change the outcome.
+    #[serde(default)]
+    pub in_doubt: bool,
     /// There is a difference for every figure, and for each part that the variant or today has.
     pub differences: Vec<Difference>,
 }
@@ -108,6 +124,9 @@ pub struct Difference {
     pub today: f64,
     pub value: f64,
     pub change: f64,
+    /// The change is larger than chance.
+    #[serde(default)]
+    pub clear: bool,
     /// The 95% interval of the change, from four runs a side.
     pub interval: Option<(f64, f64)>,
     /// The least and the greatest change between any two runs, if there are several.
@@ -122,6 +141,7 @@ impl Figure {
             Self::CpuUtilization | Self::MemoryUtilization => Unit::Share,
             Self::RolloutRemovals
             | Self::RolloutEvictions
+            | Self::Evictions
             | Self::EvictionsPerDay
             | Self::Flavors
             | Self::CapacityTypes => Unit::Count,
@@ -131,12 +151,19 @@ impl Figure {
 
 impl Impact {
     pub fn value(&self, figure: Figure, part: Option<&str>) -> f64 {
-        let breakdown = self.figures.get(&figure);
-        let value = breakdown.and_then(|breakdown| {
-            part.map_or(Some(&breakdown.total), |part| breakdown.parts.get(part))
-        });
-        value.copied().unwrap_or(0.0)
+        part_of(&self.figures, figure, part)
     }
+
+    pub(crate) fn chance(&self, figure: Figure, part: Option<&str>) -> f64 {
+        part_of(&self.chance, figure, part)
+    }
+}
+
+fn part_of(figures: &BTreeMap<Figure, Breakdown>, figure: Figure, part: Option<&str>) -> f64 {
+    let value = figures.get(&figure).and_then(|breakdown| {
+        part.map_or(Some(&breakdown.total), |part| breakdown.parts.get(part))
+    });
+    value.copied().unwrap_or(0.0)
 }
 
 impl Answer {
@@ -146,6 +173,11 @@ impl Answer {
             (true, false) => GateOutcome::NotTested,
             (true, true) => GateOutcome::Passed,
         }
+    }
+
+    /// The runs left out a part of the change.
+    pub fn is_partial(&self) -> bool {
+        self.untested.iter().any(|doubt| doubt.kind != DoubtKind::CannotTell)
     }
 
     pub fn total(&self, figure: Figure) -> Option<&Difference> {

@@ -52,6 +52,22 @@ impl Shift {
     }
 }
 
+/// Fisher's exact test, one-sided at 2.5%. Each side is how many runs showed something, and how many runs there were.
+pub fn is_clearly_more_often(
+    (hits, runs): (usize, usize),
+    (usual_hits, usual_runs): (usize, usize),
+) -> bool {
+    let ln_choose =
+        |n: usize, k: usize| (0..k).map(|i| ((n - i) as f64 / (k - i) as f64).ln()).sum::<f64>();
+    let all = hits + usual_hits;
+    let chance_of = |own: usize| {
+        (ln_choose(runs, own) + ln_choose(usual_runs, all - own)
+            - ln_choose(runs + usual_runs, all))
+        .exp()
+    };
+    (hits..=all.min(runs)).map(chance_of).sum::<f64>() <= 0.025
+}
+
 /// The largest Mann-Whitney U that is significant at 5%, two-sided.
 fn critical_u(m: usize, n: usize) -> Option<usize> {
     // Up to here the number of orderings fits in an i128 with room to spare.

@@ -7,6 +7,7 @@ use churnlab_diagnosis::Finding;
 use churnlab_journal::history::{Basis, PendingPods, rounded};
 use churnlab_journal::{ClockKind, MOST_COUNTED, RunProvider};
 use churnlab_plan::Coordinate;
+use churnlab_plan::whatif::Unchanged;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::effects::Effects;
@@ -65,16 +66,17 @@ fn with_outcomes<S: Serializer>(answers: &[Answer], serializer: S) -> Result<S::
 }
 
 /// Ordered so that the worst is the greatest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Passed,
     Failed,
+    #[default]
     Invalid,
 }
 
 /// The runs of one variant on one build of Karpenter.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct VariantSummary {
     pub name: String,
@@ -201,6 +203,11 @@ impl Summary {
     /// What `whatif` says of this variant.
     pub fn answer(&self, variant: &VariantSummary) -> Option<&Answer> {
         self.whatif.as_ref()?.answers.iter().find(|answer| answer.variant == variant.label)
+    }
+
+    /// Set for a change of `whatif` that needed no run.
+    pub fn unchanged(&self, variant: &VariantSummary) -> Option<&Unchanged> {
+        self.whatif.as_ref()?.gate.unchanged.get(&variant.name)
     }
 
     pub fn is_untested(&self, variant: &VariantSummary) -> bool {

@@ -183,11 +183,13 @@ impl Lab<'_> {
         let mut held = start;
         let is_calm = loop {
             let now = self.clock.now();
-            let Unrest { last_change, last_progress } =
-                self.log.with_history(|it| it.unrest(start.as_millis() as u64));
+            let [since, window] = [start, quiet].map(|time| time.as_millis() as u64);
+            let Unrest { last_change, last_progress, is_steady } =
+                self.log.with_history(|history| history.unrest(since, window));
             let [calm_at, deadline] = [(last_change, quiet), (last_progress, timeout)]
                 .map(|(since, period)| Duration::from_millis(since).max(held) + period);
-            if now < calm_at.min(deadline) {
+            let is_over = now >= calm_at.min(deadline) || is_steady && now >= held + quiet;
+            if !is_over {
                 self.clock.sleep_until(calm_at.min(deadline).min(now + quiet / 4)).await;
             } else if self.log.with_history(held_by_schedule).is_some_and(|it| now < start + it) {
                 held = now;

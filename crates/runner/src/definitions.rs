@@ -9,7 +9,7 @@ use http::HeaderValue;
 use http::header::CONTENT_TYPE;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::Resource;
-use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, PostParams};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, ObjectList, PostParams};
 use kube::core::Request;
 use serde::de::IgnoredAny;
 
@@ -19,7 +19,22 @@ use crate::{Error, error_chain};
 impl Lab<'_> {
     pub(crate) async fn install_definitions(&self) -> Result<(), Error> {
         let paths = &self.spec.tools.karpenter.crds;
-        for kind in try_join_all(paths.iter().map(|path| self.install(path))).await? {
+        self.await_discovery(try_join_all(paths.iter().map(|path| self.install(path))).await?).await
+    }
+
+    /// A saved cluster has its definitions, but a new API server takes a moment to serve them.
+    pub(crate) async fn await_definitions(&self) -> Result<(), Error> {
+        let definitions = Request::new(CustomResourceDefinition::url_path(&(), None));
+        let all = self.api.send::<ObjectList<_>>(definitions.list(&ListParams::default()));
+        let all = all.await.map_err(Error::api("list the CRDs"))?;
+        self.await_discovery(
+            try_join_all(all.into_iter().map(|crd| self.await_serving(crd))).await?,
+        )
+        .await
+    }
+
+    async fn await_discovery(&self, kinds: Vec<String>) -> Result<(), Error> {
+        for kind in kinds {
             wait_for(&format!("the kind {kind}"), self.clock, async || {
                 Ok::<_, Error>(if self.api.knows(&kind).await? {
                     Poll::Ready(())

@@ -29,6 +29,11 @@ impl LogCounts {
         Ok(())
     }
 
+    /// The offset in the log at which the run's part begins.
+    pub(crate) fn start(&self) -> &Cell<u64> {
+        &self.start
+    }
+
     pub(crate) fn count(&self, pattern: &str, origin: &str) -> Result<u64, Error> {
         let mut counts = self.by_pattern.borrow_mut();
         let count = match counts.entry(pattern.to_owned()) {

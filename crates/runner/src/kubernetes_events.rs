@@ -6,7 +6,7 @@ use churnlab_journal::KubernetesEvent;
 
 use crate::CANARY_PREFIX;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct EventFilter {
     is_keeping: bool,
     /// A repeat of an Event only raises its count.

@@ -53,7 +53,7 @@ impl Lab<'_> {
             environment: self.cloud.provider_environment(),
             heap_mib: needs::provider_heap_mib(self.plan),
         };
-        Ok(self.cluster.start_karpenter_with(&launch, &provider)?)
+        Ok(self.cluster.start_karpenter(&launch, &provider)?)
     }
 
     pub(crate) async fn resume_karpenter(&self) -> Result<(), Error> {

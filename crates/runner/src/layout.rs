@@ -6,14 +6,12 @@ use std::time::Duration;
 use churnlab_cloud::LAYOUT_ANNOTATION;
 use churnlab_cluster::{Poll, wait_for};
 use churnlab_journal::{Event, NodeState, PodPhase, PodState};
-use churnlab_k8s::karpenter::{DO_NOT_DISRUPT, NodePool, typed};
-use churnlab_k8s::kinds::pod_path;
-use churnlab_k8s::tolerates;
+use churnlab_k8s::karpenter::{DO_NOT_DISRUPT, NodePool};
 use churnlab_plan::{Manifest, ObjectRef, StartingNode};
-use k8s_openapi::api::core::v1::{Taint, Toleration};
+use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::Resource;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Error;
 use crate::api::{Found, LAB, every, named, parse};
@@ -21,6 +19,9 @@ use crate::lab::Lab;
 use crate::recorder::Seen;
 
 const ORIGIN: &str = "layout";
+const MOST_REQUESTS_AT_ONCE: usize = 16;
+/// Up to here, one request at a time is quick enough, and launches the nodes in the order of the layout.
+const NODES_PER_REQUEST: usize = 12;
 
 /// An overdue node is given this long, so that it does not expire while the layout is being built.
 fn shortest_life(nodes: usize) -> Duration {
@@ -30,18 +31,6 @@ fn shortest_life(nodes: usize) -> Duration {
 /// Ready, and no longer carrying a taint for having been otherwise.
 fn is_usable(node: &NodeState) -> bool {
     node.ready && !node.taints.iter().any(|taint| taint.key.starts_with("node.kubernetes.io/"))
-}
-
-fn tolerates_cordon(workload: &Manifest) -> bool {
-    let cordon = Taint {
-        key: "node.kubernetes.io/unschedulable".to_owned(),
-        effect: "NoSchedule".to_owned(),
-        ..Taint::default()
-    };
-    let pod = pod_path(workload.kind()).and_then(|path| workload.object.pointer(path));
-    let tolerations =
-        pod.and_then(|pod| typed::<Vec<Toleration>>(&pod["spec"]["tolerations"]).ok());
-    tolerations.iter().flatten().any(|toleration| tolerates(toleration, &cordon))
 }
 
 fn belongs_to(pod: &PodState, workload: &ObjectRef) -> bool {
@@ -54,8 +43,8 @@ fn belongs_to(pod: &PodState, workload: &ObjectRef) -> bool {
 }
 
 impl Lab<'_> {
-    /// Karpenter launches the nodes, so they are its own in every respect. The lab only binds the pods, while the nodes are
-    /// cordoned against the scheduler and Karpenter is stopped.
+    /// Karpenter launches the nodes, so they are its own in every respect. The lab only binds the pods, while the scheduler
+    /// and Karpenter are held back.
     pub(crate) async fn lay_out(&self, workloads: Vec<&Manifest>) -> Result<(), Error> {
         self.log.record(Event::Modelled {
             what: "The starting layout's pods were placed by the scenario, not the scheduler."
@@ -74,8 +63,7 @@ impl Lab<'_> {
             pools.insert(name, parse::<NodePool>(&pool.object)?);
         }
         let is_stopped = self.size_static_pools().await?;
-        let mut claims = Vec::new();
-        for node in &self.plan.layout {
+        let claim = async |node: &StartingNode| {
             let pool = &pools[&node.pool];
             let mut object = node.claim(pool, shortest_life(self.plan.layout.len()));
             let owner = pool
@@ -83,8 +71,9 @@ impl Lab<'_> {
                 .map(|it| OwnerReference { block_owner_deletion: Some(true), ..it });
             object["metadata"]["ownerReferences"] = json!(Vec::from_iter(owner));
             object["metadata"]["annotations"][LAYOUT_ANNOTATION] = json!("true");
-            claims.push(self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await?);
-        }
+            self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await
+        };
+        let claims = self.together(self.plan.layout.iter().map(|node| claim(node))).await?;
         if is_stopped {
             self.resume_karpenter().await?;
         }
@@ -97,12 +86,7 @@ impl Lab<'_> {
         self.cluster.kill_karpenter();
         self.release_static_pools().await?;
         let all_nodes = self.api.select(&every("Node"), LAB).await?;
-        let open_nodes = all_nodes.iter().filter(|it| it.object["spec"]["unschedulable"] != true);
-        self.patch_all(open_nodes.clone(), json!({"spec": {"unschedulable": true}})).await?;
-        // A pod that tolerates the cordon is kept from the scheduler by nodes that seem to hold no pod at all.
-        let needs_full_nodes = workloads.iter().any(|workload| tolerates_cordon(workload));
-        let full_nodes = if needs_full_nodes { &all_nodes[..] } else { &[] };
-        self.set_pod_limits(full_nodes, |_| json!("0")).await?;
+        let hold = self.hold_scheduler(&all_nodes, &workloads).await?;
         self.apply_all(workloads).await?;
         let placed = self.place_pods(&nodes).await?;
         self.recorder.catch_up().await?;
@@ -111,10 +95,7 @@ impl Lab<'_> {
         self.cloud.set_laying_out(false);
         let node_uids = all_nodes.iter().filter_map(|it| it.object["metadata"]["uid"].as_str());
         self.recorder.events().begin_uncordoning(node_uids.map(str::to_owned).chain(placed));
-        self.set_pod_limits(full_nodes, |node| node["status"]["allocatable"]["pods"].clone())
-            .await?;
-        self.patch_all(open_nodes, json!({"spec": {"unschedulable": null}})).await?;
-        self.recorder.catch_up().await?;
+        self.release_scheduler(hold).await?;
         let unusable = |seen: &Seen| {
             let node = nodes.iter().find(|name| !seen.nodes.get(*name).is_some_and(is_usable));
             node.map(|name| format!("{name} is not ready"))
@@ -122,19 +103,20 @@ impl Lab<'_> {
         self.recorder.wait_for("the starting layout's nodes", unusable).await?;
 
         let by_name = BTreeMap::from_iter(all_nodes.iter().map(|node| (node.name(), node)));
+        let mut patches = Vec::new();
         for ((claim, node), wanted) in claims.iter().zip(&nodes).zip(&self.plan.layout) {
             let template = &pools[&wanted.pool].spec.template.metadata;
             let as_the_pool_has_it = template.annotations.get(DO_NOT_DISRUPT).map(String::as_str);
             let protection = wanted.do_not_disrupt.then_some("true").or(as_the_pool_has_it);
-            let node = by_name.get(node.as_str()).copied();
-            let patch = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: protection}}});
-            self.patch_all(node.into_iter().chain([claim]), patch).await?;
-            self.patch_all(
-                node.filter(|_| wanted.cordoned),
-                json!({"spec": {"unschedulable": true}}),
-            )
-            .await?;
+            let mut patch = json!({"metadata": {"annotations": {DO_NOT_DISRUPT: protection}}});
+            patches.push((claim, patch.clone()));
+            if wanted.cordoned {
+                patch["spec"] = json!({"unschedulable": true});
+            }
+            patches.extend(by_name.get(node.as_str()).map(|node| (*node, patch)));
         }
+        self.together(patches.iter().map(|(target, patch)| self.api.patch(target, patch, LAB)))
+            .await?;
         self.log_counts.skip_so_far()?;
         self.resume_karpenter().await?;
         self.recorder.catch_up().await?;
@@ -142,31 +124,19 @@ impl Lab<'_> {
         Ok(())
     }
 
-    async fn patch_all(
+    /// Controllers deal with writes that come together in one pass. The answers are in the order of the requests.
+    async fn together<T>(
         &self,
-        targets: impl IntoIterator<Item = &Found>,
-        patch: Value,
-    ) -> Result<(), Error> {
-        for target in targets {
-            self.api.patch(target, &patch, LAB).await?;
-        }
-        Ok(())
+        requests: impl Iterator<Item = impl Future<Output = Result<T, Error>>>,
+    ) -> Result<Vec<T>, Error> {
+        let at_once = self.plan.layout.len().div_ceil(NODES_PER_REQUEST).min(MOST_REQUESTS_AT_ONCE);
+        stream::iter(requests).buffered(at_once).try_collect().await
     }
 
-    async fn set_pod_limits(
-        &self,
-        nodes: &[Found],
-        limit: impl Fn(&Value) -> Value,
-    ) -> Result<(), Error> {
-        for node in nodes {
-            self.api
-                .patch_status(node, json!({"allocatable": {"pods": limit(&node.object)}}))
-                .await?;
-        }
-        if !nodes.is_empty() {
-            self.recorder.catch_up().await?;
-        }
-        Ok(())
+    async fn bind_all(&self, seated: Vec<(PodState, &String)>) -> Result<(), Error> {
+        let bindings =
+            seated.iter().map(|(pod, node)| self.api.bind(&pod.namespace, &pod.name, node));
+        self.together(bindings).await.map(drop)
     }
 
     async fn initialized_node(
@@ -206,22 +176,27 @@ impl Lab<'_> {
         );
         // Named replicas come first, in the order in which their StatefulSets make them.
         seats.sort_by_key(|(_, (pods, _))| {
-            pods.as_replica().map_or(u64::MAX, |(_, ordinal)| ordinal)
+            (pods.as_replica().map_or(u64::MAX, |(_, ordinal)| ordinal), pods)
         });
+        let mut seated = Vec::new();
         for (node, (workload, count)) in seats {
             let queue = queues.entry(workload).or_default();
             let mut lacking = *count;
             while lacking > 0 {
                 match queue.pop() {
                     Some(pod) if placed.insert(pod.uid.clone()) => {
-                        self.api.bind(&pod.namespace, &pod.name, node).await?;
+                        seated.push((pod, node));
                         lacking -= 1;
                     }
                     Some(_) => {}
-                    None => *queue = self.free_pods(workload, &placed).await?,
+                    None => {
+                        self.bind_all(std::mem::take(&mut seated)).await?;
+                        *queue = self.free_pods(workload, &placed).await?;
+                    }
                 }
             }
         }
+        self.bind_all(seated).await?;
         Ok(placed)
     }
 

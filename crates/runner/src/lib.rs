@@ -23,6 +23,8 @@ mod pin;
 mod probes;
 mod prometheus;
 mod recorder;
+mod saved;
+mod scheduler_hold;
 mod setup;
 mod specs;
 mod static_pools;
@@ -36,16 +38,19 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use churnlab_clock::Clock;
-use churnlab_cluster::ControlPlane;
+use churnlab_cluster::{ControlPlane, SavedData};
 use churnlab_plan::Plan;
 use churnlab_toolchain::{Karpenter, Program};
 use tokio_util::sync::CancellationToken;
 
 pub use error::{Error, error_chain};
+use life::Part;
+pub use saved::SavedCluster;
 
 /// The names of the objects by which the lab checks its components start with this.
 pub const CANARY_PREFIX: &str = "churnlab-canary-";
 
+#[derive(Clone)]
 pub struct RunSpec<'a> {
     pub plan: &'a Plan,
     /// Counts from 1. It varies the plan's seed, so that repeats sample different luck.
@@ -112,6 +117,10 @@ pub enum News {
     RealTime {
         why: String,
     },
+    /// The shared part of a `whatif` failed, so each run does that part by itself.
+    NotSaved {
+        why: String,
+    },
     /// The journal is complete, and the cluster stays up.
     Kept {
         kubeconfig: PathBuf,
@@ -120,28 +129,63 @@ pub enum News {
 
 /// Blocks until the run is over and its cluster is gone. After an error, the journal says why the run is invalid.
 pub fn run(spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<(), Error> {
-    let clock = match spec.clock {
-        // kind's control plane keeps the machine's time.
-        ClockChoice::Real if spec.tools.control_plane.is_kind() => Ok(Clock::real()),
-        ClockChoice::Real => Clock::real_with_own_date(),
-        ClockChoice::Auto | ClockChoice::Fast => Clock::fast(),
-    };
-    match clock.map_err(Error::Clock).and_then(|clock| run_on(clock, spec, tell)) {
+    match run_on(clock_for(spec), spec, Part::Whole, tell) {
         Err(Error::Clock(error)) if spec.clock != ClockChoice::Fast => {
             if spec.clock == ClockChoice::Auto {
                 tell(News::RealTime { why: error_chain(&error) });
             }
-            run_on(Clock::real(), spec, tell)
+            run_on(Ok(Clock::real()), spec, Part::Whole, tell)
         }
         outcome => outcome,
+    }
+    .map(drop)
+}
+
+/// Runs the part of the plan that comes before its change, and leaves `spec.folder` alone. None if it cannot be saved.
+pub fn save(spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<Option<SavedCluster>, Error> {
+    let can_be_saved = !spec.tools.control_plane.is_kind();
+    let Some(fork) = spec.plan.fork().filter(|_| can_be_saved) else { return Ok(None) };
+    let data = SavedData::create()?;
+    let spec = RunSpec { run: 1, folder: &data.run_folder(), keep: false, ..spec.clone() };
+    match run_on(clock_for(&spec), &spec, Part::Shared(&fork, &data), tell) {
+        // Only the lab's own clock can go on from a saved date.
+        Err(Error::Clock(_)) => Ok(None),
+        outcome => Ok(outcome?.map(|state| SavedCluster { data, state })),
+    }
+}
+
+/// As [`run`], for a plan that [can follow](Plan::can_follow) the one that was saved.
+pub fn run_from(
+    saved: &SavedCluster,
+    spec: &RunSpec<'_>,
+    tell: &dyn Fn(News),
+) -> Result<(), Error> {
+    match spec.plan.for_run(spec.run).fork() {
+        Some(fork) => run_on(clock_for(spec), spec, Part::Own(&fork, saved), tell).map(drop),
+        None => run(spec, tell),
+    }
+}
+
+fn clock_for(spec: &RunSpec<'_>) -> Result<Clock, churnlab_clock::Error> {
+    match spec.clock {
+        // kind's control plane keeps the machine's time.
+        ClockChoice::Real if spec.tools.control_plane.is_kind() => Ok(Clock::real()),
+        ClockChoice::Real => Clock::real_with_own_date(),
+        ClockChoice::Auto | ClockChoice::Fast => Clock::fast(),
     }
 }
 
 /// All of the lab's work for a run happens on this one thread, so the clock can tell when there is none.
-fn run_on(clock: Clock, spec: &RunSpec<'_>, tell: &dyn Fn(News)) -> Result<(), Error> {
+fn run_on(
+    clock: Result<Clock, churnlab_clock::Error>,
+    spec: &RunSpec<'_>,
+    part: Part<'_>,
+    tell: &dyn Fn(News),
+) -> Result<Option<saved::SavedState>, Error> {
+    let clock = clock.map_err(Error::Clock)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()
         .map_err(Error::Runtime)?;
-    runtime.block_on(life::run(spec, clock, tell))
+    runtime.block_on(life::run(spec, part, clock, tell))
 }

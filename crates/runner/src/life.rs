@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::fs;
 use std::io::ErrorKind;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use churnlab_clock::{Clock, Skipping};
 use churnlab_cloud::{Cloud, STAGES};
-use churnlab_cluster::Cluster;
+use churnlab_cluster::{Cluster, SavedData};
 use churnlab_journal::{ClockKind, Event, FORMAT, Header};
+use churnlab_plan::{Fork, Step};
 use churnlab_results::tries_a_change;
 
 use crate::api::Api;
@@ -17,15 +18,28 @@ use crate::karpenter_log::LogCounts;
 use crate::lab::Lab;
 use crate::log::Log;
 use crate::recorder::Recorder;
+use crate::saved::{SavedCluster, SavedState};
 use crate::{
     Error, News, RunSpec, date, error_chain, event_reasons, needs, setup, specs, watchdog,
 };
 
+/// How much of its plan a cluster runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Part<'a> {
+    Whole,
+    /// It runs as far as the change, and is then saved.
+    Shared(&'a Fork, &'a SavedData),
+    /// It starts from a saved cluster, and runs the rest.
+    Own(&'a Fork, &'a SavedCluster),
+}
+
+/// Only the shared part returns a state.
 pub(crate) async fn run(
     spec: &RunSpec<'_>,
+    part: Part<'_>,
     clock: Clock,
     tell: &dyn Fn(News),
-) -> Result<(), Error> {
+) -> Result<Option<SavedState>, Error> {
     match fs::remove_dir_all(spec.folder) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
         _ => fs::create_dir_all(spec.folder),
@@ -36,7 +50,7 @@ pub(crate) async fn run(
     for message in &spec.plan.notices {
         log.notice(message.clone());
     }
-    let outcome = run_on_cluster(spec, &clock, &log, tell).await;
+    let outcome = run_on_cluster(spec, part, &clock, &log, tell).await;
     // What made the run invalid comes before its effects, which may look like mistakes of the scenario's.
     let outcome = outcome.map_err(|error| match log.flush() {
         Err(earlier @ Error::Invalid(_)) if error.is_bad_input() => earlier,
@@ -52,14 +66,19 @@ pub(crate) async fn run(
 
 async fn run_on_cluster(
     spec: &RunSpec<'_>,
+    part: Part<'_>,
     clock: &Clock,
     log: &Log,
     tell: &dyn Fn(News),
-) -> Result<(), Error> {
+) -> Result<Option<SavedState>, Error> {
     let started = Instant::now();
     let plan = &spec.plan.for_run(spec.run);
     event_reasons::check(spec)?;
-    date::prepare(plan, clock, log)?;
+    let saved = if let Part::Own(_, saved) = part { Some(saved) } else { None };
+    match saved {
+        Some(saved) => saved.lead_in(log, clock)?,
+        None => date::prepare(plan, clock, log)?,
+    }
     tell(log.progress());
     let needs = needs::of(plan, spec.keep);
     let cluster_spec = churnlab_cluster::Spec {
@@ -68,6 +87,7 @@ async fn run_on_cluster(
         stages: STAGES,
         needs: needs.clone(),
         logs: spec.folder,
+        data: saved.map(|saved| &saved.data),
     };
     let cluster = spec
         .stop
@@ -113,13 +133,18 @@ async fn run_on_cluster(
     };
 
     let outcome = async {
-        lab.supervise(lab.install_definitions(), tell).await?;
-        let mut recording = std::pin::pin!(lab.recorder.record());
-        tokio::select! {
-            biased;
-            outcome = lab.supervise(lab.play(tell), tell) => outcome?,
-            Err(broken) = &mut recording => return Err(broken),
+        if let Part::Own(fork, saved) = part {
+            lab.restore(saved, fork)?;
+            lab.supervise(lab.await_definitions(), tell).await?;
+        } else {
+            lab.supervise(lab.install_definitions(), tell).await?;
         }
+        let mut recording = std::pin::pin!(lab.recorder.record());
+        let state = tokio::select! {
+            biased;
+            outcome = lab.supervise(lab.play(part, tell), tell) => outcome?,
+            Err(broken) = &mut recording => return Err(broken),
+        };
         if spec.keep {
             clock.set_skipping(Skipping::Off);
             tell(News::Kept { kubeconfig: cluster.kubeconfig() });
@@ -128,21 +153,21 @@ async fn run_on_cluster(
                 tracing::warn!("{broken}");
             }
         }
-        Ok(())
+        Ok(state)
     };
     match outcome.await {
         Err(error) => Err(watchdog::root_cause(&lab, error).await),
-        Ok(()) => Ok(()),
+        state => state,
     }
 }
 
 impl Lab<'_> {
     /// Cuts the work short at an interruption, a component's failure or a limit.
-    async fn supervise(
+    async fn supervise<T>(
         &self,
-        work: impl Future<Output = Result<(), Error>>,
+        work: impl Future<Output = Result<T, Error>>,
         tell: &dyn Fn(News),
-    ) -> Result<(), Error> {
+    ) -> Result<T, Error> {
         tokio::select! {
             biased;
             () = self.spec.stop.cancelled() => Err(Error::Interrupted),
@@ -151,14 +176,34 @@ impl Lab<'_> {
         }
     }
 
-    async fn play(&self, tell: &dyn Fn(News)) -> Result<(), Error> {
+    async fn play(&self, part: Part<'_>, tell: &dyn Fn(News)) -> Result<Option<SavedState>, Error> {
+        let wall_time = match part {
+            Part::Whole => self.play_from_zero(&self.plan.steps).await?,
+            Part::Shared(fork, data) => {
+                let wall_time = self.play_from_zero(&fork.shared).await?;
+                return self.save(data, wall_time).await.map(Some);
+            }
+            Part::Own(fork, saved) => {
+                self.resume().await?;
+                self.run_rounds(&fork.own, self.log.time_zero().unwrap_or_default()).await?;
+                saved.state.wall_time + self.started.elapsed()
+            }
+        };
+        self.finish(wall_time, tell).await.map(|()| None)
+    }
+
+    /// Returns the real time that the steps took.
+    async fn play_from_zero(&self, steps: &[Step]) -> Result<Duration, Error> {
         setup::prepare(self).await?;
         self.log.record(Event::Began { boot_seconds: self.started.elapsed().as_secs_f64() });
         self.cloud.begin();
         let began = Instant::now();
         self.clock.set_skipping(Skipping::Full);
-        self.run_steps(&self.plan.steps).await?;
+        self.run_steps(steps).await?;
+        Ok(began.elapsed())
+    }
 
+    async fn finish(&self, wall_time: Duration, tell: &dyn Fn(News)) -> Result<(), Error> {
         self.recorder.catch_up().await?;
         self.check_fleet()?;
         self.record_panics()?;
@@ -172,7 +217,7 @@ impl Lab<'_> {
         for message in self.cloud.unused_pod_rules() {
             self.log.notice(message);
         }
-        self.log.record(Event::Ended { wall_seconds: began.elapsed().as_secs_f64() });
+        self.log.record(Event::Ended { wall_seconds: wall_time.as_secs_f64() });
         self.clock.set_skipping(Skipping::Gentle);
         self.save_objects()?;
         tell(self.log.progress());

@@ -58,9 +58,14 @@ impl Log {
 
     /// A failure to write is kept for [`Log::flush`], so that no caller has to handle it.
     pub(crate) fn record(&self, event: Event) {
-        let now = self.0.clock.now();
+        self.append(Entry { at: self.0.clock.now().as_millis() as u64, event });
+    }
+
+    /// Records an entry that has its time already.
+    pub(crate) fn append(&self, entry: Entry) {
+        let (now, event) = (Duration::from_millis(entry.at), &entry.event);
         let mut state = self.state();
-        match &event {
+        match event {
             // What befalls a kept cluster cannot spoil its finished run.
             Event::Invalid { reason, .. } if state.is_closed => return tracing::warn!("{reason}"),
             Event::Invalid { reason, .. } if state.invalid_reasons.contains(reason) => return,
@@ -110,7 +115,6 @@ impl Log {
         } else {
             self.0.clock.note_activity();
         }
-        let entry = Entry { at: now.as_millis() as u64, event };
         state.meter.apply(&entry);
         if let Err(error) = state.writer.append(&entry) {
             state.failure.get_or_insert(error.into());
@@ -158,8 +162,8 @@ impl Log {
         self.state().last_churn
     }
 
-    pub(crate) fn has_begun(&self) -> bool {
-        self.state().began.is_some()
+    pub(crate) fn time_zero(&self) -> Option<Duration> {
+        self.state().began
     }
 
     pub(crate) fn live_instances(&self) -> u64 {

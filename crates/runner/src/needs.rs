@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_cluster::Needs;
 use churnlab_k8s::kinds::{Kind, pod_path};
-use churnlab_plan::{Build, Condition, Facts, Manifest, Plan, Probe};
+use churnlab_plan::{Condition, Facts, Manifest, Plan, Probe};
 
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
@@ -48,12 +48,8 @@ pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
         .collect()
 }
 
-/// The AWS provider keeps EC2's record of each type, and metrics for each of its offerings.
 pub(crate) fn provider_heap_mib(plan: &Plan) -> u32 {
-    match plan.cloud.provider.profile().build {
-        Build::LinkedCore | Build::AuthorsPackage => 0,
-        Build::AwsController => 128 + instance_types(plan) / 2,
-    }
+    (plan.cloud.provider.profile().heap_mib)(instance_types(plan))
 }
 
 fn instance_types(plan: &Plan) -> u32 {

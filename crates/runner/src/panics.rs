@@ -24,7 +24,7 @@ impl Lab<'_> {
             matches!(probe, Probe::Finding { kind: FindingKind::ControllerCrashed, .. })
         };
         let is_tolerated = matches!(error, Exited { component: "karpenter", .. })
-            && self.log.has_begun()
+            && self.log.time_zero().is_some()
             && needs::probes(self.plan).any(is_asked_about);
         if !is_tolerated || !self.record_panics()? {
             return Err(error.into());

@@ -59,7 +59,7 @@ pub(crate) struct Recorder {
 }
 
 /// The cluster as the watches have reported it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Seen {
     pub(crate) claims: BTreeMap<String, ClaimState>,
     pub(crate) pools: BTreeMap<String, PoolState>,
@@ -75,6 +75,14 @@ pub(crate) struct Seen {
     /// The last full form of each claim, Node and pool, by kind and name.
     pub(crate) objects: BTreeMap<(&'static str, String), Value>,
     ended_jobs: HashSet<String>,
+}
+
+/// What a recorder has journalled, so that another can go on without saying it again.
+#[derive(Clone)]
+pub(crate) struct Recollection {
+    seen: Seen,
+    specs: Specs,
+    event_filter: EventFilter,
 }
 
 impl Recorder {
@@ -124,6 +132,28 @@ impl Recorder {
             clock,
             has_real_nodes,
         }
+    }
+
+    pub(crate) fn recollection(&self) -> Recollection {
+        Recollection {
+            seen: self.seen().clone(),
+            specs: self.specs.borrow().clone(),
+            event_filter: self.event_filter.borrow().clone(),
+        }
+    }
+
+    /// The cloud is shown the Nodes at once, because the watch of pods may be the first to report.
+    pub(crate) fn restore(&self, recollection: &Recollection) -> Result<(), Error> {
+        let Recollection { seen, specs, event_filter } = recollection.clone();
+        for name in seen.nodes.keys() {
+            self.cloud.see_node(&parse(&seen.objects[&("Node", name.clone())])?);
+        }
+        self.seen.replace(seen);
+        self.specs.replace(specs);
+        self.event_filter.replace(event_filter);
+        // The watch begins by listing the Events of the earlier cluster, which have been judged already.
+        self.events().keep(false);
+        Ok(())
     }
 
     pub(crate) fn seen(&self) -> Ref<'_, Seen> {

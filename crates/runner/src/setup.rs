@@ -16,7 +16,8 @@ fn brings_load(manifest: &&Manifest) -> bool {
     workload(manifest.kind()).is_some_and(|it| it.size != Size::OnePerNode)
 }
 
-pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
+/// Starts what is not running yet, and proves that everything works. `round` names the objects of that proof.
+pub(crate) async fn start_components(lab: &Lab<'_>, round: &str) -> Result<(), Error> {
     for manifest in &lab.plan.to_validate {
         lab.api.validate(manifest).await?;
     }
@@ -34,13 +35,16 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     if lab.recorder.watches_storage() {
         lab.api.apply(&own(absent_driver())).await?;
     }
-    lab.check_components("start").await?;
+    lab.check_components(round).await?;
     if !lab.changes_release() {
         lab.check_metrics().await?;
         lab.check_paths().await?;
     }
-    lab.clock.prove().await.map_err(Error::Clock)?;
+    lab.clock.prove().await.map_err(Error::Clock)
+}
 
+pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
+    start_components(lab, "start").await?;
     date::begin(lab.plan, lab.clock, lab.log);
     lab.recorder.events().keep(true);
     lab.cloud.add_fixed_nodes().await?;

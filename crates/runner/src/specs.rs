@@ -28,7 +28,7 @@ pub(crate) fn configuration(plan: &Plan) -> Configuration {
 }
 
 /// Journals each form once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Specs {
     /// By workload and template.
     shapes: HashMap<String, u32>,

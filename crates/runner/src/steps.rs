@@ -73,7 +73,7 @@ impl Lab<'_> {
                     self.api.delete(found, origin).await?;
                 }
             }
-            Action::Repeat(rounds) => self.repeat(rounds).await?,
+            Action::Repeat(rounds) => self.run_rounds(rounds, self.clock.now()).await?,
             Action::Phase(name) => self.log.record(Event::Phase { name: name.clone() }),
             Action::MeasureChurn => self.log.record(Event::MeasureChurn),
             Action::Restart { down, mid_launch, .. } => {
@@ -138,8 +138,8 @@ impl Lab<'_> {
         Ok(())
     }
 
-    async fn repeat(&self, rounds: &[Round]) -> Result<(), Error> {
-        let start = self.clock.now();
+    /// The offsets count from `start`.
+    pub(crate) async fn run_rounds(&self, rounds: &[Round], start: Duration) -> Result<(), Error> {
         for round in rounds {
             self.clock.sleep_until(start + round.offset).await;
             Box::pin(self.run_steps(&round.steps)).await?;

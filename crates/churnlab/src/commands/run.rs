@@ -50,9 +50,9 @@ pub(super) struct Runs {
     /// Use this release, or build this checkout; give it twice to compare two
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Vec<String>,
-    /// Runs per variant
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
-    repeat: u32,
+    /// Runs per variant [default: 1, and for `whatif` up to 6 while a verdict is in doubt]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    repeat: Option<u32>,
     /// Do only this share of the runs; `results merge` joins the shares
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -68,9 +68,14 @@ pub(super) struct Runs {
 }
 
 impl Runs {
+    /// A shard cannot see the other runs, and a kept cluster ends the command.
+    pub(super) fn may_add_runs(&self) -> bool {
+        self.repeat.is_none() && self.shard.is_none() && !self.keep
+    }
+
     pub(super) fn settings(&self, expect: ExpectMode) -> RunSettings {
         let Self { repeat, shard, resume, keep, .. } = *self;
-        let karpenter = self.karpenter.clone();
+        let (karpenter, repeat) = (self.karpenter.clone(), repeat.unwrap_or(1));
         RunSettings { karpenter, provider: None, expect, repeat, shard, resume, keep, gate: None }
     }
 }

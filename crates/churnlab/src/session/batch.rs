@@ -10,11 +10,11 @@ use anyhow::Context;
 use churnlab_journal::{ClockKind, JOURNAL_FILE};
 use churnlab_plan::{Plan, Scenario};
 use churnlab_report::RunFolder;
-use churnlab_results::{Batch, Run, Shard};
+use churnlab_results::{Batch, Run, Shard, Summary};
 use churnlab_runner::{ClockChoice, Tools};
 use churnlab_toolchain::{Codebase, Karpenter};
 
-use super::{Request, Session, preflight, run_id, tools};
+use super::{Request, RunSettings, Session, preflight, run_id, tools};
 use crate::output;
 use crate::status::refuse;
 
@@ -22,6 +22,8 @@ pub(super) struct Job<'a> {
     /// An index into the folders.
     pub(super) folder: usize,
     pub(super) plan: &'a Plan,
+    /// Today's plan, if the run can start from that one's settled cluster.
+    pub(super) origin: Option<&'a Plan>,
     pub(super) run: u32,
     pub(super) tools: Tools,
     pub(super) path: PathBuf,
@@ -105,18 +107,23 @@ pub(super) fn prepare<'a>(
             sources: source_names(&scenario.files),
             ..blank.clone()
         };
-        let mut folder = open_folder(&session.options.out, scenario, &batch, request.resume)?;
+        let mut folder = match &request.more {
+            Some(more) => reopen(more.folder.clone(), &batch)?,
+            None => open_folder(&session.options.out, scenario, &batch, request.resume)?,
+        };
+        // The runs of a shard are compared with those of others, so each must settle by itself.
+        let branches = batch.gate.is_some() && batch.shard.is_none() && batch.planned.len() > 1;
+        let today = scenario.plans.first().filter(|_| branches);
         for (Planned { plan, run, name, .. }, tools) in runs {
             let path = folder.path.join(name);
             if !is_done(&path, tools, session.options.clock()) {
-                let short_name = name
-                    .strip_suffix("/1")
-                    .filter(|_| request.settings.repeat == 1)
-                    .unwrap_or(name);
+                let short_name =
+                    name.strip_suffix("/1").filter(|_| request.runs_of(plan) == 1).unwrap_or(name);
                 let title = format!("{}/{short_name}", scenario.identity.name);
                 jobs.push(Job {
                     folder: folders.len(),
                     plan,
+                    origin: today.filter(|today| plan.can_follow(today)),
                     run: *run,
                     tools: tools.clone(),
                     path,
@@ -177,7 +184,7 @@ fn plan_runs<'a, 'b>(
         {
             let label = karpenter.map(tools::label).unwrap_or_default();
             let name = |run| batch.run_name(&plan.variant, &label, run);
-            planned.extend((1..=request.settings.repeat).map(|run| Planned {
+            planned.extend((1..=request.runs_of(plan)).map(|run| Planned {
                 scenario,
                 plan,
                 karpenter,
@@ -211,7 +218,7 @@ fn open_folder(
     let expanded = churnlab_documents::to_yaml(&scenario.expand());
     if resume {
         match resumable(&parent, batch, &expanded) {
-            Some(folder) => return Ok(folder),
+            Some(folder) => return replan(folder, batch),
             None => output::note(&format!(
                 "{} holds no batch of these runs to resume, so a new one starts.",
                 parent.display()
@@ -227,6 +234,36 @@ fn open_folder(
     Ok(folder)
 }
 
+fn reopen(path: PathBuf, batch: &Batch) -> anyhow::Result<Folder> {
+    replan(lock(path.clone()).with_context(|| format!("cannot lock {}", path.display()))?, batch)
+}
+
+/// A repeat that was interrupted is planned again only if the verdict is still in doubt, so until then it must not count.
+fn replan(folder: Folder, batch: &Batch) -> anyhow::Result<Folder> {
+    for name in
+        Batch::read(&folder.path)?.planned.iter().filter(|name| !batch.planned.contains(name))
+    {
+        let path = folder.path.join(name);
+        if path.is_dir() && !Run::read(&path.join(JOURNAL_FILE)).is_ok_and(|run| run.is_valid()) {
+            fs::remove_dir_all(&path)
+                .with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+    }
+    batch.write(&folder.path)?;
+    Ok(folder)
+}
+
+/// Stores the answer of a `whatif` whose changes all need no run.
+pub(crate) fn publish_without_runs(
+    out: &Path,
+    settings: &RunSettings,
+    scenario: &Scenario,
+) -> anyhow::Result<Summary> {
+    let (gate, sources) = (settings.gate.clone(), source_names(&scenario.files));
+    let batch = Batch { expect: settings.expect, gate, sources, ..Batch::default() };
+    Ok(churnlab_report::publish(&open_folder(out, scenario, &batch, false)?.path)?)
+}
+
 fn lock(path: PathBuf) -> std::io::Result<Folder> {
     let lock = File::open(&path)?;
     lock.try_lock()?;
@@ -238,7 +275,7 @@ fn resumable(parent: &Path, batch: &Batch, expanded: &str) -> Option<Folder> {
         fs::read_dir(parent).ok()?.flatten().map(|entry| entry.path()).collect();
     earlier.sort();
     earlier.retain(|path| {
-        Batch::read(path).is_ok_and(|its| its == *batch)
+        Batch::read(path).is_ok_and(|its| its.is_resumed_by(batch))
             && fs::read_to_string(path.join(RunFolder::SCENARIO_FILE))
                 .is_ok_and(|its| its == expanded)
     });

@@ -10,7 +10,9 @@ mod preflight;
 mod progress;
 mod request;
 pub(crate) mod run_id;
+mod saved;
 mod signals;
+mod time_left;
 mod tools;
 
 use std::cell::Cell;
@@ -23,17 +25,19 @@ use churnlab_toolchain::Toolchain;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use batch::publish_without_runs;
 pub(crate) use container::DEFAULT_IMAGE;
 pub(crate) use options::LabOptions;
 pub(crate) use preflight::{check_conditions, check_plan};
-pub(crate) use request::{Request, RunSettings};
-pub(crate) use tools::codebase;
+pub(crate) use request::{MoreRuns, Request, RunSettings};
+pub(crate) use tools::{codebase, release_for_tag};
 
 use crate::output;
 use crate::status::{Status, refuse};
 use batch::Job;
 use dispatcher::{Dispatcher, Message};
 use progress::Display;
+use saved::SavedClusters;
 
 pub(crate) struct Session {
     options: LabOptions,
@@ -42,6 +46,7 @@ pub(crate) struct Session {
     /// Booting takes a whole core, so clusters take turns even where many may run at once.
     boots: Semaphore,
     node_image: OnceLock<kind::NodeImage>,
+    saved: SavedClusters,
 }
 
 impl Session {
@@ -70,6 +75,7 @@ impl Session {
             stop,
             boots: Semaphore::new(options::cores()),
             node_image: OnceLock::new(),
+            saved: SavedClusters::default(),
         })
     }
 
@@ -140,7 +146,10 @@ impl Session {
                 }
                 send(Message::News(news));
             };
-            send(Message::Done(churnlab_runner::run(&spec, &tell)));
+            send(Message::Done(match job.origin {
+                Some(today) => self.saved.run(today, &spec, &tell),
+                None => churnlab_runner::run(&spec, &tell),
+            }));
         }
     }
 }

@@ -8,6 +8,7 @@ use churnlab_runner::{ClockChoice, News};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::batch::Job;
+use super::time_left::TimeLeft;
 use crate::output;
 
 const PLAIN_LINE_PERIOD: Duration = Duration::from_secs(15);
@@ -18,6 +19,7 @@ pub(super) struct Display {
     finished: usize,
     total: usize,
     said_real_time: bool,
+    time_left: TimeLeft,
 }
 
 struct Running {
@@ -31,6 +33,12 @@ fn whole_seconds(duration: Duration) -> String {
     format_duration(Duration::from_secs(duration.as_secs()))
 }
 
+/// A guess is no finer than ten seconds, or than a minute once it is longer than that.
+fn rounded_up(guess: Duration) -> String {
+    let step = if guess < Duration::from_mins(1) { 10 } else { 60 };
+    format_duration(Duration::from_secs((guess.as_secs() + 1).next_multiple_of(step)))
+}
+
 impl Display {
     pub(super) fn new(jobs: &[Job<'_>], workers: usize, clock: ClockChoice) -> Self {
         let display = Self {
@@ -39,6 +47,7 @@ impl Display {
             finished: 0,
             total: jobs.len(),
             said_real_time: false,
+            time_left: TimeLeft::new(jobs.iter().map(|job| job.plan.usual_duration()), workers),
         };
         let at_once = workers.min(jobs.len());
         if at_once > 0 {
@@ -67,6 +76,7 @@ impl Display {
         let state = match news {
             News::Progress { lab_time: None, .. } => "booting".to_owned(),
             News::Progress { lab_time: Some(time), launched, pending } => {
+                self.time_left.note(index, Instant::now(), time);
                 format!(
                     "{} of lab time, {launched} launched, {pending} pending",
                     whole_seconds(time)
@@ -75,8 +85,15 @@ impl Display {
             News::RealTime { why } if !std::mem::replace(&mut self.said_real_time, true) => {
                 return self.line(&format!("Running in real time, without fast-forward: {why}"));
             }
+            News::NotSaved { why } => {
+                return self.line(&format!(
+                    "The settled cluster was not saved, so each run settles by itself: {why}"
+                ));
+            }
             News::RealTime { .. } | News::Kept { .. } => return,
         };
+        let left = self.time_left.guess().map(|left| format!("; about {} left", rounded_up(left)));
+        let line = format!("{state}{}", left.unwrap_or_default());
         let running = self.running.entry(index).or_insert_with(|| {
             let style = ProgressStyle::with_template("{spinner} {prefix:.bold}  {wide_msg}")
                 .expect("the template is constant");
@@ -90,17 +107,18 @@ impl Display {
                 last_line: Instant::now(),
             }
         });
-        running.bar.set_message(state.clone());
+        running.bar.set_message(line.clone());
         running.bar.tick();
         if self.bars.is_hidden() && running.last_line.elapsed() >= PLAIN_LINE_PERIOD {
             running.last_line = Instant::now();
-            output::note(&format!("{}: {state}", job.title));
+            output::note(&format!("{}: {line}", job.title));
         }
         running.state = state;
     }
 
     pub(super) fn finish(&mut self, index: usize, job: &Job<'_>) {
         self.finished += 1;
+        self.time_left.finish(index);
         if let Some(Running { bar, state, started, .. }) = self.running.remove(&index) {
             bar.finish_and_clear();
             let took = started.elapsed().as_secs_f64();

@@ -1,6 +1,9 @@
 //! What a session is asked to run, and how.
 
-use churnlab_plan::Scenario;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use churnlab_plan::{Plan, Scenario};
 use churnlab_results::{ExpectMode, Gate, Shard};
 use churnlab_toolchain::KarpenterSource;
 
@@ -44,7 +47,16 @@ pub(crate) struct Request<'a> {
     pub(crate) karpenter: Vec<KarpenterSource>,
     /// Whether this batch continues an earlier one. A resumed search also has rounds that are new.
     pub(crate) resume: bool,
+    pub(crate) more: Option<MoreRuns>,
     pub(crate) settings: &'a RunSettings,
+}
+
+/// Adds runs to a batch of one scenario that has ended.
+#[derive(Clone)]
+pub(crate) struct MoreRuns {
+    pub(crate) folder: PathBuf,
+    /// How many runs each variant is to have in all.
+    pub(crate) runs: BTreeMap<String, u32>,
 }
 
 impl<'a> Request<'a> {
@@ -52,7 +64,12 @@ impl<'a> Request<'a> {
         let plans = || scenarios.iter().flat_map(|scenario| &scenario.plans);
         let karpenter = settings.karpenter.iter().map(|text| chosen_karpenter(text, plans()));
         let karpenter = karpenter.collect::<Result<_, _>>()?;
-        Ok(Self { scenarios, karpenter, resume: settings.resume, settings })
+        Ok(Self { scenarios, karpenter, resume: settings.resume, more: None, settings })
+    }
+
+    pub(super) fn runs_of(&self, plan: &Plan) -> u32 {
+        let more = self.more.as_ref().and_then(|more| more.runs.get(&plan.variant));
+        more.copied().unwrap_or(self.settings.repeat)
     }
 
     /// How many runs the batch has, over all shards.

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 
 use anyhow::Context;
 use churnlab_cluster::ControlPlane;
-use churnlab_plan::{Build, Plan};
+use churnlab_plan::{Build, Plan, Provider};
 use churnlab_runner::Tools;
-use churnlab_toolchain::{Codebase, Karpenter, KarpenterSource, Tool, kubernetes_version};
+use churnlab_scenario::USUAL_AWS_PROVIDER;
+use churnlab_toolchain::{
+    Codebase, Karpenter, KarpenterSource, Tool, Version, kubernetes_version, nearest_release,
+};
 use itertools::Itertools;
 
 use super::Session;
@@ -96,10 +99,28 @@ impl Session {
 
 /// Whose releases the plan's `karpenter.version`, and `--karpenter`, name.
 pub(crate) fn codebase(plan: &Plan) -> Codebase {
-    match plan.cloud.provider.profile().build {
+    codebase_of(plan.cloud.provider)
+}
+
+fn codebase_of(provider: Provider) -> Codebase {
+    match provider.profile().build {
         Build::LinkedCore | Build::AuthorsPackage => Codebase::Core,
         Build::AwsController => Codebase::Aws,
     }
+}
+
+/// The release that an import runs for an image's tag.
+pub(crate) fn release_for_tag(provider: Provider, tag: &Version) -> Version {
+    if codebase_of(provider) == Codebase::Core {
+        return nearest_release(Codebase::Core, tag);
+    }
+    // For a patch release that the lab lacks, the one that is in the archive is as good a guess as any, and needs no build.
+    let usual = USUAL_AWS_PROVIDER.trim_start_matches('v').parse::<Version>().ok();
+    let stands_in = |usual: &Version| {
+        (usual.major, usual.minor) == (tag.major, tag.minor)
+            && !Codebase::Aws.releases().contains(tag)
+    };
+    usual.filter(stands_in).unwrap_or_else(|| nearest_release(Codebase::Aws, tag))
 }
 
 /// Reads a `--karpenter`. `latest` and `v1.14` mean a release of the core, unless all of the plans run another codebase.

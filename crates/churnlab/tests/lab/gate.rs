@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Lab, list, scenario};
 
-const CLUSTER: &str = "
+pub(crate) const CLUSTER: &str = "
 apiVersion: churnlab/v1
 kind: Scenario
 name: shop
@@ -19,7 +19,7 @@ setup:
 steps: [{wait: 1m}]
 ";
 
-fn web(edit: impl FnOnce(&mut Value)) -> String {
+pub(crate) fn web(edit: impl FnOnce(&mut Value)) -> String {
     let containers =
         json!([{"name": "main", "image": "old", "resources": {"requests": {"cpu": "1"}}}]);
     let mut spec = json!({

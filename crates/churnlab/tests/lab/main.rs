@@ -4,6 +4,7 @@ mod authoring;
 mod aws;
 mod backends;
 mod bisect;
+mod branching;
 mod causes;
 mod cli;
 mod cloud;

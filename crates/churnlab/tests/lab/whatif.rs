@@ -57,6 +57,8 @@ fn a_saving_agrees_with_the_prices_and_a_pool_that_cannot_host_a_workload_is_sto
     assert_near(figure(&ran, "stdin", "costPerHour"), 3.0 * M7G_XLARGE + M6I_XLARGE, 0.0);
     assert_near(ran.metric("stdin", "cost.per_hour"), 3.0 * M7G_XLARGE + M6I_XLARGE, 0.0);
     assert_near(ran.metric("today", "cpu.utilization"), (3.0 * 1.2 + 0.1) / 3.92, 0.0);
+    // The AWS provider would replace every node if the restarted cluster seemed to be another.
+    assert_eq!(ran.run_of("today")["impact"]["isStill"], true);
     assert_eq!(harms(&ran, "stdin"), [Value::Null; 0]);
     let billing = json!({"Deployment/shop/billing": 1});
     assert_eq!(

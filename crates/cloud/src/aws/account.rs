@@ -15,8 +15,8 @@ use super::templates::Templates;
 /// For zones whose names are not AWS's.
 const USUAL_REGION: &str = "us-east-1";
 
-#[derive(Default)]
-pub(super) struct Account {
+#[derive(Clone, Default)]
+pub(crate) struct Account {
     pub(super) region: String,
     pub(super) flavors: Vec<Flavor>,
     /// Faults spare the calls before time zero, which the provider cannot start without.
@@ -45,5 +45,14 @@ impl Account {
             profiles: Profiles::new(&classes),
             ..Self::default()
         }
+    }
+
+    /// Takes over all that was made in another account, and keeps what its own plan's classes show.
+    pub(super) fn restore(&mut self, saved: Self) {
+        self.network.restore(saved.network);
+        self.images.restore(saved.images);
+        self.profiles.restore(saved.profiles);
+        (self.templates, self.instances, self.queue) =
+            (saved.templates, saved.instances, saved.queue);
     }
 }

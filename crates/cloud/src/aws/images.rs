@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::wire::{filter, id_of, page, texts, wanted_tags};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Images {
     dumped: Inventory,
     by_id: BTreeMap<String, Image>,
@@ -20,6 +20,7 @@ pub(super) struct Images {
     first_supported: u32,
 }
 
+#[derive(Clone)]
 struct Image {
     name: String,
     architecture: Option<&'static str>,
@@ -37,6 +38,14 @@ impl Images {
             images.add(&found.id, name, found.architecture(), None);
         }
         Self { dumped, ..images }
+    }
+
+    pub(super) fn restore(&mut self, saved: Self) {
+        let own = std::mem::replace(&mut self.by_id, saved.by_id);
+        for (id, image) in own {
+            self.add(&id, &image.name, image.architecture, image.edition);
+        }
+        self.unpinned = saved.unpinned;
     }
 
     /// Returns how many selectors get a new image.

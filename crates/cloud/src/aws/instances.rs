@@ -15,13 +15,14 @@ use super::templates::Template;
 use super::wire::{Refusal, Reply, filter, id_of, page, passes_tag_filters, tag_set, tags, texts};
 use crate::ledger::Ledger;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Instances {
     by_id: BTreeMap<String, Instance>,
     /// The reply to each CreateFleet, by the token that makes a retry of it harmless.
     pub(super) fleets: HashMap<String, Value>,
 }
 
+#[derive(Clone)]
 pub(super) struct Instance {
     pub(super) id: String,
     pub(super) provider_id: String,

@@ -34,7 +34,7 @@ use crate::kubelet::Fleet;
 use crate::ledger::{InstanceFault, Victim};
 use crate::loopback::Loopback;
 use crate::world::lock;
-use account::Account;
+pub(crate) use account::Account;
 
 /// Of the cluster and of its interruption queue, unless the scenario's settings name others.
 const NAME: &str = "churnlab";
@@ -86,6 +86,15 @@ impl Aws {
 
     pub(crate) fn begin(&self) {
         lock(&self.account).has_begun = true;
+    }
+
+    pub(crate) fn save(&self) -> Account {
+        lock(&self.account).clone()
+    }
+
+    /// What the provider had learned is not restored, since it restarts and learns again from the Nodes that exist.
+    pub(crate) fn restore(&self, saved: &Account) {
+        lock(&self.account).restore(saved.clone());
     }
 
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {

@@ -16,7 +16,7 @@ use crate::ledger::{Ledger, Target};
 /// Of a /18, which no run fills.
 const FREE_ADDRESSES: u32 = 16_379;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Network {
     zone_by_subnet: BTreeMap<String, String>,
     dumped: Inventory,
@@ -30,6 +30,11 @@ impl Network {
         let zone_by_subnet =
             subnets.map(|subnet| (subnet.id.clone(), subnet.zone.clone())).collect();
         Self { zone_by_subnet, dumped, dealt: 0 }
+    }
+
+    pub(super) fn restore(&mut self, saved: Self) {
+        self.zone_by_subnet.extend(saved.zone_by_subnet);
+        self.dealt = saved.dealt;
     }
 
     pub(super) fn zone_of(&self, subnet: &str) -> Option<&str> {

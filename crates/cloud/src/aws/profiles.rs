@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::wire::{Refusal, Reply, items, text};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Profiles {
     by_name: BTreeMap<String, Value>,
     /// Those that classes name by `instanceProfile`.
@@ -25,6 +25,10 @@ impl Profiles {
     pub(super) fn new(classes: &[&Value]) -> Self {
         let named = classes.iter().filter_map(|class| class["spec"]["instanceProfile"].as_str());
         Self { users: named.map(str::to_owned).collect(), ..Self::default() }
+    }
+
+    pub(super) fn restore(&mut self, saved: Self) {
+        self.by_name = saved.by_name;
     }
 
     fn find(&mut self, request: &Value) -> Result<&mut Value, Refusal> {

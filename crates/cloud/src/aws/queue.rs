@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::wire::ACCOUNT_ID;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Queue {
     /// Each body, with the lab time until which it is hidden.
     messages: BTreeMap<u64, (String, Duration)>,

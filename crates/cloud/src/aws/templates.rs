@@ -16,7 +16,7 @@ use super::wire::{
 
 const LONGEST_USER_DATA: usize = 16_384;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Templates {
     by_name: BTreeMap<String, Arc<Template>>,
     made: u64,

@@ -6,6 +6,7 @@ use churnlab_fields::hook_seconds;
 use churnlab_k8s::lasting_containers;
 use churnlab_plan::PodBehaviour;
 use k8s_openapi::api::core::v1::{Pod, PodSpec, Probe};
+use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::pod_task::{PHASE_MARK, PodTask};
@@ -29,6 +30,30 @@ pub(super) struct Containers {
     restarts: bool,
 }
 
+/// How far a pod's containers had come when the kubelet first saw them.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Progress {
+    ran: Duration,
+    is_ready: bool,
+    restarts: u32,
+}
+
+impl Progress {
+    pub(super) fn of(pod: &Pod, now: Timestamp) -> Self {
+        let status = pod.status.as_ref();
+        let first = status.and_then(|status| status.container_statuses.as_ref()?.first());
+        let restarts = first.map_or(0, |container| container.restart_count.unsigned_abs());
+        // kwok stamps a container anew whenever it writes its status, so only the pod's own time is the start.
+        let started = status.and_then(|status| status.start_time.as_ref());
+        let ran = started.and_then(|started| now.duration_since(started.0).try_into().ok());
+        Self {
+            ran: ran.unwrap_or_default(),
+            is_ready: first.is_some_and(|container| container.ready),
+            restarts,
+        }
+    }
+}
+
 impl Containers {
     pub(super) fn of(pod: &Pod, behaviour: &PodBehaviour) -> Self {
         let spec = pod.spec.as_ref();
@@ -50,12 +75,17 @@ impl Containers {
         })
     }
 
-    pub(super) async fn run(self, mut pod_task: PodTask) -> Result<(), Error> {
-        let (mut restarts, mut back_off) = (0, Duration::ZERO);
+    pub(super) async fn run(
+        self,
+        mut pod_task: PodTask,
+        mut progress: Progress,
+    ) -> Result<(), Error> {
+        let (mut restarts, mut back_off) = (progress.restarts, Duration::ZERO);
         loop {
-            let started = pod_task.fleet.world.clock.now();
-            if !self.ready.is_zero() && self.run.is_none_or(|run| self.ready < run) {
-                pod_task.wait(self.ready, NodeState::responds).await;
+            let Progress { ran, is_ready, .. } = std::mem::take(&mut progress);
+            let started = pod_task.fleet.world.clock.now().saturating_sub(ran);
+            if !is_ready && !self.ready.is_zero() && self.run.is_none_or(|run| self.ready < run) {
+                pod_task.wait(self.ready.saturating_sub(ran), NodeState::responds).await;
                 pod_task.mark(json!({CONTAINERS_MARK: null})).await?;
             }
             let Some(run) = self.run else { return Ok(()) };

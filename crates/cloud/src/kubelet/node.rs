@@ -76,7 +76,7 @@ impl Kubelet {
         let ready_at = fleet.world.clock.now().saturating_add(ready);
         fleet.world.spawn(async move {
             if let Some(csi_node) = csi_node {
-                starting.world.api.create(CSI_NODES, &csi_node).await?;
+                starting.world.api.ensure(CSI_NODES, &csi_node).await?;
             }
             starting.world.clock.sleep_until(ready_at).await;
             starting.kubelets().update(&node, |state| state.started = true);

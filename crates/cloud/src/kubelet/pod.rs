@@ -11,7 +11,7 @@ use tokio::task::AbortHandle;
 use super::Fleet;
 use super::Kubelet;
 use super::admission;
-use super::containers::{Containers, pre_stop_delay};
+use super::containers::{Containers, Progress, pre_stop_delay};
 use super::demand::Demand;
 use super::placement::Rejection;
 use super::pod_task::{PHASE_MARK, PodTask};
@@ -101,11 +101,16 @@ impl Kubelet {
         if ended {
             resident.end();
         }
+        let is_running = phase == Some("Running");
+        let has_started = is_running && resident.stage == Stage::Starting;
+        if is_new && is_running {
+            self.take_over(fleet, uid, pod);
+        }
         if pod.metadata.deletion_timestamp.is_some() {
             self.stop(fleet, uid, pod);
-        } else if phase == Some("Running") && resident.stage == Stage::Starting {
+        } else if has_started {
             self.run(fleet, uid);
-        } else if is_new && !ended {
+        } else if is_new && !ended && !is_running {
             self.consider(fleet, uid);
         }
     }
@@ -205,7 +210,18 @@ impl Kubelet {
 
     fn run(&mut self, fleet: &Arc<Fleet>, uid: &str) {
         let Some(containers) = self.pods.get(uid).map(|it| it.containers) else { return };
-        self.then(fleet, uid, Stage::Running, move |pod_task| containers.run(pod_task));
+        self.then(fleet, uid, Stage::Running, move |pod_task| {
+            containers.run(pod_task, Progress::default())
+        });
+    }
+
+    /// A pod of a saved cluster is running when it is first seen, and goes on from where it was.
+    fn take_over(&mut self, fleet: &Arc<Fleet>, uid: &str, pod: &Pod) {
+        let Some(resident) = self.pods.get(uid).filter(|_| self.facts.is_some()) else { return };
+        resident.sandbox.keep_address(self.addresses.clone());
+        let (containers, progress) =
+            (resident.containers, Progress::of(pod, fleet.world.clock.timestamp()));
+        self.then(fleet, uid, Stage::Running, move |pod_task| containers.run(pod_task, progress));
     }
 
     fn stop(&mut self, fleet: &Arc<Fleet>, uid: &str, pod: &Pod) {

@@ -30,6 +30,17 @@ impl PodRules {
         unused.map(|(rule, _)| format!("{}: this pod rule governed no pod", rule.origin))
     }
 
+    /// Says for each rule whether it has governed a pod.
+    pub(crate) fn usage(&self) -> Vec<bool> {
+        self.rules.iter().map(|(_, used)| used.load(Ordering::Relaxed)).collect()
+    }
+
+    pub(crate) fn restore(&self, usage: &[bool]) {
+        for ((_, used), was_used) in self.rules.iter().zip(usage) {
+            used.store(*was_used, Ordering::Relaxed);
+        }
+    }
+
     pub(super) fn behaviour_of(&self, pod: &Pod) -> PodBehaviour {
         let chosen = self.first_match(pod).map_or(&self.default, |(rule, _)| &rule.behaviour);
         let policy = pod.spec.as_ref().and_then(|spec| spec.restart_policy.as_deref());

@@ -49,6 +49,14 @@ impl Sandbox {
         pod_task.fleet.stuck_pods().remove(&pod_task.id.uid);
     }
 
+    /// For a pod that runs already.
+    pub(super) fn keep_address(&self, addresses: Option<Arc<Semaphore>>) {
+        let addresses = addresses.filter(|_| !self.on_host_network);
+        if let Some(address) = addresses.and_then(|all| all.try_acquire_owned().ok()) {
+            let _ = self.address.set(address);
+        }
+    }
+
     async fn mount(&self, pod_task: &PodTask, node: &NodeFacts) {
         let volume_wait =
             |storage: &Storage| self.claims.iter().find_map(|it| storage.volume_wait(it, node));

@@ -98,6 +98,8 @@ impl Ledger {
             launch.boot = self.terms.boot.saturating_add(jitter);
             self.apply_launch_faults(&mut launch, &mut machine, now);
         }
+        let joins_at = now.saturating_add(launch.delay).saturating_add(launch.boot);
+        machine.booting = launch.node.clone().map(|node| (joins_at, node));
         self.launches = machine.serial;
         self.stock.count(&machine.instance, 1);
         self.events.push(Event::Launched(machine.instance.clone()));

@@ -5,6 +5,7 @@ mod faults;
 mod launch;
 mod launch_faults;
 mod node;
+mod saved;
 mod stock;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ use faults::Armed;
 pub(crate) use faults::{InstanceFault, Target};
 pub(crate) use launch::{Joining, Launch, LaunchError, LaunchRequest};
 pub(crate) use node::{NewNode, NodeLife, fixed_id};
+pub(crate) use saved::SavedLedger;
 pub(crate) use stock::Stock;
 
 pub(crate) struct Ledger {
@@ -52,7 +54,7 @@ struct Terms {
     idempotent: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Machine {
     serial: u64,
     instance: Instance,
@@ -60,6 +62,8 @@ struct Machine {
     life: NodeLife,
     /// If the provider writes the Node, its name is known only once it has joined.
     node: Option<String>,
+    /// The Node that its kubelet has yet to register, and when.
+    booting: Option<(Duration, NewNode)>,
     has_kubelet: bool,
     adopted: bool,
     joined: bool,
@@ -161,6 +165,7 @@ impl Ledger {
             return self.fixed_lives.get(id).cloned().unwrap_or(stranger);
         };
         (machine.joined, machine.node) = (true, Some(node.to_owned()));
+        machine.booting = None;
         machine.life.clone()
     }
 

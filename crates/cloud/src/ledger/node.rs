@@ -7,7 +7,7 @@ use churnlab_k8s::labels::{HOSTNAME, Labels};
 use churnlab_plan::{FixedNode, Taint};
 
 /// A Node as it joins.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct NewNode {
     pub(crate) name: String,
     pub(crate) labels: Labels,

@@ -32,6 +32,12 @@ pub(crate) struct AdvertisedCatalog {
     generation: u64,
 }
 
+/// What the provider has launched and learned.
+pub(crate) struct Memory {
+    instances: BTreeMap<String, Description>,
+    seen: BTreeMap<(ListKey, String), Figures>,
+}
+
 impl AdvertisedCatalog {
     pub(crate) fn new(plan: &CloudPlan) -> Self {
         // The journal's header has the common list.
@@ -55,6 +61,20 @@ impl AdvertisedCatalog {
         (self.pick, self.learns) = (plan.pick, plan.learns);
         let own = plan.pool_flavors.iter().map(|(pool, list)| (Some(pool.clone()), list.clone()));
         self.lists = own.chain([(None, plan.flavors.clone())]).collect();
+        self.correct_all();
+    }
+
+    pub(super) fn save(&self) -> Memory {
+        Memory { instances: self.instances.clone(), seen: self.seen.clone() }
+    }
+
+    pub(super) fn restore(&mut self, memory: &Memory) {
+        self.instances.clone_from(&memory.instances);
+        self.seen.clone_from(&memory.seen);
+        self.correct_all();
+    }
+
+    fn correct_all(&mut self) {
         for ((key, flavor), actual) in self.seen.clone() {
             self.correct(&key, &flavor, &actual);
         }

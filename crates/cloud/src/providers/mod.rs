@@ -19,8 +19,8 @@ use crate::api::NODE_CLAIMS;
 use crate::kubelet::{Fleet, joining_conditions};
 use crate::ledger::{InstanceFault, Victim};
 use crate::world::lock;
-pub(crate) use advertised_catalog::AdvertisedCatalog;
 use advertised_catalog::RESERVATION_LABEL;
+pub(crate) use advertised_catalog::{AdvertisedCatalog, Memory};
 use lab::LabProvider;
 use protocol::Settings;
 
@@ -46,6 +46,16 @@ impl Endpoint {
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
         let mut advertised_catalog = lock(&self.advertised_catalog);
         advertised_catalog.renew(plan);
+        self.journal(&mut advertised_catalog);
+    }
+
+    pub(crate) fn save(&self) -> Memory {
+        lock(&self.advertised_catalog).save()
+    }
+
+    pub(crate) fn restore(&self, memory: &Memory) {
+        let mut advertised_catalog = lock(&self.advertised_catalog);
+        advertised_catalog.restore(memory);
         self.journal(&mut advertised_catalog);
     }
 

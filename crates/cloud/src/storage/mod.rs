@@ -56,6 +56,14 @@ impl Driver {
         })
     }
 
+    /// A claim that has no volume yet is followed again.
+    pub(crate) fn restore(self: &Arc<Self>, saved: &Storage) {
+        self.storage.send_replace(saved.clone());
+        for (name, claim) in &saved.claims {
+            self.world.spawn(provide(self.clone(), name.clone(), claim.uid().unwrap_or_default()));
+        }
+    }
+
     pub(crate) fn see_node(&self, node: &Node, exists: bool) {
         match node.labels().get(ZONE).filter(|_| exists) {
             Some(zone) => lock(&self.zones).insert(node.name_any(), zone.clone()),

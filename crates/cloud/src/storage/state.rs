@@ -23,7 +23,7 @@ const OLD_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 /// Namespace and name.
 pub(crate) type ClaimName = (String, String);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Storage {
     /// Until time zero, the starting layout may yet give a claim its node.
     pub(crate) has_begun: bool,

@@ -21,6 +21,8 @@ pub struct ConsolidationFlapping {
     pub fleet: BTreeMap<String, usize>,
     pub lasted: Duration,
     pub round: Duration,
+    /// How often it came back, one round after another.
+    pub rounds: usize,
     pub launches: usize,
     pub evictions: usize,
     pub workloads: Names,
@@ -47,7 +49,10 @@ fn flapping(history: &RunHistory) -> Option<ConsolidationFlapping> {
     }
     let evicted = marked(history, &(from..to), |pod| pod.evicted);
     let launched = history.machines.iter().filter(|machine| (from..to).contains(&machine.launched));
+    let mut in_turn = cycles.to_vec();
+    in_turn.dedup_by(|later, earlier| later.start < earlier.end);
     Some(ConsolidationFlapping {
+        rounds: in_turn.len(),
         fleet,
         lasted: Duration::from_millis(to - from),
         round: Duration::from_millis(cycles[0].end - from),

@@ -2,6 +2,7 @@
 
 mod overview;
 
+use churnlab_k8s::kinds::workload;
 use std::collections::BTreeSet;
 
 use churnlab_journal::{FORMAT, KubernetesEvent};
@@ -110,21 +111,22 @@ fn is_pod_of(object: &Object, pod: &str) -> bool {
     let is_random =
         |part: &str| part.bytes().all(|it| b"bcdfghjklmnpqrstvwxz2456789".contains(&it));
     let is_suffix = |part: &str| part.len() == 5 && is_random(part);
-    let kinds: &[&str] = match Vec::from_iter(ending.split('-'))[..] {
-        [""] => &["Pod"],
-        ["", part] if is_suffix(part) => {
-            &["Job", "ReplicaSet", "DaemonSet", "ReplicationController"]
-        }
-        ["", part] if is_number(part) => &["StatefulSet"],
+    let may_be = |kinds: &[&str]| object.kind.is_none_or(|kind| kinds.contains(&kind));
+    match Vec::from_iter(ending.split('-'))[..] {
+        [""] => may_be(&["Pod"]),
+        // Every direct owner of pods gives them a random suffix, but for the one that numbers them.
+        ["", part] if is_suffix(part) => object.kind.is_none_or(|kind| {
+            kind != "StatefulSet" && workload(kind).is_some_and(|workload| workload.owns_pods)
+        }),
+        ["", part] if is_number(part) => may_be(&["StatefulSet"]),
         ["", index, part]
             if is_number(index) && is_suffix(part) && !(index.len() > 8 && is_random(index)) =>
         {
-            &["CronJob", "Job"]
+            may_be(&["CronJob", "Job"])
         }
-        ["", hash, part] if is_random(hash) && is_suffix(part) => &["Deployment"],
-        _ => &[],
-    };
-    object.kind.map_or(!kinds.is_empty(), |kind| kinds.contains(&kind))
+        ["", hash, part] if is_random(hash) && is_suffix(part) => may_be(&["Deployment"]),
+        _ => false,
+    }
 }
 
 fn life(claim: &ClaimRecord) -> Vec<(Question, String)> {

@@ -17,7 +17,7 @@ pub fn ingredients(plan: &Plan) -> BTreeSet<String> {
         .map(|(gate, _)| gate.as_str());
     // A bug that shows with the lab's provider is one of the core, which any provider has.
     let provider =
-        (plan.cloud.provider != Provider::Lab).then(|| plan.cloud.provider.profile().name);
+        (plan.cloud.provider != Provider::default()).then(|| plan.cloud.provider.profile().name);
     faults
         .chain(has_restart.then_some("restart"))
         .chain(gates)

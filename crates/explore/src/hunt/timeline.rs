@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
 use churnlab_k8s::kinds::{Kind, Size, pods_at_once};
-use churnlab_plan::{Plan, Provider};
+use churnlab_plan::{Effect, Feature, Plan, Provider};
 use serde_json::{Value, json};
 
 use super::cluster::without_nulls;
@@ -51,7 +51,7 @@ impl StepTargets {
 
     /// Upstream's kwok provider does not ask the cloud.
     fn has_cloud_faults(&self) -> bool {
-        !matches!(self.provider, Provider::UpstreamKwok { .. })
+        self.provider.supports(Feature::Fault(&Effect::Vanish))
     }
 }
 
@@ -141,7 +141,7 @@ fn strike_instances(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Valu
 }
 
 fn fail_launches(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
-    let hide = (targets.provider != Provider::Aws).then_some("1m");
+    let hide = targets.provider.supports(Feature::Hiding).then_some("1m");
     let failures = [
         json!({"type": "launch-error", "count": rng.between(1, 4)}),
         json!({"type": "insufficient-capacity", "count": rng.between(1, 6), "hide": hide}),
@@ -211,7 +211,7 @@ fn trouble_aws(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
         json!({"type": "slow-call", "call": "CreateFleet", "delay": rng.time(5, 60), "count": 2}),
         json!({"type": "visible-late", "delay": rng.time(5, 90), "count": 2}),
     ];
-    match targets.provider == Provider::Aws {
+    match targets.provider.supports(Feature::AwsCalls) {
         true => Some(vec![fault(rng.pick(&troubles)), newcomer(rng, targets)]),
         false => fail_writes(rng, targets),
     }

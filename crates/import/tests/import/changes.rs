@@ -5,7 +5,7 @@ use std::path::Path;
 use churnlab_documents::{Error, MemoryFiles};
 use churnlab_explore::predict::unhostable;
 use churnlab_import::{Imported, SCENARIO_FILE, abridged, is_karpenter_variable, karpenter_of};
-use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question};
+use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question, Unchanged};
 use churnlab_plan::{Action, DoubtKind, Plan};
 use churnlab_scenario::{Overrides, load_whatif};
 use serde_json::{Value, json};
@@ -45,8 +45,14 @@ fn experiment(cluster: &[Value], question: &Question) -> Result<Experiment, Erro
     load_whatif(&files, Path::new(SCENARIO_FILE), &Overrides::default(), question)
 }
 
+/// A change that needs no run is given as today's plan, with its own doubts and notices.
 fn ask(cluster: &[Value], question: &Question) -> Result<Plan, Error> {
-    Ok(experiment(cluster, question)?.scenario.plans.remove(1))
+    let Experiment { mut scenario, mut unchanged, .. } = experiment(cluster, question)?;
+    let mut plan = scenario.plans.pop().unwrap();
+    if let Some((_, Unchanged { doubts, notices })) = unchanged.pop_first() {
+        (plan.doubts, plan.notices) = (doubts, notices);
+    }
+    Ok(plan)
 }
 
 #[track_caller]
@@ -153,9 +159,8 @@ fn a_field_that_was_dropped_still_replaces_pods_and_a_label_or_a_service_does_no
     }
     let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}});
     let labelled = with(web(&cluster), "/metadata/labels", json!({"team": "a"}));
-    let plan = changed(&cluster, None, &[labelled, service]);
-    assert_eq!((applied(&plan), doubts(&plan)), (vec![], vec![]));
-    assert_eq!(plan.to_validate.len(), 2);
+    let unchanged = experiment(&cluster, &question(None, &[labelled, service])).unwrap().unchanged;
+    assert_eq!(unchanged["change"].doubts, []);
 }
 
 #[test]
@@ -433,7 +438,7 @@ fn what_a_run_would_not_show_is_a_doubt() {
     let plan = changed(&cluster, None, &doubtful);
     let kinds: Vec<_> =
         plan.doubts.iter().map(|doubt| doubt.object.split('/').next().unwrap()).collect();
-    assert_eq!(kinds, ["CronJob", "Deployment", "EC2NodeClass", "NodePool", "StatefulSet"]);
+    assert_eq!(kinds, ["Deployment", "EC2NodeClass", "NodePool", "StatefulSet", "CronJob"]);
 }
 
 #[test]

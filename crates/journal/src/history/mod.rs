@@ -15,7 +15,7 @@ use std::ops::Range;
 
 use churnlab_catalog::Flavor;
 use churnlab_k8s::{Quantity, Resources, add_resources, amount};
-use churnlab_plan::{AWS_CALLS, Build, Probe};
+use churnlab_plan::{AWS_CALLS, Feature, Probe};
 use indexmap::IndexMap;
 use regex::Regex;
 
@@ -112,7 +112,7 @@ impl RunHistory {
                 self.reports_as_advertised =
                     profile.is_some_and(|profile| profile.reports_as_advertised);
                 self.reports_capacity = profile.is_some_and(|profile| profile.reports_capacity);
-                if profile.is_some_and(|profile| profile.build == Build::AwsController) {
+                if profile.is_some_and(|profile| (profile.supports)(Feature::AwsCalls)) {
                     self.calls = AWS_CALLS.map(|operation| (operation, Vec::new())).into();
                 }
                 self.lacks_jobs = header.lacks_jobs;

@@ -6,12 +6,12 @@ use churnlab_k8s::Resources;
 use serde_json::{Map, Value, json};
 
 use super::{present, record, time};
-use crate::{CloudPlan, Fault, Provider};
+use crate::{CloudPlan, Fault};
 
 pub(super) fn cloud(cloud: &CloudPlan) -> Map<String, Value> {
     let rule = Advertise::named(&cloud.advertise).unwrap_or(Advertise::Listed);
     // The AWS provider works out its own figures, for each node class.
-    let dictated = Some(rule).filter(|_| cloud.provider != Provider::Aws);
+    let dictated = Some(rule).filter(|_| !cloud.provider.profile().reads_ec2);
     let flavors = |all: &[Flavor]| all.iter().map(|one| flavor(one, dictated)).collect::<Value>();
     let pools = cloud.pool_flavors.iter().filter(|_| dictated.is_some());
     present([

@@ -18,6 +18,8 @@ pub(crate) const PROFILE: Profile = Profile {
     reports_as_advertised: false,
     reports_capacity: true,
     runs_without_the_lab: false,
+    reads_ec2: false,
+    heap_mib: |_| 0,
     usual_class_spec: None,
     supports: |feature| match feature {
         Feature::FalseFigures

@@ -13,6 +13,9 @@ pub(super) const PROFILE: Profile = Profile {
     reports_as_advertised: false,
     reports_capacity: true,
     runs_without_the_lab: false,
+    reads_ec2: true,
+    // It keeps EC2's record of each type, and metrics for each of its offerings.
+    heap_mib: |types| 128 + types / 2,
     usual_class_spec: Some(usual_class_spec),
     supports: |feature| match feature {
         Feature::Quota | Feature::NodeClassChange | Feature::Ec2Settings | Feature::AwsCalls => {

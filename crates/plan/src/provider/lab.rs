@@ -12,6 +12,8 @@ pub(super) const PROFILE: Profile = Profile {
     reports_as_advertised: true,
     reports_capacity: true,
     runs_without_the_lab: false,
+    reads_ec2: false,
+    heap_mib: |_| 0,
     usual_class_spec: None,
     supports: |feature| !matches!(feature, Feature::Fault(Effect::Aws(_)) | Feature::AwsCalls),
 };

@@ -13,10 +13,13 @@ use serde_json::{Value, json};
 use crate::Effect;
 pub use author::CustomProvider;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Provider {
+    #[default]
     Lab,
-    UpstreamKwok { capacity_fix: bool },
+    UpstreamKwok {
+        capacity_fix: bool,
+    },
     Aws,
     Custom(&'static CustomProvider),
 }
@@ -24,6 +27,9 @@ pub enum Provider {
 /// The providers that a scenario can choose.
 const BUILT_IN: [Provider; 3] =
     [Provider::Lab, Provider::UpstreamKwok { capacity_fix: false }, Provider::Aws];
+
+/// The providers for which `import` and `hunt` can write a scenario.
+pub const GENERATED_FOR: [Provider; 2] = [Provider::Lab, Provider::Aws];
 
 /// The one provider that takes a patch, with that patch.
 pub const PATCHED: Provider = Provider::UpstreamKwok { capacity_fix: true };
@@ -45,6 +51,10 @@ pub struct Profile {
     pub reports_capacity: bool,
     /// It also runs on a plain kwok cluster, so a bug report says how.
     pub runs_without_the_lab: bool,
+    /// It reads EC2's own records of the types, and works out their figures and labels from those.
+    pub reads_ec2: bool,
+    /// Gives the MiB of heap that it needs beyond Karpenter's core, for so many instance types.
+    pub heap_mib: fn(u32) -> u32,
     /// Of a node class that a pool names and no manifest defines.
     pub(crate) usual_class_spec: Option<fn() -> Value>,
     pub supports: fn(Feature<'_>) -> bool,
@@ -115,6 +125,12 @@ impl Provider {
 
     pub fn all_patches() -> Vec<&'static str> {
         vec![upstream_kwok::CAPACITY_FIX]
+    }
+}
+
+impl From<&'static CustomProvider> for Provider {
+    fn from(provider: &'static CustomProvider) -> Self {
+        Self::Custom(provider)
     }
 }
 

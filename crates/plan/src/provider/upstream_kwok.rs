@@ -14,6 +14,8 @@ pub(super) const PROFILE: Profile = Profile {
     reports_as_advertised: false,
     reports_capacity: false,
     runs_without_the_lab: true,
+    reads_ec2: false,
+    heap_mib: |_| 0,
     usual_class_spec: None,
     supports: |feature| {
         matches!(

@@ -8,12 +8,10 @@ use churnlab_results::{Gate, VariantSummary};
 use churnlab_text::counted;
 use itertools::Itertools;
 
-use super::wording::{is_visible, number};
+use super::wording::{is_claimed, number};
 
 /// A load that begins this many seconds late no longer meets its schedules.
 const LATE_SECONDS: f64 = 60.0;
-/// The share by which two runs of one variant under load have been seen to differ.
-const NOISE: f64 = 0.02;
 
 pub(super) fn of_change(
     gate: &Gate,
@@ -23,16 +21,10 @@ pub(super) fn of_change(
 ) -> Vec<String> {
     let mut caveats = of_timing(gate, own);
     let has = |kinds: &[HarmKind]| answer.harms.iter().any(|harm| kinds.contains(&harm.kind));
-    let cost = answer
-        .total(Figure::CostPerHour)
-        .filter(|cost| is_visible(cost) && answer.untested.is_empty());
+    let cost =
+        answer.total(Figure::CostPerHour).filter(|cost| is_claimed(cost) && !answer.is_partial());
     if cost.is_some() && gate.plain_rollouts.contains(&own.name) {
         caveats.push("The change alters no request and no rule, so the cost differs only by how the pods came to be packed. Any rollout may do that, and the gate does not count it.".to_owned());
-    } else if cost.is_some_and(|it| it.range.is_none() && it.change.abs() < it.today * NOISE) {
-        caveats.push(
-            "In one run, so small a difference in cost can be a matter of timing. Add --repeat 4."
-                .to_owned(),
-        );
     }
     let is_broken =
         has(&[HarmKind::PendingPods, HarmKind::RefusedPods, HarmKind::StuckDrift, HarmKind::Loop]);
@@ -50,7 +42,7 @@ pub(super) fn of_change(
     });
     if before != usual {
         caveats.push(format!(
-            "Before the change, this cluster had settled at {before} an hour and today's at {usual}, so part of the difference is chance. Add --repeat 4."
+            "Before the change, this cluster had settled at {before} an hour and today's at {usual}, so only a larger difference than that counts."
         ));
     }
     let is_new = |it: &&String| !today.impacts().any(|impact| impact.architectures.contains(*it));

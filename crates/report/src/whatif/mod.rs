@@ -35,7 +35,7 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         texts.into_iter().map(|text| Remark { about: String::new(), text }).collect()
     };
     let of_change = |answer: &Answer| {
-        let (own, today) = (variant(summary, &answer.variant)?, variant(summary, &answer.today)?);
+        let own = variant(summary, &answer.variant)?;
         let is_dearer = answer.total(Figure::CostPerHour).is_some_and(wording::is_worse);
         let (fate, tone) = match answer.outcome() {
             GateOutcome::NotTested => (NOT_TESTED, Tone::Bad),
@@ -44,6 +44,9 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
             }
             GateOutcome::Stopped => ("does harm", Tone::Bad),
             GateOutcome::Passed if has_waiver(answer) => ("passed with a waiver", Tone::Warning),
+            GateOutcome::Passed if !answer.undecided.is_empty() => {
+                ("cannot tell, which passes", Tone::Warning)
+            }
             GateOutcome::Passed if is_dearer => ("no new harm", Tone::Warning),
             GateOutcome::Passed => ("no new harm", Tone::Good),
         };
@@ -51,8 +54,23 @@ pub(crate) fn sections(summary: &Summary) -> Vec<Section> {
         texts.extend(doubts(answer).chain(waived(answer)));
         let consequences = answer.consequences.iter();
         texts.extend(consequences.map(|one| format!("As asked, and not gated: {}", one.message())));
-        texts.extend(sentences::of_change(answer, own, today));
-        texts.extend(caveats::of_change(&whatif.gate, answer, own, today));
+        texts.extend(
+            answer
+                .undecided
+                .iter()
+                .map(|harm| format!("Cannot tell, and not gated: {}", harm.message())),
+        );
+        if let Some(unchanged) = summary.unchanged(own) {
+            texts.push(
+                "It changes no object that the lab runs, so no cluster was started for it."
+                    .to_owned(),
+            );
+            texts.extend(unchanged.notices.iter().map(|notice| format!("Notice: {notice}.")));
+        } else {
+            let today = variant(summary, &answer.today)?;
+            texts.extend(sentences::of_change(answer, own, today));
+            texts.extend(caveats::of_change(&whatif.gate, answer, own, today));
+        }
         Some(Section { title: format!("{}: {fate}", own.label), tone, remarks: remarks(texts) })
     };
     let todays =
@@ -88,9 +106,16 @@ pub(crate) fn headline(summary: &Summary) -> Option<String> {
     let with_waiver = answers
         .iter()
         .filter(|answer| answer.outcome() == GateOutcome::Passed && has_waiver(answer));
+    let undecided = answers
+        .iter()
+        .filter(|answer| answer.outcome() == GateOutcome::Passed && !answer.undecided.is_empty());
     let sentences = [
         share(changes(summary, GateOutcome::NotTested), "could not be tested"),
         share(changes(summary, GateOutcome::Stopped), "would do harm that today does not have"),
+        share(
+            undecided.map(|answer| &*answer.variant).collect(),
+            "passed with something that the runs cannot tell from chance",
+        ),
         share(with_waiver.map(|answer| &*answer.variant).collect(), "passed only with a waiver"),
     ];
     let verdict = match sentences.into_iter().flatten().join(" ") {

@@ -12,7 +12,9 @@ use churnlab_results::{Gate, VariantSummary};
 use churnlab_text::{counted, listed};
 use itertools::Itertools;
 
-use super::wording::{amount, is_visible, is_worse, label, number, relative, signed, spread};
+use super::wording::{
+    amount, is_claimed, is_visible, is_worse, label, number, relative, signed, spread,
+};
 
 /// Of a list's items. The table and JSON have more.
 const SHOWN: usize = 5;
@@ -35,7 +37,7 @@ pub(super) fn of_change(
     if let Some((hour, month)) = total(Figure::CostPerHour).zip(total(Figure::CostPerMonth)) {
         said.push((is_worse(hour), cost(hour, month, &basis, &today.basis())));
     }
-    for figure in [Figure::EvictionsPerDay, Figure::Downtime, Figure::Wait] {
+    for figure in [Figure::Evictions, Figure::Downtime, Figure::Wait] {
         let is_notable = |_: &&Difference| {
             let mut changes = parts(answer, figure).into_iter().map(|(_, it)| it.change.abs());
             figure != Figure::Wait || changes.any(|change| change >= NOTABLE_WAIT_SECONDS)
@@ -43,21 +45,21 @@ pub(super) fn of_change(
         said.extend(
             total(figure)
                 .filter(is_notable)
-                .and_then(|it| Some((is_worse(it), by_workload(answer, it)?))),
+                .and_then(|it| Some((is_worse(it), by_workload(answer, it, own)?))),
         );
     }
-    said.extend(restarts(own, today).map(|text| (true, text)));
+    said.extend(restarts(answer, own, today).map(|text| (true, text)));
     for figure in [Figure::CpuUtilization, Figure::MemoryUtilization] {
-        let changed = total(figure).filter(|it| it.change.abs() >= NOTABLE_SHARE);
+        let changed = total(figure).filter(|it| it.clear && it.change.abs() >= NOTABLE_SHARE);
         said.extend(changed.map(|it| (is_worse(it), format!("{}.", from_to(it)))));
     }
     said.sort_by_key(|(is_worse, _)| !is_worse);
-    if !answer.untested.is_empty() {
+    if answer.is_partial() {
         let worse = said.into_iter().filter(|(is_worse, _)| *is_worse).map(|(_, text)| text);
         return worse.chain([INCOMPLETE.to_owned()]).collect();
     }
     let figures = said.into_iter().map(|(_, text)| text);
-    figures.chain(mix(answer)).chain([rollout(answer, &basis)]).collect()
+    figures.chain(mix(answer)).chain([rollout(answer, &basis, today)]).collect()
 }
 
 pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {
@@ -66,7 +68,7 @@ pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {
     };
     let [hour, month] = [Figure::CostPerHour, Figure::CostPerMonth]
         .map(|figure| amount(figure, usual(&|it| it.value(figure, None)), &today.basis()));
-    let length = Unit::Seconds.format(usual(&|it| it.measured_seconds).round());
+    let length = measured(today);
     let cost = format!(
         "Karpenter's nodes cost {hour} an hour, or {month} a month, as the mean of the {length} that was measured."
     );
@@ -86,6 +88,12 @@ fn cost(hour: &Difference, month: &Difference, basis: &Basis, usual: &Basis) -> 
     if !is_visible(hour) {
         return format!("The cost stays at {now} an hour, or {monthly} a month{}.", spread(month));
     }
+    if !hour.clear {
+        return format!(
+            "The cost does not clearly change. It was {now} an hour, and today's {before}{}.",
+            spread(hour)
+        );
+    }
     let (verb, side) = if hour.change > 0.0 { ("rises", "more") } else { ("falls", "less") };
     let share = relative(hour).map(|it| format!(" by {}", &it[1..])).unwrap_or_default();
     format!(
@@ -100,6 +108,7 @@ fn from_to(difference @ Difference { figure, today, value, change, .. }: &Differ
     let [from, to] = [today, value].map(|it| number(*figure, *it));
     match (is_visible(difference), *change > 0.0) {
         (false, _) => format!("{subject} stays at {to}"),
+        (true, _) if !difference.clear => format!("{subject} does not clearly change"),
         (true, true) => format!("{subject} rises from {from} to {to}{}", spread(difference)),
         (true, false) => format!("{subject} falls from {from} to {to}{}", spread(difference)),
     }
@@ -107,12 +116,12 @@ fn from_to(difference @ Difference { figure, today, value, change, .. }: &Differ
 
 /// The parts that differ, the greatest rise first.
 fn parts(answer: &Answer, figure: Figure) -> Vec<(&str, &Difference)> {
-    let own = answer.differences.iter().filter(|it| it.figure == figure && is_visible(it));
+    let own = answer.differences.iter().filter(|it| it.figure == figure && is_claimed(it));
     let parts = own.filter_map(|it| Some((it.part.as_deref()?, it)));
     parts.sorted_by(|(_, a), (_, b)| b.change.total_cmp(&a.change)).collect()
 }
 
-fn by_workload(answer: &Answer, total: &Difference) -> Option<String> {
+fn by_workload(answer: &Answer, total: &Difference, own: &VariantSummary) -> Option<String> {
     let parts = parts(answer, total.figure);
     let each = parts.iter().map(|(name, it)| format!("`{name}` {}", signed(it.figure, it.change)));
     let each = if parts.is_empty() {
@@ -120,13 +129,32 @@ fn by_workload(answer: &Answer, total: &Difference) -> Option<String> {
     } else {
         format!(" By workload: {}.", listed(each, SHOWN))
     };
-    (is_visible(total) || !parts.is_empty()).then(|| format!("{}.{each}", from_to(total)))
+    let daily = answer
+        .total(Figure::EvictionsPerDay)
+        .filter(|_| total.figure == Figure::Evictions && is_claimed(total));
+    let daily = daily.map(|daily| {
+        let [from, to] = [daily.today, daily.value].map(|rate| number(daily.figure, rate));
+        format!(
+            " in the {} that was measured, which would be from {from} to {to} a day",
+            measured(own)
+        )
+    });
+    (is_claimed(total) || !parts.is_empty())
+        .then(|| format!("{}{}.{each}", from_to(total), daily.unwrap_or_default()))
 }
 
-fn restarts(own: &VariantSummary, today: &VariantSummary) -> Option<String> {
+fn measured(variant: &VariantSummary) -> String {
+    let lengths: Vec<_> = variant.impacts().map(|impact| impact.measured_seconds).collect();
+    Unit::Seconds.format(median(&lengths).unwrap_or(0.0).round())
+}
+
+fn restarts(answer: &Answer, own: &VariantSummary, today: &VariantSummary) -> Option<String> {
     let mut longest = BTreeMap::new();
+    let clear = parts(answer, Figure::Downtime);
+    let is_still = today.impacts().all(|impact| impact.is_still);
     for (workload, seconds) in own.impacts().flat_map(|impact| &impact.restarts) {
-        if !today.impacts().any(|impact| impact.restarts.contains_key(workload)) {
+        let is_new = !today.impacts().any(|impact| impact.restarts.contains_key(workload));
+        if is_new && (is_still || clear.iter().any(|(name, _)| name == workload)) {
             let known: &mut f64 = longest.entry(workload).or_default();
             *known = seconds.max(*known);
         }
@@ -151,15 +179,31 @@ fn mix(answer: &Answer) -> Option<String> {
     Some(format!("The mean number of nodes changes: {changes}."))
 }
 
-fn rollout(answer: &Answer, basis: &Basis) -> String {
+/// What today does in the same time is no rollout.
+fn rollout(answer: &Answer, basis: &Basis, today: &VariantSummary) -> String {
+    let counts = [Figure::RolloutCost, Figure::RolloutRemovals, Figure::RolloutEvictions];
     let value = |figure| answer.total(figure).map_or(0.0, |it| it.value);
-    let [cost, removed, evicted] =
-        [Figure::RolloutCost, Figure::RolloutRemovals, Figure::RolloutEvictions].map(value);
+    let [cost, removed, evicted] = counts.map(value);
     if cost + removed + evicted == 0.0 {
         return "Applying it replaces no node and evicts no pod.".to_owned();
     }
+    let totals = counts.map(|figure| answer.total(figure));
+    if !totals.iter().flatten().any(|total| total.clear && total.change > 0.0) {
+        return "Nodes come and go without it too, and it adds no clear rollout to that."
+            .to_owned();
+    }
+    let [_, usual_removals, usual_evictions] =
+        totals.map(|total| total.map_or(0, |total| total.today.round() as usize));
+    let besides = match today.impacts().all(|impact| impact.is_still) {
+        true => String::new(),
+        false => format!(
+            " Meanwhile today removes {} and evicts {}.",
+            counted(usual_removals, "node"),
+            counted(usual_evictions, "pod")
+        ),
+    };
     format!(
-        "The rollout takes {}, removes {} and evicts {}. It costs {} once.",
+        "The rollout takes {}, removes {} and evicts {}. It costs {} once.{besides}",
         number(Figure::RolloutSeconds, value(Figure::RolloutSeconds)),
         counted(removed.round() as usize, "node"),
         counted(evicted.round() as usize, "pod"),

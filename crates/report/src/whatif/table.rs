@@ -7,7 +7,7 @@ use churnlab_results::stats::Spread;
 use churnlab_results::{Summary, VariantSummary};
 use itertools::Itertools;
 
-use super::wording::{amount, is_visible, is_worse, label, meaning, number, relative, signed};
+use super::wording::{amount, is_claimed, is_worse, label, meaning, number, relative, signed};
 use crate::table::{Cell, Row, Tone, verdict_cell};
 
 /// Of the workloads or flavors under one figure. JSON has them all.
@@ -26,7 +26,12 @@ impl Differences {
         let answers = &summary.whatif.as_ref()?.answers;
         let place =
             |it: &VariantSummary| answers.iter().position(|answer| answer.variant == it.label);
-        let variants = summary.variants.iter().sorted_by_key(|it| (it.name != TODAY, place(it)));
+        let has_runs = |variant: &&VariantSummary| summary.unchanged(variant).is_none();
+        let variants = summary
+            .variants
+            .iter()
+            .filter(has_runs)
+            .sorted_by_key(|it| (it.name != TODAY, place(it)));
         let columns =
             Vec::from_iter(variants.map(|it| (it, place(it).map(|index| &answers[index]))));
         let impacts = || summary.variants.iter().flat_map(VariantSummary::impacts);
@@ -50,7 +55,11 @@ impl Differences {
                 });
             }
         }
-        rows.push(Row::verdicts(columns.iter().map(|(variant, _)| verdict_cell(summary, variant))));
+        if !columns.is_empty() {
+            rows.push(Row::verdicts(
+                columns.iter().map(|(variant, _)| verdict_cell(summary, variant)),
+            ));
+        }
         Some(Self { headings: columns.iter().map(|(it, _)| it.label.clone()).collect(), rows })
     }
 }
@@ -65,10 +74,10 @@ fn row(columns: &[Column<'_>], figure: Figure, part: Option<&str>) -> Row {
         let range = if low == high { String::new() } else { format!(" ({low}..{high})") };
         let text = amount(figure, median, &variant.basis()) + &range;
         // A run that left out a part of the change can show that something gets worse, and nothing else.
-        let is_in_doubt = answer.is_some_and(|answer| !answer.untested.is_empty());
+        let is_in_doubt = answer.is_some_and(Answer::is_partial);
         let mut differences = answer.iter().flat_map(|answer| &answer.differences);
         match differences
-            .find(|it| it.figure == figure && it.part.as_deref() == part && is_visible(it))
+            .find(|it| it.figure == figure && it.part.as_deref() == part && is_claimed(it))
         {
             difference if is_in_doubt && difference.map(tone) != Some(Tone::Warning) => {
                 Cell::new("?", Tone::Faint)

@@ -12,6 +12,7 @@ pub(super) fn label(figure: Figure) -> &'static str {
         Figure::RolloutSeconds => "rollout, time",
         Figure::RolloutRemovals => "rollout, nodes removed",
         Figure::RolloutEvictions => "rollout, evictions",
+        Figure::Evictions => "evictions",
         Figure::EvictionsPerDay => "evictions a day",
         Figure::Downtime => "longest downtime",
         Figure::Wait => "longest wait of a pod",
@@ -34,7 +35,8 @@ pub(super) fn meaning(figure: Figure) -> &'static str {
         Figure::RolloutSeconds => "From the change until the last node came or went",
         Figure::RolloutRemovals => "Nodes removed before the cluster settled again",
         Figure::RolloutEvictions => "Pods evicted before the cluster settled again",
-        Figure::EvictionsPerDay => "Evictions in the settled cluster, scaled to 24 hours",
+        Figure::Evictions => "Pods evicted in the time that was measured",
+        Figure::EvictionsPerDay => "Those evictions, scaled to 24 hours",
         Figure::Downtime => "The longest time without a Ready replica, from the change on",
         Figure::Wait => "The longest time from a pod's creation until it ran, from the change on",
         Figure::CpuUtilization | Figure::MemoryUtilization => {
@@ -97,8 +99,7 @@ pub(super) fn spread(difference: &Difference) -> String {
         (None, None) => return String::new(),
     };
     let [from, to] = [low, high].map(|end| signed(difference.figure, end));
-    let doubt = if low <= 0.0 && high >= 0.0 && from != to { ", so it may be noise" } else { "" };
-    format!(" ({name} {from} to {to}{doubt})")
+    format!(" ({name} {from} to {to})")
 }
 
 /// Large enough to show.
@@ -107,8 +108,13 @@ pub(super) fn is_visible(&Difference { figure, today, value, change, .. }: &Diff
         && number(figure, change.abs()) != number(figure, 0.0)
 }
 
+/// The answer claims no other.
+pub(super) fn is_claimed(difference: &Difference) -> bool {
+    difference.clear && is_visible(difference)
+}
+
 pub(super) fn is_worse(difference: &Difference) -> bool {
-    is_visible(difference)
+    is_claimed(difference)
         && match difference.figure.unit() {
             Unit::Share => difference.change < 0.0,
             Unit::Money

@@ -6,6 +6,7 @@ mod answers;
 mod baselines;
 mod browser;
 mod bundles;
+mod chance;
 mod chromium;
 mod cures;
 mod figures;

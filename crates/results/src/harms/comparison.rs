@@ -7,7 +7,7 @@ use super::lasting;
 use crate::effects::{Consequence, ConsequenceKind, Effects, Extent, Harm, HarmKind, Limit};
 
 /// A wait or an outage is worse once it is twice as long, and longer by this much. Less is the luck of one boot.
-const NOTABLE_SECONDS: u64 = 300;
+pub(crate) const NOTABLE_SECONDS: u64 = 300;
 
 impl Effects {
     /// `twin` holds the effects of each of the twin's runs.

@@ -24,10 +24,13 @@ fn harm(Inquiry { history, span, .. }: &Inquiry, diagnosis: &Diagnosis) -> Optio
         reason = "another rule judges each other finding, or what it does to a workload"
     )]
     let (kind, workloads) = match diagnosis {
-        Diagnosis::ConsolidationFlapping(flapping) if futile().count() > 0 => {
+        // One detour is no loop.
+        Diagnosis::ConsolidationFlapping(flapping)
+            if flapping.rounds > 1 && futile().count() > 0 =>
+        {
             (HarmKind::Loop, named(&flapping.workloads))
         }
-        Diagnosis::DriftLoop(_) if futile().count() > 0 => {
+        Diagnosis::DriftLoop(_) if futile().count() > 1 => {
             (HarmKind::Loop, owners(tenants(history, futile())))
         }
         Diagnosis::NodeTooSmall(small) if futile().count() >= FEWEST_FUTILE_LAUNCHES => {

@@ -19,6 +19,7 @@ use churnlab_journal::history::{JOIN_MILLIS, Machine, Pod, RunHistory, patience}
 
 use crate::Run;
 use crate::effects::Effects;
+pub(crate) use comparison::NOTABLE_SECONDS;
 pub(crate) use outages::restarts;
 
 /// The part of a run that is judged, with all that is known of it.

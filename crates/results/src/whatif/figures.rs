@@ -8,7 +8,7 @@ use churnlab_journal::history::{Machine, RunHistory, presence, rounded, seconds}
 use super::stages::Stages;
 use crate::impact::{Breakdown, Figure, HOURS_A_MONTH};
 
-const HOUR_MILLIS: f64 = 3_600_000.0;
+pub(super) const HOUR_MILLIS: f64 = 3_600_000.0;
 
 pub(super) fn of(
     history: &RunHistory,
@@ -17,8 +17,7 @@ pub(super) fn of(
     let length = (steady.end - steady.start).max(1) as f64;
     let share =
         |machine: &Machine| presence(steady, machine.launched, machine.removed_at()) / length;
-    let per_hour: f64 =
-        history.machines.iter().map(|machine| machine.instance.price * share(machine)).sum();
+    let per_hour = cost_per_hour(history.machines.iter(), steady);
     let mix = |part: fn(&Machine) -> &String| {
         summed(history.machines.iter().map(|machine| (part(machine).clone(), share(machine))))
     };
@@ -54,6 +53,7 @@ pub(super) fn of(
         (Figure::RolloutSeconds, whole(seconds(last_move - rollout.start))),
         (Figure::RolloutRemovals, whole(removals.count() as f64)),
         (Figure::RolloutEvictions, evictions(rollout, 1.0)),
+        (Figure::Evictions, evictions(steady, 1.0)),
         (Figure::EvictionsPerDay, evictions(steady, 24.0 * HOUR_MILLIS / length)),
         (Figure::Downtime, longest(outages)),
         (Figure::Wait, longest(waits)),
@@ -64,8 +64,18 @@ pub(super) fn of(
     ])
 }
 
+pub(super) fn cost_per_hour<'a>(
+    machines: impl Iterator<Item = &'a Machine>,
+    span: &Range<u64>,
+) -> f64 {
+    let paid = machines.map(|machine| {
+        machine.instance.price * presence(span, machine.launched, machine.removed_at())
+    });
+    paid.sum::<f64>() / (span.end - span.start).max(1) as f64
+}
+
 /// What is paid twice: a new node until it is ready, and an old one from when its drain begins. One that both came and went is paid for in full.
-fn overlap_cost(history: &RunHistory, machine: &Machine, rollout: &Range<u64>) -> f64 {
+pub(super) fn overlap_cost(history: &RunHistory, machine: &Machine, rollout: &Range<u64>) -> f64 {
     let claim = history.claim_of(machine);
     let is_new = rollout.contains(&machine.launched);
     let (from, until) = match machine.removed_at().filter(|at| rollout.contains(at)) {
@@ -79,7 +89,7 @@ fn overlap_cost(history: &RunHistory, machine: &Machine, rollout: &Range<u64>) -
     history.cost(machine, from.max(rollout.start), until.min(rollout.end))
 }
 
-fn whole(total: f64) -> Breakdown {
+pub(super) fn whole(total: f64) -> Breakdown {
     Breakdown { total: rounded(total) + 0.0, parts: BTreeMap::new() }
 }
 
@@ -92,7 +102,10 @@ fn longest(items: impl Iterator<Item = (String, f64)>) -> Breakdown {
     combined(items.map(|(name, millis)| (name, millis / 1e3)), f64::max)
 }
 
-fn combined(items: impl Iterator<Item = (String, f64)>, combine: fn(f64, f64) -> f64) -> Breakdown {
+pub(super) fn combined(
+    items: impl Iterator<Item = (String, f64)>,
+    combine: fn(f64, f64) -> f64,
+) -> Breakdown {
     let mut parts = BTreeMap::new();
     for (name, value) in items.filter(|(_, value)| *value > 0.0) {
         let part = parts.entry(name).or_insert(0.0);

@@ -1,67 +1,71 @@
-//! Holds each variant against today: by the worst of its runs for harm, and by medians for figures.
+//! Holds each variant against today, and says whether the gate lets it pass.
 
-use std::collections::BTreeSet;
-
-use churnlab_journal::history::rounded;
-use churnlab_plan::whatif::TODAY;
-use churnlab_plan::{Doubt, Unit};
+use churnlab_plan::whatif::{TODAY, Unchanged};
+use churnlab_plan::{Doubt, DoubtKind, Unit};
+use churnlab_text::counted;
 use itertools::Itertools;
 
+use super::differences::Sides;
+use super::frequency::{Frequencies, Standing};
 use super::waiving::Waivers;
 use crate::effects::{Effects, Harm, HarmKind};
-use crate::impact::{Answer, Difference, Figure, Impact, Waived};
-use crate::stats::{Shift, Spread};
+use crate::impact::{Answer, Difference, Figure, Impact};
 use crate::{CostLimit, Gate, Outcome, VariantSummary, Verdict, Whatif};
 
 const NO_HARM: &str = "no harm that today does not have";
 const ALL_TESTED: &str = "a change that the lab can try whole";
 
 /// If the gate `decides`, each run also gets its checks and its verdict.
-pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool) -> Whatif {
+pub(crate) fn judge(gate: &Gate, variants: &mut Vec<VariantSummary>, decides: bool) -> Whatif {
     let todays = variants.iter().filter(|variant| variant.name == TODAY).cloned().collect_vec();
     let (mut answers, mut waivers) = (Vec::new(), Waivers::new(&gate.accepted));
     for variant in variants.iter_mut().filter(|variant| variant.name != TODAY) {
         let doubts = gate.doubts.get(&variant.name).map_or(&[][..], Vec::as_slice);
-        let (untested, waived_doubts) = waivers.sort_doubts(doubts);
         let today = todays
             .iter()
             .find(|today| today.karpenter == variant.karpenter && today.impacts().next().is_some());
         let Some(today) = today.filter(|_| variant.impacts().next().is_some()) else {
             let alone = outcome(NO_HARM, format!("no valid run of {TODAY} to compare with"), None);
-            let checks = untested.iter().map(doubt_check).chain([alone]).collect_vec();
+            let checks =
+                waivers.sort_doubts(doubts).0.iter().map(doubt_check).chain([alone]).collect_vec();
             if decides {
                 decide(variant, |_| checks.clone());
             }
             continue;
         };
-        let usual = today.impacts().map(|impact| &impact.effects).collect_vec();
-        let mut answer = Answer {
-            variant: variant.label.clone(),
-            today: today.label.clone(),
-            harms: Vec::new(),
-            untested,
-            consequences: Vec::new(),
-            waived: Waived { harms: Vec::new(), untested: waived_doubts },
-            differences: differences(today, variant),
-        };
-        let mut certain = unhostable(gate, &variant.name);
-        certain.extend(
-            gate.cost_limit_of(&variant.name).and_then(|limit| cost_harm(limit, &answer, variant)),
-        );
-        let of_run = |impact: &Impact| {
-            let mut own = impact.effects.beyond(&usual);
-            own.harms.splice(0..0, certain.iter().cloned());
-            own
-        };
-        let Effects { harms, consequences, .. } = Effects::union(variant.impacts().map(of_run));
-        (answer.harms, answer.waived.harms) = waivers.sort_harms(&harms);
-        answer.consequences = consequences;
+        let answer = answer(gate, [today, variant], doubts, &mut waivers);
         if decides {
+            let of_run = |impact: &Impact| {
+                let own = today
+                    .impacts()
+                    .flat_map(|usual| impact.effects.beyond(&[&usual.effects]).harms);
+                let of_all = answer
+                    .harms
+                    .iter()
+                    .filter(|harm| matches!(harm.kind, HarmKind::Unhostable | HarmKind::Cost));
+                Effects::union([Effects {
+                    harms: of_all.cloned().chain(own).collect(),
+                    ..Effects::default()
+                }])
+                .harms
+            };
             let limit = gate.cost_limit_of(&variant.name);
-            decide(variant, |run| {
-                checks(limit, &answer, &run.map(of_run).unwrap_or_default().harms)
-            });
+            decide(variant, |run| checks(limit, &answer, &run.map(of_run).unwrap_or_default()));
         }
+        answers.push(answer);
+    }
+    for (name, Unchanged { doubts, .. }) in &gate.unchanged {
+        let mut answer =
+            Answer { variant: name.clone(), today: TODAY.to_owned(), ..Answer::default() };
+        (answer.untested, answer.waived.untested) = waivers.sort_doubts(doubts);
+        let fails = decides && !answer.untested.is_empty();
+        variants.push(VariantSummary {
+            name: name.clone(),
+            label: name.clone(),
+            verdict: if fails { Verdict::Failed } else { Verdict::Passed },
+            judged: decides,
+            ..VariantSummary::default()
+        });
         answers.push(answer);
     }
     let rank = |answer: &Answer| (answer.outcome(), answer.harms.first().map(|harm| harm.kind));
@@ -69,6 +73,80 @@ pub(crate) fn judge(gate: &Gate, variants: &mut [VariantSummary], decides: bool)
         |answer: &Answer| answer.total(Figure::CostPerHour).map_or(0.0, |cost| cost.change);
     answers.sort_by(|a, b| rank(a).cmp(&rank(b)).then(dearness(b).total_cmp(&dearness(a))));
     Whatif { gate: gate.clone(), answers, unused_waivers: waivers.unused() }
+}
+
+fn answer(
+    gate: &Gate,
+    [today, variant]: [&VariantSummary; 2],
+    doubts: &[Doubt],
+    waivers: &mut Waivers,
+) -> Answer {
+    let sides = Sides::of(today, variant, !gate.changed_jobs.contains(&variant.name));
+    let usual = sides.today.iter().map(|impact| &impact.effects).collect_vec();
+    let beyond_all = Effects::union(sides.change.iter().map(|own| own.effects.beyond(&usual)));
+    let mut answer = Answer {
+        variant: variant.label.clone(),
+        today: today.label.clone(),
+        consequences: beyond_all.consequences.clone(),
+        differences: sides.differences(),
+        ..Answer::default()
+    };
+    let pairs = sides.change.iter().cartesian_product(&usual);
+    let beyond_some = pairs.map(|(own, usual)| own.effects.beyond(&[usual]));
+    let (frequencies, suspects) =
+        (Frequencies::of(&sides), Effects::union([beyond_all].into_iter().chain(beyond_some)));
+    let mut judged = unhostable(gate, &variant.name)
+        .into_iter()
+        .map(|harm| (Standing::Clear, harm))
+        .collect_vec();
+    judged.extend(suspects.harms.iter().flat_map(|harm| frequencies.split(harm)));
+    let cost = gate.cost_limit_of(&variant.name).zip(answer.total(Figure::CostPerHour));
+    let cost = cost.and_then(|(limit, cost)| judge_cost(limit, cost, &sides, variant));
+    let is_cost_in_doubt = cost.as_ref().is_some_and(|(_, in_doubt)| *in_doubt);
+    judged.extend(cost.map(|(judged, _)| judged));
+
+    let mut of_standing = |is_wanted: &dyn Fn(Standing) -> bool| {
+        let harms = judged
+            .iter()
+            .filter(|(standing, _)| is_wanted(*standing))
+            .map(|(_, harm)| harm.clone());
+        let once = Effects::union([Effects { harms: harms.collect(), ..Effects::default() }]);
+        waivers.sort_harms(&once.harms)
+    };
+    (answer.harms, answer.waived.harms) = of_standing(&|standing| standing == Standing::Clear);
+    let (rare, waived) = of_standing(&|standing| standing == Standing::Rare);
+    answer.waived.harms.extend(waived);
+    let (promising, _) =
+        of_standing(&|standing| standing == Standing::Shared { may_become_clear: true });
+    (answer.undecided, _) = of_standing(&|standing| matches!(standing, Standing::Shared { .. }));
+
+    let is_stopped = answer.harms.iter().any(|harm| harm.kind != HarmKind::Cost);
+    let by_chance = rare.iter().filter(|_| !is_stopped).flat_map(cannot_tell);
+    (answer.untested, answer.waived.untested) =
+        waivers.sort_doubts(&doubts.iter().cloned().chain(by_chance).collect_vec());
+    let is_harm_in_doubt = !promising.is_empty()
+        || answer.untested.iter().any(|doubt| doubt.kind == DoubtKind::CannotTell);
+    let has_cost = |harms: &[Harm]| harms.iter().any(|harm| harm.kind == HarmKind::Cost);
+    answer.in_doubt = !is_stopped
+        && match has_cost(&answer.harms) {
+            true => is_cost_in_doubt,
+            false => is_harm_in_doubt || has_cost(&answer.undecided),
+        };
+    answer
+}
+
+fn cannot_tell(harm: &Harm) -> Vec<Doubt> {
+    let doubt = |object: &str| Doubt {
+        kind: DoubtKind::CannotTell,
+        object: object.to_owned(),
+        detail: format!(
+            "{} The lab cannot tell whether that is the change or chance.",
+            harm.message()
+        ),
+        remedy: "Give it more runs with --repeat.".to_owned(),
+    };
+    let named = harm.workloads.keys().map(|name| doubt(name));
+    named.chain(harm.workloads.is_empty().then(|| doubt("the cluster"))).collect()
 }
 
 fn decide(variant: &mut VariantSummary, checks: impl Fn(Option<&Impact>) -> Vec<Outcome>) {
@@ -102,10 +180,17 @@ fn checks(cost_limit: Option<CostLimit>, answer: &Answer, harms: &[Harm]) -> Vec
         |is_cost| answer.waived.harms.iter().any(|harm| (harm.kind == HarmKind::Cost) == is_cost);
     let unless_waived =
         |is_cost, text| if has_waived(is_cost) { "only what was waived" } else { text };
-    let mut checks = of_harms(NO_HARM, others, unless_waived(false, "none"));
+    let is_open = answer.undecided.iter().any(|harm| harm.kind != HarmKind::Cost);
+    let none = if is_open { "none that is clearly more frequent than today" } else { "none" };
+    let mut checks = of_harms(NO_HARM, others, unless_waived(false, none));
     if let Some(limit) = cost_limit {
         let expected = format!("a cost at most {limit} above today's");
-        checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")));
+        match answer.undecided.iter().find(|harm| harm.kind == HarmKind::Cost) {
+            Some(open) => checks.push(outcome(&expected, open.message(), None)),
+            None => {
+                checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")))
+            }
+        }
     }
     checks.extend(answer.untested.iter().map(doubt_check));
     checks
@@ -136,41 +221,35 @@ fn unhostable(gate: &Gate, variant: &str) -> Vec<Harm> {
     harms
 }
 
-fn cost_harm(limit: CostLimit, answer: &Answer, variant: &VariantSummary) -> Option<Harm> {
-    let cost =
-        answer.total(Figure::CostPerHour).filter(|cost| !limit.allows(cost.today, cost.value))?;
+/// Returns None if the cost is surely within the limit. The flag says whether more runs could put it on the other side.
+fn judge_cost(
+    limit: CostLimit,
+    cost: &Difference,
+    sides: &Sides<'_>,
+    variant: &VariantSummary,
+) -> Option<((Standing, Harm), bool)> {
+    let is_within = |change: f64| limit.allows(cost.today, cost.today + change);
+    let (least, most) = sides.cost_bounds(cost);
+    if is_within(most) {
+        return None;
+    }
     let [today, value] = [cost.today, cost.value]
         .map(|amount| variant.basis().cost(&Unit::Money.format(amount), false));
-    let rise = match cost.today {
-        0.0 => String::new(),
-        usual => format!(" by {}", Unit::Share.format(cost.value / usual - 1.0)),
+    let (standing, detail) = if cost.clear && !is_within(cost.change) {
+        let rise = match cost.today {
+            0.0 => String::new(),
+            usual => format!(" by {}", Unit::Share.format(cost.value / usual - 1.0)),
+        };
+        let detail = format!(
+            "The cost rises{rise}, from {today} to {value} an hour, and --max-cost-increase allows {limit}."
+        );
+        (Standing::Clear, detail)
+    } else {
+        let runs = counted(sides.change.len(), "run");
+        let detail = format!(
+            "The cost was {value} an hour against today's {today}. In {runs}, the lab cannot tell whether it rises by more than {limit}."
+        );
+        (Standing::Shared { may_become_clear: false }, detail)
     };
-    let detail = format!(
-        "The cost rises{rise}, from {today} to {value} an hour, and --max-cost-increase allows {limit}."
-    );
-    Some(Harm::new(HarmKind::Cost, [], detail))
-}
-
-fn differences(today: &VariantSummary, variant: &VariantSummary) -> Vec<Difference> {
-    let figures = today.impacts().chain(variant.impacts()).flat_map(|impact| &impact.figures);
-    let keys = figures.flat_map(|(figure, breakdown)| {
-        breakdown.parts.keys().map(Some).chain([None]).map(|part| (*figure, part))
-    });
-    let difference = |(figure, part): (Figure, Option<&String>)| {
-        let value = |impact: &Impact| impact.value(figure, part.map(String::as_str));
-        let [from, to] = [today, variant].map(|side| side.impacts().map(value).collect::<Vec<_>>());
-        let (old, new, shift) = (Spread::of(&from)?, Spread::of(&to)?, Shift::between(&from, &to)?);
-        let both = |(low, high): (f64, f64)| (rounded(low), rounded(high));
-        Some(Difference {
-            figure,
-            part: part.cloned(),
-            today: old.median,
-            value: new.median,
-            change: rounded(new.median - old.median),
-            interval: shift.interval.map(both),
-            range: (from.len() + to.len() > 2)
-                .then(|| both((new.min - old.max, new.max - old.min))),
-        })
-    };
-    keys.collect::<BTreeSet<_>>().into_iter().filter_map(difference).collect()
+    Some(((standing, Harm::new(HarmKind::Cost, [], detail)), is_within(least) || !cost.clear))
 }

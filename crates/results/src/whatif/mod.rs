@@ -1,13 +1,16 @@
 //! What a change does to a cluster beside today's, and whether the gate lets it pass.
 
+mod chance;
+mod differences;
 mod figures;
+mod frequency;
 mod gate;
 mod stages;
 mod waiving;
 
-use churnlab_journal::history::{RunHistory, presence, rounded, seconds};
+use churnlab_journal::history::{Machine, Pod, RunHistory, presence, rounded, seconds};
 use churnlab_k8s::labels::ARCH;
-use churnlab_plan::whatif::STEADY;
+use churnlab_plan::whatif::{STEADY, TODAY};
 
 use crate::impact::Impact;
 use crate::{Run, harms};
@@ -31,8 +34,30 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
     let layout = history.machines.iter().filter(|machine| machine.instance.initial);
     let reasons = layout.filter_map(|machine| history.removal_reason(machine));
     let chosen = reasons.filter(|reason| ["empty", "underutilized", "drifted"].contains(reason));
+    let figures = figures::of(history, &stages);
+    // Nothing was done to today, so what happens in the time of its rollout is chance too.
+    let by_chance = if run.header.variant == TODAY { &stages.rollout } else { &stages.steady };
+    let has_moved = |machine: &&Machine| {
+        [Some(machine.launched), machine.removed_at()]
+            .into_iter()
+            .flatten()
+            .any(|at| stages.changed.contains(&at))
+    };
+    let moved: Vec<_> = history.standing_machines().filter(has_moved).collect();
+    let is_evicted =
+        |pod: &Pod| pod.is_workload() && pod.evicted.is_some_and(|at| stages.changed.contains(&at));
+    let job_pods =
+        history.pods.values().filter(|pod| pod.is_of_job() && stages.steady.contains(&pod.created));
+    let standing_cost = figures::cost_per_hour(history.standing_machines(), &stages.steady);
     Some(Impact {
-        figures: figures::of(history, &stages),
+        chance: chance::of(history, &stages, by_chance.start, &figures),
+        is_still: moved.is_empty() && !history.pods.values().any(is_evicted),
+        dearest_move: moved.iter().map(|machine| machine.instance.price).fold(0.0, f64::max),
+        job_pods: job_pods.count(),
+        job_cost: rounded(
+            figures::cost_per_hour(history.machines.iter(), &stages.steady) - standing_cost,
+        ),
+        figures,
         effects: harms::effects(run, stages.changed.start, Some(stages.steady.start)),
         restarts: harms::restarts(history, stages.changed.start),
         price_before: rounded(before.map(|machine| machine.instance.price).sum()),

@@ -5,6 +5,7 @@ mod findings;
 mod metrics;
 mod promises;
 mod script;
+mod settling;
 mod stats;
 mod verdicts;
 mod waste;

@@ -29,7 +29,8 @@ impl Cloud {
     pub(super) fn read(library: &mut Library, mut node: Node) -> Result<Self> {
         node.check(&grammar::CLOUD)?;
         let provider = provider(&node, library.author)?;
-        if provider == Provider::Aws {
+        let reads_ec2 = provider.profile().reads_ec2;
+        if reads_ec2 {
             aws_cloud::default_catalog(&mut node);
         }
         let source = FlavorSource::read(library, &node)?;
@@ -52,7 +53,7 @@ impl Cloud {
             pool_flavors.insert(pool.key.clone(), own);
         }
         let share = node.read("vmMemoryOverheadPercent", fraction)?;
-        if let Some(share) = share.filter(|_| provider != Provider::Aws) {
+        if let Some(share) = share.filter(|_| !reads_ec2) {
             let applies = |it: &&mut Flavor| {
                 rule == Advertise::Listed
                     || (rule.learns() != Learning::Nothing && it.estimated && it.ec2.is_some())
@@ -82,7 +83,7 @@ impl Cloud {
         source.market.quotes.check_currency(plan.currency.as_deref())?;
         let mut cloud = Self { node, source, plan };
         cloud.check_support()?;
-        if provider == Provider::Aws {
+        if reads_ec2 {
             aws_cloud::advertise(&cloud.node, &mut cloud.plan, share)?;
         }
         Ok(cloud)
@@ -99,7 +100,7 @@ impl Cloud {
         if self.plan.provider.supports(feature) {
             return Ok(());
         }
-        if let Provider::Custom(_) = self.plan.provider {
+        if own.is_custom() {
             let error = at.error(format!("a run with --provider cannot honour {feature}"));
             return Err(error
                 .note("that stands for what another provider does, and yours decides for itself"));
@@ -177,6 +178,6 @@ pub(super) fn provider(node: &Node, author: Option<&'static CustomProvider>) -> 
         }
         Ok(PATCHED)
     })?;
-    let chosen = author.map(Provider::Custom).or(patches.first().copied());
-    Ok(chosen.or(Provider::named(profile.name)).unwrap_or(Provider::Lab))
+    let chosen = author.map(Provider::from).or(patches.first().copied());
+    Ok(chosen.or(Provider::named(profile.name)).unwrap_or_default())
 }

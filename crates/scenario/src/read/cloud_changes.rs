@@ -3,7 +3,7 @@
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Lists, Node};
 use churnlab_k8s::labels::REGION;
-use churnlab_plan::{CloudPlan, Provider};
+use churnlab_plan::CloudPlan;
 
 use super::cloud::{Cloud, mixed_currencies};
 use super::reader::{Mention, Reader};
@@ -34,19 +34,18 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn change_cloud(&mut self, change: &Node) -> Result<CloudPlan> {
+        let reads_ec2 = self.cloud.plan.provider.profile().reads_ec2;
         for entry in change.entries()? {
             match entry.key.as_str() {
                 "provider" | "patches" => {
                     return Err(entry.at.error("this cannot change in mid-run"));
                 }
-                "vmMemoryOverheadPercent" if self.cloud.plan.provider == Provider::Aws => {
+                "vmMemoryOverheadPercent" if reads_ec2 => {
                     return Err(entry
                         .at
                         .error("with `provider: aws`, this cannot change in mid-run"));
                 }
-                "flavors" | "catalog" | "zones" | "spotPrices" | "spotDiscount"
-                    if self.cloud.plan.provider == Provider::Aws =>
-                {
+                "flavors" | "catalog" | "zones" | "spotPrices" | "spotDiscount" if reads_ec2 => {
                     self.notice("the AWS provider reads types and prices when it starts and every 12 hours, so it sees a `cloud` step's only then".to_owned());
                 }
                 "faults" => return Err(entry.at.error("in mid-run, use a `fault` step")),

@@ -185,9 +185,8 @@ pub(super) fn pool(name: &str) -> Selection {
 
 /// Whether a controller names objects of one kind after an object of the other.
 fn is_named_after(child: &str, parent: &str) -> bool {
-    match (child, parent) {
-        ("Pod", _) => parent != child && workload(parent).is_some(),
-        ("ReplicaSet", "Deployment") | ("Job", "CronJob") | ("NodeClaim", "NodePool") => true,
-        _ => false,
+    match child {
+        "Pod" => parent != child && workload(parent).is_some(),
+        _ => Kind::find(child).is_some_and(|kind| kind.made_by == Some(parent)),
     }
 }

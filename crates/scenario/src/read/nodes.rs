@@ -8,7 +8,7 @@ use churnlab_documents::word::Word;
 use churnlab_documents::{Result, limits};
 use churnlab_k8s::karpenter::{NodePool, typed};
 use churnlab_k8s::labels::HOSTNAME;
-use churnlab_plan::{FixedNode, Manifest, ObjectRef, Provider, StartingNode, taint};
+use churnlab_plan::{FixedNode, Manifest, ObjectRef, StartingNode, taint};
 
 use super::reader::Reader;
 use crate::grammar;
@@ -120,7 +120,7 @@ impl Reader<'_, '_> {
             return Err(node.need("labels")?.error(message));
         }
         // Any other provider may know more labels than its flavors show, and gives them itself.
-        let labels = if cloud.provider == Provider::Aws { chosen } else { given };
+        let labels = if cloud.provider.profile().reads_ec2 { chosen } else { given };
         let (zone, capacity_type) =
             (node.read("zone", Node::text)?, node.read("capacityType", Node::text)?);
 

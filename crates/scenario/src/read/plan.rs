@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_documents::tree::{Node, require};
 use churnlab_documents::{Result, limits};
 use churnlab_k8s::format_duration;
-use churnlab_plan::{CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan, Provider};
+use churnlab_plan::{CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan};
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
@@ -28,7 +28,7 @@ pub(super) fn read(
     let seed = variant.all("seed").pop().map(|seed| vars.resolve(seed)?.whole()).transpose()?;
     let mut karpenter = versions::karpenter(&vars.resolve(&variant.merged("karpenter"))?)?;
     let mut cloud = vars.resolve(&variant.merged("cloud"))?;
-    if provider(&cloud, library.author)? == Provider::Aws {
+    if provider(&cloud, library.author)?.profile().reads_ec2 {
         aws_cloud::share_overhead(&mut cloud, &mut karpenter)?;
     }
     let cloud = Cloud::read(library, cloud)?;

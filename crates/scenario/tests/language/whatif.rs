@@ -73,9 +73,9 @@ variants: [{name: first, expect: {symptom: present}}, {name: second, seed: 7}]";
     assert_eq!(
         Vec::from_iter(all.iter().map(|plan| format!("{}: {}", plan.variant, story(plan)))),
         [
-            "today: settle 7m; phase rollout; settle 7m; phase steady; wait 1h",
-            "slower: settle 7m; phase rollout; apply NodePool/pool; settle 16m; phase steady; wait 1h",
-            "newer: settle 7m; phase rollout; restart Karpenter as v1.15.2; settle 7m; phase steady; wait 1h",
+            "today: settle 7m; phase rollout; settle 7m; phase steady; wait 15m",
+            "slower: settle 7m; phase rollout; apply NodePool/pool; settle 16m; phase steady; wait 15m",
+            "newer: settle 7m; phase rollout; restart Karpenter as v1.15.2; settle 7m; phase steady; wait 15m",
         ]
     );
     assert!(all.iter().all(|plan| plan.criteria == Default::default() && plan.seed == 0));
@@ -97,7 +97,7 @@ fn steps_that_build_come_before_the_change_and_load_after_it() {
     );
     assert_eq!(
         today("scale: {Deployment/web: 9}, settle: 1m"),
-        format!("scale Deployment/web to 9; {middle}; wait 1h")
+        format!("scale Deployment/web to 9; {middle}; wait 15m")
     );
 }
 
@@ -131,7 +131,7 @@ fn a_manifest_without_replicas_keeps_the_count() {
 }
 
 #[test]
-fn a_harm_past_the_measured_hour_lengthens_the_run_or_is_not_tested() {
+fn a_harm_past_the_measured_time_lengthens_the_run_or_is_not_tested() {
     let expiring =
         |after| pool("1m").replace("spec: {}", &format!("spec: {{expireAfter: {after}}}"));
     let asked = |after| question(&[("sooner", &expiring(after))]);
@@ -139,7 +139,7 @@ fn a_harm_past_the_measured_hour_lengthens_the_run_or_is_not_tested() {
         assert!(story(&plan).ends_with("wait 1h45m") && plan.doubts.is_empty(), "{}", story(&plan));
     }
     let weekly = plans("", &asked("168h")).remove(1);
-    assert!(story(&weekly).ends_with("wait 1h"));
+    assert!(story(&weekly).ends_with("wait 15m"));
     assert_eq!(weekly.doubts[0].kind, DoubtKind::BeyondTheRun);
     assert!(weekly.doubts[0].remedy.contains("--for 168h15m"), "{:?}", weekly.doubts);
     let waited_for = Question { measured: Some(Duration::from_hours(169)), ..asked("168h") };
@@ -170,4 +170,72 @@ fn a_change_that_cannot_be_read_is_refused() {
         let error = ask("", &question(changes)).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
     }
+}
+
+fn cron_job(schedule: &str, pods: u32) -> String {
+    let job = format!(
+        "{{spec: {{parallelism: {pods}, template: {{spec: {{containers: [{{name: main}}]}}}}}}}}"
+    );
+    format!(
+        "{{apiVersion: batch/v1, kind: CronJob, metadata: {{name: report}}, spec: {{schedule: '{schedule}', jobTemplate: {job}}}}}"
+    )
+}
+
+#[test]
+fn whole_cycles_of_a_cron_job_are_measured_or_it_runs_once_afterwards() {
+    let once = "wait 15m; phase after; apply Job/default/report-00000000; wait 6m";
+    for (schedule, ending) in [
+        ("*/5 * * * *", "wait 15m"),
+        ("*/10 * * * *", "wait 20m"),
+        ("*/7 * * * *", "wait 1h"),
+        ("30 */4 * * *", "wait 4h"),
+        ("0 3 * * *", once),
+        ("0 0 1 * *", once),
+        ("@every 5m", once),
+    ] {
+        let body = format!("steps: [apply: {}]", cron_job(schedule, 2));
+        for plan in plans(&body, &question(&[("slower", &pool("10m"))])) {
+            assert!(story(&plan).ends_with(&format!("phase steady; {ending}")), "{}", story(&plan));
+            assert_eq!(plan.doubts, []);
+        }
+    }
+}
+
+#[test]
+fn more_pods_of_a_cron_job_are_doubted_unless_its_schedule_is_measured() {
+    const DAY: Duration = Duration::from_hours(24);
+    for (schedule, usually, in_a_day) in
+        [("@hourly", true, true), ("@daily", false, true), ("0 0 * * 1", false, false)]
+    {
+        let is_tested = [None, Some(DAY)].map(|measured| {
+            let question = Question { measured, ..question(&[("more", &cron_job(schedule, 50))]) };
+            plans("", &question)[1].doubts.is_empty()
+        });
+        assert_eq!(is_tested, [usually, in_a_day], "{schedule}");
+    }
+}
+
+#[test]
+fn a_change_that_changes_no_object_gets_no_plan() {
+    let settings =
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: colours}, data: {sky: blue}}";
+    let changes = [("same", &*pool("1m")), ("settings", settings), ("slower", &pool("10m"))];
+    let experiment = ask("", &question(&changes)).unwrap();
+    assert_eq!(experiment.unchanged.keys().collect::<Vec<_>>(), ["same", "settings"]);
+    assert_eq!(experiment.scenario.plans.len(), 2);
+}
+
+#[test]
+fn the_variants_part_at_the_change_unless_a_fault_comes_before_it() {
+    let replay = Some(input("time,web\n2026-03-03 08:00,2\n2026-03-03 08:30,6"));
+    let plain = question(&[("slower", &pool("10m"))]);
+    for question in [Question { replay, ..plain.clone() }, plain.clone()] {
+        let all = plans("", &question);
+        let fork = all[1].fork().unwrap();
+        assert!(all[1].can_follow(&all[0]));
+        assert_eq!(fork.shared.last().unwrap().action.describe(), "settle the nodes for 7m");
+        assert_eq!(fork.own[0].steps[0].action.describe(), "phase rollout");
+    }
+    let troubled = plans(&format!("steps: [fault: launch-error, apply: {WEB}]"), &plain);
+    assert!(!troubled[1].can_follow(&troubled[0]));
 }

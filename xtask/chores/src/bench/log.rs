@@ -11,7 +11,7 @@ use super::usage::Usage;
 const BYTES: usize = 1_000_000_000;
 
 pub(super) fn measure() -> anyhow::Result<String> {
-    let (binary, folder) = (xtask::optimised_churnlab()?, tempfile::tempdir()?);
+    let (binary, folder) = (xtask::churnlab()?, tempfile::tempdir()?);
     let life =
         std::fs::read_to_string(xtask::repository().join("crates/explain/tests/sample.log"))?;
     let (path, claims) = (folder.path().join("karpenter.log"), BYTES / life.len());

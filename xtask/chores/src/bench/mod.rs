@@ -1,11 +1,17 @@
 //! `cargo xtask bench`: how fast the lab is, and how much memory it takes. It needs an otherwise idle Linux machine.
+//!
+//! It times the binary that `cargo xtask` runs, or the one that `CHURNLAB_BIN` names.
 
 mod first_table;
 mod import;
 mod kwokctl;
 mod log;
+mod made_up_cluster;
+mod noise;
+mod real_size;
 mod replay;
 mod usage;
+mod workbench;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -21,6 +27,10 @@ Usage: cargo xtask bench [ROW]...
   boot loop quiet quiet-day busy burst      the default: each is the median of three runs
   aws-quiet-50 aws-quiet-500                a quiet hour of the AWS provider with so many types, the same way
   day week pods-100 pods-1000 pods-10000    long and large runs, once each
+  cluster-200                               the start and twenty busy minutes of a made-up cluster of 200 nodes
+  whatif-12 whatif-200                      `whatif` with one change, on a made-up cluster of so many nodes
+  widths                                    each command at 12, 200 and 1,000 nodes, on both providers
+  noise                                     how often the gate errs on three busy clusters
   import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
   log                                       `explain --log` on 1 GB of Karpenter's log
   replay                                    a recording of 20 workloads and of 200, read and run
@@ -34,9 +44,14 @@ const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
 type Measurement = fn() -> anyhow::Result<String>;
 
 /// The rows that give a sentence, and no line of the table.
-const OTHERS: [(&str, Measurement); 6] = [
+const OTHERS: [(&str, Measurement); 11] = [
+    ("cluster-200", real_size::busy_stretch),
+    ("whatif-12", || real_size::whatif(12)),
+    ("whatif-200", || real_size::whatif(200)),
+    ("widths", real_size::widths),
+    ("noise", noise::measure),
     ("boot", compare_boots),
-    ("import", || import::measure(&xtask::optimised_churnlab()?)),
+    ("import", || import::measure(&xtask::churnlab()?)),
     ("log", log::measure),
     ("replay", replay::measure),
     ("first-run", first_table::from_source),
@@ -82,11 +97,7 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
             usage.own_peak_bytes as f64 / 1e6,
             usage.own_cpu_seconds,
         );
-        let shares = usage.cpu_seconds.iter().map(|(name, seconds)| format!("{name} {seconds:.1}"));
-        notes.push(format!(
-            "CPU seconds of `{row}`, boot included: {}.",
-            Vec::from_iter(shares).join(", ")
-        ));
+        notes.push(format!("`{row}`: {usage}"));
     }
     notes.iter().for_each(|note| println!("\n{note}"));
     Ok(ExitCode::SUCCESS)
@@ -99,7 +110,7 @@ fn measure(row: &str) -> anyhow::Result<Sample> {
         _ => "lab.yaml",
     };
     let command = duct::cmd!(
-        xtask::optimised_churnlab()?,
+        xtask::churnlab()?,
         "scenario",
         "run",
         xtask::repository().join("xtask/bench").join(file),

@@ -14,7 +14,7 @@ const READ_MINUTES: usize = 1440;
 const RUN_MINUTES: usize = 10;
 
 pub(super) fn measure() -> anyhow::Result<String> {
-    let (binary, folder) = (xtask::optimised_churnlab()?, tempfile::tempdir()?);
+    let (binary, folder) = (xtask::churnlab()?, tempfile::tempdir()?);
     let mut table = "| Command | Workloads | Changes | Wall time | The lab's own CPU | The lab's own memory |\n|---|--:|--:|--:|--:|--:|".to_owned();
     for (command, minutes) in [("lint", READ_MINUTES), ("run", RUN_MINUTES)] {
         for workloads in WORKLOADS {

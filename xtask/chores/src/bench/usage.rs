@@ -1,6 +1,7 @@
 //! What a lab and its children take from the machine, sampled from `/proc`.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
 use std::fs;
 use std::time::Duration;
 
@@ -14,8 +15,8 @@ pub(super) struct Usage {
     pub(super) peak_bytes: u64,
     pub(super) own_peak_bytes: u64,
     pub(super) own_cpu_seconds: f64,
-    /// By component.
-    pub(super) cpu_seconds: BTreeMap<String, f64>,
+    /// By component and process, since a component may be started several times.
+    cpu_seconds: BTreeMap<(String, u32), f64>,
     /// It grows only when compaction frees too little.
     pub(super) etcd_file_bytes: u64,
 }
@@ -41,12 +42,30 @@ impl Usage {
         self.own_cpu_seconds = cpu_seconds(lab).unwrap_or(self.own_cpu_seconds);
         for child in children(lab) {
             bytes += resident_bytes(child).unwrap_or_default();
-            self.cpu_seconds.extend(component_name(child).zip(cpu_seconds(child)));
+            self.cpu_seconds
+                .extend(component_name(child).map(|name| (name, child)).zip(cpu_seconds(child)));
             if let Ok(file) = fs::metadata(format!("/proc/{child}/cwd/etcd-data/member/snap/db")) {
                 self.etcd_file_bytes = self.etcd_file_bytes.max(file.len());
             }
         }
         self.peak_bytes = self.peak_bytes.max(bytes);
+    }
+}
+
+impl Display for Usage {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut sums = BTreeMap::from([("the lab", self.own_cpu_seconds)]);
+        for ((name, _), seconds) in &self.cpu_seconds {
+            *sums.entry(name).or_default() += seconds;
+        }
+        let shares: Vec<_> =
+            sums.iter().map(|(name, seconds)| format!("{name} {seconds:.1}")).collect();
+        write!(
+            f,
+            "CPU seconds, boots included: {}. Peak memory: {:.2} GB.",
+            shares.join(", "),
+            self.peak_bytes as f64 / 1e9
+        )
     }
 }
 

@@ -9,13 +9,12 @@ use churnlab_catalog::Catalog;
 use churnlab_documents::{Disk, documents_under};
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
 use churnlab_plan::{Feature, Provider};
-use churnlab_scenario::USUAL_AWS_PROVIDER;
 use churnlab_text::{printable, shell_word};
-use churnlab_toolchain::{Codebase, Version, nearest_release};
 use clap::builder::PossibleValuesParser;
 
 use crate::output;
 use crate::own_provider::built_in_provider;
+use crate::session::release_for_tag;
 use crate::sources::{name_and_value, read_input, unreadable};
 use crate::status::{Status, refuse};
 
@@ -113,20 +112,6 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Status> {
         imported.contents
     )))?;
     Ok(Status::Passed)
-}
-
-/// The release that an import runs for an image's tag.
-pub(crate) fn release_for_tag(provider: Provider, tag: &Version) -> Version {
-    if provider != Provider::Aws {
-        return nearest_release(Codebase::Core, tag);
-    }
-    // For a patch release that the lab lacks, the one that is in the archive is as good a guess as any, and needs no build.
-    let usual = USUAL_AWS_PROVIDER.trim_start_matches('v').parse::<Version>().ok();
-    let stands_in = |usual: &Version| {
-        (usual.major, usual.minor) == (tag.major, tag.minor)
-            && !Codebase::Aws.releases().contains(tag)
-    };
-    usual.filter(stands_in).unwrap_or_else(|| nearest_release(Codebase::Aws, tag))
 }
 
 fn section(heading: &str, sentences: &[String]) -> String {

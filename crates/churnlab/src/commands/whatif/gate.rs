@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use churnlab_explore::predict::unhostable;
+use churnlab_journal::history::lasting_name;
 use churnlab_plan::whatif::Experiment;
 use churnlab_plan::{Facts, Plan};
 use churnlab_results::{CostLimit, Gate, Waiver};
@@ -21,10 +22,18 @@ pub(super) struct Flags {
 }
 
 impl Flags {
-    pub(super) fn for_experiment(&self, experiment: &Experiment) -> anyhow::Result<Gate> {
+    pub(super) fn for_experiment(
+        &self,
+        experiment: &Experiment,
+        repeats_in_doubt: bool,
+    ) -> anyhow::Result<Gate> {
         let plans = experiment.scenario.plans.iter();
         let doubted = plans.clone().filter(|plan| !plan.doubts.is_empty());
-        let unhostable = plans.map(|plan| Ok((plan.variant.clone(), unhostable(plan)?)));
+        let unhostable = plans.map(|plan| {
+            // The Job that stands in for a rare CronJob is named after that.
+            let named = unhostable(plan)?.into_iter().map(|(name, why)| (lasting_name(name), why));
+            Ok((plan.variant.clone(), named.collect()))
+        });
         Ok(Gate {
             max_cost_increase: self.max_cost_increase,
             unhostable: unhostable.collect::<anyhow::Result<_>>()?,
@@ -32,6 +41,9 @@ impl Flags {
             doubts: doubted.map(|plan| (plan.variant.clone(), plan.doubts.clone())).collect(),
             young_nodes: experiment.scenario.plans.first().and_then(young_nodes),
             plain_rollouts: experiment.plain_rollouts.clone(),
+            changed_jobs: experiment.changed_jobs.clone(),
+            unchanged: experiment.unchanged.clone(),
+            repeats_in_doubt,
             accepted: self.accept.clone(),
         })
     }
@@ -40,7 +52,7 @@ impl Flags {
 /// None if no node of the layout is old, or if a step gives Karpenter a reason to remove one.
 fn young_nodes(today: &Plan) -> Option<usize> {
     let acts = |Facts { manifests, targets, scale, cloud, fault, .. }: Facts| {
-        !manifests.is_empty()
+        manifests.iter().any(|manifest| manifest.kind() != "Job")
             || targets.is_some()
             || scale.is_some()
             || cloud.is_some()

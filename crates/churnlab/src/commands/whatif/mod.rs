@@ -13,9 +13,9 @@ use churnlab_results::ExpectMode;
 use churnlab_scenario::{Overrides, load_whatif};
 use churnlab_toolchain::KarpenterSource;
 
-use super::import::release_for_tag;
 use super::run::{Runs, advise_resuming};
-use crate::session::{LabOptions, RunSettings, codebase};
+use crate::output;
+use crate::session::{LabOptions, RunSettings, codebase, publish_without_runs, release_for_tag};
 use crate::sources::{self, STANDARD_INPUT, name_and_value, read_input, unreadable};
 use crate::status::{Status, refuse};
 use crate::trials::Trials;
@@ -56,7 +56,7 @@ pub(crate) struct Args {
     /// Drive replica counts from this CSV, Grafana export or Prometheus range query
     #[arg(long, value_name = "FILE")]
     replay: Option<PathBuf>,
-    /// Measure for at least this long [default: as long as a replay lasts, or else 1h]
+    /// Measure for at least this long [default: as long as a replay lasts, or else as long as the answer needs]
     #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
     measured: Option<Duration>,
     #[command(flatten)]
@@ -96,10 +96,16 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         }
     }
     let experiment = load(&question)?;
-    let gate = args.gate.for_experiment(&experiment)?;
+    let gate = args.gate.for_experiment(&experiment, args.runs.may_add_runs())?;
     let settings = RunSettings { gate: Some(gate), ..args.runs.settings(args.expect) };
-    let scenarios = vec![experiment.scenario];
-    let status = Trials::run_and_print(&args.lab, settings, scenarios, args.runs.format)?;
+    let scenario = experiment.scenario;
+    if scenario.plans.len() == 1 && !experiment.unchanged.is_empty() {
+        // No change is left to compare today with.
+        let summary = publish_without_runs(&args.lab.out, &settings, &scenario)?;
+        output::print_summary(&summary, args.runs.format)?;
+        return Ok(Status::from(&summary));
+    }
+    let status = Trials::run_and_print(&args.lab, settings, vec![scenario], args.runs.format)?;
     Ok(advise_resuming(status, &args.lab))
 }
 

@@ -1,14 +1,13 @@
 //! Holds a change against today, and against its base if it has one: what to apply, what to delete, and what is not tested.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use churnlab_documents::tree::Node;
 use churnlab_fields::{KindUse, Untested};
-use churnlab_k8s::kinds::{Kind, is_node_class, pods_at_once};
+use churnlab_k8s::kinds::{Kind, Size, is_node_class, pods_at_once, workload};
 use churnlab_k8s::labels::Labels;
 use churnlab_k8s::{ABSENT_DRIVER, format_duration};
-use churnlab_plan::whatif::{Importer, PERIODIC, USUAL_JOB};
+use churnlab_plan::whatif::{Importer, PERIODIC, USUAL_JOB, Unchanged};
 use churnlab_plan::{Doubt, Manifest, ObjectRef, Plan, PodBehaviour, PodRule};
 use churnlab_text::listed;
 use serde_json::{Value, json};
@@ -24,7 +23,6 @@ pub(super) struct Comparison<'a> {
     pub(super) base: Option<&'a Documents>,
     pub(super) head: &'a Documents,
     pub(super) importer: Importer,
-    pub(super) measured: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -72,8 +70,14 @@ impl Comparison<'_> {
             Some(base) => marks_of(base),
             None => self.today.untested(name),
         };
-        delta.doubts.extend(doubts::of_untested(name, head, &marks, self.base.is_some()));
-        let usage = churnlab_fields::use_of(head);
+        let (usage, untested) = (churnlab_fields::use_of(head), churnlab_fields::untested(head));
+        delta.doubts.extend(doubts::of_untested(
+            name,
+            usage,
+            &untested,
+            &marks,
+            self.base.is_some(),
+        ));
         if usage != KindUse::Listed {
             delta.doubts.extend(self.settings_doubt(name, base, Some(head)));
             let is_cut = usage == KindUse::Harmless || self.today.is_abridged && name.kind != QUOTA;
@@ -90,12 +94,12 @@ impl Comparison<'_> {
             return;
         }
         delta.doubts.extend(match today {
-            Some(today) => doubts::of_demand(name, head, [today, &new], &marks),
+            Some(today) => doubts::of_demand(name, &untested, [today, &new], &marks),
             None => self.namesake_doubt(name),
         });
         let unreached = [
             unreached::of_admission(name, self.today, [today, Some(&new)]),
-            unreached::of_pods_to_come(name, [today, Some(&new)], self.measured),
+            unreached::of_pods_to_come(name, [today, Some(&new)]),
             unreached::of_startup_taints(name, self.today, &new),
             unreached::of_user_data(name, base.or(today), head),
             unreached::of_privileges(name, self.today, base, head),
@@ -128,9 +132,17 @@ impl Comparison<'_> {
                 .collect::<BTreeMap<_, _>>()
         });
         // An application may have variables of the same names.
-        let is_karpenters =
-            name.name.contains("karpenter") || name.namespace.as_deref() == Some("karpenter");
-        (is_karpenters && before != after).then(|| doubts::of_settings_apart(name))
+        (before != after && self.is_karpenters(name)).then(|| doubts::of_settings_apart(name))
+    }
+
+    /// Its Deployment says what it needs. The manifests may lack that Deployment, so a name counts too.
+    fn is_karpenters(&self, name: &ObjectRef) -> bool {
+        let all = self.base.into_iter().chain([self.head]).flat_map(|set| &set.objects);
+        let mut users = all.filter(|(user, it)| references::needs(user, &it.object).contains(name));
+        let provider = self.today.plan.cloud.provider;
+        name.name.contains("karpenter")
+            || name.namespace.as_deref() == Some("karpenter")
+            || users.any(|(_, user)| (self.importer.karpenter_of)(&user.object, provider).is_some())
     }
 
     /// None unless the object is Karpenter's own Deployment.
@@ -297,6 +309,27 @@ fn unmarked(object: &Value) -> Value {
 }
 
 impl Delta {
+    /// Whether a run could show nothing. Only the API server can judge a field that the lab does not know.
+    pub(super) fn is_empty(&self) -> bool {
+        let is_known = |manifest: &Manifest| {
+            churnlab_fields::use_of(&manifest.object) != KindUse::Listed
+                || churnlab_fields::unlisted(&manifest.object).is_empty()
+        };
+        self.steps("").is_empty() && self.to_validate.iter().all(is_known)
+    }
+
+    pub(super) fn into_unchanged(self) -> Unchanged {
+        Unchanged { doubts: self.doubts, notices: self.notices }
+    }
+
+    pub(super) fn changes_jobs(&self) -> bool {
+        let mut all = self.changed.iter().chain(&self.added).chain(&self.deleted);
+        all.any(|name| {
+            workload(&name.kind)
+                .is_some_and(|workload| matches!(workload.size, Size::Parallelism(_)))
+        })
+    }
+
     /// Whether the change replaces pods or nodes by others that ask for, or offer, just the same.
     pub(super) fn is_plain_rollout(&self) -> bool {
         let restarts = self.restart.as_ref().and_then(Restart::step).is_some();

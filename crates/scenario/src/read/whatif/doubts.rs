@@ -30,11 +30,11 @@ fn quoted<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
 /// What is untested in the object, and is not as `earlier` marks it.
 pub(super) fn of_untested(
     name: &ObjectRef,
-    head: &Value,
+    usage: KindUse,
+    now: &BTreeMap<String, Untested>,
     earlier: &BTreeMap<String, String>,
     has_base: bool,
 ) -> Option<Doubt> {
-    let now = churnlab_fields::untested(head);
     let paths: BTreeSet<_> = earlier
         .keys()
         .filter(|path| !churnlab_plan::whatif::is_lost_claim(path))
@@ -45,7 +45,7 @@ pub(super) fn of_untested(
     if changed.is_empty() || name.kind == QUOTA {
         return None;
     }
-    if churnlab_fields::use_of(head) != KindUse::Listed {
+    if usage != KindUse::Listed {
         return Some(of_kind(name, has_base));
     }
     let detail =
@@ -84,11 +84,10 @@ pub(super) fn of_unrendered(file: &str) -> Doubt {
 /// More pods, or pods of another shape, make an untested field that decides their fit matter anew.
 pub(super) fn of_demand(
     name: &ObjectRef,
-    head: &Value,
+    untested: &BTreeMap<String, Untested>,
     [today, new]: [&Value; 2],
     earlier: &BTreeMap<String, String>,
 ) -> Option<Doubt> {
-    let untested = churnlab_fields::untested(head);
     let is_as_before = |path: &String, field: &Untested| earlier.get(path) == Some(&field.mark);
     let deciding =
         untested.iter().filter(|(path, field)| field.decides_fit && is_as_before(path, field));

@@ -3,6 +3,7 @@
 mod carry;
 mod change;
 mod controller;
+mod cron_jobs;
 mod documents;
 mod doubts;
 mod horizon;
@@ -11,7 +12,7 @@ mod timeline;
 mod today;
 mod unreached;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use churnlab_documents::tree::{Content, Node};
@@ -109,6 +110,7 @@ pub fn load_whatif(
     let earlier = earlier.transpose()?;
 
     let (mut drafts, mut plain_rollouts) = (Vec::new(), BTreeSet::new());
+    let (mut idle, mut changed_jobs) = (BTreeMap::new(), BTreeSet::new());
     for Change { name, edit } in &question.changes {
         let inputs = match edit {
             Edit::Manifests(inputs) => inputs,
@@ -128,14 +130,17 @@ pub fn load_whatif(
             return Err(Error::new(format!("`{given}` holds no Kubernetes object"), None));
         }
         let (base, importer) = (earlier.as_ref(), question.importer);
-        let delta =
-            Comparison { today: &today, base, head: &head, importer, measured: question.measured }
-                .delta()?;
+        let delta = Comparison { today: &today, base, head: &head, importer }.delta()?;
         let steps = delta.steps(&given);
         library.add_to_hash(json!([steps, delta.doubts]));
+        if delta.is_empty() {
+            idle.insert(name.clone(), delta.into_unchanged());
+            continue;
+        }
         library.give_documents(&given, delta.applied.clone());
         let mut draft = read(&mut library, name, &steps)?;
         plain_rollouts.extend(delta.is_plain_rollout().then(|| name.clone()));
+        changed_jobs.extend(delta.changes_jobs().then(|| name.clone()));
         delta.complete(&mut draft.plan, today.plan);
         drafts.push(draft);
     }
@@ -144,7 +149,7 @@ pub fn load_whatif(
     let (plans, load_at) = timeline::finish(drafts, question.measured)?;
     let summary = format!("What each change does to `{}`, beside {TODAY}.", base.name);
     let scenario = finish(library, Identity { summary, ..identity }, plans, overrides)?;
-    Ok(Experiment { scenario, load_at, plain_rollouts })
+    Ok(Experiment { scenario, load_at, plain_rollouts, changed_jobs, unchanged: idle })
 }
 
 fn chosen<'a, 'v>(variants: &'a [Variant<'v>], name: Option<&str>) -> Result<&'a Variant<'v>> {

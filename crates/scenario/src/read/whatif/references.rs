@@ -63,7 +63,7 @@ pub(super) fn of_account(name: &ObjectRef, [base, head]: [&Documents; 2]) -> Opt
     })
 }
 
-fn needs(workload: &ObjectRef, object: &Value) -> BTreeSet<ObjectRef> {
+pub(super) fn needs(workload: &ObjectRef, object: &Value) -> BTreeSet<ObjectRef> {
     fn gather<'a>(value: &'a Value, found: &mut Vec<(&'static str, &'a Value)>) {
         value.as_array().into_iter().flatten().for_each(|item| gather(item, found));
         for (key, field) in value.as_object().into_iter().flatten() {

@@ -8,7 +8,10 @@ use churnlab_k8s::format_duration;
 use churnlab_k8s::karpenter::{NodePool, typed};
 use churnlab_plan::whatif::{AFTER, ROLLOUT, STEADY};
 use churnlab_plan::{Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject};
+use churnlab_text::listed;
 
+use super::cron_jobs::{CronJob, whole_cycles};
+use super::doubts::SHOWN;
 use super::horizon::Horizon;
 
 /// Begins the names of the phases until the scenario's own are gone, which may be called the same.
@@ -18,7 +21,8 @@ const KARPENTERS_TURN: Duration = Duration::from_mins(6);
 const LONGEST_AWAITED_CONSOLIDATE_AFTER: Duration = Duration::from_hours(2);
 /// Beyond the quiet, for a cluster that changes and makes no progress.
 const PATIENCE: Duration = Duration::from_mins(15);
-const USUALLY_MEASURED: Duration = Duration::from_hours(1);
+/// It holds several turns of a cluster that churns, and what a settled one costs is the same at any moment.
+const LEAST_MEASURED: Duration = Duration::from_mins(15);
 
 /// A plan with its steps taken apart.
 pub(super) struct Draft {
@@ -65,6 +69,15 @@ impl Draft {
         all
     }
 
+    /// Those that the cluster has after the change.
+    fn cron_jobs(&self) -> Vec<CronJob> {
+        if !self.after().keys().any(|name| name.kind == "CronJob") {
+            return Vec::new();
+        }
+        let steps = self.building.iter().chain(&self.change).cloned().collect();
+        CronJob::all(&Plan { steps, ..self.plan.clone() }.at_end())
+    }
+
     fn horizons(&self) -> Vec<Horizon> {
         Horizon::all(&self.before(), &self.after(), LONGEST_AWAITED_CONSOLIDATE_AFTER)
     }
@@ -85,15 +98,32 @@ pub(super) fn finish(
     // Every variant is measured for as long as any must be, so that their figures can be compared.
     let horizons = drafts.iter().flat_map(Draft::horizons);
     let needed = horizons.filter_map(|horizon| horizon.to_measure()).max().unwrap_or_default();
-    let plans = drafts.into_iter().map(|draft| assemble(draft, measured, needed, load_at));
+    let cron_jobs: Vec<_> = drafts.iter().map(Draft::cron_jobs).collect();
+    let pods = drafts.iter().map(|draft| draft.plan.expected_pods()).max().unwrap_or_default();
+    let usual = whole_cycles(&cron_jobs.iter().flatten().collect::<Vec<_>>(), LEAST_MEASURED, pods);
+    let lengths = Lengths { measured, usual, needed, load_at };
+    let plans = drafts
+        .into_iter()
+        .zip(&cron_jobs)
+        .map(|(draft, own)| assemble(draft, &lengths, [&cron_jobs[0], own]));
     Ok((plans.collect::<Result<_>>()?, load_at))
+}
+
+/// What the timelines of all variants share.
+struct Lengths {
+    /// What `--for` asks for.
+    measured: Option<Duration>,
+    /// What is measured if neither `--for` nor the load says.
+    usual: Duration,
+    /// What the changes need, to reach all that they set in motion.
+    needed: Duration,
+    load_at: Option<Duration>,
 }
 
 fn assemble(
     draft: Draft,
-    measured: Option<Duration>,
-    needed: Duration,
-    load_at: Option<Duration>,
+    &Lengths { measured, usual, needed, load_at }: &Lengths,
+    [todays_jobs, cron_jobs]: [&[CronJob]; 2],
 ) -> Result<Plan> {
     let own = |action| Step { action, origin: "whatif".to_owned() };
     let phase = |name: &str| own(Action::Phase(name.to_owned()));
@@ -105,8 +135,7 @@ fn assemble(
         settles.map(|(objects, when)| settle(objects, when));
     let has_own_length = draft.load.iter().any(|it| matches!(it.action, Action::Repeat(_)));
     let load_length = churnlab_plan::length_of(&draft.load);
-    let usual =
-        if has_own_length && !load_length.is_zero() { Duration::ZERO } else { USUALLY_MEASURED };
+    let usual = if has_own_length && !load_length.is_zero() { Duration::ZERO } else { usual };
     let asked = measured.unwrap_or(usual);
     let (least, horizons) = (asked.max(needed), draft.horizons());
     let lengthening =
@@ -120,15 +149,36 @@ fn assemble(
         ));
     }
 
+    let rare: Vec<_> =
+        cron_jobs.iter().filter(|job| !job.fires_within(least.max(load_length))).collect();
+    if !rare.is_empty() {
+        notices.push(format!(
+            "the time that is measured is too short for the schedule of {}, so each runs once after it, and counts for harm but not for cost",
+            listed(rare.iter().map(|job| job.name()), SHOWN)
+        ));
+    }
+    let rare_jobs =
+        (!rare.is_empty()).then(|| own(Action::Apply(rare.iter().map(|job| job.job()).collect())));
+
     let Draft { mut plan, mut building, change, load } = draft;
     building
         .extend([before_change, phase(ROLLOUT)].into_iter().chain(change).chain([after_change]));
     let mut steady = vec![phase(STEADY)];
     if load.is_empty() {
         steady.push(own(Action::Wait(least)));
+        steady.extend(
+            rare_jobs
+                .into_iter()
+                .flat_map(|jobs| [phase(AFTER), jobs, own(Action::Wait(KARPENTERS_TURN))]),
+        );
     } else {
         let rounds = vec![round(Duration::ZERO, load), round(least, Vec::new())];
-        steady.extend([own(Action::Repeat(rounds)), phase(AFTER), after_load]);
+        steady.extend(
+            [own(Action::Repeat(rounds)), phase(AFTER)]
+                .into_iter()
+                .chain(rare_jobs)
+                .chain([after_load]),
+        );
     }
     plan.steps = match load_at {
         Some(lead) => {
@@ -145,6 +195,7 @@ fn assemble(
         ));
     }
     plan.notices.extend(notices);
+    plan.doubts.extend(rare.iter().filter_map(|job| job.doubt(todays_jobs)));
     plan.doubts.extend(horizons.iter().filter_map(|horizon| horizon.doubt(least.max(load_length))));
     Ok(plan)
 }

@@ -1,19 +1,15 @@
 //! The effects of a change that a run would not show, though the lab applies all of it.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use churnlab_fields::UserData;
-use churnlab_k8s::kinds::{pod_path, pods_at_once};
+use churnlab_k8s::kinds::pod_path;
 use churnlab_plan::{Doubt, DoubtKind, ObjectRef};
 use churnlab_text::listed;
 use serde_json::Value;
 
 use super::doubts::{BY_OTHER_MEANS, QUOTA, SHOWN, asks_for_more, doubt};
 use super::today::Today;
-
-const HOUR: Duration = Duration::from_hours(1);
-const DAY: Duration = Duration::from_hours(24);
 
 /// For an object that admission reads, or a workload under a quota. None stands for an absent version.
 pub(super) fn of_admission(
@@ -112,48 +108,17 @@ fn is_default_storage(class: Option<&Value>) -> bool {
 }
 
 /// For a workload that asks for other pods than `old`, and will not make them during the run.
-pub(super) fn of_pods_to_come(
-    name: &ObjectRef,
-    [old, new]: [Option<&Value>; 2],
-    measured: Option<Duration>,
-) -> Option<Doubt> {
-    let (new, later) = (new?, |detail: &str, remedy| {
-        doubt(DoubtKind::BeyondTheRun, name, detail.to_owned(), remedy)
-    });
-    if name.kind == "CronJob" {
-        let period = longest_gap(new["spec"]["schedule"].as_str()?);
-        let is_reached = period
-            .is_some_and(|period| measured.map_or(period == HOUR, |run| run >= period.max(DAY)));
-        // Whether one pod has a host is worked out without a run.
-        let is_more = pods_at_once(new) > old.map_or(1, pods_at_once).max(1);
-        return (is_more && !is_reached).then(|| {
-            later(
-                "It runs more pods at once, at a time that the run may not reach.",
-                "Measure for its whole period with --for.",
-            )
-        });
-    }
+pub(super) fn of_pods_to_come(name: &ObjectRef, [old, new]: [Option<&Value>; 2]) -> Option<Doubt> {
+    let new = new?;
     let strategy = &new["spec"]["updateStrategy"];
     let holds_back =
         strategy["type"] == "OnDelete" || strategy["rollingUpdate"]["partition"].as_u64() > Some(0);
     let mut with_old_count = new.clone();
     with_old_count["spec"]["replicas"] = old?["spec"]["replicas"].clone();
     (holds_back && asks_for_more(old?, &with_old_count)).then(|| {
-        later(
-            "Its `updateStrategy` keeps pods of the old template running.",
-            "Try the change with a plain `RollingUpdate`.",
-        )
+        let detail = "Its `updateStrategy` keeps pods of the old template running.".to_owned();
+        doubt(DoubtKind::BeyondTheRun, name, detail, "Try the change with a plain `RollingUpdate`.")
     })
-}
-
-/// The time within which a schedule is sure to come round. None stands for more than a week, or for a form that is not known.
-fn longest_gap(schedule: &str) -> Option<Duration> {
-    match schedule.split_whitespace().collect::<Vec<_>>()[..] {
-        ["@hourly"] | [_, "*", "*", "*", "*"] => Some(HOUR),
-        ["@daily" | "@midnight"] | [_, _, "*", "*", "*"] => Some(DAY),
-        ["@weekly"] | [_, _, "*", "*", _] => Some(7 * DAY),
-        _ => None,
-    }
 }
 
 /// The lab lifts every startup taint itself, which only today's are known to allow.
@@ -217,31 +182,4 @@ pub(super) fn of_privileges(
             "Its pods reach into their node, in a namespace that enforces Pod Security.".to_owned();
         doubt(DoubtKind::UntestedField, name, detail, BY_OTHER_MEANS)
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn more_pods_of_a_cron_job_are_doubted_unless_the_run_reaches_its_schedule() {
-        let name = ObjectRef { kind: "CronJob".into(), namespace: None, name: "report".into() };
-        for (schedule, in_the_usual_run, in_a_day) in [
-            ("*/5 * * * *", true, true),
-            ("@hourly", true, true),
-            ("0 0 * * *", false, true),
-            ("@daily", false, true),
-            ("0 0 * * 1", false, false),
-            ("@weekly", false, false),
-        ] {
-            let spec = json!({"schedule": schedule, "jobTemplate": {"spec": {"parallelism": 50}}});
-            let job = json!({"kind": "CronJob", "spec": spec});
-            let reached = [None, Some(DAY)]
-                .map(|measured| of_pods_to_come(&name, [None, Some(&job)], measured).is_none());
-            assert_eq!(reached, [in_the_usual_run, in_a_day], "{schedule}");
-            assert!(of_pods_to_come(&name, [None, Some(&job)], Some(7 * DAY)).is_none());
-        }
-    }
 }

@@ -1,0 +1,86 @@
+//! Cron schedules, as CronJobs and Karpenter's disruption budgets write them.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use chrono::{DateTime, NaiveDateTime, TimeDelta};
+use croner::Cron;
+use croner::parser::{CronParser, Seconds, Year};
+
+/// A schedule that repeats within a day does so after one of these numbers of minutes.
+const CYCLES: [u64; 19] =
+    [1, 2, 3, 4, 5, 6, 10, 12, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720, 1440];
+/// So many firings show a schedule's pattern.
+const FIRINGS: usize = 120;
+
+pub struct Schedule(Cron);
+
+impl FromStr for Schedule {
+    type Err = croner::errors::CronError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed);
+        // The library of Kubernetes and Karpenter also takes a step without a range, such as `0/15`.
+        parser.sloppy_ranges(true).build().parse(text).map(Self)
+    }
+}
+
+impl Schedule {
+    /// None if it never comes round, as on 30 February.
+    pub fn next_after(&self, date: &NaiveDateTime) -> Option<NaiveDateTime> {
+        self.0.find_next_occurrence(date, false).ok()
+    }
+
+    fn firings(&self, unix_seconds: i64) -> impl Iterator<Item = NaiveDateTime> {
+        let start = DateTime::from_timestamp(unix_seconds, 0).map(|start| start.naive_utc());
+        std::iter::successors(start, |last| self.next_after(last)).take(FIRINGS)
+    }
+
+    /// The shortest time, up to a day, of which every stretch after this moment has the same firings.
+    pub fn cycle(&self, unix_seconds: i64) -> Option<Duration> {
+        let firings: Vec<_> = self.firings(unix_seconds).skip(1).collect();
+        let repeats = |minutes: &u64| {
+            let shift = TimeDelta::minutes(*minutes as i64);
+            firings.iter().all(|at| self.0.is_time_matching(&(*at + shift)).unwrap_or(false))
+        };
+        let comes_round = self.longest_gap(unix_seconds)? <= Duration::from_hours(24);
+        CYCLES.into_iter().find(repeats).filter(|_| comes_round).map(Duration::from_mins)
+    }
+
+    /// The longest wait for a firing after this moment. None if it never comes round.
+    pub fn longest_gap(&self, unix_seconds: i64) -> Option<Duration> {
+        let firings: Vec<_> = self.firings(unix_seconds).collect();
+        firings.windows(2).map(|pair| pair[1] - pair[0]).max()?.to_std().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_schedule_has_a_cycle_and_a_longest_gap() {
+        const WEDNESDAY_NOON: i64 = 1_767_787_200;
+        const DAY: u64 = 1440;
+        for (text, cycle, gap) in [
+            ("*/5 * * * *", Some(5), Some(5)),
+            ("*/7 * * * *", Some(60), Some(7)),
+            ("0,20 * * * *", Some(60), Some(40)),
+            ("@hourly", Some(60), Some(60)),
+            ("30 */2 * * *", Some(120), Some(120)),
+            ("0 9-17 * * *", Some(DAY), Some(16 * 60)),
+            ("@daily", Some(DAY), Some(DAY)),
+            ("0 0 * * 1-5", None, Some(3 * DAY)),
+            ("0 0 1 * *", None, Some(31 * DAY)),
+            ("0 0 30 2 *", None, None),
+        ] {
+            let schedule: Schedule = text.parse().unwrap();
+            let found = [schedule.cycle(WEDNESDAY_NOON), schedule.longest_gap(WEDNESDAY_NOON)];
+            assert_eq!(
+                found,
+                [cycle, gap].map(|minutes| minutes.map(Duration::from_mins)),
+                "{text}"
+            );
+        }
+    }
+}
