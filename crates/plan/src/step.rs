@@ -58,6 +58,8 @@ pub enum Action {
     SettleNodes {
         quiet: Duration,
         timeout: Duration,
+        /// It is also content once nodes come and go at a steady rate.
+        accepts_churn: bool,
     },
     Repeat(Vec<Round>),
     /// Ends the current phase and starts this one.

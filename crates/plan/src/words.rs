@@ -14,4 +14,4 @@ words!(PinRule, "rule", {
 words!(PinBy, "way to pin", { "hostname" => Self::Hostname, "nodeName" => Self::NodeName });
 
 vocabulary!(Arrivals, "kind of arrivals", { "paced" => Paced, "random" => Random });
-vocabulary!(Settling, "thing to settle", { "everything" => Everything, "nodes" => Nodes });
+vocabulary!(Settling, "thing to settle", { "everything" => Everything, "nodes" => Nodes, "churn" => Churn });

@@ -31,7 +31,7 @@ pub struct Impact {
     pub restarts: BTreeMap<String, f64>,
     /// The hourly price of the nodes when the change was applied, those of Jobs aside.
     pub price_before: f64,
-    /// Karpenter was still at work when the wait for it ran out.
+    /// Karpenter was still at work when the wait for it ended.
     pub unsettled: bool,
     /// The measuring began so many seconds after time zero.
     pub measured_from: f64,

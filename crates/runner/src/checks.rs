@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use churnlab_diagnosis::held_by_schedule;
-use churnlab_journal::history::Unrest;
 use churnlab_journal::{Check, CheckVerb, Event, MOST_COUNTED, Reading};
 use churnlab_k8s::format_duration;
 use churnlab_plan::{Condition, Probe, Subject};
@@ -23,6 +22,10 @@ const PAUSE_PER_POD: Duration = Duration::from_millis(1);
 /// A step cannot compare with another variant, so there is always an answer.
 fn all_hold(readings: &[Reading]) -> bool {
     churnlab_results::all_hold(readings) == Some(true)
+}
+
+fn step_name(verb: CheckVerb, origin: &str) -> String {
+    format!("{} ({origin})", verb.key())
 }
 
 impl Lab<'_> {
@@ -93,7 +96,7 @@ impl Lab<'_> {
             });
         }
         counted.truncate(MOST_COUNTED);
-        let (step, held) = (format!("{} ({origin})", verb.key()), failure.is_none());
+        let (step, held) = (step_name(verb, origin), failure.is_none());
         self.log.record(Event::Checked(Check { step, verb, held, detail: failure, readings }));
         self.record_counted(None, counted);
         Ok(())
@@ -176,34 +179,38 @@ impl Lab<'_> {
         &self,
         quiet: Duration,
         timeout: Duration,
+        accepts_churn: bool,
         origin: &str,
     ) -> Result<(), Error> {
         let start = self.clock.now();
+        let [since, window] = [start, quiet].map(|time| time.as_millis() as u64);
         // The last moment at which a scheduled budget was seen to hold Karpenter back.
         let mut held = start;
-        let is_calm = loop {
+        let (is_calm, is_steady) = loop {
             let now = self.clock.now();
-            let [since, window] = [start, quiet].map(|time| time.as_millis() as u64);
-            let Unrest { last_change, last_progress, is_steady } =
-                self.log.with_history(|history| history.unrest(since, window));
-            let [calm_at, deadline] = [(last_change, quiet), (last_progress, timeout)]
+            let unrest = self.log.with_history(|history| history.unrest(since, window));
+            let progress = if accepts_churn { unrest.last_progress } else { unrest.last_departure };
+            let [calm_at, deadline] = [(unrest.last_change, quiet), (progress, timeout)]
                 .map(|(since, period)| Duration::from_millis(since).max(held) + period);
-            let is_over = now >= calm_at.min(deadline) || is_steady && now >= held + quiet;
-            if !is_over {
+            let is_steady = accepts_churn && unrest.is_steady && now >= held + quiet;
+            if now < calm_at.min(deadline) && !is_steady {
                 self.clock.sleep_until(calm_at.min(deadline).min(now + quiet / 4)).await;
             } else if self.log.with_history(held_by_schedule).is_some_and(|it| now < start + it) {
                 held = now;
             } else {
-                break now >= calm_at;
+                break (now >= calm_at, is_steady);
             }
         };
-        let failure = (!is_calm).then(|| {
-            format!(
-                "nodes or pods were still changing after {}",
-                format_duration(Duration::from_secs((self.clock.now() - start).as_secs()))
-            )
-        });
-        self.record_check(CheckVerb::Settle, origin, failure, Vec::new()).await
+        let after = format_duration(Duration::from_secs((self.clock.now() - start).as_secs()));
+        let state = if is_steady { "churning steadily" } else { "still changing" };
+        self.log.record(Event::Checked(Check {
+            step: step_name(CheckVerb::Settle, origin),
+            verb: CheckVerb::Settle,
+            held: is_calm || is_steady,
+            detail: (!is_calm).then(|| format!("nodes or pods were {state} after {after}")),
+            readings: Vec::new(),
+        }));
+        Ok(())
     }
 
     /// Journals what the symptom and the final expectations cannot compute from the other events.

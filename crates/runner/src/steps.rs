@@ -49,8 +49,8 @@ impl Lab<'_> {
                 self.throughout(false, conditions, *period, origin).await?
             }
             Action::Settle { quiet, timeout } => self.settle(*quiet, *timeout, origin).await?,
-            Action::SettleNodes { quiet, timeout } => {
-                self.settle_nodes(*quiet, *timeout, origin).await?
+            Action::SettleNodes { quiet, timeout, accepts_churn } => {
+                self.settle_nodes(*quiet, *timeout, *accepts_churn, origin).await?
             }
             Action::Upgrade { version, down, .. } => self.upgrade(version, *down, origin).await?,
             Action::Scale { target, replicas } => {

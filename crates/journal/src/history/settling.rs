@@ -13,6 +13,8 @@ const NOTABLE_FALL: f64 = 0.01;
 pub struct Unrest {
     /// The last change to a node or a pod that was not a Job's.
     pub last_change: u64,
+    /// The last departure of a node that was there at that moment. There can be only so many of these.
+    pub last_departure: u64,
     /// The last change of a sort that must come to an end, such as the replacement of a drifted node.
     pub last_progress: u64,
     /// Nodes keep coming and going, at a rate that does not fall, and nothing comes of it.
@@ -38,18 +40,20 @@ impl RunHistory {
 
         // In a cluster that churns by itself, the nodes that were there at first go on leaving for hours.
         let was_calm = since >= self.zero + window && moves_within(&(since - window..since)) == 0.0;
+        let first_nodes = || machines.iter().filter(|machine| machine.launched <= since);
+        let last_departure =
+            first_nodes().filter_map(|machine| went(machine)).fold(since, u64::max);
         let has_to_go = |machine: &&&Machine| {
-            let has_drifted = self.claim_of(machine).is_some_and(|claim| claim.drifted.is_some());
-            machine.launched <= since && (was_calm || has_drifted)
+            was_calm || self.claim_of(machine).is_some_and(|claim| claim.drifted.is_some())
         };
-        let departures = machines.iter().filter(has_to_go).filter_map(|machine| went(machine));
+        let departures = first_nodes().filter(has_to_go).filter_map(|machine| went(machine));
         let rolled = pods().filter(|pod| pod.created <= since && pod.evicted.is_none());
         let mut last_progress =
             departures.chain(rolled.filter_map(|pod| pod.deleting)).fold(since, u64::max);
 
         let Some(first) = self.now.checked_sub(2 * window).filter(|first| *first >= self.zero)
         else {
-            return Unrest { last_change, last_progress, is_steady: false };
+            return Unrest { last_change, last_departure, last_progress, is_steady: false };
         };
         let windows = [first..first + window, first + window..self.now];
         let [price_before, price] = windows.each_ref().map(|span| {
@@ -66,7 +70,7 @@ impl RunHistory {
         let keeps_its_rate =
             before.min(lately) > 0.0 && before - lately <= 2.0 * (before + lately).sqrt();
         let is_steady = keeps_its_rate && last_progress + window <= self.now;
-        Unrest { last_change, last_progress, is_steady }
+        Unrest { last_change, last_departure, last_progress, is_steady }
     }
 
     /// Leaves out the machines that only ever ran Jobs, and evicted none.

@@ -40,8 +40,9 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
         Action::Settle { quiet, timeout } => {
             json!({"settle": {"quiet": time(*quiet), "timeout": time(*timeout)}})
         }
-        Action::SettleNodes { quiet, timeout } => {
-            json!({"settle": {"of": Settling::Nodes.word(), "quiet": time(*quiet), "timeout": time(*timeout)}})
+        Action::SettleNodes { quiet, timeout, accepts_churn } => {
+            let of = if *accepts_churn { Settling::Churn } else { Settling::Nodes };
+            json!({"settle": {"of": of.word(), "quiet": time(*quiet), "timeout": time(*timeout)}})
         }
         Action::Upgrade { version, down, options } => {
             restart(present([("version", json!(version)), ("down", time(*down))]), options)

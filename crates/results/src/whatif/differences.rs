@@ -56,9 +56,13 @@ impl<'a> Sides<'a> {
             .map(|side| side.iter().map(|impact| impact.value(figure, part)).collect::<Vec<_>>());
         let (old, new, shift) = (Spread::of(&from)?, Spread::of(&to)?, Shift::between(&from, &to)?);
         let (change, range) = (new.median - old.median, (new.min - old.max, new.max - old.min));
+        let runs = from.len().min(to.len()) as f64;
         let stands_out = match shift.interval {
             Some(_) => shift.is_clear(),
-            None => (range.0 > 0.0 || range.1 < 0.0) && change.abs() > self.margin(figure, part),
+            None => {
+                (range.0 > 0.0 || range.1 < 0.0)
+                    && change.abs() > self.margin(figure, part) / runs.sqrt()
+            }
         };
         let both = |(low, high): (f64, f64)| (rounded(low), rounded(high));
         Some(Difference {

@@ -61,8 +61,8 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         effects: harms::effects(run, stages.changed.start, Some(stages.steady.start)),
         restarts: harms::restarts(history, stages.changed.start),
         price_before: rounded(before.map(|machine| machine.instance.price).sum()),
-        // The roll-out ends with a wait for the cluster to settle.
-        unsettled: run.last_check_before(STEADY).is_some_and(|settle| !settle.held),
+        // The roll-out ends with a wait for the cluster to settle, which has a detail unless it came to rest.
+        unsettled: run.last_check_before(STEADY).is_some_and(|settle| settle.detail.is_some()),
         measured_from: seconds(stages.steady.start - history.zero),
         measured_seconds: seconds(stages.steady.end - stages.steady.start),
         architectures: forms.filter_map(|flavor| flavor.labels.get(ARCH).cloned()).collect(),

@@ -32,7 +32,7 @@ pub(super) static DURING: Record = Record::new("during", &[&[
 pub(super) static SETTLE: Record = Record::new("settle", &[&[
     Key("quiet", Period, "How long nothing must change. Default: 1m."),
     Key("timeout", Period, "The run fails after this. Default: 30m more than quiet."),
-    Key("of", OneOf(Settling::words), "With nodes, Jobs that come and go do not count, and a rollout that makes progress does not time out."),
+    Key("of", OneOf(Settling::words), "With nodes, Jobs that come and go do not count, and a rollout that makes progress does not time out. With churn, a steady rate of launches and removals also ends the wait."),
 ]]);
 
 pub(super) fn expect(reader: &mut Reader<'_, '_>, node: &Node) -> Result<Action> {
@@ -66,7 +66,9 @@ pub(super) fn settle(node: &Node) -> Result<Action> {
     }
     Ok(match node.read("of", Node::word)?.unwrap_or(Settling::Everything) {
         Settling::Everything => Action::Settle { quiet, timeout },
-        Settling::Nodes => Action::SettleNodes { quiet, timeout },
+        of @ (Settling::Nodes | Settling::Churn) => {
+            Action::SettleNodes { quiet, timeout, accepts_churn: of == Settling::Churn }
+        }
     })
 }
 

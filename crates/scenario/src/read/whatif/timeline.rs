@@ -215,7 +215,7 @@ fn settle(objects: &BTreeMap<ObjectRef, &Manifest>, when: &str) -> Step {
         waits(objects).map(|(_, wait)| wait).filter(|it| *it <= LONGEST_AWAITED_CONSOLIDATE_AFTER);
     let quiet = awaited.max().unwrap_or_default() + KARPENTERS_TURN;
     Step {
-        action: Action::SettleNodes { quiet, timeout: 2 * quiet + PATIENCE },
+        action: Action::SettleNodes { quiet, timeout: 2 * quiet + PATIENCE, accepts_churn: true },
         origin: when.to_owned(),
     }
 }
