@@ -1,6 +1,5 @@
 //! The one way in which a command runs edits of a plan: side by side, each stored as it ends, and not again after `--resume`.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +8,7 @@ use churnlab_plan::whatif::TODAY;
 use churnlab_plan::{Plan, Scenario};
 use churnlab_results::{Gate, Summary, VariantSummary, Verdict};
 use churnlab_text::listed;
+use itertools::Itertools;
 
 use crate::output::{self, Format};
 use crate::session::{LabOptions, MoreRuns, Request, RunSettings, Session, run_id};
@@ -179,7 +179,7 @@ impl Trials {
     }
 }
 
-/// Gives one more run to each change whose verdict is in doubt, and as many to today.
+/// Gives one more run to each change whose verdict is in doubt, and to today as many as any has.
 fn more_runs(summary: &Summary) -> Option<MoreRuns> {
     let last_run = |variant: &VariantSummary| variant.runs.last().map_or(0, |run| run.run);
     let is_in_doubt = |variant: &&VariantSummary| {
@@ -187,19 +187,20 @@ fn more_runs(summary: &Summary) -> Option<MoreRuns> {
             && last_run(variant) < Gate::MOST_RUNS
     };
     let in_doubt: Vec<_> = summary.variants.iter().filter(is_in_doubt).collect();
-    let next = in_doubt.iter().map(|variant| last_run(variant) + 1).max();
-    let next = next.filter(|_| summary.verdict != Verdict::Invalid)?;
+    let most = in_doubt.iter().map(|variant| last_run(variant) + 1).max();
+    let most = most.filter(|_| summary.verdict != Verdict::Invalid)?;
     output::note(&format!(
-        "In doubt: {}. Run {next} of at most {} follows.",
-        listed(in_doubt.iter().map(|variant| &variant.label), 5),
-        Gate::MOST_RUNS
+        "In doubt, and so run again, up to {} times in all: {}",
+        Gate::MOST_RUNS,
+        listed(in_doubt.iter().map(|variant| &variant.label), 5)
     ));
-    let mut runs = BTreeMap::new();
-    for variant in &summary.variants {
-        let is_repeated = variant.name == TODAY || is_in_doubt(&variant);
-        let most: &mut u32 = runs.entry(variant.name.clone()).or_default();
-        *most = last_run(variant).max(if is_repeated { next } else { 0 }).max(*most);
-    }
+    let wanted = |variant: &VariantSummary| match variant.name == TODAY {
+        true => last_run(variant).max(most),
+        false => last_run(variant) + u32::from(is_in_doubt(&variant)),
+    };
+    // Several builds of Karpenter share a variant's name.
+    let by_name = summary.variants.iter().into_grouping_map_by(|variant| variant.name.clone());
+    let runs = by_name.fold(0, |runs: u32, _, variant| runs.max(wanted(variant)));
     Some(MoreRuns { folder: summary.directory.clone().into(), runs })
 }
 

@@ -1,6 +1,6 @@
 //! What a session is asked to run, and how.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use churnlab_plan::{Plan, Scenario};
@@ -56,7 +56,7 @@ pub(crate) struct Request<'a> {
 pub(crate) struct MoreRuns {
     pub(crate) folder: PathBuf,
     /// How many runs each variant is to have in all.
-    pub(crate) runs: BTreeMap<String, u32>,
+    pub(crate) runs: HashMap<String, u32>,
 }
 
 impl<'a> Request<'a> {

@@ -59,20 +59,23 @@ pub fn check(
         status,
         reasons,
     };
-    let ran = summary.variants.iter().map(|variant| {
-        let outcome = match expected.get(&variant.name) {
-            _ if variant.verdict == Verdict::Invalid => {
-                (Status::BrokenLab, remarks::invalid(summary, variant))
-            }
-            None => {
-                (Status::NoBaseline, vec!["record one with `churnlab baseline update`".to_owned()])
-            }
-            Some(expected) => {
-                with_cost(compare(variant, expected, edited), variant, expected, limit)
-            }
-        };
-        checked(&variant.label, outcome)
-    });
+    let ran = summary.variants.iter().filter(|variant| summary.unchanged(variant).is_none()).map(
+        |variant| {
+            let outcome = match expected.get(&variant.name) {
+                _ if variant.verdict == Verdict::Invalid => {
+                    (Status::BrokenLab, remarks::invalid(summary, variant))
+                }
+                None => (
+                    Status::NoBaseline,
+                    vec!["record one with `churnlab baseline update`".to_owned()],
+                ),
+                Some(expected) => {
+                    with_cost(compare(variant, expected, edited), variant, expected, limit)
+                }
+            };
+            checked(&variant.label, outcome)
+        },
+    );
     let skipped = expected.keys().filter(|name| summary.variants.iter().all(|v| v.name != **name));
     Ok(ran.chain(skipped.map(|name| checked(name, (Status::NotRun, Vec::new())))).collect())
 }

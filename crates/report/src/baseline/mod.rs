@@ -89,12 +89,15 @@ impl Baseline {
         let reason = match summary.verdict {
             Verdict::Invalid => "a run in it is invalid",
             Verdict::Failed => "an expectation failed",
+            Verdict::Passed if summary.variants.iter().all(|variant| variant.runs.is_empty()) => {
+                "it has no run"
+            }
             Verdict::Passed if summary.karpenter.len() > 1 => {
                 "it compares several builds of Karpenter"
             }
             Verdict::Passed => {
-                let variants =
-                    summary.variants.iter().map(|v| (v.name.clone(), Expected::measure(v)));
+                let ran = summary.variants.iter().filter(|variant| !variant.runs.is_empty());
+                let variants = ran.map(|v| (v.name.clone(), Expected::measure(v)));
                 let (scenario, hash) = (summary.scenario.clone(), summary.hash.clone());
                 return Ok(Self { format: FORMAT, scenario, hash, variants: variants.collect() });
             }

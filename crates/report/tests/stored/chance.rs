@@ -1,7 +1,7 @@
 //! What the gate puts down to chance, on scripted journals.
 
 use churnlab_journal::RemovalCause;
-use churnlab_plan::DoubtKind;
+use churnlab_plan::{Doubt, DoubtKind};
 use churnlab_report::terminal;
 use churnlab_results::effects::HarmKind;
 use churnlab_results::impact::{Answer, Figure, GateOutcome};
@@ -91,6 +91,14 @@ fn repeats_settle_a_cost_either_way_or_leave_it_untold() {
     ] {
         assert_eq!(verdict(&costs(&todays, &changes, limit("5%"))), expected, "{changes:?}");
     }
+}
+
+#[test]
+fn a_change_that_was_not_tried_whole_is_not_repeated() {
+    let (object, detail, remedy) = Default::default();
+    let doubt = Doubt { kind: DoubtKind::UntestedKind, object, detail, remedy };
+    let gate = Gate { doubts: [("change".to_owned(), vec![doubt])].into(), ..limit("2%") };
+    assert_eq!(verdict(&costs(&[2.0], &[3.0], gate)), (GateOutcome::NotTested, false, vec![]));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::impact::{Breakdown, Figure, HOURS_A_MONTH};
 /// A node for Jobs comes by the clock, so only the moment of its removal varies. Karpenter looks every ten seconds.
 const JOB_NODE_MILLIS: f64 = 15_000.0;
 /// Where a count differs by chance, it is hardly ever by more than so many standard deviations.
-const DEVIATIONS: f64 = 3.0;
+pub(super) const DEVIATIONS: f64 = 3.0;
 
 /// `since` is the moment from which a node's coming or going is not put down to the change.
 pub(super) fn of(

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use churnlab_journal::history::rounded;
 use churnlab_plan::Unit;
 
+use super::chance::DEVIATIONS;
 use crate::VariantSummary;
 use crate::harms::NOTABLE_SECONDS;
 use crate::impact::{Difference, Figure, HOURS_A_MONTH, Impact};
@@ -57,12 +58,11 @@ impl<'a> Sides<'a> {
         let (old, new, shift) = (Spread::of(&from)?, Spread::of(&to)?, Shift::between(&from, &to)?);
         let (change, range) = (new.median - old.median, (new.min - old.max, new.max - old.min));
         let runs = from.len().min(to.len()) as f64;
+        let is_beyond_margin = change.abs() > self.margin(figure, part) / runs.sqrt();
         let stands_out = match shift.interval {
-            Some(_) => shift.is_clear(),
-            None => {
-                (range.0 > 0.0 || range.1 < 0.0)
-                    && change.abs() > self.margin(figure, part) / runs.sqrt()
-            }
+            // Among a hundred workloads, a few would pass the interval's test by chance alone.
+            Some(_) => shift.is_clear() && (part.is_none() || is_beyond_margin),
+            None => (range.0 > 0.0 || range.1 < 0.0) && is_beyond_margin,
         };
         let both = |(low, high): (f64, f64)| (rounded(low), rounded(high));
         Some(Difference {
@@ -80,7 +80,11 @@ impl<'a> Sides<'a> {
 
     /// How far apart chance may put two runs, judged by what went on within each.
     fn margin(&self, figure: Figure, part: Option<&str>) -> f64 {
-        let [today, change] = self.medians(|impact| impact.chance(figure, part));
+        // A part that no draw happened to touch could have been touched by any.
+        let least = |impact: &Impact| {
+            if impact.is_still { 0.0 } else { impact.chance(figure, None) / DEVIATIONS }
+        };
+        let [today, change] = self.medians(|impact| impact.chance(figure, part).max(least(impact)));
         match figure {
             Figure::Downtime | Figure::Wait if self.is_today_still() => 0.0,
             // A longest time is a single draw, and says nothing of its own spread.

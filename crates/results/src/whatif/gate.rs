@@ -127,7 +127,12 @@ fn answer(
     let is_harm_in_doubt = !promising.is_empty()
         || answer.untested.iter().any(|doubt| doubt.kind == DoubtKind::CannotTell);
     let has_cost = |harms: &[Harm]| harms.iter().any(|harm| harm.kind == HarmKind::Cost);
+    // A change that was not tried whole cannot pass, however often it is run.
+    if answer.is_partial() {
+        answer.undecided.clear();
+    }
     answer.in_doubt = !is_stopped
+        && !answer.is_partial()
         && match has_cost(&answer.harms) {
             true => is_cost_in_doubt,
             false => is_harm_in_doubt || has_cost(&answer.undecided),
@@ -185,11 +190,10 @@ fn checks(cost_limit: Option<CostLimit>, answer: &Answer, harms: &[Harm]) -> Vec
     let mut checks = of_harms(NO_HARM, others, unless_waived(false, none));
     if let Some(limit) = cost_limit {
         let expected = format!("a cost at most {limit} above today's");
-        match answer.undecided.iter().find(|harm| harm.kind == HarmKind::Cost) {
-            Some(open) => checks.push(outcome(&expected, open.message(), None)),
-            None => {
-                checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")))
-            }
+        if answer.undecided.iter().any(|harm| harm.kind == HarmKind::Cost) {
+            checks.push(outcome(&expected, "too much chance to tell".to_owned(), None));
+        } else {
+            checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")));
         }
     }
     checks.extend(answer.untested.iter().map(doubt_check));
