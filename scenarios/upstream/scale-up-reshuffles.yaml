@@ -37,7 +37,10 @@ patch:
   Deployment/web:
     spec:
       replicas: 0
-      template: {spec: {containers: [{name: main, resources: {requests: {cpu: 1200m}}}]}}
+      template:
+        # Without a cost, both sizes tie in Karpenter's order of candidates, and chance decides whether it tries the small ones together.
+        metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: "1000"}}
+        spec: {containers: [{name: main, resources: {requests: {cpu: 1200m}}}]}
 
 steps:
   - repeat:

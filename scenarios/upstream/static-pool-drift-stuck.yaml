@@ -17,7 +17,7 @@ steps:
   - until: {pods.running: 1, timeout: 2m}
   # A new label makes the node drift.
   - patch: {NodePool/main: {spec: {template: {metadata: {labels: {generation: second}}}}}}
-  - wait: 3m
+  - wait: 4m
 
 symptom:
   nodes.removed: 0
