@@ -73,7 +73,7 @@ impl Lab<'_> {
             object["metadata"]["annotations"][LAYOUT_ANNOTATION] = json!("true");
             self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await
         };
-        let claims = self.together(self.plan.layout.iter().map(|node| claim(node))).await?;
+        let claims = self.together(self.plan.layout.iter().map(&claim)).await?;
         if is_stopped {
             self.resume_karpenter().await?;
         }

@@ -11,8 +11,10 @@ use churnlab_results::{Gate, Summary};
 use crate::script::Script;
 use crate::whatif::{ONE_BY_ONE, create, judged, limit, measured, replaced, settled, today};
 
+type Trouble = fn(&mut Script);
+
 /// A spare node at this price is there for a third of the measured time, and `trouble` happens before it goes.
-fn busy(variant: &str, run: u32, price: f64, trouble: fn(&mut Script)) -> Script {
+fn busy(variant: &str, run: u32, price: f64, trouble: Trouble) -> Script {
     measured(settled(variant, run), |script| {
         script.offering.price = price;
         script.boot("spare", "large", "cpu=1").wait(570);
@@ -56,7 +58,7 @@ fn costs(todays: &[f64], changes: &[f64], gate: Gate) -> Summary {
 }
 
 /// Each side has `runs` runs, of which the first few have its trouble.
-fn troubles(runs: u32, sides: [(u32, fn(&mut Script)); 2]) -> Summary {
+fn troubles(runs: u32, sides: [(u32, Trouble); 2]) -> Summary {
     let scripts =
         ["today", "change"].into_iter().zip(sides).flat_map(|(variant, (hits, trouble))| {
             (1..=runs).map(move |run| {
