@@ -25,7 +25,7 @@ symptom: {cpu.over_limit: "> 0"}
 variants:
   - name: reply-lost
     description: Three writes are made, and their replies are lost.
-    expect: {symptom: present, finding: {kind: limit-exceeded, message: CPU}}
+    expect: {symptom: present, finding: {kind: limit-exceeded, cause: resources}}
   - name: write-refused
     description: The same three writes fail, and are not made.
     vars: {APPLIED: false}

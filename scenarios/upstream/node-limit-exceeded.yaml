@@ -24,7 +24,7 @@ variants:
   - name: together
     description: Six pods arrive at once. A scheduling pass does not count the nodes that it plans.
     steps: &together [{scale: {Deployment/web: 6}}, {wait: 30s}]
-    expect: {symptom: present, nodes.launched: 6, finding: {kind: limit-exceeded, message: "limited to [0-9]+ node"}}
+    expect: {symptom: present, nodes.launched: 6, finding: {kind: limit-exceeded, cause: nodes}}
   - name: together-cpu-limit
     description: The same limit, stated in CPUs, holds.
     patch:

@@ -22,7 +22,7 @@ variants:
   - name: reported
     description: Every call to the cloud makes an instance.
     cloud: {idempotent: false}
-    expect: {symptom: present, nodes.launched: 2, finding: {kind: instance-leaked, message: instances}}
+    expect: {symptom: present, nodes.launched: 2, finding: {kind: instance-leaked, cause: launched-twice}}
   - name: idempotent
     description: A second call for the same claim returns the first instance.
     expect: {symptom: absent, nodes.launched: 1, pods.running: 1}

@@ -30,7 +30,7 @@ symptom: {nodes.removed.empty: 1}
 variants:
   - name: reported
     description: The view lags for longer than `consolidateAfter`.
-    expect: {symptom: present, finding: [{kind: protection-ignored, message: "as empty, though .*Pod/"}, workload-outage]}
+    expect: {symptom: present, finding: [{kind: protection-ignored, cause: taken-for-empty}, workload-outage]}
   - name: short-lag
     description: The view catches up before Karpenter decides.
     vars: {LAG: 20s}

@@ -7,7 +7,8 @@ use churnlab_journal::history::RunHistory;
 use churnlab_k8s::Schedule;
 use churnlab_k8s::karpenter::{Budget, Disruption};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum DisruptionReason {
     Empty,
     Underutilized,
@@ -15,19 +16,9 @@ pub enum DisruptionReason {
 }
 
 impl DisruptionReason {
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        [Self::Empty, Self::Underutilized, Self::Drifted]
-            .into_iter()
-            .find(|reason| reason.name() == name)
-    }
-
     /// The history and the metrics know the reason by this name.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Empty => "empty",
-            Self::Underutilized => "underutilized",
-            Self::Drifted => "drifted",
-        }
+        self.into()
     }
 
     fn in_a_budget(self) -> &'static str {

@@ -21,7 +21,7 @@ pub(crate) struct Decision<'a> {
 pub(crate) fn decisions(history: &RunHistory) -> Vec<Decision<'_>> {
     let decisions = history.claims.values().filter_map(|claim| {
         let (at, reason) = claim.disrupted.as_ref()?;
-        Some(Decision { claim, at: *at, reason: DisruptionReason::named(reason)? })
+        Some(Decision { claim, at: *at, reason: reason.parse().ok()? })
     });
     let mut decisions: Vec<_> = decisions.collect();
     decisions.sort_by_key(|decision| decision.at);

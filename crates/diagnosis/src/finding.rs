@@ -1,6 +1,6 @@
 //! A finding as `summary.json` holds it.
 
-use churnlab_plan::{FindingKind, Probe};
+use churnlab_plan::{Cause, FindingKind, Probe};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: FindingKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     pub message: String,
     #[serde(default, skip_serializing_if = "FindingEvidence::is_empty")]
     pub evidence: FindingEvidence,
@@ -30,23 +32,12 @@ impl FindingEvidence {
 
 /// Picks the findings that a [`Probe::Finding`] counts. Any other probe gives None, and `all` is then not called.
 pub fn matching(probe: &Probe, all: impl FnOnce() -> Vec<Finding>) -> Option<Vec<Finding>> {
-    let is_wanted = test_of(probe)?;
-    Some(all().into_iter().filter(is_wanted).collect())
-}
-
-/// Returns None for a probe that counts no findings, or whose pattern is no regular expression.
-fn test_of(probe: &Probe) -> Option<impl Fn(&Finding) -> bool> {
-    let Probe::Finding { kind, message } = probe else { return None };
+    let Probe::Finding { kind, cause, message } = probe else { return None };
     let pattern = message.as_deref().map(Regex::new).transpose().ok()?;
-    Some(move |finding: &Finding| {
+    let is_wanted = |finding: &Finding| {
         finding.kind == *kind
+            && cause.is_none_or(|cause| finding.cause == Some(cause))
             && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&finding.message))
-    })
-}
-
-impl Finding {
-    /// Whether a [`Probe::Finding`] counts it.
-    pub fn matches(&self, probe: &Probe) -> bool {
-        test_of(probe).is_some_and(|is_wanted| is_wanted(self))
-    }
+    };
+    Some(all().into_iter().filter(is_wanted).collect())
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use churnlab_journal::history::RunHistory;
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 
 use crate::decision::{Decision, decisions};
 use crate::launch::{Launch, launches};
@@ -25,10 +25,16 @@ pub(crate) trait Rule: Display + Sized {
         None
     }
 
-    /// Says in which way the finding breaks a promise of Karpenter's documentation, if it does. The answer holds no name of a
-    /// run's objects. The rule of such a finding gives Karpenter the benefit of any doubt that the journal leaves.
-    fn violation(&self) -> Option<&str> {
+    /// Says in which way the finding breaks a promise of Karpenter's documentation, if it does.
+    /// The rule of such a finding gives Karpenter the benefit of any doubt that the journal leaves.
+    fn cause(&self) -> Option<Cause> {
         None
+    }
+
+    /// A hunt groups the findings of one kind by this, so it holds no name of a run's objects.
+    /// Only a finding whose ways cannot be listed as causes writes its own.
+    fn violation(&self) -> Option<&str> {
+        self.cause().map(Cause::name)
     }
 }
 

@@ -65,8 +65,11 @@ pub struct Configuration {
     pub flavor_keys: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ClockKind {
     #[default]
     Fast,
@@ -75,10 +78,7 @@ pub enum ClockKind {
 
 impl ClockKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Fast => "fast",
-            Self::Real => "real",
-        }
+        self.into()
     }
 }
 

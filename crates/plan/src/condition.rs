@@ -3,6 +3,7 @@
 use churnlab_k8s::labels::Labels;
 use serde::{Deserialize, Serialize};
 
+use crate::Cause;
 use crate::FindingKind;
 
 /// What decides a run's verdict.
@@ -52,8 +53,13 @@ pub enum Probe {
     Log { pattern: String },
     /// The sum of Karpenter's samples of this name that carry these labels.
     Prometheus { name: String, labels: Labels },
-    /// How many findings there are of this kind, and whose message matches.
-    Finding { kind: FindingKind, message: Option<String> },
+    /// How many findings there are of this kind and cause, and whose message matches.
+    Finding {
+        kind: FindingKind,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cause: Option<Cause>,
+        message: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -93,8 +93,10 @@ impl Display for Probe {
                 ];
                 write!(f, "events({})", parts.iter().flatten().join(" "))
             }
-            Self::Finding { kind, message } => {
-                write!(f, "finding({kind}{})", message.iter().map(|it| format!(" /{it}/")).join(""))
+            Self::Finding { kind, cause, message } => {
+                let cause = cause.map(|cause| format!(" {}", cause.name()));
+                let message = message.as_ref().map(|message| format!(" /{message}/"));
+                write!(f, "finding({kind}{})", [cause, message].iter().flatten().join(""))
             }
             Self::Log { pattern } => write!(f, "log(/{pattern}/)"),
             Self::Prometheus { name, labels } => write!(f, "{name}{}", braces(labels)),

@@ -1,6 +1,7 @@
 //! What a run needs: one variant of a scenario as a plan, with its steps, conditions and faults.
 
 mod arrivals;
+mod causes;
 mod cloud;
 mod condition;
 mod contradiction;
@@ -27,6 +28,7 @@ pub mod whatif;
 pub mod words;
 
 pub use arrivals::RandomArrivals;
+pub use causes::Cause;
 pub use cloud::{CloudPlan, Pick};
 pub use condition::{Condition, Criteria, FieldTest, Op, Operand, Probe, Selection, Subject};
 pub use doubt::{Doubt, DoubtKind};

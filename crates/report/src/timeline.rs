@@ -56,13 +56,15 @@ pub struct Span {
     pub to: f64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     /// No Node exists yet.
     Launching,
     /// The Node exists, and its claim is not initialized.
     Joined,
     /// A workload pod is bound to it.
+    #[strum(serialize = "in use")]
     InUse,
     Empty,
     Draining,
@@ -276,12 +278,6 @@ impl Stage {
         [Self::Launching, Self::Joined, Self::InUse, Self::Empty, Self::Draining];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Launching => "launching",
-            Self::Joined => "joined",
-            Self::InUse => "in use",
-            Self::Empty => "empty",
-            Self::Draining => "draining",
-        }
+        self.into()
     }
 }

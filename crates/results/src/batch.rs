@@ -78,8 +78,11 @@ pub struct Shard {
 }
 
 /// What decides the verdict of a valid run.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum ExpectMode {
     /// The scenario's own expectations and checking steps.
     #[default]
@@ -153,12 +156,7 @@ impl fmt::Display for Shard {
 
 impl ExpectMode {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::File => "file",
-            Self::None => "none",
-            Self::Symptom => "symptom",
-            Self::NoSymptom => "no-symptom",
-        }
+        self.into()
     }
 }
 

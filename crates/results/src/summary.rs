@@ -68,6 +68,8 @@ fn with_outcomes<S: Serializer>(answers: &[Answer], serializer: S) -> Result<S::
 /// Ordered so that the worst is the greatest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Passed,
     Failed,
@@ -191,11 +193,7 @@ impl fmt::Display for Outcome {
 
 impl Verdict {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Passed => "passed",
-            Self::Failed => "failed",
-            Self::Invalid => "invalid",
-        }
+        self.into()
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use churnlab_k8s::labels::Labels;
 use churnlab_plan::suggestion;
 use churnlab_text::nearest;
+use prometheus_parse::{Scrape, Value};
 
 /// The series of a histogram or a summary, beside that of its own name.
 const SUFFIXES: [&str; 3] = ["_bucket", "_count", "_sum"];
@@ -21,23 +22,21 @@ pub(crate) enum Undeclared {
     Histogram(String),
 }
 
-/// Each sample of one metric: its labels as `,key="value",`, and its value.
-pub(crate) struct Samples(Vec<(String, f64)>);
+/// Holds the labels and the value of each sample of one metric.
+pub(crate) struct Samples(Vec<(prometheus_parse::Labels, f64)>);
 
 impl Samples {
     pub(crate) fn of(exposition: &str, name: &str) -> Self {
-        let sample = |line: &str| {
-            let (labels, value) = line.strip_prefix(name)?.rsplit_once(' ')?;
-            let labels = if labels.is_empty() {
-                labels
-            } else {
-                labels.strip_prefix('{')?.strip_suffix('}')?
-            };
+        // Without the lines that give types, each bucket and quantile stays a sample of its own.
+        let lines = exposition.lines().filter(|line| line.starts_with(name));
+        let scrape = Scrape::parse(lines.map(|line| Ok(line.to_owned())));
+        let samples = scrape.into_iter().flat_map(|scrape| scrape.samples);
+        let own = samples.filter(|sample| sample.metric == name).filter_map(|sample| {
+            let Value::Untyped(value) = sample.value else { return None };
             // A quantile of no observations is NaN.
-            let value = value.parse().ok().filter(|value: &f64| value.is_finite())?;
-            Some((format!(",{labels},"), value))
-        };
-        Self(exposition.lines().filter_map(sample).collect())
+            value.is_finite().then_some((sample.labels, value))
+        });
+        Self(own.collect())
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -46,18 +45,13 @@ impl Samples {
 
     /// Whether they prove that the metric exists, and has these labels.
     pub(crate) fn have_keys(&self, wanted: &Labels) -> bool {
-        self.0
-            .iter()
-            .any(|(labels, _)| wanted.keys().all(|key| labels.contains(&format!(",{key}=\""))))
+        self.0.iter().any(|(labels, _)| wanted.keys().all(|key| labels.contains_key(key)))
     }
 
     pub(crate) fn sum_with(&self, wanted: &Labels) -> f64 {
-        let escape =
-            |value: &str| value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-        let wanted: Vec<_> =
-            wanted.iter().map(|(key, value)| format!(",{key}=\"{}\",", escape(value))).collect();
-        let matching =
-            self.0.iter().filter(|(labels, _)| wanted.iter().all(|label| labels.contains(label)));
+        let matching = self.0.iter().filter(|(labels, _)| {
+            wanted.iter().all(|(key, value)| labels.get(key) == Some(value.as_str()))
+        });
         matching.fold(0.0, |sum, (_, value)| sum + value)
     }
 }
@@ -133,6 +127,8 @@ claims{pool="ab",reason="drift"} 3
 claims{pool="c"} NaN
 claims_seconds 40
 # TYPE waits histogram
+waits_bucket{why="a, \"b\"",le="0.5"} 4
+waits_bucket{why="a, \"b\"",le="+Inf"} 1e+06
 synced 1
 "#;
     const DECLARED: &str = r#"Desc{fqName: "claims", help: "Has {braces}.", constLabels: {}, variableLabels: {pool,c(reason)}}
@@ -151,6 +147,8 @@ Desc{fqName: "waits", help: "", constLabels: {}, variableLabels: {}}
         assert_eq!(sum("claims", &[("pool", "a")]), 2.0);
         assert_eq!(sum("claims", &[("pool", "a"), ("reason", "drift")]), 0.0);
         assert_eq!(sum("synced", &[]), 1.0);
+        assert_eq!(sum("waits_bucket", &[("le", "0.5"), ("why", "a, \"b\"")]), 4.0);
+        assert_eq!(sum("waits_bucket", &[("le", "+Inf")]), 1e6);
     }
 
     #[test]

@@ -22,8 +22,9 @@ pub struct CacheEntry {
     pub path: PathBuf,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum EntryState {
     Ready,
     /// Built from one state of a local checkout.
@@ -35,12 +36,7 @@ pub enum EntryState {
 
 impl EntryState {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ready => "ready",
-            Self::Checkout => "checkout",
-            Self::Stale => "stale",
-            Self::Damaged => "damaged",
-        }
+        self.into()
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, RunHistory};
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 use itertools::Itertools;
 
 use crate::budgets::{DisruptionReason, strictest_budget};
@@ -41,8 +41,12 @@ impl Rule for BudgetExceeded {
         claim_objects(&self.claims)
     }
 
-    fn violation(&self) -> Option<&str> {
-        Some(self.reason.name())
+    fn cause(&self) -> Option<Cause> {
+        Some(match self.reason {
+            DisruptionReason::Empty => Cause::Empty,
+            DisruptionReason::Underutilized => Cause::Underutilized,
+            DisruptionReason::Drifted => Cause::Drifted,
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use churnlab_journal::history::{Machine, RunHistory};
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 use itertools::Itertools;
 
 use crate::budgets::DisruptionReason;
@@ -38,8 +38,8 @@ impl Rule for CostlierReplacement {
         claim_objects([&self.replacement].into_iter().chain(&self.claims))
     }
 
-    fn violation(&self) -> Option<&str> {
-        Some("consolidation")
+    fn cause(&self) -> Option<Cause> {
+        Some(Cause::Consolidation)
     }
 }
 

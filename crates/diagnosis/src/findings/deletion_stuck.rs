@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Pod};
 use churnlab_placement::selects;
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 
 use crate::calm::Calm;
@@ -39,11 +39,11 @@ impl Rule for DeletionStuck {
         claim_objects([&self.claim])
     }
 
-    fn violation(&self) -> Option<&str> {
+    fn cause(&self) -> Option<Cause> {
         Some(match self.stage {
-            DeletionStage::PastGracePeriod => "past-grace-period",
-            DeletionStage::Draining => "draining",
-            DeletionStage::Drained => "drained",
+            DeletionStage::PastGracePeriod => Cause::PastGracePeriod,
+            DeletionStage::Draining => Cause::Draining,
+            DeletionStage::Drained => Cause::Drained,
         })
     }
 }

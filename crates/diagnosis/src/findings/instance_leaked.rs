@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::RunHistory;
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 use churnlab_text::counted;
 
 use crate::calm::PATIENCE_MILLIS;
@@ -33,8 +33,8 @@ impl Rule for LaunchedTwice {
         claim_objects(&self.claims)
     }
 
-    fn violation(&self) -> Option<&str> {
-        Some("launched-twice")
+    fn cause(&self) -> Option<Cause> {
+        Some(Cause::LaunchedTwice)
     }
 }
 
@@ -87,8 +87,8 @@ impl Rule for InstanceAbandoned {
         claim_objects(&self.claims)
     }
 
-    fn violation(&self) -> Option<&str> {
-        Some("claim-gone")
+    fn cause(&self) -> Option<Cause> {
+        Some(Cause::ClaimGone)
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use churnlab_journal::history::{Claim, Excess, RunHistory};
 use churnlab_k8s::{Quantity, amount};
 use churnlab_placement::size;
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 use churnlab_text::counted;
 
 use crate::amounts::{Actual, is_estimated};
@@ -43,8 +43,8 @@ impl Rule for LimitExceeded {
         vec![format!("NodePool/{}", self.pool)]
     }
 
-    fn violation(&self) -> Option<&str> {
-        Some(if self.resource == "nodes" { "nodes" } else { "resources" })
+    fn cause(&self) -> Option<Cause> {
+        Some(if self.resource == "nodes" { Cause::Nodes } else { Cause::Resources })
     }
 }
 

@@ -122,5 +122,5 @@ fn worded(found: &impl Rule) -> Finding {
     objects.truncate(MOST_COUNTED);
     let karpenter_said = found.karpenter_said().map(str::to_owned);
     let evidence = FindingEvidence { objects, karpenter_said };
-    Finding { kind: found.kind(), message: found.to_string(), evidence }
+    Finding { kind: found.kind(), cause: found.cause(), message: found.to_string(), evidence }
 }

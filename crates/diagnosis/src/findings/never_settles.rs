@@ -52,7 +52,7 @@ impl Rule for NeverSettles {
     }
 
     fn violation(&self) -> Option<&str> {
-        Some(self.cause_in_words())
+        Some(self.cause.map_or("unknown", FindingKind::name))
     }
 }
 
@@ -74,16 +74,10 @@ fn never_settles(calm: &Calm, found: &[FindingKind]) -> Option<NeverSettles> {
     })
 }
 
-impl NeverSettles {
-    fn cause_in_words(&self) -> &'static str {
-        self.cause.map_or("no cause is known", FindingKind::name)
-    }
-}
-
 impl Display for NeverSettles {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { claims, lasted, .. } = self;
-        let cause = self.cause_in_words();
+        let cause = self.cause.map_or("no cause is known", FindingKind::name);
         write!(
             f,
             "Nothing changed in the last {}, and Karpenter still made {} that achieved nothing ({cause}).",

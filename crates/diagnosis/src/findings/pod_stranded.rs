@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use churnlab_journal::history::{Claim, Pod};
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 
 use super::pod_unschedulable::{WhyUnschedulable, karpenters_refusal, why_unschedulable};
 use crate::calm::Calm;
@@ -33,8 +33,8 @@ impl Rule for PodStranded {
         self.pods.clone()
     }
 
-    fn violation(&self) -> Option<&str> {
-        Some(if self.karpenter_said.is_some() { "refused" } else { "unanswered" })
+    fn cause(&self) -> Option<Cause> {
+        Some(if self.karpenter_said.is_some() { Cause::Refused } else { Cause::Unanswered })
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use churnlab_journal::history::{Claim, Pod};
 use churnlab_k8s::karpenter::{DO_NOT_DISRUPT, Disruption};
 use churnlab_placement::selects;
-use churnlab_plan::FindingKind;
+use churnlab_plan::{Cause, FindingKind};
 use itertools::Itertools;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 
@@ -92,16 +92,25 @@ impl Rule for ProtectionIgnored {
         }
     }
 
-    fn violation(&self) -> Option<&str> {
+    fn cause(&self) -> Option<Cause> {
         Some(match self {
+            // Karpenter overlooked the pod itself, so it does not matter what protected that.
+            Self::Disrupted(Disrupted {
+                reason: DisruptionReason::Empty,
+                protection:
+                    Protection::PodAnnotation { .. }
+                    | Protection::DisruptionBudget { .. }
+                    | Protection::WhenEmpty { .. },
+                ..
+            }) => Cause::TakenForEmpty,
             Self::Disrupted(Disrupted { protection, .. }) => match protection {
-                Protection::NodeAnnotation => "node-annotation",
-                Protection::PodAnnotation { .. } => "pod-annotation",
-                Protection::DisruptionBudget { .. } => "disruption-budget",
-                Protection::WhenEmpty { .. } => "when-empty",
-                Protection::ConsolidateAfter { .. } => "consolidate-after",
+                Protection::NodeAnnotation => Cause::NodeAnnotation,
+                Protection::PodAnnotation { .. } => Cause::PodAnnotation,
+                Protection::DisruptionBudget { .. } => Cause::DisruptionBudget,
+                Protection::WhenEmpty { .. } => Cause::WhenEmpty,
+                Protection::ConsolidateAfter { .. } => Cause::ConsolidateAfter,
             },
-            Self::Evicted(_) => "pod-evicted",
+            Self::Evicted(_) => Cause::PodEvicted,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_plan::{Action, Condition, Op, Operand, Plan, Probe, Provider, Scenario};
+use churnlab_plan::{Action, Cause, Condition, Op, Operand, Plan, Probe, Provider, Scenario};
 
 /// What a bug may need in order to show: the plan's faults, restarts, feature gates and provider.
 pub fn ingredients(plan: &Plan) -> BTreeSet<String> {
@@ -26,14 +26,14 @@ pub fn ingredients(plan: &Plan) -> BTreeSet<String> {
         .collect()
 }
 
-/// The variants that expect a finding with a `message`. That expectation is the bug's signature.
+/// Holds the variants that expect a finding with a `cause`, which is their bug's signature.
 pub struct Corpus {
     signatures: Vec<Signature>,
 }
 
 struct Signature {
     scenario: String,
-    finding: Probe,
+    cause: Cause,
     ingredients: BTreeSet<String>,
 }
 
@@ -41,29 +41,28 @@ impl Corpus {
     pub fn new(scenarios: &[Scenario]) -> Self {
         let plans = scenarios.iter().flat_map(|it| &it.plans);
         let signatures = plans.flat_map(|plan| {
-            plan.criteria.expect.iter().filter_map(signature).map(|finding| Signature {
+            plan.criteria.expect.iter().filter_map(signature).map(|cause| Signature {
                 scenario: plan.identity.name.clone(),
-                finding: finding.clone(),
+                cause,
                 ingredients: ingredients(plan),
             })
         });
         Self { signatures: signatures.collect() }
     }
 
-    /// The scenario whose signature the violation `matches`, and that needs nothing that the plan lacks.
-    pub fn find(&self, plan: &Plan, matches: impl Fn(&Probe) -> bool) -> Option<&str> {
+    /// Names the scenario that shows this cause, and that needs nothing that the plan lacks.
+    pub fn find(&self, plan: &Plan, cause: Cause) -> Option<&str> {
         let at_hand = ingredients(plan);
         let fitting = self
             .signatures
             .iter()
-            .filter(|it| it.ingredients.is_subset(&at_hand) && matches(&it.finding));
+            .filter(|it| it.ingredients.is_subset(&at_hand) && it.cause == cause);
         fitting.max_by_key(|it| it.ingredients.len()).map(|it| it.scenario.as_str())
     }
 }
 
-fn signature(condition: &Condition) -> Option<&Probe> {
+fn signature(condition: &Condition) -> Option<Cause> {
     let expects_some = condition.op == Op::AtLeast && condition.operand == Operand::Number(1.0);
-    condition
-        .probe()
-        .filter(|it| expects_some && matches!(it, Probe::Finding { message: Some(_), .. }))
+    let Probe::Finding { cause, .. } = condition.probe()? else { return None };
+    cause.filter(|_| expects_some)
 }

@@ -1,9 +1,8 @@
 use std::collections::BTreeSet;
 
-use churnlab_diagnosis::Finding;
 use churnlab_documents::Disk;
 use churnlab_explore::hunt::{CaseSource, Corpus, case, ingredients};
-use churnlab_plan::{FindingKind, Plan, Probe, Provider};
+use churnlab_plan::{Cause, Plan, Provider};
 use churnlab_scenario::{Overrides, load_from};
 
 use crate::ovh;
@@ -55,49 +54,22 @@ fn a_violation_is_known_only_with_all_that_the_corpus_scenario_needs() {
     );
     let leak = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
     let corpus = Corpus::new(std::slice::from_ref(&leak));
-    let is = |wanted: &'static str| move |probe: &Probe| matches!(probe, Probe::Finding { kind, .. } if kind.name() == wanted);
-    assert_eq!(corpus.find(&leak.plans[0], is("instance-leaked")), Some("restart-leaks-instance"));
-    assert_eq!(corpus.find(&leak.plans[0], is("limit-exceeded")), None);
-    assert_eq!(corpus.find(&ovh("baseline", "2500Mi"), is("instance-leaked")), None);
+    let known = corpus.find(&leak.plans[0], Cause::LaunchedTwice);
+    assert_eq!(known, Some("restart-leaks-instance"));
+    assert_eq!(corpus.find(&ovh("baseline", "2500Mi"), Cause::LaunchedTwice), None);
 }
 
 #[test]
-fn an_overrun_of_cpus_is_not_taken_for_the_known_one_of_nodes() {
-    let path =
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/node-limit-exceeded.yaml");
-    let overrun = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
-    let corpus = Corpus::new(std::slice::from_ref(&overrun));
-    for (said, known) in [
-        ("is limited to 3 nodes and grew to 6 nodes.", true),
-        ("is limited to 17 CPU and grew to 20 CPU on 3 nodes.", false),
+fn a_violation_of_the_same_kind_with_another_cause_is_new() {
+    for (name, known, new) in [
+        ("restart-leaks-instance", Cause::LaunchedTwice, Cause::ClaimGone),
+        ("node-limit-exceeded", Cause::Nodes, Cause::Resources),
+        ("stale-pod-view", Cause::TakenForEmpty, Cause::WhenEmpty),
     ] {
-        let finding = Finding {
-            kind: FindingKind::LimitExceeded,
-            message: said.into(),
-            evidence: Default::default(),
-        };
-        assert_eq!(
-            corpus.find(&overrun.plans[0], |probe| finding.matches(probe)).is_some(),
-            known,
-            "{said}"
-        );
-    }
-}
-
-#[test]
-fn a_node_taken_for_empty_is_known_whatever_protected_its_pod() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios/upstream/stale-pod-view.yaml");
-    let stale = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
-    let corpus = Corpus::new(std::slice::from_ref(&stale));
-    for (said, known) in [
-        ("as empty, though Pod/default/a on it has `do-not-disrupt`.", true),
-        ("as empty, though its pool says `WhenEmpty` and Pod/default/a was on it.", true),
-        ("as empty, though its Node has `do-not-disrupt`.", false),
-        ("as underutilized, though its pool says `WhenEmpty` and Pod/default/a was on it.", false),
-    ] {
-        let (kind, message) = (FindingKind::ProtectionIgnored, said.into());
-        let finding = Finding { kind, message, evidence: Default::default() };
-        let found = corpus.find(&stale.plans[0], |probe| finding.matches(probe));
-        assert_eq!(found.is_some(), known, "{said}");
+        let path = format!("{}/../../scenarios/upstream/{name}.yaml", env!("CARGO_MANIFEST_DIR"));
+        let shown = load_from(&Disk, path.as_ref(), &Overrides::default()).unwrap();
+        let corpus = Corpus::new(std::slice::from_ref(&shown));
+        assert_eq!(corpus.find(&shown.plans[0], known), Some(name));
+        assert_eq!(corpus.find(&shown.plans[0], new), None, "{name}");
     }
 }

@@ -42,9 +42,10 @@ fn probe(probe: &Probe, comparison: Value) -> (&'static str, Value) {
                 ("message", json!(message)),
             ]),
         ),
-        Probe::Finding { kind, message } => {
-            ("finding", present([("kind", json!(kind)), ("message", json!(message))]))
-        }
+        Probe::Finding { kind, cause, message } => (
+            "finding",
+            present([("kind", json!(kind)), ("cause", json!(cause)), ("message", json!(message))]),
+        ),
         Probe::Log { pattern } => ("log", present([("matches", json!(pattern))])),
         Probe::Prometheus { name, labels } => {
             ("prometheus", present([("name", json!(name)), ("labels", json!(labels))]))

@@ -152,7 +152,9 @@ fn a_protection_counts_once_karpenter_can_have_seen_it() {
     check(&run(eager(), ANNOTATED, 10, "Drifted"), &[]);
     check(&run(eager(), PLAIN, 60, "Underutilized"), &[]);
     let when_empty = || json!({"consolidateAfter": "0s", "consolidationPolicy": "WhenEmpty"});
-    check(&run(when_empty(), PLAIN, 60, "Empty"), &["protection-ignored/when-empty"]);
+    check(&run(when_empty(), PLAIN, 60, "Underutilized"), &["protection-ignored/when-empty"]);
+    check(&run(when_empty(), PLAIN, 60, "Empty"), &["protection-ignored/taken-for-empty"]);
+    check(&run(eager(), ANNOTATED, 60, "Empty"), &["protection-ignored/taken-for-empty"]);
     check(&run(when_empty(), PLAIN, 60, "Drifted"), &[]);
     let patient = || json!({"consolidateAfter": "5m"});
     check(&run(patient(), PLAIN, 60, "Underutilized"), &["protection-ignored/consolidate-after"]);

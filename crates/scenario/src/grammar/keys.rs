@@ -132,6 +132,7 @@ const A_FINDING: Shape = OneOf(churnlab_plan::FindingKind::names);
 #[rustfmt::skip]
 pub(crate) static FINDING: Record = Record::new("finding", &[&[
     Key("kind", A_FINDING, "The finding's kind."),
+    Key("cause", Text, "The way in which it breaks a promise."),
     Key("message", Text, "A regular expression."),
 ], COUNTED]);
 

@@ -3,8 +3,8 @@
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Entry, Node, require};
 use churnlab_plan::{
-    AWS_CALLS, Condition, Feature, FieldTest, FindingKind, METRICS, Metric, Op, Operand, Probe,
-    Subject, Unit, path_segments,
+    AWS_CALLS, Cause, Condition, Feature, FieldTest, FindingKind, METRICS, Metric, Op, Operand,
+    Probe, Subject, Unit, path_segments,
 };
 
 use super::countable;
@@ -215,7 +215,18 @@ fn finding(item: &Node) -> Result<Probe> {
             .suggest(name, FindingKind::names())
     };
     let kind = FindingKind::named(name).ok_or_else(unknown)?;
-    Ok(Probe::Finding { kind, message: item.read("message", pattern)? })
+    let cause = item.read("cause", |node| cause(node, kind))?;
+    Ok(Probe::Finding { kind, cause, message: item.read("message", pattern)? })
+}
+
+/// A cause that the kind lacks is refused, since a count of zero could never fail with it.
+fn cause(node: &Node, kind: FindingKind) -> Result<Cause> {
+    let name = node.str()?;
+    Cause::of(kind).find(|cause| cause.name() == name).ok_or_else(|| {
+        node.at
+            .error(format!("a finding `{kind}` never has the cause `{name}`"))
+            .suggest(name, Cause::of(kind).map(Cause::name))
+    })
 }
 
 fn log(item: &Node) -> Result<Probe> {

@@ -62,6 +62,8 @@ fn what_nothing_makes_is_refused_with_a_suggestion() {
         ("objects: {of: Pod, labels: {ap: web}}", "did you mean `app`?"),
         ("objects: {of: Node, labels: {karpenter.sh/nodepol: main}}", "`karpenter.sh/nodepool`?"),
         ("objects: {of: Node, labels: {karpenter.sh/nodepool: mian}}", "`NodePool/main`?"),
+        ("finding: {kind: instance-leaked, cause: claim-gon}", "did you mean `claim-gone`?"),
+        ("finding: {kind: drift-stuck, cause: nodes, count: 0}", "never has the cause `nodes`"),
         ("prometheus: {name: up, labels: {nodepool: mian}, value: 0}", "`NodePool/main`?"),
     ] {
         let said = refusal(condition).unwrap_or_default();

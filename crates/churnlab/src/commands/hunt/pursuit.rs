@@ -35,9 +35,8 @@ impl Hunter<'_> {
         cause: &str,
     ) -> anyhow::Result<bool> {
         let (kind, plan) = (finding.kind, &case.plans[0]);
-        let known = |plan, finding: &Finding| {
-            self.corpus.find(plan, |probe| finding.matches(probe)).map(str::to_owned)
-        };
+        let known =
+            |plan, finding: &Finding| self.corpus.find(plan, finding.cause?).map(str::to_owned);
         let (at_hand, seems_known) = (ingredients(plan), known(plan, finding));
         let is_alike = |it: &&mut Violation| {
             it.kind == kind
