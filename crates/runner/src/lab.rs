@@ -1,7 +1,7 @@
 //! The parts of a running lab. Each job that uses them adds its methods in a module of its own.
 
 use std::cell::{Cell, RefCell};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use churnlab_clock::Clock;
 use churnlab_cloud::Cloud;
@@ -12,7 +12,7 @@ use churnlab_toolchain::Karpenter;
 use crate::api::Api;
 use crate::karpenter_log::LogCounts;
 use crate::log::Log;
-use crate::recorder::Recorder;
+use crate::recorder::{Recorder, Seen};
 use crate::{Error, RunSpec, error_chain, needs};
 
 /// Everything that a step can act on.
@@ -68,5 +68,20 @@ impl Lab<'_> {
         })
         .await
         .map_err(|error| self.blame_timeout(error))
+    }
+
+    /// Lets something in the cluster finish. The run goes on after `longest`, whether or not it has.
+    pub(crate) async fn wait_while(
+        &self,
+        is_busy: impl Fn(&Seen) -> bool,
+        longest: Duration,
+        poll: Duration,
+    ) -> Result<(), Error> {
+        let deadline = self.clock.now() + longest;
+        self.recorder.catch_up().await?;
+        while is_busy(&self.recorder.seen()) && self.clock.now() < deadline {
+            self.clock.sleep(poll).await;
+        }
+        Ok(())
     }
 }

@@ -65,11 +65,7 @@ impl Lab<'_> {
     ) -> Result<SavedState, Error> {
         // A Karpenter that is killed within a launch makes that launch again, which would be taken for a leak.
         let is_launching = |seen: &Seen| seen.claims.values().any(|claim| claim.instance.is_none());
-        let deadline = self.clock.now() + LONGEST_LAUNCH;
-        self.recorder.catch_up().await?;
-        while is_launching(&self.recorder.seen()) && self.clock.now() < deadline {
-            self.clock.sleep(POLL).await;
-        }
+        self.wait_while(is_launching, LONGEST_LAUNCH, POLL).await?;
         self.check_fleet()?;
         self.cluster.stop_controllers();
         self.cloud.halt();

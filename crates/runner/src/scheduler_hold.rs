@@ -49,11 +49,7 @@ impl Lab<'_> {
         let is_busy = |seen: &Seen| {
             seen.pods.values().any(|pod| pod.node.is_none() && pod.unschedulable.is_none())
         };
-        let deadline = self.clock.now() + LONGEST_JUDGING;
-        self.recorder.catch_up().await?;
-        while is_busy(&self.recorder.seen()) && self.clock.now() < deadline {
-            self.clock.sleep(POLL).await;
-        }
+        self.wait_while(is_busy, LONGEST_JUDGING, POLL).await?;
         if self.cluster.stop_scheduler(&self.spec.tools.control_plane) {
             return Ok(SchedulerHold::Stopped);
         }

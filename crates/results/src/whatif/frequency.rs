@@ -44,6 +44,11 @@ impl<'a> Frequencies<'a> {
         Self { sides, beyond: sides.change.iter().map(|own| beyond_each(&own.effects)).collect() }
     }
 
+    /// Gives what each run of the change has beyond each run of today's.
+    pub(super) fn beyond_some(&self) -> impl Iterator<Item = &Effects> {
+        self.beyond.iter().flatten()
+    }
+
     /// Splits a harm by how its workloads stand. Of a part that is not clear, the detail says how often it showed.
     pub(super) fn split(&self, harm: &Harm) -> Vec<(Standing, Harm)> {
         let judged = keys(harm).map(|key| (self.standing(harm, key), key)).collect_vec();

@@ -43,11 +43,7 @@ pub(crate) fn judge(gate: &Gate, variants: &mut Vec<VariantSummary>, decides: bo
                     .harms
                     .iter()
                     .filter(|harm| matches!(harm.kind, HarmKind::Unhostable | HarmKind::Cost));
-                Effects::union([Effects {
-                    harms: of_all.cloned().chain(own).collect(),
-                    ..Effects::default()
-                }])
-                .harms
+                merged(of_all.cloned().chain(own))
             };
             let limit = gate.cost_limit_of(&variant.name);
             decide(variant, |run| checks(limit, &answer, &run.map(of_run).unwrap_or_default()));
@@ -91,10 +87,9 @@ fn answer(
         differences: sides.differences(),
         ..Answer::default()
     };
-    let pairs = sides.change.iter().cartesian_product(&usual);
-    let beyond_some = pairs.map(|(own, usual)| own.effects.beyond(&[usual]));
-    let (frequencies, suspects) =
-        (Frequencies::of(&sides), Effects::union([beyond_all].into_iter().chain(beyond_some)));
+    let frequencies = Frequencies::of(&sides);
+    let suspects =
+        Effects::union([beyond_all].into_iter().chain(frequencies.beyond_some().cloned()));
     let mut judged = unhostable(gate, &variant.name)
         .into_iter()
         .map(|harm| (Standing::Clear, harm))
@@ -110,8 +105,7 @@ fn answer(
             .iter()
             .filter(|(standing, _)| is_wanted(*standing))
             .map(|(_, harm)| harm.clone());
-        let once = Effects::union([Effects { harms: harms.collect(), ..Effects::default() }]);
-        waivers.sort_harms(&once.harms)
+        waivers.sort_harms(&merged(harms))
     };
     (answer.harms, answer.waived.harms) = of_standing(&|standing| standing == Standing::Clear);
     let (rare, waived) = of_standing(&|standing| standing == Standing::Rare);
@@ -138,6 +132,11 @@ fn answer(
             false => is_harm_in_doubt || has_cost(&answer.undecided),
         };
     answer
+}
+
+/// Joins the harms that several runs show alike.
+fn merged(harms: impl Iterator<Item = Harm>) -> Vec<Harm> {
+    Effects::union([Effects { harms: harms.collect(), ..Effects::default() }]).harms
 }
 
 fn cannot_tell(harm: &Harm) -> Vec<Doubt> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::made_up_cluster;
-use super::workbench::Workbench;
+use super::workbench::{Workbench, items, runs};
 
 const IDLE_CHANGES: usize = 14;
 const DEARER_CHANGES: usize = 7;
@@ -130,12 +130,4 @@ impl Cluster {
         });
         json!({"apiVersion": "v1", "kind": "List", "items": [pool, workload]})
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn runs(summary: &Value) -> impl Iterator<Item = &Value> {
-    items(&summary["variants"]).flat_map(|variant| items(&variant["runs"]))
 }

@@ -4,7 +4,7 @@ use anyhow::Context;
 use serde_json::Value;
 
 use super::made_up_cluster;
-use super::workbench::Workbench;
+use super::workbench::{Workbench, runs};
 
 /// The speed was tuned on the cluster of this seed, so the row of widths takes another.
 const TUNED: u64 = 1;
@@ -35,16 +35,10 @@ pub(super) fn whatif(nodes: usize) -> anyhow::Result<String> {
     bench.write("slower.json", &made_up_cluster::pool("1m"))?;
     let timed = bench.run_clusters(&["whatif", "cluster", "slower.json"])?;
     let summary = timed.json()?;
-    let runs = summary["variants"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .flat_map(|variant| variant["runs"].as_array())
-        .flatten();
     Ok(format!(
         "`whatif` with one change on {nodes} nodes takes {:.0} s and {} runs, and its outcome is {}. {}",
         timed.seconds,
-        runs.count(),
+        runs(&summary).count(),
         summary["whatif"]["answers"][0]["outcome"],
         timed.usage
     ))

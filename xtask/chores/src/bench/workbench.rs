@@ -87,3 +87,12 @@ impl Workbench {
         self.run_clusters(&["scenario", "run", "cluster/shortened.yaml", "--variant", "baseline"])
     }
 }
+
+pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Lists the runs of every variant of a summary.
+pub(super) fn runs(summary: &Value) -> impl Iterator<Item = &Value> {
+    items(&summary["variants"]).flat_map(|variant| items(&variant["runs"]))
+}
