@@ -14,18 +14,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 use status::Status;
 
 fn main() -> ExitCode {
-    let filter =
-        EnvFilter::try_from_env("CHURNLAB_LOG").unwrap_or_else(|_| EnvFilter::new("churnlab=warn"));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
+    let asked = std::env::var("CHURNLAB_LOG").ok().and_then(|filter| filter.parse().ok());
+    let filter = asked.unwrap_or_else(|| Targets::new().with_target("churnlab", LevelFilter::WARN));
+    let lines = tracing_subscriber::fmt::layer()
         .with_ansi(console::colors_enabled_stderr())
-        .with_writer(std::io::stderr)
-        .init();
+        .with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(lines).with(filter).init();
     // git would take the usual statuses of a usage error and a panic for the symptom, and blame a commit.
     let is_git_bisect = std::env::args_os().any(|arg| arg == "--git-bisect");
     let broken = if is_git_bisect { Status::BisectAbort } else { Status::LabFailed };

@@ -16,6 +16,6 @@ pub use quantity::{
     amount, is_millibytes, resources_from_api,
 };
 pub use requests::{lasting_containers, pod_requests, with_pod_slot};
-pub use schedule::Schedule;
+pub use schedule::{Rhythm, Schedule};
 pub use scheduling::{HostPort, PortRule, expression_holds, label_terms, matches_terms, tolerates};
 pub use volume::{ABSENT_DRIVER, absent_disk};

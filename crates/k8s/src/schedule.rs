@@ -15,6 +15,15 @@ const FIRINGS: usize = 120;
 
 pub struct Schedule(Cron);
 
+/// The pattern of a schedule's firings.
+#[derive(Debug, Clone, Copy)]
+pub struct Rhythm {
+    /// The shortest time, up to a day, of which every stretch has the same firings.
+    pub cycle: Option<Duration>,
+    /// The longest wait for a firing.
+    pub longest_gap: Duration,
+}
+
 impl FromStr for Schedule {
     type Err = croner::errors::CronError;
 
@@ -31,26 +40,19 @@ impl Schedule {
         self.0.find_next_occurrence(date, false).ok()
     }
 
-    fn firings(&self, unix_seconds: i64) -> impl Iterator<Item = NaiveDateTime> {
+    /// Goes by the firings after this moment. Returns None if the schedule never comes round.
+    pub fn rhythm(&self, unix_seconds: i64) -> Option<Rhythm> {
         let start = DateTime::from_timestamp(unix_seconds, 0).map(|start| start.naive_utc());
-        std::iter::successors(start, |last| self.next_after(last)).take(FIRINGS)
-    }
-
-    /// The shortest time, up to a day, of which every stretch after this moment has the same firings.
-    pub fn cycle(&self, unix_seconds: i64) -> Option<Duration> {
-        let firings: Vec<_> = self.firings(unix_seconds).skip(1).collect();
+        let moments: Vec<_> =
+            std::iter::successors(start, |last| self.next_after(last)).take(FIRINGS).collect();
+        let longest_gap = moments.windows(2).map(|pair| pair[1] - pair[0]).max()?.to_std().ok()?;
         let repeats = |minutes: &u64| {
             let shift = TimeDelta::minutes(*minutes as i64);
-            firings.iter().all(|at| self.0.is_time_matching(&(*at + shift)).unwrap_or(false))
+            moments[1..].iter().all(|at| self.0.is_time_matching(&(*at + shift)).unwrap_or(false))
         };
-        let comes_round = self.longest_gap(unix_seconds)? <= Duration::from_hours(24);
-        CYCLES.into_iter().find(repeats).filter(|_| comes_round).map(Duration::from_mins)
-    }
-
-    /// The longest wait for a firing after this moment. None if it never comes round.
-    pub fn longest_gap(&self, unix_seconds: i64) -> Option<Duration> {
-        let firings: Vec<_> = self.firings(unix_seconds).collect();
-        firings.windows(2).map(|pair| pair[1] - pair[0]).max()?.to_std().ok()
+        let cycle =
+            CYCLES.into_iter().find(repeats).filter(|_| longest_gap <= Duration::from_hours(24));
+        Some(Rhythm { cycle: cycle.map(Duration::from_mins), longest_gap })
     }
 }
 
@@ -75,7 +77,9 @@ mod tests {
             ("0 0 30 2 *", None, None),
         ] {
             let schedule: Schedule = text.parse().unwrap();
-            let found = [schedule.cycle(WEDNESDAY_NOON), schedule.longest_gap(WEDNESDAY_NOON)];
+            let rhythm = schedule.rhythm(WEDNESDAY_NOON);
+            let found =
+                [rhythm.and_then(|rhythm| rhythm.cycle), rhythm.map(|rhythm| rhythm.longest_gap)];
             assert_eq!(
                 found,
                 [cycle, gap].map(|minutes| minutes.map(Duration::from_mins)),

@@ -6,7 +6,7 @@ use crate::FindingKind;
 
 macro_rules! causes {
     ($($kind:ident { $($variant:ident),+ })+) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case")]
         pub enum Cause {

@@ -234,6 +234,11 @@ impl VariantSummary {
         self.runs.iter().filter_map(|run| run.impact.as_ref())
     }
 
+    /// Whether no node came or went by itself in any run of `whatif`, and no pod was evicted.
+    pub fn is_still(&self) -> bool {
+        self.impacts().all(|impact| impact.is_still)
+    }
+
     pub fn valid_runs(&self) -> impl Iterator<Item = &RunSummary> {
         self.runs.iter().filter(|run| run.valid)
     }

@@ -71,8 +71,6 @@ impl Rule for ProtectionIgnored {
             .decisions
             .iter()
             .filter_map(|decision| Some((decision, protection(snapshot, decision)?)));
-        // The first of each way speaks for the others.
-        let overruled = overruled.unique_by(|(_, protection)| std::mem::discriminant(protection));
         let broken = overruled.map(|(decision, protection)| Disrupted {
             claim: decision.claim.state.name.clone(),
             reason: decision.reason,
@@ -80,7 +78,9 @@ impl Rule for ProtectionIgnored {
             protection,
         });
         let evicted = inquiry.history.pods.values().find_map(|pod| wrongly_evicted(snapshot, pod));
-        broken.map(Self::Disrupted).chain(evicted.map(Self::Evicted)).collect()
+        let all = broken.map(Self::Disrupted).chain(evicted.map(Self::Evicted));
+        // The first with each cause speaks for the others.
+        all.unique_by(Self::cause).collect()
     }
 
     fn objects(&self) -> Vec<String> {

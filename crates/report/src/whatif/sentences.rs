@@ -151,7 +151,7 @@ fn measured(variant: &VariantSummary) -> String {
 fn restarts(answer: &Answer, own: &VariantSummary, today: &VariantSummary) -> Option<String> {
     let mut longest = BTreeMap::new();
     let clear = parts(answer, Figure::Downtime);
-    let is_still = today.impacts().all(|impact| impact.is_still);
+    let is_still = today.is_still();
     for (workload, seconds) in own.impacts().flat_map(|impact| &impact.restarts) {
         let is_new = !today.impacts().any(|impact| impact.restarts.contains_key(workload));
         if is_new && (is_still || clear.iter().any(|(name, _)| name == workload)) {
@@ -194,7 +194,7 @@ fn rollout(answer: &Answer, basis: &Basis, today: &VariantSummary) -> String {
     }
     let [_, usual_removals, usual_evictions] =
         totals.map(|total| total.map_or(0, |total| total.today.round() as usize));
-    let besides = match today.impacts().all(|impact| impact.is_still) {
+    let besides = match today.is_still() {
         true => String::new(),
         false => format!(
             " Meanwhile today removes {} and evicts {}.",

@@ -14,6 +14,8 @@ use crate::stats::{Shift, Spread, median};
 pub(super) struct Sides<'a> {
     pub(super) today: Vec<&'a Impact>,
     pub(super) change: Vec<&'a Impact>,
+    /// Then whatever happens after the change is the change's doing.
+    pub(super) is_today_still: bool,
     /// The change leaves every Job and CronJob as it is.
     has_same_jobs: bool,
 }
@@ -24,12 +26,12 @@ impl<'a> Sides<'a> {
         change: &'a VariantSummary,
         has_same_jobs: bool,
     ) -> Self {
-        Self { today: today.impacts().collect(), change: change.impacts().collect(), has_same_jobs }
-    }
-
-    /// Then whatever happens after the change is the change's doing.
-    pub(super) fn is_today_still(&self) -> bool {
-        self.today.iter().all(|impact| impact.is_still)
+        Self {
+            today: today.impacts().collect(),
+            change: change.impacts().collect(),
+            is_today_still: today.is_still(),
+            has_same_jobs,
+        }
     }
 
     fn medians(&self, of: impl Fn(&Impact) -> f64) -> [f64; 2] {
@@ -86,13 +88,13 @@ impl<'a> Sides<'a> {
         };
         let [today, change] = self.medians(|impact| impact.chance(figure, part).max(least(impact)));
         match figure {
-            Figure::Downtime | Figure::Wait if self.is_today_still() => 0.0,
+            Figure::Downtime | Figure::Wait if self.is_today_still => 0.0,
             // A longest time is a single draw, and says nothing of its own spread.
             Figure::Downtime | Figure::Wait => {
                 let [today, change] = self.medians(|impact| impact.value(figure, part));
                 today.min(change).max(NOTABLE_SECONDS as f64)
             }
-            Figure::RolloutSeconds if self.is_today_still() => 0.0,
+            Figure::RolloutSeconds if self.is_today_still => 0.0,
             Figure::CostPerHour
             | Figure::CostPerMonth
             | Figure::RolloutCost
@@ -105,7 +107,7 @@ impl<'a> Sides<'a> {
             | Figure::MemoryUtilization
             | Figure::Flavors
             | Figure::CapacityTypes => {
-                today.hypot(if self.is_today_still() { today } else { change })
+                today.hypot(if self.is_today_still { today } else { change })
             }
         }
     }

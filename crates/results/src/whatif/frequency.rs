@@ -27,7 +27,7 @@ pub(super) enum Standing {
 }
 
 pub(super) struct Frequencies<'a> {
-    sides: &'a Sides<'a>,
+    pub(super) sides: &'a Sides<'a>,
     /// For each run of the change, its harms beyond each run of today's.
     beyond: Vec<Vec<Effects>>,
 }
@@ -47,6 +47,14 @@ impl<'a> Frequencies<'a> {
     /// Gives what each run of the change has beyond each run of today's.
     pub(super) fn beyond_some(&self) -> impl Iterator<Item = &Effects> {
         self.beyond.iter().flatten()
+    }
+
+    /// Gives for each run of the change the harms that it has beyond some run of today's.
+    pub(super) fn harms_by_run(&self) -> Vec<Vec<Harm>> {
+        let of_run = |against: &Vec<Effects>| {
+            against.iter().flat_map(|effects| effects.harms.clone()).collect()
+        };
+        self.beyond.iter().map(of_run).collect()
     }
 
     /// Splits a harm by how its workloads stand. Of a part that is not clear, the detail says how often it showed.
@@ -133,7 +141,7 @@ impl<'a> Frequencies<'a> {
 
     fn can_be_chance(&self, harm: &Harm, has_today_its_kind: bool) -> bool {
         let Sides { today, change, .. } = self.sides;
-        !self.sides.is_today_still()
+        !self.sides.is_today_still
             && match harm.kind {
                 HarmKind::Outage | HarmKind::Loop | HarmKind::FailedJobs | HarmKind::FailedPods => {
                     true

@@ -9,8 +9,8 @@ use super::differences::Sides;
 use super::frequency::{Frequencies, Standing};
 use super::waiving::Waivers;
 use crate::effects::{Effects, Harm, HarmKind};
-use crate::impact::{Answer, Difference, Figure, Impact};
-use crate::{CostLimit, Gate, Outcome, VariantSummary, Verdict, Whatif};
+use crate::impact::{Answer, Difference, Figure};
+use crate::{CostLimit, Gate, Outcome, RunSummary, VariantSummary, Verdict, Whatif};
 
 const NO_HARM: &str = "no harm that today does not have";
 const ALL_TESTED: &str = "a change that the lab can try whole";
@@ -29,24 +29,27 @@ pub(crate) fn judge(gate: &Gate, variants: &mut Vec<VariantSummary>, decides: bo
             let checks =
                 waivers.sort_doubts(doubts).0.iter().map(doubt_check).chain([alone]).collect_vec();
             if decides {
-                decide(variant, |_| checks.clone());
+                decide(variant, std::iter::repeat(checks));
             }
             continue;
         };
-        let answer = answer(gate, [today, variant], doubts, &mut waivers);
+        let sides = Sides::of(today, variant, !gate.changed_jobs.contains(&variant.name));
+        let frequencies = Frequencies::of(&sides);
+        let answer = answer(gate, [today, variant], &frequencies, doubts, &mut waivers);
         if decides {
-            let of_run = |impact: &Impact| {
-                let own = today
-                    .impacts()
-                    .flat_map(|usual| impact.effects.beyond(&[&usual.effects]).harms);
-                let of_all = answer
-                    .harms
-                    .iter()
-                    .filter(|harm| matches!(harm.kind, HarmKind::Unhostable | HarmKind::Cost));
-                merged(of_all.cloned().chain(own))
-            };
+            let of_all = answer
+                .harms
+                .iter()
+                .filter(|harm| matches!(harm.kind, HarmKind::Unhostable | HarmKind::Cost));
             let limit = gate.cost_limit_of(&variant.name);
-            decide(variant, |run| checks(limit, &answer, &run.map(of_run).unwrap_or_default()));
+            let mut by_run = frequencies.harms_by_run().into_iter();
+            let of_run = |run: &RunSummary| {
+                let own = run.impact.as_ref().and_then(|_| by_run.next());
+                let harms = own.map(|own| merged(of_all.clone().cloned().chain(own)));
+                checks(limit, &answer, &harms.unwrap_or_default())
+            };
+            let checks = variant.valid_runs().map(of_run).collect_vec();
+            decide(variant, checks);
         }
         answers.push(answer);
     }
@@ -74,10 +77,11 @@ pub(crate) fn judge(gate: &Gate, variants: &mut Vec<VariantSummary>, decides: bo
 fn answer(
     gate: &Gate,
     [today, variant]: [&VariantSummary; 2],
+    frequencies: &Frequencies<'_>,
     doubts: &[Doubt],
     waivers: &mut Waivers,
 ) -> Answer {
-    let sides = Sides::of(today, variant, !gate.changed_jobs.contains(&variant.name));
+    let sides = frequencies.sides;
     let usual = sides.today.iter().map(|impact| &impact.effects).collect_vec();
     let beyond_all = Effects::union(sides.change.iter().map(|own| own.effects.beyond(&usual)));
     let mut answer = Answer {
@@ -87,7 +91,6 @@ fn answer(
         differences: sides.differences(),
         ..Answer::default()
     };
-    let frequencies = Frequencies::of(&sides);
     let suspects =
         Effects::union([beyond_all].into_iter().chain(frequencies.beyond_some().cloned()));
     let mut judged = unhostable(gate, &variant.name)
@@ -96,10 +99,21 @@ fn answer(
         .collect_vec();
     judged.extend(suspects.harms.iter().flat_map(|harm| frequencies.split(harm)));
     let cost = gate.cost_limit_of(&variant.name).zip(answer.total(Figure::CostPerHour));
-    let cost = cost.and_then(|(limit, cost)| judge_cost(limit, cost, &sides, variant));
+    let cost = cost.and_then(|(limit, cost)| judge_cost(limit, cost, sides, variant));
     let is_cost_in_doubt = cost.as_ref().is_some_and(|(_, in_doubt)| *in_doubt);
     judged.extend(cost.map(|(judged, _)| judged));
+    conclude(&mut answer, &judged, is_cost_in_doubt, doubts, waivers);
+    answer
+}
 
+/// Sorts the harms into those that stop the change and those that are open, and says whether more runs could tell.
+fn conclude(
+    answer: &mut Answer,
+    judged: &[(Standing, Harm)],
+    is_cost_in_doubt: bool,
+    doubts: &[Doubt],
+    waivers: &mut Waivers,
+) {
     let mut of_standing = |is_wanted: &dyn Fn(Standing) -> bool| {
         let harms = judged
             .iter()
@@ -131,7 +145,6 @@ fn answer(
             true => is_cost_in_doubt,
             false => is_harm_in_doubt || has_cost(&answer.undecided),
         };
-    answer
 }
 
 /// Joins the harms that several runs show alike.
@@ -153,9 +166,10 @@ fn cannot_tell(harm: &Harm) -> Vec<Doubt> {
     named.chain(harm.workloads.is_empty().then(|| doubt("the cluster"))).collect()
 }
 
-fn decide(variant: &mut VariantSummary, checks: impl Fn(Option<&Impact>) -> Vec<Outcome>) {
-    for run in variant.runs.iter_mut().filter(|run| run.valid) {
-        run.checks.extend(checks(run.impact.as_ref()));
+/// Gives each valid run its checks in turn.
+fn decide(variant: &mut VariantSummary, checks: impl IntoIterator<Item = Vec<Outcome>>) {
+    for (run, checks) in variant.runs.iter_mut().filter(|run| run.valid).zip(checks) {
+        run.checks.extend(checks);
         if run.checks.iter().any(|check| check.held == Some(false)) {
             run.verdict = Verdict::Failed;
         }

@@ -34,13 +34,13 @@ impl CronJob {
             .iter()
             .filter(|manifest| manifest.kind() == "CronJob" && pods_at_once(&manifest.object) > 0);
         let read = |manifest: &Manifest| {
-            let schedule = manifest.object["spec"]["schedule"]
+            let rhythm = manifest.object["spec"]["schedule"]
                 .as_str()
-                .and_then(|text| text.parse::<Schedule>().ok());
+                .and_then(|text| text.parse::<Schedule>().ok()?.rhythm(start));
             Self {
                 manifest: manifest.clone(),
-                cycle: schedule.as_ref().and_then(|schedule| schedule.cycle(start)),
-                longest_gap: schedule.and_then(|schedule| schedule.longest_gap(start)),
+                cycle: rhythm.and_then(|rhythm| rhythm.cycle),
+                longest_gap: rhythm.map(|rhythm| rhythm.longest_gap),
             }
         };
         active.map(read).collect()
