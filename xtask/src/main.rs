@@ -6,10 +6,11 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 use std::{env, io};
 
-const CHORES: [(&str, &str); 8] = [
+const CHORES: [(&str, &str); 9] = [
     ("bench", "Measure speed and memory"),
     ("fidelity", "Compare the fast clock with real time"),
     ("planted", "Measure the hunter on bugs that are put into Karpenter"),
+    ("cures", "Measure how often `cure` names a true cause"),
     ("nightly", "Do what the nightly workflow does"),
     ("dist", "Write an archive of churnlab and its tools"),
     ("corpus", "Write docs/corpus.md from stored results"),

@@ -8,6 +8,7 @@ use churnlab_plan::whatif::TODAY;
 use churnlab_plan::{Plan, Scenario};
 use churnlab_results::{Gate, Summary, VariantSummary, Verdict};
 use churnlab_text::listed;
+use churnlab_toolchain::Karpenter;
 use itertools::Itertools;
 
 use crate::output::{self, Format};
@@ -107,11 +108,19 @@ impl Trials {
     /// Runs the plans as the variants of one scenario, `round-N`. Returns None if that was interrupted.
     ///
     /// A search that is resumed asks for its rounds again, and gets the stored answer to each that is as it was.
-    pub(crate) fn round(&mut self, mut plans: Vec<Plan>) -> anyhow::Result<Option<Summary>> {
+    pub(crate) fn round(&mut self, plans: Vec<Plan>) -> anyhow::Result<Option<Summary>> {
         self.rounds += 1;
-        let name = format!("round-{}", self.rounds);
+        self.round_named(&format!("round-{}", self.rounds), plans)
+    }
+
+    /// As [`Trials::round`], for runs that the user is meant to look at.
+    pub(crate) fn round_named(
+        &mut self,
+        name: &str,
+        mut plans: Vec<Plan>,
+    ) -> anyhow::Result<Option<Summary>> {
         for plan in &mut plans {
-            plan.identity.name.clone_from(&name);
+            name.clone_into(&mut plan.identity.name);
             plan.criteria.expect.clear();
         }
         let identity = plans.first().map(|plan| plan.identity.clone()).unwrap_or_default();
@@ -158,6 +167,11 @@ impl Trials {
             })
         });
         (shrunk, outcome)
+    }
+
+    /// Gets the Karpenter that the plan would run, and builds it if need be.
+    pub(crate) fn karpenter(&self, plan: &Plan) -> anyhow::Result<Karpenter> {
+        self.session.karpenter(plan, self.settings.karpenter.last().map(String::as_str))
     }
 
     pub(crate) fn folder(&self) -> &Path {

@@ -13,7 +13,7 @@ use churnlab_scenario::load_from;
 use regex::Regex;
 use serde_json::Value;
 
-const PURE: [&str; 14] = [
+const PURE: [&str; 15] = [
     "churnlab-text",
     "churnlab-k8s",
     "churnlab-documents",
@@ -27,6 +27,7 @@ const PURE: [&str; 14] = [
     "churnlab-results",
     "churnlab-explain",
     "churnlab-explore",
+    "churnlab-cure",
     "churnlab-import",
 ];
 const ABOVE: [&str; 9] = [

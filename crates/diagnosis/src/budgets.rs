@@ -21,13 +21,17 @@ impl DisruptionReason {
         self.into()
     }
 
-    fn in_a_budget(self) -> &'static str {
+    pub fn in_a_budget(self) -> &'static str {
         match self {
             Self::Empty => "Empty",
             Self::Underutilized => "Underutilized",
             Self::Drifted => "Drifted",
         }
     }
+}
+
+pub(crate) fn is_for(budget: &Budget, reason: DisruptionReason) -> bool {
+    budget.reasons.is_empty() || budget.reasons.iter().any(|named| named == reason.in_a_budget())
 }
 
 /// Finds the budget that let the fewest of so many nodes go at some moment of the span, and says how many that is.
@@ -44,9 +48,7 @@ pub(crate) fn strictest_budget<'a>(
         else {
             return Some((0, budget));
         };
-        let is_for_the_reason = budget.reasons.is_empty()
-            || budget.reasons.iter().any(|named| named == reason.in_a_budget());
-        let applies = is_for_the_reason
+        let applies = is_for(budget, reason)
             && schedule.is_none_or(|schedule| {
                 is_in_force(history, budget, &schedule, &span) == Some(true)
             });

@@ -19,16 +19,17 @@ pub(crate) struct Decision<'a> {
 
 /// Lists the decisions in the order in which they were made, without those that Karpenter took back.
 pub(crate) fn decisions(history: &RunHistory) -> Vec<Decision<'_>> {
-    let decisions = history.claims.values().filter_map(|claim| {
-        let (at, reason) = claim.disrupted.as_ref()?;
-        Some(Decision { claim, at: *at, reason: reason.parse().ok()? })
-    });
-    let mut decisions: Vec<_> = decisions.collect();
+    let mut decisions: Vec<_> = history.claims.values().filter_map(Decision::about).collect();
     decisions.sort_by_key(|decision| decision.at);
     decisions
 }
 
-impl Decision<'_> {
+impl<'a> Decision<'a> {
+    pub(crate) fn about(claim: &'a Claim) -> Option<Self> {
+        let (at, reason) = claim.disrupted.as_ref()?;
+        Some(Self { claim, at: *at, reason: reason.parse().ok()? })
+    }
+
     /// Karpenter may or may not have seen what changed within this span.
     pub(crate) fn deliberation(&self) -> RangeInclusive<u64> {
         self.at.saturating_sub(DELIBERATION_MILLIS)..=self.at

@@ -2,6 +2,7 @@
 //!
 //! [`diagnose`] applies the rule of each of the [`findings`] to the history of a run.
 
+mod allowance;
 mod amounts;
 mod blocker;
 mod budgets;
@@ -17,6 +18,7 @@ mod saving;
 mod schedule;
 pub mod snapshot;
 
+pub use allowance::why_allowed;
 pub use amounts::Actual;
 pub use blocker::{Blocker, grace, in_the_way};
 pub use budgets::DisruptionReason;

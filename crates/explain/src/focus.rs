@@ -8,7 +8,9 @@ use crate::explanation::{Speaker, Statement, Testimony};
 use crate::log::{Line, LogFile};
 
 /// Karpenter's reasons for Events on pods and Nodes, by how they begin. All on its own kinds are its.
-const KARPENTERS: [&str; 11] = [
+const KARPENTERS: [&str; 13] = [
+    "InsufficientCapacityError",
+    "FailedConsistencyCheck",
     "Nominated",
     "Disrupt",
     "Unconsolidatable",
@@ -160,12 +162,15 @@ impl Focus<'_> {
             {
                 match reason.as_str() {
                     "DisruptionLaunching" => Some(Question::Launch),
-                    "InsufficientCapacityError" | "NodeClassNotReady" => Some(Question::Flavor),
+                    "InsufficientCapacityError"
+                    | "NodeClassNotReady"
+                    | "FailedConsistencyCheck" => Some(Question::Flavor),
                     "DisruptionBlocked"
                     | "Unconsolidatable"
                     | "ConsolidationRejected"
                     | "FailedDraining"
                     | "NodeNotReady"
+                    | "SpotRebalanceRecommendation"
                     | "NodeRepairBlocked" => Some(Question::Stay),
                     _ => ["DisruptionTerminating", "Spot", "Instance", "Terminat"]
                         .iter()

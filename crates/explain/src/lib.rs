@@ -16,5 +16,5 @@ pub use error::Error;
 pub use explanation::{Answer, Explanation, Quote};
 pub use log::LogFile;
 pub use object::Object;
-pub use production::from_logs;
+pub use production::{Cluster, from_logs};
 pub use stored::{claim_of_run, from_run};

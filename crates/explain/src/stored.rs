@@ -4,7 +4,7 @@ use churnlab_journal::FORMAT;
 use churnlab_plan::Unit;
 use jiff::Timestamp;
 
-use crate::account::{Account, Names, Replay};
+use crate::account::{Account, Names, Replacements, Replay};
 use crate::explanation::Testimony;
 use crate::focus::Focus;
 use crate::log::{Index, LogFile};
@@ -20,9 +20,6 @@ pub fn from_run(
     let objects = replay.objects();
     let all = objects.iter().map(String::as_str);
     let full = object.among(all.clone(), place)?;
-    let Account { names, conclusions } =
-        replay.account(full).ok_or_else(|| object.unknown(all, place))?;
-
     let mut notes = Vec::new();
     if !replay.knows_the_rules() {
         notes.push("This run is from before the lab recorded what pods and pools ask for. Run it again for the causes.".to_owned());
@@ -33,6 +30,9 @@ pub fn from_run(
             notes.push("The run has no log of Karpenter's, so only Events are quoted.".to_owned())
         })
         .ok();
+    let logged = index.as_ref().map(Index::replacements).unwrap_or_default();
+    let Account { names, conclusions } =
+        replay.account(full, &logged).ok_or_else(|| object.unknown(all, place))?;
     let is_one = |pod: &str| {
         let Names::Pods(pods) = &names else { return false };
         pod.split_once('/').is_some_and(|(namespace, name)| {
@@ -73,7 +73,7 @@ pub fn from_run(
 /// From the journal alone, so without Karpenter's log. Unless it is `thorough`, it is the [outline](Replay::outline).
 pub fn claim_of_run(replay: &Replay, claim: &str, thorough: bool) -> Vec<Answer> {
     let account = if thorough {
-        replay.account(&format!("NodeClaim/{claim}"))
+        replay.account(&format!("NodeClaim/{claim}"), &Replacements::new())
     } else {
         replay.outline(claim)
     };

@@ -2,10 +2,11 @@
 
 use std::io::Write;
 
-use churnlab_explain::{Error, Explanation, LogFile, from_logs};
+use churnlab_explain::{Cluster, Error, Explanation, LogFile, from_logs};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use serde_json::json;
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 fn life(number: u32) -> String {
     include_str!("sample.log").replace("@N@", &number.to_string())
@@ -21,7 +22,15 @@ fn explain(logs: &[&[u8]], events: &[u8], object: &str) -> Result<Explanation, E
     let events =
         Vec::from_iter((!events.is_empty()).then(|| ("events".to_owned(), events.to_vec())));
     let object = (!object.is_empty()).then(|| object.parse()).transpose()?;
-    from_logs(&Vec::from_iter(logs.iter().enumerate().map(file)), &events, object.as_ref())
+    let report = json!({"kind": "CronJob", "metadata": {"name": "report", "namespace": "shop"}, "spec": {"schedule": "0 * * * *"}});
+    let mut cluster = Cluster::default();
+    cluster.add("dump", report.to_string().as_bytes())?;
+    from_logs(
+        &Vec::from_iter(logs.iter().enumerate().map(file)),
+        &events,
+        &cluster,
+        object.as_ref(),
+    )
 }
 
 fn told(log: &str, object: &str) -> String {
@@ -116,10 +125,7 @@ fn a_workload_is_known_by_its_pods_names() {
 
 #[test]
 fn the_overview_counts_a_loop() {
-    let log = String::from_iter(
-        (1..=4).map(|number| life(number).replace("T09:", &format!("T0{number}:"))),
-    );
-    let overview = told(&log, "");
+    let overview = told(&four_hours(), "");
     for words in [
         "4 m5.large in NodePool/web",
         "was waiting in 4 passes",
@@ -167,4 +173,183 @@ fn a_file_of_something_else_is_refused_by_name() {
             .to_string()
             .contains("kubectl get events")
     );
+}
+
+fn four_hours() -> String {
+    (1..=4).map(|number| life(number).replace("T09:", &format!("T0{number}:"))).collect()
+}
+
+fn records(log: &str) -> Vec<Value> {
+    log.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn without(record: &Value, keys: &[&str]) -> Value {
+    let fields = record.as_object().unwrap().iter();
+    fields
+        .filter(|(key, _)| !keys.contains(&key.as_str()))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}
+
+#[test]
+fn every_export_gives_the_overview_of_the_plain_log() {
+    let all = records(&four_hours());
+    let each = |form: &dyn Fn(&Value) -> String| all.iter().map(form).join("\n");
+    let list = |form: &dyn Fn(&Value) -> Value| all.iter().map(form).collect::<Value>();
+    let text = |record: &Value, key: &str| record[key].as_str().unwrap().to_owned();
+    let console = |record: &Value| {
+        let head = ["time", "level", "logger", "message"];
+        format!("{}\t{}", head.map(|key| text(record, key)).join("\t"), without(record, &head))
+    };
+    for (how, log) in [
+        ("newest first", all.iter().rev().join("\n")),
+        (
+            "Docker",
+            each(&|record| json!({"log": format!("{record}\n"), "stream": "stdout"}).to_string()),
+        ),
+        (
+            "Fluent Bit",
+            each(&|record| json!({"log": record.to_string(), "log_processed": record}).to_string()),
+        ),
+        (
+            "Insights as CSV",
+            each(&|record| {
+                format!("2026-03-02 09:00:00.000,\"{}\"", record.to_string().replace('"', "\"\""))
+            }),
+        ),
+        (
+            "Insights as JSON",
+            format!("{:#}", list(&|record| json!({"@timestamp": "x", "@message": record}))),
+        ),
+        ("Insights on one line", list(&|record| json!({"@message": record})).to_string()),
+        (
+            "filter-log-events",
+            format!(
+                "{:#}",
+                json!({"events": list(&|record| json!({"message": record.to_string()}))})
+            ),
+        ),
+        (
+            "logcli",
+            each(&|record| format!("2026-03-02T09:00:00Z {{pod=\"karpenter-1\"}} {record}")),
+        ),
+        ("logcli without labels", each(&|record| format!("2026-03-02T09:00:00Z {{}} {record}"))),
+        (
+            "logcli as JSON",
+            each(&|record| json!({"labels": {}, "line": record.to_string()}).to_string()),
+        ),
+        ("indented", each(&|record| format!("{record:#}"))),
+        (
+            "pasted",
+            each(&|record| format!("{} {}", text(record, "time"), without(record, &["time"]))),
+        ),
+        ("the console encoding", each(&console)),
+        ("v0.37", each(&|record| without(record, &["reconcileID"]).to_string())),
+    ] {
+        let read =
+            explain(&[log.as_bytes()], b"", "").unwrap_or_else(|error| panic!("{how}: {error}"));
+        assert_eq!(json!(read.answers).to_string(), told(&four_hours(), ""), "{how}");
+    }
+}
+
+#[test]
+fn the_overview_names_the_cron_job_and_no_bystander() {
+    let hour = |number: u32| {
+        let pods = format!(r#""Pods":"shop/db-0, shop/report-2954{number}000-x2k9p","was":"#);
+        let mut all = records(
+            &life(number).replace("T09:", &format!("T0{number}:")).replace(r#""Pods":"#, &pods),
+        );
+        let mut refusal = without(&all[0], &["Pods"]);
+        (refusal["message"], refusal["Pod"]) =
+            (json!("could not schedule pod"), json!("shop/db-0"));
+        all.insert(1, refusal);
+        all.iter().join("\n")
+    };
+    let overview = told(&(1..=4).map(hour).join("\n"), "");
+    for words in [
+        "Pods of CronJob/shop/report were waiting when Karpenter made 4 of its 4 claims",
+        "4 runs of it, on the schedule `0 * * * *`",
+        "from 2026-03-02T03:00:00Z, 1 node came and 1 went",
+    ] {
+        assert!(overview.contains(words), "{overview}");
+    }
+    assert!(
+        !overview.contains("db-0 was waiting") && !overview.contains("StatefulSet"),
+        "{overview}"
+    );
+}
+
+#[test]
+fn a_removal_gets_the_reason_that_the_log_supports() {
+    let claim = json!({"name": "web-1"});
+    let line = |time: &str, message: &str, more: Value| {
+        let mut record = json!({"level": "INFO", "time": format!("2026-03-02T{time}:00Z"), "logger": "controller", "message": message});
+        record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        format!("{record}\n")
+    };
+    let about = |time, message| line(time, message, json!({"NodeClaim": claim}));
+    let nodes = json!([{"NodeClaim": claim}]);
+    let disrupting = |command| {
+        line("09:10", "disrupting node(s)", json!({"command": command, "disrupted-nodes": nodes}))
+    };
+    let failure = line(
+        "09:20",
+        "failed terminating nodes while executing a disruption command",
+        json!({"level": "ERROR", "disrupted-nodes": nodes}),
+    );
+    let joined = line(
+        "09:01",
+        "registered nodeclaim",
+        json!({"NodeClaim": claim, "Node": {"name": "ip-1"}}),
+    );
+    let ended = line(
+        "09:10",
+        "initiating delete from interruption message",
+        json!({"NodeClaim": claim, "messageKind": "instance_terminated"}),
+    );
+    let gone = about("23:00", "deleted nodeclaim");
+    for (lines, words) in [
+        (
+            vec![joined.clone(), disrupting("Underutilized/1"), failure, gone.clone()],
+            "The log gives no reason",
+        ),
+        (vec![joined.clone(), disrupting("Unhealthy/1"), gone.clone()], "went as unhealthy"),
+        (
+            vec![
+                joined.clone(),
+                line(
+                    "09:10",
+                    "disrupting via drift replace, terminating 1 nodes (2 pods) ip-1/m5.large/spot",
+                    json!({}),
+                ),
+                gone.clone(),
+            ],
+            "went as drifted",
+        ),
+        (vec![joined.clone(), ended, gone.clone()], "terminated outside Karpenter"),
+        (
+            vec![
+                joined.clone(),
+                about("09:10", "initiating delete for capacity block expiration"),
+                gone,
+            ],
+            "capacity block",
+        ),
+        (
+            vec![
+                joined,
+                line("09:10", "tainted node", json!({"Node": {"name": "ip-1"}})),
+                line("23:00", "starting", json!({})),
+            ],
+            "stuck in its drain",
+        ),
+        (vec![about("09:16", "deleted nodeclaim")], "allows for registration"),
+    ] {
+        let log = about("09:00", "created nodeclaim")
+            + &about("09:00", "launched nodeclaim")
+            + &lines.concat();
+        let story = told(&log, "web-1");
+        assert!(story.contains(words), "{story}");
+    }
+    assert!(told(&disrupting("Empty/1"), "").contains("1 claim set out to go as empty"));
 }

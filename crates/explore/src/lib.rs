@@ -2,6 +2,7 @@
 
 pub mod ghost;
 pub mod hunt;
+pub mod levers;
 pub mod predict;
 pub mod shrink;
 pub mod sweep;

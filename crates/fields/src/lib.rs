@@ -3,6 +3,7 @@
 mod hooks;
 mod keys;
 mod kinds;
+pub mod options;
 mod parts;
 pub mod secret_variable;
 mod secrets;
@@ -38,6 +39,19 @@ pub struct Field {
     pub decides_fit: bool,
     pub is_secret: bool,
     pub is_assigned: bool,
+    pub freedom: Freedom,
+}
+
+/// How far a lever may change a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Freedom {
+    Any,
+    /// It may take another value, but it must be there.
+    Required,
+    /// It is changed only where a manifest writes it.
+    Written,
+    /// It says what the object is, or how much work it has.
+    Given,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -89,12 +103,17 @@ impl Field {
         };
         let (of, default) = (Type::parse(of)?, None);
         let [decides_fit, is_secret, is_assigned] = [false; 3];
-        let mut field = Self { name, treatment, of, default, decides_fit, is_secret, is_assigned };
+        let freedom = Freedom::Any;
+        let mut field =
+            Self { name, treatment, of, default, decides_fit, is_secret, is_assigned, freedom };
         for note in notes {
             match *note {
                 "fit" => field.decides_fit = true,
                 "secret" => field.is_secret = true,
                 "assigned" => field.is_assigned = true,
+                "required" => field.freedom = Freedom::Required,
+                "written" => field.freedom = Freedom::Written,
+                "given" => field.freedom = Freedom::Given,
                 _ => field.default = Some(serde_json::from_str(note.strip_prefix('=')?).ok()?),
             }
         }

@@ -13,14 +13,14 @@ use semver::Version;
 use serde_json::{Value, json};
 
 use crate::controller::Controller;
-use crate::controller::options::{
-    AWS_GATES, AWS_GATES_SINCE, FEATURE_GATES, GATES, RESERVED_INTERFACES, SCHEDULER_CONFIG,
-    SCHEDULER_CONFIG_SINCE, SETTINGS, VM_OVERHEAD, gates, variable,
-};
 use crate::dump::{Dump, NearestRelease};
 use crate::json::put;
 use crate::notes::Notes;
 use crate::provider::Provider;
+use churnlab_fields::options::{
+    AWS_GATES, AWS_GATES_SINCE, FEATURE_GATES, GATES, RESERVED_INTERFACES, SCHEDULER_CONFIG,
+    SCHEDULER_CONFIG_SINCE, SETTINGS, VM_OVERHEAD, gates, variable,
+};
 
 /// The OVH provider numbers its releases on its own. Its 0.1 is built on this one.
 const OVH_CORE: Version = Version::new(1, 8, 2);

@@ -34,7 +34,6 @@ mod workloads;
 use churnlab_catalog::Catalog;
 
 pub use change::abridged;
-pub use controller::options::is_karpenter_variable;
 pub use dump::{Dump, NearestRelease};
 pub use karpenter::karpenter_of;
 pub use kinds::{KINDS, Kind};

@@ -122,6 +122,10 @@ pub enum Event {
         workload: String,
         message: String,
     },
+    /// At the end of a run, the API server's last refusal of a claim, which only Karpenter's log holds.
+    ClaimRefused {
+        message: String,
+    },
     /// A Job has finished.
     JobEnded(JobEnd),
     Kubernetes(KubernetesEvent),

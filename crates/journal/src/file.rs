@@ -86,6 +86,7 @@ impl Writer {
             | Event::Pod(_)
             | Event::PodGone { .. }
             | Event::NextPodRefused { .. }
+            | Event::ClaimRefused { .. }
             | Event::JobEnded(_)
             | Event::Counted { .. }
             | Event::Spec(_)

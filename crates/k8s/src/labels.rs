@@ -12,6 +12,7 @@ pub const CAPACITY_TYPE: &str = "karpenter.sh/capacity-type";
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const ARCH: &str = "kubernetes.io/arch";
 pub const OS: &str = "kubernetes.io/os";
+pub const REGISTERED: &str = "karpenter.sh/registered";
 pub const INITIALIZED: &str = "karpenter.sh/initialized";
 /// The AWS provider's label for the memory as sold, in MiB.
 pub const AWS_MEMORY: &str = "karpenter.k8s.aws/instance-memory";

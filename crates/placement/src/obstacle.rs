@@ -15,6 +15,10 @@ use crate::resources::size;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Obstacle {
     Static,
+    /// Karpenter ignores a pod with any of these three.
+    RestrictedLabel(String),
+    MatchFields,
+    DeviceClaims,
     /// With what its conditions say.
     NotReady(String),
     /// The pool's own requirements leave nothing.
@@ -80,6 +84,18 @@ impl Display for Obstacle {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Static => write!(f, "it is static, and launches nothing for a pod"),
+            Self::RestrictedLabel(key) => {
+                write!(
+                    f,
+                    "Karpenter ignores the pod, as it selects nodes by the restricted label `{key}`"
+                )
+            }
+            Self::MatchFields => {
+                write!(f, "Karpenter ignores the pod, as its node affinity has `matchFields`")
+            }
+            Self::DeviceClaims => {
+                write!(f, "Karpenter ignores the pod, as it has `resourceClaims`")
+            }
             Self::NotReady(why) => write!(f, "it is not Ready ({why})"),
             Self::NoOffering(mismatch) => write!(f, "the pool requires {mismatch}"),
             Self::TooLittleChoice { rule, values } => write!(

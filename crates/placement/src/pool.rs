@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_catalog::{Flavor, Learning, Offering};
 use churnlab_k8s::karpenter::{PoolSpec, Requirement};
-use churnlab_k8s::labels::{HOSTNAME, POOL, REGION};
+use churnlab_k8s::labels::{CAPACITY_TYPE, HOSTNAME, INITIALIZED, POOL, REGION, REGISTERED};
 use churnlab_k8s::{Quantity, Resources, add_resources, amount, resources_from_api};
 
 use crate::machine::{Machine, Offer};
+use crate::obstacle::Obstacle;
 use crate::overlay::Overlay;
 use crate::resources::{copies, subtract};
 use crate::workload::Workload;
@@ -22,6 +23,7 @@ pub struct Market {
     /// Highest priority first.
     daemons: Vec<Workload>,
     insists_on_choice: bool,
+    ignores_device_claims: bool,
 }
 
 pub struct Pool<'a> {
@@ -39,6 +41,7 @@ pub struct Pool<'a> {
     pub(crate) insists_on_choice: bool,
     /// Labels that the cloud decides. A pool's requirement on any other makes Karpenter set it.
     flavor_keys: BTreeSet<String>,
+    ignores_device_claims: bool,
 }
 
 impl Market {
@@ -56,7 +59,9 @@ impl Market {
         daemons.sort_by_key(|daemon| Reverse(daemon.priority));
         let insists_on_choice =
             settings.get("min-values-policy").is_none_or(|it| it != "BestEffort");
-        Self { flavor_keys, learns, overlays, daemons, insists_on_choice }
+        let ignores_device_claims =
+            settings.get("ignore-dra-requests").is_none_or(|value| value != "false");
+        Self { flavor_keys, learns, overlays, daemons, insists_on_choice, ignores_device_claims }
     }
 }
 
@@ -77,6 +82,7 @@ impl<'a> Pool<'a> {
             rules,
             insists_on_choice: market.insists_on_choice,
             flavor_keys: market.flavor_keys.clone(),
+            ignores_device_claims: market.ignores_device_claims,
         };
         this.allowed = flavors.iter().filter_map(|it| this.machine(it, market)).collect();
         this
@@ -112,6 +118,28 @@ impl<'a> Pool<'a> {
             .iter()
             .flat_map(|it| it.offerings.iter().map(move |offering| (it, offering)));
         offerings.any(|(flavor, offering)| !self.values(key, flavor, offering).is_empty())
+    }
+
+    /// Says why Karpenter launches nothing for the pod, whatever is on offer. This follows `Provisioner.Validate` of v1.15.2.
+    pub fn refusal(&self, workload: &Workload) -> Option<Obstacle> {
+        let terms = workload.required_terms();
+        let expressions = terms.iter().flat_map(|term| term.match_expressions.iter().flatten());
+        let selector = workload.pod.node_selector.iter().flat_map(BTreeMap::keys);
+        let is_restricted = |key: &&String| {
+            let domain = key.split_once('/').map_or("", |(domain, _)| domain);
+            let is_well_known =
+                [POOL, CAPACITY_TYPE].contains(&key.as_str()) || self.flavor_keys.contains(*key);
+            *key == HOSTNAME
+                || !is_well_known && (domain == "karpenter.sh" || domain.ends_with(".karpenter.sh"))
+        };
+        let has_claims = workload.pod.resource_claims.iter().flatten().next().is_some();
+        if let Some(key) = selector.chain(expressions.map(|rule| &rule.key)).find(is_restricted) {
+            Some(Obstacle::RestrictedLabel(key.clone()))
+        } else if terms.iter().any(|term| term.match_fields.is_some()) {
+            Some(Obstacle::MatchFields)
+        } else {
+            (has_claims && self.ignores_device_claims).then_some(Obstacle::DeviceClaims)
+        }
     }
 
     pub fn flavors(&self) -> &'a [Flavor] {
@@ -220,6 +248,7 @@ impl<'a> Pool<'a> {
         match key {
             POOL => Some(self.name),
             HOSTNAME => Some(""),
+            REGISTERED | INITIALIZED => Some("true"),
             _ => flavor
                 .node_label(offering, key)
                 .or_else(|| self.spec.template.metadata.labels.get(key).map(String::as_str)),

@@ -57,9 +57,12 @@ impl<'a> Cluster<'a> {
     /// For each pool, what rules the pod out, if anything does. Preferences do not: Karpenter gives them up.
     pub fn obstacles(&self, pod: &Workload) -> Vec<(&'a str, Option<Obstacle>)> {
         let constraints = self.constraints(pod, false);
-        let judge =
-            |pool: &'a Pool| pool.options(pod, &constraints, Some(self.held_by(pool))).err();
-        self.pools.iter().map(|pool| (pool.name, judge(pool).map(|obstacle| *obstacle))).collect()
+        let judge = |pool: &'a Pool| {
+            pool.options(pod, &constraints, Some(self.held_by(pool)))
+                .err()
+                .map(|obstacle| *obstacle)
+        };
+        self.pools.iter().map(|pool| (pool.name, judge(pool))).collect()
     }
 
     pub fn held_by(&self, pool: &Pool) -> &Resources {

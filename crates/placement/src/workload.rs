@@ -1,6 +1,5 @@
 //! What a workload's pod asks of a node.
 
-use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use churnlab_k8s::{
     with_pod_slot,
 };
 use itertools::Itertools;
-use k8s_openapi::api::core::v1::{NodeSelector, PodSpec, Taint, Toleration};
+use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::constraint::{Constraint, terms_of};
@@ -41,6 +40,8 @@ pub struct Workload {
     /// What its volumes ask.
     pub volumes: Vec<Constraint>,
     pub(crate) ports: Vec<HostPort>,
+    /// Karpenter takes a `PreferNoSchedule` taint for a hard one until nothing else is left to try.
+    shuns_soft_taints: bool,
 }
 
 impl Workload {
@@ -77,6 +78,7 @@ impl Workload {
             preferences: preferences(&pod),
             volumes: Vec::new(),
             ports,
+            shuns_soft_taints: false,
             namespace: namespace.to_owned(),
             labels: Arc::new(labels.clone()),
             pod: Arc::new(pod),
@@ -93,7 +95,8 @@ impl Workload {
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
         let mut tolerations = self.pod.tolerations.iter().flatten();
-        taint.effect == "PreferNoSchedule" || tolerations.any(|it| tolerates(it, taint))
+        taint.effect == "PreferNoSchedule" && !self.shuns_soft_taints
+            || tolerations.any(|it| tolerates(it, taint))
     }
 
     /// Whether its selectors allow a node with these labels.
@@ -121,14 +124,29 @@ impl Workload {
         both
     }
 
-    /// The forms in which Karpenter tries it: each preference as a requirement, heaviest first, and then none.
-    pub fn attempts(&self) -> impl Iterator<Item = Cow<'_, Self>> {
-        let insisting = |preference: &Vec<Requirement>| {
-            let mut strict = self.clone();
-            strict.terms.iter_mut().for_each(|term| term.extend(preference.iter().cloned()));
-            Cow::Owned(strict)
-        };
-        self.preferences.iter().map(insisting).chain([Cow::Borrowed(self)])
+    /// Gives the forms in which Karpenter tries it, as `preferences.go` of v1.15.2 relaxes a pod.
+    ///
+    /// It drops the required terms one by one but for the last, then the preferences, and then tolerates soft taints.
+    pub fn attempts(&self) -> impl Iterator<Item = Self> {
+        let form =
+            |term: &Vec<Requirement>, preference: Option<&Vec<Requirement>>, shuns_soft_taints| {
+                let terms =
+                    vec![term.iter().chain(preference.into_iter().flatten()).cloned().collect()];
+                Self { terms, shuns_soft_taints, ..self.clone() }
+            };
+        self.terms.split_last().into_iter().flat_map(move |(last, earlier)| {
+            let by_term =
+                earlier.iter().map(move |term| form(term, self.preferences.first(), true));
+            let preferences = self.preferences.iter().map(Some).chain([None]);
+            let by_preference = preferences.map(move |preference| form(last, preference, true));
+            by_term
+                .chain(by_preference)
+                .chain(std::iter::once_with(move || form(last, None, false)))
+        })
+    }
+
+    pub(crate) fn required_terms(&self) -> &[NodeSelectorTerm] {
+        required_node_affinity(&self.pod).map_or(&[], |selector| &selector.node_selector_terms)
     }
 
     /// Whether this DaemonSet's pod keeps its room against the other: by preempting it, or by arriving first.

@@ -56,10 +56,11 @@ finding_kinds! {
     PinnedPodWithoutRoom, "pinned-pod-without-room", "The kubelet refused a pod with `nodeName` for lack of room, or one that selects a full host stayed Pending for 15s.";
     PodNotStarted, "pod-not-started", "At the end, a pod has had a node for 1m, and its kubelet says that it lacks an address or a volume.";
     PodStranded, "pod-stranded", "A pod that a pool could host has no node after five calm minutes, and none is coming.";
-    PodUnschedulable, "pod-unschedulable", "At the end, a pod has had no node for 30s and none is coming. It says what rules out each pool, with the values that are at odds.";
+    PodUnschedulable, "pod-unschedulable", "At the end, a pod has had no node for 30s and none is coming. It says what rules out each pool, with the values that are at odds. Where the lab's own rules do not tell, it quotes Karpenter, or after 2m30s the API server or the scheduler.";
     PodsRefused, "pods-refused", "The API server refused a workload's pod, as for a quota or a missing PriorityClass, and the workload got no other within 2m30s or by the end. `whatif` also asks whether it would admit the next pod.";
     PoolMatchesNothing, "pool-matches-nothing", "A pool's requirements leave no offering, or too few for its `minValues`. `lint` and `check` give it as a notice.";
     ProtectionIgnored, "protection-ignored", "Karpenter disrupted a node in spite of `do-not-disrupt`, a PodDisruptionBudget or its pool's policy.";
+    RecurringChurn, "recurring-churn", "Consolidation evicted pods of one workload three times or more, and met the same flavors again. At least two thirds of those times came after pods of one workload had come or gone, as a CronJob's do.";
     WorkloadOutage, "workload-outage", "A workload had no Ready replica for 10s, because its last one was evicted or preempted, or lost its node. A preempted workload of negative priority does not count.";
 }
 

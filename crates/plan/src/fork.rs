@@ -37,7 +37,8 @@ impl Plan {
         self.fork().is_some()
             && (&self.setup, &self.layout, &self.nodes)
                 == (&other.setup, &other.layout, &other.nodes)
-            && (&self.karpenter, &self.kubernetes) == (&other.karpenter, &other.kubernetes)
+            && (&self.karpenter, &self.kubernetes, &self.cloud)
+                == (&other.karpenter, &other.kubernetes, &other.cloud)
             && self.pods.rules.starts_with(&other.pods.rules)
     }
 }

@@ -1,5 +1,6 @@
 //! What a run needs: one variant of a scenario as a plan, with its steps, conditions and faults.
 
+mod amendment;
 mod arrivals;
 mod causes;
 mod cloud;
@@ -27,6 +28,7 @@ pub mod taint;
 pub mod whatif;
 pub mod words;
 
+pub use amendment::Amendment;
 pub use arrivals::RandomArrivals;
 pub use causes::Cause;
 pub use cloud::{CloudPlan, Pick};

@@ -102,6 +102,11 @@ impl ObjectRef {
         Some((set, ordinal.parse().ok()?))
     }
 
+    /// Whether the object is this one, or fits this pattern.
+    pub fn covers(&self, object: &Self) -> bool {
+        self.matches(&object.kind, object.namespace.as_deref().unwrap_or_default(), &object.name)
+    }
+
     /// This reference's name may end in `*`.
     pub fn matches(&self, kind: &str, namespace: &str, name: &str) -> bool {
         self.kind == kind

@@ -63,8 +63,6 @@ pub struct Importer {
     pub abridge: fn(&Value) -> Option<Value>,
     /// None unless the object is Karpenter's own Deployment.
     pub karpenter_of: fn(&Value, Provider) -> Option<KarpenterReading>,
-    /// Whether an environment variable of this name bears on what Karpenter decides.
-    pub is_karpenter_variable: fn(&str) -> bool,
 }
 
 /// A file that the command line named, which may have been a pipe.

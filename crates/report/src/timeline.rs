@@ -252,6 +252,7 @@ fn log_line(history: &RunHistory, entry: &Entry) -> Option<LogLine> {
         | Event::Spec(_)
         | Event::Shape { .. }
         | Event::NextPodRefused { .. }
+        | Event::ClaimRefused { .. }
         | Event::JobEnded(_) => return None,
     };
     Some(LogLine { at: history.seconds_from_zero(entry.at), source, text, warning })

@@ -196,6 +196,7 @@ impl Run {
             | Event::Spec(_)
             | Event::Shape { .. }
             | Event::NextPodRefused { .. }
+            | Event::ClaimRefused { .. }
             | Event::JobEnded(_) => {}
         }
     }

@@ -1,4 +1,4 @@
-//! Counts the lines of Karpenter's log that match a pattern, reading each line once.
+//! Finds and counts lines in Karpenter's log.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -32,6 +32,23 @@ impl LogCounts {
     /// The offset in the log at which the run's part begins.
     pub(crate) fn start(&self) -> &Cell<u64> {
         &self.start
+    }
+
+    /// Finds what the API server said when it last refused a claim as invalid.
+    pub(crate) fn last_refused_claim(&self) -> Result<Option<String>, Error> {
+        let refusal =
+            Regex::new(r#"NodeClaim\.karpenter\.sh \\"[^"]*" is invalid: ((?:[^"\\]|\\.)*)"#)
+                .expect("the pattern is constant");
+        let search = || {
+            let mut log = BufReader::new(File::open(&self.path)?);
+            log.seek(SeekFrom::Start(self.start.get()))?;
+            log.split(b'\n').try_fold(None, |last, line| {
+                let line = line?;
+                let text = refusal.captures(&line).map(|found| [b"\"", &found[1], b"\""].concat());
+                io::Result::Ok(text.and_then(|text| serde_json::from_slice(&text).ok()).or(last))
+            })
+        };
+        search().map_err(Error::file("read", &self.path))
     }
 
     pub(crate) fn count(&self, pattern: &str, origin: &str) -> Result<u64, Error> {

@@ -207,6 +207,11 @@ impl Lab<'_> {
         self.recorder.catch_up().await?;
         self.check_fleet()?;
         self.record_panics()?;
+        if self.log.with_history(|history| history.pending() > 0)
+            && let Some(message) = self.log_counts.last_refused_claim()?
+        {
+            self.log.record(Event::ClaimRefused { message });
+        }
         if self.changes_release() {
             self.check_paths().await?;
         }

@@ -103,6 +103,7 @@ impl Log {
             | Event::Pool(_)
             | Event::PoolGone { .. }
             | Event::NextPodRefused { .. }
+            | Event::ClaimRefused { .. }
             | Event::JobEnded(_)
             | Event::Counted { .. }
             | Event::Spec(_)

@@ -116,8 +116,9 @@ mod tests {
 /// The commands that keep their many trial runs in a folder of their own name, where none is taken for a scenario's newest.
 pub mod experiment {
     pub const BISECT: &str = "bisect";
+    pub const CURE: &str = "cure";
     pub const HUNT: &str = "hunt";
     pub const SHRINK: &str = "shrink";
     pub const SWEEP: &str = "sweep";
-    pub const ALL: [&str; 4] = [BISECT, HUNT, SHRINK, SWEEP];
+    pub const ALL: [&str; 5] = [BISECT, CURE, HUNT, SHRINK, SWEEP];
 }

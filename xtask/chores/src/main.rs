@@ -2,6 +2,7 @@
 
 mod bench;
 mod corpus;
+mod cures;
 mod dist;
 mod ec2_catalog;
 mod fidelity;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         Some("bench") => bench::run(&args[1..]),
         Some("fidelity") => fidelity::run(&args[1..]),
         Some("corpus") => corpus::run(&args[1..]),
+        Some("cures") => cures::run(&args[1..]),
         Some("dist") => dist::run(&args[1..]),
         Some("ec2-catalog") => ec2_catalog::run(&args[1..]),
         Some("reference") => reference::run(&args[1..]),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use churnlab_explain::account::Replay;
-use churnlab_explain::{Explanation, LogFile, Object};
+use churnlab_explain::{Cluster, Explanation, LogFile, Object};
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_plan::FindingKind;
 use churnlab_report::terminal;
@@ -55,6 +55,9 @@ pub(crate) struct Args {
     /// That cluster's Events, from `kubectl get events -A -o json`; repeatable
     #[arg(long, value_name = "FILE", requires = "log")]
     events: Vec<PathBuf>,
+    /// A dump of that cluster, as for `import`, by which to name what sets off the churn; repeatable
+    #[arg(long, value_name = "FILE", requires = "log")]
+    cluster: Vec<PathBuf>,
     #[command(flatten)]
     stored: StoredRuns,
 }
@@ -184,7 +187,13 @@ fn from_logs(args: &Args) -> anyhow::Result<(String, Explanation)> {
             .map_err(|source| churnlab_explain::Error::Read { name, source })
     };
     let events = args.events.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-    let explanation = churnlab_explain::from_logs(&Vec::from_iter(logs), &events, object.as_ref())?;
+    let mut cluster = Cluster::default();
+    for path in &args.cluster {
+        let (name, bytes) = read(path)?;
+        cluster.add(&name, &bytes)?;
+    }
+    let explanation =
+        churnlab_explain::from_logs(&Vec::from_iter(logs), &events, &cluster, object.as_ref())?;
     Ok((explanation.object.clone().unwrap_or_else(|| "Karpenter's log".to_owned()), explanation))
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod bisect;
 pub(crate) mod catalog;
 pub(crate) mod check;
 pub(crate) mod clean;
+pub(crate) mod cure;
 pub(crate) mod doctor;
 pub(crate) mod explain;
 pub(crate) mod hunt;

@@ -49,6 +49,15 @@ impl Session {
         Ok(())
     }
 
+    /// Gets the Karpenter that the plan starts with, or the one that the command line chose in its place.
+    pub(crate) fn karpenter(&self, plan: &Plan, chosen: Option<&str>) -> anyhow::Result<Karpenter> {
+        let source = match chosen {
+            Some(text) => chosen_karpenter(text, [plan])?,
+            None => release(plan, &plan.karpenter.version)?,
+        };
+        Ok(self.toolchain.karpenter(codebase(plan), &source)?)
+    }
+
     pub(super) fn tools(
         &self,
         plan: &Plan,
@@ -61,9 +70,7 @@ impl Session {
         };
         let karpenter = match karpenter {
             Some(karpenter) => karpenter.clone(),
-            None => self
-                .toolchain
-                .karpenter(codebase(plan), &release(plan, &plan.karpenter.version)?)?,
+            None => self.karpenter(plan, None)?,
         };
         let upgrade = |name: &str| {
             Ok((name.to_owned(), self.toolchain.karpenter(codebase(plan), &release(plan, name)?)?))

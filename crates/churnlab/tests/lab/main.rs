@@ -8,6 +8,7 @@ mod branching;
 mod causes;
 mod cli;
 mod cloud;
+mod cure;
 mod docs;
 mod fidelity;
 mod fields;

@@ -74,7 +74,10 @@ pub(super) fn cycles(history: &RunHistory) -> Vec<Range<u64>> {
 }
 
 /// How many there were of each flavor, capacity type and price. The same flavor at a lower price, as on spot, is progress.
-fn fleet_before(history: &RunHistory, at: u64) -> BTreeMap<(&String, &String, u64), usize> {
+pub(super) fn fleet_before(
+    history: &RunHistory,
+    at: u64,
+) -> BTreeMap<(&String, &String, u64), usize> {
     let is_there =
         |claim: &&Claim| claim.created < at && claim.leaving().is_none_or(|leaving| leaving >= at);
     let mut fleet = BTreeMap::new();

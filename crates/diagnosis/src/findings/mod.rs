@@ -28,6 +28,7 @@ pub mod pod_unschedulable;
 pub mod pods_refused;
 pub mod pool_matches_nothing;
 pub mod protection_ignored;
+pub mod recurring_churn;
 pub mod workload_outage;
 
 use churnlab_journal::MOST_COUNTED;
@@ -92,6 +93,7 @@ findings! {
     claim_capacity_underreported::ClaimCapacityUnderreported,
     limit_exceeded::LimitExceeded,
     consolidation_flapping::ConsolidationFlapping,
+    recurring_churn::RecurringChurn,
     drift_loop::DriftLoop,
     launches_refused::LaunchesRefused,
     instance_leaked::LaunchedTwice,

@@ -47,7 +47,10 @@ fn stranded_pods(calm: &Calm) -> Option<PodStranded> {
             claim.initialized.is_some_and(|at| calm.has_lasted(at)) && claim.leaving().is_none()
         }
     };
-    if !calm.has_lasted(history.specs.noticed) || !history.claims.values().all(is_at_rest) {
+    if history.refused_claim.is_some()
+        || !calm.has_lasted(history.specs.noticed)
+        || !history.claims.values().all(is_at_rest)
+    {
         return None;
     }
     // The lab does not follow Karpenter through every rule between pods.
@@ -90,7 +93,7 @@ impl Display for PodStranded {
         let Self { pods, waited, pool, karpenter_said } = self;
         write!(
             f,
-            "{} had no node for {} with nothing in the way, and none is coming, though NodePool/{pool} could launch one.{}",
+            "{} had no node for {}, and none is coming, though by the lab's own rules NodePool/{pool} could launch one.{}",
             churnlab_text::listed(pods, 2),
             time(waited),
             quote("Karpenter", karpenter_said),

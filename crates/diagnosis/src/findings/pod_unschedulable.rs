@@ -3,9 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use churnlab_journal::history::{Pod, RunHistory, UNNOTICED_MILLIS};
+use churnlab_journal::history::{JOIN_MILLIS, Pod, RunHistory, UNNOTICED_MILLIS};
 use churnlab_k8s::amount;
-use churnlab_placement::{Cluster, Obstacle, copies, size};
+use churnlab_placement::{Cluster, Obstacle, copies, or_empty, size};
 use churnlab_plan::FindingKind;
 use churnlab_text::counted;
 use itertools::Itertools;
@@ -28,6 +28,8 @@ pub struct PodUnschedulable {
     pub cause: WhyUnschedulable,
     pub karpenter_said: Option<String>,
     pub scheduler_said: Option<String>,
+    /// The last refusal of any claim, where nothing else explains the wait.
+    pub api_server_said: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -61,7 +63,11 @@ impl Rule for PodUnschedulable {
         let by_workload = grouped(waiting, |pod| pod.workload_key());
         let stuck = by_workload
             .into_iter()
-            .flat_map(|pods| cluster.as_ref().map(|cluster| of_workload(snapshot, cluster, pods)))
+            .flat_map(|pods| {
+                cluster
+                    .as_ref()
+                    .map(|cluster| of_workload(snapshot, cluster, pods, inquiry.found.is_empty()))
+            })
             .flatten();
         stuck.collect()
     }
@@ -89,6 +95,7 @@ fn of_workload(
     snapshot: &ClusterSnapshot,
     cluster: &Cluster,
     pods: Vec<&Pod>,
+    is_first_finding: bool,
 ) -> Vec<PodUnschedulable> {
     let history = snapshot.history;
     let mut found: Vec<PodUnschedulable> = Vec::new();
@@ -96,6 +103,8 @@ fn of_workload(
         let pod = alike[0];
         let karpenter_said = karpenters_refusal(history, &alike);
         let Some(cause) = why_unschedulable(snapshot, cluster, pod) else { continue };
+        let waited = history.now - pod.created.max(history.zero);
+        let mut api_server_said = None;
         if let WhyUnschedulable::Pools(pools) = &cause {
             let is_explained = pools.iter().all(|(_, obstacle)| obstacle.is_some());
             // Karpenter does not announce every plan, and a node that is on its way counts against the limits.
@@ -105,9 +114,13 @@ fn of_workload(
                 Some(_) => is_explained || !(may_be_coming || was_planned_for),
                 None => is_explained && !may_be_coming,
             };
-            if !is_sure {
+            // Where launches for the pod failed it, an earlier finding tells why.
+            let is_forgotten =
+                !may_be_coming && waited >= JOIN_MILLIS && (!was_planned_for || is_first_finding);
+            if !is_sure && !is_forgotten {
                 continue;
             }
+            api_server_said = history.refused_claim.clone().filter(|_| !is_explained);
         }
         let names = alike.iter().map(|pod| pod.object());
         match found.iter_mut().find(|earlier| earlier.cause == cause || !pod.is_workload()) {
@@ -115,7 +128,8 @@ fn of_workload(
             None => found.push(PodUnschedulable {
                 workload: pod.workload().to_owned(),
                 pods: names.collect(),
-                waited: Duration::from_millis(history.now - pod.created.max(history.zero)),
+                waited: Duration::from_millis(waited),
+                api_server_said,
                 cause,
                 karpenter_said,
                 scheduler_said: pod.state.unschedulable.clone(),
@@ -135,13 +149,19 @@ pub(super) fn karpenters_refusal(history: &RunHistory, pods: &[&Pod]) -> Option<
     })
 }
 
-/// None if the default scheduler has not turned the pod down, or if it is a DaemonSet's and its node has room.
+/// None if the default scheduler has yet to turn the pod down, or if it is a DaemonSet's and its node has room.
 pub fn why_unschedulable(
     snapshot: &ClusterSnapshot,
     cluster: &Cluster,
     pod: &Pod,
 ) -> Option<WhyUnschedulable> {
     let workload = snapshot.workload(pod);
+    if pod.is_workload() && !workload.is_scheduled {
+        let scheduler = or_empty(&workload.pod.scheduler_name);
+        return Some(WhyUnschedulable::Ignored(format!(
+            "its scheduler, `{scheduler}`, does not run in the lab"
+        )));
+    }
     pod.state.unschedulable.as_ref()?;
     if !pod.is_workload() {
         return daemon_without_room(snapshot, cluster, pod).map(WhyUnschedulable::Ignored);
@@ -151,7 +171,9 @@ pub fn why_unschedulable(
     Some(match ignored.or_else(|| snapshot.volume_trouble(workload)) {
         Some(why) => WhyUnschedulable::Ignored(why),
         None => {
+            let refusal = cluster.pools.first().and_then(|pool| pool.refusal(workload));
             let obstacles = cluster.obstacles(workload).into_iter();
+            let obstacles = obstacles.map(|(pool, obstacle)| (pool, obstacle.or(refusal.clone())));
             WhyUnschedulable::Pools(
                 obstacles.map(|(pool, obstacle)| (pool.to_owned(), obstacle)).collect(),
             )
@@ -182,7 +204,8 @@ fn daemon_without_room(snapshot: &ClusterSnapshot, cluster: &Cluster, pod: &Pod)
 
 impl Display for PodUnschedulable {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { workload, pods, waited, cause, karpenter_said, scheduler_said } = self;
+        let Self { workload, pods, waited, cause, karpenter_said, scheduler_said, api_server_said } =
+            self;
         let have = if pods.len() == 1 { "has" } else { "have" };
         write!(
             f,
@@ -190,12 +213,20 @@ impl Display for PodUnschedulable {
             counted(pods.len(), "pod"),
             time(waited)
         )?;
-        let is_ignored = matches!(cause, WhyUnschedulable::Ignored(_));
+        let needs_scheduler = match cause {
+            WhyUnschedulable::Ignored(_) => true,
+            WhyUnschedulable::Pools(pools) => {
+                karpenter_said.is_none()
+                    && api_server_said.is_none()
+                    && pools.iter().any(|(_, obstacle)| obstacle.is_none())
+            }
+        };
         write!(
             f,
-            "{}{}",
+            "{}{}{}",
             quote("Karpenter", karpenter_said),
-            only_if(is_ignored, quote("The scheduler", scheduler_said))
+            quote("Of Karpenter's last refused claim, the API server", api_server_said),
+            only_if(needs_scheduler, quote("The scheduler", scheduler_said))
         )
     }
 }
@@ -217,7 +248,7 @@ impl Display for WhyUnschedulable {
                 .map(|(pool, _)| format!("NodePool/{pool}"));
             match (churnlab_text::listed(pools, 4), words) {
                 (pools, Some(words)) => format!("In {pools}, {words}."),
-                (pools, None) => format!("The lab finds nothing that rules out {pools}."),
+                (pools, None) => format!("The lab's own rules do not say what rules out {pools}."),
             }
         });
         f.write_str(&sentences.join(" "))

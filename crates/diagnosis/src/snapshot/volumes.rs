@@ -3,6 +3,7 @@
 use churnlab_journal::history::RunHistory;
 use churnlab_k8s::karpenter::Requirement;
 use churnlab_placement::{Constraint, Source, Workload};
+use itertools::Itertools;
 use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim, TopologySelectorTerm};
 use k8s_openapi::api::storage::v1::StorageClass;
 
@@ -46,7 +47,7 @@ impl ClusterSnapshot<'_> {
     /// Why Karpenter ignores the pod for a volume's sake, if it does.
     pub(crate) fn volume_trouble(&self, workload: &Workload) -> Option<String> {
         let specs = &self.history.specs;
-        claims(workload).find_map(|name| {
+        let lacking = claims(workload).find_map(|name| {
             let object = format!("PersistentVolumeClaim/{name}");
             let Some(PersistentVolumeClaim { spec: Some(spec), .. }) =
                 specs.get("PersistentVolumeClaim", &workload.namespace, name)
@@ -62,7 +63,40 @@ impl ClusterSnapshot<'_> {
             let is_missing = specs.get::<StorageClass>("StorageClass", "", &class).is_none();
             is_missing
                 .then(|| format!("its {object} names StorageClass/{class}, which does not exist"))
-        })
+        });
+        lacking.or_else(|| self.volumes_apart(workload))
+    }
+
+    /// A pod needs all of its volumes on one node.
+    fn volumes_apart(&self, workload: &Workload) -> Option<String> {
+        let places =
+            workload.volumes.iter().filter_map(|Constraint { source, terms }| match &terms[..] {
+                [only] => Some(
+                    only.iter()
+                        .filter(|rule| rule.operator == "In")
+                        .map(move |rule| (source, rule)),
+                ),
+                _ => None,
+            });
+        let places: Vec<_> = places.flatten().collect();
+        let mut pairs = places.iter().cartesian_product(&places);
+        let ((one, rule), (other, its)) = pairs.find(|((_, rule), (_, its))| {
+            rule.standard_key() == its.standard_key()
+                && !rule.values.iter().any(|value| its.values.contains(value))
+        })?;
+        let specs = &self.history.specs;
+        let binds_at_once = |name: &str| {
+            let claim: PersistentVolumeClaim =
+                specs.get("PersistentVolumeClaim", &workload.namespace, name)?;
+            let name = claim.spec?.storage_class_name?;
+            let class: StorageClass = specs.get("StorageClass", "", &name)?;
+            (class.volume_binding_mode? == "Immediate")
+                .then(|| format!(". StorageClass/{name} has `volumeBindingMode: Immediate`, which places each volume without regard to the pod"))
+        };
+        let why = claims(workload).find_map(binds_at_once).unwrap_or_default();
+        Some(format!(
+            "no node can have all its volumes, as {one} needs {rule}, and {other} needs {its}{why}"
+        ))
     }
 
     /// How many volumes it has attached.

@@ -45,6 +45,9 @@ pub struct Account {
     pub conclusions: Vec<(Question, String)>,
 }
 
+/// The claims that were made in place of each that was disrupted, as Karpenter's log tells.
+pub type Replacements = std::collections::HashMap<String, Vec<String>>;
+
 /// A journal, held whole.
 pub struct Replay {
     entries: Vec<Entry>,
@@ -94,13 +97,13 @@ impl Replay {
     }
 
     /// `object` is one of [`Replay::objects`].
-    pub fn account(&self, object: &str) -> Option<Account> {
+    pub fn account(&self, object: &str, logged: &Replacements) -> Option<Account> {
         let (kind, name) = object.split_once('/')?;
         let claims = &self.history.claims;
         match kind {
-            "NodeClaim" => Some(node::account(self, claims.get(name)?)),
+            "NodeClaim" => Some(node::account(self, claims.get(name)?, logged)),
             "Node" => Some(match claims.values().find(|claim| claim.state.node.as_deref() == Some(name)) {
-                Some(claim) => node::account(self, claim),
+                Some(claim) => node::account(self, claim, logged),
                 None => Account {
                     names: Names::Node { claim: None, node: Some(name.to_owned()) },
                     conclusions: vec![(Question::Stay, "No NodeClaim owns it, so Karpenter neither launched it nor removes it.".to_owned())],
@@ -116,7 +119,7 @@ impl Replay {
 
     /// The account of a claim without the choice of its flavor or why it stays, each of which costs a pass over the journal.
     pub fn outline(&self, claim: &str) -> Option<Account> {
-        self.history.claims.get(claim).map(|claim| node::outline(self, claim))
+        self.history.claims.get(claim).map(|claim| node::outline(self, claim, &Replacements::new()))
     }
 
     /// How many entries such a pass reads.

@@ -3,7 +3,7 @@
 use churnlab_diagnosis::findings::drift_stuck::what_holds_drift;
 use churnlab_diagnosis::findings::node_not_consolidated::idle_nodes;
 use churnlab_diagnosis::snapshot::{ClusterSnapshot, Prospect};
-use churnlab_diagnosis::{grace, in_the_way};
+use churnlab_diagnosis::{grace, in_the_way, why_allowed};
 use churnlab_journal::StepVerb;
 use churnlab_journal::history::{Claim, Pod, removal};
 use churnlab_k8s::Quantity;
@@ -11,13 +11,13 @@ use churnlab_placement::size;
 use churnlab_text::{counted, listed};
 use itertools::Itertools;
 
-use super::{Account, Names, Question, Replay, flavor, span};
+use super::{Account, Names, Question, Replacements, Replay, flavor, span};
 
 /// Karpenter marks the nodes that it disrupts, and makes their replacements, in one go.
 const COMMAND_MILLIS: u64 = 3_000;
 
-pub(super) fn account(replay: &Replay, claim: &Claim) -> Account {
-    let mut account = outline(replay, claim);
+pub(super) fn account(replay: &Replay, claim: &Claim, logged: &Replacements) -> Account {
+    let mut account = outline(replay, claim, logged);
     let choice = flavor::choice(replay, claim, &planned_pods(replay, claim));
     account.conclusions.extend(choice.into_iter().map(|sentence| (Question::Flavor, sentence)));
     if let Some(snapshot) =
@@ -30,12 +30,12 @@ pub(super) fn account(replay: &Replay, claim: &Claim) -> Account {
     account
 }
 
-pub(super) fn outline(replay: &Replay, claim: &Claim) -> Account {
-    let launch = launch(replay, claim, &planned_pods(replay, claim))
+pub(super) fn outline(replay: &Replay, claim: &Claim, logged: &Replacements) -> Account {
+    let launch = launch(replay, claim, &planned_pods(replay, claim), logged)
         .into_iter()
         .map(|sentence| (Question::Launch, sentence));
     let departure =
-        departure(replay, claim).into_iter().map(|sentence| (Question::Removal, sentence));
+        departure(replay, claim, logged).into_iter().map(|sentence| (Question::Removal, sentence));
     let names =
         Names::Node { claim: Some(claim.state.name.clone()), node: claim.state.node.clone() };
     Account { names, conclusions: launch.chain(departure).collect() }
@@ -52,15 +52,18 @@ fn planned_pods<'a>(replay: &'a Replay, claim: &Claim) -> Vec<&'a Pod> {
     waiting.filter(is_for_it).collect()
 }
 
-/// The claims that were chosen for disruption just as the other was made.
-fn is_replaced_by(old: &Claim, new: &Claim) -> bool {
+/// Without the log, it goes by whether the one was chosen for disruption just as the other was made.
+fn is_replaced_by(old: &Claim, new: &Claim, logged: &Replacements) -> bool {
+    if let Some(replacements) = logged.get(&old.state.name) {
+        return replacements.contains(&new.state.name);
+    }
     old.disrupted
         .as_ref()
         .is_some_and(|(at, reason)| at.abs_diff(new.created) <= COMMAND_MILLIS && reason != "empty")
         && old.created < new.created
 }
 
-fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
+fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod], logged: &Replacements) -> Vec<String> {
     let (history, state) = (&replay.history, &claim.state);
     if state.initial {
         return vec![format!(
@@ -82,7 +85,7 @@ fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
         state.pool
     )];
     let replaced: Vec<_> =
-        history.claims.values().filter(|old| is_replaced_by(old, claim)).collect();
+        history.claims.values().filter(|old| is_replaced_by(old, claim, logged)).collect();
     let draining = history.claims.values().filter(|other| {
         other.deleting.is_some_and(|at| at <= claim.created)
             && other.gone.is_none_or(|at| at > claim.created)
@@ -94,7 +97,9 @@ fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
         ));
     } else if let Some((_, reason)) = replaced.first().and_then(|old| old.disrupted.as_ref()) {
         sentences.push(format!(
-            "It replaces {}, which Karpenter disrupted as {reason} at that moment.",
+            "It replaces {}{}, which Karpenter disrupted as {reason} at that moment.",
+            // Drift takes one node at a time, though several at one moment.
+            if reason == "drifted" && replaced.len() > 1 { "one of " } else { "" },
             listed(replaced.iter().map(|old| old.object()), 6)
         ));
     } else if !state.requests.is_empty() {
@@ -118,7 +123,7 @@ fn launch(replay: &Replay, claim: &Claim, pods: &[&Pod]) -> Vec<String> {
     sentences
 }
 
-fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
+fn departure(replay: &Replay, claim: &Claim, logged: &Replacements) -> Vec<String> {
     let history = &replay.history;
     let Some(left) = claim.leaving() else { return Vec::new() };
     let Some(machine) = history.machine_of(claim) else {
@@ -152,10 +157,11 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
         removal(reason),
         detail.unwrap_or_default()
     )];
+    sentences.extend(why_allowed(history, claim));
     let successors: Vec<_> = history
         .claims
         .values()
-        .filter(|new| is_replaced_by(claim, new) && planned_pods(replay, new).is_empty())
+        .filter(|new| is_replaced_by(claim, new, logged) && planned_pods(replay, new).is_empty())
         .collect();
     let with_flavor = |successor: &&Claim| {
         format!(
@@ -164,11 +170,14 @@ fn departure(replay: &Replay, claim: &Claim) -> Vec<String> {
             successor.state.flavor.as_deref().unwrap_or("no instance")
         )
     };
-    sentences.extend(
-        (!successors.is_empty()).then(|| {
-            format!("Its replacement is {}.", listed(successors.iter().map(with_flavor), 3))
-        }),
-    );
+    sentences.extend((!successors.is_empty()).then(|| {
+        let is_unsure = successors.len() > 1 && !logged.contains_key(&claim.state.name);
+        format!(
+            "Its replacement is {}{}.",
+            if is_unsure { "among " } else { "" },
+            listed(successors.iter().map(with_flavor), 3)
+        )
+    }));
     let evicted = history.pods.values().filter(|pod| {
         pod.is_workload()
             && pod.state.node.is_some()

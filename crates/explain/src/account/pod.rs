@@ -134,7 +134,7 @@ fn obstacles(replay: &Replay, pod: &Pod, at: u64) -> String {
     let is_open = |cause: &WhyUnschedulable| matches!(cause, WhyUnschedulable::Pools(pools) if !pools.is_empty() && pools.iter().all(|(_, obstacle)| obstacle.is_none()));
     match cause {
         Some(cause) if is_open(&cause) => {
-            " By the figures that Karpenter is told, nothing ruled out a pool.".to_owned()
+            " The lab's own rules do not explain that, so go by what Karpenter said.".to_owned()
         }
         Some(cause) => format!(" {cause}"),
         None => String::new(),

@@ -1,7 +1,10 @@
 //! The little that is kept of a whole log: the life of each claim, and the commonest complaints.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
+
+use super::passes::{Pass, Passes, Waiter};
 use super::{Line, LogFile};
 use crate::Error;
 use crate::account::Question;
@@ -9,6 +12,9 @@ use crate::account::Question;
 /// When there are more distinct pods or errors than this, those that were seen least are forgotten.
 const MOST_TALLIED: usize = 20_000;
 const LONGEST_COMPLAINT: usize = 600;
+/// Karpenter deletes a claim that has not registered after fifteen minutes, and its instance takes a few more to go.
+const REGISTRATION_MILLIS: std::ops::Range<i64> = 15 * 60_000..25 * 60_000;
+const MOST_BATCHES: usize = 1_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct ClaimRecord {
@@ -21,6 +27,20 @@ pub(crate) struct ClaimRecord {
     /// When it set out to go, and why.
     pub leaving: Option<(i64, &'static str)>,
     pub deleted: Option<i64>,
+    pub launched: Option<i64>,
+    /// The `reconcileID` of the pass that disrupted it.
+    pub disrupting_pass: Option<Box<str>>,
+    /// When Karpenter last gave up disrupting it.
+    pub given_up: Option<i64>,
+    pub draining: Option<i64>,
+}
+
+/// The claims that were made while the pods of one workload waited.
+#[derive(Default)]
+pub(crate) struct Trigger {
+    pub claims: usize,
+    /// Its distinct Jobs, or revisions.
+    pub batches: BTreeSet<String>,
 }
 
 /// How often something was said of a key, and what last.
@@ -39,6 +59,7 @@ pub(crate) struct Index {
     pub claims: HashMap<Box<str>, ClaimRecord>,
     /// By pod: the passes that launched a node while it waited.
     pub launched_for: Complaints,
+    pub triggers: HashMap<Waiter, Trigger>,
     /// By pod.
     pub unschedulable: Complaints,
     /// By message.
@@ -46,10 +67,9 @@ pub(crate) struct Index {
     pub span: Option<(i64, i64)>,
     /// What was amiss with the files.
     pub notes: Vec<String>,
-    /// Disruptions that name a Node alone, whose claim another file may tell.
-    by_node: HashMap<Box<str>, (i64, &'static str)>,
-    /// The last pass that found pods, with those.
-    batch: Option<(String, Vec<String>)>,
+    /// What is said of a Node alone, whose claim another line or file may tell.
+    by_node: HashMap<Box<str>, ClaimRecord>,
+    passes: Passes,
 }
 
 impl Complaints {
@@ -98,51 +118,104 @@ impl Index {
         if strangers.len() == files.len() {
             return Err(Error::NotALog { name: strangers.join(" or ") });
         }
+        std::mem::take(&mut index.passes).into_all().for_each(|pass| index.add_pass(pass));
         for (name, claim) in &mut index.claims {
-            let by_node = index.by_node.get(claim.node.as_ref().unwrap_or(name)).copied();
-            claim.leaving = claim.leaving.or(by_node);
+            claim.conclude(index.by_node.remove(claim.node.as_ref().unwrap_or(name)));
         }
+        // An excerpt may hold nothing of a node but its disruption.
+        index.claims.extend(index.by_node.drain().filter(|(_, record)| record.leaving.is_some()));
         Ok(index)
     }
 
     fn add(&mut self, line: &Line) {
         let at = line.at;
         self.span = Some(self.span.map_or((at, at), |(first, last)| (first.min(at), last.max(at))));
-        let error = || line.text("error").unwrap_or_default();
-        match &*line.message {
-            "found provisionable pod(s)" => {
-                self.batch = line.text("reconcileID").map(|pass| (pass.into_owned(), line.pods()))
+        match (&*line.message, line.refusal()) {
+            (_, Some(why)) => {
+                line.pods().into_iter().for_each(|pod| self.unschedulable.add(pod, at, &why));
+                self.passes.of(line).refused.extend(line.pods());
             }
-            "could not schedule pod" => {
-                line.pods().into_iter().for_each(|pod| self.unschedulable.add(pod, at, &error()))
+            ("found provisionable pod(s)", _) => self.passes.of(line).pods = line.pods(),
+            ("tainted node", _) => {
+                if let Some(node) = line.name("Node") {
+                    self.by_node.entry(node.into()).or_default().draining.get_or_insert(at);
+                }
             }
             _ if line.is_disruption() => self.add_disruption(line),
-            message if line.is_error() => self.errors.add(message.to_owned(), at, &error()),
+            (message, _) if line.is_error() => {
+                self.errors.add(message.to_owned(), at, &line.text("error").unwrap_or_default());
+                if message.starts_with("failed terminating nodes") {
+                    self.add_failed_disruption(line);
+                }
+            }
             _ => {}
         }
         if let Some(name) = line.name("NodeClaim") {
             self.add_to_claim(&name, line);
         }
+        if let Some(pass) = self.passes.closed() {
+            self.add_pass(pass);
+        }
+    }
+
+    fn add_pass(&mut self, Pass { pods, refused, claims, .. }: Pass) {
+        let Some((at, claim)) = claims.iter().max() else { return };
+        let mut waiters = BTreeSet::new();
+        for pod in pods.iter().filter(|pod| !refused.contains(pod)) {
+            self.launched_for.add(pod.clone(), *at, claim);
+            let Some((waiter, batch)) =
+                Waiter::of(pod).filter(|_| self.triggers.len() < MOST_TALLIED)
+            else {
+                continue;
+            };
+            let trigger = self.triggers.entry(waiter.clone()).or_default();
+            trigger.claims += if waiters.insert(waiter) { claims.len() } else { 0 };
+            trigger
+                .batches
+                .extend((trigger.batches.len() < MOST_BATCHES).then(|| batch.to_owned()));
+        }
+    }
+
+    /// Newer releases name the claims that they disrupt, and older ones only the Nodes.
+    fn disrupted(&mut self, line: &Line, mut note: impl FnMut(&mut ClaimRecord)) {
+        let records =
+            if line.has("disrupted-nodes") { &mut self.claims } else { &mut self.by_node };
+        line.disrupted().into_iter().for_each(|name| note(records.entry(name.into()).or_default()));
     }
 
     fn add_disruption(&mut self, line: &Line) {
-        let said = line.text("reason").or(line.text("command")).unwrap_or_default().to_lowercase();
-        let reason =
-            ["underutilized", "empty", "drifted"].into_iter().find(|it| said.starts_with(it));
-        let leaving = (line.at, reason.unwrap_or("disrupted"));
-        for name in line.disrupted() {
-            match self.claims.get_mut(name.as_str()) {
-                // Karpenter may give up a disruption and try again.
-                Some(claim) => claim.leaving = claim.leaving.max(Some(leaving)),
-                None => drop(self.by_node.insert(name.into(), leaving)),
+        let said = line.text("reason").or(line.text("command"));
+        let said = said
+            .as_deref()
+            .or(line.message.strip_prefix("disrupting via "))
+            .unwrap_or_default()
+            .to_lowercase();
+        let reasons = [
+            ("underutilized", "underutilized"),
+            ("consolidation", "underutilized"),
+            ("empt", "empty"),
+            ("drift", "drifted"),
+            ("expir", "expired"),
+            ("unhealthy", "unhealthy"),
+        ];
+        let reason = reasons.into_iter().find(|(start, _)| said.starts_with(start));
+        let leaving = Some((line.at, reason.map_or("disrupted", |(_, reason)| reason)));
+        // Karpenter may give up a disruption and try again.
+        self.disrupted(line, |claim| {
+            if leaving > claim.leaving {
+                (claim.leaving, claim.disrupting_pass) =
+                    (leaving, line.text("reconcileID").map(Into::into));
             }
-        }
+        });
+    }
+
+    fn add_failed_disruption(&mut self, line: &Line) {
+        self.disrupted(line, |claim| claim.given_up = claim.given_up.max(Some(line.at)));
     }
 
     fn add_to_claim(&mut self, name: &str, line: &Line) {
         if !self.claims.contains_key(name) {
-            let leaving = self.by_node.remove(name);
-            self.claims.insert(name.into(), ClaimRecord { leaving, ..ClaimRecord::default() });
+            self.claims.insert(name.into(), ClaimRecord::default());
         }
         let Some(claim) = self.claims.get_mut(name) else { return };
         for (slot, key) in [(&mut claim.node, "Node"), (&mut claim.pool, "NodePool")] {
@@ -152,13 +225,16 @@ impl Index {
             "created nodeclaim" if claim.created.is_none() => {
                 (claim.created, claim.pass) =
                     (Some(line.at), line.text("reconcileID").map(Into::into));
-                let batch = self.batch.take_if(|(pass, _)| claim.pass.as_deref() == Some(pass));
-                batch
-                    .into_iter()
-                    .flat_map(|(_, pods)| pods)
-                    .for_each(|pod| self.launched_for.add(pod, line.at, name));
+                let names = ["controller", "logger"].into_iter().filter_map(|key| line.text(key));
+                if !names.into_iter().any(|name| name.contains("disruption")) {
+                    self.passes.of(line).claims.push((line.at, name.to_owned()));
+                }
             }
-            "launched nodeclaim" => claim.flavor = line.text("instance-type").map(Into::into),
+            "launched nodeclaim" => {
+                (claim.launched, claim.flavor) =
+                    (Some(line.at), line.text("instance-type").map(Into::into))
+            }
+            "annotated nodeclaim" => drop(claim.draining.get_or_insert(line.at)),
             "deleted nodeclaim" => claim.deleted = Some(line.at),
             message => {
                 claim.leaving =
@@ -166,7 +242,46 @@ impl Index {
             }
         }
     }
+
+    /// Lists the claims that a disruption made in place of each that it took, where the log tells.
+    pub(crate) fn replacements(&self) -> HashMap<String, Vec<String>> {
+        let by_pass = self
+            .claims
+            .iter()
+            .filter_map(|(name, claim)| Some((claim.pass.as_ref()?, name.to_string())));
+        let by_pass = by_pass.into_group_map();
+        let of_claim = |(name, claim): (&Box<str>, &ClaimRecord)| {
+            Some((
+                name.to_string(),
+                by_pass.get(claim.disrupting_pass.as_ref()?).cloned().unwrap_or_default(),
+            ))
+        };
+        self.claims.iter().filter_map(of_claim).collect()
+    }
 }
+
+impl ClaimRecord {
+    /// Draws what follows once every line is known, with what was said of its Node.
+    fn conclude(&mut self, of_node: Option<Self>) {
+        let of_node = of_node.unwrap_or_default();
+        self.draining = self.draining.or(of_node.draining);
+        self.given_up = self.given_up.max(of_node.given_up);
+        self.leaving = self.leaving.or(of_node.leaving).filter(|(at, _)| Some(*at) > self.given_up);
+        let life = self.created.zip(self.deleted).map(|(from, to)| to - from);
+        let never_joined = self.launched.is_some() && self.node.is_none();
+        if never_joined && life.is_some_and(|life| REGISTRATION_MILLIS.contains(&life)) {
+            self.leaving = self.leaving.or(self.deleted.map(|at| (at, UNREGISTERED)));
+        }
+    }
+
+    /// When it was made, or else launched.
+    pub(crate) fn began(&self) -> Option<i64> {
+        self.created.or(self.launched)
+    }
+}
+
+const UNREGISTERED: &str =
+    "timed out, without a Node after the 15m that Karpenter allows for registration";
 
 fn reason_for_leaving(message: &str, line: &Line) -> Option<&'static str> {
     match message {
@@ -177,7 +292,18 @@ fn reason_for_leaving(message: &str, line: &Line) -> Option<&'static str> {
         }
         _ if message.starts_with("terminating due to") => Some("timed out"),
         _ if message.starts_with("garbage collecting nodeclaim") => Some("without an instance"),
-        _ if message.starts_with("initiating delete from interruption") => Some("interrupted"),
+        "initiating delete for capacity block expiration" => {
+            Some("part of a capacity block that ended")
+        }
+        _ if message.starts_with("initiating delete from interruption") => {
+            Some(match line.text("messageKind").as_deref() {
+                Some("instance_terminated") => "terminated outside Karpenter",
+                Some("instance_stopped") => "stopped outside Karpenter",
+                Some("scheduled_change") => "due for maintenance",
+                Some("instance_status" | "system_status" | "event_status") => "unhealthy",
+                _ => "interrupted",
+            })
+        }
         _ => None,
     }
 }
@@ -190,9 +316,11 @@ impl Line<'_> {
                 Some(Question::Launch)
             }
             "launched nodeclaim" | "failed launching nodeclaim" => Some(Question::Flavor),
-            "tainted node" | "deleted node" | "deleted nodeclaim" | "deleting nodeclaim" => {
-                Some(Question::Removal)
-            }
+            "tainted node"
+            | "annotated nodeclaim"
+            | "deleted node"
+            | "deleted nodeclaim"
+            | "deleting nodeclaim" => Some(Question::Removal),
             "marking drifted" => Some(Question::Stay),
             message if reason_for_leaving(message, self).is_some() => Some(Question::Removal),
             _ if self.is_error()

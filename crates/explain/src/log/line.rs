@@ -28,6 +28,10 @@ const BOILERPLATE: [&str; 15] = [
     "provider-id",
 ];
 
+/// A line that someone has pasted may have lost its `logger`, and is then known by these.
+const OWN_KEYS: [&str; 6] =
+    ["commit", "reconcileID", "NodeClaim", "NodePool", "Pods", "disrupted-nodes"];
+
 pub(crate) struct Line<'a> {
     /// In milliseconds.
     pub at: i64,
@@ -49,10 +53,14 @@ struct Reference<'a> {
 impl<'a> Line<'a> {
     /// None unless it is a whole line of Karpenter's. Whatever a tool has put before its JSON is passed over.
     pub(crate) fn parse(text: &'a str) -> Option<Self> {
-        let mut line = Self { at: 0, message: Cow::Borrowed(""), fields: Fields::of(text)? };
-        line.text("logger")
-            .filter(|it| it.starts_with("controller") || it.starts_with("webhook"))?;
-        line.at = line.text("time")?.parse::<Timestamp>().ok()?.as_millisecond();
+        let (before, fields) = Fields::of(text)?;
+        let mut line = Self { at: 0, message: Cow::Borrowed(""), fields };
+        let is_karpenters = match line.text("logger") {
+            Some(logger) => logger.starts_with("controller") || logger.starts_with("webhook"),
+            None => OWN_KEYS.iter().any(|key| line.has(key)),
+        };
+        let time = line.text("time").map_or_else(|| time_in(before), |time| time.parse().ok());
+        line.at = time.filter(|_| is_karpenters)?.as_millisecond();
         line.message = line.text("message")?;
         Some(line)
     }
@@ -68,6 +76,10 @@ impl<'a> Line<'a> {
             .iter()
             .rfind(|(its, _)| its.eq_ignore_ascii_case(key))
             .map(|(_, value)| value.get())
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.raw(key).is_some()
     }
 
     pub(crate) fn text(&self, key: &str) -> Option<Cow<'a, str>> {
@@ -101,6 +113,15 @@ impl<'a> Line<'a> {
         let listed = self.text("Pods").unwrap_or_default();
         let listed = listed.split([',', ' ']).filter(|word| word.contains('/')).map(str::to_owned);
         one.into_iter().chain(listed).collect()
+    }
+
+    /// Says why the pod that it names cannot be scheduled. Up to v0.36, that is in the message.
+    pub(crate) fn refusal(&self) -> Option<Cow<'_, str>> {
+        match self.message.strip_prefix("Could not schedule pod, ") {
+            Some(why) => Some(why.into()),
+            None => (self.message == "could not schedule pod")
+                .then(|| self.text("error").unwrap_or_default()),
+        }
     }
 
     pub(crate) fn is_disruption(&self) -> bool {
@@ -148,6 +169,15 @@ impl<'a> Line<'a> {
     }
 }
 
+/// A time without an offset is taken to be in UTC.
+fn time_in(prefix: &str) -> Option<Timestamp> {
+    let words = prefix.split([' ', '\t', ',', ';', '"', '|']).filter(|word| !word.is_empty());
+    let whole = words.clone().find_map(|word| word.parse().ok());
+    whole.or_else(|| {
+        words.tuple_windows().find_map(|(day, time)| format!("{day}T{time}Z").parse().ok())
+    })
+}
+
 fn plain(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
@@ -163,8 +193,10 @@ fn plain(value: &Value) -> String {
 }
 
 impl<'a> Fields<'a> {
-    fn of(text: &'a str) -> Option<Self> {
-        Self::deserialize(&mut serde_json::Deserializer::from_str(&text[text.find('{')?..])).ok()
+    /// Also gives what stands before them, which may be labels in braces.
+    fn of(text: &'a str) -> Option<(&'a str, Self)> {
+        let (before, json) = text.split_at(text.find("{\"").or(text.find("{ \""))?);
+        Some((before, Self::deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?))
     }
 }
 

@@ -1,6 +1,9 @@
 //! Explains from a real cluster's log and Events. Without its objects, the lab can only join up what was said.
 
+mod churn;
+mod cluster;
 mod overview;
+mod words;
 
 use churnlab_k8s::kinds::workload;
 use std::collections::BTreeSet;
@@ -11,11 +14,14 @@ use churnlab_text::{counted, listed};
 use crate::account::Question;
 use crate::explanation::Testimony;
 use crate::focus::Focus;
-use crate::log::{ClaimRecord, Index, LogFile};
+use crate::log::{ClaimRecord, Index, LogFile, Naming};
 use crate::{Answer, Error, Explanation, Object, events};
-use overview::{date, span};
+pub use cluster::Cluster;
+use words::{date, span};
 
 const PLACE: &str = "the log";
+/// Few pods take this long to shut down.
+const LONG_DRAIN_MILLIS: i64 = 3_600_000;
 
 type Events = [(i64, KubernetesEvent)];
 
@@ -23,6 +29,7 @@ type Events = [(i64, KubernetesEvent)];
 pub fn from_logs(
     logs: &[LogFile],
     events: &[(String, Vec<u8>)],
+    cluster: &Cluster,
     object: Option<&Object>,
 ) -> Result<Explanation, Error> {
     let has_events = !events.is_empty();
@@ -33,7 +40,7 @@ pub fn from_logs(
         .concat();
     let index = Index::of(logs)?;
     let (object, answers) = match object {
-        None => (None, overview::of(&index, &events)),
+        None => (None, overview::of(&index, &events, cluster)),
         Some(object) => {
             let (name, answers) = about(&index, logs, &events, object)?;
             (Some(name), answers)
@@ -86,7 +93,9 @@ fn about(
             overview::launches(index.claims.values().filter(|it| it.pool.as_deref() == Some(name)))
                 .map(|it| (Question::Offer, it)),
         ),
-        (Focus::Node { .. }, claim) => claim.map(|(_, record)| life(record)).unwrap_or_default(),
+        (Focus::Node { .. }, claim) => claim
+            .map(|(_, record)| life(record, index.span.map_or(0, |(_, last)| last)))
+            .unwrap_or_default(),
     };
     if testimony.is_empty() && conclusions.is_empty() {
         let known = Vec::from_iter(
@@ -107,10 +116,8 @@ fn is_pod_of(object: &Object, pod: &str) -> bool {
     else {
         return false;
     };
-    let is_number = |part: &str| part.parse::<u64>().is_ok();
-    let is_random =
-        |part: &str| part.bytes().all(|it| b"bcdfghjklmnpqrstvwxz2456789".contains(&it));
-    let is_suffix = |part: &str| part.len() == 5 && is_random(part);
+    let [is_number, is_random, is_suffix] =
+        [Naming::is_number, Naming::is_random, Naming::is_suffix];
     let may_be = |kinds: &[&str]| object.kind.is_none_or(|kind| kinds.contains(&kind));
     match Vec::from_iter(ending.split('-'))[..] {
         [""] => may_be(&["Pod"]),
@@ -129,7 +136,8 @@ fn is_pod_of(object: &Object, pod: &str) -> bool {
     }
 }
 
-fn life(claim: &ClaimRecord) -> Vec<(Question, String)> {
+/// `end` is the moment of the log's last line.
+fn life(claim: &ClaimRecord, end: i64) -> Vec<(Question, String)> {
     let mut conclusions = Vec::new();
     if claim.created.is_none() {
         conclusions.push((
@@ -143,6 +151,22 @@ fn life(claim: &ClaimRecord) -> Vec<(Question, String)> {
             .map(|created| format!(", {} after it was made", span(at - created)))
             .unwrap_or_default()
     };
+    let question = if claim.deleted.is_some() { Question::Removal } else { Question::Stay };
+    conclusions.extend(claim.given_up.map(|at| {
+        (question, format!("Karpenter chose it for disruption, and gave that up at {}.", date(at)))
+    }));
+    if let Some(since) = claim.draining.filter(|_| claim.deleted.is_none()) {
+        let why = claim.leaving.map(|(_, reason)| format!(" as {reason}")).unwrap_or_default();
+        let state =
+            if end - since > LONG_DRAIN_MILLIS { "stuck in its drain" } else { "still draining" };
+        let text = format!(
+            "It set out to go{why} at {}, and is {state} {} later, when the log ends.",
+            date(since),
+            span(end - since)
+        );
+        conclusions.push((question, text));
+        return conclusions;
+    }
     conclusions.push(match (claim.leaving, claim.deleted) {
         (Some((at, reason)), Some(_)) => (Question::Removal, format!("It went as {reason}{}.", after(at))),
         (None, Some(at)) => (Question::Removal, format!("It was deleted{}. The log gives no reason: a person may have done it, or the line is at debug level.", after(at))),

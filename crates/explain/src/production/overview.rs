@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use churnlab_journal::KubernetesEvent;
-use churnlab_plan::Unit;
 use churnlab_text::{counted, listed};
 use itertools::Itertools;
-use jiff::Timestamp;
 
+use super::churn;
+use super::cluster::Cluster;
+use super::words::{date, span};
 use crate::log::{ClaimRecord, Complaint, Complaints, Index};
 use crate::{Answer, Quote};
 
@@ -15,7 +16,11 @@ const MOST_SHOWN: usize = 5;
 /// A pod that waits through so many launches is not just unlucky.
 const FEWEST_IN_A_LOOP: usize = 3;
 
-pub(super) fn of(index: &Index, events: &[(i64, KubernetesEvent)]) -> Vec<Answer> {
+pub(super) fn of(
+    index: &Index,
+    events: &[(i64, KubernetesEvent)],
+    cluster: &Cluster,
+) -> Vec<Answer> {
     let loops = commonest(&index.launched_for).filter(|(_, it)| it.times >= FEWEST_IN_A_LOOP).map(|(pod, it)| {
         format!("Pod/{pod} was waiting in {} passes that made a claim, the last of them NodeClaim/{}.", it.times, it.last)
     });
@@ -41,6 +46,8 @@ pub(super) fn of(index: &Index, events: &[(i64, KubernetesEvent)]) -> Vec<Answer
             launches(index.claims.values()).into_iter().chain(loops).collect(),
             Vec::new(),
         ),
+        answer("When did nodes come and go?", churn::over_time(index), Vec::new()),
+        answer("What sets it off?", churn::triggers(index, cluster), Vec::new()),
         answer("Why were nodes removed?", removals(index), Vec::new()),
         answer("Why do nodes stay?", Vec::new(), blockages(events)),
         answer(
@@ -53,7 +60,10 @@ pub(super) fn of(index: &Index, events: &[(i64, KubernetesEvent)]) -> Vec<Answer
         answer(
             "What else went wrong?",
             Vec::new(),
-            quotes(&index.errors, |what, why| format!("{what} (error: {why})")),
+            quotes(&index.errors, |what, why| match why {
+                "" => what.to_owned(),
+                why => format!("{what} (error: {why})"),
+            }),
         ),
     ];
     answers.retain(|it| !(it.lab_worked_out.is_empty() && it.karpenter_said.is_empty()));
@@ -68,16 +78,20 @@ fn commonest(all: &Complaints) -> impl Iterator<Item = (&String, &Complaint)> {
 }
 
 pub(super) fn launches<'a>(claims: impl Iterator<Item = &'a ClaimRecord>) -> Option<String> {
-    let made = claims.filter(|it| it.created.is_some()).map(|it| {
-        (it.flavor.as_deref().unwrap_or("without an instance"), it.pool.as_deref().unwrap_or("?"))
-    });
+    let made = claims
+        .filter(|it| it.began().is_some())
+        .map(|it| (it.flavor.as_deref().unwrap_or("without an instance"), it.pool.as_deref()));
     let counts = made
         .counts()
         .into_iter()
         .sorted_by_key(|(key, count)| (Reverse(*count), *key))
         .collect_vec();
-    let kinds =
-        counts.iter().map(|((flavor, pool), count)| format!("{count} {flavor} in NodePool/{pool}"));
+    let kinds = counts.iter().map(|((flavor, pool), count)| {
+        format!(
+            "{count} {flavor}{}",
+            pool.map(|pool| format!(" in NodePool/{pool}")).unwrap_or_default()
+        )
+    });
     let total = counts.iter().map(|(_, count)| count).sum();
     (total > 0)
         .then(|| format!("Karpenter made {}: {}.", counted(total, "claim"), listed(kinds, 8)))
@@ -107,7 +121,19 @@ fn removals(index: &Index) -> Vec<String> {
             listed(claims.iter().map(|(_, name)| format!("NodeClaim/{name}")), 2)
         )
     };
-    by_reason.map(sentence).collect()
+    let leaving = index
+        .claims
+        .values()
+        .filter(|claim| claim.deleted.is_none())
+        .filter_map(|claim| claim.leaving);
+    let unfinished =
+        leaving.counts_by(|(_, reason)| reason).into_iter().sorted().map(|(reason, count)| {
+            format!(
+                "{} set out to go as {reason}, and the log does not show the end of that.",
+                counted(count, "claim")
+            )
+        });
+    by_reason.map(sentence).chain(unfinished).collect()
 }
 
 fn blockages(events: &[(i64, KubernetesEvent)]) -> Vec<Quote> {
@@ -126,14 +152,4 @@ fn blockages(events: &[(i64, KubernetesEvent)]) -> Vec<Quote> {
         Quote { at: date(all[0].0), source: "event", text, times: all.len() }
     };
     commonest.map(quote).collect()
-}
-
-pub(super) fn date(at: i64) -> String {
-    Timestamp::from_millisecond(at)
-        .map(|it| it.strftime("%Y-%m-%dT%H:%M:%SZ").to_string())
-        .unwrap_or_default()
-}
-
-pub(super) fn span(millis: i64) -> String {
-    Unit::Seconds.format(millis as f64 / 1000.0)
 }

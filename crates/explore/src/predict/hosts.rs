@@ -94,7 +94,10 @@ fn obstacle(pool: &Pool<'_>, workload: &Workload) -> Option<Obstacle> {
     };
     offers.map_or_else(
         |obstacle| Some(*obstacle),
-        |left| pool.why_no_offerings().filter(|_| left.is_empty()),
+        |left| {
+            let refusal = pool.refusal(workload).filter(|_| !pool.is_static());
+            pool.why_no_offerings().filter(|_| left.is_empty()).or(refusal)
+        },
     )
 }
 

@@ -224,7 +224,7 @@ impl<'a> Model<'a> {
         let mut waiting = Some(workload.replicas).filter(|count| *count > 0)?;
         let believed = |machine: &Machine<'_>| copies(&workload.requests, &machine.believed);
         let (pool, mut offers) = workload.attempts().find_map(|attempt| {
-            let mut pools = self.pools.iter();
+            let mut pools = self.pools.iter().filter(|pool| pool.refusal(workload).is_none());
             pools
                 .find_map(|it| Some((it, it.options(&attempt, &[], Some(&Resources::new())).ok()?)))
         })?;

@@ -3,6 +3,7 @@
 mod ghost;
 mod hosts;
 mod hunt;
+mod levers;
 mod predict;
 mod shrink;
 mod sweep;

@@ -152,3 +152,62 @@ fn admission_lets_a_pod_tolerate_the_taint_of_its_device() {
     plan.kubernetes.admission.push("ExtendedResourceToleration".into());
     assert!(Model::of(&plan).unwrap().gaps()[0].loops());
 }
+
+fn flavor_in(flavor: &str) -> serde_json::Value {
+    json!({"key": "node.kubernetes.io/instance-type", "operator": "In", "values": [flavor]})
+}
+
+fn requiring(terms: &[serde_json::Value]) -> serde_json::Value {
+    let terms: Vec<_> = terms.iter().map(|rule| json!({"matchExpressions": [rule]})).collect();
+    json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}})
+}
+
+#[test]
+fn required_terms_are_tried_in_order_and_a_soft_taint_last() {
+    let launched = |setup| Model::of(&plan_of(setup)).unwrap().fates().remove(0).1.flavor;
+    let web = |pod| workload("Deployment", "web", 1, "3Gi", pod);
+    assert_eq!(
+        launched(vec![pool(json!({})), web(requiring(&[flavor_in("large"), flavor_in("small")]))]),
+        "large"
+    );
+    let mut soft = pool(
+        json!({"taints": [{"key": "x", "effect": "PreferNoSchedule"}], "requirements": [flavor_in("large")]}),
+    );
+    (soft["metadata"]["name"], soft["spec"]["weight"]) = (json!("soft"), json!(50));
+    assert_eq!(launched(vec![soft.clone(), pool(json!({})), web(json!({}))]), "small");
+    assert_eq!(launched(vec![soft, web(json!({}))]), "large");
+}
+
+#[test]
+fn a_pod_that_karpenter_ignores_or_a_registered_daemon_set_crowds_out_is_unhostable() {
+    let why = |more: Vec<_>| {
+        let plan = plan_of([vec![pool(json!({}))], more].concat());
+        churnlab_explore::predict::unhostable(&plan).unwrap().into_values().collect::<String>()
+    };
+    let avoiding = |key| {
+        vec![workload(
+            "Deployment",
+            "web",
+            1,
+            "1Gi",
+            requiring(&[json!({"key": key, "operator": "NotIn", "values": ["old"]})]),
+        )]
+    };
+    assert!(
+        why(avoiding("kubernetes.io/hostname"))
+            .contains("restricted label `kubernetes.io/hostname`")
+    );
+    assert!(why(avoiding("karpenter.sh/team")).contains("restricted label"));
+    assert_eq!(why(avoiding("example.com/host")) + &why(avoiding("karpenter.sh/nodepool")), "");
+    let agent = workload(
+        "DaemonSet",
+        "agent",
+        1,
+        "2Gi",
+        json!({"nodeSelector": {"karpenter.sh/registered": "true"}}),
+    );
+    assert!(
+        why(vec![agent, workload("Deployment", "web", 1, "7Gi", json!({}))])
+            .contains("after 2Gi for DaemonSets")
+    );
+}

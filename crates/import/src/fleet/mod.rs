@@ -15,7 +15,6 @@ use churnlab_k8s::labels::{AWS_MEMORY, CAPACITY_TYPE, Labels, REGION};
 use churnlab_k8s::{Quantity, amount};
 use serde_json::{Value, json};
 
-use crate::controller::options::RESERVED_INTERFACES;
 use crate::dump::Dump;
 use crate::json::{put, text};
 use crate::notes::Notes;
@@ -23,6 +22,7 @@ use crate::object::Object;
 use crate::provider::{self, Provider};
 use crate::workloads::Workloads;
 use crate::{Error, Options};
+use churnlab_fields::options::RESERVED_INTERFACES;
 use flavor_keys::{flavor_keys, required_keys};
 pub(crate) use known::Guess;
 use known::Known;

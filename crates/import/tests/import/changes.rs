@@ -4,7 +4,7 @@ use std::path::Path;
 
 use churnlab_documents::{Error, MemoryFiles};
 use churnlab_explore::predict::unhostable;
-use churnlab_import::{Imported, SCENARIO_FILE, abridged, is_karpenter_variable, karpenter_of};
+use churnlab_import::{Imported, SCENARIO_FILE, abridged, karpenter_of};
 use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question, Unchanged};
 use churnlab_plan::{Action, DoubtKind, Plan};
 use churnlab_scenario::{Overrides, load_whatif};
@@ -30,7 +30,6 @@ fn question(base: Option<&[Value]>, change: &[Value]) -> Question {
         importer: Importer {
             abridge: abridged,
             karpenter_of: |object, provider| karpenter_of(object, provider, |_, tag| tag.clone()),
-            is_karpenter_variable,
         },
     }
 }

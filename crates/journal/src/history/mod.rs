@@ -67,6 +67,8 @@ pub struct RunHistory {
     pub failed_creations: Vec<(u64, KubernetesEvent)>,
     /// Says for each workload why the API server would not admit its next pod.
     pub next_pods_refused: BTreeMap<String, String>,
+    /// What the API server said when it last refused a claim as invalid.
+    pub refused_claim: Option<String>,
     pub steps: Vec<(u64, Step)>,
     pub phase: Option<(String, u64)>,
     pub past_phases: Vec<(String, Range<u64>)>,
@@ -134,6 +136,7 @@ impl RunHistory {
             Event::NextPodRefused { workload, message } => {
                 self.next_pods_refused.insert(workload.clone(), message.clone());
             }
+            Event::ClaimRefused { message } => self.refused_claim = Some(message.clone()),
             Event::JobEnded(job) => self.ended_jobs.push((at, job.clone())),
             Event::Removed { instance, cause } => self.remove(instance, *cause),
             Event::Claim(state) => self.see_claim(state),

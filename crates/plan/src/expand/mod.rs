@@ -174,7 +174,7 @@ fn time(duration: Duration) -> Value {
 }
 
 /// The entries that hold anything.
-fn present<const N: usize>(entries: [(&str, Value); N]) -> Map<String, Value> {
+pub(crate) fn present<const N: usize>(entries: [(&str, Value); N]) -> Map<String, Value> {
     let entries = entries.into_iter().filter(|(_, value)| !is_blank(value));
     entries.map(|(key, value)| (key.to_owned(), value)).collect()
 }

@@ -1,5 +1,6 @@
 //! From a scenario file to its plans.
 
+mod amended;
 mod aws_cloud;
 mod choosable;
 mod class_drift;
@@ -46,6 +47,7 @@ use churnlab_plan::{CustomProvider, Identity, Plan, Scenario};
 use indexmap::IndexSet;
 
 use crate::grammar::ScenarioKind;
+pub use amended::{Amendable, Amended};
 pub use discover::discover_in;
 use fingerprint::Fingerprint;
 use library::Library;

@@ -1,9 +1,12 @@
 //! Makes a manifest, as people write or dump it, fit for a server-side apply in the lab.
 
+use std::collections::BTreeMap;
+
 use churnlab_documents::tree::{Content, Node};
 use churnlab_documents::{Result, retype};
 use churnlab_k8s::kinds::pod_path;
 use churnlab_k8s::labels::{OF_JOBS, standardise_node_keys};
+use churnlab_plan::ObjectRef;
 use serde_json::Value;
 
 const SERVER_FIELDS: [&str; 9] = [
@@ -84,4 +87,10 @@ fn check_quantities(node: &Node, key: &str) -> Result<()> {
             check_quantities(&entry.value, &entry.key)
         }),
     }
+}
+
+/// An object that cannot be typed stays as it is, since the lab may have no use for it.
+pub(super) fn all_typed(objects: BTreeMap<ObjectRef, Node>) -> BTreeMap<ObjectRef, Value> {
+    let lenient = |node: Node| typed(node.clone()).unwrap_or_else(|_| node.to_json());
+    objects.into_iter().map(|(name, node)| (name, lenient(node))).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use churnlab_documents::tree::{Lists, Node};
-use churnlab_documents::{Result, has_extension, limits};
+use churnlab_documents::{Error, Result, has_extension, limits};
 use churnlab_plan::Coordinate;
 use serde_json::{Value, json};
 
@@ -165,4 +165,16 @@ fn multiply<'a>(variants: &[Variant<'a>], title: &str, axis: &'a Node) -> Result
         }
     }
     Ok(product)
+}
+
+/// Finds the variant of this name, or else takes the first.
+pub(super) fn chosen<'a, 'v>(
+    variants: &'a [Variant<'v>],
+    name: Option<&str>,
+) -> Result<&'a Variant<'v>> {
+    let Some(name) = name else { return Ok(&variants[0]) };
+    variants.iter().find(|variant| variant.name == name).ok_or_else(|| {
+        let names = variants.iter().map(|variant| &variant.name);
+        Error::new(format!("there is no variant `{name}`"), None).suggest(name, names)
+    })
 }

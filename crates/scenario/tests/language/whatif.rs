@@ -33,11 +33,7 @@ fn question(changes: &[(&str, &str)]) -> Question {
         measured: None,
         base: None,
         namespace: None,
-        importer: Importer {
-            abridge: |_| None,
-            karpenter_of: |_, _| None,
-            is_karpenter_variable: |_| false,
-        },
+        importer: Importer { abridge: |_| None, karpenter_of: |_, _| None },
     }
 }
 
@@ -238,4 +234,41 @@ fn the_variants_part_at_the_change_unless_a_fault_comes_before_it() {
     }
     let troubled = plans(&format!("steps: [fault: launch-error, apply: {WEB}]"), &plain);
     assert!(!troubled[1].can_follow(&troubled[0]));
+}
+
+const CHANGE: &str = "apiVersion: churnlab/v1\nkind: Change\n";
+
+#[test]
+fn a_patch_keeps_all_that_it_does_not_name() {
+    let text = format!(
+        "{CHANGE}patch: {{NodePool/pool: {{spec: {{weight: 5}}}}}}\ndelete: [Deployment/web]\ncloud: {{boot: 7s}}\nkarpenter: {{version: v1.15.2}}"
+    );
+    let plan = plans("karpenter: {version: v1.14.1}", &question(&[("patched", &text)])).remove(1);
+    let words = "phase rollout; restart Karpenter as v1.15.2; change the cloud; apply NodePool/pool; delete Deployment/default/web;";
+    assert!(story(&plan).contains(words), "{}", story(&plan));
+    let spec = &plan.manifests().last().unwrap().object["spec"];
+    assert_eq!(
+        (&spec["weight"], &spec["disruption"]["consolidateAfter"]),
+        (&5.into(), &"1m".into())
+    );
+}
+
+#[test]
+fn a_patch_that_changes_nothing_needs_no_run() {
+    let text = format!("{CHANGE}patch: {{Deployment/web: {{spec: {{replicas: 4}}}}}}");
+    assert!(ask("", &question(&[("same", &text)])).unwrap().unchanged.contains_key("same"));
+}
+
+#[test]
+fn a_bad_patch_is_refused_with_its_cause() {
+    for (body, words) in [
+        ("patch: {NodePool/poool: {spec: {weight: 5}}}", "the scenario has no `NodePool/poool`"),
+        ("patch: {NodePool/pool: {spec: {wieght: 5}}}", "unknown field `wieght`"),
+        ("patches: {}", "patch"),
+        ("", "changes nothing"),
+        ("karpenter: {version: latest}", "a release such as"),
+    ] {
+        let error = ask("", &question(&[("bad", &format!("{CHANGE}{body}"))])).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
 }

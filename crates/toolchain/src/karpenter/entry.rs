@@ -1,6 +1,6 @@
 //! What the cache keeps of a Karpenter: the program, and what a run needs beside it, so that it needs no source.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -25,6 +25,15 @@ pub struct Karpenter {
 }
 
 impl Karpenter {
+    /// Lists its feature gates, each with its default.
+    pub fn gates(&self) -> &BTreeMap<String, bool> {
+        &self.options.feature_gates
+    }
+
+    pub fn flags(&self) -> &BTreeSet<String> {
+        &self.options.flags
+    }
+
     /// Refuses a feature gate or flag that this build does not know. Karpenter itself ignores an unknown gate.
     pub fn check(
         &self,

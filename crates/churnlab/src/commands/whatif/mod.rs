@@ -138,7 +138,6 @@ fn question(args: &Args) -> anyhow::Result<Question> {
         importer: Importer {
             abridge: churnlab_import::abridged,
             karpenter_of: |object, provider| karpenter_of(object, provider, release_for_tag),
-            is_karpenter_variable: churnlab_import::is_karpenter_variable,
         },
     })
 }

@@ -200,3 +200,27 @@ fn a_removal_that_hurts_or_stalls_gets_its_cause() {
         !answer(&lab, &["leaving", "deploy/fine"], "moved")[0].contains("had no Ready replica")
     );
 }
+
+#[test]
+fn a_pod_that_waits_gets_a_finding_where_no_flavor_is_to_blame() {
+    let lab = Lab::new();
+    let run = lab.run(&[&scenario("causes/unexplained.yaml")]).exits(0).run_of("default");
+    let stuck = "pod-unschedulable";
+    assert_findings(
+        &run,
+        &[
+            (stuck, &["`foreign`", "its scheduler, `other`, does not run in the lab"]),
+            (stuck, &["`ignored`", "restricted label `kubernetes.io/hostname`"]),
+            (stuck, &["`spread`", "the API server said", "minValues"]),
+        ],
+    );
+}
+
+#[test]
+fn churn_that_a_cron_job_sets_off_is_named_in_the_run_and_in_its_log() {
+    let lab = Lab::new();
+    lab.run(&[&scenario("causes/cron-churn.yaml")]).exits(0);
+    let log = lab.run_folders()[0].join("eager/1/karpenter.log");
+    let [worked_out, _] = answer(&lab, &["--log", log.to_str().unwrap()], "sets it off");
+    assert_has(&worked_out, "Pods of CronJob/default/report were waiting");
+}

@@ -15,8 +15,11 @@ use serde_json::{Value, json};
 use super::controller::Restart;
 use super::documents::{Document, Documents};
 use super::doubts::{QUOTA, SHOWN};
+use super::patches::Patches;
 use super::today::Today;
 use super::{carry, doubts, references, unreached};
+
+const READ_AT_START: [&str; 2] = ["patches", "vmMemoryOverheadPercent"];
 
 pub(super) struct Comparison<'a> {
     pub(super) today: &'a Today<'a>,
@@ -37,16 +40,23 @@ pub(super) struct Delta {
     /// How many of `changed` differ from today's in no field that the lab honours.
     marked_only: usize,
     restart: Option<Restart>,
+    /// The keys to merge into the `cloud` section.
+    cloud: Option<Value>,
 }
 
 impl Comparison<'_> {
-    pub(super) fn delta(&self) -> churnlab_documents::Result<Delta> {
-        let mut delta = Delta::default();
+    pub(super) fn delta(&self, patches: Patches) -> churnlab_documents::Result<Delta> {
+        let Patches { deleted, restart, cloud } = patches;
+        let doubts = restart.iter().flat_map(|restart| restart.doubts.clone()).collect();
+        let cloud = cloud.map(|section| section.to_json());
+        let mut delta = Delta { doubts, restart, cloud, ..Delta::default() };
+        deleted.iter().for_each(|name| self.delete(name, &self.today.objects[name], &mut delta));
         for (name, document) in &self.head.objects {
             let base = self.base.and_then(|base| base.objects.get(name));
             if base.is_none_or(|base| base.object != document.object) {
                 document.check(base)?;
-                self.compare(name, document, base.map(|base| &base.object), &mut delta);
+                let patched = self.today.objects.get(name).filter(|_| document.is_patched);
+                self.compare(name, document, patched.or(base.map(|base| &base.object)), &mut delta);
             }
         }
         let gone = self.base.iter().flat_map(|base| &base.objects);
@@ -89,7 +99,8 @@ impl Comparison<'_> {
             return;
         }
         delta.validate(document);
-        let new = self.as_applied(name, head, base);
+        let new =
+            if document.is_patched { head.clone() } else { self.as_applied(name, head, base) };
         if today.is_some_and(|today| self.stays(today, &new)) {
             return;
         }
@@ -128,7 +139,7 @@ impl Comparison<'_> {
                 .flat_map(|object| ["data", "stringData"].map(|key| object[key].as_object()));
             let entries = maps.flatten().flatten();
             entries
-                .filter(|(key, _)| (self.importer.is_karpenter_variable)(key))
+                .filter(|(key, _)| churnlab_fields::options::is_karpenter_variable(key))
                 .collect::<BTreeMap<_, _>>()
         });
         // An application may have variables of the same names.
@@ -275,7 +286,8 @@ impl Comparison<'_> {
             .keys()
             .filter(|name| name.kind == "NodePool" || is_node_class(&name.kind));
         let absent: Vec<_> = pools.filter(is_absent).collect();
-        (self.base.is_none() && self.head.objects.len() > 1 && !absent.is_empty()).then(|| {
+        let whole = self.head.objects.values().filter(|document| !document.is_patched);
+        (self.base.is_none() && whole.count() > 1 && !absent.is_empty()).then(|| {
             format!(
                 "absent from the change, and kept: {}; to delete what is gone, give the manifests as they were with --base",
                 listed(absent, SHOWN)
@@ -315,7 +327,7 @@ impl Delta {
             churnlab_fields::use_of(&manifest.object) != KindUse::Listed
                 || churnlab_fields::unlisted(&manifest.object).is_empty()
         };
-        self.steps("").is_empty() && self.to_validate.iter().all(is_known)
+        self.steps("").is_empty() && self.cloud.is_none() && self.to_validate.iter().all(is_known)
     }
 
     pub(super) fn into_unchanged(self) -> Unchanged {
@@ -337,6 +349,7 @@ impl Delta {
             && self.added.is_empty()
             && self.deleted.is_empty()
             && !restarts
+            && self.cloud.is_none()
     }
 
     fn validate(&mut self, document: &Document) {
@@ -354,7 +367,14 @@ impl Delta {
         let restart = self.restart.as_ref().and_then(Restart::step);
         let apply = (!self.applied.is_empty()).then(|| json!({"apply": given}));
         let deletions = self.deleted.iter().map(|name| json!({"delete": name.to_string()}));
-        restart.into_iter().chain(apply).chain(deletions).collect()
+        let cloud = self.cloud.as_ref().filter(|_| self.cloud_from_the_start().is_none());
+        let cloud = cloud.map(|keys| json!({"cloud": keys}));
+        restart.into_iter().chain(cloud).chain(apply).chain(deletions).collect()
+    }
+
+    /// Gives the change to the cloud, if it is one that a provider reads only as it starts.
+    pub(super) fn cloud_from_the_start(&self) -> Option<&Value> {
+        self.cloud.as_ref().filter(|keys| READ_AT_START.iter().any(|key| keys.get(key).is_some()))
     }
 
     /// Gives the plan that was read from these steps all that they do not say.
@@ -377,6 +397,8 @@ impl Delta {
         let mut sentences: Vec<_> =
             filled.map(|(verb, names)| format!("{verb} {}.", listed(names, SHOWN))).collect();
         sentences.extend(self.restart.as_ref().and_then(Restart::description));
+        let keys = self.cloud.as_ref().and_then(Value::as_object).map(|keys| keys.keys());
+        sentences.extend(keys.map(|keys| format!("Changes the cloud's {}.", listed(keys, SHOWN))));
         if sentences.is_empty() {
             return "Changes no object that the lab runs.".to_owned();
         }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use churnlab_documents::tree::{At, Content, Node, parse};
 use churnlab_documents::{Error, Result, retype};
 use churnlab_fields::KindUse;
-use churnlab_plan::ObjectRef;
 use churnlab_plan::whatif::Input;
+use churnlab_plan::{Amendment, ObjectRef};
 use churnlab_text::nearest;
 use serde_json::{Value, json};
 
@@ -18,6 +18,8 @@ use crate::read::{kinds, normalise};
 pub(super) struct Document {
     pub(super) at: At,
     pub(super) object: Value,
+    /// It is today's own object with a patch, and so is already as the lab keeps it.
+    pub(super) is_patched: bool,
     node: Node,
 }
 
@@ -27,6 +29,8 @@ pub(super) struct Documents {
     pub(super) objects: BTreeMap<ObjectRef, Document>,
     /// What is no Kubernetes object, such as a chart's values, by the name of its file.
     pub(super) others: BTreeMap<String, Vec<Value>>,
+    /// The documents of the kind `Change`, which have a meaning only beside today.
+    pub(super) changes: Vec<Node>,
 }
 
 impl Documents {
@@ -47,6 +51,10 @@ impl Documents {
             library.spend(node.weight(), &node.at)?;
             if ["apiVersion", "kind", "metadata"].iter().all(|key| node.get(key).is_none()) {
                 this.others.entry(node.at.file_name().to_owned()).or_default().push(node.to_json());
+            } else if node.get("kind").and_then(Node::as_str) == Some(Amendment::KIND)
+                && node.get("metadata").is_none()
+            {
+                this.changes.push(vars.resolve_declared(&node)?);
             } else {
                 let (name, document) = Document::read(vars.resolve_declared(&node)?, namespace)?;
                 this.objects.insert(name, document);
@@ -57,7 +65,7 @@ impl Documents {
 }
 
 impl Document {
-    fn read(mut node: Node, namespace: Option<&str>) -> Result<(ObjectRef, Self)> {
+    pub(super) fn read(mut node: Node, namespace: Option<&str>) -> Result<(ObjectRef, Self)> {
         kinds::classify(&node)?;
         let kind = node.need("kind")?.text()?;
         let is_listed = !churnlab_fields::record(&kind).is_empty();
@@ -90,7 +98,7 @@ impl Document {
             retype(&mut typed);
         }
         let object = typed.to_json();
-        Ok((name, Self { at: node.at.clone(), object, node }))
+        Ok((name, Self { at: node.at.clone(), object, is_patched: false, node }))
     }
 
     /// Refuses a bad quantity, and a field that is one slip away from a real one. The API server judges any other that the table lacks.

@@ -7,6 +7,7 @@ mod cron_jobs;
 mod documents;
 mod doubts;
 mod horizon;
+mod patches;
 mod references;
 mod timeline;
 mod today;
@@ -27,6 +28,7 @@ use super::vars::Vars;
 use super::{Overrides, finish, left_out, open, plan};
 use change::Comparison;
 use documents::Documents;
+use patches::Patches;
 use timeline::{Draft, MARK};
 use today::Today;
 
@@ -47,7 +49,7 @@ pub fn load_whatif(
     let (document, identity) = open(&mut library)?;
     let variants = variants::list(&document)?;
     let names = Vec::from_iter(variants.iter().map(|variant| variant.name.as_str()));
-    let base = chosen(&variants, question.variant.as_deref())?;
+    let base = variants::chosen(&variants, question.variant.as_deref())?;
     check_names(question)?;
     library.add_to_hash(json!({
         "whatif": base.name,
@@ -72,7 +74,7 @@ pub fn load_whatif(
         layers.iter_mut().for_each(|layer| drop(layer.remove(key)));
     }
 
-    let read = |library: &mut Library<'_>, name: &str, edits: &[Value]| {
+    let read = |library: &mut Library<'_>, name: &str, edits: &[Value], cloud: Option<&Value>| {
         let phase = |name| step(json!({"phase": format!("{MARK}{name}")}));
         let steps = (building.iter().cloned().chain([phase(ROLLOUT)]))
             .chain(edits.iter().cloned().map(step))
@@ -83,6 +85,7 @@ pub fn load_whatif(
             &["steps"],
             Node { at: document.at.clone(), content: Content::List(steps.collect()) },
         );
+        cloud.inspect(|keys| overlay.set(&["cloud"], step((*keys).clone())));
         let variant = Variant {
             name: name.to_owned(),
             layers: layers.iter().chain([&overlay]).collect(),
@@ -97,7 +100,7 @@ pub fn load_whatif(
     };
 
     library.written = Some(Default::default());
-    let mut unchanged = read(&mut library, TODAY, &[])?;
+    let mut unchanged = read(&mut library, TODAY, &[], None)?;
     unchanged.plan.description = Some("The cluster as it is.".to_owned());
     let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
     let (written, left_out) =
@@ -116,7 +119,7 @@ pub fn load_whatif(
             Edit::Manifests(inputs) => inputs,
             Edit::Upgrade(version) => {
                 let mut draft =
-                    read(&mut library, name, &[json!({"restart": {"version": version}})])?;
+                    read(&mut library, name, &[json!({"restart": {"version": version}})], None)?;
                 let release = draft.release().unwrap_or(version);
                 draft.plan.description = Some(format!("Upgrades Karpenter to {release}."));
                 drafts.push(draft);
@@ -124,21 +127,27 @@ pub fn load_whatif(
             }
         };
         let given = format!("{GIVEN_CHANGE} {name}");
-        let head = Documents::read(&mut library, &mut vars, inputs, namespace)?;
+        let mut head = Documents::read(&mut library, &mut vars, inputs, namespace)?;
         // An empty file is what a failed `helm template` leaves behind.
-        if head.objects.is_empty() && !inputs.is_empty() {
+        if head.objects.is_empty() && head.changes.is_empty() && !inputs.is_empty() {
             return Err(Error::new(format!("`{given}` holds no Kubernetes object"), None));
         }
         let (base, importer) = (earlier.as_ref(), question.importer);
-        let delta = Comparison { today: &today, base, head: &head, importer }.delta()?;
+        if let Some(change) = base.and_then(|base| base.changes.iter().chain(&head.changes).next())
+        {
+            return Err(change.error("this says what it changes, so it cannot go with --base"));
+        }
+        let patches = Patches::resolve(&mut head, &today, namespace)?;
+        let delta = Comparison { today: &today, base, head: &head, importer }.delta(patches)?;
         let steps = delta.steps(&given);
         library.add_to_hash(json!([steps, delta.doubts]));
+        delta.cloud_from_the_start().inspect(|keys| library.add_to_hash((*keys).clone()));
         if delta.is_empty() {
             idle.insert(name.clone(), delta.into_unchanged());
             continue;
         }
         library.give_documents(&given, delta.applied.clone());
-        let mut draft = read(&mut library, name, &steps)?;
+        let mut draft = read(&mut library, name, &steps, delta.cloud_from_the_start())?;
         plain_rollouts.extend(delta.is_plain_rollout().then(|| name.clone()));
         changed_jobs.extend(delta.changes_jobs().then(|| name.clone()));
         delta.complete(&mut draft.plan, today.plan);
@@ -150,14 +159,6 @@ pub fn load_whatif(
     let summary = format!("What each change does to `{}`, beside {TODAY}.", base.name);
     let scenario = finish(library, Identity { summary, ..identity }, plans, overrides)?;
     Ok(Experiment { scenario, load_at, plain_rollouts, changed_jobs, unchanged: idle })
-}
-
-fn chosen<'a, 'v>(variants: &'a [Variant<'v>], name: Option<&str>) -> Result<&'a Variant<'v>> {
-    let Some(name) = name else { return Ok(&variants[0]) };
-    variants.iter().find(|variant| variant.name == name).ok_or_else(|| {
-        let names = variants.iter().map(|variant| &variant.name);
-        Error::new(format!("there is no variant `{name}`"), None).suggest(name, names)
-    })
 }
 
 fn check_names(question: &Question) -> Result<()> {

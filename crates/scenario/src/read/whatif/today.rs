@@ -30,12 +30,10 @@ impl<'a> Today<'a> {
         is_abridged: bool,
         left_out: &'a LeftOut,
     ) -> Self {
-        let typed = |node: Node| normalise::typed(node.clone()).unwrap_or_else(|_| node.to_json());
-        let mut objects: BTreeMap<_, _> =
-            written.into_iter().map(|(name, node)| (name, typed(node))).collect();
+        let mut objects = normalise::all_typed(written);
         for step in building {
             if let Some((target, count)) = step.action.facts().scale {
-                let scaled = objects.iter_mut().filter(|(name, _)| is_named(target, name));
+                let scaled = objects.iter_mut().filter(|(name, _)| target.covers(name));
                 scaled.for_each(|(_, object)| object["spec"]["replicas"] = count.into());
             }
         }
@@ -81,8 +79,4 @@ impl<'a> Today<'a> {
         };
         self.objects.keys().filter(is_namesake).collect()
     }
-}
-
-fn is_named(target: &ObjectRef, name: &ObjectRef) -> bool {
-    target.matches(&name.kind, name.namespace.as_deref().unwrap_or_default(), &name.name)
 }

@@ -1,16 +1,16 @@
 //! The feature gates and flags that change what Karpenter decides, from its `pkg/operator/options`.
 
-pub(crate) const FEATURE_GATES: &str = "feature-gates";
-pub(crate) const SCHEDULER_CONFIG: &str = "scheduler-config";
-pub(crate) const SCHEDULER_CONFIG_SINCE: u64 = 15;
+pub const FEATURE_GATES: &str = "feature-gates";
+pub const SCHEDULER_CONFIG: &str = "scheduler-config";
+pub const SCHEDULER_CONFIG_SINCE: u64 = 15;
 /// These three are the providers' own.
-pub(crate) const AWS_GATES: &str = "aws-feature-gates";
-pub(crate) const VM_OVERHEAD: &str = "vm-memory-overhead-percent";
-pub(crate) const RESERVED_INTERFACES: &str = "reserved-enis";
-pub(crate) const AWS_GATES_SINCE: u64 = 15;
+pub const AWS_GATES: &str = "aws-feature-gates";
+pub const VM_OVERHEAD: &str = "vm-memory-overhead-percent";
+pub const RESERVED_INTERFACES: &str = "reserved-enis";
+pub const AWS_GATES_SINCE: u64 = 15;
 
 /// Each with the first minor version of v1 that the lab runs and that has it.
-pub(crate) const GATES: [(&str, u64); 9] = [
+pub const GATES: [(&str, u64); 9] = [
     ("NodeRepair", 2),
     ("SpotToSpotConsolidation", 2),
     ("ReservedCapacity", 3),
@@ -22,15 +22,15 @@ pub(crate) const GATES: [(&str, u64); 9] = [
     ("PodDeletionCostManagement", 15),
 ];
 
-pub(crate) struct Setting {
-    pub(crate) flag: &'static str,
+pub struct Setting {
+    pub flag: &'static str,
     /// As in [`GATES`].
-    pub(crate) since: u64,
+    pub since: u64,
     /// The default comes first. Empty for a duration.
-    words: &'static [&'static str],
+    pub words: &'static [&'static str],
 }
 
-pub(crate) const SETTINGS: [Setting; 6] = [
+pub const SETTINGS: [Setting; 6] = [
     Setting { flag: "batch-idle-duration", since: 2, words: &[] },
     Setting { flag: "batch-max-duration", since: 2, words: &[] },
     Setting { flag: "preference-policy", since: 4, words: &["Respect", "Ignore"] },
@@ -40,11 +40,11 @@ pub(crate) const SETTINGS: [Setting; 6] = [
 ];
 
 impl Setting {
-    pub(crate) fn is_usual(&self, value: &str) -> bool {
+    pub fn is_usual(&self, value: &str) -> bool {
         self.words.first() == Some(&value)
     }
 
-    pub(crate) fn accepts(&self, value: &str) -> bool {
+    pub fn accepts(&self, value: &str) -> bool {
         match self.words {
             // Go's durations have no days.
             [] => !value.contains(['d', ' ']) && churnlab_k8s::parse_duration(value).is_ok(),
@@ -53,7 +53,7 @@ impl Setting {
     }
 }
 
-pub(crate) fn is_known(flag: &str) -> bool {
+pub fn is_known(flag: &str) -> bool {
     [FEATURE_GATES, SCHEDULER_CONFIG, AWS_GATES, VM_OVERHEAD, RESERVED_INTERFACES].contains(&flag)
         || SETTINGS.iter().any(|setting| setting.flag == flag)
 }
@@ -65,12 +65,12 @@ pub fn is_karpenter_variable(name: &str) -> bool {
 }
 
 /// The environment variable that stands for a flag.
-pub(crate) fn variable(flag: &str) -> String {
+pub fn variable(flag: &str) -> String {
     flag.to_uppercase().replace('-', "_")
 }
 
 /// Each gate of a list such as `A=true,B=false`, with its value if that can be read.
-pub(crate) fn gates(written: &str) -> impl Iterator<Item = (&str, Option<bool>)> {
+pub fn gates(written: &str) -> impl Iterator<Item = (&str, Option<bool>)> {
     written.split(',').filter(|pair| !pair.trim().is_empty()).map(|pair| {
         let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
         (name.trim(), truth(value))

@@ -1,9 +1,8 @@
 //! Karpenter's own container, as a dump shows it. Only the options that the lab knows are ever held.
 
-pub(crate) mod options;
-
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_fields::options::{self, is_known, variable};
 use churnlab_k8s::kinds::pod_path;
 use jiff::Timestamp;
 use semver::Version;
@@ -11,7 +10,6 @@ use serde_json::Value;
 
 use crate::json::{items, spelled, text};
 use crate::timestamps::time;
-use options::{is_known, variable};
 
 #[derive(Debug, Default)]
 pub(crate) struct Controller {

@@ -1,0 +1,63 @@
+//! Holds the runs with a change against those of the cluster as it is.
+
+use churnlab_plan::FindingKind;
+use churnlab_results::RunSummary;
+use churnlab_results::effects::{Effects, HarmKind};
+use itertools::Itertools;
+
+use crate::search::Seen;
+
+/// The runs with the symptom.
+pub(crate) struct Baseline<'a>(pub(crate) Vec<&'a RunSummary>);
+
+/// What is left of the trouble, though the symptom is gone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Leftover {
+    Finding(FindingKind),
+    PendingPods(usize),
+}
+
+fn stuck_pods(run: &RunSummary) -> usize {
+    run.pending.values().map(|pods| pods.stuck).sum()
+}
+
+impl Baseline<'_> {
+    /// Gives the harms and the consequences that these runs have beyond the baseline's.
+    pub(crate) fn effects(&self, runs: &[&RunSummary]) -> Effects {
+        let usual = self.0.iter().filter_map(|run| run.effects.as_ref()).collect_vec();
+        let own = runs.iter().filter_map(|run| run.effects.as_ref());
+        Effects::union(own.map(|effects| effects.beyond_the_symptom(&usual)))
+    }
+
+    /// A cluster in which pods get no node has no churn either.
+    pub(crate) fn is_starved(&self, run: &RunSummary) -> bool {
+        self.effects(&[run]).harms.iter().any(|harm| match harm.kind {
+            HarmKind::PendingPods => harm.extent.lasts,
+            kind => matches!(kind, HarmKind::Unhostable | HarmKind::RefusedPods),
+        })
+    }
+
+    pub(crate) fn leftover(&self, run: &RunSummary) -> Option<Leftover> {
+        let first = self.0.first()?;
+        let finding = first.findings.first().map(|finding| finding.kind);
+        let finding = finding.filter(|kind| run.findings.iter().any(|own| own.kind == *kind));
+        let (usual, own) = (stuck_pods(first), stuck_pods(run));
+        let pending = (usual > 0 && own >= usual).then_some(Leftover::PendingPods(own));
+        finding.map(Leftover::Finding).or(pending)
+    }
+
+    /// A release that mends a bug may rightly refuse a pod that it once launched nodes for.
+    pub(crate) fn seen(&self, run: &RunSummary, is_release: bool) -> Seen {
+        let hides = || match self.leftover(run) {
+            Some(Leftover::Finding(_)) => true,
+            Some(Leftover::PendingPods(_)) => !is_release,
+            None => !is_release && self.is_starved(run),
+        };
+        match run.reproduced {
+            None => Seen::Unusable,
+            Some(true) => Seen::Stays,
+            Some(false) if hides() => Seen::Hides,
+            Some(false) => Seen::Ends,
+        }
+    }
+}
