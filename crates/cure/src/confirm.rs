@@ -81,8 +81,9 @@ impl<L: Lab> Inquiry<'_, L> {
         answer
     }
 
-    fn drasticness(&self, set: &Set) -> (usize, Reach) {
-        (set.len(), self.reach(set))
+    /// To change a value is less than to remove it.
+    fn drasticness(&self, set: &Set) -> (usize, Reach, bool) {
+        (set.len(), self.reach(set), self.pulled(set).iter().any(|lever| lever.to.is_null()))
     }
 
     /// Picks the likeliest causes and the least drastic cures, in the order of the causes.
@@ -98,15 +99,27 @@ impl<L: Lab> Inquiry<'_, L> {
                 reach >= Reach::Switch || self.clues.suspicion(lever) != Suspicion::Named;
             (!matches!(reach, Reach::Release | Reach::Truth), is_remote, reach, set.clone())
         };
-        let place = |set: &Set| {
-            self.pulled(set).iter().map(|lever| (&lever.object, &lever.field)).collect_vec()
-        };
         let sets = found.endings.iter().filter(is_candidate).map(|(set, _)| set.clone());
         let sets = sets.sorted_by_key(likelihood).collect_vec();
-        let causes = sets.iter().unique_by(|set| format!("{:?}", place(set))).take(MOST_CAUSES);
+        // Two changes of one field, or of a part and its whole, are one cause.
+        let mut causes: Vec<&Set> = Vec::new();
+        for set in &sets {
+            let is_known = causes.iter().any(|known| {
+                known.iter().cartesian_product(set).all(|(one, other)| {
+                    self.clash(*one, *other) && !self.levers[*one].adds_an_object()
+                })
+            });
+            causes.extend((!is_known && causes.len() < MOST_CAUSES).then_some(set));
+        }
         let cures =
             sets.iter().filter(|set| self.cures(set)).sorted_by_key(|set| self.drasticness(set));
-        causes.chain(cures.take(MOST_CURES)).unique().cloned().sorted_by_key(likelihood).collect()
+        causes
+            .into_iter()
+            .chain(cures.take(MOST_CURES))
+            .unique()
+            .cloned()
+            .sorted_by_key(likelihood)
+            .collect()
     }
 
     /// Looks for a relapse of each suspect. Returns None if a run that this takes could not be made.
@@ -243,11 +256,17 @@ impl<L: Lab> Inquiry<'_, L> {
         } else {
             None
         };
+        let has_spot = |runs: &[&RunSummary]| {
+            runs.iter().any(|run| run.metrics.get("nodes.launched.spot") > Some(0.0))
+        };
+        let to_spot = (has_spot(runs) && !has_spot(&baseline.0)).then(|| {
+            "It launches spot nodes, whose interruptions these runs do not have.".to_owned()
+        });
         let consequences = effects.consequences.iter().map(|consequence| consequence.message());
         Entry {
             reproduced: Tally::of(runs),
             cost: Cost::between(&baseline.0, runs),
-            consequences: consequences.chain(leftover).collect(),
+            consequences: consequences.chain(leftover).chain(to_spot).collect(),
             objection,
             ..Entry::new(&self.pulled(set), &self.subject.objects)
         }

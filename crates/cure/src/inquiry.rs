@@ -69,7 +69,7 @@ impl<'a, L: Lab> Inquiry<'a, L> {
             // A release changes everything at once, and an addition changes what there is to harm.
             let (apart, rest): (Vec<_>, Vec<_>) = levers.into_iter().partition(|index| {
                 matches!(self.levers[*index].reach, Reach::Release | Reach::Truth)
-                    || suspicion == Suspicion::Named && self.levers[*index].name.ends_with("ghost")
+                    || suspicion == Suspicion::Named && self.levers[*index].adds_an_object()
             });
             let is_few = suspicion == Suspicion::Named && rest.len() <= FEW_SUSPECTS;
             classes.push(Class { levers: apart, is_tried_singly: true, is_last_resort });

@@ -93,6 +93,6 @@ fn a_pair_is_found_within_a_group_and_across_two() {
 
 #[test]
 fn a_search_that_is_stopped_keeps_what_it_has() {
-    let (found, _) = find(24, 14, |set| ends_if(set.contains(&2) || set.contains(&23)));
+    let (found, _) = find(24, 12, |set| ends_if(set.contains(&2) || set.contains(&23)));
     assert_eq!((causes(&found), found.is_complete), (vec![vec![2]], false));
 }

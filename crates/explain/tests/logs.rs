@@ -343,7 +343,7 @@ fn a_removal_gets_the_reason_that_the_log_supports() {
             ],
             "stuck in its drain",
         ),
-        (vec![about("09:16", "deleted nodeclaim")], "allows for registration"),
+        (vec![about("09:16", "deleted nodeclaim")], "timeout for registration"),
     ] {
         let log = about("09:00", "created nodeclaim")
             + &about("09:00", "launched nodeclaim")

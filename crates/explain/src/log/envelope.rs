@@ -39,7 +39,9 @@ impl Unwrapper {
         }
         if self.open.is_empty() {
             let is_punctuation = trimmed.chars().all(|letter| "[],".contains(letter));
-            if !is_punctuation && !unwrap_text(line, visit) {
+            // CloudWatch's columns have such names.
+            let is_header = trimmed.trim_start_matches('"').starts_with('@');
+            if !is_punctuation && !is_header && !unwrap_text(line, visit) {
                 visit(line);
             }
             return;

@@ -280,8 +280,7 @@ impl ClaimRecord {
     }
 }
 
-const UNREGISTERED: &str =
-    "timed out, without a Node after the 15m that Karpenter allows for registration";
+const UNREGISTERED: &str = "still without a Node at the timeout for registration";
 
 fn reason_for_leaving(message: &str, line: &Line) -> Option<&'static str> {
     match message {

@@ -76,7 +76,7 @@ fn requiring(name: &ObjectRef, pool: &Value, key: &str, operator: &str, values: 
     let requirement = json!({"key": key, "operator": operator, "values": values});
     let description =
         format!("Add the requirement `{key} {operator} [{}]` to {name}.", listed(values, 8));
-    appending(name, pool, &Path::of(CLAIM).key("requirements"), requirement, Reach::Narrowing)
+    appending(name, pool, &Path::of(CLAIM).key("requirements"), requirement, Reach::Choice)
         .called("narrower-pool", description)
 }
 

@@ -34,8 +34,8 @@ pub enum Reach {
     /// It holds for every pool.
     Setting,
     Release,
-    /// It takes flavors, zones or capacity types from a pool's or a pod's choice.
-    Narrowing,
+    /// It narrows the choice of nodes, or widens it to another capacity type or architecture.
+    Choice,
     Removal,
     /// It turns a kind of disruption off, or forces one through.
     Switch,

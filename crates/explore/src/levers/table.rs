@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use churnlab_fields::{Field, Freedom, HONOURED_ANNOTATIONS, Treatment, Type, record};
 use churnlab_k8s::format_duration;
+use churnlab_k8s::labels::{ARCH, CAPACITY_TYPE};
 use churnlab_plan::ObjectRef;
 use churnlab_text::REDACTED;
 use serde_json::{Value, json};
@@ -192,12 +193,15 @@ impl Walk<'_> {
         let size = if all.len() > FEW_VALUES { all.len().div_ceil(2) } else { 1 };
         for dropped in all.chunks(size) {
             let kept = all.iter().filter(|value| !dropped.contains(value)).cloned().collect();
-            self.add(place, list, kept, Reach::Narrowing);
+            self.add(place, list, kept, Reach::Choice);
         }
     }
 
     fn remove(&mut self, place: &Place, value: &Value) {
-        self.add(place, value, Value::Null, Reach::Field);
+        // A workload may not bear interruptions, or have an image for another architecture, and no run would show that.
+        let keys = [value["key"].as_str(), place.path.keys().next_back()];
+        let is_bold = keys.into_iter().flatten().any(|key| [CAPACITY_TYPE, ARCH].contains(&key));
+        self.add(place, value, Value::Null, if is_bold { Reach::Choice } else { Reach::Field });
     }
 
     fn add(&mut self, place: &Place, from: &Value, to: Value, reach: Reach) {

@@ -27,7 +27,7 @@ use lab::Laboratory;
 const EXAMPLES: &str = "\
 Examples:
   churnlab cure ovh-spin-up-loop
-  churnlab cure prod --symptom 'pods.evicted >= 10' --budget 30m
+  churnlab cure prod --symptom 'pods.evicted>=10' --budget 30m
   churnlab cure bug.yaml --variant reported --symptom drain-blocked
 
 Exit status:
