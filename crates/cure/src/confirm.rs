@@ -256,6 +256,10 @@ impl<L: Lab> Inquiry<'_, L> {
         } else {
             None
         };
+        let brought = baseline
+            .new_findings(runs)
+            .into_iter()
+            .map(|kind| format!("It brings the finding `{kind}`."));
         let has_spot = |runs: &[&RunSummary]| {
             runs.iter().any(|run| run.metrics.get("nodes.launched.spot") > Some(0.0))
         };
@@ -266,7 +270,7 @@ impl<L: Lab> Inquiry<'_, L> {
         Entry {
             reproduced: Tally::of(runs),
             cost: Cost::between(&baseline.0, runs),
-            consequences: consequences.chain(leftover).chain(to_spot).collect(),
+            consequences: consequences.chain(leftover).chain(brought).chain(to_spot).collect(),
             objection,
             ..Entry::new(&self.pulled(set), &self.subject.objects)
         }

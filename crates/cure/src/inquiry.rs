@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use churnlab_explore::levers::{Clues, Lever, Reach, Suspicion, amendment};
 use churnlab_explore::predict::unhostable;
-use churnlab_plan::{Amendment, Plan};
+use churnlab_plan::{Action, Amendment, Plan, for_each_action};
 use churnlab_results::{RunSummary, Summary};
 use churnlab_scenario::Amended;
 use itertools::Itertools;
@@ -95,6 +95,15 @@ impl<'a, L: Lab> Inquiry<'a, L> {
         let mut plan = self.lab.plan(&change)?;
         (plan.variant, plan.change) = (name.to_owned(), name.to_owned());
         plan.description = Some(levers.iter().map(|lever| &lever.description).join(" "));
+        if !levers.is_empty() {
+            // A change may keep clear of a fault, as a pool without spot does of a shortage of spot.
+            plan.cloud.faults.iter_mut().for_each(|fault| fault.is_optional = true);
+            for_each_action(&mut plan.steps, &mut |action| {
+                if let Action::Fault(fault) = action {
+                    fault.is_optional = true;
+                }
+            });
+        }
         Some(plan)
     }
 

@@ -31,10 +31,26 @@ impl Baseline<'_> {
 
     /// A cluster in which pods get no node has no churn either.
     pub(crate) fn is_starved(&self, run: &RunSummary) -> bool {
-        self.effects(&[run]).harms.iter().any(|harm| match harm.kind {
-            HarmKind::PendingPods => harm.extent.lasts,
-            kind => matches!(kind, HarmKind::Unhostable | HarmKind::RefusedPods),
-        })
+        // No harm counts the pods of a DaemonSet, and pods may rightly wait at a limit.
+        let strands_a_daemon = run.pending.is_empty()
+            && self.new_findings(&[run]).contains(&FindingKind::PodUnschedulable);
+        strands_a_daemon
+            || self.effects(&[run]).harms.iter().any(|harm| match harm.kind {
+                HarmKind::PendingPods => harm.extent.lasts,
+                kind => matches!(kind, HarmKind::Unhostable | HarmKind::RefusedPods),
+            })
+    }
+
+    pub(crate) fn new_findings(&self, runs: &[&RunSummary]) -> Vec<FindingKind> {
+        let kinds = |runs: &[&RunSummary]| {
+            runs.iter()
+                .flat_map(|run| &run.findings)
+                .map(|finding| finding.kind)
+                .unique()
+                .collect_vec()
+        };
+        let usual = kinds(&self.0);
+        kinds(runs).into_iter().filter(|kind| !usual.contains(kind)).collect()
     }
 
     pub(crate) fn leftover(&self, run: &RunSummary) -> Option<Leftover> {

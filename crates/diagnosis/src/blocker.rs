@@ -61,6 +61,10 @@ pub enum Blocker {
         wait: Duration,
         waited: Duration,
     },
+    ReceiverWaits {
+        claim: String,
+        wait: Duration,
+    },
     Preference {
         workload: String,
         source: Source,
@@ -182,6 +186,11 @@ impl Display for Blocker {
                 "Each pod that comes or goes starts the pool's consolidateAfter of {} anew, and it has not run out in {}",
                 time(wait),
                 time(waited)
+            ),
+            Self::ReceiverWaits { claim, wait } => write!(
+                f,
+                "Its pods would go to NodeClaim/{claim}, which takes none from consolidation until no pod has come or gone there for its consolidateAfter of {}",
+                time(wait)
             ),
             Self::Preference { workload, source } => write!(
                 f,

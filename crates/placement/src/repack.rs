@@ -22,6 +22,8 @@ pub struct Rules {
     pub preferences: bool,
     /// The first pool that can take a pod gets it, whatever the others would charge.
     pub weights: bool,
+    /// New nodes come only from the pool at this position.
+    pub only_pool: Option<usize>,
     pub limits: bool,
     /// Every new node must cost less.
     pub price_below: f64,
@@ -132,7 +134,8 @@ impl<'a> Packer<'a> {
 
     fn launch(&mut self, pod: &Workload, constraints: &[Constraint]) -> Result<usize, Failure> {
         let Self { cluster, rules, keys, .. } = &*self;
-        let willing = cluster.pools.iter().filter_map(|pool| {
+        let pools = rules.only_pool.map_or(cluster.pools, |index| &cluster.pools[index..=index]);
+        let willing = pools.iter().filter_map(|pool| {
             Some((
                 pool,
                 pool.options(pod, constraints, rules.limits.then(|| cluster.held_by(pool))).ok()?,

@@ -56,7 +56,20 @@ impl<'a> Host<'a> {
 impl<'a> Cluster<'a> {
     /// For each pool, what rules the pod out, if anything does. Preferences do not: Karpenter gives them up.
     pub fn obstacles(&self, pod: &Workload) -> Vec<(&'a str, Option<Obstacle>)> {
-        let constraints = self.constraints(pod, false);
+        let mut constraints = self.constraints(pod, false);
+        // Karpenter picks a domain for every new node, even for a term that matches no other pod.
+        let attracted = attractions(&pod.pod).map(|(term, is_soft)| (term, is_soft, true));
+        let repelled = repulsions(&pod.pod).map(|(term, is_soft)| (term, is_soft, false));
+        for (term, is_soft, attracts) in
+            attracted.chain(repelled).filter(|(_, is_soft, _)| !is_soft)
+        {
+            let key = standard_label(&term.topology_key).to_owned();
+            let source = match attracts {
+                true => Source::Affinity { key: key.clone(), is_soft },
+                false => Source::AntiAffinity { key: key.clone(), is_soft },
+            };
+            constraints.push(on(&key, "Exists", [], source));
+        }
         let judge = |pool: &'a Pool| {
             pool.options(pod, &constraints, Some(self.held_by(pool)))
                 .err()

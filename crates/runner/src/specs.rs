@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::log::Log;
 
-const SETTINGS: [&str; 2] = ["preference-policy", "min-values-policy"];
+const SETTINGS: [&str; 3] = ["preference-policy", "min-values-policy", "ignore-dra-requests"];
 
 pub(crate) fn configuration(plan: &Plan) -> Configuration {
     let mut settings = plan.karpenter.settings.clone();

@@ -123,8 +123,13 @@ pub fn what_holds_drift<'s>(
         return blockers;
     }
     let (rest, pods) = snapshot.without(cluster.clone(), &[claim]);
-    let rules =
-        Rules { preferences: false, weights: true, limits: true, price_below: f64::INFINITY };
+    let rules = Rules {
+        preferences: false,
+        weights: true,
+        only_pool: None,
+        limits: true,
+        price_below: f64::INFINITY,
+    };
     if let Err(stranded) = rest.repack(pods, rules) {
         let pools = stranded
             .obstacles

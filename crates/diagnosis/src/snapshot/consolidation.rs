@@ -95,11 +95,21 @@ impl<'a> ClusterSnapshot<'a> {
         if trial.pods.iter().any(|pod| pod.pod.resource_claims.is_some() || !pod.is_scheduled) {
             return None;
         }
-        let free =
-            Rules { preferences: false, weights: false, limits: false, price_below: told_price };
+        let free = Rules {
+            preferences: false,
+            weights: false,
+            only_pool: None,
+            limits: false,
+            price_below: told_price,
+        };
         let halved = Rules { price_below: told_price / 2.0, ..free };
+        // Each pod alone may be cheapest in one pool, and all of them together in another.
+        let pools = if self.pools.len() > 1 && trial.pods.len() > 1 { self.pools.len() } else { 0 };
+        let by_pool =
+            |rules| (0..pools).map(move |index| Rules { only_pool: Some(index), ..rules });
         let Some(best) = [free, halved]
             .into_iter()
+            .chain(by_pool(free))
             .filter_map(|rules| self.attempt(&trial, rules))
             .min_by(|a, b| cost(a).total_cmp(&cost(b)))
         else {
@@ -121,7 +131,9 @@ impl<'a> ClusterSnapshot<'a> {
         } else if let Some(packing) = in_one(Rules { limits: false, ..strict }) {
             let pool = packing.new_nodes.first()?.pool.name.to_owned();
             (packing, Some(Blocker::PoolLimit { pool }))
-        } else if let Some(packing) = in_one(Rules { weights: false, ..strict }) {
+        } else if let Some(packing) =
+            in_one(Rules { weights: false, ..strict }).or_else(|| by_pool(strict).find_map(in_one))
+        {
             let cheaper = packing.new_nodes.first()?.pool;
             let is_willing = |pool: &&churnlab_placement::Pool| {
                 let takes = |pod: &&Workload| {
@@ -290,6 +302,10 @@ impl<'a> ClusterSnapshot<'a> {
 
     /// Why Karpenter does not find a move that nothing forbids.
     fn search_rule(&self, claims: &[&Claim], packing: &Repacking<'_>) -> Option<Blocker> {
+        let waiting = packing.receivers.iter().find_map(|node| self.receiver_under_wait(node));
+        if waiting.is_some() {
+            return waiting;
+        }
         let is_balanced = |claim: &&&Claim| {
             self.pool(&claim.state.pool)
                 .is_some_and(|pool| pool.spec.disruption.consolidation_policy == "Balanced")
@@ -319,6 +335,29 @@ impl<'a> ClusterSnapshot<'a> {
         too_few
             .map(|(_, budget)| budget)
             .or((candidates > claims.len()).then_some(Blocker::NeverTriedTogether { candidates }))
+    }
+
+    /// From v1.14 on, consolidation moves no pod to a node whose own `consolidateAfter` has not run out.
+    fn receiver_under_wait(&self, node: &str) -> Option<Blocker> {
+        let minor = self
+            .history
+            .specs
+            .release
+            .split('.')
+            .nth(1)
+            .and_then(|minor| minor.parse::<u32>().ok());
+        let claim =
+            self.history.claims.values().find(|claim| claim.state.node.as_deref() == Some(node))?;
+        let wait = self
+            .pool(&claim.state.pool)
+            .filter(|pool| !pool.is_static())?
+            .spec
+            .disruption
+            .wait()?;
+        let is_waiting =
+            !wait.is_zero() && claim.initialized.is_some() && !claim.is("Consolidatable");
+        (is_waiting && minor.is_none_or(|minor| minor >= 14))
+            .then(|| Blocker::ReceiverWaits { claim: claim.state.name.clone(), wait })
     }
 
     fn saving(&self, claims: &[&Claim], packing: &Repacking<'_>, price: f64) -> Option<Saving> {

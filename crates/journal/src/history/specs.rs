@@ -18,6 +18,8 @@ type History = Vec<(u64, Value)>;
 #[derive(Debug, Clone, Default)]
 pub struct Specs {
     pub configuration: Option<Configuration>,
+    /// The Karpenter that the run began with, such as `v1.14.1`, or the label of a checkout.
+    pub release: String,
     pub currency: Option<String>,
     pub shapes: HashMap<u32, Value>,
     /// Karpenter has surely seen the last change to a pool, an overlay or the flavors by this moment.
@@ -32,6 +34,7 @@ pub struct Specs {
 impl Specs {
     pub(super) fn apply(&mut self, at: u64, event: &Event) {
         if let Event::Started(header) = event {
+            self.release.clone_from(&header.karpenter);
             (self.configuration, self.currency) =
                 (header.configuration.clone(), header.currency.clone());
             self.flavors.insert(None, header.flavors.clone());

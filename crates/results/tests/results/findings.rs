@@ -170,8 +170,10 @@ fn consolidation_that_follows_a_change_is_not_flapping() {
             script.boot(&spot, "large", "").remove(&spot, RemovalCause::Interrupted);
         },
     ];
-    for change in changes {
-        check(&consolidations(&CYCLE, change), &[]);
+    // Only the second has a workload lose a pod before every one of the moves.
+    let expected: [&[&str]; 5] = [&[], &["recurring-churn"], &[], &[], &[]];
+    for (change, expected) in changes.into_iter().zip(expected) {
+        check(&consolidations(&CYCLE, change), expected);
     }
 }
 

@@ -61,6 +61,58 @@ fn rules(most: usize, random: &mut ChaCha8Rng) -> Vec<Value> {
     labels.into_iter().map(rule).collect()
 }
 
+/// Ties the pod to a volume or to other pods, in one of the ways that the table of fields allows.
+fn entangle(objects: &mut Vec<Value>, random: &mut ChaCha8Rng) {
+    let word = |record: &str, field: &str, random: &mut ChaCha8Rng| {
+        let row = churnlab_fields::record(record).iter().find(|row| row.name == field).unwrap();
+        let churnlab_fields::Type::OneOf(words) = &row.of else { panic!("{field} is no enum") };
+        *words.choose(random).unwrap()
+    };
+    let mut pod = objects.pop().unwrap();
+    let name = pod["metadata"]["name"].clone();
+    pod["metadata"]["labels"] = json!({"set": name});
+    let key = *[LABELS[1].0, LABELS[2].0, "team", "kubernetes.io/hostname"].choose(random).unwrap();
+    let selector = json!({"matchLabels": {"set": if random.random_bool(0.7) { name.clone() } else { json!("nobody") }}});
+    let term = json!({"topologyKey": key, "labelSelector": selector});
+    match random.random_range(0..5) {
+        0 => {
+            let count = random.random_range(1..=2);
+            let zones = json!([{"matchLabelExpressions": [{"key": LABELS[1].0, "values": Vec::from_iter(LABELS[1].1.sample(random, count))}]}]);
+            objects.push(json!({
+                "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name},
+                "provisioner": "disk.example.com", "volumeBindingMode": "WaitForFirstConsumer", "allowedTopologies": zones,
+            }));
+            objects.push(json!({
+                "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name},
+                "spec": {"storageClassName": name, "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}},
+            }));
+            pod["spec"]["volumes"] =
+                json!([{"name": "data", "persistentVolumeClaim": {"claimName": name}}]);
+        }
+        1 => {
+            let mut spread = term;
+            spread["maxSkew"] = json!(1);
+            for field in ["whenUnsatisfiable", "nodeAffinityPolicy", "nodeTaintsPolicy"] {
+                spread[field] = json!(word("TopologySpreadConstraint", field, random));
+            }
+            pod["spec"]["topologySpreadConstraints"] = json!([spread]);
+        }
+        2 => {
+            pod["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+                json!([term])
+        }
+        3 => {
+            pod["spec"]["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"] =
+                json!([term])
+        }
+        _ => {
+            let pool = &mut objects.last_mut().unwrap()["spec"]["template"]["spec"];
+            pool["taints"] = json!([{"key": "other", "effect": word("Taint", "effect", random)}]);
+        }
+    }
+    objects.push(pod);
+}
+
 fn set_up(name: &str, random: &mut ChaCha8Rng) -> Vec<Value> {
     let own = json!({"karpenter.sh/nodepool": name});
     let mut pool = json!({"disruption": {"consolidateAfter": "Never"}, "template": {"spec": {"requirements": rules(2, random)}}});
@@ -118,11 +170,12 @@ fn set_up(name: &str, random: &mut ChaCha8Rng) -> Vec<Value> {
     objects
 }
 
-/// The set-ups on which the two differ.
-fn misses(seed: u64) -> Vec<String> {
+/// The set-ups on which the two differ. A prediction knows nothing of volumes and other pods, so only a finding can judge those.
+fn misses(seed: u64, are_entangled: bool) -> Vec<String> {
     let (lab, random) = (Lab::new(), &mut ChaCha8Rng::seed_from_u64(seed));
     let names = Vec::from_iter((0..SET_UPS).map(|number| format!("set-{number}")));
-    let set_ups = Vec::from_iter(names.iter().map(|name| set_up(name, random)));
+    let mut set_ups = Vec::from_iter(names.iter().map(|name| set_up(name, random)));
+    set_ups.iter_mut().filter(|_| are_entangled).for_each(|objects| entangle(objects, random));
     let scenario = json!({
         "apiVersion": "churnlab/v1", "kind": "Scenario", "name": "agreement", "karpenter": {"version": "v1.14.1"},
         "cloud": {"boot": "5s", "flavors": flavors()}, "setup": set_ups.concat(), "steps": [{"wait": "50s"}],
@@ -153,7 +206,7 @@ fn misses(seed: u64) -> Vec<String> {
         launched.len()
     ));
     assert!(
-        (SET_UPS / 5..SET_UPS * 4 / 5).contains(&launched.len()),
+        (SET_UPS / if are_entangled { 10 } else { 5 }..SET_UPS * 4 / 5).contains(&launched.len()),
         "the set-ups are too alike to show much"
     );
 
@@ -162,9 +215,9 @@ fn misses(seed: u64) -> Vec<String> {
             .iter()
             .find(|it| it["evidence"]["objects"][0] == format!("Pod/default/{name}"));
         let is_ruled_out =
-            finding.is_some_and(|it| !text(&it["message"]).contains("finds nothing"));
+            finding.is_some_and(|it| !text(&it["message"]).contains("own rules do not say"));
         let (predicted, launched) = (predicted.get(name), launched.get(name));
-        (predicted != launched || is_ruled_out == launched.is_some())
+        (predicted != launched && !are_entangled || is_ruled_out == launched.is_some())
             .then(|| format!("seed {seed} {name}: predicted {predicted:?}, launched {launched:?}, ruled out: {is_ruled_out}\n{}", json!(objects)))
     };
     names.iter().zip(&set_ups).filter_map(miss).collect()
@@ -172,6 +225,13 @@ fn misses(seed: u64) -> Vec<String> {
 
 #[test]
 fn placement_agrees_with_karpenter_on_120_set_ups() {
-    let misses = Vec::from_iter((1..=3).flat_map(misses));
+    let misses = Vec::from_iter((1..=3).flat_map(|seed| misses(seed, false)));
+    assert!(misses.is_empty(), "{}", misses.join("\n"));
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn nightly_placement_agrees_on_520_set_ups_with_volumes_spreads_and_affinities() {
+    let misses = Vec::from_iter((4..=16).flat_map(|seed| misses(seed, true)));
     assert!(misses.is_empty(), "{}", misses.join("\n"));
 }

@@ -224,3 +224,8 @@ fn churn_that_a_cron_job_sets_off_is_named_in_the_run_and_in_its_log() {
     let [worked_out, _] = answer(&lab, &["--log", log.to_str().unwrap()], "sets it off");
     assert_has(&worked_out, "Pods of CronJob/default/report were waiting");
 }
+
+#[test]
+fn a_node_stays_for_a_rule_about_another_pool_or_node() {
+    Lab::new().run(&[&scenario("causes/stays.yaml")]).exits(0);
+}
