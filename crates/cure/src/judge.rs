@@ -35,9 +35,9 @@ impl Baseline<'_> {
         let strands_a_daemon = run.pending.is_empty()
             && self.new_findings(&[run]).contains(&FindingKind::PodUnschedulable);
         strands_a_daemon
-            || self.effects(&[run]).harms.iter().any(|harm| match harm.kind {
-                HarmKind::PendingPods => harm.extent.lasts,
-                kind => matches!(kind, HarmKind::Unhostable | HarmKind::RefusedPods),
+            || self.effects(&[run]).harms.iter().any(|harm| {
+                matches!(harm.kind, HarmKind::Unhostable | HarmKind::RefusedPods)
+                    || (harm.kind == HarmKind::PendingPods && harm.extent.lasts)
             })
     }
 

@@ -250,13 +250,11 @@ impl Index {
             .iter()
             .filter_map(|(name, claim)| Some((claim.pass.as_ref()?, name.to_string())));
         let by_pass = by_pass.into_group_map();
-        let of_claim = |(name, claim): (&Box<str>, &ClaimRecord)| {
-            Some((
-                name.to_string(),
-                by_pass.get(claim.disrupting_pass.as_ref()?).cloned().unwrap_or_default(),
-            ))
-        };
-        self.claims.iter().filter_map(of_claim).collect()
+        let made = self.claims.iter().filter_map(|(name, claim)| {
+            let made = by_pass.get(claim.disrupting_pass.as_ref()?);
+            Some((name.to_string(), made.cloned().unwrap_or_default()))
+        });
+        made.collect()
     }
 }
 

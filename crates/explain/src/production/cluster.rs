@@ -7,10 +7,13 @@ use churnlab_k8s::kinds::workload;
 
 use crate::Error;
 
+/// The kind of a workload, and its schedule if it has one.
+type Workload = (String, Option<String>);
+
 #[derive(Debug, Default)]
 pub struct Cluster {
-    /// The kind of each workload, and its schedule if it has one, by namespace and name.
-    pub(super) workloads: BTreeMap<(String, String), Vec<(String, Option<String>)>>,
+    /// The key is the namespace and the name, which workloads of several kinds can share.
+    pub(super) workloads: BTreeMap<(String, String), Vec<Workload>>,
     /// The `consolidateAfter` of each pool.
     pub(super) waits: BTreeMap<String, String>,
 }

@@ -65,10 +65,11 @@ impl Walk<'_> {
             inner.groundwork.extend(
                 needed.filter_map(|row| Some((place.path.key(row.name), row.default.clone()?))),
             );
-            match &value[field.name] {
-                Value::Null if inner.is_written_only => {}
-                Value::Null => self.unwritten(field, !value.is_null(), &inner),
-                written => self.written(field, written, &inner),
+            let written = &value[field.name];
+            if !written.is_null() {
+                self.written(field, written, &inner);
+            } else if !inner.is_written_only {
+                self.unwritten(field, !value.is_null(), &inner);
             }
         }
     }

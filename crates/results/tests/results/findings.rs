@@ -171,7 +171,8 @@ fn consolidation_that_follows_a_change_is_not_flapping() {
         },
     ];
     // Only the second has a workload lose a pod before every one of the moves.
-    let expected: [&[&str]; 5] = [&[], &["recurring-churn"], &[], &[], &[]];
+    let expected: [&[(&str, &str)]; 5] =
+        [&[], &[("recurring-churn", "after pods of Deployment//idle")], &[], &[], &[]];
     for (change, expected) in changes.into_iter().zip(expected) {
         check(&consolidations(&CYCLE, change), expected);
     }
