@@ -126,7 +126,7 @@ impl<L: Lab> Inquiry<'_, L> {
     fn probe(&mut self, suspects: &mut [Suspect]) -> Option<()> {
         let mut probes = Vec::new();
         for (index, suspect) in suspects.iter().enumerate() {
-            let probe = self.with_smaller_pod(suspect).or_else(|| self.with_more_time(suspect));
+            let probe = self.with_resized_pod(suspect).or_else(|| self.with_more_time(suspect));
             probes.extend(probe.map(|probe| (index, probe)));
         }
         if probes.is_empty() {
@@ -146,7 +146,7 @@ impl<L: Lab> Inquiry<'_, L> {
         Some(())
     }
 
-    fn with_smaller_pod(&mut self, Suspect { set, plan, .. }: &Suspect) -> Option<Probe> {
+    fn with_resized_pod(&mut self, Suspect { set, plan, .. }: &Suspect) -> Option<Probe> {
         let resizing = into_new_gap(self.subject, plan)?;
         let name = format!("{}-{}", plan.variant, resizing.name);
         let both: Vec<Lever> =

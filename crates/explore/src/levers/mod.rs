@@ -53,8 +53,15 @@ pub fn all(subject: &Amended, build: &Build, clues: &Clues) -> Result<Vec<Lever>
 pub fn into_new_gap(subject: &Amended, changed: &Plan) -> Option<Lever> {
     const MEBIBYTE: i128 = 1000 << 20;
     let (before, after) = (Model::of(&subject.plan).ok()?.gaps(), Model::of(changed).ok()?.gaps());
-    before.iter().find_map(|old| {
-        let victim = old.workloads.iter().find(|victim| victim.outcome == Outcome::Loops)?;
+    let victims = before.iter().filter_map(|gap| {
+        Some((gap, gap.workloads.iter().find(|victim| victim.outcome == Outcome::Loops)?))
+    });
+    // The new gap may open on another flavor of the pool than the one that loops now.
+    let own = victims.clone();
+    let others = victims.flat_map(|(looping, victim)| {
+        before.iter().filter(move |gap| gap.pool == looping.pool).map(move |gap| (gap, victim))
+    });
+    own.chain(others).find_map(|(old, victim)| {
         let new = after.iter().find(|gap| (&gap.pool, &gap.flavor) == (&old.pool, &old.flavor))?;
         let (resource, size) = ["memory", "cpu"].into_iter().find_map(|resource| {
             let (fitted, range) = (old.ranges.get(resource)?.above, new.ranges.get(resource)?);
@@ -73,7 +80,7 @@ pub fn into_new_gap(subject: &Amended, changed: &Plan) -> Option<Lever> {
         let description = format!("a pod of {name} that asks for {size} of {resource}");
         Some(
             Lever::setting(name, object, &path, json!(size), Reach::FewerResources)
-                .called("smaller-pod", description),
+                .called("resized-pod", description),
         )
     })
 }

@@ -145,19 +145,35 @@ fn no_lever_of_a_shipped_scenario_takes_away_work_a_step_or_a_fault() {
     assert!(loaded > 400 && loaded * 100 > count * 95, "{loaded} of {count}");
 }
 
-#[test]
-fn only_the_scheduled_ghost_opens_a_gap_for_a_smaller_pod() {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios/ovh-spin-up-loop.yaml");
-    with_levers(&Disk, &path, |source, subject, all| {
+/// Gives the size of the pod that would show the loop after the ghost, the unscheduled ghost and the true allocatable.
+fn new_gaps(files: &dyn Files, path: &Path) -> Value {
+    let mut sizes = Value::Null;
+    with_levers(files, path, |source, subject, all| {
         assert_eq!((all[0].reach, all[0].field.as_str()), (Reach::Truth, "advertise"));
         let probe = |name: &str| {
             let lever = all.iter().find(|lever| lever.name == name).unwrap();
             let changed = source.load(&amendment(&[lever], &subject.objects)).unwrap();
             levers::into_new_gap(subject, &changed.plan).map(|resizing| resizing.to)
         };
-        assert_eq!(
-            ["ghost", "unscheduled-ghost", "patched"].map(probe),
-            [Some(json!("1055Mi")), None, None]
-        );
+        sizes = json!(["ghost", "unscheduled-ghost", "patched"].map(probe));
     });
+    sizes
+}
+
+#[test]
+fn only_the_scheduled_ghost_opens_a_gap_for_a_smaller_pod() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios/ovh-spin-up-loop.yaml");
+    assert_eq!(new_gaps(&Disk, &path), json!(["1055Mi", null, null]));
+}
+
+#[test]
+fn a_ghost_too_large_for_the_flavor_that_loops_opens_its_gap_on_another() {
+    let flavors = json!([{"key": "node.kubernetes.io/instance-type", "operator": "In", "values": ["c3-4", "b3-8"]}]);
+    let scenario = json!({
+        "apiVersion": "churnlab/v1", "kind": "Scenario", "name": "test",
+        "cloud": {"catalog": "ovh", "advertise": "ovh-provider-0.1"}, "steps": [{"wait": "20m"}],
+        "setup": [pool(json!({"requirements": flavors})), workload("Deployment", "web", 1, "2500Mi", json!({}))],
+    });
+    let files = MemoryFiles::from_iter([("test.yaml", scenario.to_string())]);
+    assert_eq!(new_gaps(&files, Path::new("test.yaml")), json!(["4901Mi", null, null]));
 }
