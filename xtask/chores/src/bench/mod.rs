@@ -28,7 +28,8 @@ Usage: cargo xtask bench [ROW]...
   aws-quiet-50 aws-quiet-500                a quiet hour of the AWS provider with so many types, the same way
   day week pods-100 pods-1000 pods-10000    long and large runs, once each
   cluster-200                               the start and twenty busy minutes of a made-up cluster of 200 nodes
-  whatif-12 whatif-200                      `whatif` with one change, on a made-up cluster of so many nodes
+  whatif-12 whatif-200 whatif-1000          `whatif` with one change, on a made-up cluster of so many nodes
+  whatif-12-lab whatif-200-lab ...          the same with the lab's provider
   widths                                    each command at 12, 200 and 1,000 nodes, on both providers
   noise                                     how often the gate errs on three busy clusters
   import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
@@ -44,10 +45,14 @@ const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
 type Measurement = fn() -> anyhow::Result<String>;
 
 /// The rows that give a sentence, and no line of the table.
-const OTHERS: [(&str, Measurement); 11] = [
+const OTHERS: [(&str, Measurement); 15] = [
     ("cluster-200", real_size::busy_stretch),
-    ("whatif-12", || real_size::whatif(12)),
-    ("whatif-200", || real_size::whatif(200)),
+    ("whatif-12", || real_size::whatif(12, "aws")),
+    ("whatif-200", || real_size::whatif(200, "aws")),
+    ("whatif-1000", || real_size::whatif(1000, "aws")),
+    ("whatif-12-lab", || real_size::whatif(12, "lab")),
+    ("whatif-200-lab", || real_size::whatif(200, "lab")),
+    ("whatif-1000-lab", || real_size::whatif(1000, "lab")),
     ("widths", real_size::widths),
     ("noise", noise::measure),
     ("boot", compare_boots),

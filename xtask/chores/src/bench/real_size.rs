@@ -29,14 +29,14 @@ pub(super) fn busy_stretch() -> anyhow::Result<String> {
     ))
 }
 
-pub(super) fn whatif(nodes: usize) -> anyhow::Result<String> {
+pub(super) fn whatif(nodes: usize, provider: &str) -> anyhow::Result<String> {
     let bench = Workbench::new()?;
-    bench.import(nodes, TUNED, "aws")?;
+    bench.import(nodes, TUNED, provider)?;
     bench.write("slower.json", &made_up_cluster::pool("1m"))?;
     let timed = bench.run_clusters(&["whatif", "cluster", "slower.json"])?;
     let summary = timed.json()?;
     Ok(format!(
-        "`whatif` with one change on {nodes} nodes takes {:.0} s and {} runs, and its outcome is {}. {}",
+        "`whatif` with one change on {nodes} nodes of the provider `{provider}` takes {:.0} s and {} runs, and its outcome is {}. {}",
         timed.seconds,
         runs(&summary).count(),
         summary["whatif"]["answers"][0]["outcome"],
