@@ -209,6 +209,7 @@ fn step(action: &Action) -> String {
         | Action::Restart { .. }
         | Action::Upgrade { .. }
         | Action::SettleNodes { .. }
+        | Action::Load(_)
         | Action::Cloud(_)
         | Action::Fault(_)
         | Action::Pin(_) => by_hand(&action.describe()),

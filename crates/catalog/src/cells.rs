@@ -6,6 +6,9 @@ use churnlab_documents::tree::{At, Node, Source};
 use churnlab_documents::{Error, Result};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+/// A header is looked for so far down, once for each separator.
+const TITLE_ROWS: usize = 10_000;
+
 /// Columns for people, as is any whose heading starts with `#`. Any other unknown heading may be a slip.
 const REMARKS: [&str; 7] =
     ["note", "notes", "comment", "comments", "remark", "remarks", "description"];
@@ -35,26 +38,40 @@ impl Commas {
     }
 }
 
-/// The header, which may come after a title, and the rows below it that are neither blank nor the header again.
+pub struct Sheet<Rows> {
+    pub header: StringRecord,
+    /// The rows below the header that are neither blank nor the header again.
+    pub rows: Rows,
+    pub delimiter: u8,
+}
+
+/// Finds the header, which may come after a title.
 pub fn split(
     text: &str,
     is_header: impl Fn(&StringRecord) -> bool,
-) -> Option<(StringRecord, impl Iterator<Item = StringRecord>)> {
-    b",;\t|".iter().find_map(|delimiter| {
+) -> Option<Sheet<impl Iterator<Item = StringRecord>>> {
+    b",;\t|".iter().find_map(|&delimiter| {
         let mut builder = ReaderBuilder::new();
-        builder.delimiter(*delimiter).has_headers(false).flexible(true).trim(Trim::All);
+        builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
         let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
-        let header = rows.find(&is_header)?;
-        Some((header.clone(), rows.filter(move |row| !row.as_slice().is_empty() && *row != header)))
+        let header = rows.by_ref().take(TITLE_ROWS).find(&is_header)?;
+        let again = header.clone();
+        let rows = rows.filter(move |row| !row.as_slice().is_empty() && *row != again);
+        Some(Sheet { header, rows, delimiter })
     })
 }
 
 /// A record's own position is that of any blank lines before it.
-pub fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
+pub fn line(source: &Source, row: &StringRecord) -> usize {
     let (line, start) =
         row.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
-    let breaks = source.text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte));
-    At::new(source, line + breaks.filter(|byte| *byte == b'\n').count(), 0, heading)
+    let rest = source.text.as_bytes().get(start..).unwrap_or_default();
+    let breaks = rest.iter().take_while(|byte| b"\r\n".contains(byte));
+    line + breaks.filter(|byte| **byte == b'\n').count()
+}
+
+pub fn place(source: &Rc<Source>, row: &StringRecord, heading: &str) -> At {
+    At::new(source, line(source, row), 0, heading)
 }
 
 pub fn without_heading(row: &At, cell: &str) -> Error {
@@ -73,8 +90,10 @@ pub fn number(cell: &str, is_clear: bool, at: &At) -> Result<Node> {
 }
 
 /// The two sides of a mark that could be for thousands, as in `3,815Mi`.
-fn thousands(cell: &str) -> Option<(&str, &str)> {
+pub fn thousands(cell: &str) -> Option<(&str, &str)> {
     cell.split_once([',', '.']).filter(|(whole, rest)| {
-        *whole != "0" && rest.chars().take_while(char::is_ascii_digit).count() == 3
+        *whole != "0"
+            && whole.len() <= 3
+            && rest.chars().take_while(char::is_ascii_digit).count() == 3
     })
 }

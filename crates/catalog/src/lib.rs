@@ -4,12 +4,14 @@ pub mod account;
 mod advertise;
 mod aws;
 pub mod cells;
+pub mod dates;
 mod flavor;
 pub mod keys;
 mod kwok;
 mod market;
+mod price_list;
+mod regional;
 mod reserve;
-mod spot_prices;
 mod table;
 mod vendor;
 mod written_flavor;
@@ -28,8 +30,9 @@ pub use aws::{Ec2Boot, Ec2Figures, ec2_class_refusal};
 pub use aws::{NodeClass, advertise_as_aws, allow_for_vm, has_stated_reserve, outruns_addresses};
 pub use flavor::{CapacityType, Ec2Hardware, Figures, Flavor, Offering};
 use keys::{ApiVersion, CatalogKind};
-pub use market::Market;
-pub use spot_prices::SpotPrices;
+pub use market::{Market, discount};
+pub use price_list::PriceList;
+pub use regional::Pricing;
 pub use vendor::Vendor;
 pub use written_flavor::read_flavor;
 
@@ -120,6 +123,9 @@ impl Catalog {
                 }
             };
             catalog.entries.extend(rows.iter().map(|row| with_defaults(&document, row)));
+        }
+        if built_in.vendor == Vendor::Aws {
+            catalog.market.list = Some(Rc::new(regional::ListPrices::of(&catalog.entries)));
         }
         Ok(catalog)
     }
@@ -218,11 +224,6 @@ impl Catalog {
             }
             _ => self.entries.iter().map(Node::to_json).chain(self.market.terms()).collect(),
         }
-    }
-
-    /// Where its own zones are.
-    pub fn region(&self) -> Option<&str> {
-        aws::region_of(self.market.zones.first()?)
     }
 
     /// Keeps the flavors that any of these names or globs matches, or all if there is none.

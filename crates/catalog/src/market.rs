@@ -12,10 +12,12 @@ use serde_json::{Value, json};
 
 use crate::aws::{region_of, usual_zone_id};
 use crate::flavor::CapacityType;
-use crate::spot_prices::SpotPrices;
-use crate::{Flavor, Offering};
+use crate::regional::{ListPrices, Pricing};
+use crate::{Flavor, Offering, PriceList};
 
 const DEFAULT_ZONE: &str = "zone-a";
+/// A spot price of over so many times that on demand is in another unit.
+const DEAREST_SPOT: f64 = 10.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct Market {
@@ -24,7 +26,9 @@ pub struct Market {
     pub well_known_labels: BTreeSet<String>,
     zone_ids: Labels,
     spot_discount: Option<f64>,
-    pub quotes: Rc<SpotPrices>,
+    pub quotes: Rc<PriceList>,
+    pub(crate) list: Option<Rc<ListPrices>>,
+    pub pricing: Pricing,
 }
 
 impl Market {
@@ -47,6 +51,12 @@ impl Market {
             }
             self.zone_ids.insert(entry.key.clone(), entry.value.name()?);
         }
+        Ok(())
+    }
+
+    /// Call it once the zones are known. `file` comes with the key that names it.
+    pub fn choose_prices(&mut self, file: Option<(&Node, Rc<PriceList>)>) -> Result<()> {
+        self.pricing = Pricing::choose(self.list.as_deref(), &self.zones, file)?;
         Ok(())
     }
 
@@ -132,6 +142,23 @@ impl Market {
             return Err(error.note(format!("it has {}; the flavors are offered in {}", self.quotes.extent(), listed(zones, 6)))
                 .help("check `cloud.zones`; a flavor's own `spotPrice` or `offerings` come before the file"));
         }
+        for (flavor, offering) in &spot {
+            let mut others = flavor.offerings.iter();
+            let on_demand = others.find(|it| it.capacity_type == CapacityType::OnDemand.word());
+            if let Some((file, usual)) = cloud.get("spotPrices").zip(on_demand)
+                && self.quotes.price(&flavor.name, &offering.zone)
+                    > Some(usual.price * DEAREST_SPOT)
+            {
+                let (name, price) = (&flavor.name, offering.price);
+                let message = format!(
+                    "this file prices `{name}` at {price} as spot, against {} on demand",
+                    usual.price
+                );
+                return Err(file
+                    .error(message)
+                    .help("give prices by the hour, in the catalog's currency"));
+            }
+        }
         let source = self
             .spot_discount
             .filter(|_| estimated > 0)
@@ -151,7 +178,7 @@ impl Market {
     }
 }
 
-fn discount(node: &Node) -> Result<f64> {
+pub fn discount(node: &Node) -> Result<f64> {
     let text = node.as_str().unwrap_or_default();
     let share = match text.strip_suffix('%') {
         Some(percent) => percent.trim().parse::<f64>().map(|percent| percent / 100.0),

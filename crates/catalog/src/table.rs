@@ -76,7 +76,8 @@ pub(crate) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
 /// The header, and the rows below it that hold a flavor.
 fn split(text: &str) -> Option<(StringRecord, Vec<StringRecord>)> {
     let has = |row: &StringRecord, name| row.iter().any(|cell| cell.eq_ignore_ascii_case(name));
-    let (header, rows) = cells::split(text, |row| has(row, "name") && has(row, "price"))?;
+    let cells::Sheet { header, rows, .. } =
+        cells::split(text, |row| has(row, "name") && has(row, "price"))?;
     // Under a heading such as `notes`, a whole row may well start with a remark such as `#1`.
     let may_be_remark = is_remarks(&header[0]) && !header[0].starts_with('#');
     let is_comment = |row: &StringRecord| {

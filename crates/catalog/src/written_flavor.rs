@@ -39,6 +39,7 @@ pub fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Result<Flav
         ec2,
     };
     let is_sold_as_spot = node.read("soldAsSpot", Node::flag)?.unwrap_or(true);
+    market.pricing.apply(market.list.as_deref(), &mut flavor);
     market.price_spot(&mut flavor, is_sold_as_spot && node.items_of("offerings").is_empty());
     if flavor.offerings.len() > limits::OFFERINGS {
         return Err(too_many_offerings(node));

@@ -28,6 +28,14 @@ pub(crate) struct Selection {
     /// Override a variable in every variant; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
     pub(crate) set: Vec<(String, String)>,
+    /// Multiply the recordings, or without any, the `load`
+    #[arg(long, value_name = "FACTOR", value_parser = factor)]
+    pub(crate) scale_load: Option<f64>,
+}
+
+pub(crate) fn factor(text: &str) -> Result<f64, &'static str> {
+    let factor = text.parse().ok().filter(|factor| *factor > 0.0 && *factor <= 1000.0);
+    factor.ok_or("expected a number above 0 and up to 1000, such as 3")
 }
 
 pub(crate) fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
@@ -140,7 +148,8 @@ impl Selection {
         author: Option<&'static CustomProvider>,
     ) -> anyhow::Result<Vec<Scenario>> {
         let founding = [PathBuf::new()];
-        let overrides = Overrides { set: self.set.clone(), provider: author };
+        let overrides =
+            Overrides { set: self.set.clone(), provider: author, scale_load: self.scale_load };
         let (mut scenarios, mut seen) = (Vec::new(), BTreeSet::new());
         for path in if paths.is_empty() { &founding } else { paths } {
             let (files, found) = locate(path)?;
@@ -202,7 +211,9 @@ mod tests {
 
     #[test]
     fn a_first_run_starts_with_the_loop_and_builds_one_karpenter() {
-        let scenarios = Selection { variants: Vec::new(), set: Vec::new() }.load(&[]).unwrap();
+        let scenarios = Selection { variants: Vec::new(), set: Vec::new(), scale_load: None }
+            .load(&[])
+            .unwrap();
         assert_eq!(Vec::from_iter(scenarios.iter().map(|it| &it.identity.name)), FOUNDING);
         let mut plans = scenarios.iter().flat_map(|scenario| &scenario.plans);
         assert!(plans.all(|plan| plan.karpenter.version == USUAL_KARPENTER));

@@ -13,13 +13,14 @@ use churnlab_scenario::load_from;
 use regex::Regex;
 use serde_json::Value;
 
-const PURE: [&str; 15] = [
+const PURE: [&str; 16] = [
     "churnlab-text",
     "churnlab-k8s",
     "churnlab-documents",
     "churnlab-fields",
     "churnlab-catalog",
     "churnlab-plan",
+    "churnlab-recording",
     "churnlab-scenario",
     "churnlab-placement",
     "churnlab-journal",

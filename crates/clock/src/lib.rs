@@ -228,17 +228,22 @@ impl Clock {
     }
 
     /// Skips a moment, and checks that every watched program then reads the new time. Skipping must be on.
-    /// A clock that never skips checks that every program has read it.
+    /// If nothing is skipped, as in a large cluster that is never idle, it checks that every program has read the clock.
     pub async fn prove(&self) -> Result<(), Error> {
         const PATIENCE: Duration = Duration::from_secs(3);
-        /// Nothing is skipped while a program is never idle.
+        /// A program that shares its cores may be slow to run at all.
         const REAL_PATIENCE: Duration = Duration::from_secs(120);
         let Some(fast_forward) = &self.shared().fast_forward else { return Ok(()) };
-        let before = if self.is_fast() { fast_forward.skipped() } else { Duration::ZERO };
+        let before = fast_forward.skipped();
         let patience = if self.is_fast() { REAL_PATIENCE } else { PATIENCE };
         let started = Instant::now();
         loop {
-            let lagging = fast_forward.not_past(before);
+            let is_never_idle = fast_forward.skipped() == before && started.elapsed() > PATIENCE;
+            let lagging = fast_forward.not_past(if self.is_fast() && !is_never_idle {
+                before
+            } else {
+                Duration::ZERO
+            });
             if lagging.is_empty() {
                 return Ok(());
             }

@@ -80,6 +80,17 @@ async fn a_real_clock_can_have_a_date_of_its_own() {
 }
 
 #[tokio::test]
+async fn a_cluster_that_is_never_idle_still_proves_its_clocks() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut sleeper = Command::new(build_sleeper(folder.path()));
+    let clock = Clock::fast().unwrap();
+    let busy = Running(Command::new("sh").args(["-c", "while :; do :; done"]).spawn().unwrap());
+    clock.watch("busy", Role::RealTime, busy.0.id()).unwrap();
+    let _program = start(&clock, &mut sleeper, Role::Controller);
+    clock.prove().await.unwrap();
+}
+
+#[tokio::test]
 async fn a_program_that_ignores_the_clock_is_found_out() {
     let clock = Clock::fast().unwrap();
     let _program = start(&clock, Command::new("sleep").arg("600"), Role::Controller);

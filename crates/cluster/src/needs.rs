@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_k8s::kinds::{JOB_CONTROLLER, Kind, VOLUME_CONTROLLERS, is_node_class};
+use churnlab_k8s::kinds::{
+    AUTOSCALER_CONTROLLER, JOB_CONTROLLER, Kind, VOLUME_CONTROLLERS, is_node_class,
+};
 
 #[derive(Debug, Clone, Default)]
 pub struct Needs {
@@ -32,8 +34,6 @@ const SPARE_APIS: &[&str] = &[
     "admissionregistration.k8s.io/v1",
     "authentication.k8s.io/v1",
     "authorization.k8s.io/v1",
-    "autoscaling/v1",
-    "autoscaling/v2",
     "certificates.k8s.io/v1",
     "flowcontrol.apiserver.k8s.io/v1",
     "networking.k8s.io/v1/ingressclasses",
@@ -41,6 +41,7 @@ const SPARE_APIS: &[&str] = &[
     "networking.k8s.io/v1/networkpolicies",
     "rbac.authorization.k8s.io/v1",
 ];
+const AUTOSCALING_APIS: &[&str] = &["autoscaling/v1", "autoscaling/v2"];
 const PLUGINS_OF_SPARE_APIS: &str = "DefaultIngressClass,ValidatingAdmissionPolicy";
 
 /// Up to here, a cluster's heaps stay well inside the fixed limits of [`Needs::go_runtime`].
@@ -77,7 +78,8 @@ impl Needs {
         if self.chosen_controllers().is_none() {
             return Vec::new();
         }
-        let apis = SPARE_APIS.iter().map(|api| format!("--runtime-config={api}=false"));
+        let idle = AUTOSCALING_APIS.iter().filter(|_| !self.runs(AUTOSCALER_CONTROLLER));
+        let apis = SPARE_APIS.iter().chain(idle).map(|api| format!("--runtime-config={api}=false"));
         apis.chain([format!("--disable-admission-plugins={PLUGINS_OF_SPARE_APIS}")]).collect()
     }
 
@@ -119,7 +121,7 @@ mod tests {
 
     #[test]
     fn an_unlisted_kind_gets_the_whole_control_plane() {
-        for needs in [using(&["Deployment", "HorizontalPodAutoscaler"]), Needs::default()] {
+        for needs in [using(&["Deployment", "ResourceQuota"]), Needs::default()] {
             assert_eq!(needs.controllers(), "*");
             assert!(needs.api_server_flags().is_empty());
         }

@@ -45,7 +45,7 @@ pub fn why_allowed(history: &RunHistory, claim: &Claim) -> Option<String> {
 }
 
 fn written(budget: &Budget) -> String {
-    let nodes = budget.nodes.as_str().map_or_else(|| budget.nodes.to_string(), str::to_owned);
+    let nodes = churnlab_k8s::spelled(&budget.nodes);
     let window = budget.schedule.iter().zip(&budget.duration);
     let window =
         window.map(|(schedule, duration)| format!(", schedule: {schedule}, duration: {duration}"));

@@ -32,10 +32,10 @@ impl FindingEvidence {
 
 /// Picks the findings that a [`Probe::Finding`] counts. Any other probe gives None, and `all` is then not called.
 pub fn matching(probe: &Probe, all: impl FnOnce() -> Vec<Finding>) -> Option<Vec<Finding>> {
-    let Probe::Finding { kind, cause, message } = probe else { return None };
+    let Probe::Finding { kind, others, cause, message } = probe else { return None };
     let pattern = message.as_deref().map(Regex::new).transpose().ok()?;
     let is_wanted = |finding: &Finding| {
-        finding.kind == *kind
+        (finding.kind == *kind || others.contains(&finding.kind))
             && cause.is_none_or(|cause| finding.cause == Some(cause))
             && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&finding.message))
     };

@@ -12,6 +12,12 @@ pub const VALUES: usize = 5_000_000;
 pub const BYTES_PER_VALUE: usize = 128;
 /// What each change of a count in a replay counts as.
 pub const VALUES_PER_REPLAYED_CHANGE: usize = 5;
+/// The distinct times of one recording.
+pub const RECORDED_TIMES: usize = 1_000_000;
+/// In one list of jobs, once `--scale-load` has multiplied it.
+pub const REPLAYED_JOBS: usize = 50_000;
+/// The distinct pairs of flavor and zone in a file of prices.
+pub const PRICES: usize = 200_000;
 pub const VARIABLE_BYTES: usize = 4096;
 /// Text that variables may add to one variant.
 pub const SUBSTITUTED_BYTES: usize = 32 << 20;

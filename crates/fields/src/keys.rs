@@ -1,10 +1,16 @@
 //! The labels and annotations that mean something. Any other label is honoured as a plain label, and any other annotation is harmless.
 
+use churnlab_k8s::autoscaler::TO_ZERO;
 use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
 use churnlab_k8s::kinds::name_matches;
 
+/// The annotation that names the kind for which an object stands.
+pub const STANDS_FOR: &str = "churnlab/stands-for";
+
 pub const HONOURED_ANNOTATIONS: &[&str] = &[
     DO_NOT_DISRUPT,
+    STANDS_FOR,
+    TO_ZERO,
     "karpenter.sh/do-not-repair",
     "karpenter.sh/disruption-cost",
     "controller.kubernetes.io/pod-deletion-cost",

@@ -7,6 +7,7 @@ pub mod options;
 mod parts;
 pub mod secret_variable;
 mod secrets;
+pub mod stand_ins;
 mod user_data;
 mod walk;
 

@@ -23,6 +23,11 @@ pub struct Untested {
 impl Untested {
     /// The path that stands for all of an object.
     pub const WHOLE: &str = "*";
+
+    /// The mark of all of an object.
+    pub fn whole(object: &Value) -> String {
+        mark(&vec![content(object)].into())
+    }
 }
 
 /// A field that has no row.
@@ -87,7 +92,7 @@ fn plain_field(field: &Field, value: &Value) -> Option<Value> {
 }
 
 fn respelled(value: &Value, of: &Type) -> Value {
-    let text = || value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = || churnlab_k8s::spelled(value);
     let usual = match (of, value) {
         (Type::Quantity | Type::Duration, Value::Object(entries)) => {
             return entries
@@ -115,6 +120,10 @@ fn drop_usual_pull_policy(container: &mut Value) {
     }
 }
 
+fn content(object: &Value) -> Value {
+    with_keys(object, |key| !["apiVersion", "metadata", "status"].contains(&key))
+}
+
 fn with_keys(map: &Value, is_kept: impl Fn(&str) -> bool) -> Value {
     let kept = map.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
     kept.map(|(key, value)| (key.clone(), value.clone())).collect()
@@ -132,9 +141,7 @@ pub fn untested(object: &Value) -> BTreeMap<String, Untested> {
     match use_of(object) {
         KindUse::Harmless => {}
         KindUse::Untested { decides_fit } => {
-            let content =
-                with_keys(object, |key| !["apiVersion", "metadata", "status"].contains(&key));
-            found.insert(Untested::WHOLE.to_owned(), (vec![content], decides_fit));
+            found.insert(Untested::WHOLE.to_owned(), (vec![content(object)], decides_fit));
         }
         KindUse::Listed => visit(object, &mut |place| {
             let mut add = |key: Option<&str>, value: Value, decides_fit| {

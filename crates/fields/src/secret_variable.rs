@@ -19,7 +19,7 @@ static SENSITIVE_NAME: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The variable's value, if it is a secret. `TOKENIZER_MEMORY: 2Gi` and `TOKEN_TTL: 1h` are settings.
 pub fn value_of(name: &str, value: &Value) -> Option<String> {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = churnlab_k8s::spelled(value);
     let is_code = text.len() >= SHORTEST && text.bytes().all(|byte| byte.is_ascii_digit());
     let ends_the_name = SENSITIVE_NAME.find_iter(name).any(|word| word.end() == name.len());
     let is_setting = text.trim().is_empty()

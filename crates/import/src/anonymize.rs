@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use churnlab_catalog::{Figures, Flavor};
 use churnlab_fields::HONOURED_ANNOTATIONS;
+use churnlab_k8s::autoscaler::USED_RESOURCES;
 use churnlab_k8s::labels::{
     ARCH, AWS_NODE_CLASS, AWS_RESERVATION_ID, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, HOSTNAME,
     INITIALIZED, OF_JOBS, OS, POOL, REGION, WINDOWS_BUILD, ZONE, standard_label,
@@ -18,7 +19,7 @@ use crate::slim::{DEFAULT_CLASS, REVISION_LABELS};
 #[rustfmt::skip]
 const NAME_FIELDS: &[&str] = &[
     "name", "namespace", "namespaces", "claimName", "volumeName", "priorityClassName", "runtimeClassName", "schedulerName",
-    "handler", "storageClassName", "provisioner", "driver", "containerName",
+    "handler", "storageClassName", "provisioner", "driver", "containerName", "container",
 ];
 const KEY_FIELDS: &[&str] = &["key", "topologyKey", "matchLabelKeys", "mismatchLabelKeys"];
 const LABEL_MAPS: &[&str] = &["labels", "matchLabels", "nodeSelector"];
@@ -63,6 +64,10 @@ impl Anonymizer {
         for name in owner.chain(&mut facts.node) {
             *name = self.name(name);
         }
+        let readings = facts.readings.iter_mut().flat_map(|(levels, _)| levels);
+        for level in readings.filter(|level| !USED_RESOURCES.contains(&level.metric.as_str())) {
+            level.metric = self.name(&level.metric);
+        }
         facts.figures.iter_mut().for_each(|figures| self.figures(figures));
     }
 
@@ -87,9 +92,12 @@ impl Anonymizer {
         let Value::Object(map) = value else { return };
         // Requirements, taints and tolerations have a key, and their values beside it.
         let key = map.get("key").map(spelled);
+        let is_resource = map.contains_key("target") && map.contains_key("name");
         for (field, mut value) in std::mem::take(map) {
             match (field.as_str(), &key) {
                 (field, _) if is_label_map(field, &value) => self.labels(&mut value),
+                // The `name` of an autoscaler's resource is `cpu` or `memory`.
+                ("name", _) if is_resource => {}
                 (field, _) if NAME_FIELDS.contains(&field) => {
                     each_text(&mut value, &mut |text| self.name(text));
                 }

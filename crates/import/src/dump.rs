@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_documents::for_each_object;
 use churnlab_fields::Untested;
+use churnlab_fields::stand_ins::stand_in;
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::karpenter::NodePool;
 use churnlab_plan::Provider;
 use jiff::Timestamp;
@@ -19,7 +21,7 @@ use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
 use crate::signs::Signs;
 use crate::slim::{mark_template, slim};
-use crate::{Error, aws_classes, timestamps};
+use crate::{Error, autoscalers, aws_classes, timestamps};
 
 /// Picks the release that the lab runs for an image's tag, among those of this provider's code.
 pub type NearestRelease = fn(Provider, &Version) -> Version;
@@ -109,6 +111,8 @@ impl Dump {
         let filled = self.placeholders.filled(written);
         let written = filled.as_ref().unwrap_or(written);
         self.newest = self.newest.max(timestamps::newest(written));
+        let standing_in = stand_in(written).and_then(Result::ok);
+        let written = standing_in.as_ref().unwrap_or(written);
         let Some(kind) = Kind::of(written) else { return self.skip(file, written) };
         self.is_filled = true;
         let name = spelled(&written["metadata"]["name"]);
@@ -186,8 +190,13 @@ impl Dump {
         Ok(())
     }
 
-    fn keep(&mut self, object: Object) {
+    fn keep(&mut self, mut object: Object) {
         let id = object.id();
+        if id.kind == AUTOSCALER
+            && let Some(earlier) = self.objects.remove(&id)
+        {
+            object = autoscalers::merged(earlier, object);
+        }
         let makes_broods = |owner: &Id| ["ReplicaSet", "DaemonSet"].contains(&owner.kind.as_str());
         let Some(owner) = object.owner().filter(|owner| id.kind == "Pod" && makes_broods(owner))
         else {

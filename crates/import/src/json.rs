@@ -15,9 +15,9 @@ pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// A scalar as text, whichever type YAML gave it.
+/// A field that is missing is empty.
 pub(crate) fn spelled(value: &Value) -> String {
-    if value.is_null() || value.is_string() { text(value).to_owned() } else { value.to_string() }
+    if value.is_null() { String::new() } else { churnlab_k8s::spelled(value) }
 }
 
 /// Those that are above zero.

@@ -1,5 +1,7 @@
 //! The kinds of object that an import reads.
 
+use churnlab_fields::stand_ins::{ROLLOUT, SCALED_OBJECT};
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::kinds::{self, EC2_NODE_CLASS, group_of, pod_path};
 use serde_json::Value;
 
@@ -29,7 +31,9 @@ pub const KINDS: &[Kind] = &[
     kept("Node"), kept("Namespace"), kept("Pod"), kept("ReplicationController"), kept("LimitRange"),
     kept("PersistentVolume"), kept("PersistentVolumeClaim"), kept("StorageClass"), kept("CSINode"),
     kept("DaemonSet"), kept("Deployment"), kept("ReplicaSet"), kept("StatefulSet"), kept("Job"), kept("CronJob"),
-    kept("PodDisruptionBudget"), kept("PriorityClass"), kept("RuntimeClass"),
+    kept("PodDisruptionBudget"), kept("PriorityClass"), kept("RuntimeClass"), kept(AUTOSCALER),
+    Kind { api_version: "keda.sh/v1alpha1", name: SCALED_OBJECT, plural: "scaledobjects", namespaced: true },
+    Kind { api_version: "argoproj.io/v1alpha1", name: ROLLOUT, plural: "rollouts", namespaced: true },
 ];
 
 impl Kind {
@@ -38,10 +42,11 @@ impl Kind {
         ["NodePool", "Node", "Pod", "DaemonSet"].contains(&self.name)
     }
 
-    /// Any version of the group will do.
+    /// Any version of the group will do. A kind that runs only by its stand-in is listed, but is never found.
     pub(crate) fn of(object: &Value) -> Option<&'static Self> {
         let own = group_of(text(&object["apiVersion"]));
-        KINDS.iter().find(|kind| object["kind"] == kind.name && group_of(kind.api_version) == own)
+        let mut kept = KINDS.iter().filter(|kind| ![ROLLOUT, SCALED_OBJECT].contains(&kind.name));
+        kept.find(|kind| object["kind"] == kind.name && group_of(kind.api_version) == own)
     }
 
     /// The field that an object cut short is likeliest to lack.

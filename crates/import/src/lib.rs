@@ -2,6 +2,7 @@
 
 mod admission;
 mod anonymize;
+mod autoscalers;
 mod aws_classes;
 mod change;
 mod controller;

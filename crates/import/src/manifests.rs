@@ -17,16 +17,18 @@ pub(crate) fn files(
     dump: &Dump,
     workloads: &Workloads<'_>,
     volumes: &[Value],
+    autoscalers: Vec<&Value>,
 ) -> Vec<(String, String)> {
     let (rules, pools) = (rules(dump, workloads), pools(dump));
     let objects = workloads.all.values().map(|workload| &workload.object.manifest);
     let (daemons, others) = objects.partition(|object| object["kind"] == "DaemonSet");
-    let groups: [(&str, Vec<&Value>); 5] = [
+    let groups: [(&str, Vec<&Value>); 6] = [
         ("rules", rules.iter().collect()),
         ("pools", pools.iter().collect()),
         ("volumes", volumes.iter().collect()),
         ("daemonsets", daemons),
         ("workloads", others),
+        ("autoscalers", autoscalers),
     ];
     let mut files = Vec::new();
     for (stem, objects) in groups {

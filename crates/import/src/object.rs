@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use churnlab_catalog::Figures;
 use churnlab_fields::Untested;
+use churnlab_k8s::autoscaler::{Level, levels};
 use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
 use churnlab_k8s::kinds::{count_keys, pod_path};
 use churnlab_k8s::labels::{FLAVOR, Labels, ZONE, standard_label};
@@ -58,6 +59,8 @@ pub(crate) struct Facts {
     pub(crate) awaits: Option<&'static str>,
     /// A pod on Fargate, or the Node that stands for it.
     pub(crate) is_serverless: bool,
+    /// An autoscaler that has a status last measured these, over so many replicas.
+    pub(crate) readings: Option<(Vec<Level>, u64)>,
 }
 
 impl Id {
@@ -153,6 +156,18 @@ impl Facts {
                 metadata["deletionTimestamp"].is_null()
                     && items(&status["conditions"]).iter().any(is_unmet)
             }),
+            readings: status["currentReplicas"]
+                .as_u64()
+                .or(status["desiredReplicas"].as_u64().map(|_| 0))
+                .map(|replicas| {
+                    (
+                        levels(&status["currentMetrics"], "current")
+                            .into_iter()
+                            .flatten()
+                            .collect(),
+                        replicas,
+                    )
+                }),
             is_serverless: spec["schedulerName"] == "fargate-scheduler"
                 || metadata["labels"]["eks.amazonaws.com/compute-type"] == "fargate",
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use churnlab_fields::stand_ins::ROLLOUT_HASH;
 use churnlab_k8s::labels::{Labels, OF_JOBS};
 use serde_json::json;
 
@@ -17,7 +18,8 @@ pub(crate) fn home_by_name(controller: &Id, pod: &Object) -> Id {
     if controller.kind == "DaemonSet" {
         return controller.clone();
     }
-    let suffix = format!("-{}", pod.label(TEMPLATE_HASH).unwrap_or_default());
+    let suffix =
+        format!("-{}", pod.label(TEMPLATE_HASH).or(pod.label(ROLLOUT_HASH)).unwrap_or_default());
     let name = controller.name.strip_suffix(&suffix).unwrap_or(&controller.name);
     Id::new("Deployment", &controller.namespace, name)
 }

@@ -7,8 +7,7 @@ use churnlab_documents::{MemoryFiles, to_yaml};
 use churnlab_explore::predict::{Gap, Model};
 use churnlab_k8s::format_duration;
 use churnlab_k8s::karpenter::typed;
-use churnlab_k8s::kinds::NO_AUTOSCALING;
-use churnlab_plan::Plan;
+use churnlab_plan::{FindingKind, Plan};
 use churnlab_scenario::{Overrides, load_from};
 use serde_json::{Value, json};
 
@@ -24,11 +23,28 @@ use crate::provider_choice::Choice;
 use crate::unknowns::Unknowns;
 use crate::workloads::Workloads;
 use crate::{
-    Error, Imported, Options, SCENARIO_FILE, fixed_nodes, layout, manifests, plugins, variants,
-    volumes,
+    Error, Imported, Options, SCENARIO_FILE, autoscalers, fixed_nodes, layout, manifests, plugins,
+    variants, volumes,
 };
 
 const CATALOG_FILE: &str = "flavors.yaml";
+
+/// The findings that a cluster's user would complain of. One detour or one restart is none of them.
+const COMPLAINTS: [FindingKind; 13] = [
+    FindingKind::NeverSettles,
+    FindingKind::RecurringChurn,
+    FindingKind::DriftLoop,
+    FindingKind::DriftStuck,
+    FindingKind::DrainBlocked,
+    FindingKind::PodUnschedulable,
+    FindingKind::PodStranded,
+    FindingKind::PodNotStarted,
+    FindingKind::NodesNeverJoined,
+    FindingKind::NodesNeverInitialized,
+    FindingKind::NodesUnused,
+    FindingKind::LaunchesRefused,
+    FindingKind::JobsFailed,
+];
 
 struct Draft {
     document: Value,
@@ -81,7 +97,8 @@ fn assemble(
     let volumes = volumes::keep(dump, &mut workloads, &mut object_notes);
     let fixed_nodes = fixed_nodes::written(dump, &mut workloads, &mut object_notes);
     let pods = workloads.finish_cron_jobs(&mut object_notes);
-    let files = manifests::files(dump, &workloads, &volumes);
+    let (autoscalers, load) = autoscalers::keep(dump, &workloads, &mut object_notes);
+    let files = manifests::files(dump, &workloads, &volumes, autoscalers);
     let setup = Vec::from_iter(files.iter().map(|(path, _)| path.clone()));
     let vm_overhead = karpenter
         .vm_overhead
@@ -100,6 +117,7 @@ fn assemble(
     draft.put("setup", setup.into());
     draft.put("nodes", fixed_nodes.into());
     draft.put("pods", pods);
+    draft.put("load", load);
 
     // What is left to decide depends on what the pools can launch, which only a plan shows.
     let mut plan = draft.plan()?;
@@ -138,7 +156,8 @@ fn assemble(
     }
     cloud_notes.say("Pods run for ever, unless a CronJob made them");
     note_unread(dump, &mut object_notes);
-    let notes = [cloud_notes.lines(), object_notes.lines()].concat();
+    let foreign = plan.cloud.foreign_prices.iter().map(|prices| format!("Note that {prices}."));
+    let notes = [foreign.collect(), cloud_notes.lines(), object_notes.lines()].concat();
     let count = |key: &str| draft.document[key].as_array().map_or(0, Vec::len);
     let contents = format!(
         "pools: {}, flavors: {}, workloads: {}, starting nodes: {}, variants: {}",
@@ -173,14 +192,18 @@ impl Draft {
         Ok(scenario.map_err(|error| Error::Unusable(error.without_place()))?.plans.remove(0))
     }
 
-    /// The symptom is that launches go on, and achieve nothing, once every pod has had time to get a node.
+    /// Where arithmetic predicts a loop, that is the symptom, so that no other trouble hides what cures it.
     fn add_timeline(&mut self, round: Duration, gaps: &[Gap]) {
+        let loops = gaps.iter().any(Gap::loops);
         // Whatever churns without a gap may be as slow as consolidation.
-        let shortest = Duration::from_secs(if gaps.iter().any(Gap::loops) { 0 } else { 600 });
+        let shortest = Duration::from_secs(if loops { 0 } else { 600 });
         let length = shortest.max(2 * round);
         let wait = |length| json!({"wait": format_duration(length)});
         self.document["steps"] = json!([wait(length), {"phase": "steady"}, wait(2 * length)]);
-        self.document["symptom"] = json!({"phase.steady.nodes.futile": ">= 2"});
+        self.document["symptom"] = match loops {
+            true => json!({"phase.steady.nodes.futile": ">= 2"}),
+            false => json!({"finding": {"kind": COMPLAINTS}}),
+        };
     }
 
     fn add_variants(&mut self, variants: Vec<variants::Variant>) {
@@ -252,9 +275,7 @@ fn note_unread(dump: &Dump, notes: &mut Notes) {
         notes.about("The cluster would not list these kinds", kind.plural);
     }
     for (kind, count) in &dump.skipped {
-        if kind == "HorizontalPodAutoscaler" {
-            notes.say(format!("{kind} ({count}) is skipped: {NO_AUTOSCALING}"));
-        } else if dump.anonymizer.is_none() {
+        if dump.anonymizer.is_none() {
             notes.about("These kinds are skipped", format!("{kind} ({count})"));
         } else {
             // The kinds of third parties say what a cluster runs.

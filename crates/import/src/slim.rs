@@ -1,8 +1,10 @@
 //! What is kept of each object: the fields that the table says the lab honours, so that a field nobody thought of cannot leak.
 
 use churnlab_explore::ghost::IDLE_IMAGE;
+use churnlab_fields::stand_ins::{ROLLOUT_HASH, STANDS_FOR};
 use churnlab_fields::{UserData, honoured, hook_seconds, sleeping};
 use churnlab_k8s::Quantity;
+use churnlab_k8s::autoscaler::TO_ZERO;
 use churnlab_k8s::kinds::pod_path;
 use churnlab_k8s::labels::OF_JOBS;
 use churnlab_plan::whatif::TEMPLATE_MARK;
@@ -18,7 +20,7 @@ pub(crate) const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
 pub(crate) const TEMPLATE_HASH: &str = "pod-template-hash";
 /// Controllers put these on their pods, and would not know a pod that had them already.
 pub(crate) const REVISION_LABELS: &[&str] =
-    &[TEMPLATE_HASH, "controller-revision-hash", "pod-template-generation"];
+    &[TEMPLATE_HASH, ROLLOUT_HASH, "controller-revision-hash", "pod-template-generation"];
 /// With these a namespace would refuse pods that have lost their `securityContext`.
 const POD_SECURITY_LABELS: &[&str] =
     &["pod-security.kubernetes.io/enforce", "pod-security.kubernetes.io/enforce-version"];
@@ -136,7 +138,7 @@ fn metadata(kind: &Kind, object: &Value, honoured: Value) -> Value {
                 kept["annotations"] = json!({DEFAULT_CLASS: "true"});
             }
         }
-        _ => {}
+        _ => put(&mut kept, "annotations", pick(&honoured["annotations"], &[STANDS_FOR, TO_ZERO])),
     }
     remove(&mut kept, "/labels", POD_SECURITY_LABELS);
     kept

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::predict::Model;
+use churnlab_fields::stand_ins::{ROLLOUT, STANDS_FOR};
 use churnlab_k8s::format_duration;
 use churnlab_k8s::kinds::{KINDS, pod_path, pods_at_once};
 use churnlab_k8s::labels::standardise_node_keys;
@@ -140,23 +141,47 @@ impl<'a> Workloads<'a> {
         keys.flat_map(|keys| keys.selected.iter().chain(&keys.topologies)).cloned().collect()
     }
 
-    /// Returns each ReplicaSet's Deployment. One that has none, as under Argo Rollouts, becomes one.
+    /// Returns each ReplicaSet's Deployment. One that has none becomes one.
     fn add_replica_sets(&mut self, dump: &Dump, notes: &mut Notes) -> BTreeMap<Id, Id> {
-        let mut homes = BTreeMap::new();
+        let (mut homes, mut rebuilt) = (BTreeMap::new(), BTreeSet::new());
         for set in dump.all("ReplicaSet") {
-            if let Some(owner) = set.owner().filter(|owner| self.all.contains_key(owner)) {
+            let rollout = set.owner().filter(|owner| owner.kind == ROLLOUT);
+            let rollout = rollout.map(|owner| Id { kind: "Deployment".to_owned(), ..owner });
+            if let Some(home) = rollout {
+                self.add_rollout(&home, set, &mut rebuilt, notes);
+                homes.insert(set.id(), home);
+            } else if let Some(owner) = set.owner().filter(|owner| self.all.contains_key(owner)) {
                 homes.insert(set.id(), owner);
             } else if pods_at_once(&set.manifest) > 0 {
                 notes.about("These have no Deployment in the input, and each became one", set.id());
-                let mut object = set.clone();
-                object.manifest["kind"] = "Deployment".into();
-                remove(&mut object.manifest, "/spec/template/metadata/labels", REVISION_LABELS);
-                remove(&mut object.manifest, "/spec/selector/matchLabels", REVISION_LABELS);
+                let object = as_deployment(set);
                 homes.insert(set.id(), object.id());
                 self.all.entry(object.id()).or_insert(Workload::new(object));
             }
         }
         homes
+    }
+
+    /// A Rollout that the input lacks, or that takes its pods from an idle Deployment, is made of its ReplicaSets.
+    fn add_rollout(
+        &mut self,
+        home: &Id,
+        set: &Object,
+        rebuilt: &mut BTreeSet<Id>,
+        notes: &mut Notes,
+    ) {
+        notes.about("These Argo Rollouts run as Deployments", home);
+        let (known, pods) =
+            (self.all.get(home).map_or(0, Workload::replicas), pods_at_once(&set.manifest));
+        if pods == 0 || known > 0 && !rebuilt.contains(home) {
+            return;
+        }
+        let mut object = as_deployment(set);
+        object.manifest["metadata"]["name"] = home.name.as_str().into();
+        object.manifest["metadata"]["annotations"][STANDS_FOR] = ROLLOUT.into();
+        object.manifest["spec"]["replicas"] = (known + pods).into();
+        self.all.insert(home.clone(), Workload::new(object));
+        rebuilt.insert(home.clone());
     }
 
     fn add_broods(&mut self, dump: &'a Dump, homes: &BTreeMap<Id, Id>, notes: &mut Notes) {
@@ -204,6 +229,14 @@ impl<'a> Workloads<'a> {
             pods.into_iter().for_each(|pod| workload.adopt(pod));
         }
     }
+}
+
+fn as_deployment(set: &Object) -> Object {
+    let mut object = set.clone();
+    object.manifest["kind"] = "Deployment".into();
+    remove(&mut object.manifest, "/spec/template/metadata/labels", REVISION_LABELS);
+    remove(&mut object.manifest, "/spec/selector/matchLabels", REVISION_LABELS);
+    object
 }
 
 /// Its pods then finish, by the rule that [`Workloads::finish_cron_jobs`] gives.

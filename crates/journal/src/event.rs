@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use churnlab_catalog::{Figures, Flavor};
 use churnlab_k8s::Resources;
 use churnlab_k8s::labels::Labels;
-use churnlab_plan::{Probe, Taint};
+use churnlab_plan::{Billing, Probe, Taint};
 use serde::{Deserialize, Serialize};
 
 use crate::{Check, Header, Owner, Step};
@@ -39,6 +39,14 @@ pub enum Event {
         name: String,
     },
     MeasureChurn,
+    /// The demand on a `Kind/namespace/name` from here on.
+    Load {
+        workload: String,
+        metric: String,
+        amount: f64,
+    },
+    /// What the cloud charges from here on, beyond its list prices.
+    Billing(Billing),
     Checked(Check),
     /// A reading taken at the end, for the symptom and the final expectations.
     Observed {

@@ -64,6 +64,8 @@ impl Writer {
             | Event::Date { .. }
             | Event::Phase { .. }
             | Event::MeasureChurn
+            | Event::Load { .. }
+            | Event::Billing(_)
             | Event::Checked(_)
             | Event::Observed { .. }
             | Event::Modelled { .. }

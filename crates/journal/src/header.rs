@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Debug, Display, Formatter};
 
 use churnlab_catalog::Flavor;
-use churnlab_plan::{Coordinate, Criteria, Identity, Profile};
+use churnlab_plan::{Coordinate, Criteria, ForeignPrices, Identity, Profile};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,8 @@ pub struct Header {
     /// The currency of every price, if the catalog names one.
     #[serde(default)]
     pub currency: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub foreign_prices: Option<ForeignPrices>,
     /// Jobs were not watched, so they cannot be counted. True of a journal that is older than this field.
     #[serde(default = "yes")]
     pub lacks_jobs: bool,

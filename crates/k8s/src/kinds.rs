@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::autoscaler::AUTOSCALER;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Kind {
     pub api_version: &'static str,
@@ -45,6 +47,7 @@ pub enum Size {
     OnePerNode,
 }
 
+pub const AUTOSCALER_CONTROLLER: &str = "horizontal-pod-autoscaler-controller";
 pub const JOB_CONTROLLER: &str = "job-controller";
 pub const VOLUME_CONTROLLERS: &[&str] = STATEFUL_CONTROLLERS.split_at(1).1;
 const STATEFUL_CONTROLLERS: &[&str] = &[
@@ -79,6 +82,7 @@ pub const KINDS: &[Kind] = &[
     cluster_wide("v1", "Namespace", "namespaces").generated().needs(&["namespace-controller"]),
     cluster_wide("v1", "Node", "nodes").short("no").generated().needs(&[]),
     namespaced("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets").needs(&["disruption-controller"]),
+    namespaced("autoscaling/v2", AUTOSCALER, "horizontalpodautoscalers").needs(&[AUTOSCALER_CONTROLLER]),
     cluster_wide("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses").needs(&[]),
     cluster_wide("node.k8s.io/v1", "RuntimeClass", "runtimeclasses"),
     namespaced("v1", "PersistentVolumeClaim", "persistentvolumeclaims").generated().needs(VOLUME_CONTROLLERS),
@@ -106,7 +110,6 @@ pub const KWOK_NODE_CLASS: Kind =
     cluster_wide("karpenter.kwok.sh/v1alpha1", "KWOKNodeClass", "kwoknodeclasses");
 
 pub const OF_NO_USE: &str = "the lab has no use for this kind";
-pub const NO_AUTOSCALING: &str = "no pod uses anything in the lab, so there is nothing to scale by; replay recorded replica counts with a `replay` step or `churnlab whatif --replay`";
 const CALLS_OUT: &str = "this kind can make the control plane call out";
 
 /// Kinds of the groups that Kubernetes serves, with why they are left out. The core group is the empty one.
@@ -115,7 +118,6 @@ pub const LEFT_OUT: &[(&str, &[&str], &str)] = &[
     ("", &["Endpoints", "Event", "Binding", "ComponentStatus"], OF_NO_USE),
     ("apps", &["ControllerRevision"], OF_NO_USE),
     ("policy", &["PodSecurityPolicy"], OF_NO_USE),
-    ("autoscaling", &["HorizontalPodAutoscaler"], NO_AUTOSCALING),
     ("extensions", &["Ingress"], OF_NO_USE),
     ("storage.k8s.io", &["CSIStorageCapacity", "VolumeAttributesClass"], OF_NO_USE),
     ("rbac.authorization.k8s.io", &["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"], OF_NO_USE),

@@ -1,6 +1,8 @@
 //! What the lab knows of Kubernetes and of Karpenter's API: quantities, labels, kinds, and the scheduler's basic rules.
 
+pub mod autoscaler;
 mod duration;
+mod json;
 pub mod karpenter;
 pub mod kinds;
 pub mod labels;
@@ -11,11 +13,12 @@ mod scheduling;
 mod volume;
 
 pub use duration::{DurationError, format_duration, parse_duration};
+pub use json::{figure, spelled};
 pub use quantity::{
     ApiResources, Millibytes, NATIVE_RESOURCES, Quantity, QuantityError, Resources, add_resources,
     amount, is_millibytes, resources_from_api,
 };
-pub use requests::{lasting_containers, pod_requests, with_pod_slot};
+pub use requests::{lasting_containers, pod_limit, pod_requests, with_pod_slot};
 pub use schedule::{Rhythm, Schedule};
 pub use scheduling::{HostPort, PortRule, expression_holds, label_terms, matches_terms, tolerates};
 pub use volume::{ABSENT_DRIVER, absent_disk};

@@ -32,6 +32,16 @@ pub fn pod_requests(spec: &PodSpec) -> Resources {
     total
 }
 
+/// The most of a resource that a pod can use. It is infinite if a container has no limit, and the pod has none either.
+pub fn pod_limit(spec: &PodSpec, resource: &str) -> f64 {
+    let limit = |resources: &Option<ResourceRequirements>| {
+        let limits = resources_from_api(resources.as_ref().and_then(|all| all.limits.as_ref()));
+        limits.get(resource).map_or(f64::INFINITY, |limit| limit.as_f64())
+    };
+    let of_containers = lasting_containers(spec).map(|container| limit(&container.resources));
+    of_containers.sum::<f64>().min(limit(&spec.resources))
+}
+
 /// Adds the one of a node's `pods` that every pod takes beside its requests.
 pub fn with_pod_slot(mut requests: Resources) -> Resources {
     requests.insert("pods".to_owned(), Quantity::from_units(1));

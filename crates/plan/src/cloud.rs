@@ -6,8 +6,9 @@ use std::time::Duration;
 use churnlab_catalog::{Flavor, Learning};
 use churnlab_k8s::Resources;
 use churnlab_k8s::kinds::KINDS;
+use serde::{Deserialize, Serialize};
 
-use crate::{Fault, FaultTargets, Provider};
+use crate::{Billing, Fault, FaultTargets, Provider};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct CloudPlan {
@@ -31,6 +32,10 @@ pub struct CloudPlan {
     pub quota: Resources,
     /// A second launch for the same claim returns the first instance.
     pub idempotent: bool,
+    /// The mean time for which a spot instance runs until it is interrupted.
+    pub interrupt_every: Option<Duration>,
+    pub billing: Billing,
+    pub foreign_prices: Option<ForeignPrices>,
     /// Armed before time zero.
     pub faults: Vec<Fault>,
 }
@@ -66,4 +71,21 @@ impl CloudPlan {
 pub enum Pick {
     Cheapest,
     FirstByName,
+}
+
+/// The lab has no prices for the cloud's region, and uses those of another.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ForeignPrices {
+    pub of: String,
+    pub region: String,
+}
+
+impl std::fmt::Display for ForeignPrices {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { of, region } = self;
+        write!(
+            f,
+            "the lab has no prices for {region}, so every cost is that of {of}; `cloud.prices` takes a file of the right ones"
+        )
+    }
 }

@@ -56,6 +56,9 @@ pub enum Probe {
     /// How many findings there are of this kind and cause, and whose message matches.
     Finding {
         kind: FindingKind,
+        /// Findings of these kinds count too.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        others: Vec<FindingKind>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         cause: Option<Cause>,
         message: Option<String>,

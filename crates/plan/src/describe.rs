@@ -93,7 +93,8 @@ impl Display for Probe {
                 ];
                 write!(f, "events({})", parts.iter().flatten().join(" "))
             }
-            Self::Finding { kind, cause, message } => {
+            Self::Finding { kind, others, cause, message } => {
+                let kind = [kind].into_iter().chain(others).join(" or ");
                 let cause = cause.map(|cause| format!(" {}", cause.name()));
                 let message = message.as_ref().map(|message| format!(" /{message}/"));
                 write!(f, "finding({kind}{})", [cause, message].iter().flatten().join(""))

@@ -6,7 +6,7 @@ use std::time::Duration;
 use churnlab_k8s::kinds::{pod_path, pods_at_once};
 use serde_json::json;
 
-use crate::{Action, CloudPlan, Facts, Fault, KarpenterPlan, Manifest, Plan, Step};
+use crate::{Action, CloudPlan, Facts, Fault, KarpenterPlan, Manifest, Plan, Round, Step};
 
 impl Plan {
     /// The longest that the steps can take in lab time, with every timeout running out.
@@ -29,7 +29,7 @@ impl Plan {
     /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
     pub fn expected_pods(&self) -> u64 {
         let mut largest = BTreeMap::new();
-        for manifest in self.manifests() {
+        for manifest in self.manifests().filter(|manifest| manifest.runs_for().is_none()) {
             let most = largest.entry((manifest.kind(), manifest.namespace(), manifest.name()));
             let most: &mut u64 = most.or_default();
             *most = pods_at_once(&manifest.object).max(*most);
@@ -46,14 +46,35 @@ impl Plan {
             let most: &mut u64 = most_by_target.entry(target).or_default();
             *most = pods.max(*most);
         }
-        for (target, pods) in most_by_target {
+        let autoscaled =
+            self.autoscaled_peaks().into_iter().map(|(name, pods)| (name, pods.into()));
+        for (target, pods) in most_by_target.into_iter().chain(autoscaled) {
             for ((kind, namespace, name), most) in &mut largest {
                 if pod_path(kind).is_some() && target.matches(kind, namespace, name) {
                     *most = pods.max(*most);
                 }
             }
         }
-        largest.into_values().fold(0, u64::saturating_add)
+        largest.into_values().fold(self.replayed_jobs_at_once(), u64::saturating_add)
+    }
+
+    fn replayed_jobs_at_once(&self) -> u64 {
+        let most_within = |step: &Step| {
+            let Action::Repeat(rounds) = &step.action else { return 0 };
+            let mut changes = Vec::new();
+            for Round { offset, steps, .. } in rounds {
+                let jobs = steps.iter().flat_map(|step| step.action.facts().manifests);
+                let runs = jobs.filter_map(Manifest::runs_for);
+                changes.extend(runs.flat_map(|run| [(*offset, 1), (*offset + run, -1)]));
+            }
+            changes.sort_unstable();
+            let counts = changes.iter().scan(0_i64, |count, (_, change)| {
+                *count += change;
+                Some(*count)
+            });
+            counts.max().unwrap_or(0).unsigned_abs()
+        };
+        self.all_steps().into_iter().map(most_within).max().unwrap_or(0)
     }
 
     /// Every step in order, each `repeat` followed by the steps of its rounds.

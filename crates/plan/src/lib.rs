@@ -2,6 +2,7 @@
 
 mod amendment;
 mod arrivals;
+mod billing;
 mod causes;
 mod cloud;
 mod condition;
@@ -15,6 +16,7 @@ mod fault;
 mod field_path;
 mod findings;
 mod fork;
+mod load;
 mod manifest;
 mod matching;
 mod metrics;
@@ -30,8 +32,9 @@ pub mod words;
 
 pub use amendment::Amendment;
 pub use arrivals::RandomArrivals;
+pub use billing::{Billing, Commitment, Usage};
 pub use causes::Cause;
-pub use cloud::{CloudPlan, Pick};
+pub use cloud::{CloudPlan, ForeignPrices, Pick};
 pub use condition::{Condition, Criteria, FieldTest, Op, Operand, Probe, Selection, Subject};
 pub use doubt::{Doubt, DoubtKind};
 pub use extent::{all_of, length_of};
@@ -42,6 +45,7 @@ pub use fault::{
 pub use field_path::{PathError, suggestion};
 pub use findings::FindingKind;
 pub use fork::Fork;
+pub use load::{REPLAYED, RUNS_FOR};
 pub use manifest::{Manifest, ObjectRef};
 pub use matching::path_segments;
 pub use metrics::{AWS_CALLS_OF_ONE_KIND, FLAVOR_LAUNCHED, METRICS, Metric, Unit};
@@ -54,6 +58,6 @@ pub use provider::{
 };
 pub use starting_node::chosen_labels;
 pub use step::{
-    Action, Facts, KarpenterOptions, Pin, PinBy, PinRule, Round, Step, for_each_action,
+    Action, Facts, KarpenterOptions, Load, Pin, PinBy, PinRule, Round, Step, for_each_action,
 };
 pub use taint::Taint;

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use churnlab_k8s::Quantity;
 use churnlab_k8s::kinds::name_matches;
+use churnlab_k8s::{Quantity, spelled};
 use serde_json::Value;
 
 use crate::{FieldTest, Manifest, ObjectRef, Op, Selection};
@@ -34,7 +34,7 @@ impl FieldTest {
             None | Some(Value::Null) if !matches!(self.op, Op::Equal | Op::NotEqual) => {
                 return false;
             }
-            found => text(found.unwrap_or(&Value::Null)),
+            found => spelled(found.unwrap_or(&Value::Null)),
         };
         self.op.accepts(match (found.parse::<Quantity>(), self.value.parse::<Quantity>()) {
             (Ok(found), Ok(expected)) => found.cmp(&expected),
@@ -43,16 +43,12 @@ impl FieldTest {
     }
 }
 
-fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 fn lookup<'a>(object: &'a Value, path: &str) -> Option<&'a Value> {
     path_segments(path)?.into_iter().try_fold(object, |value, segment| match value {
         Value::Array(items) => match segment.split_once('=') {
-            Some((key, wanted)) => {
-                items.iter().find(|item| item.get(key).is_some_and(|found| text(found) == wanted))
-            }
+            Some((key, wanted)) => items
+                .iter()
+                .find(|item| item.get(key).is_some_and(|found| spelled(found) == wanted)),
             None => items.get(segment.parse::<usize>().ok()?),
         },
         Value::Null | Value::Bool(_) | Value::Number(_) | Value::String(_) | Value::Object(_) => {

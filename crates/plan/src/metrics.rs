@@ -58,6 +58,9 @@ pub const METRICS: &[Metric] = &[
     row("pods.preempted", Unit::Count, "workload pods preempted"),
     row("pods.rejected", Unit::Count, "workload pods that the kubelet refused"),
     row("pods.wait_max", Unit::Seconds, "longest wait from creation to Running, or to the end"),
+    row("pods.wait_p50", Unit::Seconds, "median wait until Ready, which goes on when a waiting pod is replaced; placeholders are left out"),
+    row("pods.wait_p95", Unit::Seconds, "the same wait, which 95% of the pods stayed within"),
+    row("demand.unserved", Unit::Cores, "core-seconds of `load` beyond the CPU limits of its workload's Ready pods"),
     row("workloads.downtime_max", Unit::Seconds, "longest time in which a workload that had run had no Ready replica"),
     row("jobs.succeeded", Unit::Count, "Jobs that completed"),
     row("jobs.failed", Unit::Count, "Jobs that failed for good"),
@@ -73,9 +76,9 @@ pub const METRICS: &[Metric] = &[
     row("memory.gap", Unit::Bytes, "most by which a claim's allocatable memory exceeded its Node's"),
     row("memory.over_limit", Unit::Bytes, "most by which a pool's true memory exceeded its limit"),
     row("memory.utilization", Unit::Share, "the share of live nodes' allocatable memory that pods request at the end"),
-    row("cost.per_hour", Unit::Money, "the hourly price of the instances at the end"),
-    row("cost.total", Unit::Money, "price times lifetime, over all instances"),
-    row("cost.wasted", Unit::Money, "the cost of wasted nodes"),
+    row("cost.per_hour", Unit::Money, "the hourly bill at the end, with node fees and the commitment"),
+    row("cost.total", Unit::Money, "that bill, summed over the run"),
+    row("cost.wasted", Unit::Money, "what wasted nodes added to it"),
 ];
 
 /// Stands for one metric per offered flavor.

@@ -1,5 +1,6 @@
 //! When a run begins. The date is fixed, so that a schedule gives one verdict on any day.
 
+use churnlab_catalog::dates::is_plausible;
 use jiff::civil::{Date, Time, date};
 use jiff::tz::Offset;
 use jiff::{Timestamp, ToSpan};
@@ -12,7 +13,6 @@ const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const DEFAULT_DAY: &str = "wednesday";
 const DEFAULT_TIME: &str = "12:00";
-const YEARS: std::ops::RangeInclusive<i16> = 2000..=2200;
 
 impl Plan {
     /// The date and time of time zero.
@@ -34,10 +34,6 @@ pub fn parse(text: &str) -> Option<Timestamp> {
         Offset::UTC.to_timestamp(civil).ok()
     })?;
     is_plausible(start).then_some(start)
-}
-
-pub fn is_plausible(time: Timestamp) -> bool {
-    YEARS.contains(&Offset::UTC.to_datetime(time).year())
 }
 
 /// For a time of day that has no date.

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::describe::first_few;
-use crate::{CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection};
+use crate::{CloudPlan, Condition, Fault, Manifest, ObjectRef, RandomArrivals, Selection, Unit};
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -27,6 +27,7 @@ pub enum Action {
         target: ObjectRef,
         replicas: u32,
     },
+    Load(Load),
     /// A strategic merge patch where the kind has one, else a JSON merge patch.
     Patch {
         targets: Selection,
@@ -98,6 +99,7 @@ pub struct Facts<'a> {
     pub patch: Option<&'a Value>,
     /// The workloads or pools that it gives a number of replicas.
     pub scale: Option<(&'a ObjectRef, u32)>,
+    pub load: Option<&'a Load>,
     pub cloud: Option<&'a CloudPlan>,
     pub fault: Option<&'a Fault>,
     /// The release of Karpenter that it starts.
@@ -135,6 +137,7 @@ impl Action {
             Self::Cloud(cloud) => Facts { cloud: Some(cloud), ..none },
             Self::Fault(fault) => Facts { fault: Some(fault), ..none },
             Self::Scale { target, replicas } => Facts { scale: Some((target, *replicas)), ..none },
+            Self::Load(load) => Facts { load: Some(load), ..none },
             Self::Repeat(_) | Self::Phase(_) | Self::MeasureChurn => none,
         }
     }
@@ -150,6 +153,10 @@ impl Action {
             Self::Wait(duration) => format!("wait {}", format_duration(*duration)),
             Self::Expect(conditions) => format!("expect {}", all(conditions)),
             Self::Scale { target, replicas } => format!("scale {target} to {replicas}"),
+            Self::Load(Load { workload, metric, amount }) => {
+                let unit = if metric == "memory" { Unit::Bytes } else { Unit::Cores };
+                format!("load {workload} with {metric} {}", unit.format(*amount))
+            }
             Self::Patch { targets, .. } => format!("patch {targets}"),
             Self::Delete { targets, count: None } => format!("delete {targets}"),
             Self::Delete { targets, count: Some(count) } => format!("delete {count} of {targets}"),
@@ -202,6 +209,15 @@ pub struct Round {
     /// How the offset was drawn, if it was.
     pub random: Option<RandomArrivals>,
     pub steps: Vec<Step>,
+}
+
+/// A workload's whole demand: cores, bytes, or the value of an autoscaler's metric.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Load {
+    /// It has a namespace.
+    pub workload: ObjectRef,
+    pub metric: String,
+    pub amount: f64,
 }
 
 /// Creates a pod on a node that a rule picks, as an installer might.

@@ -17,6 +17,10 @@ pub const ROLLOUT: &str = "rollout";
 pub const STEADY: &str = "steady";
 /// The phase in which the cluster settles once more, if there was load.
 pub const AFTER: &str = "after";
+/// The phase of the troubles that `--drill` asks for.
+pub const DRILL: &str = "drill";
+/// The last phase of a change that adds spot, in which one node is interrupted. It is shown, and not judged.
+pub const INTERRUPTION: &str = "interruption";
 
 /// An import's annotation on a workload: what admission added to its pod's `spec`, as JSON pointers with spaces between.
 pub const ADMITTED: &str = "churnlab/admitted";
@@ -87,12 +91,30 @@ pub enum Edit {
 }
 
 #[derive(Debug, Clone)]
+pub struct Replay {
+    pub input: Input,
+    /// The resource whose use it holds, for a file that does not say so.
+    pub resource: Option<&'static str>,
+}
+
+/// A trouble that today and each change go through.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::VariantNames, strum::Display,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Drill {
+    ZoneOutage,
+    SpotSweep,
+}
+
+#[derive(Debug, Clone)]
 pub struct Question {
     /// The scenario's variant that stands for today. None takes the first.
     pub variant: Option<String>,
     pub changes: Vec<Change>,
-    /// A recording that replaces the scenario's own load.
-    pub replay: Option<Input>,
+    /// The recordings that replace the scenario's own load.
+    pub replay: Vec<Replay>,
+    pub drills: Vec<Drill>,
     /// The least that is measured. None takes the length of the load, or else as long as the answer needs.
     pub measured: Option<Duration>,
     /// The manifests as they were before each change. What a change lacks of these is deleted.

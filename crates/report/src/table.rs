@@ -97,7 +97,7 @@ pub(crate) fn variable((name, value): (&String, &serde_json::Value)) -> String {
 /// Reports get passed around, so they keep a secret variable's value to themselves.
 pub(crate) fn shown_value(name: &str, value: &serde_json::Value) -> String {
     secret_variable::value_of(name, value)
-        .map_or_else(|| spelled(value), |_| churnlab_text::REDACTED.to_owned())
+        .map_or_else(|| churnlab_k8s::spelled(value), |_| churnlab_text::REDACTED.to_owned())
 }
 
 /// The median, with the range if the runs differ.
@@ -162,9 +162,4 @@ impl Tone {
     pub(crate) fn of(verdict: Verdict) -> Self {
         if verdict == Verdict::Passed { Self::Good } else { Self::Bad }
     }
-}
-
-/// Writes a scalar without quotes.
-pub(crate) fn spelled(value: &serde_json::Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -135,14 +135,18 @@ fn levels(
 }
 
 fn spending(history: &RunHistory) -> Vec<(f64, f64)> {
-    let bills = history.machines.iter().map(|m| (m.launched, m.removed_at(), m.instance.price));
     let (mut since, mut hourly, mut total) = (history.zero, 0.0, 0.0);
     let point = |(at, level): (u64, f64)| {
         total += hourly * seconds(at.saturating_sub(since)) / 3600.0;
         (since, hourly) = (at.max(since), level);
         (history.seconds_from_zero(at), total)
     };
-    levels(bills).chain([(history.now, 0.0)]).map(point).collect()
+    history
+        .hourly_bills(history.machines.iter())
+        .into_iter()
+        .chain([(history.now, 0.0)])
+        .map(point)
+        .collect()
 }
 
 fn lane(history: &RunHistory, claim: &Claim, machine: Option<&Machine>, pods: &[&Pod]) -> Lane {
@@ -227,6 +231,8 @@ fn log_line(history: &RunHistory, entry: &Entry) -> Option<LogLine> {
         | Event::Began { .. }
         | Event::Date { .. }
         | Event::MeasureChurn
+        | Event::Load { .. }
+        | Event::Billing(_)
         | Event::Checked(_)
         | Event::Observed { .. }
         | Event::Modelled { .. }

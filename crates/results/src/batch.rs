@@ -37,6 +37,9 @@ pub struct Batch {
 #[serde(default, rename_all = "camelCase")]
 pub struct Gate {
     pub max_cost_increase: Option<CostLimit>,
+    /// The most seconds that 95% of any workload's waits may take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_wait: Option<u64>,
     /// By variant, and then by workload, why nothing can host it. A run would miss one that has no pod just then.
     pub unhostable: BTreeMap<String, BTreeMap<String, String>>,
     /// How many seconds after time zero the load must begin, if it belongs to a time of day.

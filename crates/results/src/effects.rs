@@ -65,6 +65,7 @@ pub enum HarmKind {
     StuckDrift,
     Undrainable,
     OverLimit,
+    Wait,
     Cost,
 }
 
@@ -103,7 +104,7 @@ impl Effects {
 }
 
 impl HarmKind {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Unhostable,
         Self::Outage,
         Self::RefusedPods,
@@ -115,6 +116,7 @@ impl HarmKind {
         Self::StuckDrift,
         Self::Undrainable,
         Self::OverLimit,
+        Self::Wait,
         Self::Cost,
     ];
 }
@@ -156,6 +158,7 @@ impl Harm {
             HarmKind::StuckDrift => format!("Drift is stuck for {names}. "),
             HarmKind::Undrainable => format!("A node that runs {names} cannot be drained. "),
             HarmKind::OverLimit => format!("{names} is past its limit. "),
+            HarmKind::Wait => format!("Pods of {names} wait too long. "),
             HarmKind::RefusedPods | HarmKind::Cost => String::new(),
         };
         (lead + &self.detail).trim_end().to_owned()

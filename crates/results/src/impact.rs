@@ -39,8 +39,22 @@ pub struct Impact {
     /// The nodes had these architectures while the run was measured.
     pub architectures: BTreeSet<String>,
     pub was_interrupted: bool,
+    /// What came of the interruption that a change which adds spot ends with. It is in no other figure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interruption: Option<Interruption>,
     /// How many nodes of the starting layout Karpenter chose to remove, at any time of the run.
     pub layout_removals: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Interruption {
+    pub flavor: String,
+    /// So many workload pods were on the node.
+    pub pods: usize,
+    /// These are the seconds of the longest wait, and of each workload's longest time without a Ready replica.
+    pub wait: f64,
+    pub downtime: BTreeMap<String, f64>,
 }
 
 /// Reports give the figures in this order.
@@ -57,6 +71,9 @@ pub enum Figure {
     EvictionsPerDay,
     Downtime,
     Wait,
+    WaitP95,
+    Unserved,
+    Interruptions,
     CpuUtilization,
     MemoryUtilization,
     Flavors,
@@ -137,12 +154,14 @@ impl Figure {
     pub fn unit(self) -> Unit {
         match self {
             Self::CostPerHour | Self::CostPerMonth | Self::RolloutCost => Unit::Money,
-            Self::RolloutSeconds | Self::Downtime | Self::Wait => Unit::Seconds,
+            Self::RolloutSeconds | Self::Downtime | Self::Wait | Self::WaitP95 => Unit::Seconds,
             Self::CpuUtilization | Self::MemoryUtilization => Unit::Share,
             Self::RolloutRemovals
             | Self::RolloutEvictions
             | Self::Evictions
             | Self::EvictionsPerDay
+            | Self::Unserved
+            | Self::Interruptions
             | Self::Flavors
             | Self::CapacityTypes => Unit::Count,
         }

@@ -137,7 +137,9 @@ impl Judge<'_> {
             pending: run.history().pending_pods(),
             findings: run.findings(),
             impact: self.batch.gate.as_ref().and_then(|_| whatif::impact(run)),
-            effects: run.reproduced().map(|_| harms::effects(run, run.history().zero, None)),
+            effects: run
+                .reproduced()
+                .map(|_| harms::effects(run, run.history().zero..run.history().now + 1, None)),
             checks,
             invalid: run.invalidities().iter().map(ToString::to_string).collect(),
             bad_input: run.bad_input,

@@ -118,11 +118,16 @@ fn measure(history: &RunHistory, window: &Window, futile: &[&Machine]) -> Measur
         let at_the_end = history.utilization(resource, &(window.to..window.to + 1));
         metrics.set(format!("{resource}.utilization"), at_the_end);
     }
-    let costs =
-        history.machines.iter().map(|machine| history.cost(machine, window.span.start, window.to));
-    metrics.set("cost.total", rounded(costs.sum()));
-    let live = history.machines.iter().filter(|machine| machine.removed.is_none());
-    metrics.set("cost.per_hour", rounded(live.map(|machine| machine.instance.price).sum()));
+    let machines = || history.machines.iter();
+    metrics.set("cost.total", rounded(history.bill(machines(), window.span.start, window.to)));
+    let last = history.hourly_bills(machines()).pop();
+    metrics.set("cost.per_hour", rounded(last.map_or(0.0, |(_, hourly)| hourly)));
+    let span = window.from..window.to;
+    let waits: Vec<_> =
+        history.waits().iter().filter_map(|wait| wait.millis_within(&span)).map(seconds).collect();
+    metrics.set("pods.wait_p50", stats::percentile(&waits, 0.5));
+    metrics.set("pods.wait_p95", stats::percentile(&waits, 0.95));
+    metrics.set("demand.unserved", rounded(history.unserved(&span).iter().map(|(_, it)| it).sum()));
     measure_waste(history, window, futile, &mut metrics);
     metrics
 }
@@ -144,8 +149,10 @@ fn measure_waste(
         futile.iter().copied().filter(|machine| window.holds(Some(machine.launched))),
         Machine::object,
     );
-    let costs = wasted().map(|machine| history.cost(machine, window.span.start, window.to));
-    metrics.set("cost.wasted", rounded(costs.sum()));
+    let used = history.machines.iter().filter(|machine| !history.is_wasted(machine));
+    let (from, to) = (window.span.start, window.to);
+    let added = history.bill(history.machines.iter(), from, to) - history.bill(used, from, to);
+    metrics.set("cost.wasted", rounded(added));
 }
 
 fn measure_nodes(history: &RunHistory, window: &Window, metrics: &mut Measured) {

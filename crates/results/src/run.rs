@@ -181,6 +181,8 @@ impl Run {
             | Event::Call { .. }
             | Event::Panicked(_)
             | Event::MeasureChurn
+            | Event::Load { .. }
+            | Event::Billing(_)
             | Event::Catalog { .. }
             | Event::PoolCatalog { .. }
             | Event::Launched(_)

@@ -33,7 +33,7 @@ impl Lab<'_> {
         .await
     }
 
-    async fn await_discovery(&self, kinds: Vec<String>) -> Result<(), Error> {
+    pub(crate) async fn await_discovery(&self, kinds: Vec<String>) -> Result<(), Error> {
         for kind in kinds {
             wait_for(&format!("the kind {kind}"), self.clock, async || {
                 Ok::<_, Error>(if self.api.knows(&kind).await? {

@@ -29,6 +29,8 @@ pub(crate) struct Lab<'a> {
     pub(crate) karpenter: Cell<&'a Karpenter>,
     /// Its gates and settings, which a step may change too.
     pub(crate) options: RefCell<KarpenterPlan>,
+    /// As the cloud has it now.
+    pub(crate) interrupt_every: Cell<Option<Duration>>,
     pub(crate) log_counts: LogCounts,
     pub(crate) crashes: Cell<u32>,
     pub(crate) panics_recorded: Cell<usize>,

@@ -3,7 +3,9 @@
 mod admission;
 mod api;
 mod authors_fault;
+mod autoscaling;
 mod checks;
+mod cloud_terms;
 mod date;
 mod definitions;
 mod error;

@@ -126,6 +126,7 @@ async fn run_on_cluster(
         recorder,
         karpenter: Cell::new(&spec.tools.karpenter),
         options: plan.karpenter.clone().into(),
+        interrupt_every: Cell::new(plan.cloud.interrupt_every),
         log_counts: LogCounts::new(cluster.karpenter_log()),
         crashes: Cell::default(),
         panics_recorded: Cell::default(),
@@ -178,14 +179,15 @@ impl Lab<'_> {
 
     async fn play(&self, part: Part<'_>, tell: &dyn Fn(News)) -> Result<Option<SavedState>, Error> {
         let wall_time = match part {
-            Part::Whole => self.play_from_zero(&self.plan.steps).await?,
+            Part::Whole => self.play_from_zero(part, &self.plan.steps).await?,
             Part::Shared(fork, data) => {
-                let wall_time = self.play_from_zero(&fork.shared).await?;
+                let wall_time = self.play_from_zero(part, &fork.shared).await?;
                 return self.save(data, wall_time).await.map(Some);
             }
             Part::Own(fork, saved) => {
                 self.resume().await?;
-                self.run_rounds(&fork.own, self.log.time_zero().unwrap_or_default()).await?;
+                let zero = self.log.time_zero().unwrap_or_default();
+                self.accompany(part, self.run_rounds(&fork.own, zero)).await?;
                 saved.state.wall_time + self.started.elapsed()
             }
         };
@@ -193,14 +195,31 @@ impl Lab<'_> {
     }
 
     /// Returns the real time that the steps took.
-    async fn play_from_zero(&self, steps: &[Step]) -> Result<Duration, Error> {
+    async fn play_from_zero(&self, part: Part<'_>, steps: &[Step]) -> Result<Duration, Error> {
         setup::prepare(self).await?;
         self.log.record(Event::Began { boot_seconds: self.started.elapsed().as_secs_f64() });
         self.cloud.begin();
+        self.follow_terms(&self.plan.cloud);
         let began = Instant::now();
         self.clock.set_skipping(Skipping::Full);
-        self.run_steps(steps).await?;
+        self.accompany(part, self.run_steps(steps)).await?;
         Ok(began.elapsed())
+    }
+
+    /// Runs what goes on beside the steps, for as long as they last.
+    async fn accompany(
+        &self,
+        part: Part<'_>,
+        steps: impl Future<Output = Result<(), Error>>,
+    ) -> Result<(), Error> {
+        // An interruption that is under way cannot be saved.
+        let is_saved = matches!(part, Part::Shared(..));
+        tokio::select! {
+            biased;
+            outcome = steps => outcome,
+            Err(failure) = self.serve_autoscalers() => Err(failure),
+            Err(failure) = self.interrupt_by_chance(), if !is_saved => Err(failure),
+        }
     }
 
     async fn finish(&self, wall_time: Duration, tell: &dyn Fn(News)) -> Result<(), Error> {
@@ -219,7 +238,8 @@ impl Lab<'_> {
         if self.log.with_history(tries_a_change) {
             self.record_refusals_to_come().await?;
         }
-        for message in self.cloud.unused_pod_rules() {
+        let troubles: Vec<_> = self.recorder.seen().autoscalers.troubles().collect();
+        for message in self.cloud.unused_pod_rules().into_iter().chain(troubles) {
             self.log.notice(message);
         }
         self.log.record(Event::Ended { wall_seconds: wall_time.as_secs_f64() });
@@ -267,6 +287,7 @@ fn header(spec: &RunSpec<'_>, clock: &Clock) -> Header {
         flavors: plan.cloud.flavors.clone(),
         criteria: plan.criteria.clone(),
         currency: plan.cloud.currency.clone(),
+        foreign_prices: plan.cloud.foreign_prices.clone(),
         lacks_jobs: false,
         configuration: Some(specs::configuration(plan)),
     }

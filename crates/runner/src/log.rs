@@ -90,6 +90,8 @@ impl Log {
             | Event::Step(_)
             | Event::Phase { .. }
             | Event::MeasureChurn
+            | Event::Load { .. }
+            | Event::Billing(_)
             | Event::Checked(_)
             | Event::Observed { .. }
             | Event::Modelled { .. }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use churnlab_cluster::Needs;
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::kinds::{Kind, pod_path};
 use churnlab_plan::{Condition, Facts, Manifest, Plan, Probe};
 
@@ -39,7 +40,7 @@ pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
         .karpenters()
         .iter()
         .any(|running| running.feature_gates.get("NodeOverlay") == Some(&true));
-    let kinds = ["DaemonSet", "PodDisruptionBudget"]
+    let kinds = ["DaemonSet", "PodDisruptionBudget", AUTOSCALER]
         .into_iter()
         .chain(has_overlays.then_some("NodeOverlay"));
     kinds

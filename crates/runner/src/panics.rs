@@ -20,9 +20,7 @@ impl Lab<'_> {
     /// In any other scenario a crash would pass for a cure.
     pub(crate) fn check_fleet(&self) -> Result<(), Error> {
         let Err(error) = self.cluster.check() else { return Ok(()) };
-        let is_asked_about = |probe: &Probe| {
-            matches!(probe, Probe::Finding { kind: FindingKind::ControllerCrashed, .. })
-        };
+        let is_asked_about = |probe: &Probe| matches!(probe, Probe::Finding { kind, others, .. } if others.iter().chain([kind]).any(|kind| *kind == FindingKind::ControllerCrashed));
         let is_tolerated = matches!(error, Exited { component: "karpenter", .. })
             && self.log.time_zero().is_some()
             && needs::probes(self.plan).any(is_asked_about);

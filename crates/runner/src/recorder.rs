@@ -8,6 +8,7 @@ use churnlab_clock::Clock;
 use churnlab_cloud::{Cloud, StorageObject};
 use churnlab_cluster::{Needs, Poll, came_with_the_cluster, wait_for};
 use churnlab_journal::{ClaimState, Event, NodeState, PodState, PoolState};
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::karpenter::{NodeClaim, NodePool};
 use churnlab_k8s::kinds::Kind;
 use futures::future::try_join_all;
@@ -25,6 +26,7 @@ use serde_json::Value;
 
 use crate::CANARY_PREFIX;
 use crate::api::parse;
+use crate::autoscaling::{Autoscalers, Consumer};
 use crate::kubernetes_events::EventFilter;
 use crate::log::Log;
 use crate::specs::Specs;
@@ -74,6 +76,9 @@ pub(crate) struct Seen {
     pub(crate) canaries: BTreeMap<(&'static str, String), Value>,
     /// The last full form of each claim, Node and pool, by kind and name.
     pub(crate) objects: BTreeMap<(&'static str, String), Value>,
+    pub(crate) autoscalers: Autoscalers,
+    /// The running pods by uid, in a run with autoscalers.
+    pub(crate) consumers: BTreeMap<String, Consumer>,
     ended_jobs: HashSet<String>,
 }
 
@@ -193,7 +198,11 @@ impl Recorder {
             watch.follow(|change: Change<DynamicObject>| {
                 let (object, exists) = change.into_parts();
                 let is_kinds_own = self.has_real_nodes && came_with_the_cluster(object.meta());
-                if !is_kinds_own && !object.name_any().starts_with(CANARY_PREFIX) {
+                if *kind == AUTOSCALER {
+                    let mut whole = serde_json::to_value(&object).unwrap_or_default();
+                    whole["kind"] = AUTOSCALER.into();
+                    self.seen.borrow_mut().autoscalers.see(&self.log, whole, exists);
+                } else if !is_kinds_own && !object.name_any().starts_with(CANARY_PREFIX) {
                     self.see_spec(kind, &object, exists);
                 }
             })
@@ -367,12 +376,17 @@ impl Recorder {
 
     fn on_pod(&self, change: Change<Pod>) {
         let Some((pod, exists)) = self.of_the_scenario("Pod", change) else { return };
-        let Seen { pods, pod_owners, .. } = &mut *self.seen.borrow_mut();
+        let Seen { pods, pod_owners, consumers, .. } = &mut *self.seen.borrow_mut();
         let uid = pod.uid().unwrap_or_default();
         let mut state = observe::pod(&pod, pods.get(&uid));
         state.shape =
             Some(self.specs.borrow_mut().shape(&self.log, &pod, state.owner.as_ref(), exists));
         pod_owners.extend(pod.owner_references().iter().map(|owner| owner.uid.clone()));
+        if self.rules.iter().any(|(kind, _)| *kind == AUTOSCALER) {
+            consumers.remove(&uid);
+            consumers
+                .extend(Consumer::of(&pod, &state).filter(|_| exists).map(|it| (uid.clone(), it)));
+        }
         self.track(pods, uid, state, exists, (Event::Pod, |uid| Event::PodGone { uid }));
         if exists { self.cloud.see_pod(&pod) } else { self.cloud.forget_pod(&pod) }
     }

@@ -92,7 +92,10 @@ impl Lab<'_> {
         self.log_counts.start().set(saved.state.log_start);
         for facts in all_of(&fork.shared).iter().map(|step| step.action.facts()) {
             self.options.borrow_mut().follow(&facts);
-            facts.cloud.inspect(|cloud| self.cloud.reconfigure(cloud));
+            if let Some(cloud) = facts.cloud {
+                self.cloud.reconfigure(cloud);
+                self.interrupt_every.set(cloud.interrupt_every);
+            }
         }
         self.cloud.restore(&saved.state.cloud);
         self.recorder.restore(&saved.state.recollection)

@@ -1,6 +1,7 @@
 //! From a bare control plane to time zero.
 
 use churnlab_cloud::absent_driver;
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::karpenter::NodePool;
 use churnlab_k8s::kinds::{Size, workload};
 use churnlab_plan::Manifest;
@@ -35,6 +36,7 @@ pub(crate) async fn start_components(lab: &Lab<'_>, round: &str) -> Result<(), E
     if lab.recorder.watches_storage() {
         lab.api.apply(&own(absent_driver())).await?;
     }
+    lab.prepare_autoscaling().await?;
     lab.check_components(round).await?;
     if !lab.changes_release() {
         lab.check_metrics().await?;
@@ -48,7 +50,10 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     date::begin(lab.plan, lab.clock, lab.log);
     lab.recorder.events().keep(true);
     lab.cloud.add_fixed_nodes().await?;
-    let (workloads, groundwork): (Vec<_>, Vec<_>) = lab.plan.setup.iter().partition(brings_load);
+    // An autoscaler would otherwise rescale a workload while its pods are being placed.
+    let (autoscalers, others): (Vec<_>, Vec<_>) =
+        lab.plan.setup.iter().partition(|manifest| manifest.kind() == AUTOSCALER);
+    let (workloads, groundwork): (Vec<_>, Vec<_>) = others.into_iter().partition(brings_load);
     let groundwork =
         Vec::from_iter(groundwork.into_iter().map(|it| static_pools::held_back(lab.plan, it)));
     lab.apply_all(groundwork.iter().map(AsRef::as_ref)).await?;
@@ -74,10 +79,11 @@ pub(crate) async fn prepare(lab: &Lab<'_>) -> Result<(), Error> {
     }
 
     if lab.plan.layout.is_empty() {
-        lab.apply_all(workloads).await
+        lab.apply_all(workloads).await?;
     } else {
-        lab.lay_out(workloads).await
+        lab.lay_out(workloads).await?;
     }
+    lab.apply_all(autoscalers).await
 }
 
 fn pool_is_unjudged(seen: &Seen, pool: &Manifest) -> Option<String> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use churnlab_journal::{self as journal, Event};
 use churnlab_k8s::karpenter::NodePool;
-use churnlab_plan::{Action, Effect, Fault, Manifest, Round, Selection, Step};
+use churnlab_plan::{Action, Effect, Fault, Load, Manifest, Round, Selection, Step};
 
 use crate::api::{every, named, parse};
 use crate::lab::Lab;
@@ -15,8 +15,13 @@ const MOST_SCALINGS_TOLD: usize = 5;
 
 impl Lab<'_> {
     pub(crate) async fn run_steps(&self, steps: &[Step]) -> Result<(), Error> {
-        let is_scale = |step: &Step| step.action.facts().scale.is_some();
-        for alike in steps.chunk_by(|one, next| is_scale(one) && is_scale(next)) {
+        let are_alike = |one: &Step, next: &Step| {
+            matches!(
+                (&one.action, &next.action),
+                (Action::Scale { .. }, Action::Scale { .. }) | (Action::Load(_), Action::Load(_))
+            )
+        };
+        for alike in steps.chunk_by(are_alike) {
             // A replay scales many workloads at once, which would bury everything else in a report.
             if alike.len() > MOST_SCALINGS_TOLD {
                 let others = alike[1..].iter().map(|step| &step.action);
@@ -62,6 +67,11 @@ impl Lab<'_> {
                     self.api.scale(&found, *replicas, origin).await?;
                 }
             }
+            Action::Load(Load { workload, metric, amount }) => self.log.record(Event::Load {
+                workload: workload.to_string(),
+                metric: metric.clone(),
+                amount: *amount,
+            }),
             Action::Patch { targets, patch } => {
                 for found in self.api.select_some(targets, origin).await? {
                     self.api.patch(&found, patch, origin).await?;
@@ -79,7 +89,10 @@ impl Lab<'_> {
             Action::Restart { down, mid_launch, .. } => {
                 self.restart(*down, *mid_launch, origin).await?
             }
-            Action::Cloud(cloud) => self.cloud.reconfigure(cloud),
+            Action::Cloud(cloud) => {
+                self.cloud.reconfigure(cloud);
+                self.follow_terms(cloud);
+            }
             Action::Fault(fault) if fault.effect == Effect::NodeClassNotReady => {
                 self.fail_node_classes(fault).await?
             }

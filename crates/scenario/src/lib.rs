@@ -2,7 +2,6 @@
 
 mod grammar;
 mod read;
-mod recording;
 mod reference;
 mod schema;
 mod secrecy;

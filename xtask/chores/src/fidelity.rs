@@ -18,7 +18,7 @@ Usage: cargo xtask fidelity [--out DIR] [--jobs N] [ARGS]
 
   --out DIR  where to keep the runs; those already there are not repeated
   --jobs N   real-time clusters at once
-  ARGS       scenarios and flags for `scenario run` [default: the founding scenarios, the busy hour and one of the AWS provider]
+  ARGS       scenarios and flags for `scenario run` [default: the founding scenarios, the busy hour, the autoscaled hour and one of the AWS provider]
 
 With --repeat, each count is given as its range on each clock.
 
@@ -70,8 +70,11 @@ pub(crate) fn run(mut args: &[OsString]) -> anyhow::Result<ExitCode> {
     }
     let binary = xtask::churnlab()?;
     let bench = |file| OsString::from(xtask::repository().join("xtask/bench").join(file));
-    let usual =
-        [vec![bench("busy.yaml")], vec![bench("aws.yaml"), "--variant=aws-eventful".into()]];
+    let usual = [
+        vec![bench("busy.yaml")],
+        vec![bench("autoscaled.yaml")],
+        vec![bench("aws.yaml"), "--variant=aws-eventful".into()],
+    ];
     let mut selections = vec![args];
     selections.extend(usual.iter().map(Vec::as_slice).filter(|_| args.is_empty()));
     let (mut fast, mut real) = (Vec::new(), Vec::new());

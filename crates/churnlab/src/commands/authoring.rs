@@ -75,7 +75,7 @@ pub(crate) fn run(command: Command) -> anyhow::Result<Status> {
 }
 
 fn list(paths: &[PathBuf], format: Format) -> anyhow::Result<()> {
-    let everything = Selection { variants: Vec::new(), set: Vec::new() };
+    let everything = Selection { scale_load: None, variants: Vec::new(), set: Vec::new() };
     let scenarios = if paths.is_empty() { every_shipped()? } else { everything.load(paths)? };
     let mut rows = vec![["SCENARIO", "VARIANTS", "LAB TIME", "SUMMARY"].map(str::to_owned)];
     for Scenario { identity, plans, .. } in &scenarios {

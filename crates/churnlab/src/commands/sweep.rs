@@ -74,11 +74,11 @@ impl Loader<'_> {
     fn plan(&mut self, track: &Track, position: i64) -> anyhow::Result<&Plan> {
         let key = (track.with.clone(), position);
         if !self.loaded.contains_key(&key) {
-            let Selection { variants, set } = &self.args.selection;
+            let Selection { variants, set, scale_load } = &self.args.selection;
             let own = (self.axis.name.clone(), self.axis.value(position));
             let set = set.iter().cloned().chain([own]).chain(track.with.clone()).collect();
-            let scenario =
-                Selection { variants: variants.clone(), set }.load_one(&self.args.path)?;
+            let scenario = Selection { scale_load: *scale_load, variants: variants.clone(), set }
+                .load_one(&self.args.path)?;
             self.loaded.insert(key.clone(), scenario);
         }
         Ok(&self.loaded[&key].plans[track.variant])

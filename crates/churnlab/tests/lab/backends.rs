@@ -315,6 +315,12 @@ mod kind {
 
     #[test]
     #[ignore = "needs `.ci/with-engine kind`"]
+    fn the_real_autoscaler_answers_a_load() {
+        lab_for("kind").run(&[&file("autoscaled"), "--backend", "kind"]).exits(0);
+    }
+
+    #[test]
+    #[ignore = "needs `.ci/with-engine kind`"]
     fn a_scenario_cannot_reach_the_real_nodes() {
         let lab = lab_for("kind");
         let kept = Kept::start(&lab, &["--backend", "kind"]);

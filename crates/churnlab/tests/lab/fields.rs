@@ -103,8 +103,9 @@ fn every_field_of_the_api_server_has_its_row() {
             serde_json::from_str(&lab.start(shell).wait().exits(0).stdout).unwrap();
         let definitions = &document["components"]["schemas"];
         let mut all = definitions.as_object().unwrap().iter();
-        let (_, schema) =
-            all.find(|(name, _)| name.ends_with(&format!(".v1.{}", kind.name))).unwrap();
+        let (_, schema) = all
+            .find(|(name, _)| name.ends_with(&format!(".{}.{}", kind.version(), kind.name)))
+            .unwrap();
         assert_covered(definitions, kind.name, schema);
         kinds += 1;
     }

@@ -34,3 +34,14 @@ fn a_step_or_fault_that_matches_nothing_is_never_silent() {
     lab.run(&[&file, "--variant", "nothing-to-delete"]).exits(2).says("nothing matches");
     lab.run(&[&file, "--variant", "fault-never-strikes"]).exits(3).says("a fault never struck");
 }
+
+#[test]
+fn load_is_answered_by_the_real_autoscaler_and_paid_for() {
+    let ran = Lab::new().run(&[&scenario("steps/load.yaml")]).exits(0);
+    let said = |variant: &str, key: &str| ran.run_of(variant)[key].to_string();
+    assert!(said("no-load", "notices").contains("keep their replica counts"));
+    assert!(
+        said("keda", "modelled").contains("KEDA") && said("keda", "modelled").contains("Rollout")
+    );
+    assert!(!said("metrics", "notices").contains("could not scale"));
+}

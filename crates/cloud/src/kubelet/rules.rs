@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use churnlab_journal::Owner;
-use churnlab_plan::{PodBehaviour, PodLife, PodRule};
+use churnlab_k8s::parse_duration;
+use churnlab_plan::{PodBehaviour, PodLife, PodRule, RUNS_FOR};
 use k8s_openapi::api::core::v1::Pod;
 
 pub(crate) struct PodRules {
@@ -45,7 +46,9 @@ impl PodRules {
         let chosen = self.first_match(pod).map_or(&self.default, |(rule, _)| &rule.behaviour);
         let policy = pod.spec.as_ref().and_then(|spec| spec.restart_policy.as_deref());
         let can_finish = matches!(policy, Some("Never" | "OnFailure"));
-        PodBehaviour { run: chosen.run.filter(|_| can_finish), ..chosen.clone() }
+        let own = pod.metadata.annotations.as_ref().and_then(|all| all.get(RUNS_FOR));
+        let run = own.and_then(|text| parse_duration(text).ok()).or(chosen.run);
+        PodBehaviour { run: run.filter(|_| can_finish), ..chosen.clone() }
     }
 
     fn first_match(&self, pod: &Pod) -> Option<&(PodRule, AtomicBool)> {

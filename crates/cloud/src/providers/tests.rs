@@ -83,6 +83,9 @@ fn plan() -> CloudPlan {
         ready: seconds(2),
         quota: Resources::new(),
         idempotent: false,
+        interrupt_every: None,
+        billing: Default::default(),
+        foreign_prices: None,
         faults: Vec::new(),
     }
 }

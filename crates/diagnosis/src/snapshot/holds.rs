@@ -10,6 +10,11 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use super::ClusterSnapshot;
 use crate::Blocker;
 
+/// A budget's status follows its pods within this long.
+const LAG_MILLIS: u64 = 1_000;
+/// It counts an evicted name as disrupted for up to two minutes, even if a new pod has that name.
+const NAMESAKE_MILLIS: u64 = 130_000;
+
 impl<'a> ClusterSnapshot<'a> {
     pub fn lasting_holds(&self) -> Vec<(&'a Pod, Blocker)> {
         let history = self.history;
@@ -55,7 +60,17 @@ impl<'a> ClusterSnapshot<'a> {
                 (covered.len() * share.strip_suffix('%')?.parse::<usize>().ok()?).div_ceil(100),
             ),
         };
-        covered.iter().all(|pod| pod.state.phase == PodPhase::Running && !pod.state.unready)
+        let is_counted = |pod: &&&Pod| {
+            let lag =
+                if pod.workload_key().1 == "StatefulSet" { NAMESAKE_MILLIS } else { LAG_MILLIS };
+            let since = pod
+                .readiness
+                .last()
+                .filter(|_| pod.state.phase == PodPhase::Running && !pod.state.unready);
+            since
+                .is_some_and(|since| *since <= self.history.zero || since + lag <= self.history.now)
+        };
+        covered.iter().all(is_counted)
             || pods(&spec.max_unavailable) == Some(0)
             || pods(&spec.min_available).is_some_and(|least| least >= covered.len())
     }

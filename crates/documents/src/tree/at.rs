@@ -61,7 +61,7 @@ impl At {
         &self.within.source
     }
 
-    pub(super) fn line(&self) -> usize {
+    pub fn line(&self) -> usize {
         self.line as usize
     }
 

@@ -163,9 +163,9 @@ impl Index {
         let mut waiters = BTreeSet::new();
         for pod in pods.iter().filter(|pod| !refused.contains(pod)) {
             self.launched_for.add(pod.clone(), *at, claim);
-            let Some((waiter, batch)) =
-                Waiter::of(pod).filter(|_| self.triggers.len() < MOST_TALLIED)
-            else {
+            let Some((waiter, batch)) = Waiter::of(pod).filter(|(waiter, _)| {
+                self.triggers.len() < MOST_TALLIED || self.triggers.contains_key(waiter)
+            }) else {
                 continue;
             };
             let trigger = self.triggers.entry(waiter.clone()).or_default();

@@ -84,7 +84,7 @@ impl Lever {
     /// Says what the field is now, which may be a default, and words the change.
     pub(super) fn was(self, from: Value) -> Self {
         let Self { object, field, to, .. } = &self;
-        let shown = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let shown = churnlab_k8s::spelled;
         let description = match (&from, to) {
             (_, Value::Null) => format!("Remove `{field}` from {object}. It is {}.", shown(&from)),
             (Value::Null, _) => format!("Set `{field}` of {object} to {}.", shown(to)),

@@ -66,7 +66,7 @@ fn counts_or_shares(value: &Value) -> Vec<Value> {
 }
 
 pub(super) fn quantity(value: &Value) -> Option<Quantity> {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned).parse().ok()
+    churnlab_k8s::spelled(value).parse().ok()
 }
 
 fn quantities(value: &Value) -> Vec<Value> {

@@ -107,6 +107,7 @@ fn trim_steps(steps: &mut Vec<Step>, removed: &BTreeSet<Part>) {
         }
         Action::Pin(pin) => is_kept(&pin.pod, removed),
         Action::Scale { target, .. } => !is_gone(target, removed),
+        Action::Load(load) => !is_gone(&load.workload, removed),
         Action::Wait(_)
         | Action::Expect(_)
         | Action::Patch { .. }

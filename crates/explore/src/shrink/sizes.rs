@@ -43,6 +43,7 @@ pub(super) fn with_replicas(plan: &Plan, fewer: fn(u64) -> u64) -> Plan {
         | Action::Restart { .. }
         | Action::Upgrade { .. }
         | Action::SettleNodes { .. }
+        | Action::Load(_)
         | Action::Cloud(_)
         | Action::Fault(_)
         | Action::Pin(_) => {}
@@ -74,6 +75,7 @@ pub(super) fn with_half_the_time(plan: &Plan) -> Plan {
         | Action::Restart { .. }
         | Action::Upgrade { .. }
         | Action::SettleNodes { .. }
+        | Action::Load(_)
         | Action::Cloud(_)
         | Action::Fault(_)
         | Action::Pin(_) => {}

@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 
 fn ovh(variant: &str, memory: &str) -> Plan {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios/ovh-spin-up-loop.yaml");
-    let overrides = Overrides { set: vec![("POD_MEMORY".into(), memory.into())], provider: None };
+    let overrides =
+        Overrides { set: vec![("POD_MEMORY".into(), memory.into())], ..Overrides::default() };
     load_from(&Disk, &path, &overrides)
         .unwrap()
         .plans

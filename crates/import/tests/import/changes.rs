@@ -23,7 +23,8 @@ fn question(base: Option<&[Value]>, change: &[Value]) -> Question {
     Question {
         variant: None,
         changes: vec![Change { name: "change".into(), edit: Edit::Manifests(inputs(change)) }],
-        replay: None,
+        replay: Vec::new(),
+        drills: Vec::new(),
         measured: None,
         base: base.map(inputs),
         namespace: None,
@@ -89,7 +90,7 @@ fn doubts(plan: &Plan) -> Vec<(DoubtKind, &str)> {
 
 fn autoscaler(most: u32) -> Value {
     let metadata = json!({"name": "acme-web", "namespace": "acme"});
-    json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": metadata, "spec": {"maxReplicas": most}})
+    json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": metadata, "spec": {"scaleTargetRef": {"kind": "Deployment", "name": "acme-web"}, "maxReplicas": most}})
 }
 
 #[test]
@@ -470,4 +471,19 @@ fn a_fault_of_the_base_does_not_gate_and_a_new_job_finishes() {
     let rule = plan.pods.rules.last().unwrap();
     assert_eq!(rule.of.as_ref().unwrap().to_string(), "Job/default/migrate-1");
     assert!(rule.behaviour.run.is_some());
+}
+
+#[test]
+fn an_autoscaler_with_a_demand_is_tested_like_any_other_object() {
+    let mut cluster = eks::objects();
+    let current = json!([{"type": "Resource", "resource": {"name": "cpu", "current": {"averageValue": "300m"}}}]);
+    cluster.push(with(
+        autoscaler(5),
+        "/status",
+        json!({"currentReplicas": 2, "currentMetrics": current}),
+    ));
+    let plan = changed(&cluster, None, &[autoscaler(50)]);
+    assert_eq!(doubts(&plan), []);
+    assert_eq!(applied(&plan).last().unwrap()["spec"]["maxReplicas"], 50);
+    assert_eq!(plan.steps[0].action.describe(), format!("load {WEB} with cpu 0.6"));
 }

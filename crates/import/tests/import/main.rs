@@ -1,6 +1,7 @@
 //! From a dump to the plans that its scenario loads as.
 
 mod account;
+mod autoscalers;
 mod aws_provider;
 mod changes;
 mod clouds;

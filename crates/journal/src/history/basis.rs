@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use churnlab_catalog::Flavor;
-use churnlab_plan::{Metric, Unit};
+use churnlab_plan::{ForeignPrices, Metric, Unit};
 use serde::{Deserialize, Serialize};
 
 use super::RunHistory;
@@ -24,6 +24,8 @@ pub struct Basis {
     pub estimated_prices: BTreeSet<String>,
     /// The flavors in use whose true figures were derived, not measured.
     pub estimated_flavors: BTreeSet<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub foreign_prices: Option<ForeignPrices>,
 }
 
 impl Basis {
@@ -57,7 +59,7 @@ impl FromIterator<Basis> for Basis {
         bases.into_iter().fold(Self::default(), |mut all, basis| {
             all.estimated_prices.extend(basis.estimated_prices);
             all.estimated_flavors.extend(basis.estimated_flavors);
-            Self { currency: basis.currency, ..all }
+            Self { currency: basis.currency, foreign_prices: basis.foreign_prices, ..all }
         })
     }
 }
@@ -82,6 +84,7 @@ impl RunHistory {
         let flavors = instances().filter(|instance| self.has_estimated_figures(instance));
         Basis {
             currency,
+            foreign_prices: self.foreign_prices.clone(),
             estimated_prices: prices
                 .map(|instance| format!("{} {}", instance.flavor, instance.capacity_type))
                 .collect(),

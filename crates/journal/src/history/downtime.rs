@@ -48,11 +48,14 @@ impl RunHistory {
 
     /// The workloads of negative priority that were preempted, which is what they are there for.
     pub fn placeholders(&self) -> BTreeSet<String> {
-        let priority =
-            |pod: &Pod| self.specs.shapes.get(&pod.state.shape?)?["spec"]["priority"].as_i64();
         let preempted = self.pods.values().filter(|pod| pod.preempted.is_some());
-        let yielding = preempted.filter(|pod| priority(pod).is_some_and(|priority| priority < 0));
+        let yielding = preempted.filter(|pod| self.has_negative_priority(pod));
         yielding.map(Pod::lasting_owner).collect()
+    }
+
+    pub(super) fn has_negative_priority(&self, pod: &Pod) -> bool {
+        let priority = || self.specs.shapes.get(&pod.state.shape?)?["spec"]["priority"].as_i64();
+        priority().is_some_and(|priority| priority < 0)
     }
 
     fn outages_of<'a>(&'a self, pods: &[&'a Pod], now: u64) -> Vec<Outage<'a>> {
@@ -80,7 +83,7 @@ impl RunHistory {
     }
 
     /// When it was Ready. A pod whose machine is gone serves nothing, whatever its status says.
-    fn service<'a>(&self, pod: &'a Pod) -> impl Iterator<Item = (u64, u64, &'a Pod)> {
+    pub(super) fn service<'a>(&self, pod: &'a Pod) -> impl Iterator<Item = (u64, u64, &'a Pod)> {
         let lost = self.machine_under(pod).and_then(|machine| machine.removed_at());
         let end = lost.into_iter().chain(pod.gone).min().unwrap_or(u64::MAX);
         let spans = pod

@@ -1,21 +1,25 @@
 //! Follows a journal entry by entry, and remembers what became of every object.
 
 mod basis;
+mod bill;
 mod contradictions;
+mod demand;
 mod departure;
 mod downtime;
+mod namesakes;
 mod pending;
 mod records;
 mod settling;
 mod specs;
 mod utilization;
+mod waits;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use churnlab_catalog::Flavor;
 use churnlab_k8s::{Quantity, Resources, add_resources, amount};
-use churnlab_plan::{AWS_CALLS, Feature, Probe};
+use churnlab_plan::{AWS_CALLS, Billing, Feature, ForeignPrices, Probe};
 use indexmap::IndexMap;
 use regex::Regex;
 
@@ -34,6 +38,7 @@ pub use records::{
 pub use settling::Unrest;
 pub use specs::Specs;
 pub use utilization::presence;
+pub use waits::Wait;
 
 /// What one journal has said so far. The watches and the cloud may report in any order relative to each other, so
 /// objects are linked only when a figure is asked for.
@@ -73,6 +78,10 @@ pub struct RunHistory {
     pub phase: Option<(String, u64)>,
     pub past_phases: Vec<(String, Range<u64>)>,
     pub specs: Specs,
+    /// Each amount of load with when it began, by workload and metric.
+    pub loads: BTreeMap<(String, String), Vec<(u64, f64)>>,
+    billings: Vec<(u64, Billing)>,
+    foreign_prices: Option<ForeignPrices>,
     /// When a fault last struck.
     pub last_fault: Option<u64>,
     pub panics: Vec<Panic>,
@@ -85,7 +94,8 @@ pub struct RunHistory {
     node_by_instance: HashMap<String, String>,
     pool_capacity: HashMap<String, Resources>,
     /// The claims onto which Karpenter said it planned each pod, by namespace and name. It does not say so every time.
-    nominations: HashMap<(String, String), Vec<String>>,
+    /// The times are kept beside them, since a StatefulSet uses a name again.
+    nominations: HashMap<(String, String), (Vec<u64>, Vec<String>)>,
     /// Events give the reason in releases whose claims have no `DisruptionReason` condition.
     announced_disruptions: HashMap<String, String>,
     launched: u64,
@@ -118,6 +128,7 @@ impl RunHistory {
                     self.calls = AWS_CALLS.map(|operation| (operation, Vec::new())).into();
                 }
                 self.lacks_jobs = header.lacks_jobs;
+                self.foreign_prices.clone_from(&header.foreign_prices);
                 self.date = Some((header.started_at.clone(), 0));
                 self.advertise(&header.flavors);
             }
@@ -126,6 +137,13 @@ impl RunHistory {
             }
             Event::Began { .. } => self.zero = at,
             Event::MeasureChurn => self.churn_from = Some(at),
+            Event::Load { workload, metric, amount } => {
+                self.loads
+                    .entry((workload.clone(), metric.clone()))
+                    .or_default()
+                    .push((at, *amount));
+            }
+            Event::Billing(billing) => self.billings.push((at, *billing)),
             Event::Phase { name } => self.begin_phase(name),
             Event::Launched(instance) => self.launch(instance),
             Event::LaunchFailed { reason, .. } => self.refusals.push((at, reason.clone())),
@@ -254,7 +272,10 @@ impl RunHistory {
     /// The names of the claims onto which Karpenter said it planned the pod.
     pub fn nominations(&self, pod: &Pod) -> &[String] {
         let key = (pod.state.namespace.clone(), pod.state.name.clone());
-        self.nominations.get(&key).map_or(&[], Vec::as_slice)
+        let Some((times, claims)) = self.nominations.get(&key) else { return &[] };
+        let first = times.partition_point(|at| *at < pod.created);
+        &claims
+            [first..times.partition_point(|at| pod.gone.is_none_or(|gone| *at <= gone)).max(first)]
     }
 
     /// Every pod that was ever bound to each node, by the node's name.
@@ -358,6 +379,7 @@ impl RunHistory {
     }
 
     fn see_claim(&mut self, state: &ClaimState) {
+        self.retire_claim(&state.name);
         let created = self.now;
         let claim = self.claims.entry(state.name.clone());
         claim.or_insert_with(|| Claim { created, ..Claim::default() }).update(created, state);
@@ -382,6 +404,7 @@ impl RunHistory {
     }
 
     fn see_node(&mut self, state: &NodeState) {
+        self.retire_node(&state.name, state.instance.as_ref());
         if let Some(instance) = &state.instance {
             self.node_by_instance.insert(instance.clone(), state.name.clone());
         }
@@ -414,7 +437,9 @@ impl RunHistory {
         if let Some(places) = event.message.strip_prefix("Pod should schedule on: nodeclaim/") {
             let claim = places.split(',').next().unwrap_or_default().to_owned();
             let pod = (event.namespace.clone().unwrap_or_default(), event.name.clone());
-            self.nominations.entry(pod).or_default().push(claim);
+            let (times, claims) = self.nominations.entry(pod).or_default();
+            times.push(self.now);
+            claims.push(claim);
         }
         self.failed_creations.extend(event.is_failed_creation().then(|| (self.now, event.clone())));
         self.events.insert(event.clone(), self.now);

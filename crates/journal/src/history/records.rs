@@ -1,6 +1,7 @@
 //! What is remembered of each object over a run. Times are the journal's milliseconds.
 
 use churnlab_k8s::{Quantity, Resources};
+use churnlab_plan::REPLAYED;
 
 use crate::{ClaimState, Instance, JobEnd, NodeState, Owner, PodPhase, PodState, RemovalCause};
 
@@ -255,8 +256,14 @@ impl Pod {
     }
 }
 
-/// A `Kind/namespace/name` that is the same in every run. A CronJob's Jobs are named after their minute.
+/// A `Kind/namespace/name` that is the same in every run. A CronJob's Jobs are named after their minute, and replayed Jobs count as one workload.
 pub fn lasting_name(object: String) -> String {
+    if let Some((template, number)) = object.rsplit_once(REPLAYED)
+        && template.starts_with("Job/")
+        && number.parse::<u32>().is_ok()
+    {
+        return format!("{template}{REPLAYED}");
+    }
     let is_minute = |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_digit());
     match object.rsplit_once('-') {
         Some((job, minute)) if job.starts_with("Job/") && is_minute(minute) => format!("Cron{job}"),

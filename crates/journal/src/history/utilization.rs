@@ -1,10 +1,10 @@
-//! What Karpenter's nodes cost, and how much of what they offer is requested by their pods, those of DaemonSets included.
+//! How much of what Karpenter's nodes offer is requested by their pods, those of DaemonSets included.
 
 use std::ops::Range;
 
 use churnlab_k8s::amount;
 
-use super::{Machine, RunHistory, rounded, seconds};
+use super::{RunHistory, rounded};
 
 /// Says for how many milliseconds of the span something was there.
 pub fn presence(span: &Range<u64>, came: u64, went: Option<u64>) -> f64 {
@@ -12,14 +12,6 @@ pub fn presence(span: &Range<u64>, came: u64, went: Option<u64>) -> f64 {
 }
 
 impl RunHistory {
-    /// What an instance cost between two times. The starting layout is billed from time zero.
-    pub fn cost(&self, machine: &Machine, from: u64, to: u64) -> f64 {
-        let billed_from = if machine.instance.initial { self.zero } else { 0 };
-        let start = machine.launched.max(billed_from).max(from);
-        let end = machine.removed_at().map_or(to, |removed| removed.min(to));
-        machine.instance.price * seconds(end.saturating_sub(start)) / 3600.0
-    }
-
     /// The mean over a span. An instance that is booting offers as much as it will, since it is paid for.
     pub fn utilization(&self, resource: &str, span: &Range<u64>) -> f64 {
         let offered = self.machines.iter().map(|machine| {

@@ -4,7 +4,7 @@ mod upgrade;
 
 use std::collections::BTreeSet;
 
-use churnlab_plan::{Action, Condition};
+use churnlab_plan::{Action, Condition, ObjectRef};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +42,12 @@ impl Step {
         Self { text: action.describe(), verb: StepVerb::of(action), kinds }
     }
 
+    /// An autoscaler has given a workload another number of replicas.
+    pub fn rescaling(workload: &ObjectRef, replicas: u64) -> Self {
+        let text = format!("autoscale {workload} to {replicas}");
+        Self { text, verb: StepVerb::Scale, kinds: Some([workload.kind.clone()].into()) }
+    }
+
     /// Makes one entry stand for this step and for others with the same verb.
     pub fn with_others<'a>(mut self, others: impl ExactSizeIterator<Item = &'a Action>) -> Self {
         self.text = format!("{}, and {} others", self.text, others.len());
@@ -68,7 +74,9 @@ impl StepVerb {
             Action::Fault(_) => Self::Fault,
             Action::Cloud(_) => Self::Cloud,
             Action::Restart { .. } | Action::Upgrade { .. } => Self::Restart,
-            Action::Wait(_)
+            // Only the rescaling that may follow changes the cluster.
+            Action::Load(_)
+            | Action::Wait(_)
             | Action::Expect(_)
             | Action::Until { .. }
             | Action::Always { .. }

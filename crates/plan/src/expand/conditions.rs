@@ -42,10 +42,17 @@ fn probe(probe: &Probe, comparison: Value) -> (&'static str, Value) {
                 ("message", json!(message)),
             ]),
         ),
-        Probe::Finding { kind, cause, message } => (
-            "finding",
-            present([("kind", json!(kind)), ("cause", json!(cause)), ("message", json!(message))]),
-        ),
+        Probe::Finding { kind, others, cause, message } => {
+            let kinds = if others.is_empty() {
+                json!(kind)
+            } else {
+                json!([&[*kind], &others[..]].concat())
+            };
+            (
+                "finding",
+                present([("kind", kinds), ("cause", json!(cause)), ("message", json!(message))]),
+            )
+        }
         Probe::Log { pattern } => ("log", present([("matches", json!(pattern))])),
         Probe::Prometheus { name, labels } => {
             ("prometheus", present([("name", json!(name)), ("labels", json!(labels))]))

@@ -7,7 +7,7 @@ use super::cloud::{change, fault};
 use super::conditions::{conditions, selection};
 use super::{manifests, present, time};
 use crate::words::{Arrivals, Settling};
-use crate::{Action, CloudPlan, KarpenterOptions, Step};
+use crate::{Action, CloudPlan, KarpenterOptions, Load, Step};
 
 /// `cloud` is the cloud so far, which a `cloud` step is written against.
 pub(super) fn steps(all: &[Step], cloud: &mut CloudPlan) -> Value {
@@ -22,6 +22,9 @@ fn action(action: &Action, cloud: &mut CloudPlan) -> Value {
         Action::Wait(duration) => json!({"wait": time(*duration)}),
         Action::Expect(all) => json!({"expect": conditions(all)}),
         Action::Scale { target, replicas } => json!({"scale": {target.to_string(): replicas}}),
+        Action::Load(Load { workload, metric, amount }) => {
+            json!({"load": {workload.to_string(): {metric: amount}}})
+        }
         Action::Patch { targets, patch } => {
             json!({"patch": with(selection(targets), "with", patch.clone())})
         }

@@ -145,6 +145,9 @@ pub const FAULT_TYPES: &[FaultType] = &[
 ];
 
 impl Effect {
+    /// EC2 gives this notice.
+    pub const INTERRUPTION: Self = Self::Interrupt { notice: Duration::from_mins(2) };
+
     /// The word for it in a scenario.
     pub fn name(&self) -> &'static str {
         self.written().0

@@ -74,6 +74,28 @@ static KEYS_OF_TYPES: LazyLock<Vec<Key>> = LazyLock::new(|| {
     takers.into_values().map(explained).collect()
 });
 
+impl Fault {
+    /// A fault of the lab's own, which has no limit and need not strike.
+    pub fn optional(effect: Effect, scope: Scope, origin: &str) -> Self {
+        let origin = origin.to_owned();
+        Self {
+            effect,
+            scope,
+            count: None,
+            period: None,
+            probability: None,
+            is_optional: true,
+            origin,
+        }
+    }
+}
+
+impl Scope {
+    pub fn spot() -> Self {
+        Self { capacity_types: vec![CapacityType::Spot.word().to_owned()], ..Self::default() }
+    }
+}
+
 impl FaultType {
     pub fn names() -> Vec<&'static str> {
         FAULT_TYPES.iter().map(|row| row.name).collect()

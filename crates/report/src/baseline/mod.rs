@@ -212,7 +212,7 @@ impl TryFrom<Value> for Allowed {
     type Error = String;
 
     fn try_from(written: Value) -> Result<Self, String> {
-        let text = crate::table::spelled(&written);
+        let text = churnlab_k8s::spelled(&written);
         let (low, high) = text.split_once("..").unwrap_or((&text, &text));
         match (low.trim().parse(), high.trim().parse()) {
             (Ok(low), Ok(high)) if low <= high => Ok(Self { low, high }),

@@ -52,10 +52,16 @@ pub(super) fn of_change(
         ));
     }
     let is_more_spot = answer.differences.iter().any(|it| {
-        it.figure == Figure::CapacityTypes && it.part.as_deref() == Some("spot") && it.today == 0.0
+        it.figure == Figure::CapacityTypes
+            && it.part.as_deref() == Some("spot")
+            && it.change > 0.0
+            && (it.clear || it.today == 0.0)
     });
+    if is_more_spot {
+        caveats.push("The lab launches the cheapest spot offering, which is a best case. EC2 also weighs how likely each is to be interrupted.".to_owned());
+    }
     if is_more_spot && !own.impacts().any(|impact| impact.was_interrupted) {
-        caveats.push("No spot node was interrupted in this run. To try that, add `fault: interrupt` to the scenario's steps.".to_owned());
+        caveats.push("No spot node was interrupted in this run. To try that, give `--drill spot-sweep`, or set `cloud.interruptEvery`.".to_owned());
     }
     caveats
 }

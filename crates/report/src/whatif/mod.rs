@@ -109,9 +109,13 @@ pub(crate) fn headline(summary: &Summary) -> Option<String> {
     let undecided = answers
         .iter()
         .filter(|answer| answer.outcome() == GateOutcome::Passed && !answer.undecided.is_empty());
+    let stopped = match gate.max_wait {
+        Some(_) => "would do new harm, or keep pods waiting too long",
+        None => "would do harm that today does not have",
+    };
     let sentences = [
         share(changes(summary, GateOutcome::NotTested), "could not be tested"),
-        share(changes(summary, GateOutcome::Stopped), "would do harm that today does not have"),
+        share(changes(summary, GateOutcome::Stopped), stopped),
         share(
             undecided.map(|answer| &*answer.variant).collect(),
             "passed with something that the runs cannot tell from chance",
@@ -119,11 +123,16 @@ pub(crate) fn headline(summary: &Summary) -> Option<String> {
         share(with_waiver.map(|answer| &*answer.variant).collect(), "passed only with a waiver"),
     ];
     let verdict = match sentences.into_iter().flatten().join(" ") {
+        _ if answers.is_empty() && summary.verdict == Verdict::Failed => {
+            "Today keeps pods waiting too long.".to_owned()
+        }
         _ if answers.is_empty() => "No change was compared with today.".to_owned(),
         text if text.is_empty() => "No change does harm that today does not have.".to_owned(),
         text => text,
     };
     let mut todays = summary.variants.iter().filter(|variant| variant.name == TODAY);
     let warning = todays.find_map(|today| caveats::unfaithful_copy(gate, today));
-    Some(warning.into_iter().chain([verdict]).join(" "))
+    let foreign = summary.variants.iter().find_map(|variant| variant.basis().foreign_prices);
+    let foreign = foreign.map(|prices| format!("Note that {prices}."));
+    Some(foreign.into_iter().chain(warning).chain([verdict]).join(" "))
 }

@@ -6,7 +6,7 @@ use churnlab_journal::history::Basis;
 use churnlab_plan::Unit;
 use churnlab_plan::whatif::TODAY;
 use churnlab_results::effects::{Effects, Harm, HarmKind};
-use churnlab_results::impact::{Answer, Difference, Figure, Impact};
+use churnlab_results::impact::{Answer, Difference, Figure, Impact, Interruption};
 use churnlab_results::stats::median;
 use churnlab_results::{Gate, VariantSummary};
 use churnlab_text::{counted, listed};
@@ -37,10 +37,17 @@ pub(super) fn of_change(
     if let Some((hour, month)) = total(Figure::CostPerHour).zip(total(Figure::CostPerMonth)) {
         said.push((is_worse(hour), cost(hour, month, &basis, &today.basis())));
     }
-    for figure in [Figure::Evictions, Figure::Downtime, Figure::Wait] {
-        let is_notable = |_: &&Difference| {
+    for figure in
+        [Figure::Evictions, Figure::Downtime, Figure::Wait, Figure::WaitP95, Figure::Unserved]
+    {
+        let is_notable = |own: &&Difference| {
+            let longest = total(Figure::Wait).map(|wait| (wait.today, wait.value));
+            if figure == Figure::WaitP95 && longest == Some((own.today, own.value)) {
+                return false;
+            }
             let mut changes = parts(answer, figure).into_iter().map(|(_, it)| it.change.abs());
-            figure != Figure::Wait || changes.any(|change| change >= NOTABLE_WAIT_SECONDS)
+            ![Figure::Wait, Figure::WaitP95].contains(&figure)
+                || changes.any(|change| change >= NOTABLE_WAIT_SECONDS)
         };
         said.extend(
             total(figure)
@@ -59,7 +66,35 @@ pub(super) fn of_change(
         return worse.chain([INCOMPLETE.to_owned()]).collect();
     }
     let figures = said.into_iter().map(|(_, text)| text);
-    figures.chain(mix(answer)).chain([rollout(answer, &basis, today)]).collect()
+    figures
+        .chain(mix(answer))
+        .chain([rollout(answer, &basis, today)])
+        .chain(interruptions(own))
+        .collect()
+}
+
+/// Gives those that came by chance, and the one that a change which adds spot ends with.
+fn interruptions(variant: &VariantSummary) -> Vec<String> {
+    let counts: Vec<_> =
+        variant.impacts().map(|impact| impact.value(Figure::Interruptions, None)).collect();
+    let by_chance = median(&counts).filter(|count| *count > 0.0).map(|count| {
+        let count = counted(count.ceil() as usize, "spot interruption");
+        format!("These figures include {count} in the {} that was measured.", measured(variant))
+    });
+    let shown = variant.impacts().filter_map(|impact| impact.interruption.as_ref());
+    let worst = shown.max_by(|a, b| a.wait.total_cmp(&b.wait)).map(|Interruption { flavor, pods, wait, downtime }| {
+        let each = downtime.iter().map(|(name, seconds)| format!("`{name}` for {}", number(Figure::Downtime, *seconds)));
+        let down = match downtime.len() {
+            0 => "Every workload kept a Ready replica.".to_owned(),
+            _ => format!("These had no Ready replica: {}.", listed(each, SHOWN)),
+        };
+        format!(
+            "The lab then interrupted one spot {flavor} with {}, and the longest wait was {}. {down} That is not gated, as `--drill spot-sweep` would be.",
+            counted(*pods, "pod"),
+            number(Figure::Wait, *wait)
+        )
+    });
+    by_chance.into_iter().chain(worst).collect()
 }
 
 pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {
@@ -77,7 +112,19 @@ pub(super) fn of_today(gate: &Gate, today: &VariantSummary) -> Vec<String> {
         unhostable.map(|(name, why)| Harm::new(HarmKind::Unhostable, [name.clone()], why.clone()));
     let suffered = Effects::union(today.impacts().map(|impact| impact.effects.clone()));
     let harms = unhostable.chain(suffered.harms);
-    harms.map(|it| format!("Already so, and not gated: {}", it.message())).chain([cost]).collect()
+    let [wait, unserved] =
+        [Figure::WaitP95, Figure::Unserved].map(|figure| usual(&|it| it.value(figure, None)));
+    let waits = (wait >= NOTABLE_WAIT_SECONDS).then(|| {
+        format!(
+            "In the worst workload, 95% of the pods are Ready within {}.",
+            number(Figure::WaitP95, wait)
+        )
+    });
+    let unserved = (unserved >= 1.0).then(|| {
+        format!("{} core-seconds of load go unserved.", number(Figure::Unserved, unserved))
+    });
+    let harms = harms.map(|it| format!("Already so, and not gated: {}", it.message()));
+    harms.chain([cost]).chain(waits).chain(unserved).chain(interruptions(today)).collect()
 }
 
 fn cost(hour: &Difference, month: &Difference, basis: &Basis, usual: &Basis) -> String {

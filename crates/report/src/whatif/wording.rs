@@ -16,6 +16,9 @@ pub(super) fn label(figure: Figure) -> &'static str {
         Figure::EvictionsPerDay => "evictions a day",
         Figure::Downtime => "longest downtime",
         Figure::Wait => "longest wait of a pod",
+        Figure::WaitP95 => "95th percentile of waits",
+        Figure::Unserved => "unserved core-seconds",
+        Figure::Interruptions => "spot interruptions",
         Figure::CpuUtilization => "CPU utilisation",
         Figure::MemoryUtilization => "memory utilisation",
         Figure::Flavors => "nodes, by flavor",
@@ -26,7 +29,7 @@ pub(super) fn label(figure: Figure) -> &'static str {
 pub(super) fn meaning(figure: Figure) -> &'static str {
     match figure {
         Figure::CostPerHour => {
-            "The mean hourly price of Karpenter's nodes, once the cluster has settled"
+            "The mean hourly bill for Karpenter's nodes, once the cluster has settled"
         }
         Figure::CostPerMonth => "The cost per hour, times 730",
         Figure::RolloutCost => {
@@ -39,6 +42,13 @@ pub(super) fn meaning(figure: Figure) -> &'static str {
         Figure::EvictionsPerDay => "Those evictions, scaled to 24 hours",
         Figure::Downtime => "The longest time without a Ready replica, from the change on",
         Figure::Wait => "The longest time from a pod's creation until it ran, from the change on",
+        Figure::WaitP95 => {
+            "The time until Ready that 95% of the worst workload's pods stayed within, from the change on"
+        }
+        Figure::Unserved => "Load beyond the CPU limits of the Ready pods, from the change on",
+        Figure::Interruptions => {
+            "Spot nodes that the cloud took back in the time that was measured"
+        }
         Figure::CpuUtilization | Figure::MemoryUtilization => {
             "The mean share of the nodes' allocatable that pods request"
         }

@@ -31,15 +31,11 @@ struct Inquiry<'a> {
     span: Range<u64>,
 }
 
-/// From `from` to the end of the run. `settled` is when the cluster had come to rest after a change, if there was one.
-pub(crate) fn effects(run: &Run, from: u64, settled: Option<u64>) -> Effects {
+/// Judges what began within the span. `settled` is when the cluster had come to rest after a change, if there was one.
+pub(crate) fn effects(run: &Run, span: Range<u64>, settled: Option<u64>) -> Effects {
     let history = run.history();
-    let inquiry = Inquiry {
-        history,
-        snapshot: ClusterSnapshot::of(history),
-        found: run.diagnose(),
-        span: from..history.now + 1,
-    };
+    let inquiry =
+        Inquiry { history, snapshot: ClusterSnapshot::of(history), found: run.diagnose(), span };
     let mut effects = Effects::default();
     for rule in [outages::add, pending::add, pods::add, launches::add, drift::add, drains::add] {
         rule(&inquiry, &mut effects);

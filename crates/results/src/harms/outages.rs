@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use churnlab_diagnosis::findings::workload_outage::{DRAIN_MILLIS, SHORTEST_OUTAGE_MILLIS};
 use churnlab_journal::history::{Claim, Outage, Pod, REPLACEMENT_MILLIS, RunHistory, seconds};
@@ -11,7 +12,7 @@ use super::{Inquiry, lasting, launch_patience};
 use crate::effects::{Effects, Extent, Harm, HarmKind};
 
 pub(super) fn add(Inquiry { history, span, .. }: &Inquiry, effects: &mut Effects) {
-    for outage in longest_first(history, span.start) {
+    for outage in longest_first(history, span) {
         if is_harm(history, &outage) {
             let seconds = (outage.until - outage.from) / 1000;
             effects.harms.push(Harm {
@@ -33,15 +34,18 @@ pub(super) fn add(Inquiry { history, span, .. }: &Inquiry, effects: &mut Effects
 }
 
 /// The one-replica workloads that went down and came back, each with the seconds of its longest restart.
-pub(crate) fn restarts(history: &RunHistory, from: u64) -> BTreeMap<String, f64> {
-    let outages = longest_first(history, from).into_iter();
+pub(crate) fn restarts(history: &RunHistory, span: &Range<u64>) -> BTreeMap<String, f64> {
+    let outages = longest_first(history, span).into_iter();
     let restarts = outages.filter(|outage| wanted_replicas(outage) < 2 && !outage.lasts);
     let longest = restarts.unique_by(Outage::workload);
     longest.map(|outage| (outage.workload(), seconds(outage.until - outage.from))).collect()
 }
 
-fn longest_first(history: &RunHistory, from: u64) -> Vec<Outage<'_>> {
-    let outages = history.harmful_outages().into_iter().filter(|outage| outage.until > from);
+fn longest_first<'a>(history: &'a RunHistory, span: &Range<u64>) -> Vec<Outage<'a>> {
+    let outages = history
+        .harmful_outages()
+        .into_iter()
+        .filter(|outage| outage.until > span.start && outage.from < span.end);
     outages.sorted_by_key(|outage| Reverse(outage.until - outage.from)).collect()
 }
 

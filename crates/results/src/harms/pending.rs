@@ -39,7 +39,7 @@ pub(super) fn add(inquiry: &Inquiry, effects: &mut Effects) {
         if placed.is_none() && stuck.contains(&pod.state.uid) {
             from = from.min(history.now - 1);
         }
-        if from < until {
+        if from < until && pod.created < span.end {
             let limits = finder.as_mut().map(|finder| finder.holding_back(pod, from));
             let wait = Wait { pod, from, until, limits: limits.unwrap_or_default() };
             by_workload.entry(pod.lasting_owner()).or_default().push(wait);

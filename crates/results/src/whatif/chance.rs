@@ -68,6 +68,7 @@ pub(super) fn of(
             Figure::EvictionsPerDay,
             evictions(history, steady, DEVIATIONS * 24.0 * HOUR_MILLIS / length),
         ),
+        (Figure::Interruptions, whole(DEVIATIONS * total(Figure::Interruptions).sqrt())),
         (Figure::CpuUtilization, in_proportion(Figure::CpuUtilization)),
         (Figure::MemoryUtilization, in_proportion(Figure::MemoryUtilization)),
         (Figure::Flavors, mix(|machine| &machine.instance.flavor)),

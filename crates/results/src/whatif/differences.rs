@@ -11,6 +11,9 @@ use crate::harms::NOTABLE_SECONDS;
 use crate::impact::{Difference, Figure, HOURS_A_MONTH, Impact};
 use crate::stats::{Shift, Spread, median};
 
+/// Karpenter gathers pods for up to ten seconds, and an autoscaler looks every fifteen.
+const LUCKY_WAIT: f64 = 25.0;
+
 pub(super) struct Sides<'a> {
     pub(super) today: Vec<&'a Impact>,
     pub(super) change: Vec<&'a Impact>,
@@ -88,11 +91,20 @@ impl<'a> Sides<'a> {
         };
         let [today, change] = self.medians(|impact| impact.chance(figure, part).max(least(impact)));
         match figure {
-            Figure::Downtime | Figure::Wait if self.is_today_still => 0.0,
+            Figure::Downtime | Figure::Wait | Figure::WaitP95 | Figure::Unserved
+                if self.is_today_still =>
+            {
+                0.0
+            }
             // A longest time is a single draw, and says nothing of its own spread.
             Figure::Downtime | Figure::Wait => {
                 let [today, change] = self.medians(|impact| impact.value(figure, part));
                 today.min(change).max(NOTABLE_SECONDS as f64)
+            }
+            // One launch that happens to be needed, or not, decides these.
+            Figure::WaitP95 | Figure::Unserved => {
+                let [today, change] = self.medians(|impact| impact.value(figure, part));
+                today.min(change).max(LUCKY_WAIT)
             }
             Figure::RolloutSeconds if self.is_today_still => 0.0,
             Figure::CostPerHour
@@ -103,6 +115,7 @@ impl<'a> Sides<'a> {
             | Figure::RolloutEvictions
             | Figure::Evictions
             | Figure::EvictionsPerDay
+            | Figure::Interruptions
             | Figure::CpuUtilization
             | Figure::MemoryUtilization
             | Figure::Flavors

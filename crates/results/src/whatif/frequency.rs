@@ -154,6 +154,7 @@ impl<'a> Frequencies<'a> {
                 HarmKind::Unhostable
                 | HarmKind::RefusedPods
                 | HarmKind::Undrainable
+                | HarmKind::Wait
                 | HarmKind::Cost => false,
             }
     }

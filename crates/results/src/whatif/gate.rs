@@ -7,12 +7,14 @@ use itertools::Itertools;
 
 use super::differences::Sides;
 use super::frequency::{Frequencies, Standing};
+use super::wait_limit;
 use super::waiving::Waivers;
 use crate::effects::{Effects, Harm, HarmKind};
-use crate::impact::{Answer, Difference, Figure};
+use crate::impact::{Answer, Difference, Figure, GateOutcome};
 use crate::{CostLimit, Gate, Outcome, RunSummary, VariantSummary, Verdict, Whatif};
 
 const NO_HARM: &str = "no harm that today does not have";
+const NO_LONGER: &str = "no longer than that";
 const ALL_TESTED: &str = "a change that the lab can try whole";
 
 /// If the gate `decides`, each run also gets its checks and its verdict.
@@ -37,21 +39,29 @@ pub(crate) fn judge(gate: &Gate, variants: &mut Vec<VariantSummary>, decides: bo
         let frequencies = Frequencies::of(&sides);
         let answer = answer(gate, [today, variant], &frequencies, doubts, &mut waivers);
         if decides {
-            let of_all = answer
-                .harms
-                .iter()
-                .filter(|harm| matches!(harm.kind, HarmKind::Unhostable | HarmKind::Cost));
+            let of_all = answer.harms.iter().filter(|harm| {
+                matches!(harm.kind, HarmKind::Unhostable | HarmKind::Wait | HarmKind::Cost)
+            });
             let limit = gate.cost_limit_of(&variant.name);
             let mut by_run = frequencies.harms_by_run().into_iter();
             let of_run = |run: &RunSummary| {
                 let own = run.impact.as_ref().and_then(|_| by_run.next());
                 let harms = own.map(|own| merged(of_all.clone().cloned().chain(own)));
-                checks(limit, &answer, &harms.unwrap_or_default())
+                checks(limit, gate.max_wait, &answer, &harms.unwrap_or_default())
             };
             let checks = variant.valid_runs().map(of_run).collect_vec();
             decide(variant, checks);
         }
         answers.push(answer);
+    }
+    // With no change to judge, the limit is today's to keep.
+    if let ([today], Some(limit), true) = (&mut variants[..], gate.max_wait, decides) {
+        let (harms, _) = waivers.sort_harms(&wait_limit::harms(limit, today));
+        let failures =
+            harms.iter().map(|harm| outcome(&waits_within(limit), harm.message(), Some(false)));
+        let held =
+            harms.is_empty().then(|| outcome(&waits_within(limit), NO_LONGER.into(), Some(true)));
+        decide(today, std::iter::repeat(failures.chain(held).collect()));
     }
     for (name, Unchanged { doubts, .. }) in &gate.unchanged {
         let mut answer =
@@ -102,7 +112,12 @@ fn answer(
     let cost = cost.and_then(|(limit, cost)| judge_cost(limit, cost, sides, variant));
     let is_cost_in_doubt = cost.as_ref().is_some_and(|(_, in_doubt)| *in_doubt);
     judged.extend(cost.map(|(judged, _)| judged));
+    let waits = gate.max_wait.iter().flat_map(|limit| wait_limit::harms(*limit, variant));
+    judged.extend(waits.map(|harm| (Standing::Clear, harm)));
     conclude(&mut answer, &judged, is_cost_in_doubt, doubts, waivers);
+    answer.in_doubt |= answer.outcome() == GateOutcome::Passed
+        && answer.waived.harms.iter().all(|harm| harm.kind != HarmKind::Wait)
+        && gate.max_wait.is_some_and(|limit| wait_limit::is_in_doubt(limit, variant));
     answer
 }
 
@@ -179,7 +194,12 @@ fn decide(variant: &mut VariantSummary, checks: impl IntoIterator<Item = Vec<Out
 }
 
 /// Those of one run, which has these harms before any is waived. Nothing is said to hold of a change that was not tested.
-fn checks(cost_limit: Option<CostLimit>, answer: &Answer, harms: &[Harm]) -> Vec<Outcome> {
+fn checks(
+    cost_limit: Option<CostLimit>,
+    max_wait: Option<u64>,
+    answer: &Answer,
+    harms: &[Harm],
+) -> Vec<Outcome> {
     let standing = |harm: &Harm| {
         let alike = || answer.harms.iter().filter(|other| other.kind == harm.kind);
         match harm.workloads.is_empty() {
@@ -189,6 +209,8 @@ fn checks(cost_limit: Option<CostLimit>, answer: &Answer, harms: &[Harm]) -> Vec
     };
     let (costs, others): (Vec<_>, Vec<_>) =
         harms.iter().filter_map(standing).partition(|harm| harm.kind == HarmKind::Cost);
+    let (waits, others): (Vec<_>, Vec<_>) =
+        others.into_iter().partition(|harm| harm.kind == HarmKind::Wait);
     let of_harms = |expected: &str, harms: Vec<Harm>, otherwise: &str| {
         let failures = harms.iter().map(|harm| outcome(expected, harm.message(), Some(false)));
         let held = harms.is_empty() && answer.untested.is_empty();
@@ -209,8 +231,15 @@ fn checks(cost_limit: Option<CostLimit>, answer: &Answer, harms: &[Harm]) -> Vec
             checks.extend(of_harms(&expected, costs, unless_waived(true, "no more than that")));
         }
     }
+    if let Some(limit) = max_wait {
+        checks.extend(of_harms(&waits_within(limit), waits, unless_waived(false, NO_LONGER)));
+    }
     checks.extend(answer.untested.iter().map(doubt_check));
     checks
+}
+
+fn waits_within(limit: u64) -> String {
+    format!("95% of each workload's waits within {}", Unit::Seconds.format(limit as f64))
 }
 
 fn doubt_check(doubt: &Doubt) -> Outcome {

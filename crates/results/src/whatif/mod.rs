@@ -6,6 +6,7 @@ mod figures;
 mod frequency;
 mod gate;
 mod stages;
+mod wait_limit;
 mod waiving;
 
 use churnlab_journal::history::{Machine, Pod, RunHistory, presence, rounded, seconds};
@@ -48,18 +49,20 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         |pod: &Pod| pod.is_workload() && pod.evicted.is_some_and(|at| stages.changed.contains(&at));
     let job_pods =
         history.pods.values().filter(|pod| pod.is_of_job() && stages.steady.contains(&pod.created));
-    let standing_cost = figures::cost_per_hour(history.standing_machines(), &stages.steady);
+    let standing_cost =
+        figures::cost_per_hour(history, history.standing_machines(), &stages.steady);
     Some(Impact {
         chance: chance::of(history, &stages, by_chance.start, &figures),
         is_still: moved.is_empty() && !history.pods.values().any(is_evicted),
         dearest_move: moved.iter().map(|machine| machine.instance.price).fold(0.0, f64::max),
         job_pods: job_pods.count(),
         job_cost: rounded(
-            figures::cost_per_hour(history.machines.iter(), &stages.steady) - standing_cost,
+            figures::cost_per_hour(history, history.machines.iter(), &stages.steady)
+                - standing_cost,
         ),
         figures,
-        effects: harms::effects(run, stages.changed.start, Some(stages.steady.start)),
-        restarts: harms::restarts(history, stages.changed.start),
+        effects: harms::effects(run, stages.changed.clone(), Some(stages.steady.start)),
+        restarts: harms::restarts(history, &stages.changed),
         price_before: rounded(before.map(|machine| machine.instance.price).sum()),
         // The roll-out ends with a wait for the cluster to settle, which has a detail unless it came to rest.
         unsettled: run.last_check_before(STEADY).is_some_and(|settle| settle.detail.is_some()),
@@ -67,6 +70,10 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         measured_seconds: seconds(stages.steady.end - stages.steady.start),
         architectures: forms.filter_map(|flavor| flavor.labels.get(ARCH).cloned()).collect(),
         was_interrupted: !history.interrupted.is_empty(),
+        interruption: stages
+            .interruption
+            .as_ref()
+            .and_then(|span| figures::interruption(history, span)),
         layout_removals: chosen.count(),
     })
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod findings;
+mod load;
 mod metrics;
 mod promises;
 mod script;

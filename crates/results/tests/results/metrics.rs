@@ -30,6 +30,16 @@ fn an_idle_run_has_every_metric_as_an_integer_zero() {
 }
 
 #[test]
+fn a_pod_does_not_inherit_the_nominations_of_an_earlier_pod_of_its_name() {
+    let mut script = Script::new();
+    script.create("db-0", "StatefulSet/db", "").wait(1).nominate("db-0", "a").wait(5).evict("db-0");
+    script.wait(1).pod("next", |pod| pod.name = "db-0".into()).wait(1).nominate("db-0", "b");
+    let run = script.run();
+    let claims = ["db-0", "next"].map(|uid| run.history().nominations(&run.history().pods[uid]));
+    assert_eq!(claims, [["a"], ["b"]]);
+}
+
+#[test]
 fn a_wasted_node_and_a_used_one() {
     let mut script = Script::new();
     script.limit("cpu=5").create("web", "Deployment/web", "cpu=600m");

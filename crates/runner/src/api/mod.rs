@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use churnlab_clock::Clock;
 use churnlab_cluster::{came_with_the_cluster, keep_off_real_nodes};
 use churnlab_fields::KindUse;
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::kinds::is_node_class;
 use churnlab_plan::{Manifest, Selection};
 use k8s_openapi::api::core::v1::{Namespace, Pod};
@@ -21,6 +22,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Error;
+use crate::autoscaling::as_served;
 use discovery::Served;
 
 /// The origin of the lab's own objects. A refusal of one of these is the lab's failure.
@@ -152,6 +154,9 @@ impl Api {
         if manifest.kind() == "PersistentVolume" {
             object = volumes::without_storage(object);
         }
+        if manifest.kind() == AUTOSCALER {
+            object = as_served(object, &Value::Null);
+        }
         let object = &object;
         let served = self.served(object["apiVersion"].as_str(), manifest.kind(), origin).await?;
         let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
@@ -251,6 +256,9 @@ impl Api {
         origin: &str,
     ) -> Result<(), Error> {
         const UNSUPPORTED_MEDIA_TYPE: u16 = 415;
+        let served =
+            (target.object["kind"] == AUTOSCALER).then(|| as_served(patch.clone(), &target.object));
+        let patch = served.as_ref().unwrap_or(patch);
         let attempt = async |patch, tolerated| {
             let request = target.requests.patch(target.name(), &strictly(), &patch);
             self.write(

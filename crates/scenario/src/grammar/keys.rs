@@ -38,6 +38,7 @@ pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
     Key("flavors", Many(&A_FLAVOR), "Names, globs or whole flavors. Default: all of the catalog."),
     Key("pools", Map(&Many(&A_FLAVOR)), "Flavors that replace these for one NodePool."),
     Key("zoneIds", Map(&Text), "The topology.k8s.aws/zone-id of each zone."),
+    Key("prices", Text, "A file of on-demand prices, which replace the catalog's."),
     Key("spotPrices", Text, "A file of spot prices, which replace the estimates."),
     Key("advertise", OneOf(Advertise::words), "What Karpenter is told of each flavor. Default: listed."),
     Key("vmMemoryOverheadPercent", Number, "The share of an AWS flavor's memory that `advertise: listed` leaves out."),
@@ -47,8 +48,17 @@ pub(crate) static CLOUD: Record = Record::new("cloud", &[&[
     Key("ready", Duration, "From then until it is Ready. Default: 2s."),
     Key("quota", SCALARS, "The most true capacity that the account may hold."),
     Key("idempotent", Flag, "A second launch for a claim returns the first instance. Default: true."),
+    Key("interruptEvery", Duration, "The seeded mean time for which each spot instance runs until it is interrupted. Default: never."),
+    Key("nodeFee", Number, "An hourly cost of each node, which Karpenter does not see."),
+    Key("commitment", Of(&COMMITMENT), "An `hourly` sum that is paid whatever runs, and buys on-demand use at a `discount`."),
     Key("faults", Many(&A_FAULT), "Faults armed before time zero."),
 ], MARKET]);
+
+#[rustfmt::skip]
+pub(crate) static COMMITMENT: Record = Record::new("commitment", &[&[
+    Key("hourly", Number, "What is paid each hour."),
+    Key("discount", Either(&[Number, Text]), "The share off list prices, such as 0.25 or 25%."),
+]]);
 
 #[rustfmt::skip]
 pub(crate) static NODE: Record = Record::new("node", &[&[
@@ -131,7 +141,7 @@ const A_FINDING: Shape = OneOf(churnlab_plan::FindingKind::names);
 
 #[rustfmt::skip]
 pub(crate) static FINDING: Record = Record::new("finding", &[&[
-    Key("kind", A_FINDING, "The finding's kind."),
+    Key("kind", Many(&A_FINDING), "The finding's kind, or several that all count."),
     Key("cause", Text, "The way in which it breaks a promise."),
     Key("message", Text, "A regular expression."),
 ], COUNTED]);

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_catalog::{Advertise, Flavor, Learning, allow_for_vm, currency};
+use churnlab_catalog::{Advertise, Flavor, Learning, Pricing, allow_for_vm, currency, discount};
 use churnlab_documents::tree::{At, Node};
 use churnlab_documents::word::Word;
 use churnlab_documents::{Error, Result};
 use churnlab_plan::{
-    CloudPlan, CustomProvider, Feature, PATCHED, Pick, Profile, Provider, profiles,
+    Billing, CloudPlan, Commitment, CustomProvider, Effect, Feature, ForeignPrices, PATCHED, Pick,
+    Profile, Provider, profiles,
 };
 use itertools::Itertools;
 
@@ -78,6 +79,15 @@ impl Cloud {
             ready: seconds("ready", 2)?,
             quota: node.read("quota", Node::resources)?.unwrap_or_default(),
             idempotent: node.read("idempotent", Node::flag)?.unwrap_or(true),
+            interrupt_every: node.read("interruptEvery", mean_time)?,
+            billing: Billing {
+                node_fee: node.read("nodeFee", Node::number)?.unwrap_or_default(),
+                commitment: node.read("commitment", commitment)?,
+            },
+            foreign_prices: match source.market.pricing.clone() {
+                Pricing::Foreign(of, region) => Some(ForeignPrices { of, region }),
+                Pricing::AsListed | Pricing::Quoted { .. } => None,
+            },
             faults: Vec::new(),
         };
         source.market.quotes.check_currency(plan.currency.as_deref())?;
@@ -120,6 +130,11 @@ impl Cloud {
             ("pick", plan.pick != Pick::Cheapest, Feature::Pick),
             ("quota", !plan.quota.is_empty(), Feature::Quota),
             ("pools", !plan.pool_flavors.is_empty(), Feature::FlavorsByPool),
+            (
+                "interruptEvery",
+                plan.interrupt_every.is_some(),
+                Feature::Fault(&Effect::INTERRUPTION),
+            ),
             ("idempotent", !plan.idempotent, Feature::RepeatedLaunches),
         ];
         for (key, _, feature) in demands.into_iter().filter(|(_, is_made, _)| *is_made) {
@@ -143,6 +158,19 @@ pub(super) fn mixed_currencies<'a>(
 /// Roughly how many values these flavors hold.
 pub(super) fn weight(flavors: &[Flavor]) -> usize {
     flavors.iter().map(|flavor| 20 + flavor.labels.len() + flavor.offerings.len()).sum()
+}
+
+fn mean_time(node: &Node) -> Result<Duration> {
+    let time = Some(node.duration()?).filter(|time| !time.is_zero());
+    time.ok_or_else(|| node.expected("a time above zero, such as 3d"))
+}
+
+fn commitment(node: &Node) -> Result<Commitment> {
+    node.check(&grammar::COMMITMENT)?;
+    Ok(Commitment {
+        hourly: node.need("hourly")?.number()?,
+        discount: discount(node.need("discount")?)?,
+    })
 }
 
 fn fraction(node: &Node) -> Result<f64> {

@@ -2,7 +2,6 @@
 
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Lists, Node};
-use churnlab_k8s::labels::REGION;
 use churnlab_plan::CloudPlan;
 
 use super::cloud::{Cloud, mixed_currencies};
@@ -13,19 +12,10 @@ impl Reader<'_, '_> {
     pub(super) fn note_cloud(&mut self) -> Result<()> {
         self.flavors.extend(self.cloud.flavors().map(|flavor| flavor.name.clone()));
         let Cloud { node, source, plan } = &self.cloud;
-        let mut notices =
-            source.catalog.as_ref().map(|it| it.notices().to_vec()).unwrap_or_default();
+        let mut notices: Vec<_> = plan.foreign_prices.iter().map(ToString::to_string).collect();
+        notices.extend(source.catalog.iter().flat_map(|it| it.notices()).cloned());
         notices.extend(source.market.account_for_spot(node, &Vec::from_iter(plan.all_flavors()))?);
         notices.extend(source.market.quotes.notice());
-        let region = plan.flavors.first().and_then(|flavor| flavor.labels.get(REGION));
-        if let Some((region, priced)) =
-            region.zip(source.catalog.as_ref().and_then(|it| it.region()))
-            && region != priced
-        {
-            notices.push(format!(
-                "the flavors and on-demand prices are those of {priced}, not {region}"
-            ));
-        }
         notices.into_iter().for_each(|notice| self.notice(notice));
         for pool in self.cloud.node.read("pools", Node::entries)?.into_iter().flatten() {
             self.mentions.push((Mention::Pool(pool.key.clone()), pool.at.clone()));
@@ -45,7 +35,9 @@ impl Reader<'_, '_> {
                         .at
                         .error("with `provider: aws`, this cannot change in mid-run"));
                 }
-                "flavors" | "catalog" | "zones" | "spotPrices" | "spotDiscount" if reads_ec2 => {
+                "flavors" | "catalog" | "zones" | "prices" | "spotPrices" | "spotDiscount"
+                    if reads_ec2 =>
+                {
                     self.notice("the AWS provider reads types and prices when it starts and every 12 hours, so it sees a `cloud` step's only then".to_owned());
                 }
                 "faults" => return Err(entry.at.error("in mid-run, use a `fault` step")),

@@ -207,16 +207,28 @@ fn finding(item: &Node) -> Result<Probe> {
     if item.is_map() {
         item.check(&grammar::FINDING)?;
     }
-    let kind = if item.is_map() { item.need("kind")? } else { item };
-    let name = kind.str()?;
-    let unknown = || {
-        kind.at
-            .error(format!("there is no kind of finding `{name}`"))
-            .suggest(name, FindingKind::names())
+    let written = if item.is_map() { item.need("kind")? } else { item };
+    let named = |kind: &Node| {
+        let name = kind.str()?;
+        let unknown = || {
+            kind.error(format!("there is no kind of finding `{name}`"))
+                .suggest(name, FindingKind::names())
+        };
+        FindingKind::named(name).ok_or_else(unknown)
     };
-    let kind = FindingKind::named(name).ok_or_else(unknown)?;
+    let kinds = written.items().iter().map(named).collect::<Result<Vec<_>>>()?;
+    let (&kind, others) =
+        kinds.split_first().ok_or_else(|| written.expected("a kind of finding"))?;
+    if let Some(cause) = item.get("cause").filter(|_| !others.is_empty()) {
+        return Err(cause.error("a `cause` belongs to one kind of finding"));
+    }
     let cause = item.read("cause", |node| cause(node, kind))?;
-    Ok(Probe::Finding { kind, cause, message: item.read("message", pattern)? })
+    Ok(Probe::Finding {
+        kind,
+        others: others.to_vec(),
+        cause,
+        message: item.read("message", pattern)?,
+    })
 }
 
 /// A cause that the kind lacks is refused, since a count of zero could never fail with it.

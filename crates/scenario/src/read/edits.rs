@@ -6,14 +6,14 @@ use churnlab_documents::tree::{Lists, Node};
 use super::reader::{Edit, Reader};
 
 use super::node_classes;
-use super::references::{identity, object_ref};
+use super::references::{identity, written_ref};
 
 use super::vars::Vars;
 
 pub(super) fn read(patches: &[&Node], omissions: &[&Node], vars: &mut Vars) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     let mut add = |name: Node, change| -> Result<()> {
-        let target = node_classes::target(&name).map_or_else(|| object_ref(&name), Ok)?;
+        let target = node_classes::target(&name).map_or_else(|| written_ref(&name), Ok)?;
         edits.push(Edit { target, change, at: name.at, has_matched: false });
         Ok(())
     };

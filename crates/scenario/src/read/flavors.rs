@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use churnlab_catalog::{Advertise, Catalog, Flavor, Market, check_count, name_of, read_flavor};
+use churnlab_catalog::{
+    Advertise, CapacityType, Catalog, Flavor, Market, check_count, name_of, read_flavor,
+};
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Lists, Node, require};
 use indexmap::IndexMap;
@@ -22,8 +24,10 @@ impl FlavorSource {
         let mut market = catalog.as_ref().map_or_else(Market::new, |it| it.market.clone());
         market.amend(cloud)?;
         if let Some(file) = cloud.get("spotPrices") {
-            market.quotes = library.spot_prices(file)?;
+            market.quotes = library.prices(file, CapacityType::Spot)?;
         }
+        let on_demand = |file| Ok((file, library.prices(file, CapacityType::OnDemand)?));
+        market.choose_prices(cloud.read("prices", on_demand)?)?;
         Ok(Self { catalog, market })
     }
 
@@ -32,7 +36,7 @@ impl FlavorSource {
     }
 
     pub(super) fn currency(&self) -> Option<&str> {
-        self.catalog.as_ref()?.currency()
+        self.market.pricing.currency().or_else(|| self.catalog.as_ref()?.currency())
     }
 
     pub(super) fn names(&self) -> Vec<&str> {

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use churnlab_catalog::{Catalog, SpotPrices};
+use churnlab_catalog::{CapacityType, Catalog, PriceList};
 use churnlab_documents::tree::{At, Node, Source, parse};
+use churnlab_documents::word::Word;
 use churnlab_documents::{Error, Files, Result, documents_under, limits};
 use churnlab_plan::{CustomProvider, ObjectRef, Selection};
+use churnlab_recording::{Measure, Recording};
 use churnlab_text::nearest;
 
 use super::Overrides;
 use super::fingerprint::Fingerprint;
-use crate::recording::Recording;
+use super::load_state::{Answered, Metrics};
 
 pub(super) struct Library<'a> {
     files: &'a dyn Files,
@@ -22,9 +24,9 @@ pub(super) struct Library<'a> {
     paths: Vec<PathBuf>,
     documents: BTreeMap<PathBuf, Rc<[Node]>>,
     catalogs: BTreeMap<String, Rc<Catalog>>,
-    spot_prices: BTreeMap<PathBuf, Rc<SpotPrices>>,
-    /// By the name that steps give.
-    recordings: BTreeMap<String, Rc<Recording>>,
+    prices: BTreeMap<(PathBuf, &'static str), Rc<PriceList>>,
+    /// By the name that steps give, and what they say that it holds.
+    recordings: BTreeMap<(String, String), Rc<Recording>>,
     /// The documents that the command line gave, by a name that steps can use in place of a path.
     given: BTreeMap<String, Rc<[Node]>>,
     fingerprint: Fingerprint,
@@ -33,6 +35,11 @@ pub(super) struct Library<'a> {
     pub(super) used_variables: BTreeSet<String>,
     /// What the conditions of all variants count.
     pub(super) counted: Vec<(Selection, At)>,
+    pub(super) metrics: Metrics,
+    /// What autoscalers can answer in the plan that was read last.
+    pub(super) answered: Answered,
+    /// Some variant has a load or a recording.
+    pub(super) has_load: bool,
     /// While `whatif` reads today's plan: each object as it was last written, for a change to be held against.
     pub(super) written: Option<BTreeMap<ObjectRef, Node>>,
     /// The files held something that may be secret, so their hash must not be kept.
@@ -48,7 +55,10 @@ impl<'a> Library<'a> {
             paths: Vec::new(),
             documents: BTreeMap::new(),
             catalogs: BTreeMap::new(),
-            spot_prices: BTreeMap::new(),
+            prices: BTreeMap::new(),
+            metrics: Metrics::default(),
+            answered: Answered::new(),
+            has_load: false,
             recordings: BTreeMap::new(),
             given: BTreeMap::new(),
             fingerprint: Fingerprint::default(),
@@ -115,29 +125,34 @@ impl<'a> Library<'a> {
         Ok(self.catalogs[text].clone())
     }
 
-    pub(super) fn spot_prices(&mut self, name: &Node) -> Result<Rc<SpotPrices>> {
-        let path = self.locate(name)?;
-        if !self.spot_prices.contains_key(&path) {
-            let prices = SpotPrices::parse(&self.open(&path, name)?)?;
+    pub(super) fn prices(&mut self, name: &Node, sold_as: CapacityType) -> Result<Rc<PriceList>> {
+        let key = (self.locate(name)?, sold_as.word());
+        if !self.prices.contains_key(&key) {
+            let prices = PriceList::parse(&self.open(&key.0, name)?, sold_as)?;
             self.fingerprint.add(prices.to_json());
-            self.spot_prices.insert(path.clone(), prices.into());
+            self.prices.insert(key.clone(), prices.into());
         }
-        Ok(self.spot_prices[&path].clone())
+        Ok(self.prices[&key].clone())
     }
 
-    pub(super) fn recording(&mut self, name: &Node) -> Result<Rc<Recording>> {
-        let text = name.str()?;
-        if !self.recordings.contains_key(text) {
+    pub(super) fn recording(&mut self, name: &Node, usual: &Measure) -> Result<Rc<Recording>> {
+        let key = (name.text()?, usual.name().to_owned());
+        if !self.recordings.contains_key(&key) {
             let source = self.open(&self.locate(name)?, name)?;
-            self.give_recording(text, &source)?;
+            self.give_recording(&key.0, &source, usual)?;
         }
-        Ok(self.recordings[text].clone())
+        Ok(self.recordings[&key].clone())
     }
 
-    pub(super) fn give_recording(&mut self, name: &str, source: &Rc<Source>) -> Result<()> {
-        let recording = Recording::parse(source)?;
+    pub(super) fn give_recording(
+        &mut self,
+        name: &str,
+        source: &Rc<Source>,
+        usual: &Measure,
+    ) -> Result<()> {
+        let recording = Recording::parse(source, usual)?;
         recording.content().for_each(|series| self.fingerprint.add(series));
-        self.recordings.insert(name.to_owned(), recording.into());
+        self.recordings.insert((name.to_owned(), usual.name().to_owned()), recording.into());
         Ok(())
     }
 
@@ -165,6 +180,7 @@ impl<'a> Library<'a> {
         if !overrides.set.is_empty() {
             self.fingerprint.add(overrides.set.iter().cloned().collect());
         }
+        overrides.scale_load.inspect(|factor| self.fingerprint.add((*factor).into()));
         self.fingerprint.hex()
     }
 

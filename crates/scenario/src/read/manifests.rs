@@ -2,6 +2,8 @@
 
 use churnlab_documents::tree::{At, Content, Node};
 use churnlab_documents::{Error, Result};
+use churnlab_fields::stand_ins::{NoStandIn, may_stand_in, stand_in, stand_in_name};
+use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::kinds::{Kind, is_node_class};
 use churnlab_plan::{Manifest, ObjectRef};
 
@@ -67,6 +69,18 @@ impl Reader<'_, '_> {
 
     fn object(&mut self, written: &Node) -> Result<Option<Manifest>> {
         let (version, kind) = (written.need("apiVersion")?.str()?, written.need("kind")?.str()?);
+        if may_stand_in(version, kind) {
+            let mut object = self.vars.resolve_declared(written)?;
+            // An autoscaler keeps its kind, and so meets its edits below.
+            if kind != AUTOSCALER && !self.edit(&mut object, kind)? {
+                return Ok(None);
+            }
+            match stand_in(&object.to_json()) {
+                Some(Ok(other)) => return self.object(&Node::from_json(&written.at, &other)),
+                Some(Err(why)) => return self.skip_stand_in(&object, kind, why).map(|()| None),
+                None => {}
+            }
+        }
         let authors = self.library.author.and_then(|author| author.kind(version, kind));
         let usage = match authors.filter(|_| Kind::find(kind).is_none()) {
             Some(own) => Use::Applied(own),
@@ -103,7 +117,18 @@ impl Reader<'_, '_> {
         let manifest =
             Manifest { object: normalise::finished(object, kind)?, origin: written.at.origin() };
         self.applied.insert(manifest.reference());
+        self.note_manifest(&manifest);
         Ok(Some(manifest))
+    }
+
+    fn skip_stand_in(&mut self, object: &Node, kind: &str, why: NoStandIn) -> Result<()> {
+        self.remember(object, kind)?;
+        let (namespace, name) = identity(object)?;
+        self.notice(format!("{}: skipped {kind}/{name}: {why}", object.at.origin()));
+        let (kind, name) = stand_in_name(kind, &name);
+        self.skipped
+            .insert(ObjectRef { kind: kind.to_owned(), namespace: Some(namespace), name }, why);
+        Ok(())
     }
 
     fn remember(&mut self, written: &Node, kind: &str) -> Result<()> {

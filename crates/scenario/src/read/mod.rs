@@ -20,6 +20,8 @@ mod flavors;
 mod kinds;
 mod left_out;
 mod library;
+mod load;
+mod load_state;
 mod manifests;
 mod node_classes;
 mod nodes;
@@ -62,6 +64,8 @@ pub struct Overrides {
     pub set: Vec<(String, String)>,
     /// The provider that `--provider` names, on which every variant then runs.
     pub provider: Option<&'static CustomProvider>,
+    /// Multiplies the recordings, or without any, the `load`.
+    pub scale_load: Option<f64>,
 }
 
 /// Reads a scenario and the files that it names, and checks all that can be checked without a cluster.
@@ -109,6 +113,11 @@ fn finish(
 ) -> Result<Scenario, Error> {
     vars::check_overrides(overrides, &plans, &library.used_variables)?;
     countable::check(&library.counted, &plans)?;
+    library.metrics.check()?;
+    if overrides.scale_load.is_some() && !library.has_load {
+        let error = Error::new("--scale-load has nothing to multiply", None);
+        return Err(error.help("give the scenario a `load`, or replay a recording"));
+    }
     identity.hash = library.hash(overrides);
     if crate::secrecy::drop_secrets(&mut plans) || library.had_secrets {
         identity.hash = rehash(&mut plans);

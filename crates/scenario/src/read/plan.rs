@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_documents::tree::{Node, require};
 use churnlab_documents::{Result, limits};
 use churnlab_k8s::format_duration;
-use churnlab_plan::{CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan};
+use churnlab_plan::{CloudPlan, Criteria, Identity, KarpenterPlan, Operand, Plan, Step};
 use indexmap::IndexSet;
 use jiff::Timestamp;
 
@@ -13,6 +13,8 @@ use super::class_history::NodeClasses;
 use super::cloud::{Cloud, provider};
 use super::conditions::Setting;
 use super::library::Library;
+use super::load::load;
+use super::load_state::Loads;
 use super::reader::{Mention, Reader};
 use super::variants::Variant;
 use super::vars::Vars;
@@ -47,6 +49,8 @@ pub(super) fn read(
         reserved_volumes: BTreeMap::new(),
         phases: Vec::new(),
         recorded_start: None,
+        load: Loads::scaled_by(overrides.scale_load.unwrap_or(1.0)),
+        skipped: BTreeMap::new(),
         has_symptom: false,
         mentions: Vec::new(),
         notices: IndexSet::new(),
@@ -58,6 +62,7 @@ pub(super) fn read(
         );
     }
     let mut plan = reader.plan(variant, karpenter)?;
+    reader.finish_load(&mut plan);
     reader.doubt_architectures(&plan);
     reader.note_idle_requirements(&mut plan);
     reader.drop_unchoosable(&mut plan);
@@ -102,7 +107,11 @@ impl Reader<'_, '_> {
         let (nodes, layout) = (self.fixed_nodes(&nodes)?, self.layout(&layout, &setup)?);
         self.node_classes.begin(&layout, &cloud);
         let timeline = variant.all("steps").pop();
-        let steps = self.steps(timeline.map_or(&[], Node::items))?;
+        let at_first = self.vars.resolve(&variant.merged("load"))?;
+        let opening = load(self, &at_first)?.into_iter();
+        let mut steps: Vec<_> =
+            opening.map(|action| Step { action, origin: at_first.at.origin() }).collect();
+        steps.extend(self.steps(timeline.map_or(&[], Node::items))?);
         if let Some((own, recorded)) = start.zip(self.recorded_start).filter(|(a, b)| a != b) {
             self.notice(format!("the run starts at its `start`, {own}, and not at the recording's first time, {recorded}"));
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_documents::tree::{At, Node};
+use churnlab_fields::stand_ins::NoStandIn;
 use churnlab_plan::{Doubt, ObjectRef};
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use super::class_history::NodeClasses;
 use super::cloud::Cloud;
 use super::library::Library;
+use super::load_state::Loads;
 use super::vars::Vars;
 
 /// What has been read of one variant so far.
@@ -30,6 +32,9 @@ pub(super) struct Reader<'a, 'f> {
     pub(super) phases: Vec<String>,
     /// The first time of the first recording that is replayed.
     pub(super) recorded_start: Option<Timestamp>,
+    pub(super) load: Loads,
+    /// The stand-ins that could not be made.
+    pub(super) skipped: BTreeMap<ObjectRef, NoStandIn>,
     pub(super) has_symptom: bool,
     /// Names that a later step may still bring into being.
     pub(super) mentions: Vec<(Mention, At)>,

@@ -3,6 +3,7 @@
 use churnlab_catalog::Offering;
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Node, require};
+use churnlab_fields::stand_ins::{SCALED_OBJECT, stand_in_name};
 use churnlab_k8s::kinds::{Kind, is_node_class};
 use churnlab_plan::{ObjectRef, Selection};
 
@@ -13,6 +14,26 @@ pub(super) fn object_ref(node: &Node) -> Result<ObjectRef> {
     let Selection { kind, namespace, name, .. } = named(node)?;
     let name = name.or_else(|| node.as_str()?.ends_with("/*").then(|| "*".to_owned()));
     Ok(ObjectRef { kind, namespace, name: name.ok_or_else(|| node.expected("Kind/name"))? })
+}
+
+/// As [`object_ref`], for a manifest as it is written, before any stand-in takes its place.
+pub(super) fn written_ref(node: &Node) -> Result<ObjectRef> {
+    let (target, text) = (object_ref(node)?, node.str()?);
+    let [kind, name] = [text.split('/').next(), text.rsplit('/').next()];
+    Ok(ObjectRef {
+        kind: kind.unwrap_or_default().into(),
+        name: name.unwrap_or_default().into(),
+        ..target
+    })
+}
+
+/// Its stand-in has other fields, so a patch of the live object would not fit.
+pub(super) fn refuse_scaled_object(name: &Node) -> Result<()> {
+    if name.str()?.split('/').next() == Some(SCALED_OBJECT) {
+        let error = name.error("a ScaledObject runs as an autoscaler, and cannot be patched then");
+        return Err(error.help("apply it again, whole"));
+    }
+    Ok(())
 }
 
 /// A reference that may stop at the kind, or a map with `of` and `labels`.
@@ -33,6 +54,8 @@ fn named(node: &Node) -> Result<Selection> {
         [kind, namespace, name] => (kind, Some(namespace), name),
         _ => return Err(node.expected("Kind/name or Kind/namespace/name")),
     };
+    let (kind, renamed) = stand_in_name(kind, name);
+    let name = renamed.as_str();
     kinds::check_usable(kind, &node.at)?;
     // These end up in the path of a request.
     let is_plain = |part: &str| {

@@ -7,7 +7,7 @@ use churnlab_documents::shape::Shape::{
 use churnlab_documents::shape::{Key, MANIFESTS, NAMES, Record, SCALARS};
 use churnlab_documents::word::Word;
 
-use super::steps::STEP;
+use super::steps::{LOAD, STEP};
 use crate::grammar::{
     CLOUD, CONDITIONS, KARPENTER, KUBERNETES, NODE, PODS, STARTING_NODE, ScenarioKind,
 };
@@ -47,6 +47,7 @@ static OVERRIDES: &[Key] = &[
     Key("start", Text, "When the run begins, in UTC: 10:00, Tue 10:00 or 2026-03-03 10:00. Default: Wed 12:00."),
     Key("setup", MANIFESTS, "Manifests in place before time zero. A variant's are appended."),
     Key("missingNodeClasses", NAMES, "Node classes that pools name and that do not exist. The lab adds any other that no manifest defines."),
+    Key("load", LOAD, "The load at time zero, written as the step is."),
     Key("steps", Many(&Of(&STEP)), "The timeline."),
     Key("symptom", Many(&Of(&CONDITIONS)), "Conditions that together define the bug."),
     Key("expect", Many(&Of(&CONDITIONS)), "Checked at the end. A variant's are added."),

@@ -10,9 +10,11 @@ mod expansion;
 mod files;
 mod fuzz;
 mod limits;
+mod load;
 mod matching;
 mod node_classes;
 mod plans;
+mod prices;
 mod properties;
 mod quantities;
 mod replay;
@@ -39,7 +41,7 @@ const APP: &str = include_str!("app.yaml");
 fn load_bytes(bytes: &[u8], set: &[(&str, &str)]) -> Result<Scenario, Error> {
     let files = MemoryFiles::from_iter([("test.yaml", bytes), ("app.yaml", APP.as_bytes())]);
     let set = set.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    load_from(&files, Path::new("test.yaml"), &Overrides { set, provider: None })
+    load_from(&files, Path::new("test.yaml"), &Overrides { set, ..Overrides::default() })
 }
 
 /// Puts a head, and a cloud unless it has one, before the text.

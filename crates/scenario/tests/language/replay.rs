@@ -204,11 +204,3 @@ fn a_long_recording_can_be_written_out_and_read_again() {
         assert_eq!(plan.facts().filter(|facts| facts.scale.is_some()).count(), 10_080);
     }
 }
-
-#[test]
-fn a_skipped_autoscaler_points_to_the_replay() {
-    let plan = crate::plan(
-        "setup: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: web}}]",
-    );
-    assert!(plan.notices[0].contains("whatif --replay"), "{:?}", plan.notices);
-}

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use churnlab_documents::{Error, MemoryFiles, to_yaml};
-use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question};
+use churnlab_plan::whatif::{Change, Edit, Experiment, Importer, Input, Question, Replay};
 use churnlab_plan::{DoubtKind, Plan};
 use churnlab_scenario::{Overrides, load_whatif};
 
@@ -29,7 +29,8 @@ fn question(changes: &[(&str, &str)]) -> Question {
     Question {
         variant: None,
         changes: changes.iter().map(change).collect(),
-        replay: None,
+        replay: Vec::new(),
+        drills: Vec::new(),
         measured: None,
         base: None,
         namespace: None,
@@ -99,7 +100,10 @@ fn steps_that_build_come_before_the_change_and_load_after_it() {
 
 #[test]
 fn a_recording_plays_at_its_own_time_of_day_in_every_variant() {
-    let replay = Some(input("time,web\n2026-03-03 08:00,2\n2026-03-03 08:30,6"));
+    let replay = vec![Replay {
+        input: input("time,web\n2026-03-03 08:00,2\n2026-03-03 08:30,6"),
+        resource: None,
+    }];
     let question = Question { replay, ..question(&[("slower", &pool("10m"))]) };
     let lead = ask("start: Wed 12:00", &question).unwrap().load_at.unwrap();
     for plan in plans("start: Wed 12:00", &question) {
@@ -223,7 +227,10 @@ fn a_change_that_changes_no_object_gets_no_plan() {
 
 #[test]
 fn the_variants_part_at_the_change_unless_a_fault_comes_before_it() {
-    let replay = Some(input("time,web\n2026-03-03 08:00,2\n2026-03-03 08:30,6"));
+    let replay = vec![Replay {
+        input: input("time,web\n2026-03-03 08:00,2\n2026-03-03 08:30,6"),
+        resource: None,
+    }];
     let plain = question(&[("slower", &pool("10m"))]);
     for question in [Question { replay, ..plain.clone() }, plain.clone()] {
         let all = plans("", &question);

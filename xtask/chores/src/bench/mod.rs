@@ -35,6 +35,7 @@ Usage: cargo xtask bench [ROW]...
   import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
   log                                       `explain --log` on 1 GB of Karpenter's log
   replay                                    a recording of 20 workloads and of 200, read and run
+  jobs                                      a list of 1,000 jobs and of 10,000, read and run
   first-run archive                         the wait for the first table, from a fresh clone and from an archive
 ";
 
@@ -45,7 +46,7 @@ const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
 type Measurement = fn() -> anyhow::Result<String>;
 
 /// The rows that give a sentence, and no line of the table.
-const OTHERS: [(&str, Measurement); 15] = [
+const OTHERS: [(&str, Measurement); 16] = [
     ("cluster-200", real_size::busy_stretch),
     ("whatif-12", || real_size::whatif(12, "aws")),
     ("whatif-200", || real_size::whatif(200, "aws")),
@@ -59,6 +60,7 @@ const OTHERS: [(&str, Measurement); 15] = [
     ("import", || import::measure(&xtask::churnlab()?)),
     ("log", log::measure),
     ("replay", replay::measure),
+    ("jobs", replay::measure_jobs),
     ("first-run", first_table::from_source),
     ("archive", first_table::from_archive),
 ];

@@ -13,7 +13,7 @@ use anyhow::Context;
 use sources::Sources;
 
 const USAGE: &str = "\
-Write crates/catalog/catalogs/ec2.yaml and ec2.csv
+Write crates/catalog/catalogs/ec2.yaml, ec2.csv and ec2-regions.csv
 
 Usage: cargo xtask ec2-catalog MOTO PROVIDER
 
@@ -47,12 +47,29 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
     for row in &rows {
         table += &(Vec::from_iter(row.iter().map(|(_, cell)| cell.as_str())).join(",") + "\n");
     }
-    for (name, text) in [("ec2.yaml", header(&sources, &headings)), ("ec2.csv", table)] {
+    let files = [
+        ("ec2.yaml", header(&sources, &headings)),
+        ("ec2.csv", table),
+        ("ec2-regions.csv", regional_prices(&sources)),
+    ];
+    for (name, text) in files {
         let path = xtask::repository().join("crates/catalog/catalogs").join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     eprintln!("wrote {} instance types, at the prices of {}", rows.len(), sources.price_date);
     Ok(ExitCode::SUCCESS)
+}
+
+fn regional_prices(sources: &Sources) -> String {
+    let mut table = "name,region,price,currency\n".to_owned();
+    for (region, prices) in &sources.regional_prices {
+        let currency = if region.starts_with("cn-") { "CNY" } else { "USD" };
+        for (name, price) in prices {
+            let price = price.trim_end_matches('0').trim_end_matches('.');
+            table.extend((price != "0").then(|| format!("{name},{region},{price},{currency}\n")));
+        }
+    }
+    table
 }
 
 fn header(sources: &Sources, headings: &[&str]) -> String {

@@ -11,6 +11,8 @@ use serde_json::Value;
 /// A figure for each instance type, as it was written.
 type Table = BTreeMap<String, String>;
 
+const PRICE: &str = r"([0-9.]+),";
+
 #[derive(Default)]
 pub(super) struct Sources {
     pub(super) moto_version: String,
@@ -19,6 +21,8 @@ pub(super) struct Sources {
     /// As `DescribeInstanceTypes` gives them.
     pub(super) types: BTreeMap<String, Value>,
     pub(super) prices: Table,
+    /// The prices of the other regions that the provider has a table for.
+    pub(super) regional_prices: BTreeMap<String, Table>,
     pub(super) bandwidth: Table,
     /// Empty for a type that can have none.
     pub(super) branch_interfaces: Table,
@@ -42,7 +46,11 @@ impl Sources {
             provider_version: version.to_owned(),
             price_date: dated.context("the provider's prices have no date")?[1].to_owned(),
             types: serde_json::from_str(&types).context("cannot read moto's instance types")?,
-            prices: table(&pricing, r"([0-9.]+),")?,
+            prices: table(&pricing, PRICE)?,
+            regional_prices: by_region(
+                &(read("pricing/zz_generated.pricing_aws_cn.go")?
+                    + &read("pricing/zz_generated.pricing_aws_us_gov.go")?),
+            )?,
             bandwidth: table(&read("instancetype/zz_generated.bandwidth.go")?, r"([0-9]+),")?,
             branch_interfaces: table(
                 &read("instancetype/zz_generated.vpclimits.go")?,
@@ -50,6 +58,12 @@ impl Sources {
             )?,
         })
     }
+}
+
+fn by_region(source: &str) -> anyhow::Result<BTreeMap<String, Table>> {
+    let region = Regex::new(r#""([a-z-]+-[0-9])": \{([^{}]*)\}"#)?;
+    let tables = region.captures_iter(source);
+    tables.map(|found| Ok((found[1].to_owned(), table(&found[2], PRICE)?))).collect()
 }
 
 fn moto_version(folder: &Path) -> anyhow::Result<String> {

@@ -11,7 +11,7 @@ use churnlab_documents::to_yaml;
 use churnlab_explore::levers::{self, Build};
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_k8s::parse_duration;
-use churnlab_plan::{Amendment, Condition, Op, Operand, Plan, Subject};
+use churnlab_plan::{Amendment, Condition, FindingKind, Op, Operand, Plan, Probe, Subject};
 use churnlab_results::{Run, RunSummary};
 use churnlab_scenario::{Amendable, Amended, Overrides, load_from};
 use churnlab_text::{counted, experiment, printable, shell_word};
@@ -75,7 +75,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse!("--budget must be longer than 0s");
     }
     let (files, path) = sources::locate_one(&args.scenario)?;
-    let overrides = Overrides { set: args.set.clone(), provider: None };
+    let overrides = Overrides { set: args.set.clone(), ..Overrides::default() };
     let plans = load_from(&*files, &path, &overrides)?.plans;
     let usual = &plans.iter().find(|plan| expects_symptom(plan)).unwrap_or(&plans[0]).variant;
     let source = Amendable {
@@ -114,6 +114,13 @@ fn expects_symptom(plan: &Plan) -> bool {
     plan.criteria.expect.contains(&present)
 }
 
+/// The kinds of finding that the symptom is any one of, if it is just that.
+fn alternatives(plan: &Plan) -> Vec<FindingKind> {
+    let [condition] = &plan.criteria.symptom[..] else { return Vec::new() };
+    let Some(Probe::Finding { kind, others, .. }) = condition.probe() else { return Vec::new() };
+    [*kind].into_iter().chain(others.iter().copied()).filter(|_| !others.is_empty()).collect()
+}
+
 /// Writes `pods.evicted >= 10`, or the kind of a finding, as a scenario would.
 fn as_conditions(text: &str) -> String {
     let text = text.trim();
@@ -135,7 +142,10 @@ fn investigate(
         let Some((run, journal)) = run_as_it_is(lab, &subject.plan.for_run(misses + 1))? else {
             return Ok(None);
         };
-        match (run.reproduced, run.findings.first()) {
+        // No one change need end all of several troubles, so they are taken one at a time.
+        let kinds = alternatives(&subject.plan);
+        let trouble = run.findings.iter().find(|finding| kinds.contains(&finding.kind));
+        match (run.reproduced.filter(|_| trouble.is_none()), trouble.or(run.findings.first())) {
             (Some(true), _) => break (run, journal),
             // Nobody chose the symptom of an import, so it may not be what troubles that cluster.
             (seen, Some(worst))

@@ -6,11 +6,12 @@ mod live;
 use std::path::{Path, PathBuf};
 
 use churnlab_catalog::Catalog;
-use churnlab_documents::{Disk, documents_under};
+use churnlab_documents::{Disk, documents_under, read_within_limit};
 use churnlab_import::{Dump, Options, SCENARIO_FILE};
 use churnlab_plan::{Feature, Provider};
 use churnlab_text::{printable, shell_word};
 use clap::builder::PossibleValuesParser;
+use flate2::bufread::MultiGzDecoder;
 
 use crate::output;
 use crate::own_provider::built_in_provider;
@@ -26,18 +27,19 @@ Examples:
 
 To make a dump:
   kinds=nodepools,nodeclaims,nodes,pods,deploy,rs,rc,ds,sts,jobs,cronjobs
-  kinds=$kinds,ns,pc,pdb,limits,pv,pvc,sc,csinodes,runtimeclass
-  kinds=$kinds,ec2nodeclasses,nodeoverlays  # leave out what the cluster lacks
+  kinds=$kinds,ns,pc,pdb,limits,pv,pvc,sc,csinodes,runtimeclass,hpa
+  kinds=$kinds,ec2nodeclasses,nodeoverlays,scaledobjects,rollouts  # leave out what the cluster lacks
   kubectl get -A -o json $kinds >dump.json";
 
 /// Several times the dump of the largest cluster that Kubernetes supports.
 const FILE_BYTES: u64 = 4 << 30;
+const GZIP: [u8; 2] = [0x1f, 0x8b];
 
 /// Turn your cluster, a dump of it, or its manifests into a scenario
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// YAML or JSON files, or folders of them; `-` is standard input
+    /// YAML or JSON files, plain or gzipped, or folders of plain ones; `-` is standard input
     #[arg(short = 'f', long = "file", value_name = "PATH", num_args = 1.., required_unless_present_any = ["context", "kubeconfig"])]
     files: Vec<PathBuf>,
     /// Read the live cluster of this kubeconfig context, with list requests alone and never Secrets
@@ -137,6 +139,9 @@ fn read(path: &Path, dump: &mut Dump) -> anyhow::Result<()> {
 fn add_named(name: &str, bytes: &[u8], dump: &mut Dump) -> anyhow::Result<()> {
     if bytes.trim_ascii().is_empty() {
         refuse!("{name} is empty");
+    } else if bytes.starts_with(&GZIP) {
+        let unpacked = read_within_limit(MultiGzDecoder::new(bytes), 0, FILE_BYTES);
+        return Ok(dump.read(name, &unpacked.map_err(unreadable(Path::new(name)))?)?);
     }
     Ok(dump.read(name, bytes)?)
 }

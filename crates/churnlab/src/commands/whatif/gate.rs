@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use churnlab_explore::predict::unhostable;
 use churnlab_journal::history::lasting_name;
+use churnlab_k8s::parse_duration;
 use churnlab_plan::whatif::Experiment;
 use churnlab_plan::{Facts, Plan};
 use churnlab_results::{CostLimit, Gate, Waiver};
@@ -16,6 +17,9 @@ pub(super) struct Flags {
     /// Also exit 1 if the settled cost rises by more than this, such as 10%
     #[arg(long, value_name = "PERCENT")]
     max_cost_increase: Option<CostLimit>,
+    /// Also exit 1 unless 95% of each workload's pods are Ready within this time, such as 60s
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    max_wait: Option<Duration>,
     /// Waive a kind of harm or doubt, for one object or for all, such as outage:Deployment/shop/web; repeatable
     #[arg(long, value_name = "KIND[:OBJECT]")]
     accept: Vec<Waiver>,
@@ -36,6 +40,7 @@ impl Flags {
         });
         Ok(Gate {
             max_cost_increase: self.max_cost_increase,
+            max_wait: self.max_wait.map(|limit| limit.as_secs()),
             unhostable: unhostable.collect::<anyhow::Result<_>>()?,
             load_at: experiment.load_at.map(|offset| offset.as_secs()),
             doubts: doubted.map(|plan| (plan.variant.clone(), plan.doubts.clone())).collect(),
@@ -51,13 +56,16 @@ impl Flags {
 
 /// None if no node of the layout is old, or if a step gives Karpenter a reason to remove one.
 fn young_nodes(today: &Plan) -> Option<usize> {
-    let acts = |Facts { manifests, targets, scale, cloud, fault, .. }: Facts| {
+    let acts = |Facts { manifests, targets, scale, load, cloud, fault, .. }: Facts| {
         manifests.iter().any(|manifest| manifest.kind() != "Job")
             || targets.is_some()
             || scale.is_some()
+            || load.is_some()
             || cloud.is_some()
             || fault.is_some()
     };
     let young = today.layout.iter().filter(|node| node.age < OLD || node.cordoned).count();
-    (young < today.layout.len() && !today.facts().any(acts)).then_some(young)
+    // The load at time zero is the one that the layout was made for.
+    let mut steps = today.facts().skip_while(|facts| facts.load.is_some());
+    (young < today.layout.len() && !steps.any(acts)).then_some(young)
 }

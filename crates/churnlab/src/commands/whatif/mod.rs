@@ -7,11 +7,14 @@ use std::time::Duration;
 
 use churnlab_documents::{Disk, documents_under, limits};
 use churnlab_import::karpenter_of;
+use churnlab_k8s::autoscaler::USED_RESOURCES;
 use churnlab_k8s::parse_duration;
-use churnlab_plan::whatif::{Change, Edit, Importer, Input, Question};
+use churnlab_plan::whatif::{Change, Drill, Edit, Importer, Input, Question, Replay};
 use churnlab_results::ExpectMode;
 use churnlab_scenario::{Overrides, load_whatif};
 use churnlab_toolchain::KarpenterSource;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
 
 use super::run::{Runs, advise_resuming};
 use crate::output;
@@ -26,6 +29,8 @@ Examples:
   churnlab whatif prod branch/manifests --base main/manifests
   churnlab whatif prod slower.yaml --replay morning.csv --repeat 4
   helm template pools | churnlab whatif prod - --max-cost-increase 10%
+  churnlab whatif prod --replay cpu=morning.json --scale-load 3 --max-wait 30s
+  churnlab whatif prod spot.yaml --drill spot-sweep
   churnlab whatif prod --upgrade v1.15.2
 
 Exit status:
@@ -42,7 +47,7 @@ pub(crate) struct Args {
     /// A scenario's file or name, or an import's folder
     scenario: PathBuf,
     /// Manifests to apply: a file, a folder, or `-` for standard input; each is a variant
-    #[arg(value_name = "CHANGE", required_unless_present_any = ["upgrade", "replay"])]
+    #[arg(value_name = "CHANGE", required_unless_present_any = ["upgrade", "replay", "scale_load", "drill"])]
     changes: Vec<PathBuf>,
     /// The manifests as they were before the change; what a change lacks of them is deleted
     #[arg(long, value_name = "FILE|DIR", requires = "changes")]
@@ -53,9 +58,15 @@ pub(crate) struct Args {
     /// Also try this release of Karpenter on the running cluster, with its CRDs; repeatable
     #[arg(long, value_name = "VERSION")]
     upgrade: Vec<String>,
-    /// Drive replica counts from this CSV, Grafana export or Prometheus range query
+    /// Play this recording of replicas, load or jobs; `cpu=FILE` says that it is CPU use; repeatable
     #[arg(long, value_name = "FILE")]
-    replay: Option<PathBuf>,
+    replay: Vec<PathBuf>,
+    /// Multiply the recordings, or without any, the `load`
+    #[arg(long, value_name = "FACTOR", value_parser = sources::factor)]
+    scale_load: Option<f64>,
+    /// Then put today and each change through this trouble; repeatable
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Drill::VARIANTS).try_map(|name| name.parse::<Drill>()))]
+    drill: Vec<Drill>,
     /// Measure for at least this long [default: as long as a replay lasts, or else as long as the answer needs]
     #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
     measured: Option<Duration>,
@@ -81,12 +92,17 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse!("whatif has a timeline of its own, and so no symptom; ask `churnlab scenario run`");
     }
     let (files, path) = sources::locate_one(&args.scenario)?;
-    let overrides = Overrides { set: args.set.clone(), provider: None };
-    let load = |question: &Question| load_whatif(&*files, &path, &overrides, question);
+    let overrides =
+        Overrides { set: args.set.clone(), provider: None, scale_load: args.scale_load };
     let mut question = question(args)?;
     if !args.upgrade.is_empty() {
         // What `latest` stands for depends on the scenario's provider.
-        let today = load(&Question { changes: Vec::new(), replay: None, ..question.clone() })?;
+        let today = load_whatif(
+            &*files,
+            &path,
+            &overrides,
+            &Question { changes: Vec::new(), ..question.clone() },
+        )?;
         for name in &args.upgrade {
             let version =
                 KarpenterSource::release(codebase(&today.scenario.plans[0]), name)?.to_string();
@@ -95,7 +111,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
                 .push(Change { name: format!("upgrade-{version}"), edit: Edit::Upgrade(version) });
         }
     }
-    let experiment = load(&question)?;
+    let experiment = load_whatif(&*files, &path, &overrides, &question)?;
     let gate = args.gate.for_experiment(&experiment, args.runs.may_add_runs())?;
     let settings = RunSettings { gate: Some(gate), ..args.runs.settings(args.expect) };
     let scenario = experiment.scenario;
@@ -114,7 +130,8 @@ fn question(args: &Args) -> anyhow::Result<Question> {
         .changes
         .iter()
         .chain(&args.base)
-        .chain(&args.replay)
+        .map(PathBuf::as_path)
+        .chain(args.replay.iter().map(|given| recording(given).1))
         .filter(|it| *it == Path::new(STANDARD_INPUT));
     match piped.count() {
         2.. => refuse!("standard input can be read only once"),
@@ -131,7 +148,13 @@ fn question(args: &Args) -> anyhow::Result<Question> {
             .iter()
             .map(|path| change(path, args.base.is_some()))
             .collect::<anyhow::Result<_>>()?,
-        replay: args.replay.as_deref().map(input).transpose()?,
+        replay: args
+            .replay
+            .iter()
+            .map(|given| recording(given))
+            .map(|(resource, path)| Ok(Replay { input: input(path)?, resource }))
+            .collect::<anyhow::Result<_>>()?,
+        drills: args.drill.clone(),
         measured: args.measured,
         base: args.base.as_deref().map(|path| manifests(path, true)).transpose()?,
         namespace: args.namespace.clone(),
@@ -140,6 +163,17 @@ fn question(args: &Args) -> anyhow::Result<Question> {
             karpenter_of: |object, provider| karpenter_of(object, provider, release_for_tag),
         },
     })
+}
+
+/// Takes `cpu=FILE` apart.
+fn recording(given: &Path) -> (Option<&'static str>, &Path) {
+    let marked = USED_RESOURCES.into_iter().find_map(|resource| {
+        Some((
+            Some(resource),
+            Path::new(given.to_str()?.strip_prefix(resource)?.strip_prefix('=')?),
+        ))
+    });
+    marked.unwrap_or((None, given))
 }
 
 fn change(path: &Path, has_base: bool) -> anyhow::Result<Change> {

@@ -1,8 +1,9 @@
 //! Bottlerocket's settings, in TOML.
 
+use churnlab_k8s::spelled;
 use serde_json::Value;
 
-use super::startup::{Startup, Unreadable, count, entries, reserved, taint, written};
+use super::startup::{Startup, Unreadable, count, entries, reserved, taint};
 
 /// None if the text is no such thing.
 pub(super) fn read(text: &str) -> Option<Result<Startup, Unreadable>> {
@@ -18,13 +19,13 @@ fn apply(settings: &Value) -> Result<Startup, Unreadable> {
     };
     for (key, values) in kubelet["node-taints"].as_object().into_iter().flatten() {
         for value in values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice) {
-            startup.taints.push(taint(key, &written(value))?);
+            startup.taints.push(taint(key, &spelled(value))?);
         }
     }
     let boot = &mut startup.boot;
     boot.reserves_by_max_pods = true;
     boot.max_pods =
-        kubelet.get("max-pods").map(|it| count("max-pods", &written(it))).transpose()?;
+        kubelet.get("max-pods").map(|it| count("max-pods", &spelled(it))).transpose()?;
     boot.kube_reserved = reserved("kube-reserved", entries(&kubelet["kube-reserved"]))?;
     boot.system_reserved = reserved("system-reserved", entries(&kubelet["system-reserved"]))?;
     boot.eviction_hard = entries(&kubelet["eviction-hard"]);

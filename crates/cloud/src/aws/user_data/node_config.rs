@@ -1,10 +1,11 @@
 //! AL2023's NodeConfigs. Later ones override earlier ones, key by key, and the flags of all apply last.
 
+use churnlab_k8s::spelled;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::flags;
-use super::startup::{Startup, Unreadable, count, entries, invalid, reserved, written};
+use super::startup::{Startup, Unreadable, count, entries, invalid, reserved};
 
 pub(super) fn read(configs: &[String]) -> Result<Startup, Unreadable> {
     let (mut startup, mut all_flags) =
@@ -17,7 +18,7 @@ pub(super) fn read(configs: &[String]) -> Result<Startup, Unreadable> {
             }
             apply(&config["spec"], &mut startup)?;
             let flags = config["spec"]["kubelet"]["flags"].as_array().into_iter().flatten();
-            all_flags.extend(flags.map(written));
+            all_flags.extend(flags.map(spelled));
         }
     }
     flags::apply(&all_flags.join(" "), &mut startup)?;
@@ -31,10 +32,10 @@ fn apply(spec: &Value, Startup { boot, taints, .. }: &mut Startup) -> Result<(),
     {
         return Err(invalid(
             "maxPodsExpression, which the lab cannot evaluate",
-            &written(expression),
+            &spelled(expression),
         ));
     }
-    let whole = |key| kubelet.get(key).map(|it| count(key, &written(it))).transpose();
+    let whole = |key| kubelet.get(key).map(|it| count(key, &spelled(it))).transpose();
     boot.max_pods = whole("maxPods")?.or(boot.max_pods);
     boot.pods_per_core = whole("podsPerCore")?.or(boot.pods_per_core);
     boot.kube_reserved.extend(reserved("kubeReserved", entries(&kubelet["kubeReserved"]))?);
@@ -45,7 +46,7 @@ fn apply(spec: &Value, Startup { boot, taints, .. }: &mut Startup) -> Result<(),
     }
     if let Some(listed) = kubelet.get("registerWithTaints").filter(|it| !it.is_null()) {
         *taints = Vec::deserialize(listed)
-            .map_err(|_| invalid("registerWithTaints", &written(listed)))?;
+            .map_err(|_| invalid("registerWithTaints", &spelled(listed)))?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use churnlab_catalog::Ec2Boot;
 use churnlab_k8s::labels::Labels;
-use churnlab_k8s::{NATIVE_RESOURCES, Resources};
+use churnlab_k8s::{NATIVE_RESOURCES, Resources, spelled};
 use churnlab_plan::Taint;
 use serde_json::Value;
 
@@ -47,16 +47,11 @@ pub(super) fn reserved(setting: &str, amounts: Labels) -> Result<Resources, Unre
         .collect()
 }
 
-/// A scalar as it was written.
-pub(super) fn written(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 pub(super) fn entries(map: &Value) -> Labels {
     map.as_object()
         .into_iter()
         .flatten()
-        .map(|(key, value)| (key.clone(), written(value)))
+        .map(|(key, value)| (key.clone(), spelled(value)))
         .collect()
 }
 

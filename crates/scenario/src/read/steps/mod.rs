@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use churnlab_documents::Result;
 use churnlab_documents::shape::Shape::{
-    self, Count, Duration as Period, Either, Many, Map, Object, Record as Of, Text, Word as OneOf,
+    self, Count, Duration as Period, Either, Many, Map, Object, Record as Of, Scalar, Text,
+    Word as OneOf,
 };
 use churnlab_documents::shape::{Key, MANIFESTS, Record};
 use churnlab_documents::tree::{Entry, Node};
@@ -21,6 +22,7 @@ use churnlab_plan::{A_FAULT, Action, Step};
 use super::reader::Reader;
 use crate::grammar::{CLOUD, CONDITIONS, Component, Measure};
 
+pub(super) const LOAD: Shape = Map(&Either(&[Scalar, Map(&Scalar)]));
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub(crate) struct Verb {
@@ -47,6 +49,7 @@ pub(crate) static VERBS: &[Verb] = &[
     verb("wait", Period, "5m", "Lets lab time pass.", Read::One(|_, it| it.duration().map(Action::Wait))),
     verb("expect", Many(&Of(&CONDITIONS)), "{pods.running: 3}", "Checks conditions now.", Read::One(checks::expect)),
     verb("scale", Map(&Count), "{Deployment/web: 5}", "Sets replicas, by Kind/name.", Read::EachTarget(objects::scale)),
+    verb("load", LOAD, "{Deployment/web: {cpu: 8}}", "Sets a workload's whole demand: CPU, memory, or a metric of its autoscaler.", Read::EachTarget(super::load::load)),
     verb("patch", Either(&[Of(&objects::PATCH), Map(&Object)]), "{NodePool/workers: {spec: {weight: 5}}}",
         "Edits live objects, by Kind/name.", Read::EachTarget(objects::patch)),
     verb("delete", Many(&Either(&[Text, Of(&objects::DELETE)])), "Deployment/web", "Deletes live objects.", Read::EachTarget(objects::delete)),
@@ -56,7 +59,7 @@ pub(crate) static VERBS: &[Verb] = &[
     verb("settle", Either(&[Period, Of(&checks::SETTLE)]), "2m", "Waits until no claim, node or pod has changed for this long.", Read::Optional(checks::settle)),
     verb("repeat", Of(&repeat::REPEAT), "{times: 10, every: 30s, steps: [wait: 5s]}",
         "Runs steps several times, counting ${INDEX} from 1.", Read::AsWritten(|reader, it| Ok(Some(Action::Repeat(reader.rounds(it)?))))),
-    verb("replay", Text, "morning.csv", "Sets replicas as a recording says, and lasts as long as it does.", Read::EachTarget(replay::replay)),
+    verb("replay", Many(&Either(&[Text, Of(&replay::USE)])), "morning.csv", "Plays recordings of replicas, load or jobs at once, and lasts as long as they do.", Read::EachTarget(replay::replay)),
     verb("phase", Text, "steady", "Starts a phase, which has metrics of its own.", Read::One(run::phase)),
     verb("measure", OneOf(Measure::words), "churn", "Counts nodes.churn_per_hour from here.",
         Read::One(|_, it| it.word().map(|Measure::Churn| Action::MeasureChurn))),

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use crate::grammar::SELECTION;
 use crate::read::edits::patch_body;
 use crate::read::reader::Reader;
-use crate::read::references::{object_ref, selection};
+use crate::read::references::{object_ref, refuse_scaled_object, selection};
 use crate::read::{node_classes, normalise};
 
 #[rustfmt::skip]
@@ -68,6 +68,7 @@ fn one_patch(reader: &mut Reader<'_, '_>, written: &Node, body: &Node) -> Result
         return reader.patch_classes(&classes, patch_body(body)?);
     }
     let targets = targets(reader, written)?;
+    refuse_scaled_object(written.get("of").unwrap_or(written))?;
     let mut patch = patch_body(body)?.clone();
     let spec = normalise::claim_spec_path(&targets.kind).and_then(|path| patch.find(path));
     if let Some(class) = spec.and_then(|spec| spec.get("nodeClassRef")) {

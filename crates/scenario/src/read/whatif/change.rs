@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_documents::tree::Node;
 use churnlab_fields::{KindUse, Untested};
+use churnlab_k8s::autoscaler::{AUTOSCALER, TO_ZERO};
 use churnlab_k8s::kinds::{Kind, Size, is_node_class, pods_at_once, workload};
 use churnlab_k8s::labels::Labels;
 use churnlab_k8s::{ABSENT_DRIVER, format_duration};
@@ -80,6 +81,13 @@ impl Comparison<'_> {
             Some(base) => marks_of(base),
             None => self.today.untested(name),
         };
+        // An earlier import kept only a mark of each autoscaler.
+        if name.kind == AUTOSCALER
+            && let Some(mark) = marks.get(Untested::WHOLE)
+        {
+            let doubt = || doubts::of_kind(name, false);
+            return delta.doubts.extend((*mark != Untested::whole(head)).then(doubt));
+        }
         let (usage, untested) = (churnlab_fields::use_of(head), churnlab_fields::untested(head));
         delta.doubts.extend(doubts::of_untested(
             name,
@@ -103,6 +111,10 @@ impl Comparison<'_> {
             if document.is_patched { head.clone() } else { self.as_applied(name, head, base) };
         if today.is_some_and(|today| self.stays(today, &new)) {
             return;
+        }
+        if let Some(doubt) = doubts::of_autoscaler(name, &self.today.answered, &new, base.or(today))
+        {
+            return delta.doubts.push(doubt);
         }
         delta.doubts.extend(match today {
             Some(today) => doubts::of_demand(name, &untested, [today, &new], &marks),
@@ -229,6 +241,11 @@ impl Comparison<'_> {
                     .doubts
                     .extend(doubts::of_namespace(name, self.survivors_in(&name.name)));
             }
+            KindUse::Listed if name.kind == AUTOSCALER => {
+                if let Some(doubt) = doubts::of_autoscaler(name, &self.today.answered, base, None) {
+                    return delta.doubts.push(doubt);
+                }
+            }
             KindUse::Listed if today.is_none() => match self.namesake_doubt(name) {
                 Some(doubt) => delta.doubts.push(doubt),
                 None => delta.notices.push(format!("the change deletes {name}, which today lacks")),
@@ -310,6 +327,8 @@ fn comparable(object: &Value, kind: &str) -> Value {
         let is_selected =
             ["Pod", "Namespace", "NodeClaim", "StorageClass", "PersistentVolume"].contains(&kind);
         fields.retain(|key, _| key != "status" && (key != "metadata" || is_selected));
+        let to_zero = object["metadata"]["annotations"].get(TO_ZERO);
+        fields.extend(to_zero.map(|rules| (TO_ZERO.to_owned(), rules.clone())));
     }
     plain
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use churnlab_documents::tree::{At, Content, Node, parse};
 use churnlab_documents::{Error, Result, retype};
-use churnlab_fields::KindUse;
-use churnlab_plan::whatif::Input;
+use churnlab_fields::stand_ins::stand_in;
+use churnlab_fields::{KindUse, Untested};
+use churnlab_plan::whatif::{Input, LeftOut};
 use churnlab_plan::{Amendment, ObjectRef};
 use churnlab_text::nearest;
 use serde_json::{Value, json};
@@ -39,6 +40,7 @@ impl Documents {
         vars: &mut Vars,
         inputs: &[Input],
         namespace: Option<&str>,
+        left_out: &LeftOut,
     ) -> Result<Self> {
         let (mut this, mut nodes) = (Self::default(), Vec::new());
         for Input { path, bytes } in inputs {
@@ -57,7 +59,15 @@ impl Documents {
                 this.changes.push(vars.resolve_declared(&node)?);
             } else {
                 let (name, document) = Document::read(vars.resolve_declared(&node)?, namespace)?;
-                this.objects.insert(name, document);
+                // What an import has left out is held against its mark, and so must stay as it is.
+                let is_left_out = left_out
+                    .get(&name.to_string())
+                    .is_some_and(|marks| marks.contains_key(Untested::WHOLE));
+                this.objects.extend([if is_left_out {
+                    (name, document)
+                } else {
+                    document.standing_in(name)?
+                }]);
             }
         }
         Ok(this)
@@ -99,6 +109,14 @@ impl Document {
         }
         let object = typed.to_json();
         Ok((name, Self { at: node.at.clone(), object, is_patched: false, node }))
+    }
+
+    /// Gives the object that runs in its place, if there is one.
+    pub(super) fn standing_in(self, name: ObjectRef) -> Result<(ObjectRef, Self)> {
+        match stand_in(&self.object) {
+            Some(Ok(other)) => Self::read(Node::from_json(&self.at, &other), None),
+            Some(Err(_)) | None => Ok((name, self)),
+        }
     }
 
     /// Refuses a bad quantity, and a field that is one slip away from a real one. The API server judges any other that the table lacks.

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_fields::{KindUse, Untested};
+use churnlab_k8s::autoscaler::source_key;
 use churnlab_k8s::kinds::{pod_path, pods_at_once};
-use churnlab_plan::{Doubt, DoubtKind, ObjectRef};
+use churnlab_plan::{Doubt, DoubtKind, Manifest, ObjectRef};
 use churnlab_text::listed;
 use serde_json::Value;
+
+use crate::read::load_state::Answered;
 
 /// An import leaves quotas out, but the real controller enforces one that a change brings.
 pub(super) const QUOTA: &str = "ResourceQuota";
@@ -56,8 +59,8 @@ pub(super) fn of_untested(
 pub(super) fn of_kind(name: &ObjectRef, has_base: bool) -> Doubt {
     let (effect, remedy) = match name.kind.as_str() {
         "HorizontalPodAutoscaler" | "ScaledObject" => (
-            "The lab runs no autoscaler of pods.".to_owned(),
-            "Try the most replicas that it allows as the workload's `replicas`.",
+            "The scenario cannot run this autoscaler.".to_owned(),
+            "Import the cluster again, or try the most replicas that it allows as the workload's `replicas`.",
         ),
         "Kustomization" => (
             "The lab does not render manifests.".to_owned(),
@@ -68,6 +71,46 @@ pub(super) fn of_kind(name: &ObjectRef, has_base: bool) -> Doubt {
         }
     };
     doubt(DoubtKind::UntestedKind, name, effect, &or_a_base(remedy, has_base))
+}
+
+/// None unless the object is an autoscaler with a metric whose load the scenario lacks.
+pub(super) fn of_autoscaler(
+    name: &ObjectRef,
+    answered: &Answered,
+    object: &Value,
+    earlier: Option<&Value>,
+) -> Option<Doubt> {
+    let (workload, autoscaler) =
+        Manifest { object: object.clone(), origin: String::new() }.autoscaler()?;
+    let loaded = answered.get(&workload);
+    let identifiers = |object: &Value| -> Vec<Value> {
+        let metrics = object["spec"]["metrics"].as_array().into_iter().flatten();
+        metrics.filter_map(|item| item[source_key(item)].get("metric").cloned()).collect()
+    };
+    let (before, after) = (earlier.map(identifiers).unwrap_or_default(), identifiers(object));
+    let is_redefined = |metric: &str| {
+        let [before, after] =
+            [&before, &after].map(|all| all.iter().find(|it| it["name"] == metric));
+        before.is_some() && before != after
+    };
+    let metric = autoscaler
+        .metrics()
+        .find(|metric| !loaded.is_some_and(|all| all.contains(*metric)) || is_redefined(metric))?;
+    let (detail, remedy) = match is_redefined(metric) {
+        true => (
+            format!(
+                "Its metric `{metric}` now measures something else, of which the scenario has no load."
+            ),
+            or_a_base(BY_OTHER_MEANS, false),
+        ),
+        false => (
+            format!(
+                "Its metric `{metric}` has no load, or the replicas of {workload} are replayed, so the lab cannot see what it would do."
+            ),
+            "Give that workload a `load`, or replay a recording of its demand.".to_owned(),
+        ),
+    };
+    Some(doubt(DoubtKind::UntestedKind, name, detail, &remedy))
 }
 
 pub(super) fn of_unrendered(file: &str) -> Doubt {

@@ -6,6 +6,7 @@ mod controller;
 mod cron_jobs;
 mod documents;
 mod doubts;
+mod drills;
 mod horizon;
 mod patches;
 mod references;
@@ -18,8 +19,9 @@ use std::path::Path;
 
 use churnlab_documents::tree::{Content, Node};
 use churnlab_documents::{Error, Files, Result, limits};
-use churnlab_plan::whatif::{Change, Edit, Experiment, Question, ROLLOUT, STEADY, TODAY};
+use churnlab_plan::whatif::{Change, Edit, Experiment, Question, ROLLOUT, Replay, STEADY, TODAY};
 use churnlab_plan::{Criteria, Identity};
+use churnlab_recording::Measure;
 use serde_json::{Value, json};
 
 use super::library::Library;
@@ -60,16 +62,28 @@ pub fn load_whatif(
     let step = |value: Value| Node::from_json(&document.at, &value);
     let (building, own_load) = split(base.all("steps").pop().map_or(&[], Node::items));
     let mut load = own_load.to_vec();
-    if let Some(input) = &question.replay {
+    let mut given = Vec::new();
+    for Replay { input, resource } in &question.replay {
+        let name = format!("{GIVEN_RECORDING} {}", given.len());
         let source = library.decode(&input.path, &input.bytes)?;
-        library.give_recording(GIVEN_RECORDING, &source)?;
-        load = vec![step(json!({"replay": GIVEN_RECORDING}))];
+        library.give_recording(
+            &name,
+            &source,
+            &resource.map_or(Measure::Replicas, Measure::named),
+        )?;
+        given.push(resource.map_or(json!(name), |resource| json!({resource: name})));
+    }
+    if !given.is_empty() {
+        load = vec![step(json!({"replay": given}))];
+    }
+    if !question.drills.is_empty() {
+        library.add_to_hash(question.drills.iter().map(ToString::to_string).collect());
     }
     // The scenario's own conditions go with its own timeline, though a step may still wait for the symptom.
     let mut layers = Vec::from_iter(base.layers.iter().copied().cloned());
     let needs_symptom = building.iter().chain(&load).any(asks_for_symptom);
     let dropped =
-        [("expect", true), ("symptom", !needs_symptom), ("start", question.replay.is_some())];
+        [("expect", true), ("symptom", !needs_symptom), ("start", !question.replay.is_empty())];
     for (key, _) in dropped.iter().filter(|(_, is_dropped)| *is_dropped) {
         layers.iter_mut().for_each(|layer| drop(layer.remove(key)));
     }
@@ -93,7 +107,7 @@ pub fn load_whatif(
         };
         let mut plan = plan::read(library, &variant, &names, overrides)?;
         (plan.change, plan.criteria) = (name.to_owned(), Criteria::default());
-        if question.replay.is_some() && !own_load.is_empty() {
+        if !question.replay.is_empty() && !own_load.is_empty() {
             plan.notices.push("the recording replaces the load of the scenario's own steps".into());
         }
         Ok::<_, Error>(Draft::of(plan))
@@ -105,11 +119,13 @@ pub fn load_whatif(
     let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
     let (written, left_out) =
         (library.written.take().unwrap_or_default(), left_out::read(&document)?);
-    let today = Today::new(&unchanged, written, is_abridged, &left_out);
+    let answered = std::mem::take(&mut library.answered);
+    let today = Today::new(&unchanged, written, answered, is_abridged, &left_out);
     let mut vars = Vars::read(&base.merged("vars"), overrides)?;
     let namespace = question.namespace.as_deref();
     let earlier = question.base.as_ref();
-    let earlier = earlier.map(|inputs| Documents::read(&mut library, &mut vars, inputs, namespace));
+    let earlier = earlier
+        .map(|inputs| Documents::read(&mut library, &mut vars, inputs, namespace, &left_out));
     let earlier = earlier.transpose()?;
 
     let (mut drafts, mut plain_rollouts) = (Vec::new(), BTreeSet::new());
@@ -127,7 +143,7 @@ pub fn load_whatif(
             }
         };
         let given = format!("{GIVEN_CHANGE} {name}");
-        let mut head = Documents::read(&mut library, &mut vars, inputs, namespace)?;
+        let mut head = Documents::read(&mut library, &mut vars, inputs, namespace, &left_out)?;
         // An empty file is what a failed `helm template` leaves behind.
         if head.objects.is_empty() && head.changes.is_empty() && !inputs.is_empty() {
             return Err(Error::new(format!("`{given}` holds no Kubernetes object"), None));
@@ -155,7 +171,7 @@ pub fn load_whatif(
     }
     library.used_variables.append(&mut vars.used);
     drafts.insert(0, unchanged);
-    let (plans, load_at) = timeline::finish(drafts, question.measured)?;
+    let (plans, load_at) = timeline::finish(drafts, question)?;
     let summary = format!("What each change does to `{}`, beside {TODAY}.", base.name);
     let scenario = finish(library, Identity { summary, ..identity }, plans, overrides)?;
     Ok(Experiment { scenario, load_at, plain_rollouts, changed_jobs, unchanged: idle })

@@ -10,7 +10,7 @@ use super::controller::Restart;
 use super::documents::{Document, Documents};
 use super::today::Today;
 use crate::read::edits::patch_body;
-use crate::read::references::object_ref;
+use crate::read::references::{object_ref, refuse_scaled_object};
 use crate::read::{node_classes, versions};
 
 const KEYS: [&str; 7] = ["apiVersion", "kind", "patch", "delete", "add", "karpenter", "cloud"];
@@ -38,9 +38,11 @@ impl Patches {
                 return Err(change.error(format!("this {} changes nothing", Amendment::KIND)));
             }
             for object in change.items_of("add") {
-                head.objects.extend([Document::read(object.clone(), namespace)?]);
+                let (name, document) = Document::read(object.clone(), namespace)?;
+                head.objects.extend([document.standing_in(name)?]);
             }
             for entry in change.read("patch", Node::entries)?.into_iter().flatten() {
+                refuse_scaled_object(&entry.key_node())?;
                 for name in existing(today, &entry.key_node())? {
                     let earlier = head.objects.get(name).filter(|document| document.is_patched);
                     let object = earlier.map_or(&today.objects[name], |document| &document.object);

@@ -6,12 +6,13 @@ use std::time::Duration;
 use churnlab_documents::{Error, Result, limits};
 use churnlab_k8s::format_duration;
 use churnlab_k8s::karpenter::{NodePool, typed};
-use churnlab_plan::whatif::{AFTER, ROLLOUT, STEADY};
+use churnlab_plan::whatif::{AFTER, DRILL, INTERRUPTION, Question, ROLLOUT, STEADY};
 use churnlab_plan::{Action, Condition, Manifest, Metric, ObjectRef, Plan, Round, Step, Subject};
 use churnlab_text::listed;
 
 use super::cron_jobs::{CronJob, whole_cycles};
 use super::doubts::SHOWN;
+use super::drills;
 use super::horizon::Horizon;
 
 /// Begins the names of the phases until the scenario's own are gone, which may be called the same.
@@ -86,7 +87,7 @@ impl Draft {
 /// The plans, and when their load begins if it belongs to a time of day.
 pub(super) fn finish(
     drafts: Vec<Draft>,
-    measured: Option<Duration>,
+    &Question { measured, ref drills, .. }: &Question,
 ) -> Result<(Vec<Plan>, Option<Duration>)> {
     let lead = |draft: &Draft| {
         let mut steps = draft.building.clone();
@@ -102,10 +103,11 @@ pub(super) fn finish(
     let pods = drafts.iter().map(|draft| draft.plan.expected_pods()).max().unwrap_or_default();
     let usual = whole_cycles(&cron_jobs.iter().flatten().collect::<Vec<_>>(), LEAST_MEASURED, pods);
     let lengths = Lengths { measured, usual, needed, load_at };
+    let troubles = drills::troubles(drills, &drafts[0].plan.cloud)?;
     let plans = drafts
         .into_iter()
         .zip(&cron_jobs)
-        .map(|(draft, own)| assemble(draft, &lengths, [&cron_jobs[0], own]));
+        .map(|(draft, own)| assemble(draft, &lengths, &troubles, [&cron_jobs[0], own]));
     Ok((plans.collect::<Result<_>>()?, load_at))
 }
 
@@ -123,6 +125,7 @@ struct Lengths {
 fn assemble(
     draft: Draft,
     &Lengths { measured, usual, needed, load_at }: &Lengths,
+    troubles: &[Vec<Action>],
     [todays_jobs, cron_jobs]: [&[CronJob]; 2],
 ) -> Result<Plan> {
     let own = |action| Step { action, origin: "whatif".to_owned() };
@@ -160,6 +163,20 @@ fn assemble(
     let rare_jobs =
         (!rare.is_empty()).then(|| own(Action::Apply(rare.iter().map(|job| job.job()).collect())));
 
+    let mut last = Vec::new();
+    for trouble in troubles {
+        last.extend(last.is_empty().then(|| phase(DRILL)));
+        last.extend(trouble.iter().cloned().map(own).chain([settle(&after, "after the drill")]));
+    }
+    let adds_spot = after.iter().any(|(name, pool)| {
+        drills::allows_spot(pool) && !before.get(name).is_some_and(|pool| drills::allows_spot(pool))
+    });
+    let cloud = &draft.plan.cloud;
+    if let Some(interruption) = drills::one_interruption(cloud).filter(|_| adds_spot) {
+        let recovery = Action::Wait(cloud.boot + cloud.ready + KARPENTERS_TURN);
+        last.extend([phase(INTERRUPTION), own(interruption), own(recovery)]);
+    }
+
     let Draft { mut plan, mut building, change, load } = draft;
     building
         .extend([before_change, phase(ROLLOUT)].into_iter().chain(change).chain([after_change]));
@@ -180,6 +197,7 @@ fn assemble(
                 .chain([after_load]),
         );
     }
+    steady.extend(last);
     plan.steps = match load_at {
         Some(lead) => {
             plan.start = Some(plan.start_time() - lead);
@@ -213,7 +231,15 @@ fn waits<'a>(
 fn settle(objects: &BTreeMap<ObjectRef, &Manifest>, when: &str) -> Step {
     let awaited =
         waits(objects).map(|(_, wait)| wait).filter(|it| *it <= LONGEST_AWAITED_CONSOLIDATE_AFTER);
-    let quiet = awaited.max().unwrap_or_default() + KARPENTERS_TURN;
+    // An autoscaler's usual five minutes are within Karpenter's turn.
+    let autoscalers = objects.values().filter_map(|manifest| manifest.autoscaler());
+    let delays = autoscalers.flat_map(|(_, autoscaler)| {
+        let cooldown = autoscaler.to_zero.map(|it| Duration::from_secs(it.cooldown + it.polling));
+        cooldown.into_iter().chain([autoscaler.stabilization])
+    });
+    let rescaling = delays.max().unwrap_or_default().min(LONGEST_AWAITED_CONSOLIDATE_AFTER);
+    let quiet = (awaited.max().unwrap_or_default() + KARPENTERS_TURN)
+        .max(rescaling + Duration::from_mins(1));
     Step {
         action: Action::SettleNodes { quiet, timeout: 2 * quiet + PATIENCE, accepts_churn: true },
         origin: when.to_owned(),
@@ -225,7 +251,7 @@ fn applied(steps: &[Step]) -> impl Iterator<Item = &Manifest> {
 }
 
 fn is_scale(step: &Step) -> bool {
-    matches!(step.action, Action::Scale { .. })
+    matches!(step.action, Action::Scale { .. } | Action::Load(_))
 }
 
 fn is_waiting(step: &Step) -> bool {

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use churnlab_documents::tree::Node;
 use churnlab_fields::Untested;
+use churnlab_fields::stand_ins::ROLLOUT_HASH;
 use churnlab_k8s::kinds::is_node_class;
 use churnlab_plan::whatif::LeftOut;
 use churnlab_plan::{Manifest, ObjectRef, Plan, Step, node_class};
 use serde_json::Value;
 
 use super::timeline::Draft;
+use crate::read::load_state::Answered;
 use crate::read::normalise;
 
 pub(super) struct Today<'a> {
@@ -19,6 +21,7 @@ pub(super) struct Today<'a> {
     /// The objects are an import's, and so hold only what that keeps.
     pub(super) is_abridged: bool,
     pub(super) has_load: bool,
+    pub(super) answered: Answered,
     left_out: &'a LeftOut,
     building: &'a [Step],
 }
@@ -27,6 +30,7 @@ impl<'a> Today<'a> {
     pub(super) fn new(
         Draft { plan, building, load, .. }: &'a Draft,
         written: BTreeMap<ObjectRef, Node>,
+        answered: Answered,
         is_abridged: bool,
         left_out: &'a LeftOut,
     ) -> Self {
@@ -37,7 +41,15 @@ impl<'a> Today<'a> {
                 scaled.for_each(|(_, object)| object["spec"]["replicas"] = count.into());
             }
         }
-        Self { plan, objects, is_abridged, has_load: !load.is_empty(), left_out, building }
+        Self {
+            plan,
+            objects,
+            is_abridged,
+            has_load: !load.is_empty(),
+            answered,
+            left_out,
+            building,
+        }
     }
 
     /// Whether a step has patched or deleted the object, so that it may not be as it was written.
@@ -71,12 +83,14 @@ impl<'a> Today<'a> {
         self.left_out.keys().filter(|name| name.starts_with(&prefix)).cloned().collect()
     }
 
-    /// The objects of this kind and name in other namespaces.
+    /// The objects of this kind and name in other namespaces. An import that lacked a Rollout may also have its ReplicaSet's name.
     pub(super) fn namesakes(&self, name: &ObjectRef) -> Vec<&ObjectRef> {
-        let is_namesake = |other: &&ObjectRef| {
-            (&other.kind, &other.name) == (&name.kind, &name.name)
-                && other.namespace != name.namespace
+        let is_namesake = |(other, object): &(&ObjectRef, &Value)| {
+            let hash = object["spec"]["selector"]["matchLabels"][ROLLOUT_HASH].as_str();
+            let is_its_set = hash.is_some_and(|hash| other.name == format!("{}-{hash}", name.name));
+            other.kind == name.kind
+                && (is_its_set || other.name == name.name && other.namespace != name.namespace)
         };
-        self.objects.keys().filter(is_namesake).collect()
+        self.objects.iter().filter(is_namesake).map(|(other, _)| other).collect()
     }
 }

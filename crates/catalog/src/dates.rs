@@ -1,30 +1,18 @@
-//! The times of a recording. One that names no zone is UTC.
+//! Times as spreadsheets and dashboards write them. One that names no zone is UTC.
 
-use churnlab_documents::tree::Node;
-use churnlab_documents::{Result, limits};
-use churnlab_k8s::parse_duration;
-use churnlab_plan::start;
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
+const YEARS: std::ops::RangeInclusive<i16> = 2000..=2200;
 const DAY_MILLIS: f64 = 86_400_000.0;
 /// A spreadsheet counts days, and this is 1 January 1970 to it.
 const SPREADSHEET_EPOCH: f64 = 25_569.0;
-const FORMS: &str = "write times as 2026-03-03 08:00:00, as RFC 3339, or as Unix seconds";
-
-/// What the milliseconds of a recording count from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Clock {
-    Unix,
-    /// Its times are durations, so it has no date.
-    Elapsed,
-}
 
 /// Which comes first in a date such as `03/04/2026`.
-#[derive(Clone, Copy)]
-enum Order {
+#[derive(Debug, Clone, Copy)]
+pub enum Order {
     Day,
     Month,
 }
@@ -36,51 +24,14 @@ const DAY_FIRST: [&str; 2] = ["%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: [&str; 2] = ["%m-%d-%Y", "%m-%d-%y"];
 const TIMES_OF_DAY: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f%p", "%I:%M%p"];
 
-/// A whole column at once, since one date in it can show how to read the others.
-pub(super) fn read(column: &[Node]) -> Result<(Vec<i64>, Clock)> {
-    let is_elapsed = |cell: &Node| parse_duration(cell.as_str().unwrap_or_default()).is_ok();
-    if column.first().is_some_and(is_elapsed) {
-        let millis = column.iter().map(|cell| Ok(cell.duration()?.as_millis() as i64));
-        return Ok((millis.collect::<Result<_>>()?, Clock::Elapsed));
-    }
-    let reading = |order| -> Result<Vec<i64>, &Node> {
-        column
-            .iter()
-            .map(|cell| cell.as_str().and_then(|it| millis(it, order)).ok_or(cell))
-            .collect()
-    };
-    let is_short = |times: &[i64]| {
-        let span = times.iter().max().zip(times.iter().min()).map_or(0, |(max, min)| max - min);
-        span as u128 <= limits::LAB_TIME.as_millis() - DAY_MILLIS as u128 * 3
-    };
-    let times = match (reading(Order::Day), reading(Order::Month)) {
-        (Ok(by_day), Ok(by_month)) if by_day == by_month => by_day,
-        // Read the wrong way round, the next day is a month away.
-        (Ok(by_day), Ok(by_month)) => match (is_short(&by_day), is_short(&by_month)) {
-            (true, false) => by_day,
-            (false, true) => by_month,
-            (true, true) | (false, false) => {
-                let index = by_day.iter().zip(&by_month).position(|(a, b)| a != b);
-                let cell = &column[index.unwrap_or_default()];
-                let message = format!("`{}` could have the day or the month first", cell.str()?);
-                return Err(cell.error(message).help(FORMS));
-            }
-        },
-        (Ok(times), Err(_)) | (Err(_), Ok(times)) => times,
-        // The reading that got further is the one that was meant.
-        (Err(one), Err(other)) => {
-            let cell =
-                if std::ptr::from_ref(one) > std::ptr::from_ref(other) { one } else { other };
-            let text = cell.as_str().unwrap_or_default();
-            return Err(cell.error(format!("`{text}` is not a time")).help(FORMS));
-        }
-    };
-    Ok((times, Clock::Unix))
+pub fn is_plausible(time: Timestamp) -> bool {
+    YEARS.contains(&Offset::UTC.to_datetime(time).year())
 }
 
-fn millis(text: &str, order: Order) -> Option<i64> {
-    let time = numeric(text).or_else(|| written(text, order)).or_else(|| text.parse().ok());
-    time.filter(|time| start::is_plausible(*time)).map(Timestamp::as_millisecond)
+/// Unix milliseconds. A time of day without a date falls on `day`, and without that is no time.
+pub fn millis(text: &str, order: Order, day: Option<Date>) -> Option<i64> {
+    let time = numeric(text).or_else(|| text.parse().ok()).or_else(|| written(text, order, day));
+    time.filter(|time| is_plausible(*time)).map(Timestamp::as_millisecond)
 }
 
 /// Unix time in any usual unit, or a spreadsheet's days. Only one of these gives a plausible year.
@@ -90,18 +41,18 @@ fn numeric(text: &str) -> Option<Timestamp> {
     let days = ((number - SPREADSHEET_EPOCH) * DAY_MILLIS / 1e3).round() * 1e3;
     let readings = [number * 1e3, number, number / 1e3, number / 1e6, days];
     let times = readings.map(|millis| Timestamp::from_millisecond(millis.round() as i64).ok());
-    times.into_iter().flatten().find(|time| start::is_plausible(*time))
+    times.into_iter().flatten().find(|time| is_plausible(*time))
 }
 
 /// A date, a time of day or both, such as `17.3.2026`, `08:00+01:00` or `March 17, 2026 8:00 AM`.
-fn written(text: &str, order: Order) -> Option<Timestamp> {
+fn written(text: &str, order: Order, usual_day: Option<Date>) -> Option<Timestamp> {
     let Some((before_minutes, _)) = text.split_once(':') else {
         return Offset::UTC.to_timestamp(date(text, order)?.into()).ok();
     };
     let (day, rest) =
         text.split_at(before_minutes.trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let day = match day.trim_end_matches(['T', 't', ' ']) {
-        "" => start::default_day()?,
+        "" => usual_day?,
         day => date(day, order)?,
     };
     let rest = rest.to_uppercase().replace(',', ".").replace(char::is_whitespace, "");
@@ -152,13 +103,13 @@ mod tests {
             "2026-03-18 02:00+05:30",
             "2026-03-17 20:30:00 +0000 UTC",
         ] {
-            assert_eq!(millis(text, Order::Day), Some(expected), "{text}");
+            assert_eq!(millis(text, Order::Day, None), Some(expected), "{text}");
         }
-        assert_eq!(millis("3/17/2026 8:30 PM", Order::Month), Some(expected));
+        assert_eq!(millis("3/17/2026 8:30 PM", Order::Month, None), Some(expected));
         for text in
             ["", "3/17/2026 20:30", "2026-02-30", "2026-03-17 13:00 PM", "08:00 CET", "08:00+"]
         {
-            assert_eq!(millis(text, Order::Day), None, "{text}");
+            assert_eq!(millis(text, Order::Day, None), None, "{text}");
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The rows of a price file: a spreadsheet, or any output format of `aws ec2 describe-spot-price-history`.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use churnlab_documents::Result;
@@ -7,11 +8,12 @@ use churnlab_documents::tree::{At, Content, Node, Source, parse};
 use csv::StringRecord;
 use serde::de::IgnoredAny;
 
-use crate::cells::{self, Commas};
+use crate::cells::{self, Commas, Sheet};
 
 const HISTORY: &str = "SpotPriceHistory";
 /// Starts each line of `--output text`.
 const TEXT_MARK: &str = "SPOTPRICEHISTORY";
+const SOURCES: &str = "give a CSV file with the columns name, zone and price, or the output of `aws ec2 describe-spot-price-history`";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
@@ -19,25 +21,27 @@ pub(super) enum Field {
     ZoneId,
     Flavor,
     Product,
-    Price,
+    SpotPrice,
     Time,
     CapacityType,
     Region,
     Currency,
+    OnDemandPrice,
 }
 
 impl Field {
     /// The first six are the AWS CLI's, in the order of its text output.
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::Zone,
         Self::ZoneId,
         Self::Flavor,
         Self::Product,
-        Self::Price,
+        Self::SpotPrice,
         Self::Time,
         Self::CapacityType,
         Self::Region,
         Self::Currency,
+        Self::OnDemandPrice,
     ];
 
     /// The best first.
@@ -49,11 +53,12 @@ impl Field {
             Self::Product => {
                 &["ProductDescription", "product", "os", "operatingSystem", "platform"]
             }
-            Self::Price => &["SpotPrice", "spot", "price"],
+            Self::SpotPrice => &["SpotPrice", "spot", "price"],
             Self::Time => &["Timestamp", "time", "date"],
             Self::CapacityType => &["capacityType"],
             Self::Region => &["region", "regionCode"],
             Self::Currency => &["currency"],
+            Self::OnDemandPrice => &["OnDemandPrice", "onDemand", "price", "pricePerUnit"],
         }
     }
 
@@ -86,32 +91,33 @@ impl Record {
     }
 }
 
-/// Also the headings of a table that mean nothing to the lab.
-pub(super) fn read(source: &Rc<Source>) -> Result<(Vec<Record>, Vec<String>)> {
+type Visit<'a> = &'a mut dyn FnMut(Record) -> Result<()>;
+
+/// Shows each record as it is read. Returns the headings of a table that mean nothing to the lab.
+pub(super) fn read(source: &Rc<Source>, price: Field, visit: Visit<'_>) -> Result<Vec<String>> {
     if source.text.lines().any(|line| line.starts_with(TEXT_MARK)) {
-        return Ok((from_text(source)?, Vec::new()));
+        return from_text(source, visit).map(|()| Vec::new());
     }
     let is_header = |row: &StringRecord| {
-        [Field::Flavor, Field::Price].iter().all(|field| field.position(row.iter()).is_some())
+        [Field::Flavor, price].iter().all(|field| field.position(row.iter()).is_some())
     };
     let mut lines = source.text.lines().map(str::trim);
     let is_tree = lines
         .find(|it| !it.is_empty() && !it.starts_with('#'))
         .is_some_and(|it| it.starts_with(['{', '[']));
-    match cells::split(&source.text, is_header).filter(|_| !is_tree) {
-        Some((header, rows)) => {
- let is_known = |heading| Field::ALL.iter().any(|it| it.position([heading].into_iter()).is_some());
- let unread = header.iter().filter(|it| !it.is_empty() && !is_known(*it)).map(str::to_owned);
- Ok((from_table(source, &header, rows.collect())?, unread.collect())) }
-        None if is_tree || source.text.contains(&format!("{HISTORY}:")) => {
-            let mut records = Vec::new();
-            parse(&as_one_list(source))?.iter().try_for_each(|document| gather(document, &mut records))?;
-            Ok((records, Vec::new()))
-        }
-        None => Err(At::new(source, 1, 0, "")
-            .error("no row has the headings `name` and `price`")
-            .help("give a CSV file with the columns name, zone and price, or the output of `aws ec2 describe-spot-price-history`")),
+    if let Some(sheet) = cells::split(&source.text, is_header).filter(|_| !is_tree) {
+        let is_known =
+            |heading| Field::ALL.iter().any(|it| it.position([heading].into_iter()).is_some());
+        let unread = sheet.header.iter().filter(|it| !it.is_empty() && !is_known(*it));
+        let unread = unread.map(str::to_owned).collect();
+        return from_table(source, sheet, price, visit).map(|()| unread);
     }
+    if !is_tree && !source.text.contains(&format!("{HISTORY}:")) {
+        let error = At::new(source, 1, 0, "").error("no row has the headings `name` and `price`");
+        return Err(error.help(SOURCES));
+    }
+    parse(&as_one_list(source))?.iter().try_for_each(|document| gather(document, visit))?;
+    Ok(Vec::new())
 }
 
 /// JSON answers that `>>` has put one after another, with every line where it was.
@@ -129,12 +135,12 @@ fn as_one_list(source: &Rc<Source>) -> Rc<Source> {
 }
 
 /// The whole answer, a list of its pages, or the records that `--query` took from it.
-fn gather(node: &Node, records: &mut Vec<Record>) -> Result<()> {
+fn gather(node: &Node, visit: Visit<'_>) -> Result<()> {
     if let Some(history) = node.get(HISTORY) {
-        return gather(history, records);
+        return gather(history, visit);
     }
     if let Content::List(items) = &node.content {
-        return items.iter().try_for_each(|item| gather(item, records));
+        return items.iter().try_for_each(|item| gather(item, visit));
     }
     if !node.is_map() {
         return Err(node.expected("a record with `InstanceType` and `SpotPrice`"));
@@ -144,15 +150,13 @@ fn gather(node: &Node, records: &mut Vec<Record>) -> Result<()> {
         let index = field.position(entries.iter().map(|entry| entry.key.as_str()))?;
         Some((field, entries[index].value.clone())).filter(|(_, value)| !value.is_null())
     };
-    records.push(Record {
+    visit(Record {
         at: node.at.clone(),
         fields: Field::ALL.into_iter().filter_map(value).collect(),
-    });
-    Ok(())
+    })
 }
 
-fn from_text(source: &Rc<Source>) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
+fn from_text(source: &Rc<Source>, visit: Visit<'_>) -> Result<()> {
     for (line, number) in source.text.lines().zip(1..) {
         let Some(rest) = line.strip_prefix(TEXT_MARK) else { continue };
         let (at, cells) = (At::new(source, number, 0, ""), Vec::from_iter(rest.trim().split('\t')));
@@ -165,24 +169,32 @@ fn from_text(source: &Rc<Source>) -> Result<Vec<Record>> {
             ));
         }
         let values = cells.iter().map(|cell| Node::text_at(&at, cell.trim()));
-        records.push(Record { fields: fields.into_iter().zip(values).collect(), at });
+        visit(Record { fields: fields.into_iter().zip(values).collect(), at })?;
     }
-    Ok(records)
+    Ok(())
 }
 
 fn from_table(
     source: &Rc<Source>,
-    header: &StringRecord,
-    mut rows: Vec<StringRecord>,
-) -> Result<Vec<Record>> {
+    Sheet { header, rows, .. }: Sheet<impl Iterator<Item = StringRecord>>,
+    price: Field,
+    visit: Visit<'_>,
+) -> Result<()> {
     let columns = Field::ALL.map(|field| Some((field, field.position(header.iter())?)));
+    let price_column = price.position(header.iter()).unwrap_or_default();
     // `--output table` draws rules.
-    let is_rule = |row: &StringRecord| row.as_slice().chars().all(|it| "+-".contains(it));
-    rows.retain(|row| !is_rule(row) && !row[0].starts_with('#'));
-    let price_column = Field::Price.position(header.iter()).unwrap_or_default();
-    let commas = Commas::of(rows.iter().filter_map(|row| row.get(price_column)));
-    let record = |row: &StringRecord| {
-        let at = cells::place(source, row, "");
+    let is_data = |row: &StringRecord| {
+        !row.as_slice().chars().all(|it| "+-".contains(it)) && !row[0].starts_with('#')
+    };
+    // Only a doubtful mark is worth a second pass over the file.
+    let commas = LazyCell::new(|| {
+        let again = cells::split(&source.text, |row| *row == header);
+        let rows = again.into_iter().flat_map(|sheet| sheet.rows).filter(is_data);
+        let of_row = |row: StringRecord| Commas::of(row.get(price_column).into_iter());
+        rows.map(of_row).max().unwrap_or(Commas::Absent)
+    });
+    for row in rows.filter(is_data) {
+        let at = cells::place(source, &row, "");
         let is_unheaded = |(index, cell): &(usize, &str)| {
             !cell.is_empty() && header.get(*index).is_none_or(str::is_empty)
         };
@@ -193,31 +205,21 @@ fn from_table(
         let mut fields = Vec::new();
         for (field, index) in columns.into_iter().flatten() {
             let Some(cell) = row.get(index).filter(|cell| !cell.is_empty()) else { continue };
-            let at = cells::place(source, row, &header[index]);
-            fields.push((
-                field,
-                match field {
-                    Field::Price => {
-                        let amount =
-                            cell.trim_matches(|it: char| "$€".contains(it) || it.is_whitespace());
-                        cells::number(amount, commas.settle(amount), &at)?
-                    }
-                    Field::Zone
-                    | Field::ZoneId
-                    | Field::Flavor
-                    | Field::Product
-                    | Field::Time
-                    | Field::CapacityType
-                    | Field::Region
-                    | Field::Currency => Node::text_at(&at, cell),
-                },
-            ));
+            let at = cells::place(source, &row, &header[index]);
+            let amount = cell.trim_matches(|it: char| "$€".contains(it) || it.is_whitespace());
+            let is_clear = || cells::thousands(amount).is_none() || commas.settle(amount);
+            let value = if field == price {
+                cells::number(amount, is_clear(), &at)?
+            } else {
+                Node::text_at(&at, cell)
+            };
+            fields.push((field, value));
         }
         let code = named_currency(&header[price_column], row.get(price_column).unwrap_or_default());
         fields.extend(code.map(|code| (Field::Currency, Node::text_at(&at, code))));
-        Ok(Record { at, fields })
-    };
-    rows.iter().map(record).collect()
+        visit(Record { at, fields })?;
+    }
+    Ok(())
 }
 
 /// As in `Spot price (EUR)` or `€0.01`. A dollar sign may be any dollar.

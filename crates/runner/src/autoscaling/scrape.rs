@@ -1,0 +1,171 @@
+//! Writes what each pod uses, and the value of each external metric, as a metrics server would measure them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::convert::Infallible;
+use std::time::Duration;
+
+use churnlab_journal::{PodPhase, PodState};
+use churnlab_k8s::autoscaler::{USED_RESOURCES, shares};
+use churnlab_k8s::labels::Labels;
+use churnlab_k8s::{amount, lasting_containers, pod_limit, resources_from_api};
+use churnlab_plan::ObjectRef;
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::api::core::v1::{Container, Pod};
+use kube::ResourceExt;
+use serde_json::{Value, json};
+
+use super::metrics_api::{EXTERNAL, PODS, external_value, millis};
+use crate::Error;
+use crate::api::{Found, LAB, every, own};
+use crate::lab::Lab;
+
+/// The metrics server's usual resolution.
+const WINDOW: Duration = Duration::from_secs(15);
+/// An autoscaler trusts a new pod's sample only if it was taken a whole window after the pod became Ready.
+const SAMPLES_TO_TRUST: u8 = 2;
+const WRITES_AT_ONCE: usize = 8;
+
+/// A running pod of a workload. Its arrays follow [`USED_RESOURCES`].
+#[derive(Clone)]
+pub(crate) struct Consumer {
+    workload: ObjectRef,
+    name: String,
+    labels: Labels,
+    /// Each has its name and its requests.
+    containers: Vec<(String, [f64; 2])>,
+    limits: [f64; 2],
+    is_ready: bool,
+}
+
+impl Consumer {
+    pub(crate) fn of(pod: &Pod, state: &PodState) -> Option<Self> {
+        let is_running = state.phase == PodPhase::Running && !state.deleting;
+        let (owner, spec) = state.owner.clone().zip(pod.spec.as_ref()).filter(|_| is_running)?;
+        let container = |container: &Container| {
+            let requests = container.resources.as_ref().and_then(|it| it.requests.as_ref());
+            let requests = resources_from_api(requests);
+            (container.name.clone(), USED_RESOURCES.map(|name| amount(&requests, name).as_f64()))
+        };
+        Some(Self {
+            workload: ObjectRef { kind: owner.kind, namespace: pod.namespace(), name: owner.name },
+            name: state.name.clone(),
+            labels: pod.labels().clone(),
+            containers: lasting_containers(spec).map(container).collect(),
+            limits: USED_RESOURCES.map(|name| pod_limit(spec, name)),
+            is_ready: !state.unready,
+        })
+    }
+
+    /// Its containers share its use as they share its requests. A resource without a load is left out.
+    fn sample(&self, uses: [Option<f64>; 2]) -> Value {
+        let container = |(name, requests): &(String, [f64; 2])| {
+            let usage = (0..2).filter_map(|index| {
+                let share = match self.containers.iter().map(|(_, all)| all[index]).sum::<f64>() {
+                    0.0 => 1.0 / self.containers.len() as f64,
+                    whole => requests[index] / whole,
+                };
+                Some((USED_RESOURCES[index], millis(uses[index]? * share)))
+            });
+            json!({"name": name, "usage": usage.collect::<Value>()})
+        };
+        let metadata =
+            json!({"name": self.name, "namespace": self.workload.namespace, "labels": self.labels});
+        let mut object = PODS.object(metadata);
+        object["window"] = format!("{}s", WINDOW.as_secs()).into();
+        object["containers"] = self.containers.iter().map(container).collect();
+        object
+    }
+}
+
+/// An object without its time, and how many samples there have been since its pod became Ready.
+type Sample = (Value, u8);
+
+fn key_of(object: &Value) -> ObjectRef {
+    own(json!({"kind": object["kind"], "metadata": object["metadata"]})).reference()
+}
+
+impl Lab<'_> {
+    /// Writes only what has changed, so a steady load costs no request.
+    pub(super) async fn scrape_for_ever(&self) -> Result<Infallible, Error> {
+        let mut metrics = BTreeMap::<_, BTreeSet<_>>::new();
+        for (workload, autoscaler) in self.plan.autoscalers() {
+            metrics.entry(workload).or_default().extend(autoscaler.metrics().map(str::to_owned));
+        }
+        // A saved cluster has brought some along.
+        let mut written = BTreeMap::<ObjectRef, (Sample, Found)>::new();
+        for api in [PODS, EXTERNAL] {
+            let found = self.api.select(&every(api.kind), LAB).await?;
+            written
+                .extend(found.into_iter().map(|it| (key_of(&it.object), (Sample::default(), it))));
+        }
+        let mut ages = HashMap::new();
+        loop {
+            let next = self.clock.now() + WINDOW;
+            let samples = self.measure(&metrics, &mut ages);
+            for (_, (_, found)) in
+                written.extract_if(.., |key, _| !samples.contains_key(key)).collect::<Vec<_>>()
+            {
+                self.api.delete(&found, LAB).await?;
+            }
+            let is_new = |(key, sample): &(ObjectRef, Sample)| {
+                written.get(key).is_none_or(|(old, _)| old != sample)
+            };
+            let writes = samples.into_iter().filter(is_new).map(async |(key, sample)| {
+                let mut object = sample.0.clone();
+                object["timestamp"] = format!("{:.0}", self.clock.timestamp()).into();
+                Ok::<_, Error>((key, (sample, self.api.apply(&own(object)).await?)))
+            });
+            let done: Vec<_> =
+                stream::iter(writes).buffer_unordered(WRITES_AT_ONCE).try_collect().await?;
+            written.extend(done);
+            self.clock.pause_polling_until(next).await;
+        }
+    }
+
+    /// `ages` counts the samples of each Ready pod, by its uid.
+    fn measure(
+        &self,
+        metrics: &BTreeMap<ObjectRef, BTreeSet<String>>,
+        ages: &mut HashMap<String, u8>,
+    ) -> BTreeMap<ObjectRef, Sample> {
+        let (seen, earlier) = (self.recorder.seen(), std::mem::take(ages));
+        let mut by_workload = BTreeMap::<_, Vec<_>>::new();
+        for (uid, pod) in
+            seen.consumers.iter().filter(|(_, pod)| metrics.contains_key(&pod.workload))
+        {
+            by_workload.entry(&pod.workload).or_default().push((uid, pod));
+        }
+        let mut samples = Vec::new();
+        for (workload, names) in metrics {
+            let load = |metric: &str| {
+                self.log.with_history(|history| {
+                    Some(history.load(&workload.to_string(), metric).last()?.1)
+                })
+            };
+            for metric in names.iter().filter(|name| !USED_RESOURCES.contains(&name.as_str())) {
+                samples.extend(
+                    load(metric).map(|amount| (external_value(workload, metric, amount), 0)),
+                );
+            }
+            let pods = by_workload.remove(workload).unwrap_or_default();
+            let uses = [0, 1].map(|index| {
+                let demand = load(USED_RESOURCES[index])
+                    .filter(|_| names.contains(USED_RESOURCES[index]))?;
+                let limits =
+                    pods.iter().map(|(_, pod)| if pod.is_ready { pod.limits[index] } else { 0.0 });
+                Some(shares(demand, &limits.collect::<Vec<_>>()))
+            });
+            for (place, (uid, pod)) in pods.iter().enumerate().filter(|_| uses != [None, None]) {
+                let age = if pod.is_ready {
+                    earlier.get(*uid).map_or(1, |age| SAMPLES_TO_TRUST.min(age + 1))
+                } else {
+                    0
+                };
+                ages.insert((*uid).clone(), age);
+                samples
+                    .push((pod.sample(uses.each_ref().map(|all| Some(all.as_ref()?[place]))), age));
+            }
+        }
+        samples.into_iter().map(|sample| (key_of(&sample.0), sample)).collect()
+    }
+}
