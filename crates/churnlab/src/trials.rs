@@ -3,16 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use churnlab_explore::levers::Build;
 use churnlab_explore::shrink::{Shrunk, Trial, shrink};
 use churnlab_plan::whatif::TODAY;
 use churnlab_plan::{Plan, Scenario};
+use churnlab_results::impact::Answer;
 use churnlab_results::{Gate, Summary, VariantSummary, Verdict};
 use churnlab_text::listed;
 use churnlab_toolchain::Karpenter;
 use itertools::Itertools;
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, MoreRuns, Request, RunSettings, Session, run_id};
+use crate::session::{LabOptions, MoreRuns, Request, RunSettings, Session, codebase, run_id};
 use crate::status::Status;
 
 pub(crate) struct Trials {
@@ -69,27 +71,33 @@ impl Trials {
         }
         let mut trials = Self::open(lab, lab.out.clone(), settings)?;
         if trials.settings.gate.as_ref().is_some_and(|gate| gate.repeats_in_doubt) {
-            let (summary, status) = trials.run_until_decided(scenarios)?;
+            let resume = trials.settings.resume;
+            let (summary, status) =
+                trials.run_until_decided(scenarios, resume, &|answer| answer.in_doubt)?;
             summary.map(|summary| output::print_summary(&summary, format)).transpose()?;
             return Ok(status);
         }
         trials.run(scenarios, |summary| output::print_summary(&summary, format))
     }
 
-    /// Runs a `whatif`, and then today and each change whose verdict is in doubt again. An interruption leaves no summary.
+    /// Runs a `whatif`, and then today and each change whose answer is still open again. An interruption leaves no summary.
     fn run_until_decided(
         &mut self,
         scenarios: Vec<Scenario>,
+        resume: bool,
+        is_open: &dyn Fn(&Answer) -> bool,
     ) -> anyhow::Result<(Option<Summary>, Status)> {
-        let mut request = Request::new(scenarios, &self.settings)?;
+        let mut request = Request { resume, ..Request::new(scenarios, &self.settings)? };
+        self.runs += request.runs();
         loop {
             let mut answer = None;
             let status = self.session.run(&request, |summary| {
                 answer = Some(summary);
                 Ok(())
             })?;
-            request.more = answer.as_ref().and_then(more_runs);
+            request.more = answer.as_ref().and_then(|summary| more_runs(summary, is_open));
             if request.more.is_none() {
+                self.status = self.status.max(status);
                 return Ok((answer, status));
             }
         }
@@ -101,8 +109,11 @@ impl Trials {
         scenarios: Vec<Scenario>,
         deliver: impl FnMut(Summary) -> anyhow::Result<()>,
     ) -> anyhow::Result<Status> {
-        let resume = self.settings.resume;
-        self.run_batch(scenarios, resume, deliver)
+        let request = Request::new(scenarios, &self.settings)?;
+        self.runs += request.runs();
+        let status = self.session.run(&request, deliver)?;
+        self.status = self.status.max(status);
+        Ok(status)
     }
 
     /// Runs the plans as the variants of one scenario, `round-N`. Returns None if that was interrupted.
@@ -117,7 +128,17 @@ impl Trials {
     pub(crate) fn round_named(
         &mut self,
         name: &str,
+        plans: Vec<Plan>,
+    ) -> anyhow::Result<Option<Summary>> {
+        self.round_until_decided(name, plans, &|_| false)
+    }
+
+    /// As [`Trials::round_named`], with more runs of each change of a `whatif` while its answer is open.
+    pub(crate) fn round_until_decided(
+        &mut self,
+        name: &str,
         mut plans: Vec<Plan>,
+        is_open: &dyn Fn(&Answer) -> bool,
     ) -> anyhow::Result<Option<Summary>> {
         for plan in &mut plans {
             name.clone_into(&mut plan.identity.name);
@@ -126,25 +147,8 @@ impl Trials {
         let identity = plans.first().map(|plan| plan.identity.clone()).unwrap_or_default();
         let scenario = Scenario { identity, plans, files: Vec::new() };
         let resume = self.settings.resume && self.folder.join(name).is_dir();
-        let mut answer = None;
-        let status = self.run_batch(vec![scenario], resume, |summary| {
-            answer = Some(summary);
-            Ok(())
-        })?;
+        let (answer, status) = self.run_until_decided(vec![scenario], resume, is_open)?;
         Ok(answer.filter(|_| status != Status::Interrupted))
-    }
-
-    fn run_batch(
-        &mut self,
-        scenarios: Vec<Scenario>,
-        resume: bool,
-        deliver: impl FnMut(Summary) -> anyhow::Result<()>,
-    ) -> anyhow::Result<Status> {
-        let request = Request { resume, ..Request::new(scenarios, &self.settings)? };
-        self.runs += request.runs();
-        let status = self.session.run(&request, deliver)?;
-        self.status = self.status.max(status);
-        Ok(status)
     }
 
     /// Cuts the plan down while `attempt` says that a cut still shows the bug, within this many more runs.
@@ -174,6 +178,19 @@ impl Trials {
         self.session.karpenter(plan, self.settings.karpenter.last().map(String::as_str))
     }
 
+    /// Says what that Karpenter can be told.
+    pub(crate) fn build(&self, plan: &Plan) -> anyhow::Result<Build> {
+        let karpenter = self.karpenter(plan)?;
+        let newest = format!("v{}", codebase(plan).latest());
+        let is_free = self.settings.karpenter.is_empty();
+        Ok(Build {
+            newest: Some(newest).filter(|newest| is_free && *newest != karpenter.program.version),
+            gates: karpenter.gates().clone(),
+            flags: karpenter.flags().clone(),
+            release: karpenter.program.version,
+        })
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         &self.folder
     }
@@ -194,11 +211,10 @@ impl Trials {
 }
 
 /// Gives one more run to each change whose verdict is in doubt, and to today as many as any has.
-fn more_runs(summary: &Summary) -> Option<MoreRuns> {
+fn more_runs(summary: &Summary, is_open: &dyn Fn(&Answer) -> bool) -> Option<MoreRuns> {
     let last_run = |variant: &VariantSummary| variant.runs.last().map_or(0, |run| run.run);
     let is_in_doubt = |variant: &&VariantSummary| {
-        summary.answer(variant).is_some_and(|answer| answer.in_doubt)
-            && last_run(variant) < Gate::MOST_RUNS
+        summary.answer(variant).is_some_and(is_open) && last_run(variant) < Gate::MOST_RUNS
     };
     let in_doubt: Vec<_> = summary.variants.iter().filter(is_in_doubt).collect();
     let most = in_doubt.iter().map(|variant| last_run(variant) + 1).max();

@@ -13,7 +13,7 @@ use churnlab_scenario::load_from;
 use regex::Regex;
 use serde_json::Value;
 
-const PURE: [&str; 16] = [
+const PURE: [&str; 17] = [
     "churnlab-text",
     "churnlab-k8s",
     "churnlab-documents",
@@ -29,6 +29,7 @@ const PURE: [&str; 16] = [
     "churnlab-explain",
     "churnlab-explore",
     "churnlab-cure",
+    "churnlab-tune",
     "churnlab-import",
 ];
 const ABOVE: [&str; 9] = [

@@ -1,57 +1,33 @@
 //! The answer for a terminal.
 
 use churnlab_journal::history::{marked, price};
-use churnlab_text::{counted, listed, printable};
+use churnlab_text::{Page, counted, listed};
 use itertools::Itertools;
-use textwrap::{Options, WordSplitter};
 
 use crate::answer::{Answer, Cost, Entry, Tally};
 
 /// Of the changes that were not confirmed. JSON has them all.
 const SHOWN: usize = 3;
 
-struct Page {
-    text: String,
-    width: usize,
-}
-
-impl Page {
-    fn paragraph(&mut self, lead: &str, text: &str) {
-        let indent = " ".repeat(lead.len());
-        let options = Options::new(self.width).initial_indent(lead).subsequent_indent(&indent);
-        let options = options.break_words(false).word_splitter(WordSplitter::NoHyphenation);
-        self.line(&textwrap::fill(
-            text,
-            options.word_separator(textwrap::WordSeparator::AsciiSpace),
-        ));
+fn list(
+    page: &mut Page,
+    title: &str,
+    entries: &[Entry],
+    mut item: impl FnMut(&mut Page, String, &Entry),
+) {
+    if !entries.is_empty() {
+        page.line(&format!("\n{title}"));
     }
-
-    /// A command stays on one line, so that it can be pasted.
-    fn line(&mut self, line: &str) {
-        self.text += &printable(line);
-        self.text.push('\n');
-    }
-
-    fn list(
-        &mut self,
-        title: &str,
-        entries: &[Entry],
-        mut item: impl FnMut(&mut Self, String, &Entry),
-    ) {
-        if !entries.is_empty() {
-            self.line(&format!("\n{title}"));
-        }
-        for (number, entry) in (1..).zip(entries) {
-            item(self, format!("  {number}. "), entry);
-        }
+    for (number, entry) in (1..).zip(entries) {
+        item(page, format!("  {number}. "), entry);
     }
 }
 
 impl Answer {
     pub fn text(&self, width: usize) -> String {
-        let mut page = Page { text: String::new(), width };
+        let mut page = Page::new(width);
         page.paragraph("", &self.headline());
-        page.list("Causes, the likeliest first", &self.causes, |page, lead, entry| {
+        list(&mut page, "Causes, the likeliest first", &self.causes, |page, lead, entry| {
             let objection = entry
                 .objection
                 .iter()
@@ -66,7 +42,7 @@ impl Answer {
                 ),
             );
         });
-        page.list("Cures, the least drastic first", &self.cures, |page, lead, entry| {
+        list(&mut page, "Cures, the least drastic first", &self.cures, |page, lead, entry| {
             let sentences =
                 [entry.description.clone()].into_iter().chain(entry.cost.as_ref().map(cost));
             page.paragraph(&lead, &sentences.chain(entry.consequences.iter().cloned()).join(" "));
@@ -80,7 +56,7 @@ impl Answer {
         });
         let first_few = |entries: &[Entry]| entries[..entries.len().min(SHOWN)].to_vec();
         if self.cures.is_empty() {
-            page.list("Not confirmed", &first_few(&self.unconfirmed), |page, lead, entry| {
+            list(&mut page, "Not confirmed", &first_few(&self.unconfirmed), |page, lead, entry| {
                 let Tally { present, runs } = entry.reproduced;
                 page.paragraph(
                     &lead,
@@ -93,7 +69,8 @@ impl Answer {
             });
         }
         if self.causes.is_empty() {
-            page.list(
+            list(
+                &mut page,
                 "These only hide the symptom",
                 &first_few(&self.hidden),
                 |page, lead, entry| {

@@ -11,16 +11,6 @@ use crate::workloads::{Workload, Workloads};
 
 const MEBIBYTE: f64 = 1024.0 * 1024.0;
 
-/// A ScaledObject has the rules, and the autoscaler that KEDA made of it has the status.
-pub(crate) fn merged(earlier: Object, later: Object) -> Object {
-    let (mut rules, status) = match (&earlier.facts.readings, &later.facts.readings) {
-        (None, Some(_)) => (earlier, later),
-        _ => (later, earlier),
-    };
-    rules.facts.readings = rules.facts.readings.or(status.facts.readings);
-    rules
-}
-
 /// Returns their manifests, and a scenario's `load`.
 pub(crate) fn keep<'a>(
     dump: &'a Dump,

@@ -21,7 +21,7 @@ use crate::object::{Facts, Id, Object, bad_figure, is_over};
 use crate::placeholders::{Placeholders, first_unfilled};
 use crate::signs::Signs;
 use crate::slim::{mark_template, slim};
-use crate::{Error, autoscalers, aws_classes, timestamps};
+use crate::{Error, aws_classes, timestamps};
 
 /// Picks the release that the lab runs for an image's tag, among those of this provider's code.
 pub type NearestRelease = fn(Provider, &Version) -> Version;
@@ -195,7 +195,7 @@ impl Dump {
         if id.kind == AUTOSCALER
             && let Some(earlier) = self.objects.remove(&id)
         {
-            object = autoscalers::merged(earlier, object);
+            object = merged_autoscaler(earlier, object);
         }
         let makes_broods = |owner: &Id| ["ReplicaSet", "DaemonSet"].contains(&owner.kind.as_str());
         let Some(owner) = object.owner().filter(|owner| id.kind == "Pod" && makes_broods(owner))
@@ -233,4 +233,14 @@ impl Dump {
     pub(crate) fn get(&self, kind: &str, name: &str) -> Option<&Object> {
         self.objects.get(&Id::new(kind, "", name))
     }
+}
+
+/// A ScaledObject has the rules, and the autoscaler that KEDA made of it has the status.
+fn merged_autoscaler(earlier: Object, later: Object) -> Object {
+    let (mut rules, status) = match (&earlier.facts.readings, &later.facts.readings) {
+        (None, Some(_)) => (earlier, later),
+        _ => (later, earlier),
+    };
+    rules.facts.readings = rules.facts.readings.or(status.facts.readings);
+    rules
 }

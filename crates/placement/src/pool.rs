@@ -151,7 +151,7 @@ impl<'a> Pool<'a> {
             let overlays = market.overlays.iter();
             overlays.filter(move |it| self.meets_all(&it.requirements, flavor, offering))
         };
-        let allowed = flavor.offerings.iter().filter(|it| self.meets_all(&self.rules, flavor, it));
+        let allowed = flavor.offerings.iter().filter(|it| self.allows(flavor, it));
         let priced = |it: &'a Offering| {
             (it, matching(it).find_map(|overlay| overlay.price(it.price)).unwrap_or(it.price))
         };
@@ -221,6 +221,11 @@ impl<'a> Pool<'a> {
             }
         }
         by_value
+    }
+
+    /// Whether its requirements allow this offering.
+    pub fn allows(&self, flavor: &Flavor, offering: &Offering) -> bool {
+        self.meets_all(&self.rules, flavor, offering)
     }
 
     /// Whether the pool's taints and the node's labels allow the pod, whatever its size.

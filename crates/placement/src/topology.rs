@@ -43,11 +43,15 @@ impl<'a> Host<'a> {
         self.pods.push(pod);
     }
 
+    /// Whether its taints and labels allow the pod, whatever its size.
+    pub fn suits(&self, pod: &Workload) -> bool {
+        self.taints.iter().all(|taint| pod.tolerates(taint)) && pod.selects_node(&self.labels)
+    }
+
     pub fn takes(&self, pod: &Workload, constraints: &[Constraint]) -> bool {
         self.is_open
             && copies(&pod.requests, &self.free) > 0
-            && self.taints.iter().all(|taint| pod.tolerates(taint))
-            && pod.selects_node(&self.labels)
+            && self.suits(pod)
             && pod.volumes.iter().chain(constraints).all(|it| it.holds(&self.labels))
             && self.pods.iter().all(|other| pod.shared_port(other).is_none())
     }
@@ -241,7 +245,7 @@ fn matches(term: &PodAffinityTerm, owner: &Workload, other: &Workload) -> bool {
 }
 
 /// Each with whether it is only preferred.
-fn attractions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
+pub(crate) fn attractions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
     pod.affinity.iter().flat_map(|it| &it.pod_affinity).flat_map(|it| {
         hard_and_soft(
             &it.required_during_scheduling_ignored_during_execution,
@@ -250,7 +254,7 @@ fn attractions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> 
     })
 }
 
-fn repulsions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
+pub(crate) fn repulsions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
     pod.affinity.iter().flat_map(|it| &it.pod_anti_affinity).flat_map(|it| {
         hard_and_soft(
             &it.required_during_scheduling_ignored_during_execution,

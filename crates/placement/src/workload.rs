@@ -14,6 +14,7 @@ use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint,
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::constraint::{Constraint, terms_of};
+use crate::topology::{attractions, repulsions};
 
 /// Alternatives multiply as pods are joined. Dropping some can only rule out a node that would have done.
 const MOST_TERMS: usize = 32;
@@ -28,6 +29,8 @@ pub struct Workload {
     pub requests: Resources,
     pub replicas: u64,
     pub most_per_node: u64,
+    /// The scheduler never puts two of its pods on one node.
+    pub is_alone: bool,
     /// Its replicas are spread over zones.
     pub spreads: bool,
     pub priority: i32,
@@ -71,6 +74,7 @@ impl Workload {
             requests,
             replicas,
             most_per_node: most_per_node.unwrap_or(u64::MAX),
+            is_alone,
             spreads,
             priority: pod.priority.unwrap_or(0),
             is_scheduled: ["", "default-scheduler"].contains(&or_empty(&pod.scheduler_name)),
@@ -91,6 +95,15 @@ impl Workload {
             Toleration { operator: Some("Exists".to_owned()), ..Toleration::default() };
         let pod = PodSpec { tolerations: Some(vec![toleration]), ..PodSpec::default() };
         Self::new(name.to_owned(), "", &Labels::new(), pod, 1)
+    }
+
+    /// Whether it asks for anything that Karpenter may give up.
+    pub fn has_preferences(&self) -> bool {
+        let mut spreads = self.pod.topology_spread_constraints.iter().flatten();
+        let mut terms = attractions(&self.pod).chain(repulsions(&self.pod));
+        !self.preferences.is_empty()
+            || spreads.any(|spread| spread.when_unsatisfiable == "ScheduleAnyway")
+            || terms.any(|(_, is_soft)| is_soft)
     }
 
     pub fn tolerates(&self, taint: &Taint) -> bool {

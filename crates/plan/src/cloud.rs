@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use churnlab_catalog::{Flavor, Learning};
 use churnlab_k8s::Resources;
+use churnlab_k8s::karpenter::Requirement;
 use churnlab_k8s::kinds::KINDS;
+use churnlab_k8s::labels::{CAPACITY_TYPE, FLAVOR, ZONE};
 use serde::{Deserialize, Serialize};
 
 use crate::{Billing, Fault, FaultTargets, Provider};
@@ -44,6 +46,31 @@ impl CloudPlan {
     /// Every flavor on offer to any pool.
     pub fn all_flavors(&self) -> impl Iterator<Item = &Flavor> {
         self.flavors.iter().chain(self.pool_flavors.values().flatten())
+    }
+
+    pub fn flavors_of(&self, pool: &str) -> &[Flavor] {
+        self.pool_flavors.get(pool).unwrap_or(&self.flavors)
+    }
+
+    /// Those that a pool with these requirements could choose. A label that the cloud does not decide is the pool's to set.
+    pub fn flavors_meeting(&self, pool: &str, requirements: &[Requirement]) -> Vec<&Flavor> {
+        let is_decided = |key: &str| {
+            let has_it = |flavor: &Flavor| {
+                flavor.labels.contains_key(key)
+                    || flavor.offerings.iter().any(|offering| offering.labels.contains_key(key))
+            };
+            [FLAVOR, ZONE, CAPACITY_TYPE].contains(&key)
+                || self.well_known_labels.contains(key)
+                || self.all_flavors().any(has_it)
+        };
+        let binding =
+            Vec::from_iter(requirements.iter().filter(|it| is_decided(it.standard_key())));
+        let suits = |flavor: &&Flavor| {
+            flavor.offerings.iter().any(|offering| {
+                binding.iter().all(|it| it.holds(flavor.node_label(offering, it.standard_key())))
+            })
+        };
+        self.flavors_of(pool).iter().filter(suits).collect()
     }
 
     pub fn fault_targets(&self) -> FaultTargets<'_> {

@@ -16,7 +16,7 @@ impl Plan {
 
     /// A guess at how long the steps take, if each wait for rest lasts twice its quiet.
     pub fn usual_duration(&self) -> Duration {
-        end_of(&self.steps, Duration::ZERO, &|action| {
+        end_of(&self.steps, Duration::ZERO, &mut |_, Step { action, .. }| {
             let longest = action.facts().longest;
             if let Action::Settle { quiet, .. } | Action::SettleNodes { quiet, .. } = action {
                 longest.min(quiet.saturating_mul(2))
@@ -24,6 +24,16 @@ impl Plan {
                 longest
             }
         })
+    }
+
+    /// Every step but the repeats, with the time at which it begins if every timeout runs out.
+    pub fn timed_steps(&self) -> Vec<(Duration, &Step)> {
+        let mut all = Vec::new();
+        end_of(&self.steps, Duration::ZERO, &mut |at, step| {
+            all.push((at, step));
+            step.action.facts().longest
+        });
+        all
     }
 
     /// Roughly the most workload pods at once: each workload at its largest, DaemonSets aside.
@@ -137,13 +147,17 @@ fn collect<'a>(steps: &'a [Step], all: &mut Vec<&'a Step>) {
 
 /// With every timeout running out.
 pub fn length_of(steps: &[Step]) -> Duration {
-    end_of(steps, Duration::ZERO, &|action| action.facts().longest)
+    end_of(steps, Duration::ZERO, &mut |_, step| step.action.facts().longest)
 }
 
-fn end_of(steps: &[Step], start: Duration, length: &dyn Fn(&Action) -> Duration) -> Duration {
+fn end_of<'a>(
+    steps: &'a [Step],
+    start: Duration,
+    length: &mut dyn FnMut(Duration, &'a Step) -> Duration,
+) -> Duration {
     steps.iter().fold(start, |now, step| {
         let Action::Repeat(rounds) = &step.action else {
-            return now.saturating_add(length(&step.action));
+            return now.saturating_add(length(now, step));
         };
         rounds.iter().fold(now, |end, round| {
             end_of(&round.steps, end.max(now.saturating_add(round.offset)), length)

@@ -98,6 +98,18 @@ impl ObjectRef {
         Some((set, ordinal.parse().ok()?))
     }
 
+    /// Whether this names pods of the workload, as an entry of a layout does.
+    pub fn is_of(&self, workload: &Self) -> bool {
+        let set = |(name, _): (&str, u64)| Self {
+            kind: "StatefulSet".to_owned(),
+            name: name.to_owned(),
+            ..self.clone()
+        };
+        self.covers(workload)
+            || workload.kind == "StatefulSet"
+                && self.as_replica().is_some_and(|it| set(it).covers(workload))
+    }
+
     /// Whether the object is this one, or fits this pattern.
     pub fn covers(&self, object: &Self) -> bool {
         self.matches(&object.kind, object.namespace.as_deref().unwrap_or_default(), &object.name)

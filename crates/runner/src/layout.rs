@@ -20,6 +20,8 @@ use crate::recorder::Seen;
 
 const ORIGIN: &str = "layout";
 const MOST_REQUESTS_AT_ONCE: usize = 16;
+/// Karpenter deletes a claim that it has not launched within five minutes, which a thousand can take.
+const MOST_CLAIMS_AT_ONCE: usize = 250;
 /// Up to here, one request at a time is quick enough, and launches the nodes in the order of the layout.
 const NODES_PER_REQUEST: usize = 12;
 
@@ -73,14 +75,19 @@ impl Lab<'_> {
             object["metadata"]["annotations"][LAYOUT_ANNOTATION] = json!("true");
             self.api.apply(&Manifest { object, origin: ORIGIN.into() }).await
         };
-        let claims = self.together(self.plan.layout.iter().map(&claim)).await?;
-        if is_stopped {
-            self.resume_karpenter().await?;
-        }
-        self.recorder.catch_up().await?;
-        let mut nodes = Vec::new();
-        for (claim, wanted) in claims.iter().zip(&self.plan.layout) {
-            nodes.push(self.initialized_node(claim, wanted).await?);
+        // A Karpenter that finds a static pool short of claims makes its own.
+        let at_once = if is_stopped { self.plan.layout.len() } else { MOST_CLAIMS_AT_ONCE };
+        let (mut claims, mut nodes) = (Vec::new(), Vec::new());
+        for wave in self.plan.layout.chunks(at_once) {
+            let made = self.together(wave.iter().map(&claim)).await?;
+            if is_stopped {
+                self.resume_karpenter().await?;
+            }
+            self.recorder.catch_up().await?;
+            for (claim, wanted) in made.iter().zip(wave) {
+                nodes.push(self.initialized_node(claim, wanted).await?);
+            }
+            claims.extend(made);
         }
 
         self.cluster.kill_karpenter();

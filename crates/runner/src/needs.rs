@@ -55,8 +55,7 @@ pub(crate) fn provider_heap_mib(plan: &Plan) -> u32 {
 
 fn instance_types(plan: &Plan) -> u32 {
     let pools = plan.manifests().filter(|it| it.kind() == "NodePool").map(Manifest::name);
-    let offered =
-        |pool| plan.cloud.pool_flavors.get(pool).unwrap_or(&plan.cloud.flavors).len() as u32;
+    let offered = |pool| plan.cloud.flavors_of(pool).len() as u32;
     BTreeSet::from_iter(pools).into_iter().map(offered).sum()
 }
 

@@ -1,5 +1,9 @@
 //! The wording that churnlab's messages share, and the cleaning of users' text.
 
+mod page;
+
+pub use page::Page;
+
 /// This word stands where a secret was.
 pub const REDACTED: &str = "redacted";
 
@@ -120,5 +124,6 @@ pub mod experiment {
     pub const HUNT: &str = "hunt";
     pub const SHRINK: &str = "shrink";
     pub const SWEEP: &str = "sweep";
-    pub const ALL: [&str; 5] = [BISECT, CURE, HUNT, SHRINK, SWEEP];
+    pub const TUNE: &str = "tune";
+    pub const ALL: [&str; 6] = [BISECT, CURE, HUNT, SHRINK, SWEEP, TUNE];
 }

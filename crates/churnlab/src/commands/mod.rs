@@ -14,4 +14,5 @@ pub(crate) mod run;
 pub(crate) mod shrink;
 pub(crate) mod sweep;
 pub(crate) mod tools;
+pub(crate) mod tune;
 pub(crate) mod whatif;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_k8s::Resources;
 use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
 use churnlab_k8s::kinds::{Size, pod_path, workload};
 use churnlab_k8s::labels::{ARCH, CAPACITY_TYPE, FLAVOR, POOL};
@@ -216,21 +217,32 @@ fn pool_apart(Amended { objects, .. }: &Amended, name: &ObjectRef, clues: &Clues
 fn headroom(model: &Model<'_>, clues: &Clues) -> Option<Lever> {
     let requests: BTreeMap<_, _> = model.requests();
     let waited = clues.waited.iter().filter_map(|name| requests.get(name.as_str()));
-    let mut size = (*waited.max_by_key(|requests| requests.get("cpu"))?).clone();
+    let size = waited.max_by_key(|requests| requests.get("cpu"))?;
+    let description = "Keep room free with two placeholder pods, which any other pod may preempt.";
+    Some(placeholders(2, size, &Value::Null, description.to_owned()))
+}
+
+/// Idle pods of this size, which go to the nodes that the pod spec `like` may run on.
+pub fn placeholders(count: u64, size: &Resources, like: &Value, description: String) -> Lever {
+    let mut size = size.clone();
     size.retain(|resource, _| resource == "cpu" || resource == "memory");
     let labels = json!({"app": "headroom"});
-    let pod = json!({
+    let mut pod = json!({
         "priorityClassName": "headroom",
         "terminationGracePeriodSeconds": 0,
         "containers": [{"name": "idle", "image": IDLE_IMAGE, "resources": {"requests": size}}],
     });
+    for path in ["nodeSelector", "tolerations", "affinity/nodeAffinity"].map(Path::of) {
+        if !path.get(like).is_null() {
+            path.set(&mut pod, path.get(like));
+        }
+    }
     let placeholders = json!({
         "apiVersion": "apps/v1",
         "kind": "Deployment",
         "metadata": {"name": "headroom", "namespace": "default"},
-        "spec": {"replicas": 2, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
+        "spec": {"replicas": count, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}},
     });
     let class = json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "headroom"}, "value": -10});
-    let description = "Keep room free with two placeholder pods, which any other pod may preempt.";
-    Some(Lever::adding("headroom", vec![placeholders, class], description.to_owned()))
+    Lever::adding("headroom", vec![placeholders, class], description)
 }

@@ -58,7 +58,7 @@ pub(super) enum Edit {
 
 impl Lever {
     /// `whole` is the object as it is now.
-    pub(super) fn setting(
+    pub fn setting(
         object: &ObjectRef,
         whole: &Value,
         path: &Path,
@@ -82,7 +82,7 @@ impl Lever {
     }
 
     /// Says what the field is now, which may be a default, and words the change.
-    pub(super) fn was(self, from: Value) -> Self {
+    pub fn was(self, from: Value) -> Self {
         let Self { object, field, to, .. } = &self;
         let shown = churnlab_k8s::spelled;
         let description = match (&from, to) {
@@ -93,12 +93,12 @@ impl Lever {
         Self { from, description, ..self }
     }
 
-    pub(super) fn called(self, name: &str, description: String) -> Self {
+    pub fn called(self, name: &str, description: String) -> Self {
         Self { name: name.to_owned(), description, ..self }
     }
 
     /// The first of the objects stands for all.
-    pub(super) fn adding(name: &str, objects: Vec<Value>, description: String) -> Self {
+    pub fn adding(name: &str, objects: Vec<Value>, description: String) -> Self {
         let first = objects.first().cloned().unwrap_or_default();
         let object = churnlab_plan::Manifest { object: first.clone(), origin: String::new() };
         Self {

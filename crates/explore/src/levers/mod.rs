@@ -16,12 +16,12 @@ use churnlab_scenario::Amended;
 use serde_json::json;
 
 use crate::predict::{Error, Model, Outcome};
-pub use additions::{ghosts, other_flavors};
+pub use additions::{ghosts, other_flavors, placeholders};
 pub use amend::{amendment, commands, is_immutable};
 pub use clues::{Clues, Suspicion};
 pub use lever::{Lever, Reach};
-use path::Path;
-pub use provider::{Build, true_figures};
+pub use path::Path;
+pub use provider::{Build, of_karpenter, true_figures};
 
 /// No other object names one of these, and none of them is work.
 const REMOVABLE: [&str; 5] =

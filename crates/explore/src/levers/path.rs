@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Path(Vec<Segment>);
+pub struct Path(Vec<Segment>);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Segment {
@@ -13,13 +13,13 @@ enum Segment {
 
 impl Path {
     /// The keys stand between slashes, and hold none themselves.
-    pub(super) fn of(keys: &str) -> Self {
+    pub fn of(keys: &str) -> Self {
         keys.split('/')
             .filter(|key| !key.is_empty())
             .fold(Self::default(), |path, key| path.key(key))
     }
 
-    pub(super) fn key(&self, key: &str) -> Self {
+    pub fn key(&self, key: &str) -> Self {
         Self([&self.0[..], &[Segment::Key(key.to_owned())]].concat())
     }
 

@@ -29,7 +29,7 @@ pub struct Build {
     pub flags: BTreeSet<String>,
 }
 
-pub(super) fn of_karpenter(plan: &Plan, build: &Build) -> Vec<Lever> {
+pub fn of_karpenter(plan: &Plan, build: &Build) -> Vec<Lever> {
     let own = &plan.karpenter;
     let set = |path: Path, from: Value, to: Value, reach| {
         Lever::setting(&Amendment::karpenter(), &Value::Null, &path, to, reach).was(from)

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use churnlab_catalog::{Flavor, Offering};
 use churnlab_k8s::Resources;
 use churnlab_k8s::kinds::pod_path;
+use churnlab_k8s::labels::{Labels, POOL};
 use churnlab_placement::{Host, Obstacle, Pool, Workload};
-use churnlab_plan::{FixedNode, Manifest, ObjectRef, Plan};
+use churnlab_plan::{FixedNode, Manifest, ObjectRef, Plan, StartingNode};
 use churnlab_text::listed;
 use k8s_openapi::api::core::v1::Taint;
 use serde_json::Value;
@@ -18,13 +20,13 @@ use super::{Error, Model};
 pub fn unhostable(plan: &Plan) -> Result<BTreeMap<String, String>, Error> {
     let end = plan.at_end();
     let model = Model::of(&end)?;
-    let hosts = Vec::from_iter(plan.nodes.iter().map(|node| host(node, &model.daemons)));
+    let hosts = Vec::from_iter(plan.nodes.iter().map(|node| model.fixed_host(node)));
     let homeless = model.workloads.iter().filter(|workload| {
         workload.is_scheduled && !hosts.iter().any(|host| host.takes(workload, &[]))
     });
     let reasons = |workload: &Workload| {
-        let pools = model.pools.iter().chain(&model.static_pools);
-        let obstacles = pools
+        let obstacles = model
+            .pools()
             .map(|pool| Some(format!("In NodePool/{}, {}.", pool.name, obstacle(pool, workload)?)));
         let mut reasons = obstacles.collect::<Option<Vec<_>>>()?;
         reasons.extend(reasons.is_empty().then(|| "There is no NodePool.".to_owned()));
@@ -101,21 +103,47 @@ fn obstacle(pool: &Pool<'_>, workload: &Workload) -> Option<Obstacle> {
     )
 }
 
-/// With its DaemonSets' pods, and no others.
-fn host<'a>(node: &'a FixedNode, daemons: &'a [Workload]) -> Host<'a> {
-    let taints = node.taints.iter().cloned();
-    let mut host = Host {
-        name: &node.name,
-        labels: Cow::Owned(node.node_labels()),
-        taints: taints.map(Taint::from).collect(),
-        free: node.flavor.actual.allocatable.clone(),
-        pods: Vec::new(),
-        is_open: true,
-    };
-    for daemon in daemons.iter().filter(|daemon| daemon.is_scheduled) {
-        if host.takes(daemon, &[]) {
-            host.add(daemon);
-        }
+impl Model<'_> {
+    /// With its DaemonSets' pods, and no others.
+    pub fn fixed_host<'s>(&'s self, node: &'s FixedNode) -> Host<'s> {
+        let taints = node.taints.iter().cloned().map(Taint::from).collect();
+        self.host(&node.name, &node.flavor, node.node_labels(), taints)
     }
-    host
+
+    /// As [`Model::fixed_host`]. Gives None if the plan lacks the node's pool or flavor.
+    pub fn starting_host(&self, node: &StartingNode) -> Option<(Host<'_>, &Flavor, &Offering)> {
+        let pool = self.pools().find(|pool| pool.name == node.pool)?;
+        let flavor = pool.flavors().iter().find(|flavor| flavor.name == node.flavor)?;
+        let is_its = |offering: &&Offering| {
+            node.zone.as_ref().is_none_or(|zone| *zone == offering.zone)
+                && node.capacity_type.as_ref().is_none_or(|own| *own == offering.capacity_type)
+        };
+        let rank = |offering: &Offering| (!pool.allows(flavor, offering), offering.price);
+        let offering =
+            flavor.offerings.iter().filter(is_its).min_by(|a, b| {
+                rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal)
+            })?;
+        let template = &pool.spec.template;
+        let mut labels = template.metadata.labels.clone();
+        labels.extend(flavor.node_labels(offering).into_iter().chain(node.labels.clone()));
+        labels.insert(POOL.to_owned(), node.pool.clone());
+        Some((self.host(pool.name, flavor, labels, template.spec.taints.clone()), flavor, offering))
+    }
+
+    fn host<'s>(
+        &'s self,
+        name: &'s str,
+        flavor: &Flavor,
+        labels: Labels,
+        taints: Vec<Taint>,
+    ) -> Host<'s> {
+        let (labels, free) = (Cow::Owned(labels), flavor.actual.allocatable.clone());
+        let mut host = Host { name, labels, taints, free, pods: Vec::new(), is_open: true };
+        for daemon in self.daemons.iter().filter(|daemon| daemon.is_scheduled) {
+            if host.takes(daemon, &[]) {
+                host.add(daemon);
+            }
+        }
+        host
+    }
 }

@@ -33,6 +33,7 @@ pub struct Model<'a> {
     pick: Pick,
     workloads: Vec<Workload>,
     daemons: Vec<Workload>,
+    admission: Admission<'a>,
 }
 
 /// A flavor of a pool that has less room than Karpenter believes.
@@ -126,7 +127,7 @@ impl<'a> Model<'a> {
 
         let absent = plan.absent_node_classes();
         let pool = |manifest: &'a Manifest| {
-            let flavors = cloud.pool_flavors.get(manifest.name()).unwrap_or(&cloud.flavors);
+            let flavors = cloud.flavors_of(manifest.name());
             let mut pool = Pool::new(manifest.name(), read(manifest, "/spec")?, flavors, &market);
             let class = named_by(&manifest.object).filter(|class| absent.contains(*class));
             pool.not_ready = class.map(|class| format!("its node class `{class}` does not exist"));
@@ -136,24 +137,33 @@ impl<'a> Model<'a> {
         let (static_pools, mut pools): (Vec<_>, Vec<_>) =
             pools.into_iter().partition(Pool::is_static);
         Pool::rank(&mut pools);
-        Ok(Self { pools, static_pools, pick: cloud.pick, workloads, daemons })
+        Ok(Self { pools, static_pools, pick: cloud.pick, workloads, daemons, admission })
+    }
+
+    /// Those that Karpenter tries first come first, and the static ones last.
+    pub fn pools(&self) -> impl Iterator<Item = &Pool<'a>> {
+        self.pools.iter().chain(&self.static_pools)
+    }
+
+    /// Gives None for a manifest that makes no pods for Karpenter to place.
+    pub fn admit(&self, manifest: &Manifest) -> Result<Option<Workload>, Error> {
+        Ok(self.admission.admit_all([manifest].into_iter(), &[])?.pop())
     }
 
     /// The flavors that each pool may launch, static or not.
     pub fn launchable(&self) -> BTreeMap<&'a str, Vec<&'a Flavor>> {
-        self.pools.iter().chain(&self.static_pools).map(flavors).collect()
+        self.pools().map(flavors).collect()
     }
 
     /// What the DaemonSets really leave of a pool's flavor.
     pub fn room(&self, pool: &str, flavor: &str) -> Option<&Resources> {
-        let pool = self.pools.iter().chain(&self.static_pools).find(|it| it.name == pool)?;
+        let pool = self.pools().find(|it| it.name == pool)?;
         pool.machines().find(|it| it.name() == flavor).map(|it| &it.room)
     }
 
     /// The pools that can launch nothing, each with the reason.
     pub fn barren_pools(&self) -> Vec<(&'a str, Obstacle)> {
-        let pools = self.pools.iter().chain(&self.static_pools);
-        pools.filter_map(|pool| Some((pool.name, pool.why_no_offerings()?))).collect()
+        self.pools().filter_map(|pool| Some((pool.name, pool.why_no_offerings()?))).collect()
     }
 
     /// What each workload's pod requests once it is admitted, by `Kind/namespace/name`.

@@ -28,10 +28,16 @@ impl Reader<'_, '_> {
         if self.flavors.len() <= SHORT_LIST {
             return;
         }
-        let by_pool = choosable(plan);
+        let mut by_pool = choosable(plan);
         for (pool, _) in by_pool.iter().filter(|(pool, names)| names.is_empty() && !pool.is_empty())
         {
             self.notice(format!("the requirements of NodePool/{pool} allow no flavor on offer"));
+        }
+        if let Some(of_all) = &mut self.library.choosable {
+            for (pool, names) in by_pool {
+                of_all.entry(pool).or_default().extend(names);
+            }
+            by_pool = of_all.clone();
         }
         let mut common = Names::from_iter(by_pool.values().flatten().cloned());
         if common.is_empty() {
@@ -120,20 +126,8 @@ impl Reader<'_, '_> {
 fn choosable(plan: &Plan) -> BTreeMap<String, Names> {
     let (demands, mut by_pool) = (demands(plan), BTreeMap::<_, Names>::new());
     for cloud in plan.clouds() {
-        let keys = label_keys(cloud);
         for Demand { pool, requirements } in &demands {
-            // Any other label is the pool's to set.
-            let binding =
-                Vec::from_iter(requirements.iter().filter(|it| keys.contains(it.standard_key())));
-            let suits = |flavor: &&Flavor| {
-                flavor.offerings.iter().any(|offering| {
-                    binding
-                        .iter()
-                        .all(|it| it.holds(flavor.node_label(offering, it.standard_key())))
-                })
-            };
-            let allowed =
-                cloud.pool_flavors.get(pool).unwrap_or(&cloud.flavors).iter().filter(suits);
+            let allowed = cloud.flavors_meeting(pool, requirements).into_iter();
             by_pool.entry(pool.clone()).or_default().extend(allowed.map(|it| it.name.clone()));
         }
     }

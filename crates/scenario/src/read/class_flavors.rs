@@ -53,7 +53,7 @@ impl Reader<'_, '_> {
     fn apply_node_class(&mut self, pool: &str, name: &str) -> Result<()> {
         let (classes, plan) = (&self.node_classes, &self.cloud.plan);
         let class = &classes.by_name[name];
-        let offered = plan.pool_flavors.get(pool).unwrap_or(&plan.flavors);
+        let offered = plan.flavors_of(pool);
         let shaped = self.shaped(pool, class, offered);
         if shaped.is_empty() {
             return Err(class.spec.error(format!("{EC2}/{name} can launch no flavor on offer")));

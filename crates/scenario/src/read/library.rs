@@ -42,6 +42,8 @@ pub(super) struct Library<'a> {
     pub(super) has_load: bool,
     /// While `whatif` reads today's plan: each object as it was last written, for a change to be held against.
     pub(super) written: Option<BTreeMap<ObjectRef, Node>>,
+    /// While `whatif` reads: the flavors that each pool of any variant could choose.
+    pub(super) choosable: Option<BTreeMap<String, BTreeSet<String>>>,
     /// The files held something that may be secret, so their hash must not be kept.
     pub(super) had_secrets: bool,
 }
@@ -66,6 +68,7 @@ impl<'a> Library<'a> {
             used_variables: BTreeSet::new(),
             counted: Vec::new(),
             written: None,
+            choosable: None,
             had_secrets: false,
         }
     }

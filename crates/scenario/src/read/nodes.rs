@@ -82,7 +82,7 @@ impl Reader<'_, '_> {
         };
         let taken = layout.iter().filter(is_reserved).filter(shares_it).count();
         let cloud = &self.cloud.plan;
-        let flavors = cloud.pool_flavors.get(&last.pool).unwrap_or(&cloud.flavors).iter();
+        let flavors = cloud.flavors_of(&last.pool).iter();
         let offerings = flavors.filter(|it| it.name == last.flavor).flat_map(|it| &it.offerings);
         let in_its_zone =
             offerings.filter(|it| last.zone.as_ref().is_none_or(|zone| *zone == it.zone));
@@ -100,7 +100,7 @@ impl Reader<'_, '_> {
         let (pool, flavor) = (node.need("pool")?, node.need("flavor")?);
         require(&pool.at, "NodePool in `setup` named", pool.str()?, &self.pools())?;
         let cloud = &self.cloud.plan;
-        let offered = cloud.pool_flavors.get(pool.str()?).unwrap_or(&cloud.flavors);
+        let offered = cloud.flavors_of(pool.str()?);
         let names: Vec<_> = offered.iter().map(|flavor| &flavor.name).collect();
         require(&flavor.at, "offered flavor", flavor.str()?, &names)?;
         let named = offered.iter().filter(|offered| flavor.as_str() == Some(&offered.name));

@@ -41,6 +41,20 @@ pub(super) fn dump(nodes: usize, seed: u64) -> Value {
     json!({"apiVersion": "v1", "kind": "List", "items": builder.objects})
 }
 
+/// As [`dump`], with another pool.
+pub(super) fn dump_with(nodes: usize, seed: u64, pool: Value) -> Value {
+    let mut dump = dump(nodes, seed);
+    dump["items"][0] = pool;
+    dump
+}
+
+/// A pool that removes only empty nodes, and so comes to rest.
+pub(super) fn calm_pool(consolidate_after: &str) -> Value {
+    let mut pool = pool(consolidate_after);
+    pool["spec"]["disruption"]["consolidationPolicy"] = "WhenEmpty".into();
+    pool
+}
+
 pub(super) fn pool(consolidate_after: &str) -> Value {
     let rule = |key: &str, operator: &str, values: &[&str]| json!({"key": key, "operator": operator, "values": values});
     let requirements = [

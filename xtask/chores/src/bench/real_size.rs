@@ -30,9 +30,17 @@ pub(super) fn busy_stretch() -> anyhow::Result<String> {
 }
 
 pub(super) fn whatif(nodes: usize, provider: &str) -> anyhow::Result<String> {
-    let bench = Workbench::new()?;
-    bench.import(nodes, TUNED, provider)?;
-    bench.write("slower.json", &made_up_cluster::pool("1m"))?;
+    whatif_on(made_up_cluster::pool, nodes, provider)
+}
+
+pub(super) fn calm_whatif(nodes: usize, provider: &str) -> anyhow::Result<String> {
+    whatif_on(made_up_cluster::calm_pool, nodes, provider)
+}
+
+fn whatif_on(pool: fn(&str) -> Value, nodes: usize, provider: &str) -> anyhow::Result<String> {
+    let (bench, dump) = (Workbench::new()?, made_up_cluster::dump_with(nodes, TUNED, pool("0s")));
+    bench.import_dump(&dump, &format!("{provider}-{nodes}"), provider)?;
+    bench.write("slower.json", &pool("1m"))?;
     let timed = bench.run_clusters(&["whatif", "cluster", "slower.json"])?;
     let summary = timed.json()?;
     Ok(format!(

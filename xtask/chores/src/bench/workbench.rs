@@ -33,7 +33,7 @@ impl Workbench {
         Ok(Self { binary: xtask::churnlab()?, folder: tempfile::tempdir()? })
     }
 
-    pub(super) fn write(&self, name: &str, content: &Value) -> anyhow::Result<()> {
+    pub(super) fn write(&self, name: &str, content: &impl ToString) -> anyhow::Result<()> {
         Ok(fs::write(self.folder.path().join(name), content.to_string())?)
     }
 
@@ -61,8 +61,20 @@ impl Workbench {
 
     /// Imports a made-up cluster into the folder `cluster`.
     pub(super) fn import(&self, nodes: usize, seed: u64, provider: &str) -> anyhow::Result<Timed> {
-        self.write("dump.json", &made_up_cluster::dump(nodes, seed))?;
-        let name = format!("{provider}-{nodes}");
+        self.import_dump(
+            &made_up_cluster::dump(nodes, seed),
+            &format!("{provider}-{nodes}"),
+            provider,
+        )
+    }
+
+    pub(super) fn import_dump(
+        &self,
+        dump: &Value,
+        name: &str,
+        provider: &str,
+    ) -> anyhow::Result<Timed> {
+        self.write("dump.json", dump)?;
         self.run(&[
             "import",
             "-f",
@@ -70,7 +82,7 @@ impl Workbench {
             "--provider",
             provider,
             "--name",
-            &name,
+            name,
             "--out",
             "cluster",
             "--force",

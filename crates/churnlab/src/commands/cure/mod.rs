@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::bail;
 use churnlab_cure::{Answer, BASELINE, Inquiry, clues};
 use churnlab_documents::to_yaml;
-use churnlab_explore::levers::{self, Build};
+use churnlab_explore::levers;
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_k8s::parse_duration;
 use churnlab_plan::{Amendment, Condition, FindingKind, Op, Operand, Plan, Probe, Subject};
@@ -18,7 +18,7 @@ use churnlab_text::{counted, experiment, printable, shell_word};
 use serde_json::json;
 
 use crate::output::{self, Format};
-use crate::session::{LabOptions, RunSettings, codebase};
+use crate::session::{LabOptions, RunSettings};
 use crate::sources::{self, name_and_value};
 use crate::status::{Status, refuse};
 use crate::trials::Trials;
@@ -163,15 +163,7 @@ fn investigate(
             }
         }
     };
-    let karpenter = lab.trials.karpenter(&subject.plan)?;
-    let newest = format!("v{}", codebase(&subject.plan).latest());
-    let build = Build {
-        newest: Some(newest)
-            .filter(|newest| args.karpenter.is_none() && *newest != karpenter.program.version),
-        gates: karpenter.gates().clone(),
-        flags: karpenter.flags().clone(),
-        release: karpenter.program.version,
-    };
+    let build = lab.trials.build(&subject.plan)?;
     let clues = clues(Run::read(&journal)?.history(), &first);
     let levers = levers::all(&subject, &build, &clues)?;
     output::note(&format!(

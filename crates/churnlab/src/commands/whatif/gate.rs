@@ -13,20 +13,20 @@ use churnlab_results::{CostLimit, Gate, Waiver};
 const OLD: Duration = Duration::from_hours(1);
 
 #[derive(clap::Args)]
-pub(super) struct Flags {
+pub(crate) struct Flags {
     /// Also exit 1 if the settled cost rises by more than this, such as 10%
     #[arg(long, value_name = "PERCENT")]
     max_cost_increase: Option<CostLimit>,
     /// Also exit 1 unless 95% of each workload's pods are Ready within this time, such as 60s
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    max_wait: Option<Duration>,
+    pub(crate) max_wait: Option<Duration>,
     /// Waive a kind of harm or doubt, for one object or for all, such as outage:Deployment/shop/web; repeatable
     #[arg(long, value_name = "KIND[:OBJECT]")]
     accept: Vec<Waiver>,
 }
 
 impl Flags {
-    pub(super) fn for_experiment(
+    pub(crate) fn for_experiment(
         &self,
         experiment: &Experiment,
         repeats_in_doubt: bool,

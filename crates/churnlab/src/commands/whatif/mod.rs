@@ -1,27 +1,24 @@
 //! `churnlab whatif`.
 
+mod conditions;
 mod gate;
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use churnlab_documents::{Disk, documents_under, limits};
-use churnlab_import::karpenter_of;
-use churnlab_k8s::autoscaler::USED_RESOURCES;
-use churnlab_k8s::parse_duration;
-use churnlab_plan::whatif::{Change, Drill, Edit, Importer, Input, Question, Replay};
+use churnlab_documents::{Disk, documents_under};
+use churnlab_plan::whatif::{Change, Edit, Input, Question};
 use churnlab_results::ExpectMode;
-use churnlab_scenario::{Overrides, load_whatif};
+use churnlab_scenario::load_whatif;
 use churnlab_toolchain::KarpenterSource;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use strum::VariantNames;
 
 use super::run::{Runs, advise_resuming};
 use crate::output;
-use crate::session::{LabOptions, RunSettings, codebase, publish_without_runs, release_for_tag};
-use crate::sources::{self, STANDARD_INPUT, name_and_value, read_input, unreadable};
+use crate::session::{LabOptions, RunSettings, codebase, publish_without_runs};
+use crate::sources::{self, STANDARD_INPUT, unreadable};
 use crate::status::{Status, refuse};
 use crate::trials::Trials;
+pub(super) use conditions::Conditions;
+use conditions::input;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,26 +55,8 @@ pub(crate) struct Args {
     /// Also try this release of Karpenter on the running cluster, with its CRDs; repeatable
     #[arg(long, value_name = "VERSION")]
     upgrade: Vec<String>,
-    /// Play this recording of replicas, load or jobs; `cpu=FILE` says that it is CPU use; repeatable
-    #[arg(long, value_name = "FILE")]
-    replay: Vec<PathBuf>,
-    /// Multiply the recordings, or without any, the `load`
-    #[arg(long, value_name = "FACTOR", value_parser = sources::factor)]
-    scale_load: Option<f64>,
-    /// Then put today and each change through this trouble; repeatable
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Drill::VARIANTS).try_map(|name| name.parse::<Drill>()))]
-    drill: Vec<Drill>,
-    /// Measure for at least this long [default: as long as a replay lasts, or else as long as the answer needs]
-    #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
-    measured: Option<Duration>,
     #[command(flatten)]
-    gate: gate::Flags,
-    /// The scenario's variant that stands for today [default: the first]
-    #[arg(long, value_name = "NAME")]
-    variant: Option<String>,
-    /// Override a variable in every variant; repeatable
-    #[arg(long, value_name = "NAME=VALUE", value_parser = name_and_value)]
-    set: Vec<(String, String)>,
+    conditions: Conditions,
     /// `none` reports harm without gating on it
     #[arg(long, value_name = "file|none", default_value = "file")]
     expect: ExpectMode,
@@ -92,8 +71,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         refuse!("whatif has a timeline of its own, and so no symptom; ask `churnlab scenario run`");
     }
     let (files, path) = sources::locate_one(&args.scenario)?;
-    let overrides =
-        Overrides { set: args.set.clone(), provider: None, scale_load: args.scale_load };
+    let overrides = args.conditions.overrides();
     let mut question = question(args)?;
     if !args.upgrade.is_empty() {
         // What `latest` stands for depends on the scenario's provider.
@@ -112,7 +90,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         }
     }
     let experiment = load_whatif(&*files, &path, &overrides, &question)?;
-    let gate = args.gate.for_experiment(&experiment, args.runs.may_add_runs())?;
+    let gate = args.conditions.gate.for_experiment(&experiment, args.runs.may_add_runs())?;
     let settings = RunSettings { gate: Some(gate), ..args.runs.settings(args.expect) };
     let scenario = experiment.scenario;
     if scenario.plans.len() == 1 && !experiment.unchanged.is_empty() {
@@ -126,54 +104,15 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
 }
 
 fn question(args: &Args) -> anyhow::Result<Question> {
-    let piped = args
-        .changes
-        .iter()
-        .chain(&args.base)
-        .map(PathBuf::as_path)
-        .chain(args.replay.iter().map(|given| recording(given).1))
-        .filter(|it| *it == Path::new(STANDARD_INPUT));
-    match piped.count() {
-        2.. => refuse!("standard input can be read only once"),
-        1 if args.lab.wants_container() => {
-            refuse!("the container back end has no standard input; save it as a file")
-        }
-        _ if args.measured == Some(Duration::ZERO) => refuse!("--for must be longer than 0s"),
-        _ => {}
-    }
+    let others = args.changes.iter().chain(&args.base).map(PathBuf::as_path);
+    let question = args.conditions.question(others, &args.lab)?;
+    let changes = args.changes.iter().map(|path| change(path, args.base.is_some()));
     Ok(Question {
-        variant: args.variant.clone(),
-        changes: args
-            .changes
-            .iter()
-            .map(|path| change(path, args.base.is_some()))
-            .collect::<anyhow::Result<_>>()?,
-        replay: args
-            .replay
-            .iter()
-            .map(|given| recording(given))
-            .map(|(resource, path)| Ok(Replay { input: input(path)?, resource }))
-            .collect::<anyhow::Result<_>>()?,
-        drills: args.drill.clone(),
-        measured: args.measured,
+        changes: changes.collect::<anyhow::Result<_>>()?,
         base: args.base.as_deref().map(|path| manifests(path, true)).transpose()?,
         namespace: args.namespace.clone(),
-        importer: Importer {
-            abridge: churnlab_import::abridged,
-            karpenter_of: |object, provider| karpenter_of(object, provider, release_for_tag),
-        },
+        ..question
     })
-}
-
-/// Takes `cpu=FILE` apart.
-fn recording(given: &Path) -> (Option<&'static str>, &Path) {
-    let marked = USED_RESOURCES.into_iter().find_map(|resource| {
-        Some((
-            Some(resource),
-            Path::new(given.to_str()?.strip_prefix(resource)?.strip_prefix('=')?),
-        ))
-    });
-    marked.unwrap_or((None, given))
 }
 
 fn change(path: &Path, has_base: bool) -> anyhow::Result<Change> {
@@ -208,9 +147,4 @@ fn variant_name(stem: &str) -> String {
         "" => "change".to_owned(),
         name => name.to_owned(),
     }
-}
-
-fn input(path: &Path) -> anyhow::Result<Input> {
-    let (name, bytes) = read_input(path, limits::FILE_BYTES as u64)?;
-    Ok(Input { path: name.to_owned(), bytes })
 }

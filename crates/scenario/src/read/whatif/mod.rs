@@ -47,7 +47,19 @@ pub fn load_whatif(
     overrides: &Overrides,
     question: &Question,
 ) -> Result<Experiment, Error> {
+    load_offering(files, path, overrides, question, BTreeMap::new())
+}
+
+/// Every variant is offered the `choosable` flavors, since only those with one cloud can start from one settled cluster.
+fn load_offering(
+    files: &dyn Files,
+    path: &Path,
+    overrides: &Overrides,
+    question: &Question,
+    choosable: BTreeMap<String, BTreeSet<String>>,
+) -> Result<Experiment, Error> {
     let mut library = Library::new(files, path);
+    library.choosable = Some(choosable);
     let (document, identity) = open(&mut library)?;
     let variants = variants::list(&document)?;
     let names = Vec::from_iter(variants.iter().map(|variant| variant.name.as_str()));
@@ -119,6 +131,7 @@ pub fn load_whatif(
     let is_abridged = document.read("abridged", Node::flag)?.unwrap_or(false);
     let (written, left_out) =
         (library.written.take().unwrap_or_default(), left_out::read(&document)?);
+    let offered_today = library.choosable.clone();
     let answered = std::mem::take(&mut library.answered);
     let today = Today::new(&unchanged, written, answered, is_abridged, &left_out);
     let mut vars = Vars::read(&base.merged("vars"), overrides)?;
@@ -168,6 +181,10 @@ pub fn load_whatif(
         changed_jobs.extend(delta.changes_jobs().then(|| name.clone()));
         delta.complete(&mut draft.plan, today.plan);
         drafts.push(draft);
+    }
+    if library.choosable != offered_today {
+        let choosable = library.choosable.unwrap_or_default();
+        return load_offering(files, path, overrides, question, choosable);
     }
     library.used_variables.append(&mut vars.used);
     drafts.insert(0, unchanged);
