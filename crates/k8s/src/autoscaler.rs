@@ -26,6 +26,8 @@ pub struct Autoscaler {
     pub goals: Vec<Level>,
     /// It waits this long before it scales down.
     pub stabilization: Duration,
+    /// Its `behavior` lets it scale up less quickly than by default, which is to double every 15 s.
+    pub rises_slowly: bool,
     pub to_zero: Option<ToZero>,
 }
 
@@ -65,6 +67,15 @@ impl Autoscaler {
             goals.push(Level { metric, value: DEFAULT_UTILIZATION, per: Per::Request });
         }
         let window = figure(&spec["behavior"]["scaleDown"]["stabilizationWindowSeconds"]);
+        let up = &spec["behavior"]["scaleUp"];
+        let doubles = |policy: &Value| {
+            policy["type"] == "Percent"
+                && figure(&policy["value"]) >= Some(100.0)
+                && figure(&policy["periodSeconds"]) <= Some(15.0)
+        };
+        let rises_slowly = figure(&up["stabilizationWindowSeconds"]) > Some(0.0)
+            || up["selectPolicy"].as_str().is_some_and(|chosen| chosen != "Max")
+            || up["policies"].as_array().is_some_and(|policies| !policies.iter().any(doubles));
         let to_zero = object["metadata"]["annotations"][TO_ZERO].as_str();
         Some(Self {
             kind: spec["scaleTargetRef"]["kind"].as_str()?.to_owned(),
@@ -72,6 +83,7 @@ impl Autoscaler {
             least: count("minReplicas").unwrap_or(1),
             most: count("maxReplicas").unwrap_or(1),
             goals,
+            rises_slowly,
             stabilization: window
                 .map_or(DEFAULT_STABILIZATION, |seconds| Duration::from_secs(seconds as u64)),
             to_zero: to_zero.and_then(|text| serde_json::from_str(text).ok()),

@@ -1,5 +1,6 @@
 //! A NodePool's flavors, each with the room that Karpenter believes it has and the room that it has.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -221,6 +222,29 @@ impl<'a> Pool<'a> {
             }
         }
         by_value
+    }
+
+    /// The room of a node of this offering, if it has only the DaemonSets that it cannot escape by a label.
+    pub fn most_room<'m>(
+        &self,
+        machine: &'m Machine<'_>,
+        offering: &Offering,
+    ) -> Cow<'m, Resources> {
+        let is_sure = |rule: &Requirement| {
+            let values = self.values(rule.standard_key(), machine.flavor, offering);
+            let mut own = self.rules.iter().filter(|it| it.standard_key() == rule.standard_key());
+            match values.is_empty() {
+                true => rule.holds(None) && own.all(|it| it.holds(None)),
+                false => values.iter().all(|value| rule.holds(Some(value))),
+            }
+        };
+        let mut room = Cow::Borrowed(&machine.room);
+        for daemon in &machine.residents {
+            if !daemon.terms.iter().any(|term| term.iter().all(is_sure)) {
+                add_resources(room.to_mut(), &daemon.requests);
+            }
+        }
+        room
     }
 
     /// Whether its requirements allow this offering.

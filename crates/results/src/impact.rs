@@ -17,8 +17,10 @@ pub struct Impact {
     pub figures: BTreeMap<Figure, Breakdown>,
     /// How far the nodes that happened to come and go moved each figure. A figure that is absent was not moved.
     pub chance: BTreeMap<Figure, Breakdown>,
-    /// No node came or went and no pod was evicted from the change on, but for the nodes that only ran Jobs.
+    /// No node came or went and no pod was evicted from the change on, but for the nodes that only ran Jobs, and in a drill.
     pub is_still: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_drilled: bool,
     /// The highest hourly price of a node that came or went from the change on.
     pub dearest_move: f64,
     /// How many pods of Jobs were made in the time that was measured, and what their own nodes added to the cost per hour.

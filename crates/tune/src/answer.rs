@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::knobs::Candidate;
-use crate::measured::Measured;
+use crate::measured::{Measured, Verdict};
 use crate::subject::Subject;
 use crate::{Allowance, Error};
 
@@ -145,7 +145,17 @@ impl Answer {
 
     /// Whether it has a pick, or knows that there is none.
     pub fn is_decided(&self) -> bool {
-        self.is_complete || !self.picks.is_empty()
+        self.is_complete && self.why_untested().is_none() || !self.picks.is_empty()
+    }
+
+    /// Gives None unless a candidate was not tested that might have been a pick.
+    pub(crate) fn why_untested(&self) -> Option<&str> {
+        let today = &self.searched_today.as_ref()?.figures;
+        self.confirmed.iter().chain(&self.candidates).find_map(|it| {
+            let Verdict::NotTested(why) = &it.verdict else { return None };
+            (it.runs == 0 || it.figures.is_cheaper_than(today) || it.figures.is_calmer_than(today))
+                .then_some(why.as_str())
+        })
     }
 }
 

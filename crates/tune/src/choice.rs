@@ -1,6 +1,7 @@
 //! The requirements that give a pool another choice of flavors.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
 
 use churnlab_catalog::Flavor;
 use churnlab_k8s::amount;
@@ -19,6 +20,7 @@ const FLEX: &str = "karpenter.k8s.aws/instance-capability-flex";
 const LOCAL_DISK: &str = "karpenter.k8s.aws/instance-local-nvme";
 const USUAL_CATEGORIES: [&str; 3] = ["c", "m", "r"];
 const BURSTABLE_CATEGORY: &str = "t";
+const FLEX_FAMILIES: [&str; 5] = ["c7i-flex", "c8i-flex", "m7i-flex", "m8i-flex", "r8i-flex"];
 const USUAL_LARGEST: u32 = 32;
 const BURSTABLE_GENERATION: u32 = 3;
 /// The providers' labels that end so say what shape a node has.
@@ -69,6 +71,8 @@ pub(crate) struct Choice<'a> {
     pub(crate) rules: Vec<Requirement>,
     /// The rules allow these.
     flavors: Vec<&'a Flavor>,
+    /// A rule on the shape was dropped.
+    is_open: bool,
     /// There is one for each rule that was added or dropped.
     pub(crate) reasons: Vec<String>,
 }
@@ -82,6 +86,19 @@ fn memory_class(flavor: &Flavor) -> i32 {
     (memory / f64::from(cores(flavor).max(1))).log2().round() as i32
 }
 
+/// Flavors of one shape hold about the same pods.
+pub(crate) fn shape(flavor: &Flavor) -> impl Hash + Eq {
+    let devices = flavor.actual.capacity.iter().filter(|(name, _)| is_device(name));
+    let devices = devices.map(|(name, count)| (name, count.millis())).collect_vec();
+    (
+        cores(flavor),
+        memory_class(flavor),
+        [ARCH, CATEGORY].map(|key| label(flavor, key)),
+        is_burstable(flavor),
+        devices,
+    )
+}
+
 fn label<'a>(flavor: &'a Flavor, key: &str) -> &'a str {
     flavor.labels.get(key).map_or("", String::as_str)
 }
@@ -93,9 +110,12 @@ fn is_burstable(flavor: &Flavor) -> bool {
         || flavor.name.starts_with("d2-")
 }
 
+fn is_device(resource: &str) -> bool {
+    resource.contains('/') && !resource.starts_with("vpc.amazonaws.com/")
+}
+
 fn has_accelerator(flavor: &Flavor) -> bool {
-    let is_device = |name: &String| name.contains('/') && !name.starts_with("vpc.amazonaws.com/");
-    flavor.actual.capacity.keys().any(is_device)
+    flavor.actual.capacity.keys().any(|name| is_device(name))
 }
 
 fn says_shape(rule: &Requirement) -> bool {
@@ -128,7 +148,7 @@ pub fn opening(objects: &BTreeMap<ObjectRef, Value>) -> Amendment {
 impl<'a> Choice<'a> {
     pub(crate) fn today(cloud: &'a CloudPlan, pool: &'a str, rules: &[Requirement]) -> Self {
         let flavors = cloud.flavors_meeting(pool, rules);
-        Self { cloud, pool, rules: rules.to_vec(), flavors, reasons: Vec::new() }
+        Self { cloud, pool, rules: rules.to_vec(), flavors, is_open: false, reasons: Vec::new() }
     }
 
     /// It narrows the choice only as far as leaves enough types.
@@ -151,7 +171,7 @@ impl<'a> Choice<'a> {
         let enough = ENOUGH_TYPES.min(wide.len()).min(today.len().max(FEWEST_TYPES));
         let mut narrow = |is_wanted: &dyn Fn(&Flavor) -> bool, on_aws: Requirement, why: String| {
             let wanted = self.flavors.iter().copied().filter(|it| is_wanted(it)).collect_vec();
-            if wanted.len() >= enough {
+            if wanted.len() >= enough.max(1) {
                 self.keep_to(&wanted, on_aws, &why);
             }
         };
@@ -206,6 +226,8 @@ impl<'a> Choice<'a> {
             self.rules.extend(exists.min_values.is_some().then_some(exists));
         }
         self.flavors = self.cloud.flavors_meeting(self.pool, &self.rules);
+        // The real cloud has types that the scenario's may lack, so what a dropped rule kept out must be ruled out anew.
+        self.is_open = self.reasons.len() > before.reasons.len();
         let own = |key| today.iter().map(move |flavor| label(flavor, key)).sorted().dedup();
         if allowed.contains(&Allowance::Arch) {
             for arch in ["amd64", "arm64"] {
@@ -214,30 +236,45 @@ impl<'a> Choice<'a> {
         } else {
             self.require(rule(ARCH, "In", own(ARCH)), "The architecture stays as it is.");
         }
-        let bursts = may_burst || today.iter().any(|it| is_burstable(it));
+        let generation = |flavor: &Flavor| label(flavor, GENERATION).parse::<u32>().ok();
+        let oldest = today.iter().map(|flavor| generation(flavor)).min().flatten();
         if self.is_on_aws() {
             let more = USUAL_CATEGORIES.into_iter().chain(may_burst.then_some(BURSTABLE_CATEGORY));
             let categories = own(CATEGORY).chain(more).sorted().dedup();
             self.require(rule(CATEGORY, "In", categories), "No other kind of hardware comes in.");
-            let generations = own(GENERATION).filter_map(|it| it.parse::<u32>().ok());
-            let oldest =
-                generations.chain(may_burst.then_some(BURSTABLE_GENERATION)).min().unwrap_or(1);
+            let first = oldest.into_iter().chain(may_burst.then_some(BURSTABLE_GENERATION)).min();
             self.require(
-                rule(GENERATION, "Gt", [oldest.saturating_sub(1)]),
+                rule(GENERATION, "Gt", [first.unwrap_or(1).saturating_sub(1)]),
                 "Older types stay out.",
             );
         }
+        let bursts = may_burst || today.iter().any(|it| is_burstable(it));
         let has_devices = today.iter().any(|it| has_accelerator(it));
-        let is_ordinary =
-            |it: &&Flavor| (bursts || !is_burstable(it)) && (has_devices || !has_accelerator(it));
+        let is_ordinary = |it: &&Flavor| {
+            (if is_burstable(it) { bursts } else { generation(it) >= oldest })
+                && (has_devices || !has_accelerator(it))
+        };
         let (ordinary, others): (Vec<_>, Vec<_>) =
             self.flavors.iter().copied().partition(is_ordinary);
-        let families = others.iter().map(|it| label(it, FAMILY)).sorted().dedup();
-        self.keep_to(
-            &ordinary,
-            rule(FAMILY, "NotIn", families),
-            "Types with shared cores or accelerators stay out.",
-        );
+        let flex = FLEX_FAMILIES.into_iter().filter(|_| !bursts);
+        let families = others.iter().map(|it| label(it, FAMILY)).chain(flex).sorted().dedup();
+        let why = if bursts {
+            "Other hardware, and other old types, stay out."
+        } else {
+            "Types with shared cores or other hardware stay out."
+        };
+        self.keep_to(&ordinary, rule(FAMILY, "NotIn", families), why);
+
+        let sold_as = |flavors: &[&'a Flavor]| {
+            BTreeSet::from_iter(
+                flavors.iter().flat_map(|it| &it.offerings).map(|it| it.capacity_type.as_str()),
+            )
+        };
+        let (then, now) = (sold_as(&before.flavors), sold_as(&self.flavors));
+        if !allowed.contains(&Allowance::Spot) && now.contains("spot") && !then.contains("spot") {
+            self.is_open = true;
+            self.require(rule(CAPACITY_TYPE, "NotIn", ["spot"]), "Spot stays out.");
+        }
         if self.flavors.len() <= before.flavors.len() {
             *self = before;
         }
@@ -253,14 +290,21 @@ impl<'a> Choice<'a> {
         self.require(if self.is_on_aws() { on_aws } else { by_name() }, why);
     }
 
-    /// Adds the rule if it rules a flavor out, in place of any that it makes needless.
+    /// Adds the rule if it may rule a flavor out, in place of any that it makes needless.
     fn require(&mut self, new: Requirement, why: &str) {
         let before = self.flavors.len();
         let key = new.standard_key();
         self.flavors.retain(|flavor| {
             flavor.offerings.iter().any(|it| new.holds(flavor.node_label(it, key)))
         });
-        if self.flavors.len() == before {
+        let has_its_like = self.rules.iter().any(|old| {
+            old.standard_key() == key
+                && old.operator != "Exists"
+                && (new.operator != "NotIn" || new.values.iter().all(|it| !old.holds(Some(it))))
+        });
+        if self.flavors.len() == before
+            && (!self.is_open || has_its_like || new.values.iter().all(String::is_empty))
+        {
             return;
         }
         let is_needless = |old: &Requirement| {

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_explore::predict::Model;
 use churnlab_k8s::amount;
 use churnlab_k8s::autoscaler::AUTOSCALER;
-use churnlab_placement::{Host, Workload};
+use churnlab_placement::{Host, Workload, selects};
 use churnlab_plan::{Action, Manifest, ObjectRef, Plan, StartingNode, Step};
 use itertools::Itertools;
 use serde_json::json;
@@ -27,6 +27,7 @@ pub(crate) struct Sample {
     pub(crate) one_in: u32,
     whole: BTreeSet<ObjectRef>,
     dropped: BTreeSet<ObjectRef>,
+    scaled_budgets: BTreeSet<ObjectRef>,
     layout: Vec<StartingNode>,
 }
 
@@ -35,7 +36,12 @@ impl Sample {
     pub(crate) fn of(Subject { start, demand, .. }: &Subject) -> Result<Option<Self>, Error> {
         let pods: f64 = demand.all.iter().map(|wanted| wanted.mean(&demand.whole())).sum();
         let one_in = (start.layout.len() / NODES).max((pods as u64 / PODS) as usize);
-        if one_in < 2 {
+        // A static pool or a reservation would take all the pods of a copy.
+        let is_static =
+            |it: &Manifest| it.kind() == "NodePool" && !it.object["spec"]["replicas"].is_null();
+        let mut offerings = start.cloud.all_flavors().flat_map(|flavor| &flavor.offerings);
+        if one_in < 2 || start.setup.iter().any(is_static) || offerings.any(|it| it.count.is_some())
+        {
             return Ok(None);
         }
         let model = Model::of(start)?;
@@ -65,6 +71,7 @@ impl Sample {
             one_in: one_in as u32,
             whole: BTreeSet::new(),
             dropped: BTreeSet::new(),
+            scaled_budgets: BTreeSet::new(),
             layout: Vec::new(),
         };
         for alike in by_size.into_group_map().into_values() {
@@ -74,6 +81,21 @@ impl Sample {
                     .insert(name.clone());
             }
         }
+        let scaled = all
+            .iter()
+            .filter(|(name, _)| this.is_scaled(name))
+            .map(|(_, (_, pod))| pod)
+            .collect_vec();
+        let covers_any = |budget: &&Manifest| {
+            let selector = serde_json::from_value(budget.object["spec"]["selector"].clone());
+            selector.is_ok_and(|it| {
+                scaled
+                    .iter()
+                    .any(|pod| pod.namespace == budget.namespace() && selects(&it, &pod.labels))
+            })
+        };
+        let budgets = start.setup.iter().filter(|it| it.kind() == "PodDisruptionBudget");
+        this.scaled_budgets = budgets.filter(covers_any).map(Manifest::reference).collect();
         let pods = all.iter().map(|(name, (_, pod))| (name, pod)).collect();
         this.layout = this.repacked(start, &model, &pods);
         Ok(Some(this))
@@ -149,6 +171,14 @@ impl Sample {
         plan.setup.retain_mut(|manifest| self.keeps(manifest));
         plan.to_validate.retain_mut(|manifest| self.keeps(manifest));
         self.thin(&mut plan.steps);
+        plan.cloud.billing.commitment.iter_mut().for_each(|it| it.hourly /= f64::from(self.one_in));
+        let mut seen = Vec::new();
+        plan.nodes.retain(|node| {
+            let kind = (node.flavor.name.clone(), node.taints.clone());
+            let earlier = seen.iter().filter(|other| **other == kind).count();
+            seen.push(kind);
+            earlier % self.one_in as usize == 0
+        });
     }
 
     fn is_scaled(&self, name: &ObjectRef) -> bool {
@@ -167,6 +197,10 @@ impl Sample {
             if let Some(count) = manifest.object["spec"][key].as_u64() {
                 manifest.object["spec"][key] = json!(count.div_ceil(self.one_in.into()));
             }
+        }
+        let least = manifest.object["spec"]["minAvailable"].as_u64();
+        if let Some(least) = least.filter(|_| self.scaled_budgets.contains(&name)) {
+            manifest.object["spec"]["minAvailable"] = json!(least / u64::from(self.one_in));
         }
         !self.dropped.contains(&name)
     }

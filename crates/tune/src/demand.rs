@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use churnlab_explore::predict::Model;
 use churnlab_k8s::amount;
-use churnlab_k8s::autoscaler::Autoscaler;
+use churnlab_k8s::autoscaler::{AUTOSCALER, Autoscaler, Per};
 use churnlab_k8s::kinds::{pod_path, pods_at_once};
 use churnlab_placement::{Workload, or_empty};
 use churnlab_plan::whatif::STEADY;
@@ -24,12 +24,15 @@ pub(crate) struct Window<'a> {
     /// The times count from its start.
     pub(crate) steps: Vec<(Duration, &'a Step)>,
     pub(crate) length: Duration,
+    begins: Duration,
 }
 
 pub(crate) struct Demand {
+    /// It begins at most so long after time zero.
+    pub(crate) begins: Duration,
     pub(crate) all: Vec<Wanted>,
     pub(crate) length: Duration,
-    /// Nothing is counted of these, as their pods cannot be told without a run.
+    /// These may have more pods than are counted, which only a run can tell.
     pub(crate) left_out: BTreeSet<String>,
     /// The load waits for things to happen, so its length is known only from a run.
     pub(crate) is_untimed: bool,
@@ -54,6 +57,7 @@ impl<'a> Window<'a> {
         let last = later.iter().position(|(_, step)| matches!(step.action, Action::Phase(_)));
         let steps = later[..last.unwrap_or(later.len())].iter();
         Self {
+            begins: start,
             before: before.iter().map(|(_, step)| *step).collect(),
             steps: steps.map(|(at, step)| (*at - start, *step)).collect(),
             length: last.map_or(plan.duration(), |last| later[last].0) - start,
@@ -105,6 +109,7 @@ impl Demand {
             )
         };
         let demand = Self {
+            begins: window.begins,
             all: Vec::new(),
             length: window.length,
             left_out: BTreeSet::new(),
@@ -161,8 +166,11 @@ impl Reader<'_> {
         let facts = step.action.facts();
         let kinds = facts.manifests.iter().map(Manifest::kind);
         let mut kinds = kinds.chain(facts.targets.map(|targets| targets.kind.as_str()));
-        let pools = kinds.any(|kind| ["NodePool", "DaemonSet"].contains(&kind));
-        let changed = facts.cloud.map(|_| "the cloud").or(pools.then_some("a pool or a DaemonSet"));
+        let pools = kinds.any(|kind| ["NodePool", "DaemonSet", AUTOSCALER].contains(&kind));
+        let changed = facts
+            .cloud
+            .map(|_| "the cloud")
+            .or(pools.then_some("a pool, a DaemonSet or an autoscaler"));
         if let Some(what) = changed {
             return Err(Error::NotSteady { origin: step.origin.clone(), what });
         }
@@ -195,10 +203,12 @@ impl Reader<'_> {
         let Some(pod) = self.model.admit(manifest)?.filter(|pod| pod.is_scheduled) else {
             return Ok(());
         };
-        let (lasts, from) = (self.lasts(manifest, &pod), at.unwrap_or_default());
-        if name.kind == "DaemonSet" || at.is_none() && lasts.is_some() && name.kind != "CronJob" {
+        let (head_start, from) =
+            (at.map_or(self.demand.begins, |_| Duration::ZERO), at.unwrap_or_default());
+        let lasts = self.lasts(manifest, &pod).map(|lasts| lasts.saturating_sub(head_start));
+        if name.kind == "DaemonSet" {
             return Ok(());
-        } else if name.kind == "CronJob" {
+        } else if name.kind == "CronJob" || at.is_none() && lasts == Some(Duration::ZERO) {
             self.demand.left_out.insert(name.to_string());
             return Ok(());
         }
@@ -240,7 +250,16 @@ impl Reader<'_> {
                 }
             };
             for place in places {
-                self.demand.all[place].set(at.unwrap_or_default(), replicas.into());
+                let wanted = &mut self.demand.all[place];
+                // An autoscaler that has a load takes back what it does not need.
+                let is_overruled = self.autoscalers.contains_key(&wanted.name)
+                    && self.loads.keys().any(|(name, _)| *name == wanted.name);
+                let most = wanted
+                    .counts
+                    .last()
+                    .filter(|_| is_overruled)
+                    .map_or(u64::MAX, |(_, count)| *count);
+                wanted.set(at.unwrap_or_default(), most.min(replicas.into()));
             }
         }
         let Some(Load { workload, metric, amount: level }) = facts.load else { return };
@@ -268,12 +287,14 @@ impl Reader<'_> {
         let stays = at.is_none_or(|at| at.is_zero()) && (least..=most).contains(&now);
         // An autoscaler cannot tell the use of a resource that its pods do not request.
         let is_blind = autoscaler.goals.iter().any(|goal| {
-            goal.per == churnlab_k8s::autoscaler::Per::Request
-                && amount(&wanted.pod.requests, &goal.metric).as_f64() == 0.0
+            goal.per == Per::Request && amount(&wanted.pod.requests, &goal.metric).as_f64() == 0.0
         });
         let count = if may_rest {
             0
         } else if is_off || stays || is_blind {
+            now
+        } else if autoscaler.rises_slowly && least > now {
+            self.demand.left_out.insert(workload.to_string());
             now
         } else {
             least
@@ -289,8 +310,8 @@ fn only_restarts(spec: &serde_json::Map<String, serde_json::Value>) -> bool {
     spec.len() == 1 && spec.get("template").is_some_and(|template| template["spec"].is_null())
 }
 
-/// The pod's spec as it was written.
+/// The pod's metadata and spec as they were written.
 pub(crate) fn written_pod(manifest: &Manifest) -> &serde_json::Value {
     let pod = pod_path(manifest.kind()).and_then(|path| manifest.object.pointer(path));
-    &pod.unwrap_or(&manifest.object)["spec"]
+    pod.unwrap_or(&manifest.object)
 }

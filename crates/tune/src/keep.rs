@@ -11,6 +11,9 @@ use churnlab_text::nearest;
 const WHOLES: [&str; 6] =
     ["headroom", "NodeOverlay", "NodePool", "Karpenter", "settings", "featureGates"];
 
+/// These are replaced as a whole, so any part of one stands for all of it.
+const LISTS: [&str; 2] = ["requirements", "budgets"];
+
 /// A path, or any part of one, such as `spec.disruption` or `consolidateAfter`. `NodePool/NAME:` before it names one pool.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Kept {
@@ -20,7 +23,9 @@ pub struct Kept {
 
 #[derive(Debug, thiserror::Error)]
 pub enum KeptError {
-    #[error("this is no path, such as spec.disruption.consolidateAfter")]
+    #[error(
+        "this is no path, such as spec.disruption.consolidateAfter or NodePool/main:requirements"
+    )]
     Malformed,
     #[error("`{key}` is neither a field of a NodePool there, nor an option of Karpenter{}", .nearest.as_ref().map(|it| format!("; did you mean `{it}`?")).unwrap_or_default())]
     Unknown { key: String, nearest: Option<String> },
@@ -36,11 +41,17 @@ impl FromStr for Kept {
             }
             None => (None, text),
         };
-        // A node label stands for the requirements, which are replaced as a whole.
-        let path = if path.contains('/') && !path.contains('[') { "requirements" } else { path };
+        // A node label stands for the requirements, which may name it.
+        let path = match path.split_once('/').filter(|_| !path.contains('[')) {
+            Some((domain, _)) if domain.contains('.') && !domain.starts_with("spec.") => {
+                "requirements"
+            }
+            Some(_) => return Err(KeptError::Malformed),
+            None => path,
+        };
         let mut keys = path_segments(path.trim_start_matches('.')).ok_or(KeptError::Malformed)?;
         keys.truncate(
-            keys.iter().position(|key| *key == "requirements").map_or(keys.len(), |at| at + 1),
+            keys.iter().position(|key| LISTS.contains(key)).map_or(keys.len(), |at| at + 1),
         );
         let mut known = paths_under("NodePool", vec!["NodePool"]);
         known.extend(WHOLES.map(|word| vec![word]));
@@ -70,7 +81,8 @@ impl FromStr for Kept {
 fn paths_under(record: &str, way: Vec<&'static str>) -> Vec<Vec<&'static str>> {
     let of_field = |field: &churnlab_fields::Field| {
         let path = [&way[..], &[field.name]].concat();
-        let inner = field.of.record().map(|record| paths_under(record, path.clone()));
+        let inner = field.of.record().filter(|_| !LISTS.contains(&field.name));
+        let inner = inner.map(|record| paths_under(record, path.clone()));
         inner.into_iter().flatten().chain([path])
     };
     churnlab_fields::record(record).iter().flat_map(of_field).collect()
@@ -115,6 +127,14 @@ mod tests {
         }
         let slip = "spec.disruption.consolidateAftr".parse::<Kept>().unwrap_err().to_string();
         assert!(slip.ends_with("did you mean `consolidateAfter`?"), "{slip}");
-        assert!("spec.consolidateAfter".parse::<Kept>().is_err());
+        for text in [
+            "spec.consolidateAfter",
+            "spec/disruption",
+            "nodepool/main",
+            "Deployment/web",
+            "values",
+        ] {
+            assert!(text.parse::<Kept>().is_err(), "{text}");
+        }
     }
 }

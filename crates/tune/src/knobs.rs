@@ -123,15 +123,11 @@ impl Subject {
         bought.collect()
     }
 
-    /// A pool that no pod is likely to use is left alone.
-    fn is_in_use(&self, pool: &ObjectRef) -> bool {
-        self.pools.len() == 1
-            || self.start.layout.iter().any(|node| node.pool == pool.name)
-            || self.least.bought.keys().any(|(name, _)| *name == pool.name)
-    }
-
     fn levers(&self, knobs: &Knobs) -> Vec<Lever> {
-        let pools = self.pools.keys().filter(|pool| self.is_in_use(pool));
+        let pools = self
+            .pools
+            .keys()
+            .filter(|pool| self.pools.len() == 1 || self.pools_in_use.contains(&pool.name));
         let mut all =
             pools.clone().filter_map(|pool| self.other_flavors(pool, knobs)).collect_vec();
         let is_kept = |lever: &Lever| self.terms.kept.iter().any(|kept| kept.forbids(lever));
@@ -220,6 +216,12 @@ impl Subject {
         };
         let sets_wait =
             all.iter().any(|it| matches!(it, Knob::ConsolidateAfter(to) if !to.is_zero()));
+        let sets_wait = sets_wait
+            && !self
+                .terms
+                .kept
+                .iter()
+                .any(|it| it.covers(pool, "spec.disruption.consolidateAfter"));
         let lacks_wait = written["spec"]["disruption"]["consolidateAfter"].is_null() && !sets_wait;
         let why = "That is the default, which the API server no longer fills in.";
         lacks_wait
@@ -267,8 +269,12 @@ impl Subject {
                     counted(count as usize, "placeholder"),
                     churnlab_journal::history::lasting_name(wanted.name.to_string()),
                 );
-                let lever =
-                    placeholders(count, &wanted.pod.requests, written_pod(&wanted.manifest), why);
+                let lever = placeholders(
+                    count,
+                    &wanted.pod.requests,
+                    &written_pod(&wanted.manifest)["spec"],
+                    why,
+                );
                 (!self.objects.contains_key(&lever.object)).then_some(vec![lever])?
             }
             Knob::Wider

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use churnlab_plan::Amendment;
 use churnlab_results::impact::Figure;
-use churnlab_text::counted;
 use itertools::Itertools;
 use strum::VariantArray;
 
@@ -27,7 +26,6 @@ pub trait Lab {
     fn try_once(&mut self, changes: &[(String, &Amendment)]) -> Option<Round>;
     /// On the whole cluster and load, with fresh seeds, and as often as a verdict needs.
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round>;
-    fn tell(&mut self, news: &str);
 }
 
 struct Search<'a> {
@@ -60,7 +58,6 @@ impl Search<'_> {
             if candidates.is_empty() && number > 1 {
                 break;
             }
-            lab.tell(&format!("Round {number} tries {}.", counted(candidates.len(), "candidate")));
             let Round { today, changes, basis } = lab.try_once(&named(&candidates))?;
             let earlier = self.leaders().map(|it| it.1.name.clone()).collect_vec();
             self.todays.push(today);
@@ -171,10 +168,6 @@ impl Search<'_> {
             if finalists.is_empty() && attempt > 0 {
                 break;
             }
-            lab.tell(&format!(
-                "Today and {} get fresh runs.",
-                counted(finalists.len(), "candidate")
-            ));
             let Some(Round { today, changes, basis }) =
                 lab.confirm(&named(finalists.iter().copied()))
             else {
@@ -216,7 +209,7 @@ impl Search<'_> {
         let is_cheaper = is_clear(Figure::CostPerHour)
             && unseen.is_none_or(|(own, today)| own.cost_per_hour < today.cost_per_hour);
         let is_calmer = is_clear(Figure::EvictionsPerDay)
-            && unseen.is_none_or(|(own, today)| own.evictions_per_day <= today.evictions_per_day);
+            && unseen.is_none_or(|(own, today)| own.evictions_per_day < today.evictions_per_day);
         let waits_longer =
             is_clear(Figure::WaitP95) && own.figures.wait_p95 > today.figures.wait_p95 + RESTART;
         let is_proven = match role {

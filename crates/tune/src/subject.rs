@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_explore::levers::{Build, Lever};
 use churnlab_explore::predict::Model;
+use churnlab_journal::history::lasting_name;
 use churnlab_k8s::karpenter::{NodePool, PoolSpec, typed};
 use churnlab_plan::{ObjectRef, Plan};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
 use crate::answer::Bound;
-use crate::bound::{Least, Regard, layout_cost, least};
+use crate::bound::{Least, Regard, groups, layout_cost, least};
 use crate::choice::{Allowance, Choice, Wish};
 use crate::demand::{Demand, Window};
 use crate::{Error, Kept};
@@ -38,6 +39,8 @@ pub struct Subject {
     /// The pools whose size follows the load.
     pub(crate) pools: BTreeMap<ObjectRef, PoolSpec>,
     pub(crate) least: Least,
+    /// The other pools are left alone.
+    pub(crate) pools_in_use: BTreeSet<String>,
     /// Many candidates have the same requirements, which take a while to work out.
     pub(crate) choices: RefCell<BTreeMap<(ObjectRef, Wish), Option<Lever>>>,
 }
@@ -71,9 +74,28 @@ impl Subject {
             demand,
             pools,
             least: Least::default(),
+            pools_in_use: BTreeSet::new(),
             choices: RefCell::default(),
         };
-        this.least = this.least_with(&this.terms.allowed, Regard::ProtectionsAndSpreads)?;
+        let widened = this.widened(&this.terms.allowed);
+        let model = Model::of(&widened)?;
+        this.least = least(&widened, &model, &this.demand, Regard::ProtectionsAndSpreads)?;
+        // Those could pass for placed in a bound that allows for less.
+        this.demand.all.retain(|wanted| !this.least.homeless.contains(&wanted.name));
+        let homeless = this.least.homeless.iter().map(|name| lasting_name(name.to_string()));
+        this.demand.left_out.extend(homeless);
+        let first_choice = |pod| {
+            let mut pools = model.pools().filter(|pool| !pool.is_static());
+            pools.find(|pool| pool.options(pod, &[], None).is_ok()).map(|pool| pool.name.to_owned())
+        };
+        let (_, pods) = groups(this.demand.all.iter().map(|wanted| &wanted.pod));
+        let (bought, started) =
+            (this.least.bought.keys().map(|it| &it.0), this.start.layout.iter().map(|it| &it.pool));
+        this.pools_in_use = pods
+            .into_iter()
+            .filter_map(first_choice)
+            .chain(bought.chain(started).cloned())
+            .collect();
         Ok(this)
     }
 
@@ -88,7 +110,7 @@ impl Subject {
         if is_kept { today } else { today.granting(wish) }
     }
 
-    fn least_with(&self, allowed: &BTreeSet<Allowance>, regard: Regard) -> Result<Least, Error> {
+    fn widened(&self, allowed: &BTreeSet<Allowance>) -> Plan {
         let wish = Wish { is_wider: true, allowed: allowed.clone(), ..Wish::default() };
         let mut widened = self.start.clone();
         for manifest in &mut widened.setup {
@@ -97,20 +119,31 @@ impl Subject {
                 manifest.object["spec"]["template"]["spec"]["requirements"] = json!(rules);
             }
         }
-        least(&widened, &self.demand, regard)
+        widened
     }
 
     pub(crate) fn bound(&self) -> Result<Bound, Error> {
         let allowed = &self.terms.allowed;
+        let cost_of = |plan, model: &Model<'_>, regard| {
+            Ok::<_, Error>(least(plan, model, &self.demand, regard)?.cost)
+        };
+        let widened = self.widened(allowed);
+        let model = Model::of(&widened)?;
         // What holds with fewer rules holds with more.
-        let bare = self.least_with(allowed, Regard::Requests)?.cost;
-        let unprotected = self.least_with(allowed, Regard::DaemonSetsAndReserves)?.cost.max(bare);
+        let bare = cost_of(&widened, &model, Regard::Requests)?;
+        let unprotected = cost_of(&widened, &model, Regard::DaemonSetsAndReserves)?.max(bare);
         let cost = self.least.cost.max(unprotected);
         let mut with_allow = BTreeMap::new();
         for more in Allowance::VARIANTS.iter().filter(|it| !allowed.contains(it)) {
-            let all = allowed.iter().chain([more]).copied().collect();
-            let least = self.least_with(&all, Regard::ProtectionsAndSpreads)?.cost;
-            with_allow.insert(*more, round_down(least.min(cost)));
+            let wider = self.widened(&allowed.iter().chain([more]).copied().collect());
+            let lower = match wider.setup == widened.setup {
+                true => cost,
+                false => {
+                    least(&wider, &Model::of(&wider)?, &self.demand, Regard::ProtectionsAndSpreads)?
+                        .cost
+                }
+            };
+            with_allow.insert(*more, round_down(lower.min(cost)));
         }
         Ok(Bound {
             cost_per_hour: round_down(cost),

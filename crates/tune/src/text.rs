@@ -66,6 +66,9 @@ impl Answer {
         };
         match (self.picks.len(), &self.directory) {
             (_, None) => today,
+            (0, _) if let Some(why) = self.why_untested() => {
+                format!("{today} There is no pick, but some candidates could not be tested. {why}")
+            }
             (0, _) if self.is_complete => {
                 format!(
                     "{today} There is no gain: no setting that was tried is clearly better and passes the gate."
@@ -123,7 +126,7 @@ impl Answer {
         let Bound { cost_per_hour: cost, left_out, .. } = &self.bound;
         let mut parts = Vec::from_iter(self.bound.settings_can_win.map(|most| {
             match self.today.cost_per_hour.is_some_and(|today| today < cost * (1.0 - NOTICEABLE)) {
-                true => "Today costs less than that, so it leaves pods waiting or breaks a spread."
+                true => "Today costs less than that. It leaves pods waiting, breaks a spread, or has nodes that its pools do not allow."
                     .to_owned(),
                 false => format!("Settings can win at most {}.", self.money(most)),
             }
@@ -146,7 +149,7 @@ impl Answer {
         }));
         parts.extend((!left_out.is_empty()).then(|| {
             format!(
-                "The bound counts no pods of {}, so settings can win less than it suggests.",
+                "The bound leaves out pods of {}, so settings can win less than it suggests.",
                 listed(left_out, 3)
             )
         }));

@@ -1,21 +1,32 @@
 //! The part of a question that the search may see: the first half of the load, on a copy of a size that runs quickly.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use churnlab_catalog::Flavor;
+use churnlab_k8s::karpenter::{PoolSpec, Requirement};
 use churnlab_plan::whatif::{AFTER, Experiment, STEADY};
-use churnlab_plan::{Action, Manifest, Plan, Round, Step, for_each_action, length_of};
+use churnlab_plan::{
+    Action, Manifest, ObjectRef, Pick, Plan, Round, Step, for_each_action, length_of,
+};
+use itertools::Itertools;
 
 use crate::Error;
+use crate::choice::{Choice, Wish, shape};
 use crate::copy::Sample;
 use crate::subject::Subject;
 
 /// A shorter stretch holds too few of Karpenter's turns.
 const LEAST_SEEN: Duration = Duration::from_mins(5);
+/// The cheapest may be missing from a zone.
+const FLAVORS_OF_A_SHAPE: usize = 2;
 
 pub struct Trial {
     /// This is None if the load has no later part to hold back.
     pub seen: Option<Duration>,
     sample: Option<Sample>,
+    /// This has each pool's requirements of today. It is None if a cheaper flavor cannot stand for a dearer one of its shape.
+    pools: Option<Vec<(String, Vec<Requirement>)>>,
 }
 
 impl Trial {
@@ -39,12 +50,23 @@ impl Trial {
         Ok(Self {
             seen: seen.filter(|seen| *seen + LEAST_SEEN <= demand.length),
             sample: Sample::of(subject)?,
+            pools: any_flavor_will_do(subject).then(|| {
+                let rules = |(name, pool): (&ObjectRef, &PoolSpec)| {
+                    (name.name.clone(), pool.template.spec.requirements.clone())
+                };
+                subject.pools.iter().map(rules).collect()
+            }),
         })
     }
 
     /// One in so many pods and nodes are run.
     pub fn scaled_down_by(&self) -> u32 {
         self.sample.as_ref().map_or(1, |sample| sample.one_in)
+    }
+
+    /// The fresh runs take about so many times as long as a round of the search.
+    pub fn fresh_effort(&self) -> u32 {
+        self.scaled_down_by() * if self.seen.is_some() { 2 } else { 1 }
     }
 
     /// The plan is one of `whatif`.
@@ -60,6 +82,48 @@ impl Trial {
             }
         });
         self.sample.iter().for_each(|sample| sample.apply(plan));
+        self.pools.iter().for_each(|pools| keep_cheapest_flavors(plan, pools));
+    }
+}
+
+fn any_flavor_will_do(Subject { start, pools, demand, .. }: &Subject) -> bool {
+    let mut of_pools = pools.values().flat_map(|pool| &pool.template.spec.requirements);
+    let mut of_pods = demand.all.iter().flat_map(|wanted| wanted.pod.terms.iter().flatten());
+    of_pools.all(|rule| rule.min_values.is_none())
+        && of_pods.all(|rule| !rule.key.contains("/instance-"))
+        && start.cloud.pick == Pick::Cheapest
+        && start.setup.iter().filter(|it| it.kind() == "NodePool").count() == pools.len()
+}
+
+/// Karpenter's work grows with each flavor, and of those of one shape it buys only the cheapest.
+fn keep_cheapest_flavors(plan: &mut Plan, pools: &[(String, Vec<Requirement>)]) {
+    if plan.clouds().count() > 1 || plan.faults().next().is_some() {
+        return;
+    }
+    let price =
+        |flavor: &Flavor| flavor.offerings.iter().map(|it| it.price).fold(f64::INFINITY, f64::min);
+    let mut kept = BTreeSet::from_iter(plan.layout.iter().map(|node| node.flavor.clone()));
+    for (pool, today) in pools {
+        let widest = Choice::today(&plan.cloud, pool, today)
+            .granting(&Wish { is_wider: true, ..Wish::default() });
+        for rules in [today, &widest.rules, &Vec::new()] {
+            let by_price = plan
+                .cloud
+                .flavors_meeting(pool, rules)
+                .into_iter()
+                .sorted_by(|a, b| price(a).total_cmp(&price(b)));
+            let by_shape = by_price.into_group_map_by(|flavor| shape(flavor)).into_values();
+            kept.extend(
+                by_shape
+                    .flat_map(|alike| alike.into_iter().take(FLAVORS_OF_A_SHAPE))
+                    .map(|it| it.name.clone()),
+            );
+        }
+    }
+    let cloud = &mut plan.cloud;
+    cloud.well_known_labels = cloud.label_keys();
+    for flavors in cloud.pool_flavors.values_mut().chain([&mut cloud.flavors]) {
+        flavors.retain(|flavor| kept.contains(&flavor.name));
     }
 }
 

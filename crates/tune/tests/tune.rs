@@ -221,8 +221,6 @@ impl<F: Fn(&str, bool) -> Measured> Lab for Oracle<F> {
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.round(changes, true)
     }
-
-    fn tell(&mut self, _: &str) {}
 }
 
 fn searched(
@@ -330,7 +328,7 @@ fn spot_another_architecture_and_burstable_types_need_leave() {
         (None, "m6a.large"),
         (Some(Allowance::Spot), "m6a.large spot"),
         (Some(Allowance::Arch), "m6a.large m7g.large"),
-        (Some(Allowance::Burstable), "m6a.large t3.large m7i-flex.large m4.large"),
+        (Some(Allowance::Burstable), "m6a.large t3.large m7i-flex.large"),
     ] {
         let all = ever_allowed(
             &on_ec2(without_r6a.clone()),
@@ -417,4 +415,69 @@ fn the_search_sees_half_of_the_load_on_a_copy_with_the_same_mix() {
         if let Action::Scale { replicas, .. } = step.action { Some(replicas) } else { None }
     });
     assert_eq!(sizes.max(), Some(50));
+}
+
+#[test]
+fn a_daemon_set_takes_room_only_where_it_must_run() {
+    let mut agent = workload("DaemonSet", "agent", 0, 1.0);
+    agent["spec"]["template"]["spec"]["nodeSelector"] = json!({"topology.kubernetes.io/zone": "a"});
+    assert_bound(&small_cloud(vec![web(24), agent]), 24.0);
+}
+
+#[test]
+fn pods_that_no_node_can_hold_are_named_and_in_no_part_of_the_bound() {
+    let setup = vec![
+        web(11),
+        workload("Deployment", "huge", 5, 12.0),
+        workload("DaemonSet", "logs", 0, 1.0),
+    ];
+    let bound = Answer::of(&subject(&small_cloud(setup))).unwrap().bound;
+    assert_eq!(
+        (bound.cost_per_hour.round(), bound.left_out),
+        (12.0, vec!["Deployment/default/huge".to_owned()])
+    );
+}
+
+#[test]
+fn a_static_pool_has_its_nodes_once_and_not_in_each_zone() {
+    let mut fixed = pool(
+        json!([{"key": "node.kubernetes.io/instance-type", "operator": "In", "values": ["small"]}]),
+    );
+    (fixed["metadata"]["name"], fixed["spec"]["replicas"]) = ("fixed".into(), 3.into());
+    let scenario = with(
+        small_cloud(vec![fixed, web(36)]),
+        "karpenter",
+        json!({"featureGates": {"StaticCapacity": true}}),
+    );
+    let bound = Answer::of(&subject(&scenario)).unwrap().bound;
+    assert!(
+        bound.with_allow.values().chain([&bound.cost_per_hour]).all(|cost| cost.round() == 36.0),
+        "{bound:?}"
+    );
+}
+
+#[test]
+fn a_job_that_began_before_the_load_counts_for_what_is_left_of_it() {
+    let mut job = workload("Job", "train", 0, 4.0);
+    job["apiVersion"] = "batch/v1".into();
+    job["spec"] = json!({"parallelism": 6, "template": job["spec"]["template"]});
+    job["spec"]["template"]["spec"]["restartPolicy"] = "Never".into();
+    assert_bound(&with(small_cloud(vec![job]), "pods", json!({"run": "10h"})), 24.0);
+}
+
+#[test]
+fn a_wider_pool_keeps_out_what_the_scenarios_few_flavors_do_not_show() {
+    let mut scenario = on_ec2(Value::Null);
+    scenario["cloud"]["flavors"] = json!(["m6i.*large", "m6a.*large"]);
+    let (_, asked) = searched(&subject(&scenario), 1, usual);
+    let rules =
+        &asked[0].1.patch.values().next().unwrap()["spec"]["template"]["spec"]["requirements"];
+    let rules: Vec<_> = serde_json::from_value(rules.clone()).unwrap();
+    let whole = subject(&on_ec2(Value::Null));
+    let names = Vec::from_iter(
+        whole.plan().cloud.flavors_meeting("main", &rules).into_iter().map(|it| it.name.as_str()),
+    );
+    let allowed = ["c6a.large", "m7g.large", "t3.large", "m7i-flex.large", "g6.xlarge", "m5.large"]
+        .map(|it| names.contains(&it));
+    assert_eq!(allowed, [true, false, false, false, false, false]);
 }

@@ -23,6 +23,7 @@ mod results;
 mod steps;
 mod support;
 mod tools;
+mod tune;
 mod validity;
 mod whatif;
 mod your_cluster;

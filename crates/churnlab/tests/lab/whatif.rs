@@ -194,3 +194,25 @@ fn nightly_the_guide_runs_as_written_and_agrees_with_its_arithmetic() {
         assert!(words(&printed).contains(&words(quoted)), "`{quoted}` is not in:\n{printed}");
     }
 }
+
+#[test]
+fn both_sides_go_through_a_drill_which_hides_neither_the_rollout_nor_the_saving() {
+    let (lab, folder) = (crate::aws::lab(), repository().join("examples/load"));
+    let file = |name: &str| folder.join(name).display().to_string();
+    lab.churnlab(&["import", "-f", &file("dump.yaml"), "--out", "shop"]).exits(0);
+    let drilled = |drill| {
+        let flags = ["--drill", drill, "--repeat=1", "--expect=none", "--format=json"];
+        lab.churnlab(&[&["whatif", "shop", &file("spot.yaml")][..], &flags].concat()).exits(0)
+    };
+    let waits = |ran: &Outcome| ["today", "spot"].map(|side| figure(ran, side, "wait") > 60.0);
+    let (outage, sweep) = (drilled("zone-outage"), drilled("spot-sweep"));
+    assert_eq!([waits(&outage), waits(&sweep)], [[true, true], [false, true]]);
+    assert!(harms(&sweep, "spot").iter().any(|harm| harm[0] == "outage"));
+
+    let summary = outage.summaries().remove(0);
+    let clear = list(&summary["whatif"]["answers"][0]["differences"])
+        .iter()
+        .filter(|it| it["clear"] == true);
+    let clear: Vec<_> = clear.filter_map(|it| it["figure"].as_str()).collect();
+    assert!(clear.contains(&"rolloutRemovals") && clear.contains(&"costPerHour"), "{clear:?}");
+}

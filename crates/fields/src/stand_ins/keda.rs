@@ -79,16 +79,16 @@ pub(super) fn autoscaler(object: &Value) -> Result<Value, NoStandIn> {
 
 fn goals(spec: &Value) -> Result<Vec<Goal>, NoStandIn> {
     let triggers = spec["triggers"].as_array().filter(|all| !all.is_empty());
-    let triggers = triggers.ok_or(NoStandIn::NoTrigger)?.iter().enumerate();
+    let triggers = triggers.ok_or(NoStandIn::NoTrigger)?.iter();
     let modifiers = &spec["advanced"]["scalingModifiers"];
     let Some(target) = figure(&modifiers["target"]) else {
-        return triggers.map(|(index, trigger)| goal(index, trigger)).collect();
+        return triggers.enumerate().map(|(index, trigger)| goal(index, trigger)).collect();
     };
     // A formula takes the place of every trigger but those on CPU and memory.
     let source = json!([modifiers["formula"], spec["triggers"]]);
     let formula = external("composite-metric", &source, modifiers, target);
     let activation = figure(&modifiers["activationTarget"]).unwrap_or(0.0);
-    let resources = triggers.filter_map(|(_, trigger)| resource(trigger));
+    let resources = triggers.filter_map(resource);
     Ok(resources.chain([(formula, Some(activation))]).collect())
 }
 

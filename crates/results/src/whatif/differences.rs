@@ -90,6 +90,8 @@ impl<'a> Sides<'a> {
             if impact.is_still { 0.0 } else { impact.chance(figure, None) / DEVIATIONS }
         };
         let [today, change] = self.medians(|impact| impact.chance(figure, part).max(least(impact)));
+        // A drill comes after the rollout and the time that is measured.
+        let is_at_rest = self.today.iter().all(|impact| impact.is_still);
         match figure {
             Figure::Downtime | Figure::Wait | Figure::WaitP95 | Figure::Unserved
                 if self.is_today_still =>
@@ -106,7 +108,7 @@ impl<'a> Sides<'a> {
                 let [today, change] = self.medians(|impact| impact.value(figure, part));
                 today.min(change).max(LUCKY_WAIT)
             }
-            Figure::RolloutSeconds if self.is_today_still => 0.0,
+            Figure::RolloutSeconds if is_at_rest => 0.0,
             Figure::CostPerHour
             | Figure::CostPerMonth
             | Figure::RolloutCost
@@ -119,9 +121,7 @@ impl<'a> Sides<'a> {
             | Figure::CpuUtilization
             | Figure::MemoryUtilization
             | Figure::Flavors
-            | Figure::CapacityTypes => {
-                today.hypot(if self.is_today_still { today } else { change })
-            }
+            | Figure::CapacityTypes => today.hypot(if is_at_rest { today } else { change }),
         }
     }
 

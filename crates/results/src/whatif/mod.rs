@@ -42,11 +42,12 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
         [Some(machine.launched), machine.removed_at()]
             .into_iter()
             .flatten()
-            .any(|at| stages.changed.contains(&at))
+            .any(|at| stages.undisturbed.contains(&at))
     };
     let moved: Vec<_> = history.standing_machines().filter(has_moved).collect();
-    let is_evicted =
-        |pod: &Pod| pod.is_workload() && pod.evicted.is_some_and(|at| stages.changed.contains(&at));
+    let is_evicted = |pod: &Pod| {
+        pod.is_workload() && pod.evicted.is_some_and(|at| stages.undisturbed.contains(&at))
+    };
     let job_pods =
         history.pods.values().filter(|pod| pod.is_of_job() && stages.steady.contains(&pod.created));
     let standing_cost =
@@ -54,6 +55,7 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
     Some(Impact {
         chance: chance::of(history, &stages, by_chance.start, &figures),
         is_still: moved.is_empty() && !history.pods.values().any(is_evicted),
+        was_drilled: stages.undisturbed != stages.changed,
         dearest_move: moved.iter().map(|machine| machine.instance.price).fold(0.0, f64::max),
         job_pods: job_pods.count(),
         job_cost: rounded(

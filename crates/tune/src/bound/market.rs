@@ -10,7 +10,7 @@ use churnlab_plan::{Plan, StartingNode};
 use itertools::Itertools;
 
 use super::Regard;
-use super::packing::Node;
+use super::packing::{Node, Stock};
 use crate::demand::Demand;
 
 pub(super) struct Market {
@@ -63,6 +63,7 @@ impl Market {
         };
         let (fee, mut sunk) = (start.cloud.billing.node_fee, 0.0);
         let (mut for_sale, mut zones) = (Vec::new(), vec![BTreeSet::new(); firsts.len()]);
+        let mut stocks = Vec::new();
         for pool in model.pools().filter(|pool| pool.not_ready.is_none()) {
             let offers = pool.machines().flat_map(|machine| machine.offers()).collect_vec();
             // A static pool pays for its nodes, and at least at its lowest price.
@@ -79,12 +80,18 @@ impl Market {
                 for (zones, _) in zones.iter_mut().zip(&takes).filter(|(_, takes)| **takes) {
                     zones.insert(&offering.zone);
                 }
-                let stock = pool.spec.replicas.or(offering.count.map(u64::from));
+                // Pools share a reservation, and the offerings of a static pool share its size.
+                let reserved = offering.count.map(|count| {
+                    ((machine.name(), Some((&offering.zone, &offering.labels))), count.into())
+                });
+                let stock = pool.spec.replicas.map(|count| ((pool.name, None), count)).or(reserved);
+                stocks.extend(stock.filter(|stock| !stocks.contains(stock)));
+                let id = stocks.iter().position(|known| Some(*known) == stock);
                 let node = Node {
                     price: offering.price + fee - paid.map_or(0.0, |(_, price)| price),
-                    room: room(machine.flavor, &machine.room),
+                    room: room(machine.flavor, &pool.most_room(machine, offering)),
                     takes,
-                    stock: stock.map(|count| count as f64),
+                    stock: id.map(|id| Stock { id, count: stocks[id].1 as f64 }),
                 };
                 for_sale.push((node, Some((pool.name.to_owned(), machine.name().to_owned()))));
             }
@@ -100,9 +107,15 @@ impl Market {
         let mut standing = BTreeMap::<_, Node>::new();
         let mut stand = |host: Host<'_>, flavor: &Flavor| {
             let takes = firsts.iter().map(|pod| host.suits(pod)).collect_vec();
-            let node = Node { price: 0.0, room: room(flavor, &host.free), takes, stock: Some(0.0) };
+            let stock = Some(Stock { id: stocks.len() + standing.len(), count: 0.0 });
+            let node = Node { price: 0.0, room: room(flavor, &host.free), takes, stock };
             let key = (node.room.iter().map(|it| it.to_bits()).collect_vec(), node.takes.clone());
-            standing.entry(key).or_insert(node).stock.iter_mut().for_each(|stock| *stock += 1.0);
+            standing
+                .entry(key)
+                .or_insert(node)
+                .stock
+                .iter_mut()
+                .for_each(|stock| stock.count += 1.0);
         };
         start.nodes.iter().for_each(|node| stand(model.fixed_host(node), &node.flavor));
         for (host, flavor, offering) in held.iter().filter_map(|node| model.starting_host(node)) {

@@ -3,7 +3,7 @@
 mod market;
 mod packing;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -12,11 +12,11 @@ use churnlab_k8s::amount;
 use churnlab_k8s::karpenter::DO_NOT_DISRUPT;
 use churnlab_k8s::labels::{ZONE, standard_label};
 use churnlab_placement::selects;
-use churnlab_plan::{Billing, Plan, StartingNode, Usage};
+use churnlab_plan::{Billing, ObjectRef, Plan, StartingNode, Usage};
 use itertools::Itertools;
 
 use crate::Error;
-use crate::demand::{Demand, Wanted};
+use crate::demand::{Demand, Wanted, written_pod};
 use market::Market;
 pub(crate) use market::groups;
 use packing::{Pods, least_cost};
@@ -37,14 +37,20 @@ pub(crate) struct Least {
     pub(crate) cost: f64,
     /// By pool and flavor, the mean number of nodes in the cheapest packing that was found.
     pub(crate) bought: BTreeMap<(String, String), f64>,
+    /// The nodes cannot hold these workloads, which were left out.
+    pub(crate) homeless: BTreeSet<ObjectRef>,
 }
 
 /// `start` is the cluster as the demand begins, with the pools that may serve it.
-pub(crate) fn least(start: &Plan, demand: &Demand, regard: Regard) -> Result<Least, Error> {
-    let model = Model::of(start)?;
+pub(crate) fn least(
+    start: &Plan,
+    model: &Model<'_>,
+    demand: &Demand,
+    regard: Regard,
+) -> Result<Least, Error> {
     let is_protected = regard == Regard::ProtectionsAndSpreads;
-    let held = start.layout.iter().filter(|node| is_protected && is_held(node, &model, demand));
-    let market = Market::new(start, &model, demand, held.collect(), regard);
+    let held = start.layout.iter().filter(|node| is_protected && is_held(node, model, demand));
+    let market = Market::new(start, model, demand, held.collect(), regard);
     let limit = |(wanted, group): (&Wanted, &usize)| match wanted.pod.is_alone {
         _ if !is_protected => u64::MAX,
         true => 1,
@@ -71,6 +77,9 @@ pub(crate) fn least(start: &Plan, demand: &Demand, regard: Regard) -> Result<Lea
                 }
             });
         let packing = least_cost(&pods.collect_vec(), &market.nodes)?;
+        let homeless =
+            demand.all.iter().zip(&packing.is_homeless).filter(|(_, is_homeless)| **is_homeless);
+        least.homeless.extend(homeless.map(|(wanted, _)| wanted.name.clone()));
         // The fees are in the prices. No bill is lower than if a commitment covered them and spot too.
         let usage = Usage { on_demand: packing.cost + market.sunk, ..Usage::default() };
         let billing = Billing { node_fee: 0.0, ..start.cloud.billing };
@@ -100,15 +109,16 @@ pub(crate) fn layout_cost(start: &Plan) -> Result<Option<f64>, Error> {
 /// Whether `do-not-disrupt` keeps the node for the whole of the load.
 fn is_held(node: &StartingNode, model: &Model<'_>, demand: &Demand) -> bool {
     let protects = |wanted: &&Wanted| {
-        let template = &wanted.manifest.object["spec"]["template"];
-        template["metadata"]["annotations"][DO_NOT_DISRUPT] == "true"
+        written_pod(&wanted.manifest)["metadata"]["annotations"][DO_NOT_DISRUPT] == "true"
             && wanted.peak(&demand.whole()) > 0
             && !wanted.varies(&demand.whole())
     };
     let is_here = |wanted: &Wanted| node.pods.iter().any(|(name, _)| name.is_of(&wanted.name));
     let pool = model.pools().find(|pool| pool.name == node.pool).map(|pool| &pool.spec.template);
     pool.is_some_and(|pool| {
+        let lifetime = pool.spec.lifetime_or_default();
         pool.spec.termination_grace_period().is_none()
+            && lifetime.is_none_or(|lifetime| lifetime > node.age + demand.begins + demand.length)
             && (node.do_not_disrupt
                 || pool.metadata.annotations.get(DO_NOT_DISRUPT).is_some_and(|it| it == "true")
                     && !node.pods.is_empty()

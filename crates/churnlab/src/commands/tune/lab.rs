@@ -11,7 +11,7 @@ use churnlab_plan::whatif::{Change, Edit, Experiment, Input, Question};
 use churnlab_results::impact::Answer;
 use churnlab_results::{Run, Summary};
 use churnlab_scenario::{Overrides, load_whatif};
-use churnlab_text::printable;
+use churnlab_text::counted;
 use churnlab_tune::{Figures, Round, Trial, skip_to_the_load};
 
 use super::Args;
@@ -19,8 +19,8 @@ use crate::output;
 use crate::status::refuse;
 use crate::trials::Trials;
 
-/// The search ends with this share of the budget, and leaves the rest to the fresh runs.
-const SHARE_TO_SEARCH: f64 = 0.5;
+/// The search leaves the fresh runs the time that they need, but no more than this share of the budget.
+const MOST_RESERVED: f64 = 0.7;
 const LEAST_FRESH_RUNS: u32 = 2;
 /// The seeds of the fresh runs begin where those of this repeat would.
 const FRESH_RUN: u32 = 101;
@@ -80,10 +80,10 @@ impl<'a> Laboratory<'a> {
 
     fn within(
         &mut self,
-        share: f64,
+        reserve: Duration,
         work: impl FnOnce(&mut Self) -> anyhow::Result<Option<Round>>,
     ) -> Option<Round> {
-        let is_late = self.started.elapsed() + self.longest_round > self.args.budget.mul_f64(share);
+        let is_late = self.started.elapsed() + self.longest_round + reserve > self.args.budget;
         if is_late || self.error.is_some() || self.trials.is_interrupted() {
             return None;
         }
@@ -126,7 +126,13 @@ impl<'a> Laboratory<'a> {
 impl churnlab_tune::Lab for Laboratory<'_> {
     fn try_once(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.rounds += 1;
-        self.within(SHARE_TO_SEARCH, |this| {
+        let reserve = self.longest_round * self.trial.fresh_effort();
+        self.within(reserve.min(self.args.budget.mul_f64(MOST_RESERVED)), |this| {
+            output::note(&format!(
+                "Round {} tries {}.",
+                this.rounds,
+                counted(changes.len(), "candidate")
+            ));
             let (name, mut experiment) =
                 (format!("round-{}", this.rounds), this.asker.ask(changes)?);
             experiment.scenario.plans.iter_mut().for_each(|plan| this.trial.narrow(plan));
@@ -136,7 +142,11 @@ impl churnlab_tune::Lab for Laboratory<'_> {
 
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.confirmations += 1;
-        self.within(1.0, |this| {
+        self.within(Duration::ZERO, |this| {
+            output::note(&format!(
+                "Fresh runs of today and of {} follow.",
+                counted(changes.len(), "candidate")
+            ));
             let (name, mut experiment) =
                 (format!("fresh-{}", this.confirmations), this.asker.ask(changes)?);
             experiment.scenario.plans.iter_mut().for_each(|plan| *plan = plan.for_run(FRESH_RUN));
@@ -171,9 +181,5 @@ impl churnlab_tune::Lab for Laboratory<'_> {
             }
             Ok(Some(round))
         })
-    }
-
-    fn tell(&mut self, news: &str) {
-        output::note(&printable(news));
     }
 }

@@ -27,8 +27,8 @@ Examples:
   churnlab tune prod --allow spot,arch --keep-field spec.disruption.budgets
 
 Exit status:
-  0 it has picks, or found no gain    1 the budget ended before either    2 bad input
-  3 the lab failed, or today's run was invalid                          130 interrupted";
+  0 it has picks, or found no gain    1 it could not tell    2 bad input
+  3 the lab failed, or today's run was invalid             130 interrupted";
 
 /// Find the settings that suit a load, and how far they are from the cheapest possible
 #[derive(clap::Args)]

@@ -52,7 +52,8 @@ pub(super) fn add(
                 Some(metric) => Action::Load(Load { workload, metric, amount }),
                 None => Action::Scale { target: workload, replicas: amount.ceil() as u32 },
             };
-            rounds.entry(time).or_default().push(Step { action, origin: origin.clone() });
+            let steps = rounds.entry(time).or_insert_with(|| Vec::with_capacity(1));
+            steps.push(Step { action, origin: origin.clone() });
         }
     }
     Ok(())

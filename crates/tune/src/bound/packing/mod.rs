@@ -3,6 +3,8 @@
 //! Give each pod any worth, and scale the worths until no node can hold more than its price. Their sum is then a lower bound.
 //! A linear programme over fillings of nodes proposes the worths, so its own accuracy never makes the bound untrue.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use microlp::{ComparisonOp, OptimizationDirection, Problem, SolveOptions};
 
@@ -36,14 +38,22 @@ pub(super) struct Node {
     pub(super) room: Vec<f64>,
     /// This says for each group whether it may run here.
     pub(super) takes: Vec<bool>,
-    /// No more than so many can be had.
-    pub(super) stock: Option<f64>,
+    pub(super) stock: Option<Stock>,
+}
+
+/// No more than so many can be had of all the nodes that have this stock.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stock {
+    pub(super) id: usize,
+    pub(super) count: f64,
 }
 
 pub(super) struct Packing {
     pub(super) cost: f64,
     /// The cheapest fillings that were found take so many of each node.
     pub(super) bought: Vec<f64>,
+    /// This says of each kind of pod whether it was left out, as the nodes cannot hold it.
+    pub(super) is_homeless: Vec<bool>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -90,19 +100,26 @@ fn worth(pods: &[u64], worths: &[f64]) -> f64 {
     dot(pods.iter().map(|count| *count as f64), worths)
 }
 
-/// Pods that the nodes cannot hold are left out.
 pub(super) fn least_cost(pods: &[Pods], nodes: &[Node]) -> Result<Packing, microlp::Error> {
-    let held_by = |is_wanted: fn(&Node) -> bool| {
-        let is_held = |pods: &&Pods| nodes.iter().any(|it| is_wanted(it) && it.copies(pods) > 0);
-        pods.iter().filter(|pods| pods.count > 0.0).filter(is_held).cloned().collect_vec()
+    let is_held = |pods: &Pods, by_scarce: bool| {
+        nodes.iter().any(|node| (by_scarce || node.stock.is_none()) && node.copies(pods) > 0)
     };
-    let (all, plentiful) = (held_by(|_| true), held_by(|node| node.stock.is_none()));
-    let (as_liquid, rates) = liquid(&plentiful, nodes)?;
-    let (mut cost, mut purchase) = in_whole_pods(&all, nodes, &rates)?;
-    if purchase.leaves_pods_out {
-        (cost, purchase) = in_whole_pods(&plentiful, nodes, &rates)?;
+    let held = |by_scarce| {
+        pods.iter().filter(|it| it.count > 0.0 && is_held(it, by_scarce)).cloned().collect_vec()
+    };
+    let (as_liquid, rates) = liquid(&held(false), nodes)?;
+    let (mut cost, mut purchase) = in_whole_pods(&held(true), nodes, &rates)?;
+    let is_stock_enough = !purchase.leaves_pods_out;
+    if !is_stock_enough {
+        (cost, purchase) = in_whole_pods(&held(false), nodes, &rates)?;
     }
-    Ok(Packing { cost: cost.max(as_liquid), bought: purchase.bought })
+    let is_homeless =
+        pods.iter().map(|it| it.count > 0.0 && !is_held(it, is_stock_enough)).collect();
+    Ok(Packing { cost: cost.max(as_liquid), bought: purchase.bought, is_homeless })
+}
+
+fn stocks(nodes: &[Node]) -> impl Iterator<Item = Stock> {
+    nodes.iter().filter_map(|node| node.stock).unique_by(|stock| stock.id)
 }
 
 /// The cost if pods could be poured into nodes, and what a unit of each resource is then worth to each group.
@@ -120,11 +137,13 @@ fn liquid(pods: &[Pods], nodes: &[Node]) -> Result<(f64, Vec<Vec<f64>>), microlp
     let mut problem = Problem::new(OptimizationDirection::Maximize);
     let mut rate = |total: &f64| (*total > 0.0).then(|| problem.add_var(*total, ANY));
     let rates = wanted.iter().map(|all| all.iter().map(&mut rate).collect_vec()).collect_vec();
+    let premiums: BTreeMap<_, _> =
+        stocks(nodes).map(|it| (it.id, problem.add_var(-it.count, ANY))).collect();
     for node in nodes {
         let own = units.iter().map(|_| problem.add_var(0.0, ANY)).collect_vec();
         let room = node.room.iter().zip(&units).map(|(room, unit)| room / unit);
         let mut full = own.iter().copied().zip(room).collect_vec();
-        full.extend(node.stock.map(|stock| (problem.add_var(-stock, ANY), -1.0)));
+        full.extend(node.stock.map(|stock| (premiums[&stock.id], -1.0)));
         problem.add_constraint(full, ComparisonOp::Le, node.price);
         for (of_group, _) in rates.iter().zip(&node.takes).filter(|(_, takes)| **takes) {
             for (rate, own) in of_group.iter().zip(&own).filter_map(|(it, own)| it.zip(Some(*own)))
@@ -234,11 +253,18 @@ fn buy(pods: &[Pods], nodes: &[Node], fillings: &[Filling]) -> Result<Purchase, 
         problem.add_constraint(all, ComparisonOp::Ge, pods.count)
     };
     let covers = pods.iter().enumerate().map(&mut cover).collect_vec();
-    let mut limit = |(index, node): (usize, &Node)| {
-        let own = used().filter(|(it, _)| it.node == index).map(|(_, var)| (var, 1.0));
-        Some(problem.add_constraint(own.collect_vec(), ComparisonOp::Le, node.stock?))
+    let limit = |Stock { id, count }| {
+        let own = used().filter(|(it, _)| nodes[it.node].stock.is_some_and(|its| its.id == id));
+        (
+            id,
+            problem.add_constraint(
+                own.map(|(_, var)| (var, 1.0)).collect_vec(),
+                ComparisonOp::Le,
+                count,
+            ),
+        )
     };
-    let limits = nodes.iter().enumerate().map(&mut limit).collect_vec();
+    let limits: BTreeMap<_, _> = stocks(nodes).map(limit).collect();
     let solution = solve(&problem)?;
     let dual = |constraint| solution.dual(constraint).unwrap_or_default();
     let mut bought = vec![0.0; nodes.len()];
@@ -248,8 +274,7 @@ fn buy(pods: &[Pods], nodes: &[Node], fillings: &[Filling]) -> Result<Purchase, 
         worths: covers.into_iter().map(|cover| dual(cover).max(0.0)).collect(),
         prices: nodes
             .iter()
-            .zip(limits)
-            .map(|(node, it)| node.price - it.map_or(0.0, dual))
+            .map(|it| it.price - it.stock.map_or(0.0, |it| dual(limits[&it.id])))
             .collect(),
         bought,
         leaves_pods_out: homeless.iter().any(|var| solution[*var] > TINY),
@@ -279,10 +304,12 @@ fn appraise(
     let plentiful = most.iter().filter(|(node, most)| node.stock.is_none() && *most > 0.0);
     let largest = plentiful.map(|(node, most)| node.price / most).reduce(f64::min).unwrap_or(1.0);
     let proven = |scale: f64| {
-        let bargain = |(node, most): &(&Node, f64)| {
-            node.stock.unwrap_or_default() * (scale * most - node.price).max(0.0)
+        let bargain = |Stock { id, count }| {
+            let own = most.iter().filter(|(node, _)| node.stock.is_some_and(|its| its.id == id));
+            count * own.map(|(node, most)| scale * most - node.price).fold(0.0, f64::max)
         };
-        scale * dot(pods.iter().map(|it| it.count), worths) - most.iter().map(bargain).sum::<f64>()
+        scale * dot(pods.iter().map(|it| it.count), worths)
+            - stocks(nodes).map(bargain).sum::<f64>()
     };
     Ok((proven(largest).max(proven(largest.min(1.0))).max(0.0), fillings))
 }
@@ -328,135 +355,4 @@ fn fill(
 }
 
 #[cfg(test)]
-mod tests {
-    use std::collections::HashMap;
-
-    use rand::rngs::ChaCha8Rng;
-    use rand::{RngExt, SeedableRng};
-
-    use super::*;
-
-    fn made_up(seed: u64, most_of_a_kind: u64) -> (Vec<Pods>, Vec<Node>) {
-        let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-        let mut pods = |_| {
-            let count = rng.random_range(most_of_a_kind / 3..=most_of_a_kind);
-            let size = [rng.random_range(0.3..3.5), rng.random_range(0.3e9..7e9)];
-            let most_per_node = if rng.random_bool(0.2) { 1 } else { count };
-            Pods {
-                size: size.into(),
-                count: count as f64,
-                most_per_node,
-                group: rng.random_range(0..2),
-            }
-        };
-        let pods = (0..3).map(&mut pods).collect();
-        let node = |index: usize| {
-            let cores = [4.0, 4.0, 2.0, 8.0, 4.0][index];
-            let memory = cores * [2e9, 4e9][rng.random_range(0..2)];
-            let stock = (index == 4).then(|| rng.random_range(0..3).into());
-            let price = (cores * 0.03 + memory * 4e-12) * rng.random_range(0.8..1.2);
-            Node {
-                price: if stock.is_some() { 0.0 } else { price },
-                room: vec![cores - 0.3, memory - 0.8e9],
-                takes: vec![index == 0 || rng.random_bool(0.8), index == 0 || rng.random_bool(0.5)],
-                stock,
-            }
-        };
-        (pods, (0..5).map(node).collect())
-    }
-
-    type Left = (Vec<u64>, u64);
-
-    /// Tries every filling for the next node. Gives the cost, and the number of nodes.
-    fn optimum(
-        left: Left,
-        fillings: &[(&Node, Vec<u64>)],
-        known: &mut HashMap<Left, (f64, usize)>,
-    ) -> (f64, usize) {
-        let Some(first) = left.0.iter().position(|count| *count > 0) else { return (0.0, 0) };
-        if let Some(answer) = known.get(&left) {
-            return *answer;
-        }
-        let mut best = (f64::INFINITY, 0);
-        for (node, pods) in fillings.iter().filter(|(_, pods)| pods[first] > 0) {
-            let Some(stock) = left.1.checked_sub(node.stock.is_some().into()) else { continue };
-            let rest = left.0.iter().zip(pods).map(|(left, placed)| left.saturating_sub(*placed));
-            let (cost, count) = optimum((rest.collect(), stock), fillings, known);
-            if cost + node.price < best.0 {
-                best = (cost + node.price, count + 1);
-            }
-        }
-        known.insert(left, best);
-        best
-    }
-
-    fn exact(pods: &[Pods], nodes: &[Node]) -> (f64, usize) {
-        let mut fillings = Vec::new();
-        for node in nodes {
-            let most = |it: &Pods| if node.takes[it.group] { it.most_per_node.min(26) } else { 0 };
-            let fits = |counts: &[u64]| {
-                let used = |at| {
-                    pods.iter().zip(counts).map(|(it, n)| it.size[at] * *n as f64).sum::<f64>()
-                };
-                (0..2).all(|resource| used(resource) <= node.room[resource])
-            };
-            let is_full = |counts: &Vec<u64>| {
-                (0..pods.len()).all(|kind| {
-                    let mut more = counts.clone();
-                    more[kind] += 1;
-                    more[kind] > most(&pods[kind]) || !fits(&more)
-                })
-            };
-            let all = pods.iter().map(|it| 0..=most(it)).multi_cartesian_product();
-            fillings.extend(all.filter(|it| fits(it) && is_full(it)).map(|it| (node, it)));
-        }
-        let counts = pods.iter().map(|it| it.count as u64).collect();
-        optimum((counts, nodes[4].stock.unwrap() as u64), &fillings, &mut HashMap::new())
-    }
-
-    #[test]
-    fn the_bound_is_never_above_the_optimum_and_within_a_tenth_of_it_from_a_dozen_nodes_on() {
-        let mut large = 0;
-        for (seed, most_of_a_kind) in (0..240).zip([3, 6, 18].into_iter().cycle()) {
-            let (pods, nodes) = made_up(seed, most_of_a_kind);
-            let (bound, (cost, count)) =
-                (least_cost(&pods, &nodes).unwrap().cost, exact(&pods, &nodes));
-            assert!(bound <= cost + 1e-6, "seed {seed}: {bound} is above {cost}");
-            assert!(count < 12 || bound >= 0.9 * cost, "seed {seed}: {bound} is far from {cost}");
-            large += usize::from(count >= 12);
-        }
-        assert!(large >= 30, "only {large} clusters had a dozen nodes");
-    }
-
-    #[test]
-    fn pods_that_no_node_holds_are_left_out_and_those_on_scarce_nodes_take_their_room() {
-        let pods = |size, count: u64, group| Pods {
-            size: vec![size],
-            count: count as f64,
-            most_per_node: count,
-            group,
-        };
-        let nodes = [
-            Node { price: 1.0, room: vec![4.0], takes: vec![true, false], stock: None },
-            Node { price: 0.0, room: vec![4.0], takes: vec![true, true], stock: Some(1.0) },
-        ];
-        let cost = |all: &[Pods]| (least_cost(all, &nodes).unwrap().cost * 100.0).round() / 100.0;
-        assert_eq!(cost(&[pods(3.0, 3, 0), pods(9.0, 5, 0)]), 2.0);
-        assert_eq!(cost(&[pods(3.0, 3, 0), pods(3.0, 1, 1)]), 3.0);
-        assert_eq!(cost(&[pods(3.0, 3, 0), pods(3.0, 50, 1)]), 2.0);
-        assert_eq!(cost(&[]), 0.0);
-    }
-
-    #[test]
-    fn a_thousand_sizes_are_rounded_down_and_still_bound_closely() {
-        let pods = |index| Pods {
-            size: vec![0.1 + f64::from(index) / 1e3],
-            count: 1.0,
-            most_per_node: 1,
-            group: 0,
-        };
-        let node = Node { price: 1.0, room: vec![16.0], takes: vec![true], stock: None };
-        let cost = least_cost(&(0..1000).map(pods).collect_vec(), &[node]).unwrap().cost;
-        assert!((cost - 599.5 / 16.0).abs() < 1e-3, "{cost}");
-    }
-}
+mod tests;
