@@ -6,15 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_k8s::Resources;
 use churnlab_k8s::karpenter::Requirement;
 use churnlab_k8s::labels::{HOSTNAME, Labels, standard_label};
-use k8s_openapi::api::core::v1::{
-    PodAffinityTerm, PodSpec, Taint, TopologySpreadConstraint, WeightedPodAffinityTerm,
-};
+use k8s_openapi::api::core::v1::{PodAffinityTerm, PodSpec, Taint, TopologySpreadConstraint};
 
 use crate::constraint::{Constraint, Source};
 use crate::obstacle::Obstacle;
 use crate::pool::Pool;
 use crate::resources::{copies, subtract};
-use crate::workload::{Workload, or_empty, selects};
+use crate::workload::{Workload, attractions, or_empty, repulsions, selects};
 
 /// A node, with the pods on it.
 #[derive(Clone)]
@@ -242,31 +240,4 @@ fn matches(term: &PodAffinityTerm, owner: &Workload, other: &Workload) -> bool {
         None => named.is_empty() && owner.namespace == other.namespace,
     };
     is_in_scope && term.label_selector.as_ref().is_some_and(|it| selects(it, &other.labels))
-}
-
-/// Each with whether it is only preferred.
-pub(crate) fn attractions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
-    pod.affinity.iter().flat_map(|it| &it.pod_affinity).flat_map(|it| {
-        hard_and_soft(
-            &it.required_during_scheduling_ignored_during_execution,
-            &it.preferred_during_scheduling_ignored_during_execution,
-        )
-    })
-}
-
-pub(crate) fn repulsions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
-    pod.affinity.iter().flat_map(|it| &it.pod_anti_affinity).flat_map(|it| {
-        hard_and_soft(
-            &it.required_during_scheduling_ignored_during_execution,
-            &it.preferred_during_scheduling_ignored_during_execution,
-        )
-    })
-}
-
-fn hard_and_soft<'p>(
-    required: &'p Option<Vec<PodAffinityTerm>>,
-    preferred: &'p Option<Vec<WeightedPodAffinityTerm>>,
-) -> impl Iterator<Item = (&'p PodAffinityTerm, bool)> {
-    let soft = preferred.iter().flatten().map(|it| (&it.pod_affinity_term, true));
-    required.iter().flatten().map(|term| (term, false)).chain(soft)
 }

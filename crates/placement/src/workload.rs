@@ -10,11 +10,13 @@ use churnlab_k8s::{
     with_pod_slot,
 };
 use itertools::Itertools;
-use k8s_openapi::api::core::v1::{NodeSelector, NodeSelectorTerm, PodSpec, Taint, Toleration};
+use k8s_openapi::api::core::v1::{
+    NodeSelector, NodeSelectorTerm, PodAffinityTerm, PodSpec, Taint, Toleration,
+    WeightedPodAffinityTerm,
+};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use crate::constraint::{Constraint, terms_of};
-use crate::topology::{attractions, repulsions};
 
 /// Alternatives multiply as pods are joined. Dropping some can only rule out a node that would have done.
 const MOST_TERMS: usize = 32;
@@ -225,6 +227,33 @@ fn repels_its_like(pod: &PodSpec, labels: &Labels) -> bool {
         .filter(|it| it.mismatch_label_keys.as_ref().is_none_or(Vec::is_empty));
     let mut repelled = of_its_like.filter_map(|it| it.label_selector.as_ref());
     repelled.any(|selector| selects(selector, labels))
+}
+
+/// Each with whether it is only preferred.
+pub(crate) fn attractions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
+    pod.affinity.iter().flat_map(|it| &it.pod_affinity).flat_map(|it| {
+        hard_and_soft(
+            &it.required_during_scheduling_ignored_during_execution,
+            &it.preferred_during_scheduling_ignored_during_execution,
+        )
+    })
+}
+
+pub(crate) fn repulsions(pod: &PodSpec) -> impl Iterator<Item = (&PodAffinityTerm, bool)> {
+    pod.affinity.iter().flat_map(|it| &it.pod_anti_affinity).flat_map(|it| {
+        hard_and_soft(
+            &it.required_during_scheduling_ignored_during_execution,
+            &it.preferred_during_scheduling_ignored_during_execution,
+        )
+    })
+}
+
+fn hard_and_soft<'p>(
+    required: &'p Option<Vec<PodAffinityTerm>>,
+    preferred: &'p Option<Vec<WeightedPodAffinityTerm>>,
+) -> impl Iterator<Item = (&'p PodAffinityTerm, bool)> {
+    let soft = preferred.iter().flatten().map(|it| (&it.pod_affinity_term, true));
+    required.iter().flatten().map(|term| (term, false)).chain(soft)
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ pub struct Impact {
     /// No node came or went and no pod was evicted from the change on, but for the nodes that only ran Jobs, and in a drill.
     pub is_still: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub was_drilled: bool,
+    pub is_moved_by_drill: bool,
     /// The highest hourly price of a node that came or went from the change on.
     pub dearest_move: f64,
     /// How many pods of Jobs were made in the time that was measured, and what their own nodes added to the cost per hour.

@@ -236,7 +236,7 @@ impl VariantSummary {
 
     /// Whether no node came or went by itself in any run of `whatif`, and no pod was evicted.
     pub fn is_still(&self) -> bool {
-        self.impacts().all(|impact| impact.is_still && !impact.was_drilled)
+        self.impacts().all(|impact| impact.is_still && !impact.is_moved_by_drill)
     }
 
     pub fn valid_runs(&self) -> impl Iterator<Item = &RunSummary> {

@@ -26,7 +26,8 @@ use serde_json::Value;
 
 use crate::CANARY_PREFIX;
 use crate::api::parse;
-use crate::autoscaling::{Autoscalers, Consumer};
+use crate::autoscalers::Autoscalers;
+use crate::consumer::Consumer;
 use crate::kubernetes_events::EventFilter;
 use crate::log::Log;
 use crate::specs::Specs;

@@ -1,7 +1,5 @@
 //! What `tune` found. These types are `tune.json`.
 
-use std::collections::BTreeMap;
-
 use churnlab_documents::to_yaml;
 use churnlab_explore::levers::commands;
 use churnlab_journal::history::{Basis, rounded};
@@ -11,10 +9,10 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::Error;
 use crate::knobs::Candidate;
 use crate::measured::{Measured, Verdict};
-use crate::subject::Subject;
-use crate::{Allowance, Error};
+use crate::subject::{Bound, Subject};
 
 const FORMAT: u32 = 1;
 
@@ -35,6 +33,8 @@ pub struct Answer {
     pub picks: Vec<Pick>,
     /// These got fresh runs, whether or not they became picks.
     pub confirmed: Vec<Measured>,
+    #[serde(skip)]
+    pub(crate) fresh_today: Option<Measured>,
     /// The figures of these two are from the part of the load, and of the cluster, that the search saw.
     pub candidates: Vec<Measured>,
     pub searched_today: Option<Measured>,
@@ -52,24 +52,6 @@ pub struct Today {
     pub cost_per_hour: Option<f64>,
     pub evictions_per_day: Option<f64>,
     pub wait_p95: Option<f64>,
-}
-
-/// All are costs per hour. `requests` and the two that follow it add up to the bound.
-#[derive(Debug, Clone, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Bound {
-    pub cost_per_hour: f64,
-    pub requests: f64,
-    pub daemon_sets_and_reserves: f64,
-    pub protections_and_spreads: f64,
-    pub settings_can_win: Option<f64>,
-    /// This has the bound with each further `--allow`.
-    pub with_allow: BTreeMap<Allowance, f64>,
-    /// The bound counts no pods of these workloads.
-    pub left_out: Vec<String>,
-    /// The load has no times, so each workload counts at its smallest.
-    #[serde(rename = "ofTheLeastLoad")]
-    pub is_of_the_least_load: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::VariantArray)]
@@ -120,6 +102,7 @@ impl Answer {
             bound: subject.bound()?,
             picks: Vec::new(),
             confirmed: Vec::new(),
+            fresh_today: None,
             candidates: Vec::new(),
             searched_today: None,
             scaled_down_by: 1,
@@ -130,7 +113,8 @@ impl Answer {
         Ok(this)
     }
 
-    pub(crate) fn set_today(&mut self, Measured { figures, .. }: Measured, basis: Basis) {
+    pub(crate) fn set_today(&mut self, today: Measured, basis: Basis) {
+        let figures = self.fresh_today.insert(today).figures;
         self.set_cost(Some(figures.cost_per_hour));
         (self.today.evictions_per_day, self.today.wait_p95) =
             (Some(figures.evictions_per_day), Some(figures.wait_p95));

@@ -271,9 +271,10 @@ impl<'a> Choice<'a> {
             )
         };
         let (then, now) = (sold_as(&before.flavors), sold_as(&self.flavors));
-        if !allowed.contains(&Allowance::Spot) && now.contains("spot") && !then.contains("spot") {
+        // Without a rule, Karpenter also asks for spot where there is none, and then cannot consolidate.
+        if !then.contains("spot") && !(allowed.contains(&Allowance::Spot) && now.contains("spot")) {
             self.is_open = true;
-            self.require(rule(CAPACITY_TYPE, "NotIn", ["spot"]), "Spot stays out.");
+            self.require(rule(CAPACITY_TYPE, "In", then), "The type of capacity stays as it is.");
         }
         if self.flavors.len() <= before.flavors.len() {
             *self = before;

@@ -1,6 +1,7 @@
 //! The page: every candidate by its cost and its evictions.
 
 use askama::Template;
+use churnlab_plan::whatif::TODAY;
 
 use crate::answer::Answer;
 use crate::measured::{Measured, Verdict};
@@ -29,6 +30,7 @@ struct Point<'a> {
     y: f64,
     /// Its cost in percent of today's.
     percent: f64,
+    evictions: f64,
     class: &'static str,
     label: String,
     why: &'a str,
@@ -37,30 +39,47 @@ struct Point<'a> {
 impl<'a> Plot<'a> {
     /// Costs are shares of today's, since the search may have seen only a part of the load and the cluster.
     pub fn of(answer: &'a Answer) -> Self {
-        let today = answer.searched_today.as_ref();
-        let usual = today.map_or(0.0, |today| today.figures.cost_per_hour).max(f64::MIN_POSITIVE);
-        let percent =
-            |measured: &Measured| (100.0 * measured.figures.cost_per_hour / usual).min(1000.0);
-        let all = || answer.candidates.iter().chain(today).filter(|measured| measured.runs > 0);
+        let cost = |it: &Measured| it.figures.cost_per_hour;
+        let place = |searched: &'a Measured| {
+            let fresh = answer
+                .confirmed
+                .iter()
+                .chain(&answer.fresh_today)
+                .find(|it| it.name == searched.name);
+            let (today, scale) = match fresh {
+                Some(_) => (&answer.fresh_today, 1),
+                None => (&answer.searched_today, answer.scaled_down_by),
+            };
+            let measured = fresh.unwrap_or(searched);
+            let percent =
+                100.0 * cost(measured) / today.as_ref().map_or(0.0, cost).max(f64::MIN_POSITIVE);
+            (measured, percent.min(1000.0), measured.figures.evictions_per_day * f64::from(scale))
+        };
+        let all = || {
+            answer
+                .candidates
+                .iter()
+                .chain(&answer.searched_today)
+                .map(place)
+                .filter(|it| it.0.runs > 0)
+        };
         let bound = answer
             .today
             .cost_per_hour
             .filter(|it| *it > 0.0)
             .map(|it| 100.0 * answer.bound.cost_per_hour / it);
-        let percents = || all().map(percent).chain(bound);
+        let percents = || all().map(|(_, percent, _)| percent).chain(bound);
         let costs = Axis::over(
             percents().fold(100.0, f64::min) - 2.0,
             percents().fold(100.0, f64::max) + 2.0,
         );
-        let evictions =
-            Axis::over(0.0, all().map(|it| it.figures.evictions_per_day).fold(5.0, f64::max));
+        let evictions = Axis::over(0.0, all().map(|(.., count)| count).fold(5.0, f64::max));
         let x = |percent| costs.place(percent, LEFT, RIGHT);
         let y = |count| evictions.place(count, BOTTOM, TOP);
-        let point = |measured: &'a Measured| {
+        let point = |(measured, percent, evictions): (&'a Measured, f64, f64)| {
             let pick = answer.picks.iter().position(|pick| pick.measured.name == measured.name);
-            let fresh = answer.confirmed.iter().find(|it| it.name == measured.name);
-            let (class, why) = match &fresh.unwrap_or(measured).verdict {
-                _ if Some(measured) == today => ("today", ""),
+            let (class, why) = match &measured.verdict {
+                _ if measured.name == TODAY => ("today", ""),
                 _ if pick.is_some() => ("pick", ""),
                 Verdict::Passed => ("passed", ""),
                 Verdict::InDoubt(why) | Verdict::Stopped(why) | Verdict::NotTested(why) => {
@@ -74,9 +93,10 @@ impl<'a> Plot<'a> {
             };
             Point {
                 measured,
-                x: x(percent(measured)),
-                y: y(measured.figures.evictions_per_day),
-                percent: percent(measured),
+                x: x(percent),
+                y: y(evictions),
+                percent,
+                evictions,
                 class,
                 label,
                 why,

@@ -66,7 +66,14 @@ impl Search<'_> {
                 let measured = changes.iter().find(|it| it.name == candidate.name());
                 self.tried.extend(measured.map(|measured| (candidate, measured.clone())));
             }
-            if number > 1 && self.leaders().map(|it| &it.1.name).eq(&earlier) {
+            let is_the_best_possible = |(_, Measured { figures, .. }): &(Candidate, Measured)| {
+                figures.evictions_per_day == 0.0
+                    && figures.cost_per_hour <= answer.bound.cost_per_hour * 1.001
+            };
+            let sees_all = answer.searched_seconds.is_none() && answer.scaled_down_by == 1;
+            if sees_all && self.leaders().any(is_the_best_possible)
+                || number > 1 && self.leaders().map(|it| &it.1.name).eq(&earlier)
+            {
                 break;
             }
             proposals = self.proposals();

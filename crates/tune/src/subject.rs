@@ -8,10 +8,10 @@ use churnlab_explore::predict::Model;
 use churnlab_journal::history::lasting_name;
 use churnlab_k8s::karpenter::{NodePool, PoolSpec, typed};
 use churnlab_plan::{ObjectRef, Plan};
+use serde::Serialize;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use crate::answer::Bound;
 use crate::bound::{Least, Regard, groups, layout_cost, least};
 use crate::choice::{Allowance, Choice, Wish};
 use crate::demand::{Demand, Window};
@@ -27,6 +27,24 @@ pub struct Terms {
     pub max_wait: Option<u64>,
     /// Without it, Karpenter's own options stay as they are.
     pub build: Build,
+}
+
+/// All are costs per hour. `requests` and the two that follow it add up to the bound.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Bound {
+    pub cost_per_hour: f64,
+    pub requests: f64,
+    pub daemon_sets_and_reserves: f64,
+    pub protections_and_spreads: f64,
+    pub settings_can_win: Option<f64>,
+    /// This has the bound with each further `--allow`.
+    pub with_allow: BTreeMap<Allowance, f64>,
+    /// The bound counts no pods of these workloads.
+    pub left_out: Vec<String>,
+    /// The load has no times, so each workload counts at its smallest.
+    #[serde(rename = "ofTheLeastLoad")]
+    pub is_of_the_least_load: bool,
 }
 
 pub struct Subject {

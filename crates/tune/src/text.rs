@@ -9,8 +9,9 @@ use churnlab_results::impact::Figure;
 use churnlab_text::{Page, counted, listed};
 use itertools::Itertools;
 
-use crate::answer::{Answer, Bound, Pick, Role};
+use crate::answer::{Answer, Pick, Role};
 use crate::measured::{Measured, Verdict};
+use crate::subject::Bound;
 
 /// The bound itself is no more exact than this share.
 const NOTICEABLE: f64 = 0.01;

@@ -209,7 +209,11 @@ impl<F: Fn(&str, bool) -> Measured> Oracle<F> {
         let changes = changes
             .iter()
             .map(|(name, _)| Measured { name: name.clone(), ..(self.rule)(name, is_fresh) });
-        Some(Round { today: measured(10.0, 100.0), changes: changes.collect(), ..Round::default() })
+        Some(Round {
+            today: Measured { name: "today".into(), ..measured(10.0, 100.0) },
+            changes: changes.collect(),
+            ..Round::default()
+        })
     }
 }
 

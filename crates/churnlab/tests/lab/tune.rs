@@ -47,7 +47,8 @@ fn a_pick_reaches_the_bound_and_whatif_agrees_with_it() {
     assert!(folder.join("tune.html").is_file() && folder.join(page).is_file());
 
     let again = ["whatif", &scenario("dear-pool.yaml"), pick["file"].as_str().unwrap()];
-    lab.churnlab(&again).exits(0).says("The cost falls by 40%");
+    let told = lab.churnlab(&again).exits(0).stdout;
+    assert!(told.contains("The cost falls by 40%"), "{told}");
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod stages;
 mod wait_limit;
 mod waiving;
 
+use std::ops::Range;
+
 use churnlab_journal::history::{Machine, Pod, RunHistory, presence, rounded, seconds};
 use churnlab_k8s::labels::ARCH;
 use churnlab_plan::whatif::{STEADY, TODAY};
@@ -38,24 +40,26 @@ pub(crate) fn impact(run: &Run) -> Option<Impact> {
     let figures = figures::of(history, &stages);
     // Nothing was done to today, so what happens in the time of its rollout is chance too.
     let by_chance = if run.header.variant == TODAY { &stages.rollout } else { &stages.steady };
-    let has_moved = |machine: &&Machine| {
-        [Some(machine.launched), machine.removed_at()]
-            .into_iter()
-            .flatten()
-            .any(|at| stages.undisturbed.contains(&at))
+    let moved_in = |span: &Range<u64>| {
+        let has_moved = |it: &&Machine| {
+            [Some(it.launched), it.removed_at()].iter().flatten().any(|at| span.contains(at))
+        };
+        Vec::from_iter(history.standing_machines().filter(has_moved))
     };
-    let moved: Vec<_> = history.standing_machines().filter(has_moved).collect();
-    let is_evicted = |pod: &Pod| {
-        pod.is_workload() && pod.evicted.is_some_and(|at| stages.undisturbed.contains(&at))
+    let is_still_in = |span: &Range<u64>| {
+        let is_evicted =
+            |pod: &Pod| pod.is_workload() && pod.evicted.is_some_and(|at| span.contains(&at));
+        moved_in(span).is_empty() && !history.pods.values().any(is_evicted)
     };
+    let moved = moved_in(&stages.undisturbed);
     let job_pods =
         history.pods.values().filter(|pod| pod.is_of_job() && stages.steady.contains(&pod.created));
     let standing_cost =
         figures::cost_per_hour(history, history.standing_machines(), &stages.steady);
     Some(Impact {
         chance: chance::of(history, &stages, by_chance.start, &figures),
-        is_still: moved.is_empty() && !history.pods.values().any(is_evicted),
-        was_drilled: stages.undisturbed != stages.changed,
+        is_still: is_still_in(&stages.undisturbed),
+        is_moved_by_drill: !is_still_in(&(stages.undisturbed.end..stages.changed.end)),
         dearest_move: moved.iter().map(|machine| machine.instance.price).fold(0.0, f64::max),
         job_pods: job_pods.count(),
         job_cost: rounded(

@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::Error;
-use crate::autoscaling::as_served;
+use crate::metrics_api::as_served;
 use discovery::Served;
 
 /// The origin of the lab's own objects. A refusal of one of these is the lab's failure.

@@ -40,7 +40,10 @@ fn a_region_has_the_providers_prices_or_says_first_that_it_has_none() {
 
 #[test]
 fn a_flavor_that_the_file_lacks_is_no_bargain() {
-    let cloud = cloud("zones: [sa-east-1a], prices: prices.csv", "name,price\nm5.large,0.192");
+    let cloud = cloud(
+        "zones: [sa-east-1a], prices: prices.csv, spotDiscount: 0.6",
+        "name,price\nm5.large,0.192",
+    );
     assert_eq!(prices(&cloud, "on-demand"), [(0.192, false), (0.17, true)]);
     assert_eq!(prices(&cloud, "spot")[0], (0.0768, true));
     assert_eq!(cloud.foreign_prices, None);

@@ -144,7 +144,7 @@ impl churnlab_tune::Lab for Laboratory<'_> {
         self.confirmations += 1;
         self.within(Duration::ZERO, |this| {
             output::note(&format!(
-                "Fresh runs of today and of {} follow.",
+                "Today gets fresh runs, beside {}.",
                 counted(changes.len(), "candidate")
             ));
             let (name, mut experiment) =

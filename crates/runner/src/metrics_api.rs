@@ -8,28 +8,24 @@ use churnlab_k8s::autoscaler::{levels, source_key};
 use churnlab_plan::ObjectRef;
 use serde_json::{Value, json};
 
-use crate::Error;
-use crate::api::{own, parse};
-use crate::lab::Lab;
-
 const VERSION: &str = "v1beta1";
 const METRIC_LABEL: &str = "churnlab.io/metric";
 /// The annotation that keeps an autoscaler's `metrics` as the scenario wrote them.
 const WRITTEN: &str = "churnlab.io/written-metrics";
 
-pub(super) struct MetricsApi {
+pub(crate) struct MetricsApi {
     group: &'static str,
-    pub(super) kind: &'static str,
+    pub(crate) kind: &'static str,
     plural: &'static str,
 }
 
-pub(super) const PODS: MetricsApi =
+pub(crate) const PODS: MetricsApi =
     MetricsApi { group: "metrics.k8s.io", kind: "PodMetrics", plural: "pods" };
-pub(super) const EXTERNAL: MetricsApi =
+pub(crate) const EXTERNAL: MetricsApi =
     MetricsApi { group: "external.metrics.k8s.io", kind: "ExternalMetricValue", plural: "values" };
 
 impl MetricsApi {
-    fn definition(&self) -> Value {
+    pub(crate) fn definition(&self) -> Value {
         let Self { group, kind, plural } = self;
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         json!({
@@ -48,7 +44,7 @@ impl MetricsApi {
         })
     }
 
-    pub(super) fn object(&self, metadata: Value) -> Value {
+    pub(crate) fn object(&self, metadata: Value) -> Value {
         json!({"apiVersion": format!("{}/{VERSION}", self.group), "kind": self.kind, "metadata": metadata})
     }
 }
@@ -60,7 +56,7 @@ fn metric_id(kind: &str, name: &str, metric: &str) -> String {
     format!("m{:x}", hasher.finish())
 }
 
-pub(super) fn external_value(workload: &ObjectRef, metric: &str, amount: f64) -> Value {
+pub(crate) fn external_value(workload: &ObjectRef, metric: &str, amount: f64) -> Value {
     let id = metric_id(&workload.kind, &workload.name, metric);
     let mut object = EXTERNAL
         .object(json!({"name": id, "namespace": workload.namespace, "labels": {METRIC_LABEL: id}}));
@@ -69,7 +65,7 @@ pub(super) fn external_value(workload: &ObjectRef, metric: &str, amount: f64) ->
     object
 }
 
-pub(super) fn millis(amount: f64) -> String {
+pub(crate) fn millis(amount: f64) -> String {
     format!("{:.0}m", amount * 1e3)
 }
 
@@ -100,21 +96,10 @@ pub(crate) fn as_served(mut object: Value, live: &Value) -> Value {
 }
 
 /// Undoes [`as_served`].
-pub(super) fn as_written(mut live: Value) -> Value {
+pub(crate) fn as_written(mut live: Value) -> Value {
     let written = live["metadata"]["annotations"][WRITTEN].as_str();
     if let Some(metrics) = written.and_then(|text| serde_json::from_str(text).ok()) {
         live["spec"]["metrics"] = metrics;
     }
     live
-}
-
-impl Lab<'_> {
-    pub(super) async fn install_metrics_api(&self) -> Result<(), Error> {
-        let install = async |api: &MetricsApi| {
-            let created = self.api.apply(&own(api.definition())).await?;
-            self.await_serving(parse(&created.object)?).await
-        };
-        let (pods, external) = tokio::try_join!(install(&PODS), install(&EXTERNAL))?;
-        self.await_discovery(vec![pods, external]).await
-    }
 }
