@@ -13,7 +13,7 @@ fn repository() -> PathBuf {
 
 /// On one line, and without the counts, times and costs, which vary from run to run. Sizes and names stay.
 fn gist(text: &str) -> String {
-    let figure = Regex::new(r"^[~(]?[0-9][0-9.hms]*[,.:;)]*$").unwrap();
+    let figure = Regex::new(r"^[~(]?[0-9][0-9.hms%]*[,.:;)]*$").unwrap();
     Vec::from_iter(
         text.split_whitespace().map(|word| if figure.is_match(word) { "#" } else { word }),
     )
