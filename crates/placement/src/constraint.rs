@@ -21,6 +21,11 @@ pub enum Source {
     /// Its `nodeSelector` and its required node affinity.
     Selector,
     NodePreference,
+    /// The first of several required terms, which Karpenter holds to as it does to a preference.
+    FirstTerm,
+    SoftTaint {
+        key: String,
+    },
     Volume {
         claim: String,
     },
@@ -60,7 +65,7 @@ impl Constraint {
 impl Source {
     pub fn is_preference(&self) -> bool {
         match self {
-            Self::NodePreference => true,
+            Self::NodePreference | Self::FirstTerm | Self::SoftTaint { .. } => true,
             Self::Spread { is_soft, .. }
             | Self::Affinity { is_soft, .. }
             | Self::AntiAffinity { is_soft, .. } => *is_soft,
@@ -76,6 +81,10 @@ impl Display for Source {
         match self {
             Self::Selector => write!(f, "its node selector"),
             Self::NodePreference => write!(f, "its preferred node affinity"),
+            Self::FirstTerm => write!(f, "the first term of its required node affinity"),
+            Self::SoftTaint { key } => {
+                write!(f, "its lack of a toleration for the `PreferNoSchedule` taint `{key}`")
+            }
             Self::Volume { claim } => write!(f, "the volume of PersistentVolumeClaim/{claim}"),
             Self::Spread { key, skew, counts, is_soft: false } => {
                 let mut fullest = Vec::from_iter(counts);

@@ -294,9 +294,14 @@ impl<'a> Pool<'a> {
         if let Some(label) = self.label(key, flavor, offering) {
             return vec![label];
         }
+        if self.flavor_keys.contains(key) { Vec::new() } else { self.listed_values(key) }
+    }
+
+    /// The values of a label that its requirements name and allow, whatever is on offer.
+    pub(crate) fn listed_values(&self, key: &str) -> Vec<&str> {
         let own = || self.rules.iter().filter(|it| it.standard_key() == key);
-        let listed = own().filter(|_| !self.flavor_keys.contains(key)).flat_map(|it| &it.values);
-        listed.map(String::as_str).filter(|value| own().all(|it| it.holds(Some(value)))).collect()
+        let listed = own().flat_map(|it| &it.values).map(String::as_str);
+        listed.filter(|value| own().all(|it| it.holds(Some(value)))).collect()
     }
 
     /// The earlier rules matter for a label whose value Karpenter is still to choose.

@@ -20,6 +20,8 @@ use crate::workload::Workload;
 pub struct Rules {
     /// A preference is given up only where no node at any price would meet it.
     pub preferences: bool,
+    /// The same goes for a pod's first required term, and for keeping off a `PreferNoSchedule` taint.
+    pub first_choices: bool,
     /// The first pool that can take a pod gets it, whatever the others would charge.
     pub weights: bool,
     /// New nodes come only from the pool at this position.
@@ -33,7 +35,7 @@ pub struct Repacking<'a> {
     pub new_nodes: Vec<NewNode<'a>>,
     /// The existing nodes that get pods.
     pub receivers: BTreeSet<&'a str>,
-    /// The preferences that the packing does not meet, each with its workload.
+    /// What the packing does without and does not meet, each with its workload. First choices come before preferences.
     pub given_up: Vec<(&'a str, Source)>,
 }
 
@@ -60,6 +62,7 @@ struct Packer<'a> {
     packing: Repacking<'a>,
 }
 
+#[derive(PartialEq)]
 enum Failure {
     NoPlace,
     TooDear,
@@ -91,24 +94,27 @@ impl<'a> Packer<'a> {
         let all = self.cluster.constraints(pod, true);
         let (soft, hard): (Vec<_>, Vec<_>) =
             all.iter().cloned().partition(|it| it.source.is_preference());
-        let strictly =
-            (self.rules.preferences && !soft.is_empty()).then(|| self.find_host(pod, &all));
-        let index = match strictly {
-            None | Some(Err(Failure::NoPlace)) => self.find_host(pod, &hard)?,
-            Some(found) => found?,
-        };
+        let Rules { preferences, first_choices, .. } = self.rules;
+        let wanted = if preferences { &all } else { &hard };
+        let forms = if first_choices { pod.choices().collect() } else { vec![pod.clone()] };
+        // Karpenter gives up the earlier terms, then the preferences, and last its distaste for a taint.
+        let relaxed = forms.last().filter(|_| wanted.len() > hard.len()).map(|form| (form, &hard));
+        let last_resort = first_choices.then_some((pod, &hard));
+        let attempts = forms.iter().map(|form| (form, wanted)).chain(relaxed).chain(last_resort);
+        let mut outcomes = attempts.map(|(form, constraints)| self.find_host(form, constraints));
+        let index = outcomes.find(|it| *it != Err(Failure::NoPlace)).ok_or(Failure::NoPlace)??;
+
         let host = &mut self.cluster.hosts[index];
-        let unmet = soft.into_iter().filter(|it| !it.holds(&host.labels));
+        let unmet = soft.into_iter().filter(|it| !preferences && !it.holds(&host.labels));
         self.packing.given_up.extend(unmet.map(|it| (pod.name.as_str(), it.source)));
+        if !first_choices && let Some(source) = host.against_first_choice(pod) {
+            self.packing.given_up.insert(0, (pod.name.as_str(), source));
+        }
         host.add(pod);
         Ok(())
     }
 
-    fn find_host(
-        &mut self,
-        pod: &'a Workload,
-        constraints: &[Constraint],
-    ) -> Result<usize, Failure> {
+    fn find_host(&mut self, pod: &Workload, constraints: &[Constraint]) -> Result<usize, Failure> {
         if let Some(index) = self.cluster.hosts.iter().position(|host| host.takes(pod, constraints))
         {
             self.packing.receivers.insert(self.cluster.hosts[index].name);
@@ -183,7 +189,7 @@ impl<'a> Packer<'a> {
         self.cluster.hosts.push(Host {
             name: "",
             labels,
-            taints: Vec::new(),
+            taints: pool.spec.template.spec.taints.clone(),
             free,
             pods: Vec::new(),
             is_open: false,

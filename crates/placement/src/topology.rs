@@ -46,6 +46,16 @@ impl<'a> Host<'a> {
         self.taints.iter().all(|taint| pod.tolerates(taint)) && pod.selects_node(&self.labels)
     }
 
+    /// Says why the pod would go here only after Karpenter has tried elsewhere.
+    pub(crate) fn against_first_choice(&self, pod: &Workload) -> Option<Source> {
+        let first = pod.choices().next()?;
+        if pod.terms.len() > 1 && !first.selects_node(&self.labels) {
+            return Some(Source::FirstTerm);
+        }
+        let taint = self.taints.iter().find(|taint| !first.tolerates(taint))?;
+        Some(Source::SoftTaint { key: taint.key.clone() })
+    }
+
     pub fn takes(&self, pod: &Workload, constraints: &[Constraint]) -> bool {
         self.is_open
             && copies(&pod.requests, &self.free) > 0
@@ -146,7 +156,7 @@ impl<'a> Cluster<'a> {
         })
     }
 
-    /// As Karpenter counts: every pool's domains exist, also those of pools that the pod cannot use.
+    /// As Karpenter counts: every pool's domains exist, also those that it lists but cannot launch in, and those of pools that the pod cannot use.
     fn spread(&self, pod: &Workload, spread: &TopologySpreadConstraint) -> Constraint {
         let key = standard_label(&spread.topology_key);
         let heeds_taints = or_empty(&spread.node_taints_policy) == "Honor";
@@ -187,7 +197,7 @@ impl<'a> Cluster<'a> {
             let offers = pool.offers();
             let values =
                 offers.iter().flat_map(|it| pool.values(key, it.machine.flavor, it.offering));
-            BTreeSet::from_iter(values)
+            BTreeSet::from_iter(values.chain(pool.listed_values(key)))
                 .into_iter()
                 .for_each(|it| _ = counts.entry(it.to_owned()).or_default());
         }

@@ -139,6 +139,16 @@ impl Workload {
         both
     }
 
+    /// Gives it with each required term alone, in Karpenter's order, and keeping off soft taints.
+    pub(crate) fn choices(&self) -> impl Iterator<Item = Self> {
+        let form = |term: &Vec<_>| Self {
+            terms: vec![term.clone()],
+            shuns_soft_taints: true,
+            ..self.clone()
+        };
+        self.terms.iter().map(form)
+    }
+
     /// Gives the forms in which Karpenter tries it, as `preferences.go` of v1.15.2 relaxes a pod.
     ///
     /// It drops the required terms one by one but for the last, then the preferences, and then tolerates soft taints.

@@ -257,12 +257,29 @@ impl Inventory {
             && self.architectures(spec).is_none()
     }
 
-    /// The zones of a class's subnets. None if it may have one in any.
-    pub fn zones(&self, spec: &Value) -> Option<BTreeSet<String>> {
-        let subnets = self.found(Resource::Subnet, spec);
-        let is_known = !subnets.is_empty() && subnets.iter().all(|subnet| !subnet.zone.is_empty());
-        is_known.then(|| subnets.into_iter().map(|subnet| subnet.zone).collect())
+    /// The zones of a class's subnets, where `zones` are the cloud's. None if it may have one in any.
+    pub fn zones(&self, spec: &Value, zones: &[&str]) -> Option<BTreeSet<String>> {
+        let mut all = BTreeSet::new();
+        for term in Resource::Subnet.terms(spec) {
+            let listed = self.found_by(Resource::Subnet, &term);
+            let own = match listed.is_empty() {
+                true => stated_zones(&term, zones),
+                false => listed.iter().map(|subnet| subnet.zone.as_str()).collect(),
+            };
+            if own.is_empty() || own.contains(&"") {
+                return None;
+            }
+            all.extend(own.into_iter().map(str::to_owned));
+        }
+        Some(all).filter(|all| !all.is_empty())
     }
+}
+
+/// A subnet that no `status` lists is in the zones that its term holds, in an id or in the value of a tag.
+pub fn stated_zones<'z>(term: &Value, zones: &[&'z str]) -> Vec<&'z str> {
+    let tags = term["tags"].as_object().into_iter().flat_map(|tags| tags.values());
+    let texts = Vec::from_iter(tags.chain([&term["id"]]).filter_map(Value::as_str));
+    zones.iter().copied().filter(|zone| texts.iter().any(|text| text.contains(zone))).collect()
 }
 
 /// The term of a class that names an alias.

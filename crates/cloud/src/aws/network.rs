@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_catalog::Flavor;
-use churnlab_catalog::account::{Inventory, Resource};
+use churnlab_catalog::account::{Inventory, Resource, stated_zones};
 use churnlab_k8s::labels::Labels;
 use churnlab_plan::{AwsEffect, Effect, Fault};
 use serde_json::{Value, json};
@@ -70,8 +70,8 @@ impl Network {
     /// It is in the zone that its id holds, or else in the next one in turn.
     fn named(&mut self, id: &str, zones: &[&str]) -> String {
         self.zone_by_subnet.entry(id.to_owned()).or_insert_with(|| {
-            let stated = zones.iter().find(|zone| id.contains(**zone));
-            let zone = stated.or_else(|| {
+            let stated = stated_zones(&json!({"id": id}), zones);
+            let zone = stated.first().or_else(|| {
                 self.dealt += 1;
                 zones.iter().cycle().nth(self.dealt - 1)
             });
@@ -82,13 +82,13 @@ impl Network {
 
     /// One in each zone, or in those that the tags' values hold.
     fn tagged(&mut self, tags: &Labels, zones: &[&str]) -> Vec<String> {
-        let dumped = self.dumped.found_by(Resource::Subnet, &json!({"tags": tags}));
+        let term = json!({"tags": tags});
+        let dumped = self.dumped.found_by(Resource::Subnet, &term);
         if !dumped.is_empty() {
             return dumped.into_iter().map(|subnet| subnet.id.clone()).collect();
         }
-        let is_stated = |zone: &str| tags.values().any(|value| value.contains(zone));
-        let is_narrow = zones.iter().any(|zone| is_stated(zone));
-        let subnets = zones.iter().filter(|zone| !is_narrow || is_stated(zone)).map(|zone| {
+        let stated = stated_zones(&term, zones);
+        let subnets = if stated.is_empty() { zones } else { &stated }.iter().map(|zone| {
             let id = id_of("subnet", &format!("{tags:?} {zone}"));
             self.zone_by_subnet.insert(id.clone(), (*zone).to_owned());
             id

@@ -125,6 +125,7 @@ pub fn what_holds_drift<'s>(
     let (rest, pods) = snapshot.without(cluster.clone(), &[claim]);
     let rules = Rules {
         preferences: false,
+        first_choices: false,
         weights: true,
         only_pool: None,
         limits: true,

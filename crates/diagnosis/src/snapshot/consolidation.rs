@@ -97,6 +97,7 @@ impl<'a> ClusterSnapshot<'a> {
         }
         let free = Rules {
             preferences: false,
+            first_choices: false,
             weights: false,
             only_pool: None,
             limits: false,
@@ -116,7 +117,8 @@ impl<'a> ClusterSnapshot<'a> {
             return Some(Prospect::NothingCheaper);
         };
 
-        let strict = Rules { preferences: true, weights: true, limits: true, ..free };
+        let strict =
+            Rules { preferences: true, first_choices: true, weights: true, limits: true, ..free };
         let in_one =
             |rules| self.attempt(&trial, rules).filter(|packing| packing.new_nodes.len() <= 1);
         let (packing, rule) = if let Some(packing) = in_one(strict) {
@@ -125,7 +127,9 @@ impl<'a> ClusterSnapshot<'a> {
                 .first()
                 .and_then(|node| self.price_rule(claims, node, told_price));
             (packing, rule)
-        } else if let Some(packing) = in_one(Rules { preferences: false, ..strict }) {
+        } else if let Some(packing) = in_one(Rules { preferences: false, ..strict })
+            .or_else(|| in_one(Rules { preferences: false, first_choices: false, ..strict }))
+        {
             let (workload, source) = packing.given_up.first()?.clone();
             (packing, Some(Blocker::Preference { workload: workload.to_owned(), source }))
         } else if let Some(packing) = in_one(Rules { limits: false, ..strict }) {

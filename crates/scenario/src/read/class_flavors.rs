@@ -1,5 +1,7 @@
 //! Gives each pool the flavors that its EC2NodeClass can launch, with the figures that the class gives them.
 
+use std::collections::BTreeSet;
+
 use churnlab_catalog::{Advertise, Flavor, NodeClass, has_stated_reserve, outruns_addresses};
 use churnlab_documents::Result;
 use churnlab_k8s::labels::{ARCH, AWS_MEMORY};
@@ -100,8 +102,10 @@ impl Reader<'_, '_> {
     fn shaped(&self, pool: &str, class: &Class, offered: &[Flavor]) -> Vec<Flavor> {
         let (classes, spec) = (&self.node_classes, class.spec.to_json());
         let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
+        let on_offer = offered.iter().flat_map(|flavor| &flavor.offerings);
+        let on_offer = Vec::from_iter(BTreeSet::from_iter(on_offer.map(|it| it.zone.as_str())));
         let (architectures, zones) =
-            (classes.inventory.architectures(&spec), classes.inventory.zones(&spec));
+            (classes.inventory.architectures(&spec), classes.inventory.zones(&spec, &on_offer));
         let has_image = |flavor: &&Flavor| {
             let both = architectures.as_ref().zip(flavor.labels.get(ARCH));
             both.is_none_or(|(architectures, own)| architectures.contains(own.as_str()))
@@ -119,7 +123,12 @@ impl Reader<'_, '_> {
         };
         let mut shaped: Vec<_> = offered.iter().filter(has_image).filter_map(shape).collect();
         // A hand-written scenario may well have other zones than the cluster that its class was dumped from.
-        if let Some(zones) = zones.filter(|_| classes.is_closed) {
+        let binds = |zones: &BTreeSet<String>| {
+            classes.is_closed
+                || self.own_class_kind().is_some()
+                    && on_offer.iter().any(|zone| zones.contains(*zone))
+        };
+        if let Some(zones) = zones.filter(binds) {
             shaped.retain_mut(|flavor| {
                 flavor.offerings.retain(|offering| zones.contains(&offering.zone));
                 !flavor.offerings.is_empty()

@@ -116,3 +116,8 @@ fn nightly_a_bug_of_the_provider_is_bisected_to_its_fix() {
         json!(["disappears", "v1.8.2", "v1.9.0"])
     );
 }
+
+#[test]
+fn a_zone_without_a_subnet_is_why_a_spread_pod_waits() {
+    passes(&lab(), "subnets", 2);
+}

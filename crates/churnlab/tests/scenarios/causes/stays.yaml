@@ -45,3 +45,22 @@ variants:
     layout: *both
     patch: {NodePool/big: {spec: {disruption: {consolidateAfter: 1m}}}}
     expect: {nodes.removed: 1, finding: {kind: node-not-consolidated, count: 0}}
+  - name: first-term
+    patch:
+      Deployment/shop:
+        spec:
+          replicas: 1
+          template:
+            spec:
+              affinity:
+                nodeAffinity:
+                  requiredDuringSchedulingIgnoredDuringExecution:
+                    nodeSelectorTerms:
+                      - matchExpressions: [{key: node.kubernetes.io/instance-type, operator: In, values: [c6i.2xlarge]}]
+                      - matchExpressions: [{key: node.kubernetes.io/instance-type, operator: In, values: [c6i.large]}]
+    expect: {nodes.removed: 0, finding: {kind: node-not-consolidated, message: the first term of its required node affinity}}
+  - name: soft-taint
+    patch:
+      Deployment/shop: {spec: {replicas: 1}}
+      NodePool/small: {spec: {template: {spec: {taints: [{key: spare, effect: PreferNoSchedule}]}}}}
+    expect: {nodes.removed: 0, finding: {kind: node-not-consolidated, message: "`PreferNoSchedule` taint `spare`"}}
