@@ -5,7 +5,8 @@ use jiff::civil::{Date, Time};
 use jiff::fmt::strtime;
 use jiff::tz::Offset;
 
-const YEARS: std::ops::RangeInclusive<i16> = 2000..=2200;
+/// Public traces go back to the 1990s.
+pub const YEARS: std::ops::RangeInclusive<i16> = 1990..=2200;
 const DAY_MILLIS: f64 = 86_400_000.0;
 /// A spreadsheet counts days, and this is 1 January 1970 to it.
 const SPREADSHEET_EPOCH: f64 = 25_569.0;
@@ -104,6 +105,9 @@ mod tests {
             "2026-03-17 20:30:00 +0000 UTC",
         ] {
             assert_eq!(millis(text, Order::Day, None), Some(expected), "{text}");
+        }
+        for text in ["1998-06-25 15:33:00", "898788780", "898788780000", "25.06.98 15:33"] {
+            assert_eq!(millis(text, Order::Day, None), Some(898_788_780_000), "{text}");
         }
         assert_eq!(millis("3/17/2026 8:30 PM", Order::Month, None), Some(expected));
         for text in

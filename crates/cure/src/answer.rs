@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use churnlab_explore::levers::{Lever, Reach, amendment, commands, is_immutable};
 use churnlab_plan::{Amendment, FindingKind, ObjectRef, Plan};
 use churnlab_results::RunSummary;
-use churnlab_results::stats::Spread;
+use churnlab_results::stats::{Shift, median};
 use itertools::Itertools;
 use serde::Serialize;
 use serde_json::Value;
@@ -176,16 +176,14 @@ impl Entry {
 
 impl Cost {
     pub(crate) fn between(usual: &[&RunSummary], own: &[&RunSummary]) -> Option<Self> {
-        let spread = |runs: &[&RunSummary]| {
-            Spread::of(&runs.iter().filter_map(|run| run.mean_cost_per_hour()).collect_vec())
-        };
-        let (before, after) = (spread(usual)?, spread(own)?);
-        let is_apart = before.max < after.min || after.max < before.min;
-        let is_notable = (after.median - before.median).abs() > before.median * NOTABLE_COST;
+        let [from, to] = [usual, own]
+            .map(|runs| runs.iter().filter_map(|run| run.mean_cost_per_hour()).collect_vec());
+        let (before, after) = (median(&from)?, median(&to)?);
+        let is_notable = (after - before).abs() > before * NOTABLE_COST;
         Some(Self {
-            before: before.median,
-            after: after.median,
-            clear: is_apart && is_notable && own.len() > 1,
+            before,
+            after,
+            clear: is_notable && Shift::between(&from, &to)?.is_clear(),
             currency: own.first()?.basis.currency.clone(),
             estimated: usual.iter().chain(own).any(|run| !run.basis.estimated_prices.is_empty()),
         })

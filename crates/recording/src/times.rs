@@ -1,6 +1,6 @@
 //! The column of times of a recording.
 
-use churnlab_catalog::dates::{Order, millis};
+use churnlab_catalog::dates::{Order, YEARS, millis};
 use churnlab_documents::tree::At;
 use churnlab_documents::{Result, limits};
 use churnlab_k8s::parse_duration;
@@ -54,7 +54,8 @@ pub(crate) fn read(column: &[Box<str>], at: impl Fn(usize) -> At) -> Result<(Vec
         // The reading that got further is the one that was meant.
         (Err(one), Err(other)) => {
             let index = one.max(other);
-            return Err(at(index).error(format!("`{}` is not a time", column[index])).help(FORMS));
+            let help = format!("{FORMS}, in the years {} to {}", YEARS.start(), YEARS.end());
+            return Err(at(index).error(format!("`{}` is not a time", column[index])).help(help));
         }
     };
     let is_dated = [Order::Day, Order::Month].iter().any(|it| millis(first, *it, None).is_some());

@@ -272,7 +272,8 @@ impl<'a> Choice<'a> {
         };
         let (then, now) = (sold_as(&before.flavors), sold_as(&self.flavors));
         // Without a rule, Karpenter also asks for spot where there is none, and then cannot consolidate.
-        if !then.contains("spot") && !(allowed.contains(&Allowance::Spot) && now.contains("spot")) {
+        let gains_spot = allowed.contains(&Allowance::Spot) && now.contains("spot");
+        if !then.contains("spot") && !gains_spot {
             self.is_open = true;
             self.require(rule(CAPACITY_TYPE, "In", then), "The type of capacity stays as it is.");
         }

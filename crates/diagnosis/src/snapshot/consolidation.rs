@@ -343,13 +343,7 @@ impl<'a> ClusterSnapshot<'a> {
 
     /// From v1.14 on, consolidation moves no pod to a node whose own `consolidateAfter` has not run out.
     fn receiver_under_wait(&self, node: &str) -> Option<Blocker> {
-        let minor = self
-            .history
-            .specs
-            .release
-            .split('.')
-            .nth(1)
-            .and_then(|minor| minor.parse::<u32>().ok());
+        let has_the_rule = self.history.specs.release.as_ref().is_none_or(|it| it.minor >= 14);
         let claim =
             self.history.claims.values().find(|claim| claim.state.node.as_deref() == Some(node))?;
         let wait = self
@@ -360,7 +354,7 @@ impl<'a> ClusterSnapshot<'a> {
             .wait()?;
         let is_waiting =
             !wait.is_zero() && claim.initialized.is_some() && !claim.is("Consolidatable");
-        (is_waiting && minor.is_none_or(|minor| minor >= 14))
+        (is_waiting && has_the_rule)
             .then(|| Blocker::ReceiverWaits { claim: claim.state.name.clone(), wait })
     }
 

@@ -18,8 +18,8 @@ type History = Vec<(u64, Value)>;
 #[derive(Debug, Clone, Default)]
 pub struct Specs {
     pub configuration: Option<Configuration>,
-    /// The Karpenter that the run began with, such as `v1.14.1`, or the label of a checkout.
-    pub release: String,
+    /// The Karpenter that the run began with, if it was a release.
+    pub release: Option<semver::Version>,
     pub currency: Option<String>,
     pub shapes: HashMap<u32, Value>,
     /// Karpenter has surely seen the last change to a pool, an overlay or the flavors by this moment.
@@ -34,7 +34,7 @@ pub struct Specs {
 impl Specs {
     pub(super) fn apply(&mut self, at: u64, event: &Event) {
         if let Event::Started(header) = event {
-            self.release.clone_from(&header.karpenter);
+            self.release = header.karpenter.trim_start_matches('v').parse().ok();
             (self.configuration, self.currency) =
                 (header.configuration.clone(), header.currency.clone());
             self.flavors.insert(None, header.flavors.clone());
