@@ -9,7 +9,6 @@ permissions:
   contents: read
 
 jobs:
-  # On the oldest Ubuntu, since a binary needs the glibc that it was built with or a newer one.
   linux:
     name: ${{ matrix.arch }}
     runs-on: ${{ matrix.runner }}
@@ -17,8 +16,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - {arch: x86_64, runner: ubuntu-22.04}
-          - {arch: aarch64, runner: ubuntu-22.04-arm}
+          - {arch: x86_64, runner: ubuntu-24.04}
+          - {arch: aarch64, runner: ubuntu-24.04-arm}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -26,7 +25,12 @@ jobs:
       - uses: ./.github/actions/setup
         with:
           tools: archive
-      - run: cargo xtask dist --out "$RUNNER_TEMP/dist"
+      # A binary needs the glibc that it was built with or a newer one, and the image's is older than the runner's.
+      - name: Build the binary in a container
+        run: |
+          docker build --target binary --tag binary .
+          docker cp "$(docker create binary):/churnlab" "$RUNNER_TEMP/binary"
+      - run: CHURNLAB_BIN="$RUNNER_TEMP/binary" cargo xtask dist --out "$RUNNER_TEMP/dist"
       - run: sudo .ci/archive "$RUNNER_TEMP"/dist/*.tar.gz
       - name: Make the image from the archive
         env:

@@ -13,14 +13,16 @@ runs:
         rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
         rustup default 1.95
         echo "CHURNLAB_CACHE=$RUNNER_TEMP/churnlab" >> "$GITHUB_ENV"
+        echo "SYSTEM=$ImageOS-$RUNNER_ARCH" >> "$GITHUB_ENV"
         echo "WEEK=$(date -u +%G-%V)" >> "$GITHUB_ENV"
     # Ubuntu 24.04 denies user namespaces, which Chromium's sandbox and the test of a full disk need.
     - shell: bash
       run: sudo sysctl --ignore -w kernel.apparmor_restrict_unprivileged_userns=0
     # A repository has 10 GB of cache, so jobs share an entry, and only main saves one.
+    # A build script from a newer system may need a newer glibc, so the key names the system.
     - uses: Swatinem/rust-cache@v2
       with:
-        shared-key: ${{ inputs.tools == 'tests' && 'tests' || inputs.tools == 'archive' && 'archive' || 'runs' }}
+        shared-key: ${{ inputs.tools == 'tests' && 'tests' || inputs.tools == 'archive' && 'archive' || 'runs' }}-${{ env.SYSTEM }}
         save-if: ${{ github.ref == 'refs/heads/main' }}
     - uses: actions/setup-go@v6
       with:
@@ -32,6 +34,6 @@ runs:
     - uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/churnlab
-        key: tools-${{ runner.os }}-${{ inputs.tools }}-${{ hashFiles('crates/toolchain/**') }}-${{ env.WEEK }}
+        key: tools-${{ env.SYSTEM }}-${{ inputs.tools }}-${{ hashFiles('crates/toolchain/**') }}-${{ env.WEEK }}
         # Programs of other sources or sets would only pile up in it.
-        restore-keys: tools-${{ runner.os }}-${{ inputs.tools }}-${{ hashFiles('crates/toolchain/**') }}-
+        restore-keys: tools-${{ env.SYSTEM }}-${{ inputs.tools }}-${{ hashFiles('crates/toolchain/**') }}-
