@@ -86,7 +86,7 @@ impl<L: Lab> Inquiry<'_, L> {
         (set.len(), self.reach(set), self.pulled(set).iter().any(|lever| lever.to.is_null()))
     }
 
-    /// Picks the likeliest causes and the least drastic cures, in the order of the causes.
+    /// Picks the likeliest causes and then the least drastic cures.
     fn short_list(&self, found: &Found) -> Vec<Set> {
         let has_ending = found.endings.iter().any(|(_, seen)| *seen == Seen::Ends);
         // A finding or a waiting pod that nothing ends is another trouble than the symptom.
@@ -101,25 +101,31 @@ impl<L: Lab> Inquiry<'_, L> {
         };
         let sets = found.endings.iter().filter(is_candidate).map(|(set, _)| set.clone());
         let sets = sets.sorted_by_key(likelihood).collect_vec();
-        // Two changes of one field, or of a part and its whole, are one cause.
-        let mut causes: Vec<&Set> = Vec::new();
-        for set in &sets {
-            let is_known = causes.iter().any(|known| {
+        let cures =
+            sets.iter().filter(|set| self.cures(set)).sorted_by_key(|set| self.drasticness(set));
+        let has_a_part = |whole: &Set| {
+            sets.iter().any(|part| match (&self.pulled(part)[..], &self.pulled(whole)[..]) {
+                ([part], [whole]) => part.is_part_of(whole),
+                _ => false,
+            })
+        };
+        let causes = self.distinct(sets.iter().filter(|set| !has_a_part(set)), MOST_CAUSES);
+        let cures = self.distinct(cures, MOST_CURES);
+        causes.into_iter().chain(cures).unique().cloned().collect()
+    }
+
+    /// Two changes of one field, or of a part and its whole, count as one. The first stands for both.
+    fn distinct<'s>(&self, sets: impl IntoIterator<Item = &'s Set>, most: usize) -> Vec<&'s Set> {
+        let mut distinct: Vec<&Set> = Vec::new();
+        for set in sets {
+            let is_known = distinct.iter().any(|known| {
                 known.iter().cartesian_product(set).all(|(one, other)| {
                     self.clash(*one, *other) && !self.levers[*one].adds_an_object()
                 })
             });
-            causes.extend((!is_known && causes.len() < MOST_CAUSES).then_some(set));
+            distinct.extend((!is_known && distinct.len() < most).then_some(set));
         }
-        let cures =
-            sets.iter().filter(|set| self.cures(set)).sorted_by_key(|set| self.drasticness(set));
-        causes
-            .into_iter()
-            .chain(cures.take(MOST_CURES))
-            .unique()
-            .cloned()
-            .sorted_by_key(likelihood)
-            .collect()
+        distinct
     }
 
     /// Looks for a relapse of each suspect. Returns None if a run that this takes could not be made.

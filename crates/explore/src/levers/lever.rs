@@ -138,6 +138,18 @@ impl Lever {
         self.edits.iter().any(|edit| matches!(edit, Edit::Add(_)))
     }
 
+    /// Whether it changes only a part of what the other changes, and goes no further.
+    pub fn is_part_of(&self, whole: &Self) -> bool {
+        let lies_within = match (self.edits.last(), whole.edits.last()) {
+            (Some(Edit::Set { path, .. }), Some(Edit::Set { path: its, .. })) => {
+                path.lies_within(its)
+            }
+            (Some(Edit::Set { .. }), Some(Edit::Delete(_))) => true,
+            _ => false,
+        };
+        lies_within && self.object == whole.object && self.reach <= whole.reach
+    }
+
     /// Whether the two cannot be pulled at once.
     pub fn clashes_with(&self, other: &Self) -> bool {
         let clash = |own: &Edit, theirs: &Edit| match (own, theirs) {

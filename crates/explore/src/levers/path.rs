@@ -39,6 +39,10 @@ impl Path {
         self.0.iter().zip(&other.0).all(|(own, other)| own == other)
     }
 
+    pub(super) fn lies_within(&self, whole: &Self) -> bool {
+        self.0.len() > whole.0.len() && self.overlaps(whole)
+    }
+
     /// Gives null for what is not there.
     pub(super) fn get<'a>(&self, object: &'a Value) -> &'a Value {
         self.0.iter().fold(object, |value, segment| segment.within(value))

@@ -23,16 +23,19 @@ fn with_levers(
     test(&source, &subject, all);
 }
 
-/// Pulls the one lever of this field and value, and gives the object that the scenario then has, with the command.
-#[track_caller]
-fn pulled(setup: Vec<Value>, field: &str, to: Value) -> (Value, String) {
+fn scenario_of(setup: Vec<Value>) -> MemoryFiles {
     let scenario = json!({
         "apiVersion": "churnlab/v1", "kind": "Scenario", "name": "test",
         "cloud": {"catalog": "ovh"}, "setup": setup, "steps": [{"wait": "20m"}],
     });
-    let (files, mut outcome) =
-        (MemoryFiles::from_iter([("test.yaml", scenario.to_string())]), None);
-    with_levers(&files, Path::new("test.yaml"), |source, subject, all| {
+    MemoryFiles::from_iter([("test.yaml", scenario.to_string())])
+}
+
+/// Pulls the one lever of this field and value, and gives the object that the scenario then has, with the command.
+#[track_caller]
+fn pulled(setup: Vec<Value>, field: &str, to: Value) -> (Value, String) {
+    let mut outcome = None;
+    with_levers(&scenario_of(setup), Path::new("test.yaml"), |source, subject, all| {
         let fields: Vec<_> = all.iter().map(|lever| &lever.field).collect();
         let lever = all.iter().find(|lever| lever.field.ends_with(field) && lever.to == to);
         let lever = lever.unwrap_or_else(|| panic!("{fields:#?}"));
@@ -176,4 +179,19 @@ fn a_ghost_too_large_for_the_flavor_that_loops_opens_its_gap_on_another() {
     });
     let files = MemoryFiles::from_iter([("test.yaml", scenario.to_string())]);
     assert_eq!(new_gaps(&files, Path::new("test.yaml")), json!(["4901Mi", null, null]));
+}
+
+#[test]
+fn a_field_is_a_part_of_its_item_unless_it_turns_disruption_off() {
+    let mut pool = pool(json!({}));
+    pool["spec"]["disruption"] = json!({"consolidateAfter": "0s", "budgets": [{"nodes": "1"}]});
+    with_levers(&scenario_of(vec![pool]), Path::new("test.yaml"), |_, _, all| {
+        let lever = |field: &str, to: Value| {
+            all.iter().find(|lever| lever.field.ends_with(field) && lever.to == to).unwrap()
+        };
+        let (whole, part) = (lever("budgets[0]", Value::Null), lever("nodes", json!("2")));
+        assert!(part.is_part_of(whole) && !whole.is_part_of(part));
+        assert!(!lever("nodes", json!("0")).is_part_of(whole));
+        assert!(!lever("consolidateAfter", json!("10m")).is_part_of(whole));
+    });
 }

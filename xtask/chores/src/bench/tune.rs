@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::made_up_cluster::{calm_pool, dump_with, pool};
 use super::workbench::{Workbench, items};
 
-/// It names a folder with the two public traces, which the project may not ship. `docs/tune.md` says where they are.
+/// It names a folder with the two public traces, which the project may not ship. `docs/performance.md` says where they are.
 const TRACES: &str = "CHURNLAB_TRACES";
 const RULES_OF_THUMB: [&str; 3] = ["wider", "after10m", "empty"];
 const HEAD: &str = "| Cluster | Best rule of thumb | Cheapest pick | Bound | Pick above the bound | Evictions a day | Wall time |\n|---|--:|--:|--:|--:|--:|--:|";
