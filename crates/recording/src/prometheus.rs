@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::numbers::Numbers;
+use crate::series::check_count;
 use crate::{Clock, Measure, Recording, Series, Subject};
 
 /// An answer, its `data`, or one of its series. What lies within is left as text until it is needed.
@@ -96,6 +97,7 @@ impl Reader<'_> {
                 self.numbers.push(&mut samples, (moment, value), || at.clone())?;
             }
         }
+        check_count(self.series.len() + 1, &at)?;
         self.series.push(Series { subject, at, samples });
         Ok(())
     }

@@ -8,6 +8,7 @@ use churnlab_documents::{Result, limits};
 use csv::StringRecord;
 
 use crate::numbers::Numbers;
+use crate::series::check_count;
 use crate::times::{self, Clock};
 
 const TIME_HEADINGS: [&str; 7] = ["time", "timestamp", "datetime", "date", "ts", "at", "when"];
@@ -56,6 +57,7 @@ impl<'a> Rows<'a> {
                 error.help("a recording begins with a row such as time,Deployment/shop/web")
             );
         };
+        check_count(header.len(), &place(source, &header, ""))?;
         let mut time_columns: Vec<_> =
             (0..header.len()).filter(|it| is_time(&header[*it])).collect();
         time_columns.sort_by_key(|column| !is_one_of(&["date"], &header[*column]));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
+use churnlab_documents::limits::RECORDED_SERIES;
 use churnlab_documents::tree::At;
 use churnlab_fields::stand_ins::{SCALED_OBJECT, stand_in_name};
 use churnlab_k8s::autoscaler::{AUTOSCALER, USED_RESOURCES};
@@ -158,4 +159,13 @@ fn scalable(word: &str) -> Option<&'static str> {
 fn kind_named(word: &str) -> Option<&'static str> {
     let is_autoscaler = [AUTOSCALER, SCALED_OBJECT].iter().any(|it| it.eq_ignore_ascii_case(word));
     scalable(word).or(is_autoscaler.then_some(AUTOSCALER))
+}
+
+/// Each series takes far more memory than its text does.
+pub(crate) fn check_count(series: usize, at: &At) -> churnlab_documents::Result<()> {
+    if series > RECORDED_SERIES {
+        let error = at.error(format!("over the limit of {RECORDED_SERIES} series"));
+        return Err(error.without_excerpt().help("sum the query by workload"));
+    }
+    Ok(())
 }

@@ -9,6 +9,7 @@ use csv::StringRecord;
 use indexmap::IndexMap;
 
 use crate::rows::{Rows, is_one_of};
+use crate::series::check_count;
 use crate::times::{self, Clock};
 use crate::{Measure, Recording, Series, Subject};
 
@@ -119,6 +120,7 @@ fn by_row(
         let key: String = naming.iter().flat_map(|(column, _)| [&row[*column], "\n"]).collect();
         if !all.contains_key(&key) {
             let at = place(rows.source, &row, "");
+            check_count(all.len() + 1, &at)?;
             let labels: BTreeMap<_, _> = keys.iter().map(String::as_str).zip(&row).collect();
             let subject = Subject::of_labels(&labels, &usual)
                 .filter(|subject| !subject.name.contains(['/', '{']))

@@ -195,6 +195,20 @@ fn a_mistake_is_named_with_its_line() {
 }
 
 #[test]
+fn too_many_series_are_refused_in_every_form() {
+    let many = |each: &dyn Fn(usize) -> String| String::from_iter((0..50_001).map(each));
+    let answers = many(&|n| format!(r#",{{"metric":{{"deployment":"w{n}"}},"values":[]}}"#));
+    for recording in [
+        format!("time{}\n", many(&|n| format!(",w{n}"))),
+        format!("time,deployment,replicas\n{}", many(&|n| format!("{EPOCH},w{n},\n"))),
+        format!(r#"{{"data":{{"result":[{}]}}}}"#, &answers[1..]),
+    ] {
+        let error = load(&recording, "").err().unwrap().to_string();
+        assert!(error.contains("over the limit of 50000 series"), "{error}");
+    }
+}
+
+#[test]
 fn a_long_recording_can_be_written_out_and_read_again() {
     let rows = (0..10_080).map(|minute| format!("{},{}\n", EPOCH + minute * 60, minute % 2));
     let scenario = loaded(load(format!("time,web\n{}", String::from_iter(rows)), ""));
