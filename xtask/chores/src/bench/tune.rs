@@ -165,7 +165,7 @@ fn alibaba(bench: &Workbench) -> anyhow::Result<Vec<String>> {
     let scenario = json!({
         "apiVersion": "churnlab/v1", "kind": "Scenario", "name": "jobs",
         "karpenter": {"version": churnlab_scenario::USUAL_KARPENTER},
-        "cloud": {"catalog": "aws"}, "setup": [pool], "steps": [{"replay": "jobs.csv"}],
+        "cloud": {"catalog": "ec2"}, "setup": [pool], "steps": [{"replay": "jobs.csv"}],
     });
     bench.write("jobs.json", &scenario)?;
     Ok(vec!["jobs.json".to_owned()])
