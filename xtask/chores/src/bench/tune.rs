@@ -61,7 +61,9 @@ fn row(
     let answer = timed.json()?;
     let figure = |of: &Value, key: &str| of[key].as_f64().unwrap_or(f64::NAN);
     let cost = |of: &Value| figure(of, "costPerHour");
-    let (today, bound) = (&answer["today"], cost(&answer["bound"]));
+    let was_confirmed = !answer["today"]["evictionsPerDay"].is_null();
+    let today = &answer[if was_confirmed { "today" } else { "searchedToday" }];
+    let bound = cost(&answer["bound"]);
     let by_thumb = items(&answer["candidates"])
         .filter(|it| RULES_OF_THUMB.iter().any(|name| it["name"] == *name));
     let by_thumb = by_thumb.map(|it| cost(it) / cost(&answer["searchedToday"])).fold(1.0, f64::min);

@@ -78,12 +78,13 @@ impl<'a> Laboratory<'a> {
         }
     }
 
+    /// Does the work only if `needed` of the budget is left.
     fn within(
         &mut self,
-        reserve: Duration,
+        needed: Duration,
         work: impl FnOnce(&mut Self) -> anyhow::Result<Option<Round>>,
     ) -> Option<Round> {
-        let is_late = self.started.elapsed() + self.longest_round + reserve > self.args.budget;
+        let is_late = self.started.elapsed() + needed > self.args.budget;
         if is_late || self.error.is_some() || self.trials.is_interrupted() {
             return None;
         }
@@ -127,7 +128,8 @@ impl churnlab_tune::Lab for Laboratory<'_> {
     fn try_once(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.rounds += 1;
         let reserve = self.longest_round * self.trial.fresh_effort();
-        self.within(reserve.min(self.args.budget.mul_f64(MOST_RESERVED)), |this| {
+        let reserve = reserve.min(self.args.budget.mul_f64(MOST_RESERVED));
+        self.within(self.longest_round + reserve, |this| {
             output::note(&format!(
                 "Round {} tries {}.",
                 this.rounds,
@@ -142,7 +144,9 @@ impl churnlab_tune::Lab for Laboratory<'_> {
 
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.confirmations += 1;
-        self.within(Duration::ZERO, |this| {
+        // Without the first fresh runs, the whole search gives no pick.
+        let needed = if self.confirmations == 1 { Duration::ZERO } else { self.longest_round };
+        self.within(needed, |this| {
             output::note(&format!(
                 "Today gets fresh runs, beside {}.",
                 counted(changes.len(), "candidate")

@@ -45,7 +45,7 @@ pub(crate) struct Args {
     /// Never change this field, such as spec.disruption, or NodePool/gpu:requirements; repeatable
     #[arg(long, value_name = "PATH")]
     keep_field: Vec<Kept>,
-    /// Start no runs that would end after this much time
+    /// Aim to end within this much time, and start no round after it
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = parse_duration)]
     budget: Duration,
     #[command(flatten)]
