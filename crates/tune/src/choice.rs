@@ -28,6 +28,8 @@ const SHAPES: [&str; 6] = ["type", "family", "category", "size", "cpu", "memory"
 /// AWS advises so many types for a fleet that is to outlast a shortage. A pool that has fewer today may keep to the second number.
 const ENOUGH_TYPES: usize = 10;
 const FEWEST_TYPES: usize = 5;
+/// A type is worth replacing if another of its shape costs at most this share of its price.
+const CLEARLY_CHEAPER: f64 = 0.97;
 
 /// What a pool may use only if the user says so, since the lab cannot tell whether it suits the workloads.
 #[derive(
@@ -58,6 +60,8 @@ pub(crate) struct Wish {
     pub(crate) allowed: BTreeSet<Allowance>,
     /// Only flavors that have about as much memory to a core as one of these.
     pub(crate) like: Vec<String>,
+    /// Each of these flavors is ruled out if another of its shape is clearly cheaper.
+    pub(crate) retired: Vec<String>,
     pub(crate) least_cores: Option<u32>,
     pub(crate) most_cores: Option<u32>,
     /// Without `most_cores`, a wider choice then has no node that is larger than is usual, and than any of today's.
@@ -84,6 +88,11 @@ pub(crate) fn cores(flavor: &Flavor) -> u32 {
 fn memory_class(flavor: &Flavor) -> i32 {
     let memory = amount(&flavor.actual.capacity, "memory").as_f64();
     (memory / f64::from(cores(flavor).max(1))).log2().round() as i32
+}
+
+/// This is the price on demand, for a flavor that is also sold for less.
+fn full_price(flavor: &Flavor) -> f64 {
+    flavor.offerings.iter().map(|it| it.price).fold(0.0, f64::max)
 }
 
 /// Flavors of one shape hold about the same pods.
@@ -190,9 +199,21 @@ impl<'a> Choice<'a> {
         let like = wide.iter().filter(|it| wish.like.contains(&it.name));
         let classes: BTreeSet<_> = like.clone().map(|it| memory_class(it)).collect();
         let categories = like.map(|it| label(it, CATEGORY)).sorted().dedup();
-        let why =
-            "These have as much memory to a core as the cheapest packing of the load.".to_owned();
+        let why = format!("These have as much memory to a core as {}.", listed(&wish.like, 3));
         narrow(&|it| classes.contains(&memory_class(it)), rule(CATEGORY, "In", categories), why);
+
+        let is_outdone = |old: &&Flavor| {
+            let outdoes = |new: &&Flavor| {
+                shape(new) == shape(old) && full_price(new) <= CLEARLY_CHEAPER * full_price(old)
+            };
+            wish.retired.contains(&old.name) && self.flavors.iter().any(outdoes)
+        };
+        let (outdone, others): (Vec<_>, Vec<_>) =
+            self.flavors.iter().copied().partition(is_outdone);
+        if !outdone.is_empty() && others.len() >= enough {
+            let why = "A type of the same shape costs less. Today's nodes then drift, and Karpenter replaces them once.";
+            self.keep_to(&others, rule(FLAVOR, "NotIn", outdone.iter().map(|it| &it.name)), why);
+        }
         self
     }
 

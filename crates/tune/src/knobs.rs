@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::mem::discriminant;
 use std::time::Duration;
 
+use churnlab_catalog::Flavor;
 use churnlab_explore::levers::{self, Lever, Path, Reach, of_karpenter, placeholders};
 use churnlab_k8s::format_duration;
 use churnlab_plan::{Amendment, ObjectRef};
@@ -27,8 +28,9 @@ const NOTABLE_SHARE: f64 = 0.15;
 pub(crate) enum Knob {
     Wider,
     Allow(Allowance),
-    /// The flavors have the memory to a core of the cheapest packing.
-    Suited,
+    Like(Example),
+    /// Today's flavors give way to cheaper ones of their shape, whatever the policy.
+    Renewed,
     /// These two count cores.
     Smallest(u32),
     Largest(u32),
@@ -40,6 +42,14 @@ pub(crate) enum Knob {
     NodeFee,
     /// So many placeholders of the size of this workload of the demand.
     Headroom(u64, usize),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Example {
+    /// The flavors have its memory to a core.
+    CheapestPacking,
+    /// The flavors have the memory to a core and the sizes of today's nodes.
+    Today,
 }
 
 pub(crate) type Knobs = BTreeSet<Knob>;
@@ -57,7 +67,9 @@ impl Knob {
         match self {
             Self::Wider => "wider".to_owned(),
             Self::Allow(allowance) => allowance.to_string(),
-            Self::Suited => "suited".to_owned(),
+            Self::Like(Example::CheapestPacking) => "suited".to_owned(),
+            Self::Like(Example::Today) => "alike".to_owned(),
+            Self::Renewed => "renewed".to_owned(),
             Self::Smallest(cores) => format!("min{cores}"),
             Self::Largest(cores) => format!("max{cores}"),
             Self::Policy(WHEN_UNDERUSED) => "underused".to_owned(),
@@ -145,6 +157,12 @@ impl Subject {
         let total: f64 = bought.iter().map(|(_, cores)| cores).sum();
         let mut wish =
             Wish { is_wider: knobs.contains(&Knob::Wider), is_modest: true, ..Wish::default() };
+        let is_running = |flavor: &&Flavor| {
+            self.start.layout.iter().any(|it| it.pool == pool.name && it.flavor == flavor.name)
+        };
+        let running = self.start.cloud.flavors_of(&pool.name).iter().filter(is_running);
+        let names = || running.clone().map(|flavor| flavor.name.clone()).collect();
+        // The knobs for sizes come after `Like`, and so overrule it.
         for knob in knobs {
             if let Knob::Allow(allowance) = knob {
                 wish.allowed.insert(*allowance);
@@ -153,7 +171,13 @@ impl Subject {
                     Some(*cores).filter(|cores| f64::from(*cores) * FEWEST_NODES <= total);
             } else if let Knob::Largest(cores) = knob {
                 wish.most_cores = Some(*cores);
-            } else if *knob == Knob::Suited {
+            } else if *knob == Knob::Renewed {
+                wish.retired = names();
+            } else if *knob == Knob::Like(Example::Today) {
+                wish.like = names();
+                wish.least_cores = running.clone().map(cores).min();
+                wish.most_cores = running.clone().map(cores).max();
+            } else if *knob == Knob::Like(Example::CheapestPacking) {
                 let notable = bought.iter().filter(|(_, cores)| *cores >= NOTABLE_SHARE * total);
                 wish.like = notable.map(|(flavor, _)| (*flavor).to_owned()).collect();
             }
@@ -204,7 +228,8 @@ impl Subject {
             }
             Knob::Wider
             | Knob::Allow(_)
-            | Knob::Suited
+            | Knob::Like(_)
+            | Knob::Renewed
             | Knob::Smallest(_)
             | Knob::Largest(_)
             | Knob::Policy(_)
@@ -279,7 +304,8 @@ impl Subject {
             }
             Knob::Wider
             | Knob::Allow(_)
-            | Knob::Suited
+            | Knob::Like(_)
+            | Knob::Renewed
             | Knob::Smallest(_)
             | Knob::Largest(_)
             | Knob::Policy(_)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use churnlab_k8s::amount;
 use itertools::Itertools;
 
-use crate::knobs::{BALANCED, FEWEST_NODES, Knob, Knobs, WHEN_EMPTY, WHEN_UNDERUSED};
+use crate::knobs::{BALANCED, Example, FEWEST_NODES, Knob, Knobs, WHEN_EMPTY, WHEN_UNDERUSED};
 use crate::subject::Subject;
 
 const SIZES: [u32; 4] = [32, 16, 8, 4];
@@ -32,7 +32,8 @@ impl Subject {
         let mut all = Vec::from_iter(self.headroom().into_iter().filter(|_| is_for_waits));
         all.extend((self.start.cloud.billing.node_fee > 0.0).then_some(Knob::NodeFee));
         all.extend(sizes.clone().take(2).map(Knob::Smallest));
-        all.push(Knob::Suited);
+        all.extend([Example::CheapestPacking, Example::Today].map(Knob::Like));
+        all.push(Knob::Renewed);
         all.extend(has_preferences.then_some(Knob::IgnorePreferences));
         all.extend(has_balanced.then_some(Knob::Policy(BALANCED)));
         all.extend([SOON, 3 * SOON, LATER].map(Knob::ConsolidateAfter));
@@ -47,8 +48,10 @@ impl Subject {
     pub(crate) fn seeds(&self) -> Vec<Knobs> {
         let mut base = Knobs::from([Knob::Wider]);
         base.extend(self.terms.allowed.iter().copied().map(Knob::Allow));
+        // The same nodes for less money is a gain that moves each pod once.
+        let twins = &base | &Knobs::from([Knob::Like(Example::Today), Knob::Renewed]);
         let mut rules = self.pools.values().map(|pool| &pool.disruption);
-        // No choice of flavors helps a pool that leaves its nodes as they are.
+        // Other shapes help little in a pool that leaves its nodes as they are.
         base.extend(
             rules
                 .clone()
@@ -57,15 +60,19 @@ impl Subject {
         );
         base.extend(
             rules
-                .any(|it| it.wait().is_none_or(|wait| wait > LATER))
+                .any(|it| it.wait().is_none_or(|wait| wait > SOON))
                 .then_some(Knob::ConsolidateAfter(SOON)),
         );
         let of_thumb = [Knob::Wider, Knob::ConsolidateAfter(LATER), Knob::Policy(WHEN_EMPTY)];
-        let on_base = self.knobs().into_iter().map(|knob| knob.added_to(&base));
-        [base.clone()]
+        // Karpenter buys the cheapest node that fits, so a smallest size alone gets nodes that are short of memory.
+        let suited = Knob::Like(Example::CheapestPacking).added_to(&base);
+        let on_suited = self.knobs().into_iter().map(|knob| knob.added_to(&suited));
+        let on_twins = [Knob::Policy(WHEN_EMPTY).added_to(&twins), twins];
+        [base]
             .into_iter()
             .chain(of_thumb.map(|knob| [knob].into()))
-            .chain(on_base)
+            .chain(on_twins)
+            .chain(on_suited)
             .collect()
     }
 

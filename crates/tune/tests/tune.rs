@@ -485,3 +485,22 @@ fn a_wider_pool_keeps_out_what_the_scenarios_few_flavors_do_not_show() {
         .map(|it| names.contains(&it));
     assert_eq!(allowed, [true, false, false, false, false, false]);
 }
+
+#[test]
+fn todays_type_is_ruled_out_only_if_its_shape_can_be_had_for_less() {
+    for (flavor, is_renewed) in [("m6i.xlarge", true), ("m6a.xlarge", false)] {
+        let layout = json!([{"pool": "main", "flavor": flavor, "count": 14}]);
+        let mut scenario = with(on_ec2(Value::Null), "layout", layout);
+        scenario["setup"][0]["spec"]["template"]["spec"]["requirements"][0]["values"] =
+            json!([flavor[..3]]);
+        let subject = subject(&scenario);
+        let (_, asked) = searched(&subject, 1, usual);
+        let (name, change) = asked.iter().rfind(|(name, _)| name.contains("alike")).unwrap();
+        let rules = &change.patch.values().next().unwrap()["spec"]["template"]["spec"];
+        let rules: Vec<_> = serde_json::from_value(rules["requirements"].clone()).unwrap();
+        let flavors = subject.plan().cloud.flavors_meeting("main", &rules);
+        let names = Vec::from_iter(flavors.iter().map(|it| it.name.as_str()));
+        assert_eq!([name.contains("renewed"), !names.contains(&flavor)], [is_renewed; 2]);
+        assert!(names.len() >= 9 && names.iter().all(|it| it.ends_with(".xlarge")), "{names:?}");
+    }
+}

@@ -23,10 +23,10 @@ type Setup = fn(&Workbench) -> anyhow::Result<Vec<String>>;
 
 const CLUSTERS: [(&str, Setup); 8] = [
     ("12 nodes of one type", |bench| {
-        made_up(bench, 12, 2, pinned(pool("1m"), &["m6i.xlarge"]), "aws")
+        made_up(bench, 12, 5, pinned(pool("1m"), &["m6i.xlarge"]), "aws")
     }),
-    ("12 nodes that churn by themselves", |bench| made_up(bench, 12, 3, pool("0s"), "lab")),
-    ("12 nodes that are never repacked", |bench| made_up(bench, 12, 4, calm_pool("5m"), "lab")),
+    ("12 nodes that churn by themselves", |bench| made_up(bench, 12, 6, pool("0s"), "lab")),
+    ("12 nodes that are never repacked", |bench| made_up(bench, 12, 7, calm_pool("5m"), "lab")),
     ("4 nodes at rest", |bench| example(bench, "whatif", &[])),
     ("six services on OVH, rescaled every five minutes", |_| {
         Ok(vec![own("xtask/bench/busy.yaml"), "--set=ROUNDS=2".into()])
