@@ -37,6 +37,8 @@ jobs:
         with:
           repository: ${{ env.CHURNLAB_REPOSITORY }}
           ref: main
+          # The job's own token reads no other private repository.
+          token: ${{ secrets.CHURNLAB_TOKEN || github.token }}
           path: .churnlab
           persist-credentials: false
       - uses: actions/setup-go@v6

@@ -1,10 +1,10 @@
 # Written by `cargo xtask ec2-catalog`, with the flavors in ec2.csv. Both sources are under the Apache License 2.0.
-#   Instance types: AWS's descriptions, as recorded by moto 5.2.7, https://github.com/getmoto/moto
-#   Prices, bandwidth and branch interfaces: the tables of karpenter-provider-aws v1.14.0,
+#   Instance types: AWS's descriptions, as recorded by moto 5.2.7 and 5.1.22, https://github.com/getmoto/moto
+#   Prices, bandwidth and branch interfaces: the tables of karpenter-provider-aws v1.15.3,
 #     copyright Amazon.com, Inc. or its affiliates, https://github.com/aws/karpenter-provider-aws
 apiVersion: churnlab/v1
 kind: Catalog
-summary: EC2 types on EKS, from moto 5.2.7 and karpenter-provider-aws v1.14.0. On-demand prices of us-east-1 on 2026-07-06; spot prices are estimates.
+summary: EC2 types on EKS, from moto 5.2.7 and 5.1.22 and karpenter-provider-aws v1.15.3. On-demand prices of us-east-1 on 2026-07-20; spot prices are estimates.
 currency: USD
 zones: [us-east-1a, us-east-1b, us-east-1c]
 spotDiscount: 0.6
@@ -34,7 +34,6 @@ wellKnownLabels:
   - karpenter.k8s.aws/instance-network-bandwidth
   - karpenter.k8s.aws/instance-size
   - karpenter.k8s.aws/instance-tenancy
-  - karpenter.k8s.aws/nitro-sandbox
   - karpenter.k8s.aws/placement-group-id
   - karpenter.k8s.aws/placement-group-partition
   - node.kubernetes.io/windows-build

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use churnlab_documents::limits::SEPARATORS_IN_A_ROW;
 use churnlab_documents::tree::{At, Node, Source};
 use churnlab_documents::{Error, Result};
 use csv::{ReaderBuilder, StringRecord, Trim};
 
+const SEPARATORS: &[u8] = b",;\t|";
 /// A header is looked for so far down, once for each separator.
 const TITLE_ROWS: usize = 10_000;
 
@@ -47,10 +49,20 @@ pub struct Sheet<Rows> {
 
 /// Finds the header, which may come after a title.
 pub fn split(
-    text: &str,
+    source: &Rc<Source>,
     is_header: impl Fn(&StringRecord) -> bool,
-) -> Option<Sheet<impl Iterator<Item = StringRecord>>> {
-    b",;\t|".iter().find_map(|&delimiter| {
+) -> Result<Option<Sheet<impl Iterator<Item = StringRecord>>>> {
+    let text = &source.text;
+    // Each cell takes far more memory than its separator does.
+    let is_too_wide = |line: &str| {
+        let separators = || line.bytes().filter(|byte| SEPARATORS.contains(byte)).count();
+        line.len() > SEPARATORS_IN_A_ROW && separators() > SEPARATORS_IN_A_ROW
+    };
+    if text.split(['\n', '\r']).any(is_too_wide) {
+        let why = format!("a row is over the limit of {SEPARATORS_IN_A_ROW} separators");
+        return Err(At::new(source, 1, 0, "").error(why).without_excerpt());
+    }
+    Ok(SEPARATORS.iter().find_map(|&delimiter| {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
         let mut rows = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
@@ -58,7 +70,7 @@ pub fn split(
         let again = header.clone();
         let rows = rows.filter(move |row| !row.as_slice().is_empty() && *row != again);
         Some(Sheet { header, rows, delimiter })
-    })
+    }))
 }
 
 /// A record's own position is that of any blank lines before it.

@@ -1,7 +1,9 @@
 //! A kind of machine, as it is and as Karpenter is told that it is.
 
+use std::collections::BTreeSet;
+
 use churnlab_documents::vocabulary;
-use churnlab_k8s::labels::{CAPACITY_TYPE, FLAVOR, Labels, ZONE};
+use churnlab_k8s::labels::{AWS_TENANCY, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, Labels, ZONE};
 use churnlab_k8s::{Quantity, Resources, amount};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +23,9 @@ pub struct Flavor {
     /// The most volumes of one storage driver that a Node can have attached.
     #[serde(default, rename = "attachLimit", skip_serializing_if = "Option::is_none")]
     pub attach_limit: Option<u32>,
+    /// Karpenter is told this limit, and otherwise none. Only v1.15 and later have a use for it.
+    #[serde(default, rename = "advertisedAttachLimit", skip_serializing_if = "Option::is_none")]
+    pub advertised_attach_limit: Option<u32>,
     /// How many pods of a Node can get an address. Those on the host's network need none.
     #[serde(default, rename = "podAddresses", skip_serializing_if = "Option::is_none")]
     pub pod_addresses: Option<u32>,
@@ -40,6 +45,25 @@ impl Flavor {
         Some(value)
     }
 
+    /// The label and its values, if a launch may choose among several. The first is the one that [`Flavor::node_label`] gives.
+    pub fn choice(&self) -> Option<(&'static str, &'static [&'static str])> {
+        const TENANCIES: &[&str] = &["default", "dedicated"];
+        (self.labels.get(AWS_TENANCY)? == TENANCIES[0]).then_some((AWS_TENANCY, TENANCIES))
+    }
+
+    /// Whether a Node of this flavor and offering can have a value of the label that passes the test.
+    pub fn can_have(
+        &self,
+        offering: &Offering,
+        key: &str,
+        test: impl Fn(Option<&str>) -> bool,
+    ) -> bool {
+        match (key == AWS_TENANCY).then(|| self.choice()).flatten() {
+            Some((_, values)) => values.iter().any(|value| test(Some(value))),
+            None => test(self.node_label(offering, key)),
+        }
+    }
+
     /// Every [`Flavor::node_label`].
     pub fn node_labels(&self, offering: &Offering) -> Labels {
         let own = self.labels.keys().chain(offering.labels.keys()).map(String::as_str);
@@ -47,6 +71,21 @@ impl Flavor {
         keys.filter_map(|key| Some((key.to_owned(), self.node_label(offering, key)?.to_owned())))
             .collect()
     }
+}
+
+pub fn offerings(flavors: &[Flavor]) -> impl Iterator<Item = (&Flavor, &Offering)> {
+    flavors.iter().flat_map(|flavor| flavor.offerings.iter().map(move |it| (flavor, it)))
+}
+
+/// Lists the zones in which any of them is sold, in order.
+pub fn zones(flavors: &[Flavor]) -> Vec<&str> {
+    Vec::from_iter(BTreeSet::from_iter(offerings(flavors).map(|(_, it)| it.zone.as_str())))
+}
+
+/// A zone that has no id of AWS's goes by its name.
+pub fn zone_id<'a>(flavors: &'a [Flavor], zone: &'a str) -> &'a str {
+    let mut there = offerings(flavors).filter(|(_, offering)| offering.zone == zone);
+    there.find_map(|(_, offering)| offering.labels.get(AWS_ZONE_ID)).map_or(zone, String::as_str)
 }
 
 /// What the AWS provider needs to know of an instance type, beyond its labels and capacity.
@@ -59,6 +98,10 @@ pub struct Ec2Hardware {
     pub addresses: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instance_store: Option<Quantity>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub enclaves: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub nested_virtualization: bool,
 }
 
 impl Ec2Hardware {

@@ -41,7 +41,7 @@ pub static FLAVOR: Record = Record::new("flavor", &[&[
     Key("price", Number, "Per hour, on demand."),
     Key("spotPrice", Number, "Per hour. Adds a spot offering in each zone."),
     Key("soldAsSpot", Flag, "The cloud's spotDiscount and spotPrices add spot offerings to it. Default: true."),
-    Key("zones", NAMES, "Where it is offered."),
+    Key("zones", NAMES, "Where it is offered. An empty name stands for no zone."),
     Key("offerings", Many(&Of(&OFFERING)), "Every offering, in place of zones and spotPrice."),
     Key("capacity", SCALARS, "What the Node reports. Default: 110 pods."),
     Key("allocatable", SCALARS, "What the Node offers to pods, never above its capacity. Default: by its reserve, else its capacity."),
@@ -61,6 +61,8 @@ pub static EC2: Record = Record::new("ec2", &[&[
     Key("interfaces", Count, "Network interfaces on its first card."),
     Key("addresses", Count, "IPv4 addresses of each interface."),
     Key("instanceStore", Text, "The size of all of its local disks."),
+    Key("enclaves", Flag, "It supports Nitro Enclaves."),
+    Key("nestedVirtualization", Flag, "It supports nested virtualization."),
 ]]);
 
 #[rustfmt::skip]
@@ -77,6 +79,7 @@ pub(crate) static OFFERING: Record = Record::new("offering", &[&[
 pub static FIGURES: Record = Record::new("figures", &[&[
     Key("capacity", SCALARS, "The capacity that Karpenter is told."),
     Key("allocatable", SCALARS, "The allocatable that Karpenter is told."),
+    Key("attachLimit", Count, "The limit of volumes that Karpenter v1.15 or later is told. Default: none."),
 ]]);
 
 #[rustfmt::skip]

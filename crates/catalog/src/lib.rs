@@ -28,7 +28,7 @@ use serde_json::Value;
 pub use advertise::{Advertise, Learning, Nominal};
 pub use aws::{Ec2Boot, Ec2Figures, ec2_class_refusal};
 pub use aws::{NodeClass, advertise_as_aws, allow_for_vm, has_stated_reserve, outruns_addresses};
-pub use flavor::{CapacityType, Ec2Hardware, Figures, Flavor, Offering};
+pub use flavor::{CapacityType, Ec2Hardware, Figures, Flavor, Offering, offerings, zone_id, zones};
 use keys::{ApiVersion, CatalogKind};
 pub use market::{Market, discount};
 pub use price_list::PriceList;

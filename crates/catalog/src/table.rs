@@ -10,7 +10,7 @@ use csv::StringRecord;
 use crate::cells::{self, Commas, is_remarks, place};
 
 /// Columns that are a key of the flavor.
-const COLUMNS: [&str; 15] = [
+const COLUMNS: [&str; 17] = [
     "name",
     "price",
     "spotPrice",
@@ -26,6 +26,8 @@ const COLUMNS: [&str; 15] = [
     "ec2.interfaces",
     "ec2.addresses",
     "ec2.instanceStore",
+    "ec2.enclaves",
+    "ec2.nestedVirtualization",
 ];
 /// Columns whose name goes on with that of a resource or a label.
 const PREFIXES: [&str; 5] =
@@ -43,7 +45,7 @@ enum Column<'a> {
 const NEEDED_CELLS: usize = 4;
 
 pub(crate) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
-    let Some((header, rows)) = split(&source.text) else {
+    let Some((header, rows)) = split(source)? else {
         let error = At::new(source, 1, 0, "").error("no row has the headings `name` and `price`");
         return Err(error.help("a catalog needs the columns name, price, cpu and memory"));
     };
@@ -74,10 +76,10 @@ pub(crate) fn read(source: &Rc<Source>) -> Result<Vec<Node>> {
 }
 
 /// The header, and the rows below it that hold a flavor.
-fn split(text: &str) -> Option<(StringRecord, Vec<StringRecord>)> {
+fn split(source: &Rc<Source>) -> Result<Option<(StringRecord, Vec<StringRecord>)>> {
     let has = |row: &StringRecord, name| row.iter().any(|cell| cell.eq_ignore_ascii_case(name));
-    let cells::Sheet { header, rows, .. } =
-        cells::split(text, |row| has(row, "name") && has(row, "price"))?;
+    let sheet = cells::split(source, |row| has(row, "name") && has(row, "price"))?;
+    let Some(cells::Sheet { header, rows, .. }) = sheet else { return Ok(None) };
     // Under a heading such as `notes`, a whole row may well start with a remark such as `#1`.
     let may_be_remark = is_remarks(&header[0]) && !header[0].starts_with('#');
     let is_comment = |row: &StringRecord| {
@@ -86,7 +88,7 @@ fn split(text: &str) -> Option<(StringRecord, Vec<StringRecord>)> {
     };
     // One past the limit is enough to be refused.
     let rows = rows.filter(|row| !is_comment(row)).take(limits::FLAVORS + 1).collect();
-    Some((header, rows))
+    Ok(Some((header, rows)))
 }
 
 fn commas(columns: &[Column<'_>], rows: &[StringRecord], counts: fn(&[&str]) -> bool) -> Commas {

@@ -35,6 +35,10 @@ pub fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Result<Flav
         offerings: offerings(node, &market.zones)?,
         estimated: node.read("estimated", Node::flag)?.unwrap_or(false),
         attach_limit: node.read("attachLimit", Node::whole)?,
+        advertised_attach_limit: node
+            .find(&["advertised", "attachLimit"])
+            .map(Node::whole)
+            .transpose()?,
         pod_addresses: node.read("podAddresses", |limit| pod_addresses(limit, node, ec2))?,
         ec2,
     };
@@ -54,6 +58,8 @@ fn hardware(node: &Node) -> Result<Ec2Hardware> {
         interfaces: node.need("interfaces")?.positive()?,
         addresses: node.need("addresses")?.positive()?,
         instance_store: node.read("instanceStore", |size| size.quantity("ephemeral-storage"))?,
+        enclaves: node.read("enclaves", Node::flag)?.unwrap_or(false),
+        nested_virtualization: node.read("nestedVirtualization", Node::flag)?.unwrap_or(false),
     })
 }
 
@@ -156,8 +162,13 @@ fn labels(node: &Node) -> Result<Labels> {
     Ok(labels)
 }
 
+/// Some providers offer a size that belongs to no zone with an empty one.
+fn zone(node: &Node) -> Result<String> {
+    if node.as_str() == Some("") { Ok(String::new()) } else { node.name() }
+}
+
 fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
-    let own_zones = node.each("zones", Node::name)?;
+    let own_zones = node.each("zones", zone)?;
     let zones = if own_zones.is_empty() { default_zones } else { &own_zones };
     let mut offerings: Vec<Offering> = Vec::new();
     let mut add = |zones: &[String], capacity_type: CapacityType, price: &Node, details: &Node| {
@@ -190,7 +201,7 @@ fn offerings(node: &Node, default_zones: &[String]) -> Result<Vec<Offering>> {
     }
     for offering in node.items_of("offerings") {
         offering.check(&keys::OFFERING)?;
-        let zone = offering.read("zone", Node::name)?.map(|zone| vec![zone]);
+        let zone = offering.read("zone", zone)?.map(|zone| vec![zone]);
         let capacity_type =
             offering.read("capacityType", Node::word)?.unwrap_or(CapacityType::OnDemand);
         let price = offering.need("price").or_else(|missing| node.get("price").ok_or(missing))?;

@@ -104,6 +104,24 @@ impl Api {
         self.write((&format!("update the status of the {}", kind.name), name), request).await
     }
 
+    /// A strategic patch leaves the Node's other conditions alone.
+    pub(crate) async fn set_condition(
+        &self,
+        node: &str,
+        condition: &str,
+        is_true: bool,
+        reason: &str,
+    ) -> Result<(), Error> {
+        let now = self.now();
+        let patch = Patch::Strategic(json!({"status": {"conditions": [{
+            "type": condition, "status": if is_true { "True" } else { "False" }, "reason": reason,
+            "lastHeartbeatTime": now, "lastTransitionTime": now,
+        }]}}));
+        let request =
+            || requests(NODES).patch_subresource("status", node, &PatchParams::default(), &patch);
+        self.write(("set a condition of the Node", node), request).await
+    }
+
     pub(crate) async fn delete(&self, kind: &Kind, name: &str) -> Result<(), Error> {
         let request = || requests(kind).delete(name, &DeleteParams::default());
         self.write((&format!("delete the {}", kind.name), name), request).await
@@ -131,16 +149,20 @@ impl Api {
         status.is_invalid().then_some(status.message)
     }
 
-    /// As they are now, which a watch may not have shown yet.
-    pub(crate) async fn claims_of(&self, pool: &str) -> Result<Vec<NodeClaim>, Error> {
-        let label = if pool.is_empty() { format!("!{POOL}") } else { format!("{POOL}={pool}") };
+    /// As they are now, which a watch may not have shown yet. None stands for all pools.
+    pub(crate) async fn claims_of(&self, pool: Option<&str>) -> Result<Vec<NodeClaim>, Error> {
+        let label = match pool {
+            None => String::new(),
+            Some("") => format!("!{POOL}"),
+            Some(pool) => format!("{POOL}={pool}"),
+        };
         let params = ListParams::default().labels(&label);
         let list = || async {
             let request = requests(NODE_CLAIMS).list(&params).map_err(kube::Error::BuildRequest)?;
             self.client.request::<ObjectList<NodeClaim>>(request).await
         };
         Ok(self
-            .retry(("list the claims of", pool), list)
+            .retry(("list the claims of", pool.unwrap_or("all pools")), list)
             .await?
             .map(|it| it.items)
             .unwrap_or_default())

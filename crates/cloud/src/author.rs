@@ -1,23 +1,26 @@
 //! The cloud's side of `go/cloud`, the client of an author's own provider. It does what it is asked, and chooses nothing.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use churnlab_catalog::{Flavor, Offering};
 use churnlab_journal::Event;
-use churnlab_k8s::Resources;
 use churnlab_k8s::karpenter::NodeClaim;
 use churnlab_k8s::labels::{Labels, POOL};
 use churnlab_plan::{CloudPlan, Effect, Fault, Taint};
+use http::{Response, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::NODES;
 use crate::inferred::InferredCatalog;
 use crate::kubelet::Fleet;
-use crate::ledger::{Joining, LaunchRequest, Ledger, Target};
+use crate::ledger::{Joining, Launch, LaunchRequest, Ledger, NewNode, Target};
+use crate::loopback::Loopback;
 use crate::socket::{self, Answerer, Refusal};
+use crate::waiting::Waiting;
 use crate::world::{World, lock};
 use crate::{Error, LAYOUT_ANNOTATION, instances};
 
@@ -36,6 +39,7 @@ pub(crate) enum Call {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Order {
     claim: String,
+    id: String,
     flavor: String,
     zone: String,
     capacity_type: String,
@@ -49,6 +53,8 @@ pub(crate) struct CustomCloud {
     flavors: Mutex<Vec<Flavor>>,
     /// Of each instance that has been launched, by its id.
     labels: Mutex<BTreeMap<String, Labels>>,
+    /// The provider's HTTP proxy, which lets nothing through.
+    barrier: SocketAddr,
     inferred: Mutex<InferredCatalog>,
 }
 
@@ -65,9 +71,8 @@ impl Answerer for CustomCloud {
             Call::Create(order) => self.create(&order).await,
             Call::Get(id) => self.describe(&id),
             Call::List => {
-                let mut labels = lock(&self.labels);
+                let labels = lock(&self.labels);
                 Ok(self.world().ledger(|ledger, _| {
-                    labels.retain(|id, _| ledger.instance(id).is_some());
                     labels.iter().filter_map(|(id, labels)| instance(ledger, id, labels)).collect()
                 }))
             }
@@ -86,14 +91,31 @@ impl CustomCloud {
         plan: &CloudPlan,
         path: &Path,
     ) -> Result<Arc<Self>, Error> {
+        let (barrier, world) = (Loopback::bind()?, fleet.world.clone());
         let this = Arc::new(Self {
             fleet,
+            barrier: barrier.address,
             flavors: Mutex::new(plan.flavors.clone()),
             labels: Mutex::default(),
             inferred: Mutex::new(InferredCatalog::new(plan)),
         });
         socket::listen(&this, path)?;
+        barrier.serve(&this.fleet.world, move |request| {
+            let host = request.uri().host().unwrap_or_default();
+            world.notice_once(format!(
+                "Your provider tried to reach {host}, which the lab refused."
+            ));
+            let refusal = Response::builder().status(StatusCode::FORBIDDEN).body(String::new());
+            std::future::ready(refusal.map_err(std::io::Error::other))
+        });
         Ok(this)
+    }
+
+    /// A provider that still holds its cloud's SDK must not reach that cloud. Go sends nothing for loopback to a proxy.
+    pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
+        let proxy = format!("http://{}", self.barrier);
+        let no_metadata = ("AWS_EC2_METADATA_DISABLED", true.to_string());
+        vec![("HTTP_PROXY", proxy.clone()), ("HTTPS_PROXY", proxy), no_metadata]
     }
 
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {
@@ -135,68 +157,96 @@ impl CustomCloud {
     }
 
     async fn create(&self, order: &Order) -> Result<Value, Refusal> {
-        let claim = self.claim(&order.claim).await?;
-        let pool = claim.metadata.labels.as_ref().and_then(|it| it.get(POOL)).cloned();
-        let pool = pool.unwrap_or_default();
-        self.launch(order, &claim, &pool).await.inspect_err(|refusal| {
-            let (claim, reason) = (order.claim.clone(), refusal.to_string());
-            self.world().emit(Event::LaunchFailed { claim, pool, reason });
-        })
-    }
-
-    /// The lab's books take the pool, and much else, from the claim itself, so no slip of a provider can falsify them.
-    async fn claim(&self, name: &str) -> Result<NodeClaim, Refusal> {
-        let is_name =
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
-        let found = if is_name { self.world().api.claim(name).await } else { Ok(None) };
-        found.map_err(|error| Refusal::Failed(error.to_string()))?.ok_or_else(|| {
-            Refusal::Failed(format!(
-                "a launch must name its NodeClaim, and there is none named `{name}`"
-            ))
-        })
-    }
-
-    async fn launch(&self, order: &Order, claim: &NodeClaim, pool: &str) -> Result<Value, Refusal> {
         let Order { flavor, zone, capacity_type, token, .. } = order;
-        let target = Target { pool, flavor, zone, capacity_type };
-        let mut labels = order.labels.clone();
-        labels.extend(self.labels_of_the_cloud(target)?);
-        self.check_node(&labels, &order.taints).await?;
-
-        let earlier =
-            self.world().ledger(|ledger, _| ledger.repeated_launch(token).map(str::to_owned));
-        if let Some(id) = earlier.filter(|_| !token.is_empty()) {
-            return self.describe(&id);
-        }
-        let annotations = claim.metadata.annotations.as_ref();
-        let request = LaunchRequest {
-            target,
-            owner: &order.claim,
-            token,
-            is_initial: annotations.is_some_and(|it| it.contains_key(LAYOUT_ANNOTATION)),
-            startup_taints: claim.spec.startup_taint_keys(),
-            joining: Joining::ByKubelet {
-                labels: labels.clone(),
-                taints: order.taints.clone(),
-                devices: Resources::new(),
-            },
+        let target = Target { pool: "", flavor, zone, capacity_type };
+        let node = self.new_node(order, target).await;
+        let claims = self.claims(&order.claim).await?;
+        let launch = {
+            // Held to the end, so that two launches at once take neither the same claim nor the same id.
+            let launched = &mut *lock(&self.labels);
+            let (earlier, claim) = self.world().ledger(|ledger, _| {
+                let earlier = ledger.repeated_launch(token).filter(|_| !token.is_empty());
+                let claim = match order.claim.is_empty() {
+                    true => Waiting::among(claims, ledger).peek(target).cloned(),
+                    false => claims.into_iter().next(),
+                };
+                (
+                    earlier.and_then(|id| instance(ledger, id, launched.get(id)?)),
+                    claim.unwrap_or_default(),
+                )
+            });
+            if let Some(earlier) = earlier {
+                return Ok(earlier);
+            }
+            let labels = claim.metadata.labels.as_ref().unwrap_or(&order.labels);
+            let target = Target { pool: labels.get(POOL).map_or("", String::as_str), ..target };
+            let launch = node.and_then(|node| self.launch(order, target, &claim, node, launched));
+            launch.inspect_err(|refusal| {
+                let (claim, pool) =
+                    (claim.metadata.name.clone().unwrap_or_default(), target.pool.to_owned());
+                self.world().emit(Event::LaunchFailed { claim, pool, reason: refusal.to_string() });
+            })?
         };
-        let launch = self.world().ledger(|ledger, now| ledger.launch(request, now))?;
-        lock(&self.labels).insert(launch.id.clone(), labels);
         let described = self.describe(&launch.id);
         instances::start(&self.fleet, launch).await;
         described
     }
 
-    fn labels_of_the_cloud(&self, target: Target<'_>) -> Result<Labels, Refusal> {
-        let flavors = lock(&self.flavors);
-        let flavor = flavors.iter().find(|it| it.name == target.flavor);
-        flavor.and_then(|it| Some(it.node_labels(target.among(&it.offerings)?))).ok_or_else(|| {
+    /// The one that is named, or else all. The lab's books take the pool, and much else, from the claim itself, so no slip of a
+    /// provider can falsify them.
+    async fn claims(&self, name: &str) -> Result<Vec<NodeClaim>, Refusal> {
+        let failed = |error: Error| Refusal::Failed(error.to_string());
+        if name.is_empty() {
+            return self.world().api.claims_of(None).await.map_err(failed);
+        }
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c));
+        let found = if is_name { self.world().api.claim(name).await } else { Ok(None) };
+        let missing = || Refusal::Failed(format!("there is no NodeClaim named `{name}`"));
+        Ok(vec![found.map_err(failed)?.ok_or_else(missing)?])
+    }
+
+    fn launch(
+        &self,
+        order: &Order,
+        target: Target<'_>,
+        claim: &NodeClaim,
+        node: NewNode,
+        launched: &mut BTreeMap<String, Labels>,
+    ) -> Result<Launch, Refusal> {
+        let name = format!("i-{:05}", launched.len() + 1);
+        let id = if order.id.is_empty() { format!("churnlab://{name}") } else { order.id.clone() };
+        if launched.contains_key(&id) {
+            return Err(Refusal::Failed(format!("an earlier instance has the id `{id}`")));
+        }
+        let (labels, annotations) = (node.labels.clone(), claim.metadata.annotations.as_ref());
+        let request = LaunchRequest {
+            target,
+            owner: claim.metadata.name.as_deref().unwrap_or_default(),
+            token: &order.token,
+            is_initial: annotations.is_some_and(|it| it.contains_key(LAYOUT_ANNOTATION)),
+            startup_taints: claim.spec.startup_taint_keys(),
+            joining: Joining::AsConfigured { id: &id, node: NewNode { name, ..node } },
+        };
+        let launch = self.world().ledger(|ledger, now| ledger.launch(request, now))?;
+        launched.insert(id, labels);
+        Ok(launch)
+    }
+
+    /// It has no name yet.
+    async fn new_node(&self, order: &Order, target: Target<'_>) -> Result<NewNode, Refusal> {
+        let offered = lock(&self.flavors)
+            .iter()
+            .find(|it| it.name == target.flavor)
+            .and_then(|it| Some((it.node_labels(target.among(&it.offerings)?), it.actual.clone())));
+        let (own_labels, figures) = offered.ok_or_else(|| {
             let Target { flavor, zone, capacity_type, .. } = target;
             Refusal::InsufficientCapacity(format!(
                 "there is no offering of the flavor `{flavor}` in the zone `{zone}` with the capacity type `{capacity_type}`"
             ))
-        })
+        })?;
+        let labels = order.labels.clone().into_iter().chain(own_labels).collect();
+        self.check_node(&labels, &order.taints).await?;
+        Ok(NewNode { name: String::new(), labels, taints: order.taints.clone(), figures })
     }
 
     /// A Node that cannot register is the provider's mistake, which it should hear of at once.
@@ -239,6 +289,6 @@ fn instance(ledger: &Ledger, id: &str, labels: &Labels) -> Option<Value> {
     let it = ledger.instance(id)?;
     Some(json!({
         "id": id, "claim": it.claim, "flavor": it.flavor, "zone": it.zone, "capacityType": it.capacity_type,
-        "labels": labels, "interrupted": ledger.is_interrupted(id),
+        "labels": labels, "joined": ledger.has_joined(id), "interrupted": ledger.is_interrupted(id),
     }))
 }

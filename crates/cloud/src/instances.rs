@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use churnlab_journal::RemovalCause;
-use churnlab_plan::{Fault, FixedNode};
+use churnlab_plan::{Effect, Fault, FixedNode};
+use serde_json::json;
 
 use crate::Error;
 use crate::api::NODES;
@@ -118,11 +119,35 @@ pub(crate) fn inject(
             InstanceFault::Vanish => remove(fleet, &id, RemovalCause::Vanished),
             InstanceFault::Outage => begin_outage(fleet, node, fault.period),
             InstanceFault::Silence => begin_silence(fleet, node, fault.period),
-            // Drift needs no more than the ledger's note of it.
-            InstanceFault::Drift => {}
+            InstanceFault::Condition => hold_condition(fleet, node, fault),
+            // These need no more than the ledger's or the provider's note of them.
+            InstanceFault::Drift | InstanceFault::Rebalance | InstanceFault::StatusCheck => {}
         }
     }
     Ok(())
+}
+
+fn hold_condition(fleet: &Arc<Fleet>, node: String, fault: &Fault) {
+    let Effect::NodeCondition { condition, is_true, reason } = fault.effect.clone() else { return };
+    let (world, period) = (fleet.world.clone(), fault.period);
+    fleet.world.spawn(async move {
+        world.api.set_condition(&node, &condition, is_true, &reason).await?;
+        let Some(period) = period else { return Ok(()) };
+        world.clock.sleep(period).await;
+        world.api.set_condition(&node, &condition, !is_true, "Recovered").await
+    });
+}
+
+/// The kubelet is silent for as long as a boot takes, and then reports another boot id.
+pub(crate) fn reboot(fleet: &Arc<Fleet>, id: &str) {
+    let Some((node, boot)) = fleet.world.ledger(|ledger, _| ledger.reboot(id)) else { return };
+    begin_silence(fleet, node.clone(), Some(boot));
+    let world = fleet.world.clone();
+    fleet.world.spawn(async move {
+        world.clock.sleep(boot).await;
+        let status = json!({"nodeInfo": {"bootID": format!("boot-{}", world.api.now())}});
+        world.api.patch_status(NODES, &node, status).await
+    });
 }
 
 fn begin_outage(fleet: &Arc<Fleet>, node: String, period: Option<Duration>) {

@@ -19,6 +19,7 @@ mod providers;
 mod saved;
 mod socket;
 mod storage;
+mod waiting;
 mod world;
 
 use std::path::{Path, PathBuf};

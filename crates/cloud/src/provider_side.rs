@@ -53,19 +53,18 @@ impl ProviderSide {
         }
     }
 
-    fn aws(&self) -> Option<&Aws> {
+    pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
         match self {
-            Self::Socket(_) | Self::Custom(_) => None,
-            Self::Aws(aws) => Some(aws),
+            Self::Socket(_) => Vec::new(),
+            Self::Aws(aws) => aws.environment(),
+            Self::Custom(cloud) => cloud.environment(),
         }
     }
 
-    pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
-        self.aws().map(Aws::environment).unwrap_or_default()
-    }
-
     pub(crate) fn begin(&self) {
-        self.aws().inspect(|aws| aws.begin());
+        if let Self::Aws(aws) = self {
+            aws.begin();
+        }
     }
 
     pub(crate) fn see_claim(&self, claim: &NodeClaim) {
@@ -98,7 +97,9 @@ impl ProviderSide {
                 instances::inject(fleet, fault, |victim| endpoint.announce(victim))
             }
             Self::Aws(aws) if aws.change_account(fault)? => Ok(()),
-            Self::Aws(aws) => instances::inject(fleet, fault, |victim| aws.announce(victim)),
+            Self::Aws(aws) => {
+                instances::inject(fleet, fault, |victim| aws.announce(victim, fault.period))
+            }
             // Such a provider asks for its news.
             Self::Custom(_) => instances::inject(fleet, fault, |_| {}),
         }

@@ -21,7 +21,7 @@ pub(crate) struct Component<'a> {
     pub(crate) name: &'static str,
     pub(crate) program: &'a Program,
     pub(crate) args: Vec<String>,
-    pub(crate) environment: Vec<(&'static str, OsString)>,
+    pub(crate) environment: Vec<(&'a str, OsString)>,
     pub(crate) role: Role,
     /// Where a small cluster's garbage collector runs.
     pub(crate) small_heap_mib: u32,

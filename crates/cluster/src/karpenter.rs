@@ -21,6 +21,8 @@ pub struct KarpenterLaunch<'a> {
     pub feature_gates: &'a BTreeMap<String, bool>,
     /// Flags by name, without the dashes.
     pub settings: &'a BTreeMap<String, String>,
+    /// The variables that the user has given.
+    pub environment: &'a BTreeMap<String, String>,
 }
 
 /// What a provider needs beyond Karpenter's core.
@@ -60,6 +62,7 @@ impl Cluster {
             ("CHURNLAB_NODE_METRICS", (!self.fleet.needs.spares_node_metrics).to_string().into()),
         ];
         environment.extend(provider.environment.iter().map(|(name, value)| (*name, value.into())));
+        environment.extend(launch.environment.iter().map(|(name, value)| (&**name, value.into())));
         let (program, args) = (launch.program, launch.args());
         self.fleet.start(Component {
             name: NAME,

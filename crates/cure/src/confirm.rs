@@ -51,7 +51,7 @@ impl<L: Lab> Inquiry<'_, L> {
             reproduced: Tally::of(&self.baseline_runs(summary.as_ref())),
             ..Answer::new(&self.subject.plan, self.first)
         };
-        let mut cures = Vec::new();
+        let (mut cures, mut causes) = (Vec::new(), Vec::new());
         for suspect in &suspects {
             let entry = self.entry(suspect, summary.as_ref());
             if summary.is_none() || !is_confirmed(entry.reproduced, answer.reproduced) {
@@ -61,8 +61,11 @@ impl<L: Lab> Inquiry<'_, L> {
             cures.extend(
                 entry.objection.is_none().then(|| (self.drasticness(&suspect.set), entry.clone())),
             );
-            answer.causes.push(entry);
+            causes.push((&suspect.set, entry));
         }
+        let confirmed = causes.iter().map(|(set, _)| *set).collect_vec();
+        causes.retain(|(set, _)| !self.has_a_part(set, confirmed.iter().copied()));
+        answer.causes = causes.into_iter().map(|(_, entry)| entry).collect();
         // What only moves the symptom, or puts it off, says least about where it comes from.
         answer.causes.sort_by_key(|entry| {
             entry.objection.as_ref().is_some_and(|objection| objection.kind.is_relapse())
@@ -103,15 +106,18 @@ impl<L: Lab> Inquiry<'_, L> {
         let sets = sets.sorted_by_key(likelihood).collect_vec();
         let cures =
             sets.iter().filter(|set| self.cures(set)).sorted_by_key(|set| self.drasticness(set));
-        let has_a_part = |whole: &Set| {
-            sets.iter().any(|part| match (&self.pulled(part)[..], &self.pulled(whole)[..]) {
-                ([part], [whole]) => part.is_part_of(whole),
-                _ => false,
-            })
-        };
-        let causes = self.distinct(sets.iter().filter(|set| !has_a_part(set)), MOST_CAUSES);
+        let causes =
+            self.distinct(sets.iter().filter(|set| !self.has_a_part(set, &sets)), MOST_CAUSES);
         let cures = self.distinct(cures, MOST_CURES);
         causes.into_iter().chain(cures).unique().cloned().collect()
+    }
+
+    /// A part that ends the symptom says more of its cause than the whole does. The whole may still be the better cure.
+    fn has_a_part<'s>(&self, whole: &Set, among: impl IntoIterator<Item = &'s Set>) -> bool {
+        among.into_iter().any(|part| match (&self.pulled(part)[..], &self.pulled(whole)[..]) {
+            ([part], [whole]) => part.is_part_of(whole),
+            _ => false,
+        })
     }
 
     /// Two changes of one field, or of a part and its whole, count as one. The first stands for both.

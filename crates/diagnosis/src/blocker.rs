@@ -38,6 +38,7 @@ pub enum Blocker {
         workload: String,
     },
     NotInitialized,
+    Buffer,
     StaticPool {
         pool: String,
     },
@@ -155,6 +156,7 @@ impl Display for Blocker {
             Self::NotInitialized => {
                 write!(f, "The node is not initialized, and Karpenter disrupts no such node")
             }
+            Self::Buffer => write!(f, "The node holds room for the pods of a CapacityBuffer"),
             Self::StaticPool { pool } => {
                 write!(f, "NodePool/{pool} is static, and is never consolidated")
             }

@@ -13,6 +13,7 @@ pub enum DisruptionReason {
     Empty,
     Underutilized,
     Drifted,
+    Unhealthy,
 }
 
 impl DisruptionReason {
@@ -26,6 +27,7 @@ impl DisruptionReason {
             Self::Empty => "Empty",
             Self::Underutilized => "Underutilized",
             Self::Drifted => "Drifted",
+            Self::Unhealthy => "Unhealthy",
         }
     }
 }

@@ -16,6 +16,8 @@ pub const VALUES_PER_REPLAYED_CHANGE: usize = 5;
 pub const RECORDED_TIMES: usize = 1_000_000;
 /// The series of one recording, and its columns.
 pub const RECORDED_SERIES: usize = 50_000;
+/// Those within quotes count too, as the legend of each series may hold a dozen.
+pub const SEPARATORS_IN_A_ROW: usize = 1_000_000;
 /// In one list of jobs, once `--scale-load` has multiplied it.
 pub const REPLAYED_JOBS: usize = 50_000;
 /// The distinct pairs of flavor and zone in a file of prices.

@@ -10,7 +10,7 @@ pub const RESERVED_INTERFACES: &str = "reserved-enis";
 pub const AWS_GATES_SINCE: u64 = 15;
 
 /// Each with the first minor version of v1 that the lab runs and that has it.
-pub const GATES: [(&str, u64); 9] = [
+pub const GATES: [(&str, u64); 13] = [
     ("NodeRepair", 2),
     ("SpotToSpotConsolidation", 2),
     ("ReservedCapacity", 3),
@@ -20,6 +20,10 @@ pub const GATES: [(&str, u64); 9] = [
     ("TerminateFirstDrift", 15),
     ("TerminateFirstRepair", 15),
     ("PodDeletionCostManagement", 15),
+    ("PredictionEnabled", 16),
+    ("NodePoolDriftBackoff", 16),
+    ("InPlaceDrift", 16),
+    ("PodOverheadDoubleCounting", 16),
 ];
 
 pub struct Setting {

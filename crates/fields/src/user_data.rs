@@ -39,7 +39,7 @@ const HARMLESS_SETTINGS: &[&str] = &[
     "evictionsoft", "imagegc", "imagemaximum", "imageminimum", "kubeapi", "log", "maxparallelimagepulls", "registry", "serializeimagepulls",
     "shutdowngraceperiod",
 ];
-/// A script with one of these words may well change what a node offers.
+/// A script, or a section of Bottlerocket's settings, with one of these words may well change what a node offers.
 const TELLTALES: [&str; 6] =
     ["kubelet", "max-pods", "maxpods", "reserved", "eviction", "hugepages"];
 
@@ -155,6 +155,11 @@ impl Reducer {
             kept["bootstrap-containers"]["dropped"]["mode"] = "off".into();
         }
         self.note_unread(&settings["kubernetes"], &kept["kubernetes"]);
+        for (section, value) in settings.as_object()?.iter().filter(|(key, _)| *key != "kubernetes")
+        {
+            let whole = format!("{section}={value}");
+            self.unread.extend(is_telling(&whole).then_some(whole));
+        }
         self.has_more |= json!({"settings": kept}) != written;
         let mut reduced = format!("# {}\n[settings]\n", self.note);
         write_toml(&kept, "", &mut reduced);
@@ -170,11 +175,7 @@ impl Reducer {
             match self.bootstrap_call(line) {
                 Some(call) => reduced += &call,
                 None if line.starts_with('#') => {}
-                None => {
-                    let line = line.to_lowercase();
-                    self.unread
-                        .extend(TELLTALES.iter().any(|word| line.contains(word)).then_some(line));
-                }
+                None => self.unread.extend(is_telling(line).then(|| line.to_lowercase())),
             }
         }
         if text.starts_with("<powershell>") {
@@ -225,6 +226,11 @@ impl Reducer {
                 .map(|(key, value)| format!("{key}={value}")),
         );
     }
+}
+
+fn is_telling(text: &str) -> bool {
+    let text = text.to_lowercase();
+    TELLTALES.iter().any(|word| text.contains(word))
 }
 
 fn is_harmless(setting: &str) -> bool {

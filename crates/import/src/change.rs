@@ -1,9 +1,9 @@
 //! A change to an imported cluster, cut down as the cluster's own objects were.
 
+use churnlab_k8s::labels::respell_auto_mode;
 use serde_json::Value;
 
 use crate::kinds::Kind;
-use crate::labels::respell_auto_mode;
 use crate::slim::{mark_template, slim};
 use crate::workloads::mark_periodic;
 

@@ -39,21 +39,3 @@ impl NodeKeys {
         }
     }
 }
-
-/// EKS Auto Mode has the AWS provider's labels of an instance type under a domain of its own.
-pub(crate) fn respell_auto_mode(value: &mut Value) {
-    const OWN: &str = "eks.amazonaws.com/instance-";
-    let usual = |key: &str| Some(format!("karpenter.k8s.aws/instance-{}", key.strip_prefix(OWN)?));
-    match value {
-        Value::String(text) => usual(text).into_iter().for_each(|key| *text = key),
-        Value::Array(items) => items.iter_mut().for_each(respell_auto_mode),
-        Value::Object(map) => {
-            if map.keys().any(|key| key.starts_with(OWN)) {
-                let entries = std::mem::take(map).into_iter();
-                *map = entries.map(|(key, value)| (usual(&key).unwrap_or(key), value)).collect();
-            }
-            map.values_mut().for_each(respell_auto_mode);
-        }
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
-    }
-}

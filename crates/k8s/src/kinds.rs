@@ -100,7 +100,7 @@ pub const KINDS: &[Kind] = &[
     cluster_wide("karpenter.sh/v1", "NodePool", "nodepools").scalable().needs(&[]),
     cluster_wide("karpenter.sh/v1", "NodeClaim", "nodeclaims").made_by("NodePool").needs(&[]),
     cluster_wide("karpenter.sh/v1alpha1", "NodeOverlay", "nodeoverlays").needs(&[]),
-    namespaced("autoscaling.x-k8s.io/v1alpha1", "CapacityBuffer", "capacitybuffers").replicated(),
+    namespaced("autoscaling.x-k8s.io/v1beta1", "CapacityBuffer", "capacitybuffers").replicated(),
 ];
 
 pub const EC2_NODE_CLASS: Kind =

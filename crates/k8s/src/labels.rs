@@ -20,6 +20,7 @@ pub const AWS_CPU: &str = "karpenter.k8s.aws/instance-cpu";
 pub const AWS_RESERVATION_ID: &str = "karpenter.k8s.aws/capacity-reservation-id";
 pub const AWS_NODE_CLASS: &str = "karpenter.k8s.aws/ec2nodeclass";
 pub const AWS_HYPERVISOR: &str = "karpenter.k8s.aws/instance-hypervisor";
+pub const AWS_TENANCY: &str = "karpenter.k8s.aws/instance-tenancy";
 pub const AWS_ZONE_ID: &str = "topology.k8s.aws/zone-id";
 /// The labels of an ordinary capacity reservation.
 pub const AWS_RESERVATION_DEFAULTS: [(&str, &str); 2] = [
@@ -66,6 +67,24 @@ pub fn standardise_node_keys(spec: &mut Value) {
             (field, _) if NO_NODE_KEYS.contains(&field) => {}
             (_, inner) => standardise_node_keys(inner),
         }
+    }
+}
+
+/// EKS Auto Mode has the AWS provider's labels of an instance type under a domain of its own.
+pub fn respell_auto_mode(value: &mut Value) {
+    const OWN: &str = "eks.amazonaws.com/instance-";
+    let usual = |key: &str| Some(format!("karpenter.k8s.aws/instance-{}", key.strip_prefix(OWN)?));
+    match value {
+        Value::String(text) => usual(text).into_iter().for_each(|key| *text = key),
+        Value::Array(items) => items.iter_mut().for_each(respell_auto_mode),
+        Value::Object(map) => {
+            if map.keys().any(|key| key.starts_with(OWN)) {
+                let entries = std::mem::take(map).into_iter();
+                *map = entries.map(|(key, value)| (usual(&key).unwrap_or(key), value)).collect();
+            }
+            map.values_mut().for_each(respell_auto_mode);
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }
 

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_catalog::{Flavor, Learning, Offering};
 use churnlab_k8s::karpenter::{PoolSpec, Requirement};
-use churnlab_k8s::labels::{CAPACITY_TYPE, HOSTNAME, INITIALIZED, POOL, REGION, REGISTERED};
+use churnlab_k8s::labels::{
+    AWS_NODE_CLASS, AWS_TENANCY, CAPACITY_TYPE, HOSTNAME, INITIALIZED, POOL, REGION, REGISTERED,
+};
 use churnlab_k8s::{Quantity, Resources, add_resources, amount, resources_from_api};
 
 use crate::machine::{Machine, Offer};
@@ -130,7 +132,10 @@ impl<'a> Pool<'a> {
             let domain = key.split_once('/').map_or("", |(domain, _)| domain);
             let is_well_known =
                 [POOL, CAPACITY_TYPE].contains(&key.as_str()) || self.flavor_keys.contains(*key);
+            let class = self.spec.template.spec.node_class_ref.as_ref();
+            // The AWS provider gives every node this label, and yet does not list it as well known.
             *key == HOSTNAME
+                || *key == AWS_NODE_CLASS && class.is_some_and(|class| class.group == domain)
                 || !is_well_known && (domain == "karpenter.sh" || domain.ends_with(".karpenter.sh"))
         };
         let has_claims = workload.pod.resource_claims.iter().flatten().next().is_some();
@@ -313,11 +318,15 @@ impl<'a> Pool<'a> {
     ) -> bool {
         let Some((rule, earlier)) = rules.split_last() else { return true };
         let key = rule.standard_key();
+        let is_on_key = |other: &&Requirement| other.standard_key() == key;
+        if key == AWS_TENANCY && flavor.choice().is_some() {
+            let all = || self.rules.iter().chain(rules).filter(is_on_key);
+            return flavor.can_have(offering, key, |value| all().all(|it| it.holds(value)));
+        }
         let label = self.label(key, flavor, offering);
         if label.is_some() || self.flavor_keys.contains(key) {
             return rule.holds(label);
         }
-        let is_on_key = |other: &&Requirement| other.standard_key() == key;
         // Karpenter sets a label that the pool says nothing of only if it is well known.
         if key != REGION && !self.rules.iter().any(|own| is_on_key(&own)) {
             return rule.holds(None);

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use churnlab_k8s::amount;
 use churnlab_k8s::labels::{HOSTNAME, Labels};
+use itertools::Either;
 
 use crate::constraint::{Constraint, Source};
 use crate::machine::Offer;
@@ -59,6 +60,7 @@ struct Packer<'a> {
     cluster: Cluster<'a>,
     rules: Rules,
     keys: BTreeSet<&'a str>,
+    has_soft_taints: bool,
     packing: Repacking<'a>,
 }
 
@@ -79,7 +81,8 @@ impl<'a> Cluster<'a> {
         let keys = pods.iter().flat_map(|pod| topology_keys(&pod.pod)).collect();
         let packing =
             Repacking { new_nodes: Vec::new(), receivers: BTreeSet::new(), given_up: Vec::new() };
-        let mut packer = Packer { cluster: self, rules, keys, packing };
+        let has_soft_taints = self.has_soft_taints();
+        let mut packer = Packer { cluster: self, rules, keys, has_soft_taints, packing };
         for pod in pods {
             if packer.place(pod).is_err() {
                 return Err(Stranded { pod, obstacles: packer.cluster.obstacles(pod) });
@@ -96,18 +99,25 @@ impl<'a> Packer<'a> {
             all.iter().cloned().partition(|it| it.source.is_preference());
         let Rules { preferences, first_choices, .. } = self.rules;
         let wanted = if preferences { &all } else { &hard };
-        let forms = if first_choices { pod.choices().collect() } else { vec![pod.clone()] };
-        // Karpenter gives up the earlier terms, then the preferences, and last its distaste for a taint.
-        let relaxed = forms.last().filter(|_| wanted.len() > hard.len()).map(|form| (form, &hard));
-        let last_resort = first_choices.then_some((pod, &hard));
-        let attempts = forms.iter().map(|form| (form, wanted)).chain(relaxed).chain(last_resort);
-        let mut outcomes = attempts.map(|(form, constraints)| self.find_host(form, constraints));
+        let has_second_choice = pod.terms.len() > 1 || self.has_soft_taints;
+        // The preferences are given up together.
+        let levels = if wanted.len() > hard.len() { &[wanted, &hard][..] } else { &[&hard] };
+        let attempts = match first_choices && has_second_choice {
+            true => Either::Left(pod.relaxations(levels.len() - 1).map(|step| {
+                (Cow::Owned(pod.relaxed(step, None)), levels[step.dropped_preferences])
+            })),
+            false => Either::Right(levels.iter().map(|level| (Cow::Borrowed(pod), *level))),
+        };
+        let mut outcomes = attempts.map(|(form, constraints)| self.find_host(&form, constraints));
         let index = outcomes.find(|it| *it != Err(Failure::NoPlace)).ok_or(Failure::NoPlace)??;
 
         let host = &mut self.cluster.hosts[index];
         let unmet = soft.into_iter().filter(|it| !preferences && !it.holds(&host.labels));
         self.packing.given_up.extend(unmet.map(|it| (pod.name.as_str(), it.source)));
-        if !first_choices && let Some(source) = host.against_first_choice(pod) {
+        if !first_choices
+            && has_second_choice
+            && let Some(source) = host.against_first_choice(pod)
+        {
             self.packing.given_up.insert(0, (pod.name.as_str(), source));
         }
         host.add(pod);

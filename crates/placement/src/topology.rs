@@ -48,7 +48,7 @@ impl<'a> Host<'a> {
 
     /// Says why the pod would go here only after Karpenter has tried elsewhere.
     pub(crate) fn against_first_choice(&self, pod: &Workload) -> Option<Source> {
-        let first = pod.choices().next()?;
+        let first = pod.relaxed(pod.relaxations(0).next()?, None);
         if pod.terms.len() > 1 && !first.selects_node(&self.labels) {
             return Some(Source::FirstTerm);
         }
@@ -66,6 +66,12 @@ impl<'a> Host<'a> {
 }
 
 impl<'a> Cluster<'a> {
+    pub fn has_soft_taints(&self) -> bool {
+        let of_pools = self.pools.iter().flat_map(|pool| &pool.spec.template.spec.taints);
+        let mut taints = self.hosts.iter().flat_map(|host| &host.taints).chain(of_pools);
+        taints.any(|taint| taint.effect == "PreferNoSchedule")
+    }
+
     /// For each pool, what rules the pod out, if anything does. Preferences do not: Karpenter gives them up.
     pub fn obstacles(&self, pod: &Workload) -> Vec<(&'a str, Option<Obstacle>)> {
         let mut constraints = self.constraints(pod, false);

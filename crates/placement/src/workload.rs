@@ -139,35 +139,32 @@ impl Workload {
         both
     }
 
-    /// Gives it with each required term alone, in Karpenter's order, and keeping off soft taints.
-    pub(crate) fn choices(&self) -> impl Iterator<Item = Self> {
-        let form = |term: &Vec<_>| Self {
-            terms: vec![term.clone()],
-            shuns_soft_taints: true,
-            ..self.clone()
-        };
-        self.terms.iter().map(form)
-    }
-
     /// Gives the forms in which Karpenter tries it, as `preferences.go` of v1.15.2 relaxes a pod.
     ///
     /// It drops the required terms one by one but for the last, then the preferences, and then tolerates soft taints.
     pub fn attempts(&self) -> impl Iterator<Item = Self> {
-        let form =
-            |term: &Vec<Requirement>, preference: Option<&Vec<Requirement>>, shuns_soft_taints| {
-                let terms =
-                    vec![term.iter().chain(preference.into_iter().flatten()).cloned().collect()];
-                Self { terms, shuns_soft_taints, ..self.clone() }
-            };
-        self.terms.split_last().into_iter().flat_map(move |(last, earlier)| {
-            let by_term =
-                earlier.iter().map(move |term| form(term, self.preferences.first(), true));
-            let preferences = self.preferences.iter().map(Some).chain([None]);
-            let by_preference = preferences.map(move |preference| form(last, preference, true));
-            by_term
-                .chain(by_preference)
-                .chain(std::iter::once_with(move || form(last, None, false)))
+        let relaxations = self.relaxations(self.preferences.len());
+        relaxations.map(|it| self.relaxed(it, self.preferences.get(it.dropped_preferences)))
+    }
+
+    /// Gives Karpenter's steps for a pod that has so many preferences to give up.
+    pub(crate) fn relaxations(&self, preferences: usize) -> impl Iterator<Item = Relaxation> {
+        let step = |term, dropped_preferences, shuns_soft_taints| Relaxation {
+            term,
+            dropped_preferences,
+            shuns_soft_taints,
+        };
+        self.terms.len().checked_sub(1).into_iter().flat_map(move |last| {
+            let by_term = (0..last).map(move |term| step(term, 0, true));
+            let by_preference = (0..=preferences).map(move |dropped| step(last, dropped, true));
+            by_term.chain(by_preference).chain([step(last, preferences, false)])
         })
+    }
+
+    pub(crate) fn relaxed(&self, step: Relaxation, preference: Option<&Vec<Requirement>>) -> Self {
+        let term = self.terms[step.term].iter().chain(preference.into_iter().flatten());
+        let terms = vec![term.cloned().collect()];
+        Self { terms, shuns_soft_taints: step.shuns_soft_taints, ..self.clone() }
     }
 
     pub(crate) fn required_terms(&self) -> &[NodeSelectorTerm] {
@@ -184,6 +181,14 @@ impl Workload {
         self.priority > other.priority
             || (self.priority == other.priority && self.tolerates(&not_ready))
     }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Relaxation {
+    /// The position of the one required term that is tried.
+    term: usize,
+    pub(crate) dropped_preferences: usize,
+    shuns_soft_taints: bool,
 }
 
 /// To Kubernetes, a field that is absent and one that is empty are the same.

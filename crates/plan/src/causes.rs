@@ -29,7 +29,7 @@ macro_rules! causes {
 }
 
 causes! {
-    BudgetExceeded { Empty, Underutilized, Drifted }
+    BudgetExceeded { Empty, Underutilized, Drifted, Unhealthy }
     CostlierReplacement { Consolidation }
     DeletionStuck { PastGracePeriod, Draining, Drained }
     InstanceLeaked { LaunchedTwice, ClaimGone }

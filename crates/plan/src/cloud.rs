@@ -67,7 +67,9 @@ impl CloudPlan {
             Vec::from_iter(requirements.iter().filter(|it| is_decided(it.standard_key())));
         let suits = |flavor: &&Flavor| {
             flavor.offerings.iter().any(|offering| {
-                binding.iter().all(|it| it.holds(flavor.node_label(offering, it.standard_key())))
+                binding
+                    .iter()
+                    .all(|it| flavor.can_have(offering, it.standard_key(), |value| it.holds(value)))
             })
         };
         self.flavors_of(pool).iter().filter(suits).collect()

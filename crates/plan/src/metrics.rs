@@ -44,6 +44,7 @@ pub const METRICS: &[Metric] = &[
     row("nodes.removed.empty", Unit::Count, "instances removed for being empty"),
     row("nodes.removed.underutilized", Unit::Count, "instances removed by consolidation"),
     row("nodes.removed.drifted", Unit::Count, "instances removed for drift"),
+    row("nodes.removed.unhealthy", Unit::Count, "instances removed by repair, from Karpenter v1.15 on"),
     row("nodes.removed.expired", Unit::Count, "instances removed on expiry"),
     row("nodes.removed.interrupted", Unit::Count, "instances that the cloud took back"),
     row("nodes.removed.unregistered", Unit::Count, "instances removed because no Node joined"),

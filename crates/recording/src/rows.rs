@@ -51,7 +51,7 @@ impl<'a> Rows<'a> {
                 |cell: &str| !is_time(cell) && cell.starts_with(|c: char| !c.is_ascii_digit());
             row.iter().any(is_time) && row.iter().any(names)
         }
-        let Some(Sheet { header, rows, delimiter }) = cells::split(&source.text, is_header) else {
+        let Some(Sheet { header, rows, delimiter }) = cells::split(source, is_header)? else {
             let error = At::new(source, 1, 0, "").error("no row has `time` beside other headings");
             return Err(
                 error.help("a recording begins with a row such as time,Deployment/shop/web")

@@ -45,9 +45,10 @@ impl Lab<'_> {
     }
 
     pub(crate) fn start_karpenter(&self) -> Result<(), Error> {
-        let (program, plan) = (&self.karpenter.get().program, self.options.borrow());
+        let (karpenter, plan) = (self.karpenter.get(), self.options.borrow());
         let launch = KarpenterLaunch {
-            program,
+            program: &karpenter.program,
+            environment: &karpenter.environment,
             feature_gates: &plan.feature_gates,
             settings: &plan.settings,
         };

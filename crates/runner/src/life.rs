@@ -47,7 +47,8 @@ pub(crate) async fn run(
     .map_err(Error::file("make", spec.folder))?;
     let log = Log::create(spec.folder, clock.clone())?;
     log.record(Event::Started(Box::new(header(spec, &clock))));
-    for message in &spec.plan.notices {
+    let builds = spec.tools.upgrades.values().chain([&spec.tools.karpenter]);
+    for message in spec.plan.notices.iter().chain(builds.flat_map(|build| &build.caveat)) {
         log.notice(message.clone());
     }
     let outcome = run_on_cluster(spec, part, &clock, &log, tell).await;

@@ -36,13 +36,12 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
 
 /// The kinds that bear on placement and that the plan has, beyond those that every run watches.
 pub(crate) fn rule_kinds(plan: &Plan) -> Vec<&'static Kind> {
-    let has_overlays = plan
-        .karpenters()
-        .iter()
-        .any(|running| running.feature_gates.get("NodeOverlay") == Some(&true));
+    let is_on = |gate: &&str| {
+        plan.karpenters().iter().any(|running| running.feature_gates.get(*gate) == Some(&true))
+    };
     let kinds = ["DaemonSet", "PodDisruptionBudget", AUTOSCALER]
         .into_iter()
-        .chain(has_overlays.then_some("NodeOverlay"));
+        .chain(["NodeOverlay", "CapacityBuffer"].into_iter().filter(is_on));
     kinds
         .filter(|kind| plan.manifests().any(|it| it.kind() == *kind))
         .filter_map(Kind::find)

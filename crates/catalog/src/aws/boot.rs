@@ -39,12 +39,12 @@ impl Ec2Boot {
             pods_per_core: self.pods_per_core.filter(|count| *count > 0),
             disk: self.disk,
             uses_instance_store: self.uses_instance_store,
-            needs_nitro: false,
             efa: self.efa_interfaces.map(|count| EfaInterfaces { count, on_first_card: 0 }),
             kube_reserved: self.kube_reserved.clone(),
             system_reserved: self.system_reserved.clone(),
             memory_threshold: threshold("memory.available"),
             disk_threshold: threshold("nodefs.available"),
+            ..NodeClass::default()
         };
         class.figures(&flavor.actual, flavor.ec2)
     }

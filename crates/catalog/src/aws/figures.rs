@@ -21,6 +21,6 @@ impl Ec2Figures {
 
     /// What the class alone makes of a machine with this flavor's CPUs and memory.
     pub fn expected(&self, flavor: &Flavor) -> Figures {
-        self.0.derived(&flavor.actual, flavor.ec2)
+        self.0.on(flavor).derived(&flavor.actual, flavor.ec2)
     }
 }

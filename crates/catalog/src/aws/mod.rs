@@ -3,6 +3,7 @@
 mod ami;
 mod boot;
 pub(super) mod common;
+mod expression;
 mod figures;
 mod node_class;
 mod places;

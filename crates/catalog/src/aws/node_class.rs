@@ -1,11 +1,15 @@
 //! How an EC2NodeClass changes the figures of an instance type.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
 use churnlab_documents::Result;
 use churnlab_documents::tree::Node;
 use churnlab_k8s::labels::{ARCH, AWS_HYPERVISOR, AWS_MEMORY, OS, WINDOWS_BUILD};
 use churnlab_k8s::{Quantity, Resources, amount};
 
 use super::ami::Family;
+use super::expression::Expression;
 use super::pod_limit;
 use crate::advertise::Advertise;
 use crate::reserve::{Reserve, eks_memory, mebibytes};
@@ -31,6 +35,16 @@ pub struct NodeClass {
     pub(super) system_reserved: Resources,
     pub(super) memory_threshold: Option<Threshold>,
     pub(super) disk_threshold: Option<Threshold>,
+    pub(super) needs_nested_virtualization: bool,
+    pub(super) expressions: Expressions,
+}
+
+/// The settings that depend on the instance type. The reserves are by resource.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Expressions {
+    max_pods: Option<Expression>,
+    kube_reserved: BTreeMap<String, Expression>,
+    system_reserved: BTreeMap<String, Expression>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,25 +95,62 @@ impl NodeClass {
     pub fn read(spec: &Node) -> Result<Self> {
         let setting = |path: &[&str]| spec.get("kubelet")?.find(path);
         let count = |key| setting(&[key]).map(Node::whole::<u32>).transpose();
-        let reserved = |key| setting(&[key]).map_or(Ok(Resources::new()), reserved);
+        let reserved =
+            |key| setting(&[key]).map(reserved).transpose().map(Option::unwrap_or_default);
+        let (kube_reserved, system_reserved) =
+            (reserved("kubeReserved")?, reserved("systemReserved")?);
+        let by_type = setting(&["maxPods"]).filter(|it| it.whole::<u32>().is_err());
+        let by_type =
+            by_type.map(|it| Expression::read(it, "a whole number, zero or more")).transpose()?;
         // Soft thresholds do not come off the allocatable.
         let threshold =
             |signal| setting(&["evictionHard", signal]).map(Threshold::read).transpose();
         let family = Family::of(spec)?;
         Ok(Self {
             family,
-            max_pods: count("maxPods")?,
+            max_pods: count("maxPods").unwrap_or_default(),
             pods_per_core: count("podsPerCore")?
                 .filter(|count| *count > 0 && family != Family::Bottlerocket),
             disk: disk(spec.items_of("blockDeviceMappings"), family)?,
             uses_instance_store: says(spec, "instanceStorePolicy", "RAID0"),
             needs_nitro: spec.get("connectionTracking").is_some(),
             efa: spec.get("networkInterfaces").map(|all| efa_interfaces(all.items())),
-            kube_reserved: reserved("kubeReserved")?,
-            system_reserved: reserved("systemReserved")?,
+            kube_reserved: kube_reserved.0,
+            system_reserved: system_reserved.0,
+            needs_nested_virtualization: spec
+                .get("cpuOptions")
+                .is_some_and(|it| says(it, "nestedVirtualization", "enabled")),
+            expressions: Expressions {
+                max_pods: by_type,
+                kube_reserved: kube_reserved.1,
+                system_reserved: system_reserved.1,
+            },
             memory_threshold: threshold("memory.available")?,
             disk_threshold: threshold("nodefs.available")?,
         })
+    }
+
+    /// Gives the class with what its expressions come to for this flavor.
+    pub(super) fn on(&self, flavor: &Flavor) -> Cow<'_, Self> {
+        if self.expressions == Expressions::default() {
+            return Cow::Borrowed(self);
+        }
+        let (mut plain, expressions) = (self.clone(), &self.expressions);
+        let pods =
+            |class: &Self| amount(&class.derived(&flavor.actual, flavor.ec2).capacity, "pods");
+        if let Some(expression) = &expressions.max_pods {
+            plain.max_pods = expression.evaluate(flavor, pods(self));
+        }
+        let pods = pods(&plain);
+        for (amounts, expressions) in [
+            (&mut plain.kube_reserved, &expressions.kube_reserved),
+            (&mut plain.system_reserved, &expressions.system_reserved),
+        ] {
+            let evaluated =
+                expressions.iter().map(|(name, it)| (name, it.reserve(name, flavor, pods)));
+            amounts.extend(evaluated.filter_map(|(name, size)| Some((name.clone(), size?))));
+        }
+        Cow::Owned(plain)
     }
 
     /// None if the class cannot launch it.
@@ -112,10 +163,11 @@ impl NodeClass {
             return None;
         }
         self.label_windows(&mut shaped);
-        shaped.actual = self.figures(&flavor.actual, flavor.ec2);
+        let class = self.on(flavor);
+        shaped.actual = class.figures(&flavor.actual, flavor.ec2);
         let is_raw = flavor.advertised.allocatable == flavor.advertised.capacity;
         let listed = (rule == Advertise::Listed || !is_raw)
-            .then(|| self.figures(&flavor.advertised, flavor.ec2));
+            .then(|| class.figures(&flavor.advertised, flavor.ec2));
         let told = rule.apply(&shaped.actual, listed, rule.nominal_behind(&flavor.advertised));
         shaped.advertised = told.unwrap_or_else(|| shaped.actual.clone());
         Some(shaped)
@@ -128,7 +180,8 @@ impl NodeClass {
             return Some(shaped);
         }
         for figures in [&mut shaped.actual, &mut shaped.advertised] {
-            let [before, after] = [earlier, self].map(|class| class.derived(figures, flavor.ec2));
+            let [before, after] =
+                [earlier, self].map(|class| class.on(flavor).derived(figures, flavor.ec2));
             for (name, size) in &after.capacity {
                 let mut left = amount(&after.allocatable, name);
                 if before.capacity.get(name) != Some(size) {
@@ -149,8 +202,8 @@ impl NodeClass {
 
     /// Whether both classes leave the flavor as much CPU and memory.
     pub fn reserves_as(&self, other: &Self, flavor: &Flavor) -> bool {
-        let [own, others] =
-            [self, other].map(|class| class.derived(&flavor.actual, flavor.ec2).allocatable);
+        let [own, others] = [self, other]
+            .map(|class| class.on(flavor).derived(&flavor.actual, flavor.ec2).allocatable);
         ["cpu", "memory"].iter().all(|name| amount(&own, name) == amount(&others, name))
     }
 
@@ -168,6 +221,8 @@ impl NodeClass {
             self.family.is_windows() && is_other(ARCH, "amd64"),
             self.family == Family::AmazonLinux2023 && flavor.name.starts_with("a1."),
             self.needs_nitro && is_other(AWS_HYPERVISOR, "nitro"),
+            self.needs_nested_virtualization
+                && flavor.ec2.is_some_and(|it| !it.nested_virtualization),
             efa > amount(&flavor.actual.capacity, EFA),
         ];
         !obstacles.contains(&true)
@@ -256,10 +311,19 @@ fn stated(before: &Figures, capacity: &Resources) -> Resources {
 }
 
 /// Process ids can be reserved too, but no pod requests them.
-fn reserved(written: &Node) -> Result<Resources> {
-    let mut amounts = written.clone();
+fn reserved(written: &Node) -> Result<(Resources, BTreeMap<String, Expression>)> {
+    let (mut amounts, mut expressions) = (written.clone(), BTreeMap::new());
     amounts.remove("pid");
-    amounts.resources()
+    for entry in
+        written.entries()?.filter(|it| it.key != "pid" && it.value.quantity(&it.key).is_err())
+    {
+        // What is neither gets the better advice as a quantity.
+        if let Ok(expression) = Expression::read(&entry.value, "a quantity") {
+            expressions.insert(entry.key.clone(), expression);
+            amounts.remove(&entry.key);
+        }
+    }
+    Ok((amounts.resources()?, expressions))
 }
 
 /// None leaves the flavor's own.

@@ -105,7 +105,7 @@ pub(super) fn read(source: &Rc<Source>, price: Field, visit: Visit<'_>) -> Resul
     let is_tree = lines
         .find(|it| !it.is_empty() && !it.starts_with('#'))
         .is_some_and(|it| it.starts_with(['{', '[']));
-    if let Some(sheet) = cells::split(&source.text, is_header).filter(|_| !is_tree) {
+    if !is_tree && let Some(sheet) = cells::split(source, is_header)? {
         let is_known =
             |heading| Field::ALL.iter().any(|it| it.position([heading].into_iter()).is_some());
         let unread = sheet.header.iter().filter(|it| !it.is_empty() && !is_known(*it));
@@ -188,7 +188,7 @@ fn from_table(
     };
     // Only a doubtful mark is worth a second pass over the file.
     let commas = LazyCell::new(|| {
-        let again = cells::split(&source.text, |row| *row == header);
+        let again = cells::split(source, |row| *row == header).ok().flatten();
         let rows = again.into_iter().flat_map(|sheet| sheet.rows).filter(is_data);
         let of_row = |row: StringRecord| Commas::of(row.get(price_column).into_iter());
         rows.map(of_row).max().unwrap_or(Commas::Absent)

@@ -56,7 +56,11 @@ pub(super) fn prepare<'a>(
     preflight::check_request(request)?;
     // First, as it is the likeliest to be refused.
     let own = request.settings.provider.as_ref();
-    let own = own.map(|it| session.toolchain.provider(&it.folder, it.author.crds())).transpose()?;
+    let own = own.map(|it| {
+        let built = session.toolchain.provider(&it.folder, it.author.crds());
+        built.map(|built| built.with_environment(it.environment.clone()))
+    });
+    let own = own.transpose()?;
     // A shard needs only the tools of its share, which is not known yet.
     let plans = request.scenarios.iter().flat_map(|scenario| &scenario.plans);
     session.fetch_tools(

@@ -175,3 +175,30 @@ fn karpenter_chooses_among_ec2_types_by_their_labels() {
 fn karpenter_can_be_kept_from_seeing_and_from_writing() {
     shows("api-faults", &[("default", 3..=3, 0, 3)]);
 }
+
+#[test]
+fn the_newest_release_repairs_within_its_budgets_and_keeps_a_buffer() {
+    shows(
+        "newest",
+        &[
+            ("repaired", 1..=1, 1, 1),
+            ("no-budget-for-repair", 0..=0, 0, 1),
+            ("recovered", 0..=0, 0, 1),
+            ("drifted", 1..=1, 1, 1),
+            ("buffered", 2..=2, 0, 1),
+        ],
+    );
+}
+
+#[test]
+fn karpenter_is_told_of_tenancies_and_may_be_told_of_an_attach_limit() {
+    shows(
+        "told",
+        &[
+            ("shared", 1..=1, 0, 1),
+            ("dedicated", 1..=1, 0, 1),
+            ("unknown-attach-limit", 1..=1, 0, 0),
+            ("known-attach-limit", 3..=3, 0, 0),
+        ],
+    );
+}

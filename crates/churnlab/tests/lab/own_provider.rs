@@ -73,6 +73,30 @@ fn the_provider_decides_on_faults_and_opens_no_port() {
 }
 
 #[test]
+fn a_provider_may_have_its_own_ids_and_variables_and_name_no_claim_but_reaches_no_other_host() {
+    let lab = lab_with_example();
+    edit(&lab, "provider.go", "\t\"fmt\"\n", "\t\"fmt\"\n\t\"net/http\"\n\t\"os\"\n");
+    edit(
+        &lab,
+        "provider.go",
+        "Claim:        claim.Name,",
+        "ID: os.Getenv(\"FORM\") + string(claim.UID),",
+    );
+    edit(
+        &lab,
+        "provider.go",
+        "\ttaints := ",
+        "\thttp.Get(\"https://cloud.invalid\")\n\ttaints := ",
+    );
+    let path = scenario("own-provider.yaml");
+    let outcome = run(&lab, &[&path, "--provider-env", "FORM=openstack:///"]).exits(0);
+    let notices = outcome.run_of("faults")["notices"].to_string();
+    assert!(notices.contains("tried to reach cloud.invalid"), "{notices}");
+    let journal = fs::read_to_string(lab.run_folders()[0].join("faults/1/events.jsonl")).unwrap();
+    assert!(journal.contains("\"openstack:///") && !journal.contains("churnlab://"));
+}
+
+#[test]
 fn a_provider_that_does_not_compile_is_bad_input_in_the_compilers_words() {
     let lab = lab_with_example();
     edit(&lab, "provider.go", "return \"example\"", "return noSuchName");
@@ -115,6 +139,14 @@ fn what_cannot_apply_to_such_a_provider_is_refused_by_name() {
     let lab = lab_with_example();
     run(&lab, &["--karpenter", "v1.14.1"]).exits(2).says("whose go.mod chooses Karpenter");
     run(&lab, &["--backend", "container"]).exits(2).says("has no compiler");
+    for (variable, words) in [
+        ("HOME", "write NAME=VALUE"),
+        ("KUBECONFIG=other", "the lab's to set"),
+        ("https_proxy=", "the lab's to set"),
+        ("FEATURE_GATES=NodeRepair=true", "set it under `karpenter`"),
+    ] {
+        run(&lab, &["--provider-env", variable]).exits(2).says(words);
+    }
     for (cloud, step, words) in [
         ("pick: first-by-name", "wait: 1s", "cannot honour `pick`"),
         ("advertise: learned", "wait: 1s", "cannot honour learning"),

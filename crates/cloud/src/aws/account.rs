@@ -10,6 +10,7 @@ use super::instances::Instances;
 use super::network::Network;
 use super::profiles::Profiles;
 use super::queue::Queue;
+use super::reservations::Reservations;
 use super::templates::Templates;
 
 /// For zones whose names are not AWS's.
@@ -27,6 +28,7 @@ pub(crate) struct Account {
     pub(super) instances: Instances,
     pub(super) profiles: Profiles,
     pub(super) queue: Queue,
+    pub(super) reservations: Reservations,
 }
 
 impl Account {
@@ -52,7 +54,7 @@ impl Account {
         self.network.restore(saved.network);
         self.images.restore(saved.images);
         self.profiles.restore(saved.profiles);
-        (self.templates, self.instances, self.queue) =
-            (saved.templates, saved.instances, saved.queue);
+        (self.templates, self.instances, self.queue, self.reservations) =
+            (saved.templates, saved.instances, saved.queue, saved.reservations);
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::account::Account;
 use super::order::Order;
 use super::wire::{ACCOUNT_ID, Protocol, Refusal, Reply, number, text, texts};
-use super::{Aws, instance_types, prices, profiles, reservations};
+use super::{Aws, instance_types, prices, profiles};
 use crate::ledger::Target;
 use crate::world::lock;
 
@@ -91,7 +91,8 @@ impl Aws {
 
     fn answer_at_once(&self, operation: &str, input: &Value) -> Reply {
         let (world, account) = (&self.fleet.world, &mut *lock(&self.account));
-        let Account { flavors, network, images, templates, instances, queue, .. } = account;
+        let Account { flavors, network, images, templates, instances, queue, reservations, .. } =
+            account;
         let date = world.clock.timestamp();
         match operation {
             "DescribeInstanceTypes" => Ok(instance_types::describe(flavors, input)),
@@ -109,8 +110,9 @@ impl Aws {
             "GetParameter" => Ok(images.parameter(text(&input["Name"]))),
             "DescribeImages" => Ok(images.describe(input)),
             "DescribeCapacityReservations" => {
-                let found = world
-                    .ledger(|ledger, _| reservations::describe(flavors, ledger.stock(), input));
+                let found = world.ledger(|ledger, _| {
+                    reservations.describe(flavors, ledger.stock(), input, date)
+                });
                 found.inspect_err(|missing| world.notice_once(missing.message.clone()))
             }
             "CreateLaunchTemplate" => templates.create(input),
@@ -119,8 +121,15 @@ impl Aws {
             "DescribeInstances" => {
                 world.ledger(|ledger, now| instances.describe(flavors, input, ledger, now))
             }
-            // The provider asks only for those that fail a status check, and none does.
-            "DescribeInstanceStatus" => Ok(json!({"instanceStatusSet": []})),
+            "DescribeInstanceStatus" => {
+                Ok(world.ledger(|ledger, _| instances.describe_status(input, ledger, date)))
+            }
+            "RebootInstances" => {
+                let found =
+                    instances.provider_ids(&texts(&input["InstanceId"]), world.clock.now())?;
+                found.iter().for_each(|(_, id)| crate::instances::reboot(&self.fleet, id));
+                Ok(json!({"return": true}))
+            }
             "CreateTags" => instances.tag(input, world.clock.now()),
             "GetQueueUrl" => Ok(
                 json!({"QueueUrl": format!("http://{}/{ACCOUNT_ID}/{}", self.address, text(&input["QueueName"]))}),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use churnlab_catalog::Flavor;
+use churnlab_catalog::{Flavor, zone_id};
 use churnlab_journal::Event;
 use churnlab_k8s::karpenter::NodeClaim;
 use churnlab_k8s::labels::{ARCH, AWS_ZONE_ID, FLAVOR, Labels, OS, REGION, ZONE};
@@ -15,14 +15,13 @@ use serde_json::{Value, json};
 use super::Aws;
 use super::account::Account;
 use super::instances::Instance;
-use super::market::zone_id;
 use super::network::exhausts;
 use super::order::{Choice, Order};
 use super::user_data::{Startup, Unreadable};
-use super::waiting::Waiting;
 use super::wire::{Refusal, Reply, id_of, text};
 use crate::LAYOUT_ANNOTATION;
 use crate::ledger::{Joining, Launch, LaunchError, LaunchRequest, Ledger, NewNode, Target};
+use crate::waiting::Waiting;
 use crate::world::lock;
 
 /// Ends the search for an instance, where any other error leads on to the next override.
@@ -32,7 +31,7 @@ impl Aws {
     pub(super) async fn create_fleet(self: &Arc<Self>, request: &Value) -> Reply {
         let (world, token) = (&self.fleet.world, text(&request["ClientToken"]));
         let order = Order::read(request, &lock(&self.account).templates);
-        let claims = world.api.claims_of(order.target().pool).await;
+        let claims = world.api.claims_of(Some(order.target().pool)).await;
         let claims = claims.map_err(|error| Refusal::new(INTERNAL_ERROR, error.to_string()))?;
         let (reply, launches) = {
             let account = &mut *lock(&self.account);
@@ -201,6 +200,7 @@ impl Filling<'_> {
             template: choice.template.clone(),
             tags: self.order.tags.clone(),
             launched: self.date,
+            impaired: None,
             visible_from: self.now.saturating_add(delays.into_iter().max().unwrap_or_default()),
         });
         Ok((id, launch))

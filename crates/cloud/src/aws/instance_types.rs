@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use churnlab_catalog::Flavor;
+use churnlab_catalog::{Flavor, offerings};
 use churnlab_k8s::amount;
 use churnlab_k8s::labels::{ARCH, AWS_MEMORY};
 use serde_json::{Value, json};
 
-use super::market::offerings;
 use super::wire::page;
 
 pub(super) fn describe(flavors: &[Flavor], request: &Value) -> Value {
@@ -76,10 +75,11 @@ fn record(flavor: &Flavor) -> Value {
         "supportedVirtualizationTypes": ["hvm"],
         "bareMetal": is_metal(flavor),
         "hypervisor": label("instance-hypervisor").filter(|it| !it.is_empty()),
-        "nitroEnclavesSupport": if label("nitro-sandbox") == Some("true") { "supported" } else { "unsupported" },
+        "nitroEnclavesSupport": if flavor.ec2.is_some_and(|it| it.enclaves) { "supported" } else { "unsupported" },
         "processorInfo": {
             "supportedArchitectures": [if is_arm { "arm64" } else { "x86_64" }],
             "manufacturer": label("instance-cpu-manufacturer"),
+            "supportedFeatures": flavor.ec2.filter(|it| it.nested_virtualization).map(|_| ["nested-virtualization"]),
             "sustainedClockSpeedInGhz": megahertz.map(|it| it / 1000.0),
         },
         "vCpuInfo": {"defaultVCpus": amount(&flavor.advertised.capacity, "cpu").as_f64() as u64},

@@ -1,18 +1,20 @@
 //! What EC2 says of its instances. Whether one still runs is the ledger's to say.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use churnlab_catalog::Flavor;
+use churnlab_catalog::{Flavor, zone_id};
 use churnlab_k8s::labels::Labels;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::market::zone_id;
 use super::reservations;
 use super::templates::Template;
-use super::wire::{Refusal, Reply, filter, id_of, page, passes_tag_filters, tag_set, tags, texts};
+use super::wire::{
+    Refusal, Reply, filter, filters, id_of, page, passes_tag_filters, tag_set, tags, texts,
+};
 use crate::ledger::Ledger;
 
 #[derive(Clone, Default)]
@@ -36,6 +38,8 @@ pub(super) struct Instance {
     pub(super) launched: Timestamp,
     /// In lab time. Until then, EC2 does not know it.
     pub(super) visible_from: Duration,
+    /// It fails its status check within this span.
+    pub(super) impaired: Option<Range<Timestamp>>,
 }
 
 impl Instances {
@@ -50,8 +54,8 @@ impl Instances {
         self.by_id.insert(instance.id.clone(), instance);
     }
 
-    pub(super) fn by_provider_id(&self, provider_id: &str) -> Option<&Instance> {
-        self.by_id.get(provider_id.rsplit('/').next()?)
+    pub(super) fn by_provider_id(&mut self, provider_id: &str) -> Option<&mut Instance> {
+        self.by_id.get_mut(provider_id.rsplit('/').next()?)
     }
 
     /// One unknown id fails the whole call.
@@ -88,6 +92,25 @@ impl Instances {
             self.by_id.get_mut(id).into_iter().for_each(|it| it.tags.extend(tags(&request["Tag"])));
         }
         Ok(json!({"return": true}))
+    }
+
+    /// The provider asks for each kind of failure in turn, and only the instance's own check ever fails.
+    pub(super) fn describe_status(
+        &self,
+        request: &Value,
+        ledger: &Ledger,
+        date: Timestamp,
+    ) -> Value {
+        let is_wanted = |(name, _): (&str, _)| name == "instance-status.status";
+        let running = self.by_id.values().filter(|it| it.state(ledger) == "running");
+        let failing = running.filter_map(|it| {
+            let since = it.impaired.as_ref().filter(|span| span.contains(&date))?.start;
+            filters(request).all(is_wanted).then_some((&it.id, since))
+        });
+        page(request, "instanceStatusSet", 1000, failing, |(id, since)| {
+            let check = json!({"name": "reachability", "status": "failed", "impairedSince": since.to_string()});
+            json!({"instanceId": id, "instanceStatus": {"status": "impaired", "details": [check]}})
+        })
     }
 
     pub(super) fn describe(

@@ -7,7 +7,6 @@ mod http;
 mod images;
 mod instance_types;
 mod instances;
-mod market;
 mod network;
 mod order;
 mod prices;
@@ -18,14 +17,16 @@ mod templates;
 #[cfg(test)]
 mod tests;
 mod user_data;
-mod waiting;
 mod wire;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use churnlab_journal::Event;
 use churnlab_k8s::karpenter::NodeClaim;
 use churnlab_plan::{AwsEffect, CloudPlan, Effect, Fault, Plan};
+use k8s_openapi::jiff::Timestamp;
 use tokio::sync::Notify;
 
 use crate::Error;
@@ -118,35 +119,74 @@ impl Aws {
 
     /// Returns whether the fault is one that changes the account, and is done with.
     pub(crate) fn change_account(&self, fault: &Fault) -> Result<bool, Error> {
-        let Effect::Aws(AwsEffect::NewImage { deprecates_old }) = fault.effect else {
-            return Ok(false);
+        let Effect::Aws(effect) = &fault.effect else { return Ok(false) };
+        let account = &mut *lock(&self.account);
+        let (struck, wanted, target) = match *effect {
+            AwsEffect::NewImage { deprecates_old } => (
+                account.images.publish(deprecates_old) > 0,
+                "image selector that is not pinned",
+                "the images that are not pinned",
+            ),
+            AwsEffect::ReservationEnds(after) => {
+                let end = self
+                    .fleet
+                    .world
+                    .clock
+                    .timestamp()
+                    .saturating_add(after)
+                    .unwrap_or(Timestamp::MAX);
+                let is_any = account.reservations.end(&account.flavors, &fault.scope, end);
+                (is_any, "reservation", "the reservations in scope")
+            }
+            AwsEffect::Call { .. }
+            | AwsEffect::FleetError { .. }
+            | AwsEffect::VisibleLate(_)
+            | AwsEffect::SubnetExhausted { .. }
+            | AwsEffect::Rebalance
+            | AwsEffect::StatusCheck => return Ok(false),
         };
         let effect = fault.effect.name();
-        let renewed = lock(&self.account).images.publish(deprecates_old);
-        if renewed == 0 && fault.is_optional {
-            return Ok(true);
-        }
-        if renewed == 0 {
-            let wanted = "image selector that is not pinned";
+        if struck {
+            self.fleet
+                .world
+                .emit(Event::Fault { effect: effect.to_owned(), target: target.to_owned() });
+        } else if !fault.is_optional {
             return Err(Error::NoMatch { origin: fault.origin.clone(), effect, wanted });
         }
-        let target = "the images that are not pinned".to_owned();
-        self.fleet.world.emit(churnlab_journal::Event::Fault { effect: effect.to_owned(), target });
         Ok(true)
     }
 
-    /// As EventBridge does.
-    pub(crate) fn announce(&self, Victim { id, instance_fault, .. }: &Victim) {
+    /// As EventBridge and EC2's status checks do. `period` is the fault's.
+    pub(crate) fn announce(
+        &self,
+        Victim { id, instance_fault, .. }: &Victim,
+        period: Option<Duration>,
+    ) {
         let now = self.fleet.world.clock.timestamp();
         let account = &mut *lock(&self.account);
         let Some(instance) = account.instances.by_provider_id(id) else { return };
+        let reservation = instance.template.reservation();
+        let is_on_loan =
+            reservation.is_some_and(|id| reservations::is_interruptible(&account.flavors, id));
         let news = match instance_fault {
             InstanceFault::Interrupt { .. } if instance.is_spot => {
                 queue::spot_warning(&instance.id)
             }
+            InstanceFault::Interrupt { .. } if is_on_loan => {
+                queue::reservation_warning(&instance.id)
+            }
             InstanceFault::Interrupt { .. } => queue::retirement(&instance.id),
             InstanceFault::Vanish => queue::termination(&instance.id),
-            InstanceFault::Drift | InstanceFault::Outage | InstanceFault::Silence => return,
+            InstanceFault::Rebalance => queue::rebalance(&instance.id),
+            InstanceFault::StatusCheck => {
+                let end = period.and_then(|period| now.checked_add(period).ok());
+                instance.impaired = Some(now..end.unwrap_or(Timestamp::MAX));
+                return;
+            }
+            InstanceFault::Drift
+            | InstanceFault::Outage
+            | InstanceFault::Silence
+            | InstanceFault::Condition => return,
         };
         account.queue.send(news, &account.region, now);
         self.message_sent.notify_waiters();

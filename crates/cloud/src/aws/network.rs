@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_catalog::Flavor;
 use churnlab_catalog::account::{Inventory, Resource, stated_zones};
+use churnlab_catalog::{Flavor, zone_id, zones};
 use churnlab_k8s::labels::Labels;
 use churnlab_plan::{AwsEffect, Effect, Fault};
 use serde_json::{Value, json};
 
-use super::market::{zone_id, zones};
 use super::wire::{filter, id_of, page, wanted_tags};
 use crate::ledger::{Ledger, Target};
 
@@ -48,7 +47,7 @@ impl Network {
         ledger: &mut Ledger,
         now: Duration,
     ) -> Value {
-        let zones = Vec::from_iter(zones(flavors));
+        let zones = zones(flavors);
         let ids = match filter(request, "subnet-id") {
             Some(ids) => ids.into_iter().map(|id| self.named(id, &zones)).collect(),
             None => self.tagged(&wanted_tags(request), &zones),

@@ -1,11 +1,10 @@
 //! The price list and the spot market.
 
-use churnlab_catalog::Flavor;
+use churnlab_catalog::{Flavor, offerings};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::instance_types::is_metal;
-use super::market::offerings;
 use super::wire::{items, page};
 
 /// The provider takes a list with no price for a failure, and falls back to those that it was built with.

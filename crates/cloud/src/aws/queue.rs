@@ -20,7 +20,16 @@ pub(super) fn spot_warning(instance: &str) -> Value {
     json!({"source": "aws.ec2", "detail-type": "EC2 Spot Instance Interruption Warning", "detail": detail})
 }
 
-/// How AWS takes back an instance that is not spot.
+pub(super) fn reservation_warning(instance: &str) -> Value {
+    let detail = json!({"instance-id": instance, "instance-action": "terminate"});
+    json!({"source": "aws.ec2", "detail-type": "EC2 Capacity Reservation Instance Interruption Warning", "detail": detail})
+}
+
+pub(super) fn rebalance(instance: &str) -> Value {
+    json!({"source": "aws.ec2", "detail-type": "EC2 Instance Rebalance Recommendation", "detail": {"instance-id": instance}})
+}
+
+/// How AWS takes back any other instance.
 pub(super) fn retirement(instance: &str) -> Value {
     let detail = json!({"service": "EC2", "eventTypeCategory": "scheduledChange", "affectedEntities": [{"entityValue": instance}]});
     json!({"source": "aws.health", "detail-type": "AWS Health Event", "detail": detail})

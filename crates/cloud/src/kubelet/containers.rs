@@ -106,15 +106,18 @@ impl Containers {
     }
 }
 
-/// Until every probe has passed often enough, if each passes from its first try.
+/// Until every probe has passed often enough, if each passes from its first try. A probe runs only on the ticks of its period.
 fn probe_delay(spec: &PodSpec) -> Duration {
     let delay = |probe: &Probe| {
-        let further_tries = i64::from(probe.success_threshold.unwrap_or(1)) - 1;
-        i64::from(probe.initial_delay_seconds.unwrap_or(0))
-            + further_tries * i64::from(probe.period_seconds.unwrap_or(10))
+        let whole = |value: Option<i32>, usual| {
+            value.and_then(|it| u64::try_from(it).ok()).unwrap_or(usual)
+        };
+        let period = whole(probe.period_seconds, 10).max(1);
+        let further_tries = whole(probe.success_threshold, 1).saturating_sub(1);
+        whole(probe.initial_delay_seconds, 0).next_multiple_of(period) + further_tries * period
     };
     let probes = lasting_containers(spec).flat_map(|it| [&it.startup_probe, &it.readiness_probe]);
-    Duration::from_secs(probes.flatten().map(delay).max().unwrap_or(0).max(0).unsigned_abs())
+    Duration::from_secs(probes.flatten().map(delay).max().unwrap_or(0))
 }
 
 /// The kubelet runs the containers' `preStop` hooks side by side, before it stops them.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use churnlab_catalog::Offering;
 use churnlab_journal::{Event, Instance};
-use churnlab_plan::{Effect, Fault, Scope};
+use churnlab_plan::{AwsEffect, Effect, Fault, Scope};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
@@ -56,6 +56,9 @@ pub(crate) enum InstanceFault {
     Vanish,
     Outage,
     Silence,
+    Condition,
+    Rebalance,
+    StatusCheck,
 }
 
 impl InstanceFault {
@@ -67,6 +70,9 @@ impl InstanceFault {
             Effect::Vanish => Some(Self::Vanish),
             Effect::NotReady => Some(Self::Outage),
             Effect::Unreachable => Some(Self::Silence),
+            Effect::NodeCondition { .. } => Some(Self::Condition),
+            Effect::Aws(AwsEffect::Rebalance) => Some(Self::Rebalance),
+            Effect::Aws(AwsEffect::StatusCheck) => Some(Self::StatusCheck),
             Effect::LaunchError
             | Effect::InsufficientCapacity { .. }
             | Effect::Quota(_)

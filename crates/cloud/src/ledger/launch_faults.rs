@@ -113,6 +113,7 @@ fn change_by(effect: &Effect, instance: &Instance) -> Option<LaunchChange> {
         | Effect::Vanish
         | Effect::NotReady
         | Effect::Unreachable
+        | Effect::NodeCondition { .. }
         | Effect::NodeClassNotReady
         | Effect::Aws(_)
         | Effect::StaleView { .. }

@@ -139,6 +139,16 @@ impl Ledger {
         self.machines.get(id).is_some_and(|machine| machine.drifted)
     }
 
+    pub(crate) fn has_joined(&self, id: &str) -> bool {
+        self.machines.get(id).is_some_and(|machine| machine.joined)
+    }
+
+    /// Gives the name of the machine's Node, and how long it takes to boot.
+    pub(crate) fn reboot(&self, id: &str) -> Option<(String, Duration)> {
+        let machine = self.machines.get(id).filter(|machine| machine.joined)?;
+        Some((machine.node.clone()?, self.terms.boot))
+    }
+
     pub(crate) fn is_interrupted(&self, id: &str) -> bool {
         self.machines.get(id).is_some_and(|machine| machine.interrupted)
     }
@@ -207,8 +217,11 @@ impl Ledger {
         let (wanted, eligible): (_, fn(&Machine) -> bool) = match instance_fault {
             InstanceFault::Drift => ("instance that has yet to drift", |machine| !machine.drifted),
             InstanceFault::Interrupt { .. } => ("running instance", |machine| !machine.interrupted),
-            InstanceFault::Vanish => ("running instance", |_| true),
-            InstanceFault::Outage | InstanceFault::Silence => {
+            InstanceFault::Vanish | InstanceFault::StatusCheck => ("running instance", |_| true),
+            InstanceFault::Rebalance => {
+                ("spot instance", |machine| machine.instance.capacity_type == "spot")
+            }
+            InstanceFault::Outage | InstanceFault::Silence | InstanceFault::Condition => {
                 ("instance with a Node", |machine| machine.joined)
             }
         };

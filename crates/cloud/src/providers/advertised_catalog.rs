@@ -187,6 +187,8 @@ impl AdvertisedCatalog {
             labels: flavor.labels.clone(),
             figures: flavor.advertised.clone(),
             offerings: offerings.collect(),
+            choices: flavor.choice().into_iter().collect(),
+            attach_limit: flavor.advertised_attach_limit,
         }
     }
 }

@@ -68,6 +68,7 @@ impl LabProvider<'_> {
 
         let mut labels = claim.labels.clone();
         labels.extend(flavor.node_labels(offering));
+        labels.extend(listed.labels.clone());
         labels.extend(reservation_label(&flavor.name, offering));
         // Karpenter's figures have its overlays applied.
         let mut devices = listed.figures.capacity.clone();

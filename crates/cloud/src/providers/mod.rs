@@ -102,6 +102,7 @@ fn settings(plan: &Plan) -> Settings {
     Settings {
         upstream,
         capacity_fix,
+        storage_drivers: crate::storage::Drivers::of(plan).names,
         label_keys: label_keys.chain([RESERVATION_LABEL.to_owned()]).collect(),
         reservation_label: RESERVATION_LABEL,
         revision_annotation: REVISION_ANNOTATION,

@@ -1,6 +1,6 @@
 //! What the Go provider and the cloud say to each other, one line of JSON at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_catalog::Figures;
 use churnlab_k8s::labels::Labels;
@@ -53,6 +53,7 @@ pub(super) struct Settings {
     pub(super) upstream: bool,
     pub(super) capacity_fix: bool,
     pub(super) label_keys: BTreeSet<String>,
+    pub(super) storage_drivers: BTreeSet<String>,
     pub(super) reservation_label: &'static str,
     pub(super) revision_annotation: &'static str,
     pub(super) joining_conditions: Value,
@@ -73,6 +74,11 @@ pub(crate) struct ListedFlavor {
     pub(super) labels: Labels,
     pub(super) figures: Figures,
     pub(super) offerings: Vec<ListedOffering>,
+    /// By label, the values among which a launch chooses. A candidate has those that were chosen as its labels.
+    #[serde(skip_deserializing)]
+    pub(super) choices: BTreeMap<&'static str, &'static [&'static str]>,
+    #[serde(default, rename = "attachLimit")]
+    pub(super) attach_limit: Option<u32>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -42,7 +42,7 @@ pub fn absent_driver() -> Value {
 }
 
 pub(crate) struct Drivers {
-    names: BTreeSet<String>,
+    pub(crate) names: BTreeSet<String>,
     /// The Nodes whose CSINode the scenario brings.
     described: BTreeSet<String>,
     /// The scheduler retries a pod that met a limit only when a CSINode appears. So once one Node has a limit, all need one.

@@ -46,6 +46,7 @@ impl Rule for BudgetExceeded {
             DisruptionReason::Empty => Cause::Empty,
             DisruptionReason::Underutilized => Cause::Underutilized,
             DisruptionReason::Drifted => Cause::Drifted,
+            DisruptionReason::Unhealthy => Cause::Unhealthy,
         })
     }
 }
@@ -53,6 +54,8 @@ impl Rule for BudgetExceeded {
 fn overrun(history: &RunHistory, decision: &Decision) -> Option<BudgetExceeded> {
     let (pool, began, at) =
         (&decision.claim.state.pool, *decision.deliberation().start(), decision.at);
+    // The repair of a node that never initialized needs no budget.
+    decision.claim.initialized.filter(|initialized| *initialized <= at)?;
     let members = history.claims.values().filter(|claim| {
         claim.state.pool == *pool && claim.initialized.is_some_and(|initialized| initialized <= at)
     });

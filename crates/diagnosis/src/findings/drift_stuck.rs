@@ -113,7 +113,8 @@ pub fn what_holds_drift<'s>(
     if let Some(replicas) = pool.spec.replicas {
         let limit = resources_from_api(Some(&pool.spec.limits)).remove("nodes");
         let limit = limit.filter(|limit| {
-            amount(cluster.held_by(pool), "nodes") + Quantity::from_units(1) > *limit
+            !snapshot.has_gate("TerminateFirstDrift")
+                && amount(cluster.held_by(pool), "nodes") + Quantity::from_units(1) > *limit
         });
         blockers.extend(limit.map(|limit| Blocker::StaticPoolAtLimit {
             pool: pool.name.to_owned(),

@@ -70,6 +70,8 @@ impl Rule for ProtectionIgnored {
         let overruled = inquiry
             .decisions
             .iter()
+            // Repair heeds only `do-not-repair`, and bounds the drain instead.
+            .filter(|decision| decision.reason != DisruptionReason::Unhealthy)
             .filter_map(|decision| Some((decision, protection(snapshot, decision)?)));
         let broken = overruled.map(|(decision, protection)| Disrupted {
             claim: decision.claim.state.name.clone(),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use churnlab_journal::KubernetesEvent;
 use churnlab_journal::history::{Claim, Node, Pod};
 use churnlab_k8s::labels::{CAPACITY_TYPE, ZONE};
 use churnlab_k8s::{Quantity, amount};
@@ -12,6 +13,8 @@ use super::{CHANCE_MILLIS, ClusterSnapshot};
 use crate::budgets::DisruptionReason;
 use crate::{Blocker, Saving, Tenancy};
 
+/// Karpenter repeats that Event every 15 minutes, at a look that it takes every five.
+const UNCONSOLIDATABLE_REPEAT_MILLIS: u64 = 21 * 60_000;
 const LEAST_SAVING: f64 = 0.1;
 /// One node can nearly always be traded for two sizes that add up to a quarter less.
 const LEAST_SAVING_BY_SPLITTING: f64 = 0.26;
@@ -92,7 +95,9 @@ impl<'a> ClusterSnapshot<'a> {
         let (told_price, price) =
             prices.iter().fold((0.0, 0.0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
         let trial = Trial { rest, pods, told_price, price };
-        if trial.pods.iter().any(|pod| pod.pod.resource_claims.is_some() || !pod.is_scheduled) {
+        let is_beyond_the_model =
+            |pod: &&Workload| pod.pod.resource_claims.is_some() || !pod.is_scheduled;
+        if self.has_buffers() || trial.pods.iter().any(is_beyond_the_model) {
             return None;
         }
         let free = Rules {
@@ -121,6 +126,9 @@ impl<'a> ClusterSnapshot<'a> {
             Rules { preferences: true, first_choices: true, weights: true, limits: true, ..free };
         let in_one =
             |rules| self.attempt(&trial, rules).filter(|packing| packing.new_nodes.len() <= 1);
+        let has_second_choices =
+            || trial.pods.iter().any(|pod| pod.terms.len() > 1) || trial.rest.has_soft_taints();
+        let unchoosy = Rules { preferences: false, first_choices: false, ..strict };
         let (packing, rule) = if let Some(packing) = in_one(strict) {
             let rule = packing
                 .new_nodes
@@ -128,7 +136,7 @@ impl<'a> ClusterSnapshot<'a> {
                 .and_then(|node| self.price_rule(claims, node, told_price));
             (packing, rule)
         } else if let Some(packing) = in_one(Rules { preferences: false, ..strict })
-            .or_else(|| in_one(Rules { preferences: false, first_choices: false, ..strict }))
+            .or_else(|| has_second_choices().then(|| in_one(unchoosy))?)
         {
             let (workload, source) = packing.given_up.first()?.clone();
             (packing, Some(Blocker::Preference { workload: workload.to_owned(), source }))
@@ -223,6 +231,26 @@ impl<'a> ClusterSnapshot<'a> {
         ))
     }
 
+    /// Every gate that this is asked of is off by default.
+    pub(crate) fn has_gate(&self, gate: &str) -> bool {
+        self.configuration.feature_gates.get(gate) == Some(&true)
+    }
+
+    /// The pods of a buffer exist only in Karpenter's memory, so only its Events say where they are.
+    fn buffer_on(&self, claim: &Claim) -> Option<Blocker> {
+        let says_so = |(event, at): (&KubernetesEvent, &u64)| {
+            event.name == claim.state.name
+                && event.message.ends_with("has buffer pods")
+                && self.history.now <= at + UNCONSOLIDATABLE_REPEAT_MILLIS
+        };
+        (self.has_buffers() && self.history.events.iter().any(says_so)).then_some(Blocker::Buffer)
+    }
+
+    fn has_buffers(&self) -> bool {
+        let all = self.history.specs.all::<serde::de::IgnoredAny>("CapacityBuffer");
+        self.has_gate("CapacityBuffer") && all.is_some_and(|all| !all.is_empty())
+    }
+
     /// What keeps Karpenter from consolidating this claim at all.
     pub fn standing_blockers(&self, claim: &Claim) -> Vec<Blocker> {
         let mut blockers = self.protections(claim);
@@ -249,6 +277,7 @@ impl<'a> ClusterSnapshot<'a> {
             if is_empty { DisruptionReason::Empty } else { DisruptionReason::Underutilized };
         let allowance = self.allowance(claim, reason);
         blockers.extend(allowance.filter(|(left, _)| *left == 0).map(|(_, budget)| budget));
+        blockers.extend(self.buffer_on(claim));
         blockers
     }
 
@@ -268,9 +297,7 @@ impl<'a> ClusterSnapshot<'a> {
         };
         let spot = of_type("spot");
         let is_spot_to_spot = claims.iter().all(is_spot) && !spot.is_empty();
-        if is_spot_to_spot
-            && self.configuration.feature_gates.get("SpotToSpotConsolidation") != Some(&true)
-        {
+        if is_spot_to_spot && !self.has_gate("SpotToSpotConsolidation") {
             return Some(Blocker::SpotToSpotOff);
         }
         // A flavor counts at its dearest zone, in the capacity type that a launch would prefer.
@@ -343,7 +370,7 @@ impl<'a> ClusterSnapshot<'a> {
 
     /// From v1.14 on, consolidation moves no pod to a node whose own `consolidateAfter` has not run out.
     fn receiver_under_wait(&self, node: &str) -> Option<Blocker> {
-        let has_the_rule = self.history.specs.release.as_ref().is_none_or(|it| it.minor >= 14);
+        let has_the_rule = self.history.specs.release.as_ref().is_some_and(|it| it.minor >= 14);
         let claim =
             self.history.claims.values().find(|claim| claim.state.node.as_deref() == Some(node))?;
         let wait = self

@@ -68,10 +68,15 @@ impl<'a> ClusterSnapshot<'a> {
             .all("DaemonSet")?
             .into_iter()
             .map(|(namespace, name, template)| snapshot.daemon(namespace, name, template));
-        let (keys, settings) = (configuration.flavor_keys.clone(), &configuration.settings);
+        let (keys, mut settings) =
+            (configuration.flavor_keys.clone(), configuration.settings.clone());
+        // Before v1.7, Karpenter launched a node for a pod without regard to its claims on devices.
+        if specs.release.as_ref().is_some_and(|release| release.minor < 7) {
+            settings.insert("ignore-dra-requests".to_owned(), false.to_string());
+        }
         // The journal has the figures as they were learned.
         let market =
-            Market::new(keys, Learning::Nothing, overlays.collect(), daemons.collect(), settings);
+            Market::new(keys, Learning::Nothing, overlays.collect(), daemons.collect(), &settings);
         for (_, name, object) in specs.all::<NodePool>("NodePool")? {
             let not_ready = why_not_ready(&object);
             let mut pool = Pool::new(name, object.spec, specs.flavors_of(name), &market);

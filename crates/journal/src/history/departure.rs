@@ -79,6 +79,7 @@ pub fn removal(reason: &str) -> &'static str {
         "empty" => "Karpenter removed it as empty",
         "underutilized" => "Karpenter consolidated it as underutilized",
         "drifted" => "Karpenter replaced it as drifted",
+        "unhealthy" => "Karpenter replaced it as unhealthy",
         "expired" => "it expired, on reaching its expireAfter",
         "interrupted" => "the cloud interrupted it",
         "vanished" => "its instance vanished",

@@ -5,8 +5,16 @@ use churnlab_plan::REPLAYED;
 
 use crate::{ClaimState, Instance, JobEnd, NodeState, Owner, PodPhase, PodState, RemovalCause};
 
-pub const REMOVAL_REASONS: [&str; 7] =
-    ["empty", "underutilized", "drifted", "expired", "interrupted", "unregistered", "other"];
+pub const REMOVAL_REASONS: [&str; 8] = [
+    "empty",
+    "underutilized",
+    "drifted",
+    "unhealthy",
+    "expired",
+    "interrupted",
+    "unregistered",
+    "other",
+];
 
 /// The shortest wait for a Node that counts as a stall.
 pub const JOIN_MILLIS: u64 = 150_000;

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use churnlab_documents::Result;
-use churnlab_documents::shape::Shape::{Flag, Many, Text, Word as OneOf};
+use churnlab_documents::shape::Shape::{Duration as Period, Flag, Many, Text, Word as OneOf};
 use churnlab_documents::shape::{Key, NAMES};
 use churnlab_documents::tree::{Node, require};
 use churnlab_k8s::format_duration;
 use serde_json::{Value, json};
 
 /// The calls that the fake AWS answers. Any other makes a run invalid.
-pub const AWS_CALLS: [&str; 29] = [
+pub const AWS_CALLS: [&str; 30] = [
     "AddRoleToInstanceProfile",
     "CreateFleet",
     "CreateInstanceProfile",
@@ -36,6 +36,7 @@ pub const AWS_CALLS: [&str; 29] = [
     "GetQueueUrl",
     "GetRole",
     "ListInstanceProfiles",
+    "RebootInstances",
     "ReceiveMessage",
     "RemoveRoleFromInstanceProfile",
     "RunInstances",
@@ -60,6 +61,10 @@ pub enum AwsEffect {
     NewImage {
         deprecates_old: bool,
     },
+    Rebalance,
+    StatusCheck,
+    /// The reservations in scope end after so long.
+    ReservationEnds(Duration),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -77,6 +82,7 @@ pub(super) const CALL: Key = Key(
 );
 pub(super) const CODE: Key = Key("code", Text, "AWS's error code, such as UnauthorizedOperation.");
 pub(super) const SUBNET: Key = Key("subnet", NAMES, "their ids. Default: all in the zones.");
+pub(super) const AFTER: Key = Key("after", Period, "how long they still last.");
 pub(super) const DEPRECATE: Key = Key("deprecate", Flag, "the earlier images are deprecated too.");
 
 impl AwsEffect {
@@ -102,6 +108,11 @@ impl AwsEffect {
             }
             Self::NewImage { deprecates_old } => {
                 ("new-image", json!({"deprecate": deprecates_old.then_some(true)}))
+            }
+            Self::Rebalance => ("rebalance", Value::Null),
+            Self::StatusCheck => ("status-check", Value::Null),
+            Self::ReservationEnds(after) => {
+                ("reservation-ends", json!({"after": format_duration(*after)}))
             }
         }
     }
@@ -140,4 +151,8 @@ pub(super) fn subnet_exhausted(node: &Node) -> Result<AwsEffect> {
 
 pub(super) fn new_image(node: &Node) -> Result<AwsEffect> {
     Ok(AwsEffect::NewImage { deprecates_old: node.read("deprecate", Node::flag)?.unwrap_or(false) })
+}
+
+pub(super) fn reservation_ends(node: &Node) -> Result<AwsEffect> {
+    node.need("after")?.duration().map(AwsEffect::ReservationEnds)
 }

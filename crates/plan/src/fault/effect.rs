@@ -48,6 +48,12 @@ pub enum Effect {
     NotReady,
     /// The kubelet stops reporting, so the Node turns Unknown.
     Unreachable,
+    /// The Node gets a condition other than Ready, as from an agent that watches its health.
+    NodeCondition {
+        condition: String,
+        is_true: bool,
+        reason: String,
+    },
     /// The node classes of the pools in scope stop being Ready.
     NodeClassNotReady,
     Aws(AwsEffect),
@@ -126,6 +132,11 @@ pub const FAULT_TYPES: &[FaultType] = &[
     at_once("not-ready", "Nodes turn NotReady, until `for` is over.", outage).with(&[
         Key("status", Either(&[Flag, OneOf(Unreadiness::words)]), "False (default), or Unknown for a kubelet that stops reporting."),
     ]),
+    at_once("node-condition", "Nodes get a condition, which turns to its opposite when `for` is over.", node_condition).with(&[
+        Key("condition", Text, "its type, such as StorageReady."),
+        Key("status", Flag, "Default: false for a type that ends in Ready, and otherwise true."),
+        Key("reason", Text, "what a repair policy may match. Default: InjectedFault."),
+    ]),
     at_once("node-class-not-ready", "The node classes of the pools in scope stop being Ready, until `for` is over.", |_, _| Ok(Effect::NodeClassNotReady))
         .without(&["flavor", "zone", "capacityType", "count", "probability"]),
     armed("stale-view", "Karpenter sees no change to some kinds, until `for` is over.", stale_view).with(&[KIND])
@@ -142,6 +153,10 @@ pub const FAULT_TYPES: &[FaultType] = &[
         .without(&["pool", "flavor", "capacityType", "count", "probability"]),
     at_once("new-image", "AWS publishes a new image for every selector that is not pinned.", |it, _| aws::new_image(it).map(Effect::Aws)).with(&[aws::DEPRECATE])
         .without(&["pool", "flavor", "zone", "capacityType", "count", "for", "probability"]),
+    at_once("rebalance", "EC2 recommends that spot instances be replaced.", |_, _| Ok(Effect::Aws(AwsEffect::Rebalance))).without(&["capacityType", "for"]),
+    at_once("status-check", "Instances fail EC2's status check, until `for` is over.", |_, _| Ok(Effect::Aws(AwsEffect::StatusCheck))),
+    at_once("reservation-ends", "Reservations get an end date.", |it, _| aws::reservation_ends(it).map(Effect::Aws)).with(&[aws::AFTER])
+        .without(&["pool", "capacityType", "count", "for", "probability"]),
 ];
 
 impl Effect {
@@ -180,6 +195,10 @@ impl Effect {
             Self::Vanish => ("vanish", Value::Null),
             Self::NotReady => ("not-ready", Value::Null),
             Self::Unreachable => ("not-ready", json!({"status": "Unknown"})),
+            Self::NodeCondition { condition, is_true, reason } => (
+                "node-condition",
+                json!({"condition": condition, "status": is_true, "reason": reason}),
+            ),
             Self::NodeClassNotReady => ("node-class-not-ready", Value::Null),
             Self::Aws(effect) => effect.written(),
             Self::StaleView { kinds } => ("stale-view", json!({"kind": kinds})),
@@ -286,4 +305,17 @@ fn outage(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
         Some(status) => status.word::<Unreadiness>().map(|_| Effect::Unreachable),
         None => Ok(Effect::NotReady),
     }
+}
+
+fn node_condition(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {
+    let written = node.need("condition")?;
+    let condition = written.name()?;
+    if condition == "Ready" {
+        return Err(written
+            .error("Ready is the kubelet's own condition")
+            .help("use `type: not-ready`"));
+    }
+    let is_true = node.read("status", Node::flag)?.unwrap_or(!condition.ends_with("Ready"));
+    let reason = node.read("reason", Node::name)?.unwrap_or_else(|| "InjectedFault".to_owned());
+    Ok(Effect::NodeCondition { condition, is_true, reason })
 }

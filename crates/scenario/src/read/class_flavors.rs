@@ -102,8 +102,7 @@ impl Reader<'_, '_> {
     fn shaped(&self, pool: &str, class: &Class, offered: &[Flavor]) -> Vec<Flavor> {
         let (classes, spec) = (&self.node_classes, class.spec.to_json());
         let rule = Advertise::named(&self.cloud.plan.advertise).unwrap_or(Advertise::Listed);
-        let on_offer = offered.iter().flat_map(|flavor| &flavor.offerings);
-        let on_offer = Vec::from_iter(BTreeSet::from_iter(on_offer.map(|it| it.zone.as_str())));
+        let on_offer = churnlab_catalog::zones(offered);
         let (architectures, zones) =
             (classes.inventory.architectures(&spec), classes.inventory.zones(&spec, &on_offer));
         let has_image = |flavor: &&Flavor| {

@@ -98,7 +98,13 @@ impl Reader<'_, '_> {
     fn define_class(&mut self, kind: &str, name: String, mut spec: Node) -> Result<Manifest> {
         // The stand-in's revision is a hash of the class, from which no secret must be guessed.
         if let Some(written) = spec.get_mut("userData") {
-            let reduced = UserData::reduce(written.as_str().unwrap_or_default()).text;
+            let UserData { text: reduced, unread } =
+                UserData::reduce(written.as_str().unwrap_or_default());
+            if !unread.is_empty() {
+                self.notice(format!(
+                    "the user data of {kind}/{name} has a setting or a script that may change what a node offers. The lab does not read it, so its effect is not tested; state that effect in the flavors"
+                ));
+            }
             self.library.had_secrets |= written.as_str().is_some_and(|text| text != reduced);
             *written = Node::text_at(&written.at, &reduced);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use churnlab_documents::tree::{Content, Node};
 use churnlab_documents::{Result, retype};
 use churnlab_k8s::kinds::pod_path;
-use churnlab_k8s::labels::{OF_JOBS, standardise_node_keys};
+use churnlab_k8s::labels::{OF_JOBS, respell_auto_mode, standardise_node_keys};
 use churnlab_plan::ObjectRef;
 use serde_json::Value;
 
@@ -63,6 +63,7 @@ pub(super) fn claim_spec_path(kind: &str) -> Option<&'static [&'static str]> {
 /// An object of this kind, or a patch of one, as the API server will get it.
 pub(super) fn finished(object: Node, kind: &str) -> Result<Value> {
     let mut object = typed(object)?;
+    respell_auto_mode(&mut object);
     let pod = pod_path(kind).and_then(|path| object.pointer_mut(path)?.get_mut("spec"));
     pod.into_iter().for_each(standardise_node_keys);
     Ok(object)

@@ -45,8 +45,11 @@ type Offering struct {
 
 // Launch asks for one instance of one offering.
 type Launch struct {
-	// Claim is the name of the NodeClaim that the instance is for.
-	Claim        string `json:"claim"`
+	// Claim is optional, and names the NodeClaim that the instance is for. Without it, the instance belongs to the
+	// first claim that takes its ID as provider id.
+	Claim string `json:"claim"`
+	// ID is optional. It is the provider id that the Node is to have, in your own form, and no other instance may have had it.
+	ID           string `json:"id,omitempty"`
 	Flavor       string `json:"flavor"`
 	Zone         string `json:"zone"`
 	CapacityType string `json:"capacityType"`
@@ -74,6 +77,8 @@ type Instance struct {
 	CapacityType string `json:"capacityType"`
 	// Labels are those of the launch and the cloud's own.
 	Labels map[string]string `json:"labels"`
+	// Joined means that its Node exists.
+	Joined bool `json:"joined"`
 	// Interrupted means that the cloud has given notice, and will take the instance back.
 	Interrupted bool `json:"interrupted"`
 }

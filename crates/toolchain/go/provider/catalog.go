@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -35,13 +36,19 @@ type flavor struct {
 	Labels    map[string]string `json:"labels,omitempty"`
 	Figures   figures           `json:"figures"`
 	Offerings []offering        `json:"offerings"`
+	// Choices are the labels that may have any of several values. The first is the usual one.
+	Choices map[string][]string `json:"choices,omitempty"`
+	// AttachLimit holds for each storage driver.
+	AttachLimit *int `json:"attachLimit,omitempty"`
 }
 
 // catalog keeps each pool's instance types until the cloud says that they have changed.
 type catalog struct {
-	cloud     *connection
-	labelKeys []string
-	pools     sync.Map // name to edition
+	cloud          *connection
+	labelKeys      []string
+	storageDrivers []string
+	choices        sync.Map // flavor to its choices
+	pools          sync.Map // name to edition
 }
 
 type edition struct {
@@ -73,6 +80,10 @@ func (c *catalog) instanceType(f flavor, _ int) *cloudprovider.InstanceType {
 		in(corev1.LabelTopologyZone, lo.Map(f.Offerings, func(o offering, _ int) string { return o.Zone })...),
 		in(v1.CapacityTypeLabelKey, lo.Map(f.Offerings, func(o offering, _ int) string { return o.CapacityType })...),
 	)
+	c.choices.Store(f.Name, f.Choices)
+	for key, values := range f.Choices {
+		requirements.Add(in(key, values...))
+	}
 	offered := map[string][]string{}
 	for _, o := range f.Offerings {
 		for key, value := range o.Labels {
@@ -95,13 +106,27 @@ func (c *catalog) instanceType(f flavor, _ int) *cloudprovider.InstanceType {
 		offerings = appendOffering(offerings, cloudprovider.Offering{Requirements: own, Price: o.Price, Available: !o.Hidden}, o.Left)
 	}
 	reserved := resources.Subtract(f.Figures.Capacity, f.Figures.Allocatable)
-	return &cloudprovider.InstanceType{
+	it := &cloudprovider.InstanceType{
 		Name:         f.Name,
 		Requirements: requirements,
 		Offerings:    offerings,
 		Capacity:     f.Figures.Capacity,
 		Overhead:     &cloudprovider.InstanceTypeOverhead{KubeReserved: reserved},
 	}
+	if f.AttachLimit != nil {
+		limits := lo.SliceToMap(c.storageDrivers, func(driver string) (string, int) { return driver, *f.AttachLimit })
+		setIfKnown(it, "VolumeAttachmentLimits", limits)
+	}
+	return it
+}
+
+// chosen gives the first value of each of the flavor's choices that the claim allows.
+func (c *catalog) chosen(flavor string, wanted scheduling.Requirements) map[string]string {
+	stored, _ := c.choices.Load(flavor)
+	choices, _ := stored.(map[string][]string)
+	return lo.MapValues(choices, func(values []string, key string) string {
+		return lo.FindOrElse(values, values[0], wanted.Get(key).Has)
+	})
 }
 
 func in(key string, values ...string) *scheduling.Requirement {
@@ -114,4 +139,11 @@ func asIn(labels map[string]string, key string) *scheduling.Requirement {
 		return in(key, value)
 	}
 	return scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist)
+}
+
+// setIfKnown sets a field that older releases lack. A build tag would not do, since a checkout may lie between two releases.
+func setIfKnown(record any, name string, value any) {
+	if field := reflect.ValueOf(record).Elem().FieldByName(name); field.IsValid() {
+		field.Set(reflect.ValueOf(value))
+	}
 }

@@ -38,7 +38,7 @@ func (p labProvider) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.NodeC
 	if err != nil {
 		return nil, fmt.Errorf("listing instance types, %w", err)
 	}
-	launched, err := call[instance](ctx, p.cloud, "create", fields{"claim": describe(claim), "candidates": candidates(claim, types)})
+	launched, err := call[instance](ctx, p.cloud, "create", fields{"claim": describe(claim), "candidates": p.candidates(claim, types)})
 	if err != nil {
 		return nil, err
 	}
@@ -63,12 +63,12 @@ func (p labProvider) List(ctx context.Context) ([]*v1.NodeClaim, error) {
 	return lo.Map(instances, func(i instance, _ int) *v1.NodeClaim { return i.nodeClaim() }), err
 }
 
-func (p labProvider) IsDrifted(ctx context.Context, claim *v1.NodeClaim) (cloudprovider.DriftReason, error) {
+func (p labProvider) driftReason(ctx context.Context, claim *v1.NodeClaim) (cloudprovider.DriftReason, error) {
 	return call[cloudprovider.DriftReason](ctx, p.cloud, "drift", fields{"instance": claim.Status.ProviderID})
 }
 
 // candidates are the flavors that could serve the claim, each with only the offerings that could.
-func candidates(claim *v1.NodeClaim, types []*cloudprovider.InstanceType) []flavor {
+func (p labProvider) candidates(claim *v1.NodeClaim, types []*cloudprovider.InstanceType) []flavor {
 	wanted := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	found := []flavor{}
 	for _, it := range types {
@@ -76,7 +76,7 @@ func candidates(claim *v1.NodeClaim, types []*cloudprovider.InstanceType) []flav
 			!resources.Fits(claim.Spec.Resources.Requests, it.Allocatable()) {
 			continue
 		}
-		f := flavor{Name: it.Name, Figures: figures{it.Capacity, it.Allocatable()}, Offerings: []offering{}}
+		f := flavor{Name: it.Name, Labels: p.catalog.chosen(it.Name, wanted), Figures: figures{it.Capacity, it.Allocatable()}, Offerings: []offering{}}
 		for _, o := range it.Offerings.Available().Compatible(wanted) {
 			f.Offerings = append(f.Offerings, offering{
 				Zone:         o.Requirements.Get(corev1.LabelTopologyZone).Any(),

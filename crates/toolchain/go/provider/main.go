@@ -19,6 +19,7 @@ type settings struct {
 	Upstream           bool     `json:"upstream"`
 	CapacityFix        bool     `json:"capacityFix"`
 	LabelKeys          []string `json:"labelKeys"`
+	StorageDrivers     []string `json:"storageDrivers"`
 	ReservationLabel   string   `json:"reservationLabel"`
 	RevisionAnnotation string   `json:"revisionAnnotation"`
 	// JoiningConditions are those of a Node whose kubelet has only just started.
@@ -39,7 +40,7 @@ func main() {
 	shared := base{
 		CloudProvider: kwok.NewCloudProvider(ctx, op.GetClient(), nil),
 		cloud:         cloud,
-		catalog:       &catalog{cloud: cloud, labelKeys: config.LabelKeys},
+		catalog:       &catalog{cloud: cloud, labelKeys: config.LabelKeys, storageDrivers: config.StorageDrivers},
 	}
 	var provider cloudprovider.CloudProvider = labProvider{base: shared, overlaid: withOverlays(op, shared)}
 	if config.Upstream {

@@ -48,7 +48,7 @@ func (p followsNodeClass) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.
 	return created, err
 }
 
-func (p followsNodeClass) IsDrifted(ctx context.Context, claim *v1.NodeClaim) (cloudprovider.DriftReason, error) {
+func (p followsNodeClass) driftReason(ctx context.Context, claim *v1.NodeClaim) (cloudprovider.DriftReason, error) {
 	class, err := p.classOf(ctx, claim)
 	if client.IgnoreNotFound(err) != nil {
 		return "", err
@@ -56,5 +56,9 @@ func (p followsNodeClass) IsDrifted(ctx context.Context, claim *v1.NodeClaim) (c
 	if class != nil && class.Annotations[p.revision] != claim.Annotations[p.revision] {
 		return "NodeClassDrift", nil
 	}
-	return p.CloudProvider.IsDrifted(ctx, claim)
+	// Upstream's provider knows of no drift.
+	if lab, ok := p.CloudProvider.(labProvider); ok {
+		return lab.driftReason(ctx, claim)
+	}
+	return "", nil
 }

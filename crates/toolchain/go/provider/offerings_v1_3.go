@@ -8,5 +8,6 @@ func setReservationLabel(key string) { cloudprovider.ReservationIDLabel = key }
 
 func appendOffering(list cloudprovider.Offerings, o cloudprovider.Offering, reserved int) cloudprovider.Offerings {
 	o.ReservationCapacity = reserved
+	setIfKnown(&o, "Compatible", true)
 	return append(list, &o)
 }

@@ -1,4 +1,4 @@
-//go:build karpenter_v1_7 || !(karpenter_v1_2 || karpenter_v1_3 || karpenter_v1_15_early || karpenter_v1_15)
+//go:build karpenter_v1_7 || !(karpenter_v1_2 || karpenter_v1_3 || karpenter_v1_15_early || karpenter_v1_15 || karpenter_v1_16)
 
 package main
 

@@ -28,8 +28,8 @@ impl Codebase {
     /// The newest release that the lab was verified with.
     pub fn latest(self) -> Version {
         match self {
-            Self::Core => Version::new(1, 15, 2),
-            Self::Aws => Version::new(1, 15, 0),
+            Self::Core => Version::new(1, 16, 0),
+            Self::Aws => Version::new(1, 15, 3),
         }
     }
 

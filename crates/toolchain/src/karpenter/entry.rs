@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use super::codebase::Codebase;
 use super::options::Options;
 use crate::Program;
+use crate::cache::fingerprint;
 use crate::error::{Error, IoContext};
 use crate::job::{self, Job};
 use crate::manifest::files_under;
@@ -21,10 +22,23 @@ pub struct Karpenter {
     pub program: Program,
     /// The YAML files of its CustomResourceDefinitions, that of its node class among them.
     pub crds: Vec<PathBuf>,
+    /// This says how the build differs from what was released.
+    pub caveat: Option<String>,
+    /// An author's provider is started with these variables.
+    pub environment: BTreeMap<String, String>,
     options: Options,
 }
 
 impl Karpenter {
+    /// The variables may change what it does, so their hash becomes a part of its version.
+    pub fn with_environment(mut self, environment: BTreeMap<String, String>) -> Self {
+        if !environment.is_empty() {
+            let parts = environment.iter().flat_map(|(name, value)| [name, value]);
+            self.program.version += &format!(".{:.4}", fingerprint(parts));
+        }
+        Self { environment, ..self }
+    }
+
     /// Lists its feature gates, each with its default.
     pub fn gates(&self) -> &BTreeMap<String, bool> {
         &self.options.feature_gates
@@ -49,6 +63,8 @@ pub(super) fn open(folder: &Path, version: String) -> Result<Karpenter, Error> {
     Ok(Karpenter {
         program: Program { path: folder.join(NAME), args: Vec::new(), version },
         crds: files_under(&crds, &|_| true)?.iter().map(|name| crds.join(name)).collect(),
+        caveat: None,
+        environment: BTreeMap::new(),
         options: Options::parse(&fs::read_to_string(&help).cannot("read", &help)?),
     })
 }

@@ -11,6 +11,7 @@ pub(super) enum Era {
     /// Commits on the way to v1.15. No release is in it.
     EarlyV1_15,
     V1_15,
+    V1_16,
 }
 
 impl Era {
@@ -24,7 +25,8 @@ impl Era {
             (1, 2) => Ok(Self::V1_2),
             (1, 3..=6) => Ok(Self::V1_3),
             (1, 7..=14) => Ok(Self::V1_7),
-            _ => Ok(Self::V1_15),
+            (1, 15) => Ok(Self::V1_15),
+            _ => Ok(Self::V1_16),
         }
     }
 
@@ -32,7 +34,9 @@ impl Era {
     pub(super) fn of_source(controllers: &str, types: &str, cluster: &str) -> Option<Self> {
         let (_, function) = controllers.split_once("func NewControllers(")?;
         let (parameters, _) = function.split_once('{')?;
-        if parameters.contains("prediction.Store") {
+        if types.contains("GetDriftStatus(") {
+            Some(Self::V1_16)
+        } else if parameters.contains("prediction.Store") {
             Some(if cluster.contains("WithRepairPolicyMatcher") {
                 Self::V1_15
             } else {
@@ -54,6 +58,7 @@ impl Era {
             Self::V1_7 => "karpenter_v1_7",
             Self::EarlyV1_15 => "karpenter_v1_15_early",
             Self::V1_15 => "karpenter_v1_15",
+            Self::V1_16 => "karpenter_v1_16",
         }
     }
 }

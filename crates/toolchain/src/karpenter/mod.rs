@@ -30,6 +30,7 @@ use crate::error::Error;
 use crate::go::{Go, Module, Target};
 use crate::go_mod::Replacement;
 use crate::job::{self, Job};
+use aws::OtherCore;
 use checkout::Checkout;
 use entry::{HELP_FILE, NAME};
 use era::Era;
@@ -47,12 +48,16 @@ pub(crate) fn get(
     codebase: Codebase,
     source: &KarpenterSource,
 ) -> Result<Karpenter, Error> {
-    let built = match source {
-        KarpenterSource::Release(version) => ensure_release(cache, codebase, version),
-        KarpenterSource::Checkout(path) => ensure_checkout(cache, codebase, path),
+    let (built, other_core) = match source {
+        KarpenterSource::Release(version) => {
+            (ensure_release(cache, codebase, version), OtherCore::of(codebase, version))
+        }
+        KarpenterSource::Checkout(path) => (ensure_checkout(cache, codebase, path), None),
     };
     let (folder, version) = built.map_err(Error::of_karpenter)?;
-    entry::open(&folder, version)
+    let mut karpenter = entry::open(&folder, version)?;
+    karpenter.caveat = other_core.map(OtherCore::caveat);
+    Ok(karpenter)
 }
 
 pub(crate) fn release_key(codebase: Codebase, version: &Version) -> Key {
@@ -80,7 +85,8 @@ fn ensure_release(
         let module = Module { path: codebase.module(), version: &key.version, sum };
         let source =
             go.download(module).map_err(|error| releases::explain(codebase, version, error))?;
-        let target = recipe.lay_out(job, &source, &key.version, Vec::new())?;
+        let other_core = OtherCore::of(codebase, version).map(OtherCore::replacement);
+        let target = recipe.lay_out(job, &source, &key.version, Vec::from_iter(other_core))?;
         go.build(&source, &key.version, &target)?;
         collect(job, recipe, &source)
     })?;

@@ -41,7 +41,7 @@ fn a_source_is_a_release_or_a_folder() {
         ("v1.14.1", "v1.14.1"),
         ("1.14.1", "v1.14.1"),
         ("v1.6", "v1.6.4"),
-        ("latest", "v1.15.2"),
+        ("latest", "v1.16.0"),
         ("v1.16.0-rc.1", "v1.16.0-rc.1"),
         ("src", "src"),
         ("v1.1.5", "Karpenter v1.1.5 is too old"),
@@ -100,7 +100,7 @@ fn a_checkout_gets_the_era_of_the_releases_that_it_resembles() {
             OFFERING_POINTERS,
         ),
         (
-            ["1.15.0", "2.0.0"],
+            ["1.15.0", "1.15.3"],
             "store *nodeoverlay.InstanceTypeStore, guesses *prediction.Store",
             OFFERING_POINTERS,
         ),
@@ -117,6 +117,10 @@ fn a_checkout_gets_the_era_of_the_releases_that_it_resembles() {
     assert_eq!(
         Era::of_source(&controllers("guesses *prediction.Store"), OFFERING_POINTERS, ""),
         Some(Era::EarlyV1_15)
+    );
+    assert_eq!(
+        Era::of_source(&controllers("guesses *prediction.Store"), "GetDriftStatus(", ""),
+        Era::of_release(&Version::new(1, 16, 0)).ok()
     );
 }
 

@@ -32,7 +32,7 @@ Usage: cargo xtask bench [ROW]...
   whatif-12 whatif-200 whatif-1000          `whatif` with one change, on a made-up cluster of so many nodes
   whatif-12-lab whatif-200-lab ...          the same with the lab's provider
   calm-1000 calm-1000-lab                   the same on 1,000 nodes whose pool removes only empty ones
-  tune tune-60 tune-200                     what `tune` wins on eight small clusters, and on a larger one
+  tune tune-traces tune-60 tune-200         what `tune` wins on six small clusters, under two traces, and on larger ones
   widths                                    each command at 12, 200 and 1,000 nodes, on both providers
   noise                                     how often the gate errs on three busy clusters
   import                                    a dump of 5,000 nodes and 50,000 pods, as JSON and as YAML
@@ -49,7 +49,7 @@ const LARGE: [&str; 5] = ["day", "week", "pods-100", "pods-1000", "pods-10000"];
 type Measurement = fn() -> anyhow::Result<String>;
 
 /// The rows that give a sentence, and no line of the table.
-const OTHERS: [(&str, Measurement); 21] = [
+const OTHERS: [(&str, Measurement); 22] = [
     ("cluster-200", real_size::busy_stretch),
     ("whatif-12", || real_size::whatif(12, "aws")),
     ("whatif-200", || real_size::whatif(200, "aws")),
@@ -59,7 +59,8 @@ const OTHERS: [(&str, Measurement); 21] = [
     ("whatif-1000-lab", || real_size::whatif(1000, "lab")),
     ("calm-1000", || real_size::calm_whatif(1000, "aws")),
     ("calm-1000-lab", || real_size::calm_whatif(1000, "lab")),
-    ("tune", tune::measure),
+    ("tune", || tune::measure(&tune::CLUSTERS)),
+    ("tune-traces", || tune::measure(&tune::UNDER_TRACES)),
     ("tune-60", || tune::measure_large(60)),
     ("tune-200", || tune::measure_large(200)),
     ("widths", real_size::widths),

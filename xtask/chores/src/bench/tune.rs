@@ -21,7 +21,7 @@ const BUSIEST_HOUR: u64 = 3568;
 /// Makes the cluster, and gives the arguments that name it and its load.
 type Setup = fn(&Workbench) -> anyhow::Result<Vec<String>>;
 
-const CLUSTERS: [(&str, Setup); 8] = [
+pub(super) const CLUSTERS: [(&str, Setup); 6] = [
     ("12 nodes of one type", |bench| {
         made_up(bench, 12, 5, pinned(pool("1m"), &["m6i.xlarge"]), "aws")
     }),
@@ -34,12 +34,12 @@ const CLUSTERS: [(&str, Setup); 8] = [
     ("an autoscaled morning", |bench| {
         example(bench, "load", &["--replay", &own("examples/load/morning.csv"), "--scale-load=3"])
     }),
-    ("an autoscaler under World Cup 98", world_cup),
-    ("Alibaba's pods as jobs", alibaba),
 ];
+pub(super) const UNDER_TRACES: [(&str, Setup); 2] =
+    [("an autoscaler under World Cup 98", world_cup), ("Alibaba's pods as jobs", alibaba)];
 
-pub(super) fn measure() -> anyhow::Result<String> {
-    let rows = CLUSTERS.iter().map(|(title, setup)| row(title, "10m", setup));
+pub(super) fn measure(clusters: &[(&str, Setup)]) -> anyhow::Result<String> {
+    let rows = clusters.iter().map(|(title, setup)| row(title, "10m", setup));
     Ok(format!("{HEAD}{}", rows.collect::<anyhow::Result<String>>()?))
 }
 

@@ -15,10 +15,11 @@ use sources::Sources;
 const USAGE: &str = "\
 Write crates/catalog/catalogs/ec2.yaml, ec2.csv and ec2-regions.csv
 
-Usage: cargo xtask ec2-catalog MOTO PROVIDER
+Usage: cargo xtask ec2-catalog MOTO... PROVIDER
 
-  MOTO      the folder that `pip install --no-deps --target MOTO moto==5.2.7` fills
-  PROVIDER  the `Dir` that `go mod download -json github.com/aws/karpenter-provider-aws@v1.14.0` prints
+  MOTO      a folder that `pip install --no-deps --target MOTO moto==5.2.7` fills. The first that has a type counts,
+            so 5.1.22 comes second, for the old types that 5.2.7 lacks
+  PROVIDER  the `Dir` that `go mod download -json github.com/aws/karpenter-provider-aws@v1.15.3` prints
 ";
 
 /// The provider's own, without `karpenter.k8s.aws/`, that no column fills.
@@ -36,11 +37,11 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
         print!("{USAGE}");
         return Ok(ExitCode::SUCCESS);
     }
-    let [moto, provider] = args else {
-        eprint!("error: two folders are needed\n\n{USAGE}");
+    let Some((provider, motos @ [_, ..])) = args.split_last() else {
+        eprint!("error: at least two folders are needed\n\n{USAGE}");
         return Ok(ExitCode::from(2));
     };
-    let sources = Sources::read(Path::new(moto), Path::new(provider))?;
+    let sources = Sources::read(&Vec::from_iter(motos.iter().map(Path::new)), Path::new(provider))?;
     let rows = row::all(&sources)?;
     let headings = Vec::from_iter(rows[0].iter().map(|(heading, _)| heading.as_str()));
     let mut table = headings.join(",") + "\n";

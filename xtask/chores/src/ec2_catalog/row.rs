@@ -22,7 +22,8 @@ pub(super) fn all(sources: &Sources) -> anyhow::Result<Vec<Row>> {
         let Some(info) = sources.types.get(name) else { continue };
         let Some(branches) = sources.branch_interfaces.get(name) else { continue };
         let Some(arch) = architecture(info) else { continue };
-        let mut row = figures(name, price, arch, info).with_context(|| format!("in {name}"))?;
+        let mut row = figures(name, price, arch, info, sources.interfaces.get(name))
+            .with_context(|| format!("in {name}"))?;
         row.extend(devices(info, branches));
         row.extend(labels(name, info, &scheme, sources.bandwidth.get(name)));
         ensure!(!row.iter().any(|(_, cell)| cell.contains([',', '"'])), "{name} would need quotes");
@@ -40,12 +41,20 @@ fn architecture(info: &Value) -> Option<&'static str> {
     })
 }
 
-fn figures(name: &str, price: &str, arch: &str, info: &Value) -> anyhow::Result<Row> {
+/// Where the two differ on `interfaces`, the provider's table agrees with the limit of pods in EKS's images.
+fn figures(
+    name: &str,
+    price: &str,
+    arch: &str,
+    info: &Value,
+    interfaces: Option<&String>,
+) -> anyhow::Result<Row> {
     let number = |path: &str| {
         info.pointer(path).and_then(Value::as_u64).with_context(|| format!("{path} is missing"))
     };
     let card = number("/NetworkInfo/DefaultNetworkCardIndex")?;
-    let interfaces = number(&format!("/NetworkInfo/NetworkCards/{card}/MaximumNetworkInterfaces"))?;
+    let described = number(&format!("/NetworkInfo/NetworkCards/{card}/MaximumNetworkInterfaces"))?;
+    let interfaces = interfaces.map_or(Ok(described), |count| count.parse())?;
     let addresses = number("/NetworkInfo/Ipv4AddressesPerInterface")?;
     let usable = number("/MemoryInfo/SizeInMiB")? - if arch == "arm64" { 64 } else { 0 };
     let attachments = match info["Hypervisor"].as_str() {
@@ -54,6 +63,8 @@ fn figures(name: &str, price: &str, arch: &str, info: &Value) -> anyhow::Result<
     };
     let is_spot = list(&info["SupportedUsageClasses"]).any(|class| class == "spot");
     let store = info["InstanceStorageInfo"]["TotalSizeInGB"].as_u64();
+    let mut features = list(&info["ProcessorInfo"]["SupportedFeatures"]);
+    let flag = |is_set: bool| if is_set { "true" } else { "" }.to_owned();
     let cells = [
         ("name", name.to_owned()),
         ("price", price.parse::<f64>()?.to_string()),
@@ -67,6 +78,8 @@ fn figures(name: &str, price: &str, arch: &str, info: &Value) -> anyhow::Result<
         ("ec2.interfaces", interfaces.to_string()),
         ("ec2.addresses", addresses.to_string()),
         ("ec2.instanceStore", store.map(|size| format!("{size}G")).unwrap_or_default()),
+        ("ec2.enclaves", flag(info["NitroEnclavesSupport"] == "supported")),
+        ("ec2.nestedVirtualization", flag(features.any(|it| it == "nested-virtualization"))),
     ];
     Ok(cells.map(|(heading, cell)| (heading.to_owned(), cell)).into())
 }
@@ -124,7 +137,6 @@ fn labels(name: &str, info: &Value, scheme: &Regex, bandwidth: Option<&String>) 
         ("instance-memory", text(&info["MemoryInfo"]["SizeInMiB"])),
         ("instance-hypervisor", text(&info["Hypervisor"])),
         ("instance-encryption-in-transit-supported", encrypts.to_string()),
-        ("nitro-sandbox", (info["NitroEnclavesSupport"] == "supported").to_string()),
         ("instance-network-bandwidth", bandwidth.cloned().unwrap_or_default()),
         ("instance-ebs-bandwidth", text_if(ebs["EbsOptimizedSupport"] == "default", ebs_bandwidth)),
         (

@@ -24,12 +24,14 @@ pub(super) struct Sources {
     /// The prices of the other regions that the provider has a table for.
     pub(super) regional_prices: BTreeMap<String, Table>,
     pub(super) bandwidth: Table,
+    /// Of the first network card.
+    pub(super) interfaces: Table,
     /// Empty for a type that can have none.
     pub(super) branch_interfaces: Table,
 }
 
 impl Sources {
-    pub(super) fn read(moto: &Path, provider: &Path) -> anyhow::Result<Self> {
+    pub(super) fn read(motos: &[&Path], provider: &Path) -> anyhow::Result<Self> {
         let read = |name| {
             let path = provider.join("pkg/providers").join(name);
             fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))
@@ -38,22 +40,31 @@ impl Sources {
         let dated = Regex::new(r"generated at ([0-9-]{10})T\S+ for us-east-1")?.captures(&pricing);
         let module = provider.canonicalize()?.to_string_lossy().into_owned();
         let (_, version) = module.rsplit_once('@').context("PROVIDER does not end in @VERSION")?;
-        let packed = moto.join("moto/ec2/resources/instance_types.json.gz");
-        let types = duct::cmd!("gzip", "-dc", "--", &packed).read();
-        let types = types.with_context(|| format!("cannot unpack {}", packed.display()))?;
+        let (mut types, limits) =
+            (BTreeMap::new(), read("instancetype/zz_generated.vpclimits.go")?);
+        for moto in motos.iter().rev() {
+            let packed = moto.join("moto/ec2/resources/instance_types.json.gz");
+            let text = duct::cmd!("gzip", "-dc", "--", &packed).read();
+            let text = text.with_context(|| format!("cannot unpack {}", packed.display()))?;
+            types.append(
+                &mut serde_json::from_str(&text).context("cannot read moto's instance types")?,
+            );
+        }
+        let versions = motos.iter().map(|moto| moto_version(moto));
         Ok(Self {
-            moto_version: moto_version(moto)?,
+            moto_version: versions.collect::<anyhow::Result<Vec<_>>>()?.join(" and "),
             provider_version: version.to_owned(),
             price_date: dated.context("the provider's prices have no date")?[1].to_owned(),
-            types: serde_json::from_str(&types).context("cannot read moto's instance types")?,
+            types,
             prices: table(&pricing, PRICE)?,
             regional_prices: by_region(
                 &(read("pricing/zz_generated.pricing_aws_cn.go")?
                     + &read("pricing/zz_generated.pricing_aws_us_gov.go")?),
             )?,
             bandwidth: table(&read("instancetype/zz_generated.bandwidth.go")?, r"([0-9]+),")?,
+            interfaces: table(&limits, r"\{[^{}]*\{\s*\{\s*MaximumNetworkInterfaces: +([0-9]+)")?,
             branch_interfaces: table(
-                &read("instancetype/zz_generated.vpclimits.go")?,
+                &limits,
                 r"\{[^{}]*IsTrunkingCompatible: +(?:false|true,\s+BranchInterface: +([0-9]+))",
             )?,
         })

@@ -65,6 +65,13 @@ fn faults_travel_over_the_wire() {
 }
 
 #[test]
+#[ignore = "builds the newest AWS provider; the nightly run has it"]
+fn nightly_the_newest_provider_hears_of_health_and_reservations() {
+    let outcome = passes(&lab(), "health", 3);
+    assert!(outcome.run_of("class")["notices"].to_string().contains("runs here with core v1.15.2"));
+}
+
+#[test]
 fn an_operation_that_the_fake_lacks_makes_the_run_invalid() {
     let lab = lab();
     let more = "patch: {EC2NodeClass/default: {spec: {placementGroupSelector: {name: close}}}}";

@@ -3,7 +3,7 @@
 use churnlab_k8s::spelled;
 use serde_json::Value;
 
-use super::startup::{Startup, Unreadable, count, entries, reserved, taint};
+use super::startup::{Startup, Unreadable, count, entries, only_thresholds, reserved, taint};
 
 /// None if the text is no such thing.
 pub(super) fn read(text: &str) -> Option<Result<Startup, Unreadable>> {
@@ -28,7 +28,9 @@ fn apply(settings: &Value) -> Result<Startup, Unreadable> {
         kubelet.get("max-pods").map(|it| count("max-pods", &spelled(it))).transpose()?;
     boot.kube_reserved = reserved("kube-reserved", entries(&kubelet["kube-reserved"]))?;
     boot.system_reserved = reserved("system-reserved", entries(&kubelet["system-reserved"]))?;
-    boot.eviction_hard = entries(&kubelet["eviction-hard"]);
+    if let Some(thresholds) = kubelet.get("eviction-hard") {
+        boot.eviction_hard = only_thresholds(entries(thresholds));
+    }
     boot.uses_instance_store =
         settings["bootstrap-commands"].to_string().contains("ephemeral-storage");
     startup.has_scripts = settings.get("bootstrap-containers").is_some();

@@ -3,7 +3,7 @@
 use churnlab_k8s::Quantity;
 use churnlab_k8s::labels::Labels;
 
-use super::startup::{Startup, Unreadable, count, invalid, reserved, taint};
+use super::startup::{Startup, Unreadable, count, invalid, only_thresholds, reserved, taint};
 
 /// None if the script does not call EKS's.
 pub(super) fn amazon_linux_2(script: &str) -> Option<Result<Startup, Unreadable>> {
@@ -76,12 +76,7 @@ pub(super) fn apply(
                     .into();
                 boot.kube_reserved.extend(reserved(flag, pairs('='))?);
             }
-            "--eviction-hard" => {
-                boot.eviction_hard = ["memory.available", "nodefs.available"]
-                    .map(|it| (it.to_owned(), "0".to_owned()))
-                    .into();
-                boot.eviction_hard.extend(pairs('<'));
-            }
+            "--eviction-hard" => boot.eviction_hard = only_thresholds(pairs('<')),
             _ => {}
         }
     }

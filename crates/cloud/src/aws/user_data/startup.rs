@@ -61,3 +61,9 @@ pub(super) fn taint(key: &str, rest: &str) -> Result<Taint, Unreadable> {
     let value = Some(value.to_owned()).filter(|it| !it.is_empty());
     Ok(Taint { key: key.to_owned(), value, effect: effect.to_owned() })
 }
+
+/// The kubelet adds no default to thresholds that it is given as a whole.
+pub(super) fn only_thresholds(given: Labels) -> Labels {
+    let none = ["memory.available", "nodefs.available"].map(|it| (it.to_owned(), "0".to_owned()));
+    none.into_iter().chain(given).collect()
+}

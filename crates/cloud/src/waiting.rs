@@ -1,15 +1,15 @@
-//! The claims that wait for an instance. CreateFleet names none of them, but the journal and the kubelet need one.
+//! The claims that wait for an instance. A launch may name none of them, but the journal and the kubelet need one.
 
 use churnlab_k8s::karpenter::NodeClaim;
 use churnlab_k8s::labels::{CAPACITY_TYPE, FLAVOR, ZONE};
 
 use crate::ledger::{Ledger, Target};
 
-pub(super) struct Waiting(Vec<NodeClaim>);
+pub(crate) struct Waiting(Vec<NodeClaim>);
 
 impl Waiting {
     /// Those that have no instance at all come first, and then the oldest.
-    pub(super) fn among(mut claims: Vec<NodeClaim>, ledger: &Ledger) -> Self {
+    pub(crate) fn among(mut claims: Vec<NodeClaim>, ledger: &Ledger) -> Self {
         claims.retain(|claim| claim.status.provider_id.is_empty());
         claims.sort_by_cached_key(|NodeClaim { metadata, .. }| {
             let is_served = ledger.has_launched_for(metadata.name.as_deref().unwrap_or_default());
@@ -33,12 +33,12 @@ impl Waiting {
         self.0.iter().position(allows)
     }
 
-    pub(super) fn peek(&self, target: Target<'_>) -> Option<&NodeClaim> {
+    pub(crate) fn peek(&self, target: Target<'_>) -> Option<&NodeClaim> {
         self.position(target).map(|index| &self.0[index])
     }
 
     /// Returns its name, which is empty if its claim has gone meanwhile.
-    pub(super) fn take(&mut self, target: Target<'_>) -> String {
+    pub(crate) fn take(&mut self, target: Target<'_>) -> String {
         self.position(target)
             .and_then(|index| self.0.remove(index).metadata.name)
             .unwrap_or_default()
