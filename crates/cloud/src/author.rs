@@ -167,7 +167,7 @@ impl CustomCloud {
             let (earlier, claim) = self.world().ledger(|ledger, _| {
                 let earlier = ledger.repeated_launch(token).filter(|_| !token.is_empty());
                 let claim = match order.claim.is_empty() {
-                    true => Waiting::among(claims, ledger).peek(target).cloned(),
+                    true => likeliest(claims, order, target, ledger),
                     false => claims.into_iter().next(),
                 };
                 (
@@ -265,6 +265,22 @@ impl CustomCloud {
             None => Ok(()),
         }
     }
+}
+
+/// The pool among an order's labels is only a hint, as a cloud may keep the labels of an earlier launch.
+fn likeliest(
+    claims: Vec<NodeClaim>,
+    order: &Order,
+    target: Target<'_>,
+    ledger: &Ledger,
+) -> Option<NodeClaim> {
+    let is_of_its_pool = |claim: &NodeClaim| {
+        claim.metadata.labels.as_ref().and_then(|it| it.get(POOL)) == order.labels.get(POOL)
+    };
+    let (own, others): (Vec<_>, Vec<_>) = claims.into_iter().partition(is_of_its_pool);
+    [own, others]
+        .into_iter()
+        .find_map(|claims| Waiting::among(claims, ledger).peek(target).cloned())
 }
 
 /// The client's `Flavor`.

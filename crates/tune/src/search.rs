@@ -26,6 +26,8 @@ pub trait Lab {
     fn try_once(&mut self, changes: &[(String, &Amendment)]) -> Option<Round>;
     /// On the whole cluster and load, with fresh seeds, and as often as a verdict needs.
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round>;
+    /// So many candidates can be confirmed in the time that is left, and at least one.
+    fn room(&self) -> usize;
 }
 
 struct Search<'a> {
@@ -171,7 +173,8 @@ impl Search<'_> {
             let open = Role::VARIANTS.iter().filter(|role| !holders.contains_key(role));
             let finalists =
                 open.filter_map(|role| self.ranked(*role).into_iter().map(|it| &it.0).find(is_new));
-            let finalists = finalists.unique_by(|candidate| candidate.name()).collect_vec();
+            let finalists = finalists.unique_by(|candidate| candidate.name());
+            let finalists = finalists.take(lab.room()).collect_vec();
             if finalists.is_empty() && attempt > 0 {
                 break;
             }

@@ -191,6 +191,7 @@ fn a_load_that_changes_the_pools_is_refused() {
 struct Oracle<F> {
     rule: F,
     rounds_left: usize,
+    room: usize,
     asked: Vec<(String, Amendment)>,
 }
 
@@ -225,6 +226,10 @@ impl<F: Fn(&str, bool) -> Measured> Lab for Oracle<F> {
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.round(changes, true)
     }
+
+    fn room(&self) -> usize {
+        self.room
+    }
 }
 
 fn searched(
@@ -232,8 +237,10 @@ fn searched(
     rounds: usize,
     rule: impl Fn(&str, bool) -> Measured,
 ) -> (Answer, Vec<(String, Amendment)>) {
-    let (mut answer, mut oracle) =
-        (Answer::of(subject).unwrap(), Oracle { rule, rounds_left: rounds, asked: Vec::new() });
+    let (mut answer, mut oracle) = (
+        Answer::of(subject).unwrap(),
+        Oracle { rule, rounds_left: rounds, room: usize::MAX, asked: Vec::new() },
+    );
     answer.directory = Some("results".into());
     search(subject, &mut oracle, &mut answer);
     (answer, oracle.asked)
@@ -266,6 +273,21 @@ fn knobs_that_help_are_combined_and_those_that_do_not_are_left_out() {
     );
     let page = Plot::of(&answer).to_string();
     assert_eq!(page.matches("<circle").count(), answer.candidates.len() + 1);
+}
+
+#[test]
+fn with_time_for_one_candidate_the_cheapest_is_confirmed_first() {
+    let subject = subject(&small_cloud(vec![web(24)]));
+    let mut answer = Answer::of(&subject).unwrap();
+    search(
+        &subject,
+        &mut Oracle { rule: usual, rounds_left: 9, room: 1, asked: Vec::new() },
+        &mut answer,
+    );
+    assert_eq!(
+        Vec::from_iter(answer.confirmed.iter().map(|it| &it.name)),
+        ["wider", "wider-empty"]
+    );
 }
 
 #[test]

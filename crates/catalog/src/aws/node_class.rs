@@ -130,9 +130,13 @@ impl NodeClass {
         })
     }
 
+    pub fn has_expressions(&self) -> bool {
+        self.expressions != Expressions::default()
+    }
+
     /// Gives the class with what its expressions come to for this flavor.
     pub(super) fn on(&self, flavor: &Flavor) -> Cow<'_, Self> {
-        if self.expressions == Expressions::default() {
+        if !self.has_expressions() {
             return Cow::Borrowed(self);
         }
         let (mut plain, expressions) = (self.clone(), &self.expressions);

@@ -148,3 +148,16 @@ fn user_data_that_does_not_say_what_the_node_is_is_refused() {
         assert!(error.contains(words), "{user_data}: {error}");
     }
 }
+
+#[test]
+fn bottlerockets_thresholds_replace_all_the_defaults() {
+    let thresholds = |more: &str| {
+        let startup = read(format!("[settings.kubernetes]\nmax-pods = 9\n{more}").as_bytes());
+        json!(startup.unwrap().boot.eviction_hard)
+    };
+    assert_eq!(thresholds(""), json!({}));
+    assert_eq!(
+        thresholds("eviction-hard = {'memory.available' = '5%'}"),
+        json!({"memory.available": "5%", "nodefs.available": "0"})
+    );
+}

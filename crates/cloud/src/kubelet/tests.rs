@@ -128,7 +128,7 @@ fn a_pod_is_ready_after_its_slowest_probe_unless_the_scenario_says_when() {
         "initContainers": [{"name": "once", "startupProbe": {"initialDelaySeconds": 900}}],
         "containers": [
             {"name": "a", "startupProbe": {"initialDelaySeconds": 20}, "livenessProbe": {"initialDelaySeconds": 600}},
-            {"name": "b", "readinessProbe": {"initialDelaySeconds": 15, "successThreshold": 3, "periodSeconds": 5}},
+            {"name": "b", "readinessProbe": {"initialDelaySeconds": 11, "successThreshold": 3, "periodSeconds": 5}},
         ],
     }}))
     .unwrap();

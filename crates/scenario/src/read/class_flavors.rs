@@ -56,6 +56,16 @@ impl Reader<'_, '_> {
         let (classes, plan) = (&self.node_classes, &self.cloud.plan);
         let class = &classes.by_name[name];
         let offered = plan.flavors_of(pool);
+        let is_unknown = |flavor: &&Flavor| flavor.estimated && flavor.ec2.is_none();
+        if let Some(flavor) =
+            offered.iter().find(is_unknown).filter(|_| class.figures.has_expressions())
+        {
+            let why = format!(
+                "{EC2}/{name} has an expression, and too little is known of `{}` to evaluate it",
+                flavor.name
+            );
+            return Err(class.spec.error(why).help("use `catalog: ec2`"));
+        }
         let shaped = self.shaped(pool, class, offered);
         if shaped.is_empty() {
             return Err(class.spec.error(format!("{EC2}/{name} can launch no flavor on offer")));

@@ -35,6 +35,7 @@ fn the_arithmetic_is_the_aws_providers() {
     let reserves = "kubelet: {kubeReserved: {memory: 1Gi, cpu: 200m, pid: 1000}, systemReserved: {memory: 53Mi, cpu: 100m, ephemeral-storage: 2Gi}, evictionHard: {memory.available: 500Mi, nodefs.available: 25%}}";
     let (dense, by_cores) = ("kubelet: {maxPods: 110}", "kubelet: {podsPerCore: 10}");
     let efa = "networkInterfaces: [{networkCardIndex: 0, deviceIndex: 0, interfaceType: interface}, {networkCardIndex: 0, deviceIndex: 1, interfaceType: efa-only}]";
+    let by_type = "kubelet: {maxPods: 'min(20, max_pods)', kubeReserved: {memory: '11 * max_pods + 255'}, systemReserved: {cpu: 'vcpus * 52'}}";
     #[rustfmt::skip]
     let cases = [
         ("al2023", dense, "t3.medium", "memory", "3246Mi"),
@@ -70,10 +71,15 @@ fn the_arithmetic_is_the_aws_providers() {
         ("al2023", "", "m5d.large", DISK, "17Gi"),
         ("windows2022", "", "m5d.large", "vpc.amazonaws.com/PrivateIPv4Address", "9"),
         ("al2023", efa, "c5n.18xlarge", "pods", "688"),
+        ("al2023", by_type, "m5.large", "pods", "20"),
+        ("al2023", by_type, "m5.large", "memory", "6997Mi"),
+        ("al2023", by_type, "m5.large", "cpu", "1820m"),
+        ("al2023", by_type, "t3.medium", "pods", "17"),
+        ("al2023", "kubelet: {maxPods: 'max(2.5, vcpus) * 3.0'}", "m5.large", "pods", "7"),
     ];
     let common = "t3.medium, m5.large, m5.4xlarge, m7g.large";
     for (cloud, count) in [
-        (format!("catalog: aws, flavors: [{common}]"), cases.len() - 5),
+        (format!("catalog: aws, flavors: [{common}]"), cases.len() - 10),
         (
             format!("catalog: ec2, flavors: [{common}, m5d.large, c3.large, c5n.18xlarge]"),
             cases.len(),
@@ -145,4 +151,35 @@ fn a_class_offers_only_the_types_that_its_image_runs_on() {
         let error = load_body(&body("catalog: aws, flavors: [m7g.large]", &[spec])).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn an_expression_may_use_only_the_providers_variables() {
+    for wrong in ["cores * 2", "many", "min(1,"] {
+        let spec = format!("kubelet: {{maxPods: '{wrong}'}}");
+        let error = load_body(&body("catalog: aws", &[&spec])).err().unwrap().to_string();
+        assert!(error.contains("or an expression in vcpus"), "{error}");
+    }
+    let error = load_body(&body("catalog: aws", &["kubelet: {maxPods: vcpus}"])).err().unwrap();
+    assert!(error.to_string().contains("too little is known"), "{error}");
+}
+
+#[test]
+fn user_data_that_may_change_a_node_and_is_not_read_is_said_to_be_untested() {
+    for (section, is_untested) in [("kubelet-device-plugins.nvidia", true), ("ntp", false)] {
+        let spec = format!("userData: \"[settings.{section}]\\nsome = 2\"");
+        let notices = plan(&body("catalog: aws", &[&spec])).notices;
+        assert_eq!(notices.iter().any(|it| it.contains("its effect is not tested")), is_untested);
+    }
+}
+
+#[test]
+fn a_pool_of_auto_mode_is_held_to_its_requirements() {
+    let rule = "{key: eks.amazonaws.com/instance-family, operator: In, values: [g5]}";
+    let plan = plan(&format!(
+        "cloud: {{catalog: ec2}}
+setup: [{{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {{name: gpu}}, spec: {{template: {{spec: {{requirements: [{rule}]}}}}}}}}]"
+    ));
+    let names = Vec::from_iter(plan.cloud.flavors.iter().map(|it| &it.name));
+    assert!(!names.is_empty() && names.iter().all(|name| name.starts_with("g5.")), "{names:?}");
 }

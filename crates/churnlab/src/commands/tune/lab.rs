@@ -21,6 +21,8 @@ use crate::trials::Trials;
 
 /// The search leaves the fresh runs the time that they need, but no more than this share of the budget.
 const MOST_RESERVED: f64 = 0.7;
+/// The fresh runs of one candidate of a large cluster take about this share of a whole round at full size.
+const SHARE_OF_A_CANDIDATE: f64 = 0.5;
 const LEAST_FRESH_RUNS: u32 = 2;
 /// The seeds of the fresh runs begin where those of this repeat would.
 const FRESH_RUN: u32 = 101;
@@ -76,6 +78,12 @@ impl<'a> Laboratory<'a> {
             confirmations: 0,
             error: None,
         }
+    }
+
+    /// Says how long the fresh runs of one candidate may take. Gives None unless the search ran on a copy.
+    fn time_at_full_size(&self) -> Option<Duration> {
+        let whole_round = self.longest_round * self.trial.fresh_effort();
+        (self.trial.scaled_down_by() > 1).then(|| whole_round.mul_f64(SHARE_OF_A_CANDIDATE))
     }
 
     /// Does the work only if `needed` of the budget is left.
@@ -142,6 +150,13 @@ impl churnlab_tune::Lab for Laboratory<'_> {
         })
     }
 
+    fn room(&self) -> usize {
+        let left = self.args.budget.saturating_sub(self.started.elapsed());
+        // Today takes one place.
+        let room = |each| (left.div_duration_f64(each) as usize).saturating_sub(1).max(1);
+        self.time_at_full_size().map_or(usize::MAX, room)
+    }
+
     fn confirm(&mut self, changes: &[(String, &Amendment)]) -> Option<Round> {
         self.confirmations += 1;
         // Without the first fresh runs, the whole search gives no pick.
@@ -154,8 +169,9 @@ impl churnlab_tune::Lab for Laboratory<'_> {
             let (name, mut experiment) =
                 (format!("fresh-{}", this.confirmations), this.asker.ask(changes)?);
             experiment.scenario.plans.iter_mut().for_each(|plan| *plan = plan.for_run(FRESH_RUN));
-            let (args, deadline) =
-                (this.args, this.started + this.args.budget.saturating_sub(this.longest_round));
+            let (args, repeat) =
+                (this.args, this.time_at_full_size().unwrap_or(this.longest_round));
+            let deadline = this.started + args.budget.saturating_sub(repeat);
             let is_open = |answer: &Answer| {
                 args.repeat.is_none()
                     && Instant::now() < deadline
