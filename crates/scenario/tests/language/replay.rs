@@ -206,7 +206,7 @@ fn too_many_series_are_refused_in_every_form() {
         let error = load(&recording, "").err().unwrap().to_string();
         assert!(error.contains("over the limit of 50000 series"), "{error}");
     }
-    let error = load(&format!("time{}\n", ",w".repeat(1_000_001)), "").err().unwrap().to_string();
+    let error = load(format!("time{}\n", ",w".repeat(1_000_001)), "").err().unwrap().to_string();
     assert!(error.contains("over the limit of 1000000 separators"), "{error}");
 }
 
