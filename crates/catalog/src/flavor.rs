@@ -1,6 +1,6 @@
 //! A kind of machine, as it is and as Karpenter is told that it is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_documents::vocabulary;
 use churnlab_k8s::labels::{AWS_TENANCY, AWS_ZONE_ID, CAPACITY_TYPE, FLAVOR, Labels, ZONE};
@@ -29,11 +29,20 @@ pub struct Flavor {
     /// How many pods of a Node can get an address. Those on the host's network need none.
     #[serde(default, rename = "podAddresses", skip_serializing_if = "Option::is_none")]
     pub pod_addresses: Option<u32>,
+    /// How many devices a Node publishes for dynamic resource allocation, by driver.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub devices: BTreeMap<String, u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ec2: Option<Ec2Hardware>,
 }
 
 impl Flavor {
+    /// The names of its devices, by driver.
+    pub fn device_names(&self) -> BTreeMap<String, Vec<String>> {
+        let names = |count| (0..count).map(|index| format!("device-{index}")).collect();
+        self.devices.iter().map(|(driver, count)| (driver.clone(), names(*count))).collect()
+    }
+
     /// A label that the cloud gives a Node of this flavor and offering.
     pub fn node_label<'a>(&'a self, offering: &'a Offering, key: &str) -> Option<&'a str> {
         let value = match key {
@@ -51,6 +60,11 @@ impl Flavor {
         (self.labels.get(AWS_TENANCY)? == TENANCIES[0]).then_some((AWS_TENANCY, TENANCIES))
     }
 
+    /// The values among which a launch may choose, if it may for this label.
+    pub fn choices(&self, key: &str) -> Option<&'static [&'static str]> {
+        (key == AWS_TENANCY).then(|| self.choice())?.map(|(_, values)| values)
+    }
+
     /// Whether a Node of this flavor and offering can have a value of the label that passes the test.
     pub fn can_have(
         &self,
@@ -58,8 +72,8 @@ impl Flavor {
         key: &str,
         test: impl Fn(Option<&str>) -> bool,
     ) -> bool {
-        match (key == AWS_TENANCY).then(|| self.choice()).flatten() {
-            Some((_, values)) => values.iter().any(|value| test(Some(value))),
+        match self.choices(key) {
+            Some(values) => values.iter().any(|value| test(Some(value))),
             None => test(self.node_label(offering, key)),
         }
     }
@@ -73,8 +87,10 @@ impl Flavor {
     }
 }
 
-pub fn offerings(flavors: &[Flavor]) -> impl Iterator<Item = (&Flavor, &Offering)> {
-    flavors.iter().flat_map(|flavor| flavor.offerings.iter().map(move |it| (flavor, it)))
+pub fn offerings<'a>(
+    flavors: impl IntoIterator<Item = &'a Flavor>,
+) -> impl Iterator<Item = (&'a Flavor, &'a Offering)> {
+    flavors.into_iter().flat_map(|flavor| flavor.offerings.iter().map(move |it| (flavor, it)))
 }
 
 /// Lists the zones in which any of them is sold, in order.

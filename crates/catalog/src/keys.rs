@@ -1,7 +1,7 @@
 //! The keys and words of a catalog and of a flavor.
 
 use churnlab_documents::shape::Shape::{
-    Count, Either, Flag, Many, Number, Record as Of, Text, Word as OneOf,
+    Count, Either, Flag, Many, Map, Number, Record as Of, Text, Word as OneOf,
 };
 use churnlab_documents::shape::{Key, NAMES, Record, SCALARS};
 use churnlab_documents::vocabulary;
@@ -53,6 +53,7 @@ pub static FLAVOR: Record = Record::new("flavor", &[&[
     Key("estimated", Flag, "Its figures were derived, not measured."),
     Key("attachLimit", Count, "The most volumes of one storage driver that a Node can attach. Default: no limit."),
     Key("podAddresses", Either(&[Count, OneOf(AddressLimit::words)]), "How many pods of a Node get an address. Further ones never start. Default: no limit."),
+    Key("devices", Map(&Count), "By driver, how many devices a Node publishes for dynamic resource allocation."),
     Key("ec2", Of(&EC2), "What an EC2NodeClass needs to know of it."),
 ]]);
 

@@ -125,8 +125,7 @@ impl Market {
 
     /// Says where the spot prices of these flavors come from, and refuses a key of the `cloud` that sets none.
     pub fn account_for_spot(&self, cloud: &Node, flavors: &[&Flavor]) -> Result<Option<String>> {
-        let offerings =
-            flavors.iter().flat_map(|flavor| flavor.offerings.iter().map(move |it| (flavor, it)));
+        let offerings = crate::offerings(flavors.iter().copied());
         let spot = Vec::from_iter(
             offerings.filter(|(_, it)| it.capacity_type == CapacityType::Spot.word()),
         );

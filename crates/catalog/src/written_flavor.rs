@@ -1,6 +1,8 @@
 //! Reads one flavor and fills in its defaults.
 
-use churnlab_documents::tree::Node;
+use std::collections::BTreeMap;
+
+use churnlab_documents::tree::{Entry, Node};
 use churnlab_documents::word::Word;
 use churnlab_documents::{Error, Result, limits};
 use churnlab_k8s::labels::{ARCH, Labels, OS};
@@ -40,6 +42,7 @@ pub fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Result<Flav
             .map(Node::whole)
             .transpose()?,
         pod_addresses: node.read("podAddresses", |limit| pod_addresses(limit, node, ec2))?,
+        devices: node.read("devices", devices)?.unwrap_or_default(),
         ec2,
     };
     let is_sold_as_spot = node.read("soldAsSpot", Node::flag)?.unwrap_or(true);
@@ -50,6 +53,16 @@ pub fn read_flavor(node: &Node, market: &Market, rule: Advertise) -> Result<Flav
     }
     market.label(&mut flavor);
     Ok(flavor)
+}
+
+fn devices(node: &Node) -> Result<BTreeMap<String, u32>> {
+    /// Kubernetes allows no more in one ResourceSlice.
+    const MOST: u32 = 128;
+    let read = |entry: &Entry| match entry.value.positive()? {
+        count @ ..=MOST => Ok((entry.key_node().name()?, count)),
+        _ => Err(entry.value.error(format!("over the limit of {MOST} devices of one driver"))),
+    };
+    node.entries()?.map(read).collect()
 }
 
 fn hardware(node: &Node) -> Result<Ec2Hardware> {

@@ -30,15 +30,12 @@ pub(crate) struct ProviderFlag {
 }
 
 /// With these the lab leads the provider to its cluster, its cloud and its clock.
-const THE_LABS_OWN: [&str; 14] = [
-    "AWS_EC2_METADATA_DISABLED",
+const THE_LABS_OWN: [&str; 11] = [
     "CHURNLAB_",
     "GODEBUG",
     "GOGC",
     "GOMAXPROCS",
     "GOMEMLIMIT",
-    "HTTPS_PROXY",
-    "HTTP_PROXY",
     "KUBECONFIG",
     "KUBERNETES_SERVICE_",
     "LD_",
@@ -55,8 +52,8 @@ fn variable(text: &str) -> Result<(String, String), String> {
         return Err("write NAME=VALUE, as nothing is taken from your own environment".to_owned());
     };
     let upper = name.to_uppercase();
-    if THE_LABS_OWN.iter().any(|own| upper == *own || own.ends_with('_') && upper.starts_with(own))
-    {
+    let is_it = |own: &&str| upper == *own || own.ends_with('_') && upper.starts_with(own);
+    if THE_LABS_OWN.iter().chain(&churnlab_runner::CONFINING_VARIABLES).any(is_it) {
         return Err(format!("{name} is the lab's to set"));
     }
     if is_karpenter_variable(name) {

@@ -26,6 +26,7 @@ pub(crate) const NODES: &Kind = Kind::named("Node");
 pub(crate) const NODE_CLAIMS: &Kind = Kind::named("NodeClaim");
 pub(crate) const VOLUMES: &Kind = Kind::named("PersistentVolume");
 pub(crate) const CSI_NODES: &Kind = Kind::named("CSINode");
+pub(crate) const RESOURCE_SLICES: &Kind = Kind::named("ResourceSlice");
 pub(crate) const ATTACHMENTS: &Kind = Kind::named("VolumeAttachment");
 
 /// For a kind without namespaces.

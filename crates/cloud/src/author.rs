@@ -18,7 +18,7 @@ use crate::api::NODES;
 use crate::inferred::InferredCatalog;
 use crate::kubelet::Fleet;
 use crate::ledger::{Joining, Launch, LaunchRequest, Ledger, NewNode, Target};
-use crate::loopback::Loopback;
+use crate::loopback::{Loopback, confinement};
 use crate::socket::{self, Answerer, Refusal};
 use crate::waiting::Waiting;
 use crate::world::{World, lock};
@@ -111,11 +111,9 @@ impl CustomCloud {
         Ok(this)
     }
 
-    /// A provider that still holds its cloud's SDK must not reach that cloud. Go sends nothing for loopback to a proxy.
+    /// A provider that still holds its cloud's SDK must not reach that cloud.
     pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
-        let proxy = format!("http://{}", self.barrier);
-        let no_metadata = ("AWS_EC2_METADATA_DISABLED", true.to_string());
-        vec![("HTTP_PROXY", proxy.clone()), ("HTTPS_PROXY", proxy), no_metadata]
+        confinement(self.barrier)
     }
 
     pub(crate) fn reconfigure(&self, plan: &CloudPlan) {

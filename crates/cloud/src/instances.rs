@@ -140,7 +140,9 @@ fn hold_condition(fleet: &Arc<Fleet>, node: String, fault: &Fault) {
 
 /// The kubelet is silent for as long as a boot takes, and then reports another boot id.
 pub(crate) fn reboot(fleet: &Arc<Fleet>, id: &str) {
-    let Some((node, boot)) = fleet.world.ledger(|ledger, _| ledger.reboot(id)) else { return };
+    let Some((node, boot)) = fleet.world.ledger(|ledger, _| ledger.node_and_boot_time(id)) else {
+        return;
+    };
     begin_silence(fleet, node.clone(), Some(boot));
     let world = fleet.world.clone();
     fleet.world.spawn(async move {

@@ -38,6 +38,7 @@ use tokio::sync::oneshot;
 use api_proxy::ApiProxy;
 use kubelet::Fleet;
 pub use kubelet::workload_of;
+pub use loopback::CONFINING_VARIABLES;
 use node_classes::NodeClasses;
 use provider_side::ProviderSide;
 pub use saved::SavedCloud;

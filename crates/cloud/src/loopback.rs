@@ -52,3 +52,12 @@ impl Loopback {
         });
     }
 }
+
+/// With these a provider's SDK reaches no cloud. Go sends to the proxy whatever is not for loopback.
+pub const CONFINING_VARIABLES: [&str; 3] =
+    ["HTTP_PROXY", "HTTPS_PROXY", "AWS_EC2_METADATA_DISABLED"];
+
+pub(crate) fn confinement(proxy: SocketAddr) -> Vec<(&'static str, String)> {
+    let values = [format!("http://{proxy}"), format!("http://{proxy}"), true.to_string()];
+    CONFINING_VARIABLES.into_iter().zip(values).collect()
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use churnlab_k8s::DefaultSpread;
 use churnlab_k8s::kinds::{
     AUTOSCALER_CONTROLLER, JOB_CONTROLLER, Kind, VOLUME_CONTROLLERS, is_node_class,
 };
@@ -16,6 +17,7 @@ pub struct Needs {
     pub instance_types: u32,
     /// Admission plugins to turn on.
     pub admission: Vec<String>,
+    pub default_spreads: Vec<DefaultSpread>,
     /// No condition reads Karpenter's metrics or its log.
     pub spares_node_metrics: bool,
 }

@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, TcpListener};
 
 use churnlab_clock::{Clock, Role};
 use churnlab_toolchain::{Kubernetes, Program};
+use serde_json::{Value, json};
 
 use crate::credentials::{
     Credentials, SERVICE_ACCOUNT_KEY, SERVING_CERTIFICATE, SERVING_KEY, TOKENS,
@@ -25,13 +26,10 @@ const READY: &str = "/readyz";
 /// That hook sleeps for a second before it acts, which is time enough to install the CRDs.
 const SERVING: &str = "/readyz?exclude=poststarthook/scheduling/bootstrap-system-priority-classes";
 
-const CLIENT_FLAGS: [&str; 5] = [
-    "--kubeconfig=kubeconfig",
-    "--leader-elect=false",
-    "--secure-port=0",
-    "--kube-api-qps=500",
-    "--kube-api-burst=1000",
-];
+const SCHEDULER_CONFIG: &str = "scheduler.json";
+const CLIENT_FLAGS: [&str; 2] = ["--leader-elect=false", "--secure-port=0"];
+const QPS: u32 = 500;
+const BURST: u32 = 1000;
 
 pub(crate) async fn start(
     fleet: &Fleet,
@@ -44,12 +42,25 @@ pub(crate) async fn start(
     fleet.start(etcd_component(etcd))?;
     let client =
         start_api_server(fleet, dir, &kubernetes.api_server, needs, clock, free_port).await?;
+    dir.write(SCHEDULER_CONFIG, &scheduler_config(needs).to_string())?;
     start_scheduler(fleet, kubernetes)?;
     Ok(client)
 }
 
+fn scheduler_config(needs: &Needs) -> Value {
+    let spreads = json!({"defaultingType": "List", "defaultConstraints": needs.default_spreads});
+    let profile = json!({"pluginConfig": [{"name": "PodTopologySpread", "args": spreads}]});
+    json!({
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": "kubeconfig", "qps": QPS, "burst": BURST},
+        "profiles": (!needs.default_spreads.is_empty()).then(|| [profile]),
+    })
+}
+
 pub(crate) fn start_scheduler(fleet: &Fleet, kubernetes: &Kubernetes) -> Result<(), Error> {
-    let args = CLIENT_FLAGS.map(String::from).into();
+    let mut args = Vec::from(CLIENT_FLAGS.map(String::from));
+    args.push(format!("--config={SCHEDULER_CONFIG}"));
     fleet.start(component(SCHEDULER, &kubernetes.scheduler, args, Role::Controller, 64))
 }
 
@@ -211,6 +222,8 @@ pub(crate) async fn start_controller_manager(
 
 fn controller_manager<'a>(program: &'a Program, needs: &Needs) -> Component<'a> {
     let mut args = Vec::from(CLIENT_FLAGS.map(String::from));
+    args.push("--kubeconfig=kubeconfig".to_owned());
+    args.extend([format!("--kube-api-qps={QPS}"), format!("--kube-api-burst={BURST}")]);
     args.push(format!("--controllers={}", needs.controllers()));
     // Nodes send no heartbeats. One that fails is marked so by the lab.
     args.extend(

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use churnlab_catalog::Vendor;
+use churnlab_documents::read_documents;
 use churnlab_k8s::karpenter::NodePool;
-use churnlab_k8s::parse_duration;
+use churnlab_k8s::{DefaultSpread, parse_duration};
 use churnlab_plan::whatif::KarpenterReading;
 use churnlab_plan::{KarpenterPlan, Provider as Code};
 use churnlab_scenario::{USUAL_AWS_PROVIDER, USUAL_KARPENTER};
@@ -37,11 +38,21 @@ pub fn karpenter_of(
     let mut karpenter = Karpenter::new(provider);
     karpenter.choose_release(&controller, controller.is_ovhs, Some(nearest), &mut Notes::default());
     karpenter.read_options(&controller, false, &mut Notes::default());
+    // A change can restart Karpenter, but not the scheduler.
+    if !karpenter.default_spreads.is_empty() {
+        karpenter.cannot_mirror();
+    }
     let mut plan = karpenter.plan();
     let overhead = karpenter.vm_overhead.filter(|_| provider == Code::Aws);
     plan.settings.extend(overhead.map(|share| (VM_OVERHEAD.to_owned(), share.to_string())));
     let Karpenter { vm_overhead, unapplied, .. } = karpenter;
     Some(KarpenterReading { plan, tag: controller.tag, vm_overhead, unapplied })
+}
+
+fn mirrored_spreads(config: &str) -> Option<Vec<DefaultSpread>> {
+    let config = read_documents(SCHEDULER_CONFIG, config.as_bytes()).ok()?.pop()?;
+    let spreads = config["podTopologySpread"]["defaultConstraints"].clone();
+    serde_json::from_value::<Option<_>>(spreads).ok().map(Option::unwrap_or_default)
 }
 
 pub(crate) struct Karpenter {
@@ -54,12 +65,22 @@ pub(crate) struct Karpenter {
     pub(crate) vm_overhead: Option<f64>,
     /// See [`KarpenterReading::unapplied`].
     pub(crate) unapplied: Vec<String>,
+    /// What Karpenter is told of the cluster's scheduler.
+    pub(crate) default_spreads: Vec<DefaultSpread>,
 }
 
 impl Karpenter {
     fn new(code: Code) -> Self {
-        let (gates, settings) = Default::default();
-        Self { code, releases: None, gates, settings, vm_overhead: None, unapplied: Vec::new() }
+        let (gates, settings, unapplied, default_spreads) = Default::default();
+        Self {
+            code,
+            releases: None,
+            gates,
+            settings,
+            vm_overhead: None,
+            unapplied,
+            default_spreads,
+        }
     }
 
     pub(crate) fn of(dump: &Dump, provider: Provider, notes: &mut Notes) -> Self {
@@ -161,6 +182,11 @@ impl Karpenter {
         }
     }
 
+    fn cannot_mirror(&mut self) {
+        let why = "the lab's scheduler does not get the default spreads that it mirrors. Give them as `kubernetes.defaultSpreads`";
+        self.cannot_apply(&variable(SCHEDULER_CONFIG), why);
+    }
+
     fn cannot_read(&mut self, variable: &str) {
         self.cannot_apply(variable, "its value cannot be read. Give it under `karpenter`");
     }
@@ -220,7 +246,10 @@ impl Karpenter {
             if self.has_since(SCHEDULER_CONFIG_SINCE) && !is_anonymous {
                 self.settings.insert(SCHEDULER_CONFIG.to_owned(), config.to_owned());
             }
-            self.cannot_apply(&variable(SCHEDULER_CONFIG), "the lab's scheduler lacks the default spread constraints that it mirrors. Write them into the workloads");
+            match mirrored_spreads(config).filter(|_| !is_anonymous) {
+                Some(spreads) => self.default_spreads = spreads,
+                None => self.cannot_mirror(),
+            }
         }
     }
 

@@ -111,7 +111,10 @@ fn assemble(
     }
     let mut draft = Draft::new(&options.name, fleet, files);
     draft.put("karpenter", karpenter.written());
-    draft.put("kubernetes", json!((!plugins.is_empty()).then(|| json!({"admission": plugins}))));
+    let mut kubernetes = json!({});
+    put(&mut kubernetes, "admission", json!(plugins));
+    put(&mut kubernetes, "defaultSpreads", json!(karpenter.default_spreads));
+    draft.put("kubernetes", kubernetes);
     draft.put("start", json!(start(dump, &mut cloud_notes)));
     draft.put("cloud", cloud(&draft.fleet, timing, vm_overhead, provider));
     draft.put("setup", setup.into());

@@ -65,6 +65,8 @@ pub struct Configuration {
     pub settings: BTreeMap<String, String>,
     /// The labels that only a flavor or an offering can give a Node.
     pub flavor_keys: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub default_spreads: Vec<churnlab_k8s::DefaultSpread>,
 }
 
 #[derive(

@@ -1,6 +1,7 @@
 //! What the lab knows of Kubernetes and of Karpenter's API: quantities, labels, kinds, and the scheduler's basic rules.
 
 pub mod autoscaler;
+mod default_spread;
 mod duration;
 mod json;
 pub mod karpenter;
@@ -12,6 +13,7 @@ mod schedule;
 mod scheduling;
 mod volume;
 
+pub use default_spread::{DefaultSpread, add_default_spreads};
 pub use duration::{DurationError, format_duration, parse_duration};
 pub use json::{figure, spelled};
 pub use quantity::{

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_catalog::{Flavor, Learning, Offering};
 use churnlab_k8s::karpenter::{PoolSpec, Requirement};
 use churnlab_k8s::labels::{
-    AWS_NODE_CLASS, AWS_TENANCY, CAPACITY_TYPE, HOSTNAME, INITIALIZED, POOL, REGION, REGISTERED,
+    AWS_NODE_CLASS, CAPACITY_TYPE, HOSTNAME, INITIALIZED, POOL, REGION, REGISTERED,
 };
 use churnlab_k8s::{Quantity, Resources, add_resources, amount, resources_from_api};
 
@@ -116,11 +116,8 @@ impl<'a> Pool<'a> {
 
     /// Whether the flavors or the pool have a say in this label.
     pub fn knows_label(&self, key: &str) -> bool {
-        let mut offerings = self
-            .flavors
-            .iter()
-            .flat_map(|it| it.offerings.iter().map(move |offering| (it, offering)));
-        offerings.any(|(flavor, offering)| !self.values(key, flavor, offering).is_empty())
+        churnlab_catalog::offerings(self.flavors)
+            .any(|(flavor, offering)| !self.values(key, flavor, offering).is_empty())
     }
 
     /// Says why Karpenter launches nothing for the pod, whatever is on offer. This follows `Provisioner.Validate` of v1.15.2.
@@ -296,6 +293,11 @@ impl<'a> Pool<'a> {
         flavor: &'s Flavor,
         offering: &'s Offering,
     ) -> Vec<&'s str> {
+        if let Some(choices) = flavor.choices(key) {
+            let own = || self.rules.iter().filter(|rule| rule.standard_key() == key);
+            let is_allowed = |value: &&str| own().all(|rule| rule.holds(Some(value)));
+            return choices.iter().copied().filter(is_allowed).collect();
+        }
         if let Some(label) = self.label(key, flavor, offering) {
             return vec![label];
         }
@@ -319,9 +321,9 @@ impl<'a> Pool<'a> {
         let Some((rule, earlier)) = rules.split_last() else { return true };
         let key = rule.standard_key();
         let is_on_key = |other: &&Requirement| other.standard_key() == key;
-        if key == AWS_TENANCY && flavor.choice().is_some() {
-            let all = || self.rules.iter().chain(rules).filter(is_on_key);
-            return flavor.can_have(offering, key, |value| all().all(|it| it.holds(value)));
+        if flavor.choices(key).is_some() {
+            let suits = |value| rules.iter().filter(is_on_key).all(|it| it.holds(Some(value)));
+            return self.values(key, flavor, offering).into_iter().any(suits);
         }
         let label = self.label(key, flavor, offering);
         if label.is_some() || self.flavor_keys.contains(key) {

@@ -60,7 +60,6 @@ struct Packer<'a> {
     cluster: Cluster<'a>,
     rules: Rules,
     keys: BTreeSet<&'a str>,
-    has_soft_taints: bool,
     packing: Repacking<'a>,
 }
 
@@ -81,8 +80,7 @@ impl<'a> Cluster<'a> {
         let keys = pods.iter().flat_map(|pod| topology_keys(&pod.pod)).collect();
         let packing =
             Repacking { new_nodes: Vec::new(), receivers: BTreeSet::new(), given_up: Vec::new() };
-        let has_soft_taints = self.has_soft_taints();
-        let mut packer = Packer { cluster: self, rules, keys, has_soft_taints, packing };
+        let mut packer = Packer { cluster: self, rules, keys, packing };
         for pod in pods {
             if packer.place(pod).is_err() {
                 return Err(Stranded { pod, obstacles: packer.cluster.obstacles(pod) });
@@ -99,7 +97,7 @@ impl<'a> Packer<'a> {
             all.iter().cloned().partition(|it| it.source.is_preference());
         let Rules { preferences, first_choices, .. } = self.rules;
         let wanted = if preferences { &all } else { &hard };
-        let has_second_choice = pod.terms.len() > 1 || self.has_soft_taints;
+        let has_second_choice = self.cluster.has_second_choice(pod);
         // The preferences are given up together.
         let levels = if wanted.len() > hard.len() { &[wanted, &hard][..] } else { &[&hard] };
         let attempts = match first_choices && has_second_choice {

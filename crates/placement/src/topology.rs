@@ -66,10 +66,11 @@ impl<'a> Host<'a> {
 }
 
 impl<'a> Cluster<'a> {
-    pub fn has_soft_taints(&self) -> bool {
+    /// Whether Karpenter has a further form of the pod to try, beside giving up its preferences.
+    pub fn has_second_choice(&self, pod: &Workload) -> bool {
         let of_pools = self.pools.iter().flat_map(|pool| &pool.spec.template.spec.taints);
         let mut taints = self.hosts.iter().flat_map(|host| &host.taints).chain(of_pools);
-        taints.any(|taint| taint.effect == "PreferNoSchedule")
+        pod.terms.len() > 1 || taints.any(|taint| taint.effect == "PreferNoSchedule")
     }
 
     /// For each pool, what rules the pod out, if anything does. Preferences do not: Karpenter gives them up.

@@ -105,6 +105,7 @@ pub struct KubernetesPlan {
     pub kind_config: Option<String>,
     /// Admission plugins to turn on.
     pub admission: Vec<String>,
+    pub default_spreads: Vec<churnlab_k8s::DefaultSpread>,
 }
 
 /// A node that Karpenter does not own.

@@ -26,14 +26,18 @@ pub(crate) fn assess(summary: &Summary, variant: &VariantSummary) -> Option<(Cur
     let twin = twin(summary, variant).filter(|_| is_rid)?;
     let change = change(variant, twin)?;
 
-    let Effects { harms, consequences, .. } = own_effects(variant, twin);
+    let Effects { harms, consequences, .. } =
+        own_effects(variant, twin, Effects::beyond_the_symptom);
     let places = relapses(summary, variant).iter().map(|other| place(other, variant)).join(", ");
     let mut sentences = vec![change];
     if !harms.is_empty() {
-        sentences.push(format!(
-            "The symptom is gone, but it does harm that {} does not have.",
-            twin.label
-        ));
+        let is_new = !own_effects(variant, twin, Effects::beyond).harms.is_empty();
+        sentences.push(match is_new {
+            true => {
+                format!("The symptom is gone, but it does harm that {} does not have.", twin.label)
+            }
+            false => format!("The symptom is gone, but harm remains that {} has too.", twin.label),
+        });
         sentences.extend(first_few(harms.iter().map(Harm::message), "harm"));
     }
     sentences.extend(first_few(consequences.iter().map(Consequence::message), "consequence"));
@@ -71,10 +75,14 @@ fn twin<'a>(summary: &'a Summary, variant: &VariantSummary) -> Option<&'a Varian
 }
 
 /// What any run of the variant has beyond the twin's.
-fn own_effects(variant: &VariantSummary, twin: &VariantSummary) -> Effects {
+fn own_effects(
+    variant: &VariantSummary,
+    twin: &VariantSummary,
+    beyond: fn(&Effects, &[&Effects]) -> Effects,
+) -> Effects {
     let usual = twin.runs.iter().filter_map(|run| run.effects.as_ref()).collect_vec();
     let runs = variant.runs.iter().filter_map(|run| run.effects.as_ref());
-    Effects::union(runs.map(|effects| effects.beyond_the_symptom(&usual)))
+    Effects::union(runs.map(|effects| beyond(effects, &usual)))
 }
 
 fn first_few(messages: impl ExactSizeIterator<Item = String>, noun: &str) -> Vec<String> {

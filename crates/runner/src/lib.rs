@@ -48,6 +48,7 @@ use churnlab_plan::Plan;
 use churnlab_toolchain::{Karpenter, Program};
 use tokio_util::sync::CancellationToken;
 
+pub use churnlab_cloud::CONFINING_VARIABLES;
 pub use error::{Error, error_chain};
 use life::Part;
 pub use saved::SavedCluster;

@@ -26,6 +26,7 @@ pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
     }
     Needs {
         admission: plan.kubernetes.admission.clone(),
+        default_spreads: plan.kubernetes.default_spreads.clone(),
         kinds: (!keep).then(|| kinds.into_iter().map(str::to_owned).collect()),
         pods: plan.expected_pods(),
         instance_types: instance_types(plan),

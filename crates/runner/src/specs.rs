@@ -24,6 +24,7 @@ pub(crate) fn configuration(plan: &Plan) -> Configuration {
         feature_gates: plan.karpenter.feature_gates.clone(),
         settings,
         flavor_keys: plan.clouds().flat_map(CloudPlan::label_keys).collect(),
+        default_spreads: plan.kubernetes.default_spreads.clone(),
     }
 }
 

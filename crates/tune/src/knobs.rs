@@ -157,9 +157,9 @@ impl Subject {
         let total: f64 = bought.iter().map(|(_, cores)| cores).sum();
         let mut wish =
             Wish { is_wider: knobs.contains(&Knob::Wider), is_modest: true, ..Wish::default() };
-        let is_running = |flavor: &&Flavor| {
-            self.start.layout.iter().any(|it| it.pool == pool.name && it.flavor == flavor.name)
-        };
+        let nodes = self.start.layout.iter().filter(|node| node.pool == pool.name);
+        let in_use: BTreeSet<_> = nodes.map(|node| &node.flavor).collect();
+        let is_running = |flavor: &&Flavor| in_use.contains(&flavor.name);
         let running = self.start.cloud.flavors_of(&pool.name).iter().filter(is_running);
         let names = || running.clone().map(|flavor| flavor.name.clone()).collect();
         // The knobs for sizes come after `Like`, and so overrule it.

@@ -37,6 +37,12 @@ impl Session {
                 plan.identity.name
             );
         }
+        if !plan.kubernetes.default_spreads.is_empty() {
+            refuse!(
+                "{} sets `defaultSpreads`, but kind's scheduler is not the lab's to configure; use another back end",
+                plan.identity.name
+            );
+        }
         if !self.options.allow_real_nodes
             && let Some(asking) =
                 plan.manifests().find(|it| it.object.to_string().contains(REAL_NODE))

@@ -191,7 +191,7 @@ fn the_newest_release_repairs_within_its_budgets_and_keeps_a_buffer() {
 }
 
 #[test]
-fn karpenter_is_told_of_tenancies_and_may_be_told_of_an_attach_limit() {
+fn karpenter_acts_on_what_it_is_told_of_flavors_and_of_the_scheduler() {
     shows(
         "told",
         &[
@@ -199,6 +199,9 @@ fn karpenter_is_told_of_tenancies_and_may_be_told_of_an_attach_limit() {
             ("dedicated", 1..=1, 0, 1),
             ("unknown-attach-limit", 1..=1, 0, 0),
             ("known-attach-limit", 3..=3, 0, 0),
+            ("devices", 2..=2, 0, 3),
+            ("unknown-default-spread", 1..=1, 0, 1),
+            ("known-default-spread", 3..=3, 0, 3),
         ],
     );
 }

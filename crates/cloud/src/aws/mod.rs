@@ -33,7 +33,7 @@ use crate::Error;
 use crate::inferred::InferredCatalog;
 use crate::kubelet::Fleet;
 use crate::ledger::{InstanceFault, Victim};
-use crate::loopback::Loopback;
+use crate::loopback::{Loopback, confinement};
 use crate::world::lock;
 pub(crate) use account::Account;
 
@@ -70,19 +70,17 @@ impl Aws {
 
     /// All that the AWS SDK needs, so that it looks nowhere else for an endpoint, a region or a key.
     pub(crate) fn environment(&self) -> Vec<(&'static str, String)> {
-        let endpoint = format!("http://{}", self.address);
-        vec![
-            ("AWS_ENDPOINT_URL", endpoint.clone()),
+        // The fake is the proxy too, and ends the run if it is asked for another host.
+        let mut environment = confinement(self.address);
+        environment.extend([
+            ("AWS_ENDPOINT_URL", format!("http://{}", self.address)),
             ("AWS_REGION", lock(&self.account).region.clone()),
             ("AWS_ACCESS_KEY_ID", self.key_id.clone()),
             ("AWS_SECRET_ACCESS_KEY", NAME.to_owned()),
-            ("AWS_EC2_METADATA_DISABLED", true.to_string()),
-            // Go sends here whatever is not for loopback, and the fake then ends the run.
-            ("HTTP_PROXY", endpoint.clone()),
-            ("HTTPS_PROXY", endpoint),
             ("CLUSTER_NAME", NAME.to_owned()),
             ("INTERRUPTION_QUEUE", NAME.to_owned()),
-        ]
+        ]);
+        environment
     }
 
     pub(crate) fn begin(&self) {

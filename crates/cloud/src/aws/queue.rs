@@ -16,13 +16,16 @@ pub(super) struct Queue {
 }
 
 pub(super) fn spot_warning(instance: &str) -> Value {
-    let detail = json!({"instance-id": instance, "instance-action": "terminate"});
-    json!({"source": "aws.ec2", "detail-type": "EC2 Spot Instance Interruption Warning", "detail": detail})
+    warning("EC2 Spot Instance Interruption Warning", instance)
 }
 
 pub(super) fn reservation_warning(instance: &str) -> Value {
+    warning("EC2 Capacity Reservation Instance Interruption Warning", instance)
+}
+
+fn warning(title: &str, instance: &str) -> Value {
     let detail = json!({"instance-id": instance, "instance-action": "terminate"});
-    json!({"source": "aws.ec2", "detail-type": "EC2 Capacity Reservation Instance Interruption Warning", "detail": detail})
+    json!({"source": "aws.ec2", "detail-type": title, "detail": detail})
 }
 
 pub(super) fn rebalance(instance: &str) -> Value {

@@ -38,7 +38,7 @@ pub(crate) struct Fleet {
     pub(crate) pod_rules: PodRules,
     /// Pods that are bound meanwhile have been running all along.
     pub(crate) is_laying_out: AtomicBool,
-    drivers: Drivers,
+    pub(crate) drivers: Drivers,
     storage: watch::Receiver<Storage>,
     kubelets: Mutex<Kubelets>,
     /// Why a bound pod cannot start, by uid.

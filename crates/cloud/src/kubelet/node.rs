@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 use super::readiness::{self, ATTACH_ANNOTATION, NodeState, READY_MARK, ready_status};
 use super::{Fleet, Kubelet};
 use crate::Error;
-use crate::api::{CSI_NODES, NODES};
+use crate::api::{CSI_NODES, NODES, RESOURCE_SLICES};
 use crate::ledger::{NewNode, NodeLife};
 
 const KWOK_ANNOTATION: &str = "kwok.x-k8s.io/node";
@@ -60,6 +60,7 @@ impl Kubelet {
             late_resources,
             attach_limit,
             pod_addresses,
+            devices,
         } = fleet.world.ledger(|ledger, _| ledger.join(id, &name));
         self.addresses = pod_addresses.map(|count| Arc::new(Semaphore::new(count as usize)));
         // One that someone else made may come Ready.
@@ -68,6 +69,8 @@ impl Kubelet {
         let context = || (fleet.clone(), name.clone(), self.state.subscribe());
 
         let csi_node = fleet.drivers.csi_node(node, attach_limit);
+        let slices: Vec<_> =
+            devices.iter().map(|(driver, names)| resource_slice(node, driver, names)).collect();
         let joined_unready = ready_status(node) == Some("False");
         let (reporting, node, states) = context();
         fleet.world.spawn(readiness::report(reporting, node, states, joined_unready));
@@ -77,6 +80,9 @@ impl Kubelet {
         fleet.world.spawn(async move {
             if let Some(csi_node) = csi_node {
                 starting.world.api.ensure(CSI_NODES, &csi_node).await?;
+            }
+            for slice in slices {
+                starting.world.api.ensure(RESOURCE_SLICES, &slice).await?;
             }
             starting.world.clock.sleep_until(ready_at).await;
             starting.kubelets().update(&node, |state| state.started = true);
@@ -102,6 +108,23 @@ impl Kubelet {
             });
         }
     }
+}
+
+/// What a driver of devices publishes once it runs on the Node.
+fn resource_slice(node: &Node, driver: &str, devices: &[String]) -> Value {
+    let name = node.metadata.name.as_deref().unwrap_or_default();
+    let owner = json!({"apiVersion": "v1", "kind": "Node", "name": name, "uid": node.metadata.uid});
+    json!({
+        "apiVersion": RESOURCE_SLICES.api_version,
+        "kind": RESOURCE_SLICES.name,
+        "metadata": {"name": format!("{name}-{driver}"), "ownerReferences": [owner]},
+        "spec": {
+            "driver": driver,
+            "nodeName": name,
+            "pool": {"name": name, "generation": 1, "resourceSliceCount": 1},
+            "devices": devices.iter().map(|name| json!({"name": name})).collect::<Value>(),
+        },
+    })
 }
 
 /// Those of a Node whose kubelet has only just started. Without a time, the provider fills one in.

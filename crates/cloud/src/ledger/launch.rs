@@ -145,9 +145,7 @@ impl Ledger {
             life: NodeLife {
                 ready: if is_initial { Duration::ZERO } else { self.terms.ready },
                 startup_taints: request.startup_taints.clone(),
-                attach_limit: kind.attach_limit,
-                pod_addresses: kind.pod_addresses,
-                ..NodeLife::default()
+                ..kind.life.clone()
             },
             ..Machine::default()
         })

@@ -11,7 +11,6 @@ mod stock;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_catalog::Flavor;
 use churnlab_journal::{Event, Instance, RemovalCause};
 use churnlab_k8s::{Resources, add_resources};
 use churnlab_plan::{CloudPlan, Effect, Fault, FixedNode};
@@ -105,10 +104,8 @@ impl Ledger {
         };
         ledger.reconfigure(plan);
         for fixed in fixed_nodes {
-            let Flavor { ref actual, attach_limit, pod_addresses, .. } = fixed.flavor;
-            add_resources(&mut ledger.fixed_capacity, &actual.capacity);
-            let life = NodeLife { attach_limit, pod_addresses, ..NodeLife::default() };
-            ledger.fixed_lives.insert(fixed_id(fixed), life);
+            add_resources(&mut ledger.fixed_capacity, &fixed.flavor.actual.capacity);
+            ledger.fixed_lives.insert(fixed_id(fixed), NodeLife::of(&fixed.flavor));
         }
         ledger
     }
@@ -144,7 +141,7 @@ impl Ledger {
     }
 
     /// Gives the name of the machine's Node, and how long it takes to boot.
-    pub(crate) fn reboot(&self, id: &str) -> Option<(String, Duration)> {
+    pub(crate) fn node_and_boot_time(&self, id: &str) -> Option<(String, Duration)> {
         let machine = self.machines.get(id).filter(|machine| machine.joined)?;
         Some((machine.node.clone()?, self.terms.boot))
     }

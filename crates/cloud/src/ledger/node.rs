@@ -1,8 +1,9 @@
 //! The Node that comes of a machine.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use churnlab_catalog::Figures;
+use churnlab_catalog::{Figures, Flavor};
 use churnlab_k8s::labels::{HOSTNAME, Labels};
 use churnlab_plan::{FixedNode, Taint};
 
@@ -25,6 +26,15 @@ pub(crate) struct NodeLife {
     pub(crate) late_resources: Vec<(Duration, Figures)>,
     pub(crate) attach_limit: Option<u32>,
     pub(crate) pod_addresses: Option<u32>,
+    /// The names of its devices, by driver.
+    pub(crate) devices: BTreeMap<String, Vec<String>>,
+}
+
+impl NodeLife {
+    pub(super) fn of(flavor: &Flavor) -> Self {
+        let Flavor { attach_limit, pod_addresses, .. } = *flavor;
+        Self { attach_limit, pod_addresses, devices: flavor.device_names(), ..Self::default() }
+    }
 }
 
 pub(crate) fn fixed_id(fixed: &FixedNode) -> String {

@@ -7,14 +7,14 @@ use churnlab_journal::Instance;
 use churnlab_plan::CloudPlan;
 
 use super::faults::Target;
+use super::node::NodeLife;
 
 /// A flavor as it truly is.
 pub(super) struct MachineType {
     name: String,
     offerings: Vec<Offering>,
     pub(super) actual: Figures,
-    pub(super) attach_limit: Option<u32>,
-    pub(super) pod_addresses: Option<u32>,
+    pub(super) life: NodeLife,
 }
 
 #[derive(Default)]
@@ -34,8 +34,7 @@ impl Stock {
             name: flavor.name.clone(),
             offerings: flavor.offerings.clone(),
             actual: flavor.actual.clone(),
-            attach_limit: flavor.attach_limit,
-            pod_addresses: flavor.pod_addresses,
+            life: NodeLife::of(flavor),
         };
         let list = |flavors: &[Flavor]| flavors.iter().map(as_it_is).collect();
         self.common = list(&plan.flavors);

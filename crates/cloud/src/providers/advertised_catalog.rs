@@ -189,6 +189,7 @@ impl AdvertisedCatalog {
             offerings: offerings.collect(),
             choices: flavor.choice().into_iter().collect(),
             attach_limit: flavor.advertised_attach_limit,
+            devices: flavor.device_names(),
         }
     }
 }

@@ -34,8 +34,8 @@ pub(crate) struct Endpoint {
 impl Endpoint {
     pub(crate) fn start(fleet: Arc<Fleet>, plan: &Plan, socket: &Path) -> Result<Arc<Self>, Error> {
         let this = Arc::new(Self {
+            settings: settings(plan, &fleet),
             fleet,
-            settings: settings(plan),
             advertised_catalog: Mutex::new(AdvertisedCatalog::new(&plan.cloud)),
         });
         this.journal(&mut lock(&this.advertised_catalog));
@@ -92,7 +92,7 @@ impl Endpoint {
 }
 
 /// They choose the provider, when the program starts.
-fn settings(plan: &Plan) -> Settings {
+fn settings(plan: &Plan, fleet: &Fleet) -> Settings {
     let (upstream, capacity_fix) = match plan.cloud.provider {
         Provider::Lab | Provider::Aws | Provider::Custom(_) => (false, false),
         Provider::UpstreamKwok { capacity_fix } => (true, capacity_fix),
@@ -102,7 +102,7 @@ fn settings(plan: &Plan) -> Settings {
     Settings {
         upstream,
         capacity_fix,
-        storage_drivers: crate::storage::Drivers::of(plan).names,
+        storage_drivers: fleet.drivers.names.clone(),
         label_keys: label_keys.chain([RESERVATION_LABEL.to_owned()]).collect(),
         reservation_label: RESERVATION_LABEL,
         revision_annotation: REVISION_ANNOTATION,

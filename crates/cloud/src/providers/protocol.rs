@@ -79,6 +79,8 @@ pub(crate) struct ListedFlavor {
     pub(super) choices: BTreeMap<&'static str, &'static [&'static str]>,
     #[serde(default, rename = "attachLimit")]
     pub(super) attach_limit: Option<u32>,
+    #[serde(skip_deserializing)]
+    pub(super) devices: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -58,6 +58,7 @@ fn stranded_pods(calm: &Calm) -> Option<PodStranded> {
         let spec = &snapshot.workload(pod).pod;
         let mut affinity = spec.affinity.iter();
         spec.topology_spread_constraints.iter().all(Vec::is_empty)
+            && spec.resource_claims.is_none()
             && affinity.all(|affinity| {
                 affinity.pod_affinity.is_none() && affinity.pod_anti_affinity.is_none()
             })

@@ -89,7 +89,11 @@ impl<'a> ClusterSnapshot<'a> {
         Some(Tenancy { claim, flavor, cpu, memory })
     }
 
+    /// None where the lab cannot tell. The pods of a buffer take room that no object shows.
     pub fn prospect<'s>(&'s self, cluster: &Cluster<'s>, claims: &[&'a Claim]) -> Option<Prospect> {
+        if self.has_buffers() {
+            return None;
+        }
         let (rest, pods) = self.without(cluster.clone(), claims);
         let prices = claims.iter().map(|claim| self.prices(claim)).collect::<Option<Vec<_>>>()?;
         let (told_price, price) =
@@ -97,7 +101,7 @@ impl<'a> ClusterSnapshot<'a> {
         let trial = Trial { rest, pods, told_price, price };
         let is_beyond_the_model =
             |pod: &&Workload| pod.pod.resource_claims.is_some() || !pod.is_scheduled;
-        if self.has_buffers() || trial.pods.iter().any(is_beyond_the_model) {
+        if trial.pods.iter().any(is_beyond_the_model) {
             return None;
         }
         let free = Rules {
@@ -126,8 +130,7 @@ impl<'a> ClusterSnapshot<'a> {
             Rules { preferences: true, first_choices: true, weights: true, limits: true, ..free };
         let in_one =
             |rules| self.attempt(&trial, rules).filter(|packing| packing.new_nodes.len() <= 1);
-        let has_second_choices =
-            || trial.pods.iter().any(|pod| pod.terms.len() > 1) || trial.rest.has_soft_taints();
+        let has_second_choices = || trial.pods.iter().any(|pod| trial.rest.has_second_choice(pod));
         let unchoosy = Rules { preferences: false, first_choices: false, ..strict };
         let (packing, rule) = if let Some(packing) = in_one(strict) {
             let rule = packing

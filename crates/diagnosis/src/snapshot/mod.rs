@@ -12,7 +12,7 @@ use churnlab_catalog::Learning;
 use churnlab_journal::Configuration;
 use churnlab_journal::history::{Claim, Node, Pod, RunHistory};
 use churnlab_k8s::karpenter::{NodeClaim, NodePool};
-use churnlab_k8s::{Quantity, Resources, add_resources};
+use churnlab_k8s::{Quantity, Resources, add_default_spreads, add_resources};
 use churnlab_placement::{Cluster, Host, Market, Overlay, Pool, Workload};
 use k8s_openapi::api::core::v1::{PodTemplateSpec, Taint};
 use serde::Deserialize;
@@ -46,7 +46,13 @@ impl<'a> ClusterSnapshot<'a> {
         for pod in history.pods.values() {
             let key = pod.state.shape?;
             if let std::collections::hash_map::Entry::Vacant(slot) = workloads.entry(key) {
-                let template = PodTemplateSpec::deserialize(specs.shapes.get(&key)?).ok()?;
+                let mut template = PodTemplateSpec::deserialize(specs.shapes.get(&key)?).ok()?;
+                add_default_spreads(
+                    template.spec.get_or_insert_default(),
+                    pod.workload_key().1,
+                    template.metadata.get_or_insert_default().labels.get_or_insert_default(),
+                    &configuration.default_spreads,
+                );
                 let mut workload = workload(pod.workload(), &pod.state.namespace, template);
                 workload.volumes = volumes::constraints(history, &workload);
                 slot.insert(workload);

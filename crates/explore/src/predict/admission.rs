@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use churnlab_k8s::kinds::{count_keys, pod_path, pods_at_once};
 use churnlab_k8s::labels::{Labels, OF_JOBS};
-use churnlab_k8s::{ApiResources, pod_requests};
+use churnlab_k8s::{ApiResources, DefaultSpread, add_default_spreads, pod_requests};
 use churnlab_placement::{Workload, or_empty};
-use churnlab_plan::{Manifest, Step};
+use churnlab_plan::{KubernetesPlan, Manifest, Step};
 use k8s_openapi::api::core::v1::{LimitRangeSpec, PodSpec, Toleration};
 use k8s_openapi::api::node::v1::Scheduling;
 
@@ -22,6 +22,8 @@ pub(super) struct Admission<'a> {
     priorities: BTreeMap<&'a str, i32>,
     runtimes: BTreeMap<&'a str, Runtime>,
     tolerates_extended_resources: bool,
+    /// The scheduler adds these, to its own copy of the pod.
+    default_spreads: &'a [DefaultSpread],
 }
 
 struct Runtime {
@@ -32,13 +34,15 @@ struct Runtime {
 impl<'a> Admission<'a> {
     pub(super) fn new(
         manifests: impl Iterator<Item = &'a Manifest>,
-        plugins: &[String],
+        kubernetes: &'a KubernetesPlan,
     ) -> Result<Self, Error> {
         let mut this = Self {
             default_requests: BTreeMap::new(),
             priorities: SYSTEM_PRIORITIES.into(),
             runtimes: BTreeMap::new(),
-            tolerates_extended_resources: plugins
+            default_spreads: &kubernetes.default_spreads,
+            tolerates_extended_resources: kubernetes
+                .admission
                 .iter()
                 .any(|it| it == "ExtendedResourceToleration"),
         };
@@ -89,6 +93,7 @@ impl<'a> Admission<'a> {
                 labels.extend(OF_JOBS.map(|key| (key.to_owned(), manifest.name().to_owned())));
             }
             self.admit(&mut pod, manifest.namespace());
+            add_default_spreads(&mut pod, manifest.kind(), &labels, self.default_spreads);
             let name = manifest.reference().to_string();
             workloads.push(Workload::new(
                 name,

@@ -105,7 +105,7 @@ impl<'a> Model<'a> {
         let by_name: BTreeMap<_, _> = plan.manifests().map(|it| (it.reference(), it)).collect();
         let latest =
             |kind: &'static str| by_name.values().copied().filter(move |it| it.kind() == kind);
-        let admission = Admission::new(by_name.values().copied(), &plan.kubernetes.admission)?;
+        let admission = Admission::new(by_name.values().copied(), &plan.kubernetes)?;
         let daemons = admission.admit_all(latest("DaemonSet"), &[])?;
         let others = plan.manifests().filter(|it| it.kind() != "DaemonSet");
         let mut workloads = admission.admit_all(others, &plan.all_steps())?;

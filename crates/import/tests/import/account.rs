@@ -347,7 +347,10 @@ fn an_option_of_karpenters_is_applied_or_is_an_unknown() {
         ("LEGACY_NODE_REPAIR", "true"),
         ("RESERVED_ENIS", "1"),
         ("AWS_FEATURE_GATES", "NodeClassCEL=true"),
-        ("SCHEDULER_CONFIG", "podTopologySpread: {}"),
+        (
+            "SCHEDULER_CONFIG",
+            "podTopologySpread: {defaultConstraints: [{maxSkew: 2, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway}]}",
+        ),
     ];
     let mut deployment = controller("1.15.0", &variables);
     deployment["spec"]["template"]["spec"]["containers"][0]["envFrom"] =
@@ -373,6 +376,9 @@ fn an_option_of_karpenters_is_applied_or_is_an_unknown() {
         let objects = [cluster(dumped(&Value::Null)), vec![deployment.clone()]].concat();
         let plan = plans(&import(&objects, provider)).remove(0);
         assert_eq!(plan.karpenter, reading.plan);
+        let spread =
+            json!({"topologyKey": "rack", "maxSkew": 2, "whenUnsatisfiable": "ScheduleAnyway"});
+        assert_eq!(plan.expand()["kubernetes"]["defaultSpreads"], json!([spread]));
         assert!(reading.unapplied.iter().all(|sentence| plan.unknowns.contains(sentence)));
     }
     assert_eq!(

@@ -50,6 +50,10 @@ pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
         )
         | None => false,
     };
+    let mut told = json!(is_listed.then_some(advertised));
+    if let Some(limit) = flavor.advertised_attach_limit {
+        told["attachLimit"] = limit.into();
+    }
     let nominal = rule.and_then(|rule| rule.nominal_behind(advertised));
     let reduced = actual
         .allocatable
@@ -60,7 +64,7 @@ pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
         ("name", json!(flavor.name)),
         ("capacity", json!(actual.capacity)),
         ("allocatable", json!(reduced)),
-        ("advertised", json!(is_listed.then_some(advertised))),
+        ("advertised", told),
         (
             "nominal",
             json!(nominal.map(|size| json!({"vcpu": size.vcpu, "memoryGB": size.memory_gb}))),
@@ -70,6 +74,7 @@ pub(super) fn flavor(flavor: &Flavor, rule: Option<Advertise>) -> Value {
         ("estimated", json!(flavor.estimated.then_some(true))),
         ("attachLimit", json!(flavor.attach_limit)),
         ("podAddresses", json!(flavor.pod_addresses)),
+        ("devices", json!(flavor.devices)),
         ("ec2", json!(flavor.ec2)),
     ])
 }

@@ -96,6 +96,7 @@ fn sections(plan: &Plan, all: &[Plan]) -> Map<String, Value> {
         ("version", json!(plan.kubernetes.version)),
         ("kindConfig", json!(plan.kubernetes.kind_config)),
         ("admission", json!(plan.kubernetes.admission)),
+        ("defaultSpreads", json!(plan.kubernetes.default_spreads)),
     ]);
     let mut pods = behaviour(&plan.pods.default);
     let rules = plan.pods.rules.iter().map(|rule| {

@@ -28,6 +28,14 @@ pub(crate) static KUBERNETES: Record = Record::new("kubernetes", &[&[
     Key("version", Text, "A release such as 1.34 or 1.34.3."),
     Key("kindConfig", Text, "A shipped configuration for the kind back end."),
     Key("admission", Many(&OneOf(AdmissionPlugin::words)), "Admission plugins to turn on, beside the default ones."),
+    Key("defaultSpreads", Many(&Of(&DEFAULT_SPREAD)), "The scheduler's spread constraints for a pod that has none."),
+]]);
+
+#[rustfmt::skip]
+pub(crate) static DEFAULT_SPREAD: Record = Record::new("default spread", &[&[
+    Key("topologyKey", Text, "The label of Nodes to spread over."),
+    Key("maxSkew", Count, "How uneven the spread may be."),
+    Key("whenUnsatisfiable", OneOf(Strictness::words), "Whether a pod waits rather than add to the skew."),
 ]]);
 
 #[rustfmt::skip]

@@ -56,7 +56,13 @@ impl Reader<'_, '_> {
         let (classes, plan) = (&self.node_classes, &self.cloud.plan);
         let class = &classes.by_name[name];
         let offered = plan.flavors_of(pool);
-        let is_unknown = |flavor: &&Flavor| flavor.estimated && flavor.ec2.is_none();
+        let follows_class = |flavor: &Flavor| {
+            let is_changed = || class.figures != classes.start.measured_under(pool, &flavor.name);
+            flavor.estimated
+                || flavor.labels.contains_key(AWS_MEMORY)
+                    && (self.own_class_kind().is_some() || classes.is_running && is_changed())
+        };
+        let is_unknown = |flavor: &&Flavor| flavor.ec2.is_none() && follows_class(flavor);
         if let Some(flavor) =
             offered.iter().find(is_unknown).filter(|_| class.figures.has_expressions())
         {

@@ -2,9 +2,10 @@
 
 use churnlab_documents::Result;
 use churnlab_documents::tree::{Entry, Node};
+use churnlab_k8s::DefaultSpread;
 use churnlab_plan::{KarpenterOptions, KarpenterPlan, KubernetesPlan};
 
-use crate::grammar::{self, AdmissionPlugin};
+use crate::grammar::{self, AdmissionPlugin, Strictness};
 
 /// A flag with one of these in its name reads or writes files, listens, or re-points Karpenter.
 const REFUSED: [&str; 8] =
@@ -72,6 +73,17 @@ pub(super) fn kubernetes(node: &Node) -> Result<KubernetesPlan> {
         version: node.read("version", kubernetes_version)?,
         kind_config: node.read("kindConfig", Node::name)?,
         admission: node.each("admission", |it| it.word::<AdmissionPlugin>().and(it.text()))?,
+        default_spreads: node.each("defaultSpreads", default_spread)?,
+    })
+}
+
+fn default_spread(node: &Node) -> Result<DefaultSpread> {
+    node.check(&grammar::DEFAULT_SPREAD)?;
+    let (skew, strictness) = (node.need("maxSkew")?, node.need("whenUnsatisfiable")?);
+    Ok(DefaultSpread {
+        topology_key: node.need("topologyKey")?.text()?,
+        max_skew: skew.positive()?.try_into().map_err(|_| skew.expected("a number of pods"))?,
+        when_unsatisfiable: strictness.word::<Strictness>().and(strictness.text())?,
     })
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_k8s::labels::standard_label;
 use churnlab_plan::Manifest;
+use churnlab_text::listed;
 use serde_json::Value;
 
 use super::reader::Reader;
@@ -21,12 +22,22 @@ impl Reader<'_, '_> {
         self.reserved_volumes.extend(manifests.iter().filter_map(reservation));
         let mut claims = manifests.iter_mut().filter(|it| it.kind() == "PersistentVolumeClaim");
         let Some(first) = claims.next().filter(|_| !self.has_free_volume()) else { return };
+        let mut unbound = Vec::new();
         for claim in [first].into_iter().chain(claims) {
             let key = (claim.namespace().to_owned(), claim.name().to_owned());
             // The volume that it names was left behind, so the lab makes one.
-            if !self.reserved_volumes.contains_key(&key) {
+            let names_one =
+                claim.object["spec"]["volumeName"].as_str().is_some_and(|it| !it.is_empty());
+            if names_one && !self.reserved_volumes.contains_key(&key) {
                 remove(&mut claim.object, "/spec", &["volumeName"]);
+                unbound.push(claim.reference());
             }
+        }
+        if !unbound.is_empty() {
+            self.notice(format!(
+                "no manifest has the volume that `volumeName` names in {}, so the lab makes one, in any zone",
+                listed(unbound, 3)
+            ));
         }
     }
 

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"sync"
 
@@ -40,6 +39,8 @@ type flavor struct {
 	Choices map[string][]string `json:"choices,omitempty"`
 	// AttachLimit holds for each storage driver.
 	AttachLimit *int `json:"attachLimit,omitempty"`
+	// Devices are the names of its devices, by the driver that publishes them.
+	Devices map[string][]string `json:"devices,omitempty"`
 }
 
 // catalog keeps each pool's instance types until the cloud says that they have changed.
@@ -117,6 +118,7 @@ func (c *catalog) instanceType(f flavor, _ int) *cloudprovider.InstanceType {
 		limits := lo.SliceToMap(c.storageDrivers, func(driver string) (string, int) { return driver, *f.AttachLimit })
 		setIfKnown(it, "VolumeAttachmentLimits", limits)
 	}
+	setDevices(it, f.Devices)
 	return it
 }
 
@@ -139,11 +141,4 @@ func asIn(labels map[string]string, key string) *scheduling.Requirement {
 		return in(key, value)
 	}
 	return scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist)
-}
-
-// setIfKnown sets a field that older releases lack. A build tag would not do, since a checkout may lie between two releases.
-func setIfKnown(record any, name string, value any) {
-	if field := reflect.ValueOf(record).Elem().FieldByName(name); field.IsValid() {
-		field.Set(reflect.ValueOf(value))
-	}
 }

@@ -42,11 +42,11 @@ func main() {
 		cloud:         cloud,
 		catalog:       &catalog{cloud: cloud, labelKeys: config.LabelKeys, storageDrivers: config.StorageDrivers},
 	}
-	var provider cloudprovider.CloudProvider = labProvider{base: shared, overlaid: withOverlays(op, shared)}
+	var provider driftReporter = labProvider{base: shared, overlaid: withOverlays(op, shared)}
 	if config.Upstream {
 		provider = upstreamProvider{base: shared, client: op.GetClient(), capacityFix: config.CapacityFix, joining: config.JoiningConditions}
 	}
-	run(ctx, op, followsNodeClass{CloudProvider: provider, client: op.GetClient(), revision: config.RevisionAnnotation})
+	run(ctx, op, followsNodeClass{driftReporter: provider, client: op.GetClient(), revision: config.RevisionAnnotation})
 }
 
 // base is upstream's kwok provider, for its node class and repair policies, with the cloud's instance types.

@@ -15,9 +15,15 @@ import (
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 )
 
+// driftReporter tells of drift in one way, where the releases of Karpenter ask for it in two.
+type driftReporter interface {
+	cloudprovider.CloudProvider
+	driftReason(context.Context, *v1.NodeClaim) (cloudprovider.DriftReason, error)
+}
+
 // followsNodeClass treats a claim's node class as real providers do: it must be ready for a launch, and a change to it is drift.
 type followsNodeClass struct {
-	cloudprovider.CloudProvider
+	driftReporter
 	client client.Client
 	// revision is the annotation that says what a class has been changed to.
 	revision string
@@ -41,7 +47,7 @@ func (p followsNodeClass) Create(ctx context.Context, claim *v1.NodeClaim) (*v1.
 	if ready := class.StatusConditions().Get(status.ConditionReady); ready.IsFalse() {
 		return nil, cloudprovider.NewNodeClassNotReadyError(errors.New(ready.Message))
 	}
-	created, err := p.CloudProvider.Create(ctx, claim)
+	created, err := p.driftReporter.Create(ctx, claim)
 	if revision := class.Annotations[p.revision]; err == nil && revision != "" {
 		created.Annotations = lo.Assign(created.Annotations, map[string]string{p.revision: revision})
 	}
@@ -56,9 +62,5 @@ func (p followsNodeClass) driftReason(ctx context.Context, claim *v1.NodeClaim) 
 	if class != nil && class.Annotations[p.revision] != claim.Annotations[p.revision] {
 		return "NodeClassDrift", nil
 	}
-	// Upstream's provider knows of no drift.
-	if lab, ok := p.CloudProvider.(labProvider); ok {
-		return lab.driftReason(ctx, claim)
-	}
-	return "", nil
+	return p.driftReporter.driftReason(ctx, claim)
 }

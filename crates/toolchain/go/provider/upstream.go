@@ -107,3 +107,8 @@ func (c bootingClient) Create(ctx context.Context, object client.Object, options
 	}()
 	return nil
 }
+
+// Upstream's provider knows of no drift.
+func (upstreamProvider) driftReason(context.Context, *v1.NodeClaim) (cloudprovider.DriftReason, error) {
+	return "", nil
+}
