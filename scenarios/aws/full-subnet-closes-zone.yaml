@@ -11,7 +11,7 @@ karpenter: {version: v1.6.2}
 cloud:
   provider: aws
   catalog: ec2
-  flavors: [m5.large]
+  flavors: [m5.large, c5.large]
   zones: [us-east-1a]
   boot: 10s
   faults: [{type: subnet-exhausted, subnet: subnet-0full}]
@@ -20,7 +20,14 @@ setup: [parts/pool.yaml, parts/spare-pool.yaml]
 patch:
   EC2NodeClass/main: {spec: {subnetSelectorTerms: [{id: subnet-0full}]}}
   EC2NodeClass/spare: {spec: {subnetSelectorTerms: [{id: subnet-0free}]}}
-  NodePool/main: {spec: {weight: 100}}
+  # Even with the fix, the provider also marks the offerings of the failed launch, for every pool. So the pools share no type.
+  NodePool/main:
+    spec:
+      weight: 100
+      template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [m5.large]}]}}
+  NodePool/spare:
+    spec:
+      template: {spec: {requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [c5.large]}]}}
 
 steps:
   - apply: parts/web.yaml
@@ -33,6 +40,6 @@ variants:
   - name: reported
     expect: {symptom: present, finding: pod-unschedulable}
   - name: fixed
-    description: Run a release that marks only the subnet.
+    description: Run a release that marks the subnet instead of its zone.
     karpenter: {version: v1.14.4}
     expect: {symptom: absent, nodes.launched: 1, pods.running: 1}

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_explore::levers::Build;
-use churnlab_explore::shrink::{Shrunk, Trial, shrink};
+use churnlab_explore::shrink::{Depth, Shrunk, Trial, shrink};
 use churnlab_plan::whatif::TODAY;
 use churnlab_plan::{Plan, Scenario};
 use churnlab_results::impact::Answer;
@@ -157,11 +157,12 @@ impl Trials {
     pub(crate) fn shrink(
         &mut self,
         plan: Plan,
+        depth: Depth,
         most_runs: usize,
         mut attempt: impl FnMut(&mut Self, Scenario) -> anyhow::Result<Trial>,
     ) -> (Shrunk, anyhow::Result<()>) {
         let (last_run, mut outcome) = (self.runs + most_runs, Ok(()));
-        let shrunk = shrink(plan, &mut |candidate| {
+        let shrunk = shrink(plan, depth, &mut |candidate| {
             if self.runs >= last_run {
                 return Trial::Stop;
             }
@@ -176,6 +177,10 @@ impl Trials {
     /// Gets the Karpenter that the plan would run, and builds it if need be.
     pub(crate) fn karpenter(&self, plan: &Plan) -> anyhow::Result<Karpenter> {
         self.session.karpenter(plan, self.settings.karpenter.last().map(String::as_str))
+    }
+
+    pub(crate) fn session(&self) -> &Session {
+        &self.session
     }
 
     /// Says what that Karpenter can be told.

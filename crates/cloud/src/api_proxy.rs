@@ -7,14 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use churnlab_journal::Event;
 use churnlab_k8s::kinds::{KINDS, Kind};
-use churnlab_plan::{Effect, Fault, Plan};
+use churnlab_plan::{Effect, Fault, Mishap, Plan};
 use futures::StreamExt;
 use http::header::{CONTENT_TYPE, HOST};
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, BodyStream, Full, StreamBody};
 use hyper::body::{Bytes, Incoming};
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
 
 use crate::Error;
 use crate::ledger::Target;
@@ -30,6 +31,8 @@ pub(crate) struct ApiProxy {
     secret: String,
     node_class: &'static Kind,
     has_begun: AtomicBool,
+    /// Tells the runner to kill Karpenter.
+    pub(crate) crash: Notify,
     /// Leads Karpenter here.
     pub(crate) kubeconfig: PathBuf,
 }
@@ -42,10 +45,7 @@ impl ApiProxy {
         plan: &Plan,
         folder: &Path,
     ) -> Result<Option<Arc<Self>>, Error> {
-        if !plan
-            .faults()
-            .any(|it| matches!(it.effect, Effect::StaleView { .. } | Effect::WriteError { .. }))
-        {
+        if !plan.faults().any(|fault| fault.effect.is_of_the_api()) {
             return Ok(None);
         }
         let (server, secret) = (Loopback::bind()?, format!("/{:032x}", rand::random::<u128>()));
@@ -64,6 +64,7 @@ impl ApiProxy {
             secret,
             node_class,
             has_begun: false.into(),
+            crash: Notify::new(),
             kubeconfig,
         });
         let answering = this.clone();
@@ -88,8 +89,9 @@ impl ApiProxy {
         let kind = self.kind_of(head.uri.path());
         let is_watch =
             head.uri.query().is_some_and(|query| query.split('&').any(|it| it == "watch=true"));
-        let failure =
-            kind.filter(|_| head.method != Method::GET).and_then(|kind| self.write_failure(kind));
+        let (written, path) =
+            (kind.filter(|_| head.method != Method::GET), head.uri.path().to_owned());
+        let failure = written.and_then(|kind| self.write_failure(kind));
         if failure == Some(false) {
             return refusal(StatusCode::INTERNAL_SERVER_ERROR, "injected fault: the write failed");
         }
@@ -106,6 +108,16 @@ impl ApiProxy {
                 "injected fault: the reply was lost",
             );
         }
+        let mishaps =
+            written.filter(|_| answer.status().is_success()).map(|kind| self.mishaps(kind));
+        if let Some(mishaps) = mishaps.filter(|mishaps| !mishaps.is_empty()) {
+            let (head, body) = answer.into_parts();
+            let body = body.collect_bytes().await.map_err(io::Error::other)?;
+            for mishap in mishaps {
+                self.suffer(mishap, &path, &body).await?;
+            }
+            return Ok(Response::from_parts(head, whole(body)));
+        }
         Ok(answer.map(|body| match kind.filter(|_| is_watch) {
             Some(kind) => {
                 let held = BodyStream::new(body).then(move |frame| {
@@ -121,14 +133,32 @@ impl ApiProxy {
         }))
     }
 
+    async fn suffer(&self, mishap: Mishap, path: &str, reply: &[u8]) -> io::Result<()> {
+        match mishap {
+            Mishap::Delay(delay) => self.world.clock.sleep(delay).await,
+            Mishap::Crash => {
+                self.crash.notify_one();
+                // The connection goes with Karpenter.
+                std::future::pending().await
+            }
+            Mishap::Deletion => {
+                let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
+                let (collection, named) = collection_and_name(path);
+                // Only the reply has the name of an object that is new.
+                if let Some(name) = named.or(reply["metadata"]["name"].as_str()) {
+                    let request = Request::delete(format!("{collection}/{name}"));
+                    let request = request.body(Vec::new().into()).map_err(io::Error::other)?;
+                    self.client.send(request).await.map_err(io::Error::other)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// None for Events and leases, and whatever else no scenario can name.
     fn kind_of(&self, path: &str) -> Option<&'static str> {
-        let segments =
-            Vec::from_iter(path.split('/').skip(if path.starts_with("/apis/") { 4 } else { 3 }));
-        let plural = match segments[..] {
-            ["namespaces", _, plural, ..] | [plural, ..] => plural,
-            [] => return None,
-        };
+        let (collection, _) = collection_and_name(path);
+        let plural = collection.rsplit('/').next()?;
         KINDS
             .iter()
             .chain([self.node_class])
@@ -140,8 +170,7 @@ impl ApiProxy {
     fn write_failure(&self, kind: &str) -> Option<bool> {
         let aimed_here = |fault: &Fault| {
             let Effect::WriteError { kinds, takes_effect } = &fault.effect else { return None };
-            (self.is_armed() && (kinds.is_empty() || kinds.iter().any(|it| it == kind)))
-                .then_some(*takes_effect)
+            self.is_aimed_at(kinds, kind).then_some(*takes_effect)
         };
         self.world
             .ledger(|ledger, now| ledger.strike(Target::default(), kind, now, aimed_here))
@@ -149,8 +178,16 @@ impl ApiProxy {
             .min()
     }
 
+    fn mishaps(&self, kind: &str) -> Vec<Mishap> {
+        let aimed_here = |fault: &Fault| {
+            let Effect::AfterWrite { kinds, mishap } = &fault.effect else { return None };
+            self.is_aimed_at(kinds, kind).then_some(*mishap)
+        };
+        self.world.ledger(|ledger, now| ledger.strike(Target::default(), kind, now, aimed_here))
+    }
+
     async fn hold_while_stale(&self, kind: &str) {
-        let aimed_here = |fault: &Fault| matches!(&fault.effect, Effect::StaleView { kinds } if self.is_armed() && kinds.iter().any(|it| it == kind));
+        let aimed_here = |fault: &Fault| matches!(&fault.effect, Effect::StaleView { kinds } if self.is_aimed_at(kinds, kind));
         while let Some(end) =
             self.world.ledger(|ledger, now| ledger.strike_until(kind, now, aimed_here))
         {
@@ -162,14 +199,28 @@ impl ApiProxy {
         }
     }
 
-    fn is_armed(&self) -> bool {
+    fn is_aimed_at(&self, kinds: &[String], kind: &str) -> bool {
         self.has_begun.load(Ordering::Relaxed)
+            && (kinds.is_empty() || kinds.iter().any(|it| it == kind))
     }
+}
+
+/// Splits the path of a request after the plural of its kind.
+fn collection_and_name(path: &str) -> (String, Option<&str>) {
+    let segments: Vec<_> = path.split('/').collect();
+    let start = if path.starts_with("/apis/") { 4 } else { 3 };
+    let is_namespaced = matches!(segments.get(start..), Some(["namespaces", _, _, ..]));
+    let end = segments.len().min(start + if is_namespaced { 3 } else { 1 });
+    (segments[..end].join("/"), segments.get(end).copied())
+}
+
+fn whole(body: Bytes) -> UnsyncBoxBody<Bytes, kube::Error> {
+    Full::from(body).map_err(|never| match never {}).boxed_unsync()
 }
 
 fn refusal(status: StatusCode, message: &str) -> io::Result<Answer> {
     let body = json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "message": message, "code": status.as_u16()});
-    let body = Full::from(body.to_string()).map_err(|never| match never {}).boxed_unsync();
+    let body = whole(body.to_string().into());
     Response::builder()
         .status(status)
         .header(CONTENT_TYPE, "application/json")

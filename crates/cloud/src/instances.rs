@@ -99,6 +99,7 @@ async fn collect_node(fleet: Arc<Fleet>, name: String) -> Result<(), Error> {
         return Ok(());
     }
     fleet.world.modelled("A Node whose instance has gone turns Unknown after 50s and is deleted, as by a cloud controller manager.");
+    note_quick_detaching(&fleet);
     kubelet::until_reported_unready(&fleet, &name).await;
     fleet.world.api.delete(NODES, &name).await
 }
@@ -166,6 +167,7 @@ fn begin_outage(fleet: &Arc<Fleet>, node: String, period: Option<Duration>) {
 /// The kubelet stops at once. The control plane notices only if the silence outlasts its patience.
 fn begin_silence(fleet: &Arc<Fleet>, node: String, period: Option<Duration>) {
     fleet.world.modelled("A Node whose kubelet is silent turns Unknown after 50s, as by the node lifecycle controller.");
+    note_quick_detaching(fleet);
     fleet.kubelets().update(&node, |state| state.silences += 1);
     let later = fleet.clone();
     fleet.world.spawn(async move {
@@ -183,4 +185,10 @@ fn begin_silence(fleet: &Arc<Fleet>, node: String, period: Option<Duration>) {
         });
         Ok(())
     });
+}
+
+fn note_quick_detaching(fleet: &Fleet) {
+    if !fleet.drivers.names.is_empty() {
+        fleet.world.modelled("A volume leaves a dead node as soon as its pod has gone, where Kubernetes may wait six minutes.");
+    }
 }

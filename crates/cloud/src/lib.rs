@@ -237,4 +237,12 @@ impl Cloud {
             }
         }
     }
+
+    /// Returns when a fault wants Karpenter killed.
+    pub async fn crash_is_due(&self) {
+        match &self.0.api_proxy {
+            Some(proxy) => proxy.crash.notified().await,
+            None => std::future::pending().await,
+        }
+    }
 }

@@ -84,7 +84,8 @@ impl Fleet {
     }
 
     /// Kills at once: a cluster holds nothing worth flushing, and a planned restart stands for a crash.
-    pub(crate) fn kill(&self, name: &str) {
+    pub(crate) fn kill(&self, name: &str) -> bool {
+        let was_running = self.children.borrow().iter().any(|(running, _)| *running == name);
         self.children.borrow_mut().retain_mut(|(running, child)| {
             if *running == name {
                 let _ = child.kill();
@@ -93,6 +94,7 @@ impl Fleet {
             *running != name
         });
         self.clock.unwatch(name);
+        was_running
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {

@@ -75,8 +75,9 @@ impl Cluster {
         })
     }
 
-    pub fn kill_karpenter(&self) {
-        self.fleet.kill(NAME);
+    /// Returns false if it was down already.
+    pub fn kill_karpenter(&self) -> bool {
+        self.fleet.kill(NAME)
     }
 
     /// It spans restarts.

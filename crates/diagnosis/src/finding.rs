@@ -10,6 +10,9 @@ pub struct Finding {
     pub kind: FindingKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// The way in which it breaks a promise of Karpenter's, if it does. A hunt groups findings by it.
+    #[serde(skip)]
+    pub violation: Option<String>,
     pub message: String,
     #[serde(default, skip_serializing_if = "FindingEvidence::is_empty")]
     pub evidence: FindingEvidence,

@@ -92,6 +92,24 @@ pub fn record(name: &str) -> &'static [Field] {
     RECORDS.get(name).map_or(&[], Vec::as_slice)
 }
 
+/// Names each honoured field as `Record.field`.
+pub fn honoured_rows() -> impl Iterator<Item = String> {
+    RECORDS.iter().flat_map(|(record, fields)| {
+        let honoured = fields.iter().filter(|field| field.treatment == Treatment::Honoured);
+        honoured.map(move |field| format!("{record}.{}", field.name))
+    })
+}
+
+/// Names in that way each field that the object has.
+pub fn rows_of(object: &Value) -> Vec<String> {
+    let mut rows = Vec::new();
+    walk::visit(object, &mut |found| {
+        rows.extend(found.field.map(|field| format!("{}.{}", found.record, field.name)));
+        true
+    });
+    rows
+}
+
 impl Field {
     fn parse(row: &'static str) -> Option<Self> {
         let words: Vec<_> = row.split_whitespace().collect();

@@ -40,8 +40,17 @@ const HARMLESS_SETTINGS: &[&str] = &[
     "shutdowngraceperiod",
 ];
 /// A script, or a section of Bottlerocket's settings, with one of these words may well change what a node offers.
-const TELLTALES: [&str; 6] =
-    ["kubelet", "max-pods", "maxpods", "reserved", "eviction", "hugepages"];
+const TELLTALES: [&str; 9] = [
+    "kubelet",
+    "max-pods",
+    "maxpods",
+    "reserved",
+    "eviction",
+    "hugepages",
+    "growpart",
+    "resize2fs",
+    "xfs_growfs",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UserData {

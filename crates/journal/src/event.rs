@@ -72,7 +72,7 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         bad_input: bool,
     },
-    /// The steps are over, and metrics are taken here. Only `invalid` and `closed` may follow.
+    /// The steps are over, and metrics are taken here. Only `nodes-tried`, `invalid` and `closed` may follow.
     Ended {
         wall_seconds: f64,
     },
@@ -134,6 +134,10 @@ pub enum Event {
     ClaimRefused {
         message: String,
     },
+    /// After the end, the scheduler was offered nodes that the pools allow, and bound these waiting pods to them.
+    NodesTried {
+        taken: Vec<TakenPod>,
+    },
     /// A Job has finished.
     JobEnded(JobEnd),
     Kubernetes(KubernetesEvent),
@@ -143,6 +147,15 @@ pub enum Event {
         id: u32,
         template: serde_json::Value,
     },
+}
+
+/// A waiting pod, and the node that the scheduler would have given it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TakenPod {
+    pub uid: String,
+    pub pool: String,
+    pub flavor: String,
+    pub zone: String,
 }
 
 /// The parts of an object that decide where pods can run, and whether they can move.

@@ -89,6 +89,7 @@ impl Writer {
             | Event::PodGone { .. }
             | Event::NextPodRefused { .. }
             | Event::ClaimRefused { .. }
+            | Event::NodesTried { .. }
             | Event::JobEnded(_)
             | Event::Counted { .. }
             | Event::Spec(_)

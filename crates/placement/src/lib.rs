@@ -12,6 +12,7 @@ mod repack;
 mod resources;
 mod sift;
 mod topology;
+mod trial_nodes;
 mod workload;
 
 pub use constraint::{Constraint, Source};
@@ -21,5 +22,6 @@ pub use overlay::Overlay;
 pub use pool::{Market, Pool};
 pub use repack::{NewNode, Repacking, Rules, Stranded};
 pub use resources::{copies, size, subtract};
-pub use topology::{Cluster, Host};
+pub use topology::{Cluster, Host, Objection};
+pub use trial_nodes::TrialNode;
 pub use workload::{Workload, or_empty, selects};

@@ -1,8 +1,10 @@
 //! A NodePool's flavors, each with the room that Karpenter believes it has and the room that it has.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use churnlab_catalog::{Flavor, Learning, Offering};
 use churnlab_k8s::karpenter::{PoolSpec, Requirement};
@@ -43,8 +45,10 @@ pub struct Pool<'a> {
     /// It launches nothing, rather than less choice than its `minValues` ask for.
     pub(crate) insists_on_choice: bool,
     /// Labels that the cloud decides. A pool's requirement on any other makes Karpenter set it.
-    flavor_keys: BTreeSet<String>,
+    pub(crate) flavor_keys: BTreeSet<String>,
     ignores_device_claims: bool,
+    /// What [`Pool::domains`] has worked out. A packing asks for each pod, and a pool may have thousands of offers.
+    domains: RefCell<BTreeMap<String, Rc<[String]>>>,
 }
 
 impl Market {
@@ -86,6 +90,7 @@ impl<'a> Pool<'a> {
             insists_on_choice: market.insists_on_choice,
             flavor_keys: market.flavor_keys.clone(),
             ignores_device_claims: market.ignores_device_claims,
+            domains: RefCell::default(),
         };
         this.allowed = flavors.iter().filter_map(|it| this.machine(it, market)).collect();
         this
@@ -302,6 +307,18 @@ impl<'a> Pool<'a> {
             return vec![label];
         }
         if self.flavor_keys.contains(key) { Vec::new() } else { self.listed_values(key) }
+    }
+
+    /// The values of a label that its nodes can have, and those that it only lists.
+    pub(crate) fn domains(&self, key: &str) -> Rc<[String]> {
+        let work_out = || {
+            let offers = self.offers();
+            let values =
+                offers.iter().flat_map(|it| self.values(key, it.machine.flavor, it.offering));
+            let distinct: BTreeSet<_> = values.chain(self.listed_values(key)).collect();
+            distinct.into_iter().map(str::to_owned).collect()
+        };
+        self.domains.borrow_mut().entry(key.to_owned()).or_insert_with(work_out).clone()
     }
 
     /// The values of a label that its requirements name and allow, whatever is on offer.

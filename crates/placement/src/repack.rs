@@ -10,7 +10,6 @@ use itertools::Either;
 
 use crate::constraint::{Constraint, Source};
 use crate::machine::Offer;
-use crate::obstacle::Obstacle;
 use crate::pool::{Pool, footprint};
 use crate::resources::copies;
 use crate::topology::{Cluster, Host, topology_keys};
@@ -52,8 +51,8 @@ pub struct NewNode<'a> {
 /// A pod for which there is no place.
 pub struct Stranded<'a> {
     pub pod: &'a Workload,
-    /// None for a pool that has only nodes that cost too much.
-    pub obstacles: Vec<(&'a str, Option<Obstacle>)>,
+    /// It has the pods that found a place before this one.
+    pub cluster: Cluster<'a>,
 }
 
 struct Packer<'a> {
@@ -83,7 +82,7 @@ impl<'a> Cluster<'a> {
         let mut packer = Packer { cluster: self, rules, keys, packing };
         for pod in pods {
             if packer.place(pod).is_err() {
-                return Err(Stranded { pod, obstacles: packer.cluster.obstacles(pod) });
+                return Err(Stranded { pod, cluster: packer.cluster });
             }
         }
         Ok(packer.packing)

@@ -57,12 +57,35 @@ impl<'a> Host<'a> {
     }
 
     pub fn takes(&self, pod: &Workload, constraints: &[Constraint]) -> bool {
-        self.is_open
-            && copies(&pod.requests, &self.free) > 0
-            && self.suits(pod)
-            && pod.volumes.iter().chain(constraints).all(|it| it.holds(&self.labels))
-            && self.pods.iter().all(|other| pod.shared_port(other).is_none())
+        self.is_open && self.objection(pod, constraints).is_none()
     }
+
+    pub fn objection<'c>(
+        &self,
+        pod: &'c Workload,
+        constraints: &'c [Constraint],
+    ) -> Option<Objection<'c>> {
+        let unmet = || pod.volumes.iter().chain(constraints).find(|it| !it.holds(&self.labels));
+        if copies(&pod.requests, &self.free) == 0 {
+            Some(Objection::Room)
+        } else if !self.taints.iter().all(|taint| pod.tolerates(taint)) {
+            Some(Objection::Taint)
+        } else if !pod.selects_node(&self.labels) {
+            Some(Objection::Unmet(&Source::Selector))
+        } else if let Some(constraint) = unmet() {
+            Some(Objection::Unmet(&constraint.source))
+        } else {
+            self.pods.iter().find_map(|other| pod.shared_port(other)).map(|_| Objection::HostPort)
+        }
+    }
+}
+
+/// Why a node that exists does not take a pod.
+pub enum Objection<'c> {
+    Room,
+    Taint,
+    Unmet(&'c Source),
+    HostPort,
 }
 
 impl<'a> Cluster<'a> {
@@ -201,12 +224,9 @@ impl<'a> Cluster<'a> {
         }
         let pools = self.pools.iter().filter(|it| !it.is_static() && it.not_ready.is_none());
         for pool in pools.filter(|pool| is_tolerated(&pool.spec.template.spec.taints)) {
-            let offers = pool.offers();
-            let values =
-                offers.iter().flat_map(|it| pool.values(key, it.machine.flavor, it.offering));
-            BTreeSet::from_iter(values.chain(pool.listed_values(key)))
-                .into_iter()
-                .for_each(|it| _ = counts.entry(it.to_owned()).or_default());
+            for domain in pool.domains(key).iter() {
+                counts.entry(domain.clone()).or_default();
+            }
         }
         counts.retain(|domain, _| {
             let allows =

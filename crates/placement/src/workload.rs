@@ -108,6 +108,11 @@ impl Workload {
             || terms.any(|(_, is_soft)| is_soft)
     }
 
+    /// Whether it has a spread, or an affinity to or against pods.
+    pub fn minds_other_pods(&self) -> bool {
+        crate::topology::topology_keys(&self.pod).next().is_some()
+    }
+
     pub fn tolerates(&self, taint: &Taint) -> bool {
         let mut tolerations = self.pod.tolerations.iter().flatten();
         taint.effect == "PreferNoSchedule" && !self.shuns_soft_taints

@@ -34,6 +34,8 @@ causes! {
     DeletionStuck { PastGracePeriod, Draining, Drained }
     InstanceLeaked { LaunchedTwice, ClaimGone }
     LimitExceeded { Nodes, Resources }
+    MovedPodUnplaced { AtLimit, NoNode }
+    NodeNotAccepted { Room, Taint, Labels, Volume, Devices, HostPort, Spread, Affinity, Unexplained }
     PodStranded { Refused, Unanswered }
     ProtectionIgnored {
         TakenForEmpty,

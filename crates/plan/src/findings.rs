@@ -48,14 +48,16 @@ finding_kinds! {
     JobsFailed, "jobs-failed", "Jobs failed for good. It says what befell the pod that broke the first of them.";
     LaunchesRefused, "launches-refused", "The cloud refused five launches in a row, and granted none within 1m of the first.";
     LimitExceeded, "limit-exceeded", "A launch took a pool past a limit, `nodes` included. Nodes that are being replaced do not count.";
+    MovedPodUnplaced, "moved-pod-unplaced", "Consolidation evicted a pod, and its successor has had no node since, with no step or fault to blame.";
     NeverSettles, "never-settles", "Launches that achieve nothing still go on after five calm minutes.";
+    NodeNotAccepted, "node-not-accepted", "Karpenter planned a pod onto a node, the scheduler will not put it there, and the pod still waits. It says what stands between the two.";
     NodeNotConsolidated, "node-not-consolidated", "Cheaper nodes would hold the same pods, and [one of Karpenter's rules](#why-a-node-is-not-consolidated) is in the way.";
     NodesNeverInitialized, "nodes-never-initialized", "A registered claim was not initialized after 1m.";
     NodesNeverJoined, "nodes-never-joined", "An instance had no Node after 2m30s.";
     NodesUnused, "nodes-unused", "Two or more nodes never ran a pod, for neither reason above. Their pods went on waiting, or already had a Node that had joined.";
     PinnedPodWithoutRoom, "pinned-pod-without-room", "The kubelet refused a pod with `nodeName` for lack of room, or one that selects a full host stayed Pending for 15s.";
     PodNotStarted, "pod-not-started", "At the end, a pod has had a node for 1m, and its kubelet says that it lacks an address or a volume.";
-    PodStranded, "pod-stranded", "A pod that a pool could host has no node after five calm minutes, and none is coming.";
+    PodStranded, "pod-stranded", "A pod that a pool could host has no node after five calm minutes, and none is coming. If the scenario has a condition on this finding, the [real scheduler decides](hunt.md#the-scheduler-is-the-judge).";
     PodUnschedulable, "pod-unschedulable", "At the end, a pod has had no node for 30s and none is coming. It says what rules out each pool, with the values that are at odds. Where the lab's own rules do not tell, it quotes Karpenter, or after 2m30s the API server or the scheduler.";
     PodsRefused, "pods-refused", "The API server refused a workload's pod, as for a quota or a missing PriorityClass, and the workload got no other within 2m30s or by the end. `whatif` also asks whether it would admit the next pod.";
     PoolMatchesNothing, "pool-matches-nothing", "A pool's requirements leave no offering, or too few for its `minValues`. `lint` and `check` give it as a notice.";

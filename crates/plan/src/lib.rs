@@ -40,7 +40,7 @@ pub use doubt::{Doubt, DoubtKind};
 pub use extent::{all_of, length_of};
 pub use fault::{
     A_FAULT, AWS_CALLS, AwsEffect, CallTrouble, Effect, FAULT, FAULT_TYPES, Fault, FaultTargets,
-    FaultType, Hiding, Scope, Timing,
+    FaultType, Hiding, Mishap, Scope, Timing,
 };
 pub use field_path::{PathError, suggestion};
 pub use findings::FindingKind;

@@ -259,6 +259,7 @@ fn log_line(history: &RunHistory, entry: &Entry) -> Option<LogLine> {
         | Event::Shape { .. }
         | Event::NextPodRefused { .. }
         | Event::ClaimRefused { .. }
+        | Event::NodesTried { .. }
         | Event::JobEnded(_) => return None,
     };
     Some(LogLine { at: history.seconds_from_zero(entry.at), source, text, warning })

@@ -147,6 +147,9 @@ impl Run {
     fn apply(&mut self, entry: Entry) {
         if !self.ended {
             self.meter.apply(&entry);
+        } else if matches!(entry.event, Event::NodesTried { .. }) {
+            // It speaks of the cluster as it was at the end.
+            self.meter.apply(&Entry { at: self.history().now, ..entry.clone() });
         }
         if let Event::Phase { name } = &entry.event {
             self.checks_before.entry(name.clone()).or_insert(self.checks.len());
@@ -199,6 +202,7 @@ impl Run {
             | Event::Shape { .. }
             | Event::NextPodRefused { .. }
             | Event::ClaimRefused { .. }
+            | Event::NodesTried { .. }
             | Event::JobEnded(_) => {}
         }
     }

@@ -34,6 +34,7 @@ mod setup;
 mod specs;
 mod static_pools;
 mod steps;
+mod trial_nodes;
 mod upgrade;
 mod watch;
 mod watchdog;

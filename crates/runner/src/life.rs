@@ -219,6 +219,7 @@ impl Lab<'_> {
             biased;
             outcome = steps => outcome,
             Err(failure) = self.serve_autoscalers() => Err(failure),
+            Err(failure) = self.crash_on_demand() => Err(failure),
             Err(failure) = self.interrupt_by_chance(), if !is_saved => Err(failure),
         }
     }
@@ -251,6 +252,7 @@ impl Lab<'_> {
         self.check_components("end").await?;
         self.check_nothing_was_idle().await?;
         self.check_fleet()?;
+        self.try_nodes().await?;
         self.log.flush()?;
         self.log.record(Event::Closed);
         self.log.flush()

@@ -74,6 +74,7 @@ impl Log {
                 state.failure.get_or_insert_with(|| Error::Invalid(reason.clone()));
             }
             Event::Closed => state.is_closed = true,
+            Event::NodesTried { .. } => {}
             _ if state.ended.is_some() => return,
             Event::Began { .. } => state.began = Some(now),
             Event::Ended { .. } => state.ended = Some(now),
@@ -158,6 +159,11 @@ impl Log {
         let meter = &mut self.state().meter;
         meter.advance_to(self.0.clock.now().as_millis() as u64);
         read(meter.history())
+    }
+
+    /// As of its last entry, which after the end is the end.
+    pub(crate) fn with_final_history<T>(&self, read: impl FnOnce(&RunHistory) -> T) -> T {
+        read(self.state().meter.history())
     }
 
     /// When a claim, a node or a pod last changed.

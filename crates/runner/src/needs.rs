@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use churnlab_cluster::Needs;
 use churnlab_k8s::autoscaler::AUTOSCALER;
 use churnlab_k8s::kinds::{Kind, pod_path};
-use churnlab_plan::{Condition, Facts, Manifest, Plan, Probe};
+use churnlab_plan::{Condition, Facts, FindingKind, Manifest, Plan, Probe};
 
 /// A kept cluster may be asked for anything.
 pub(crate) fn of(plan: &Plan, keep: bool) -> Needs {
@@ -63,6 +63,12 @@ fn has_ephemeral_volume(manifest: &Manifest) -> bool {
     let pod = pod_path(manifest.kind()).and_then(|path| manifest.object.pointer(path));
     let volumes = pod.and_then(|pod| pod["spec"]["volumes"].as_array());
     volumes.into_iter().flatten().any(|volume| volume["ephemeral"].is_object())
+}
+
+pub(crate) fn asks_about(plan: &Plan, finding: FindingKind) -> bool {
+    probes(plan).any(|probe| {
+        matches!(probe, Probe::Finding { kind, others, .. } if *kind == finding || others.contains(&finding))
+    })
 }
 
 pub(crate) fn probes(plan: &Plan) -> impl Iterator<Item = &Probe> {

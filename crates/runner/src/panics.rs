@@ -1,11 +1,12 @@
-//! Karpenter's panics, from its log.
+//! Karpenter's crashes: the panics in its log, and those that a fault asks for.
 
+use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 
 use churnlab_cluster::Error::Exited;
 use churnlab_journal::{Event, Panic};
-use churnlab_plan::{FindingKind, Probe};
+use churnlab_plan::FindingKind;
 use serde_json::Value;
 
 use crate::lab::Lab;
@@ -20,10 +21,9 @@ impl Lab<'_> {
     /// In any other scenario a crash would pass for a cure.
     pub(crate) fn check_fleet(&self) -> Result<(), Error> {
         let Err(error) = self.cluster.check() else { return Ok(()) };
-        let is_asked_about = |probe: &Probe| matches!(probe, Probe::Finding { kind, others, .. } if others.iter().chain([kind]).any(|kind| *kind == FindingKind::ControllerCrashed));
         let is_tolerated = matches!(error, Exited { component: "karpenter", .. })
             && self.log.time_zero().is_some()
-            && needs::probes(self.plan).any(is_asked_about);
+            && needs::asks_about(self.plan, FindingKind::ControllerCrashed);
         if !is_tolerated || !self.record_panics()? {
             return Err(error.into());
         }
@@ -33,6 +33,18 @@ impl Lab<'_> {
             self.start_karpenter()?;
         }
         self.check_fleet()
+    }
+
+    /// Carries out the fault `crash-on-write`.
+    pub(crate) async fn crash_on_demand(&self) -> Result<Infallible, Error> {
+        loop {
+            self.cloud.crash_is_due().await;
+            // A step may have taken it down meanwhile, and will start it.
+            if self.cluster.kill_karpenter() {
+                self.start_karpenter()?;
+                self.clock.note_activity();
+            }
+        }
     }
 
     pub(crate) fn has_given_up_on_karpenter(&self) -> bool {

@@ -16,7 +16,8 @@ const USAGE: &str = "\
 Usage: cargo xtask corpus [DIR]
 
 Writes docs/corpus.md from the runs of scenarios/upstream and scenarios/aws that are stored in DIR (default: results).
-Runs with --karpenter, and those of `bisect`, add their releases to the table.
+Each scenario needs a run as it is, and one with `--karpenter latest --expect none`.
+Other runs with --karpenter, and those of `bisect`, add their releases to the table.
 ";
 
 const HEAD: &str = "\
@@ -35,8 +36,8 @@ const FOLDERS: [(&str, &str); 2] = [
 ];
 
 const TABLE: &str = "\
-| Scenario | Report | Symptom | Present | Absent | Findings |
-|---|---|---|---|---|---|
+| Scenario | Report | Symptom | In the newest release | Present | Absent | Findings |
+|---|---|---|---|---|---|---|
 ";
 
 /// A line of `scenario list --format json`.
@@ -87,20 +88,35 @@ fn section(folder: &str, results: &Path) -> anyhow::Result<String> {
     let listed = duct::cmd!(xtask::churnlab()?, "scenario", "list", corpus, "--format", "json")
         .read()
         .context("cannot list the corpus")?;
-    let (mut table, mut diagnosed) = (TABLE.to_owned(), 0);
+    let mut all = Vec::new();
     for line in listed.lines() {
         let scenario: Scenario = serde_json::from_str(line)?;
         let probes = results.join(experiment::BISECT).join(&scenario.name);
         let mut stored = if probes.is_dir() { summaries(&probes)? } else { Vec::new() };
         stored.extend(summaries(&results.join(&scenario.name))?);
         let measured = measured(&scenario, &stored);
-        table += &row(folder, &scenario, &measured)?;
-        diagnosed += usize::from(!findings(&measured).is_empty());
+        all.push((scenario, measured));
     }
+    let releases = all.iter().flat_map(|(_, measured)| measured.keys().map(|(_, release)| release));
+    let newest = releases.max().context("there is no result")?;
+    let rows = all.iter().map(|(scenario, measured)| row(folder, scenario, measured, newest));
+    let table = rows.collect::<anyhow::Result<String>>()?;
+    let count = |holds: &dyn Fn(&Measured) -> bool| all.iter().filter(|(_, it)| holds(it)).count();
     Ok(format!(
-        "Of these {} reports, {diagnosed} get a [finding](metrics.md#findings) that none of their controls gets.\n\n{table}",
-        listed.lines().count()
+        "Of these {} reports, {} still show in {}, and {} get a [finding](metrics.md#findings) that none of their controls gets.\n\n{TABLE}{table}",
+        all.len(),
+        count(&|measured| shows_in(measured, newest) == Some(true)),
+        release_name(newest),
+        count(&|measured| !findings(measured).is_empty()),
     ))
+}
+
+/// None unless each variant that ever has the symptom was run on that release.
+fn shows_in(measured: &Measured, release: &[u32]) -> Option<bool> {
+    let showing = measured.iter().filter(|(_, answer)| answer.is_present);
+    let answers =
+        showing.map(|((variant, _), _)| measured.get(&(variant.clone(), release.to_vec())));
+    Some(answers.collect::<Option<Vec<_>>>()?.iter().any(|answer| answer.is_present))
 }
 
 /// Oldest first.
@@ -139,12 +155,20 @@ fn findings(measured: &Measured) -> Vec<String> {
     with.difference(&without).map(|kind| format!("`{kind}`")).collect()
 }
 
-fn row(folder: &str, scenario: &Scenario, measured: &Measured) -> anyhow::Result<String> {
+fn row(
+    folder: &str,
+    scenario: &Scenario,
+    measured: &Measured,
+    newest: &[u32],
+) -> anyhow::Result<String> {
     let Scenario { name, summary, links, variants, .. } = scenario;
     let is_measured = |variant: &str| measured.keys().any(|(its, _)| its == variant);
     if let Some(variant) = variants.iter().find(|variant| !is_measured(variant)) {
         bail!("{name}/{variant} has no valid result since it was last edited; run it first");
     }
+    let Some(is_still_there) = shows_in(measured, newest) else {
+        bail!("{name} has no valid result on {}; run it with --karpenter", release_name(newest));
+    };
     let cell = |wanted: bool| {
         let lines = variants.iter().filter_map(|variant| {
             let releases = measured
@@ -158,9 +182,10 @@ fn row(folder: &str, scenario: &Scenario, measured: &Measured) -> anyhow::Result
     };
     let symptom = Vec::from_iter(summary.split_whitespace()).join(" ");
     Ok(format!(
-        "| [{name}](../scenarios/{folder}/{name}.yaml) | {} | {} | {} | {} | {} |\n",
+        "| [{name}](../scenarios/{folder}/{name}.yaml) | {} | {} | {} | {} | {} | {} |\n",
         links.first().map(|url| link(url)).unwrap_or_default(),
         symptom.replace('|', "\\|"),
+        if is_still_there { "still there" } else { "gone" },
         cell(true),
         cell(false),
         findings(measured).join("<br>")
@@ -214,9 +239,12 @@ mod tests {
             };
             Summary { hash: hash.into(), variants: vec![variant], ..Summary::default() }
         });
-        let written = row("upstream", &scenario, &measured(&scenario, &stored)).unwrap();
-        let end = "| It loops. | `reported` v1.9.0, v1.13.0 | `reported` v1.14.0 | `cause` |\n";
+        let row = |stored, newest| row("upstream", &scenario, &measured(&scenario, stored), newest);
+        let written = row(&stored, &[1, 14, 0]).unwrap();
+        let end =
+            "| It loops. | gone | `reported` v1.9.0, v1.13.0 | `reported` v1.14.0 | `cause` |\n";
         assert!(written.contains("[karpenter#1]") && written.ends_with(end), "{written}");
-        assert!(row("upstream", &scenario, &measured(&scenario, &stored[6..])).is_err());
+        assert!(row(&stored[2..], &[1, 13, 0]).unwrap().contains("| still there |"));
+        assert!(row(&stored, &[1, 15, 0]).is_err() && row(&stored[6..], &[1, 2, 0]).is_err());
     }
 }

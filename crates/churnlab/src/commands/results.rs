@@ -10,6 +10,7 @@ use churnlab_results::{Batch, ExpectMode, Summary};
 use churnlab_scenario::Overrides;
 use churnlab_text::{printable, shell_word};
 
+use super::hunt;
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
 
@@ -72,9 +73,9 @@ enum Command {
         /// The later RUN
         b: PathBuf,
     },
-    /// Join the shards of `scenario run --shard` into one run per scenario, and exit as `scenario run` would
+    /// Join the shards of `scenario run --shard` or of `hunt --shard`, and exit as that command would
     Merge {
-        /// Run folders, or folders with run folders anywhere below
+        /// The folders of runs or of hunts, or folders with those anywhere below
         #[arg(value_name = "DIR", required = true)]
         shards: Vec<PathBuf>,
     },
@@ -111,7 +112,12 @@ pub(crate) fn run(Args { command, stored }: Args) -> anyhow::Result<Status> {
             );
         }
         Command::Compare { a, b } => compare(&stored, &a, &b)?,
-        Command::Merge { shards } => return verdict(&stored, &merge(&stored, &shards)?),
+        Command::Merge { shards } => {
+            return match &hunt::merge::shards_under(&shards)[..] {
+                [] => verdict(&stored, &merge(&stored, &shards)?),
+                hunts => hunt::merge::merge(hunts, &stored.out, stored.format),
+            };
+        }
         Command::Export { run, variant, to } => export(&stored, &run, variant.as_deref(), to)?,
     }
     Ok(Status::Passed)

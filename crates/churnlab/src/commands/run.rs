@@ -76,7 +76,7 @@ impl Runs {
     pub(super) fn settings(&self, expect: ExpectMode) -> RunSettings {
         let Self { repeat, shard, resume, keep, .. } = *self;
         let (karpenter, repeat) = (self.karpenter.clone(), repeat.unwrap_or(1));
-        RunSettings { karpenter, provider: None, expect, repeat, shard, resume, keep, gate: None }
+        RunSettings { karpenter, expect, repeat, shard, resume, keep, ..RunSettings::once(None) }
     }
 }
 

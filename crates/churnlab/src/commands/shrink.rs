@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use churnlab_documents::to_yaml;
-use churnlab_explore::shrink::{Trial, alone};
+use churnlab_explore::shrink::{Depth, Trial, alone};
 use churnlab_k8s::format_duration;
 use churnlab_plan::{FindingKind, Plan};
 use churnlab_results::{RunSummary, Summary};
@@ -98,16 +98,17 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     };
 
     let (runs_left, mut broken) = (args.max_runs as usize - trials.runs(), 0);
-    let (shrunk, outcome) = trials.shrink(original.clone(), runs_left, |trials, candidate| {
-        let size = size(&candidate.plans[0]);
-        let Some(summary) = trials.round(candidate.plans)? else { return Ok(Trial::Stop) };
-        broken += usize::from(Status::from(&summary) == Status::LabFailed);
-        if !only_run(&summary).is_some_and(|run| goal.is_met_by(run)) {
-            return Ok(Trial::DoesNot);
-        }
-        output::note(&format!("It still shows with {size}."));
-        Ok(Trial::Shows)
-    });
+    let (shrunk, outcome) =
+        trials.shrink(original.clone(), Depth::Objects, runs_left, |trials, candidate| {
+            let size = size(&candidate.plans[0]);
+            let Some(summary) = trials.round(candidate.plans)? else { return Ok(Trial::Stop) };
+            broken += usize::from(Status::from(&summary) == Status::LabFailed);
+            if !only_run(&summary).is_some_and(|run| goal.is_met_by(run)) {
+                return Ok(Trial::DoesNot);
+            }
+            output::note(&format!("It still shows with {size}."));
+            Ok(Trial::Shows)
+        });
 
     let mut document = shrunk.plan.expand();
     if goal.symptom {

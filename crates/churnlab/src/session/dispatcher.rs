@@ -1,5 +1,6 @@
 //! Takes the workers' messages, and turns them into progress, reports and one status.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use churnlab_results::Summary;
@@ -26,8 +27,9 @@ pub(super) struct Dispatcher<'a> {
     display: Display,
     kubectl: Option<Program>,
     deliver: Deliver<'a>,
-    /// How many folders' reports have been handed over.
-    delivered: usize,
+    is_unordered: bool,
+    /// The folders whose reports have yet to be handed over.
+    undelivered: Vec<usize>,
     status: Status,
     /// The job whose cluster stays up, and its kubeconfig.
     kept: Option<(usize, PathBuf)>,
@@ -39,15 +41,17 @@ impl<'a> Dispatcher<'a> {
         folders: Vec<Folder>,
         display: Display,
         kubectl: Option<Program>,
+        is_unordered: bool,
         deliver: Deliver<'a>,
     ) -> Self {
         Self {
             jobs,
+            undelivered: (0..folders.len()).collect(),
             folders,
             display,
             kubectl,
             deliver,
-            delivered: 0,
+            is_unordered,
             status: Status::Passed,
             kept: None,
         }
@@ -76,6 +80,16 @@ impl<'a> Dispatcher<'a> {
         }
     }
 
+    /// Drops the scenarios that a deadline kept from beginning, of which this job is the first.
+    pub(super) fn forget_from(&mut self, job: usize) {
+        let Some(first) = self.jobs.get(job).map(|job| job.folder) else { return };
+        for index in self.undelivered.extract_if(.., |folder| *folder >= first) {
+            let path = &self.folders[index].path;
+            let _ = fs::remove_dir_all(path)
+                .and_then(|()| path.parent().map_or(Ok(()), fs::remove_dir));
+        }
+    }
+
     /// To be called once every worker has ended.
     pub(super) fn finish(mut self) -> anyhow::Result<Status> {
         if self.is_complete() {
@@ -83,15 +97,15 @@ impl<'a> Dispatcher<'a> {
             return Ok(self.status);
         }
         // Finished runs keep their reports, but a half-done batch is not presented as a result.
-        for folder in &self.folders[self.delivered..] {
-            publish(&folder.path)?;
+        for folder in &self.undelivered {
+            publish(&self.folders[*folder].path)?;
         }
         self.display.line("Interrupted. The runs that finished are kept.");
         Ok(Status::Interrupted)
     }
 
     fn is_complete(&self) -> bool {
-        self.folders.iter().all(|folder| folder.unfinished == 0)
+        self.undelivered.iter().all(|folder| self.folders[*folder].unfinished == 0)
     }
 
     fn complete(&mut self, index: usize) -> anyhow::Result<()> {
@@ -112,11 +126,11 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn deliver_finished(&mut self) -> anyhow::Result<()> {
-        while let Some(folder) =
-            self.folders.get(self.delivered).filter(|folder| folder.unfinished == 0)
+        while let Some(place) =
+            self.undelivered.iter().position(|it| self.folders[*it].unfinished == 0)
+            && (place == 0 || self.is_unordered)
         {
-            self.delivered += 1;
-            let summary = publish(&folder.path)?;
+            let summary = publish(&self.folders[self.undelivered.remove(place)].path)?;
             self.status = self.status.max(Status::from(&summary));
             self.display.suspend(|| (self.deliver)(summary))?;
         }

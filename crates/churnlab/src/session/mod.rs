@@ -18,10 +18,12 @@ mod tools;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Instant;
 
+use churnlab_plan::Plan;
 use churnlab_results::Summary;
 use churnlab_runner::{News, RunSpec};
-use churnlab_toolchain::Toolchain;
+use churnlab_toolchain::{CacheEntry, EntryState, KarpenterSource, Tool, Toolchain, Version};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -83,6 +85,19 @@ impl Session {
         self.stop.is_cancelled()
     }
 
+    /// The releases that need no build, oldest first.
+    pub(crate) fn built_releases(&self, plan: &Plan) -> anyhow::Result<Vec<Version>> {
+        let (entries, codebase) = (self.toolchain.list()?, codebase(plan));
+        let is_built = |release: &Version| {
+            let tool = Tool::karpenter(codebase, KarpenterSource::Release(release.clone()));
+            let is_it = |entry: &CacheEntry| {
+                entry.tool == tool.name() && entry.version == format!("v{release}")
+            };
+            entries.iter().any(|entry| entry.state == EntryState::Ready && is_it(entry))
+        };
+        Ok(codebase.releases().into_iter().filter(is_built).collect())
+    }
+
     /// Hands over each scenario's summary, in order, as soon as it is written. Returns the highest status.
     pub(crate) fn run(
         &self,
@@ -98,7 +113,14 @@ impl Session {
         let workers =
             self.options.jobs.map_or_else(|| capacity::clusters(&jobs, clock), usize::from);
         let display = Display::new(&jobs, workers, clock);
-        let mut dispatcher = Dispatcher::new(&jobs, folders, display, kubectl, &mut deliver);
+        let mut dispatcher = Dispatcher::new(
+            &jobs,
+            folders,
+            display,
+            kubectl,
+            request.settings.is_unordered,
+            &mut deliver,
+        );
 
         let (next, stop) = (AtomicUsize::new(0), self.stop.child_token());
         std::thread::scope(|scope| {
@@ -107,11 +129,14 @@ impl Session {
             let (sender, messages) = mpsc::channel();
             for _ in 0..workers.min(jobs.len()) {
                 let (sender, jobs, next, stop) = (sender.clone(), &jobs, &next, &stop);
-                scope.spawn(move || self.work(jobs, next, request.settings.keep, stop, &sender));
+                scope.spawn(move || self.work(jobs, next, request.settings, stop, &sender));
             }
             drop(sender);
             messages.into_iter().try_for_each(|(job, message)| dispatcher.handle(job, message))
         })?;
+        if !self.is_interrupted() {
+            dispatcher.forget_from(next.into_inner());
+        }
         dispatcher.finish()
     }
 
@@ -119,14 +144,19 @@ impl Session {
         &self,
         jobs: &[Job<'_>],
         next: &AtomicUsize,
-        keep: bool,
+        settings: &RunSettings,
         stop: &CancellationToken,
         sender: &mpsc::Sender<(usize, Message)>,
     ) {
         loop {
             // The permit is handed back at the run's time zero, when its cluster has booted.
             let booting = Cell::new(Some(futures::executor::block_on(self.boots.acquire())));
-            let index = next.fetch_add(1, Ordering::Relaxed);
+            let is_late = settings.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+            let is_begun = |index: usize| matches!(jobs.get(index.saturating_sub(1)..=index), Some([last, job]) if last.folder == job.folder);
+            let take = |index| (!is_late || is_begun(index)).then_some(index + 1);
+            let Ok(index) = next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take) else {
+                return;
+            };
             let Some(job) = jobs.get(index).filter(|_| !stop.is_cancelled()) else { return };
             let spec = RunSpec {
                 plan: job.plan,
@@ -135,7 +165,7 @@ impl Session {
                 clock: self.options.clock(),
                 limits: self.options.limits(),
                 folder: &job.path,
-                keep: keep && index + 1 == jobs.len(),
+                keep: settings.keep && index + 1 == jobs.len(),
                 stop: stop.clone(),
             };
             // Sending fails only once the receiver has given up, and it has then stopped the run.

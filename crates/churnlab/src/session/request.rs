@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use churnlab_plan::{Plan, Scenario};
 use churnlab_results::{ExpectMode, Gate, Shard};
@@ -22,6 +23,10 @@ pub(crate) struct RunSettings {
     pub(crate) resume: bool,
     pub(crate) keep: bool,
     pub(crate) gate: Option<Gate>,
+    /// Each summary is handed over as soon as it is written, and not in the order of the scenarios.
+    pub(crate) is_unordered: bool,
+    /// No scenario is begun after this.
+    pub(crate) deadline: Option<Instant>,
 }
 
 impl RunSettings {
@@ -36,6 +41,8 @@ impl RunSettings {
             resume: false,
             keep: false,
             gate: None,
+            is_unordered: false,
+            deadline: None,
         }
     }
 }

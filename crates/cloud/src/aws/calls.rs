@@ -108,7 +108,13 @@ impl Aws {
             }
             "DescribeSecurityGroups" => Ok(network.describe_groups(input)),
             "GetParameter" => Ok(images.parameter(text(&input["Name"]))),
-            "DescribeImages" => Ok(images.describe(input)),
+            "DescribeImages" => {
+                let found = images.describe(input);
+                if images.has_made_up_a_pin {
+                    world.modelled("Every image that a class pins is taken to exist.");
+                }
+                Ok(found)
+            }
             "DescribeCapacityReservations" => {
                 let found = world.ledger(|ledger, _| {
                     reservations.describe(flavors, ledger.stock(), input, date)

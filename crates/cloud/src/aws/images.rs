@@ -14,6 +14,7 @@ pub(super) struct Images {
     by_id: BTreeMap<String, Image>,
     /// The selectors that follow new images.
     unpinned: BTreeSet<String>,
+    pub(super) has_made_up_a_pin: bool,
     /// How often new images were published.
     edition: u32,
     /// The unpinned images of the editions before this one are deprecated.
@@ -106,6 +107,7 @@ impl Images {
         self.unpinned.extend(edition.map(|_| selector.to_owned()));
         let made_up = |from: &str| id_of("ami", &format!("{selector}{from} {edition:?}"));
         if dumped.is_empty() {
+            self.has_made_up_a_pin |= is_pinned;
             return vec![self.add(&made_up(""), selector, architecture_in(selector), edition)];
         }
         let current = |id: String| {

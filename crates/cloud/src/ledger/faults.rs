@@ -30,11 +30,7 @@ impl<'a> Target<'a> {
     }
 
     pub(crate) fn is_in(self, scope: &Scope) -> bool {
-        let admits = |list: &[String], value| list.is_empty() || list.iter().any(|v| v == value);
-        admits(&scope.pools, self.pool)
-            && admits(&scope.flavors, self.flavor)
-            && admits(&scope.zones, self.zone)
-            && admits(&scope.capacity_types, self.capacity_type)
+        scope.covers(self.pool, self.flavor, self.zone, self.capacity_type)
     }
 }
 
@@ -86,7 +82,8 @@ impl InstanceFault {
             | Effect::NodeClassNotReady
             | Effect::Aws(_)
             | Effect::StaleView { .. }
-            | Effect::WriteError { .. } => None,
+            | Effect::WriteError { .. }
+            | Effect::AfterWrite { .. } => None,
         }
     }
 }
@@ -96,6 +93,7 @@ pub(super) struct Armed {
     pub(super) since: Duration,
     /// It had an opportunity, whatever the dice said.
     pub(super) matched: bool,
+    skipped: u32,
     strikes: u32,
     dice: ChaCha8Rng,
 }
@@ -106,7 +104,7 @@ impl Armed {
     pub(super) fn new(fault: &Fault, now: Duration, seed: u64, nth: u64) -> Self {
         let key = format!("{seed} {nth} {}", identity(fault));
         let dice = ChaCha8Rng::from_seed(Sha256::digest(key).into());
-        Self { fault: fault.clone(), since: now, matched: false, strikes: 0, dice }
+        Self { fault: fault.clone(), since: now, matched: false, skipped: 0, strikes: 0, dice }
     }
 
     pub(super) fn covers(&self, target: Target<'_>, now: Duration) -> bool {
@@ -116,6 +114,10 @@ impl Armed {
 
     /// Takes an opportunity, and returns the journal's entry if the fault strikes.
     pub(super) fn roll(&mut self, victim: &str) -> Option<Event> {
+        if self.skipped < self.fault.skip {
+            self.skipped += 1;
+            return None;
+        }
         self.matched = true;
         let strikes = self.fault.count.is_none_or(|count| self.strikes < count)
             && self.fault.probability.is_none_or(|chance| self.dice.random::<f64>() < chance);

@@ -117,6 +117,7 @@ fn change_by(effect: &Effect, instance: &Instance) -> Option<LaunchChange> {
         | Effect::NodeClassNotReady
         | Effect::Aws(_)
         | Effect::StaleView { .. }
-        | Effect::WriteError { .. } => return None,
+        | Effect::WriteError { .. }
+        | Effect::AfterWrite { .. } => return None,
     })
 }

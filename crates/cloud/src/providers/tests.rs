@@ -98,6 +98,7 @@ fn fault(effect: Effect) -> Fault {
         count: None,
         period: None,
         probability: None,
+        skip: 0,
         is_optional: false,
         origin,
     }

@@ -134,7 +134,8 @@ pub fn what_holds_drift<'s>(
     };
     if let Err(stranded) = rest.repack(pods, rules) {
         let pools = stranded
-            .obstacles
+            .cluster
+            .obstacles(stranded.pod)
             .into_iter()
             .map(|(pool, obstacle)| Some((pool.to_owned(), obstacle?)));
         let workload = stranded.pod.name.clone();

@@ -15,7 +15,9 @@ pub mod instance_leaked;
 pub mod jobs_failed;
 pub mod launches_refused;
 pub mod limit_exceeded;
+pub mod moved_pod_unplaced;
 pub mod never_settles;
+pub mod node_not_accepted;
 pub mod node_not_consolidated;
 pub mod node_too_small;
 pub mod nodes_never_initialized;
@@ -107,6 +109,8 @@ findings! {
     jobs_failed::JobsFailed,
     pool_matches_nothing::PoolMatchesNothing,
     pod_unschedulable::PodUnschedulable,
+    node_not_accepted::NodeNotAccepted,
+    moved_pod_unplaced::MovedPodUnplaced,
     drift_stuck::DriftStuck,
     node_not_consolidated::NodeNotConsolidated,
     controller_crashed::ControllerCrashed,
@@ -124,5 +128,12 @@ fn worded(found: &impl Rule) -> Finding {
     objects.truncate(MOST_COUNTED);
     let karpenter_said = found.karpenter_said().map(str::to_owned);
     let evidence = FindingEvidence { objects, karpenter_said };
-    Finding { kind: found.kind(), cause: found.cause(), message: found.to_string(), evidence }
+    let violation = found.violation().map(str::to_owned);
+    Finding {
+        kind: found.kind(),
+        cause: found.cause(),
+        violation,
+        message: found.to_string(),
+        evidence,
+    }
 }

@@ -19,12 +19,13 @@ const ROUND_MILLIS: u64 = 10_000;
 const FEWEST_ROUNDS: usize = 3;
 
 /// These findings say why launches achieve nothing.
-const LOOPS: [FindingKind; 6] = [
+const LOOPS: [FindingKind; 7] = [
     FindingKind::AllocatableOverestimated,
     FindingKind::DaemonSetOverheadMissed,
     FindingKind::DriftLoop,
     FindingKind::ConsolidationFlapping,
     FindingKind::NodesNeverJoined,
+    FindingKind::NodeNotAccepted,
     FindingKind::NodesUnused,
 ];
 
@@ -52,7 +53,9 @@ impl Rule for NeverSettles {
     }
 
     fn violation(&self) -> Option<&str> {
-        Some(self.cause.map_or("unknown", FindingKind::name))
+        // That finding is a violation of its own, with a closer cause.
+        (self.cause != Some(FindingKind::NodeNotAccepted))
+            .then(|| self.cause.map_or("unknown", FindingKind::name))
     }
 }
 

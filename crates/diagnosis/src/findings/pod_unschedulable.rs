@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use churnlab_journal::KubernetesEvent;
 use churnlab_journal::history::{JOIN_MILLIS, Pod, RunHistory, UNNOTICED_MILLIS};
 use churnlab_k8s::amount;
 use churnlab_placement::{Cluster, Obstacle, copies, or_empty, size};
@@ -141,12 +142,13 @@ fn of_workload(
 
 /// Finds the last thing that Karpenter said when it could not schedule one of these pods.
 pub(super) fn karpenters_refusal(history: &RunHistory, pods: &[&Pod]) -> Option<String> {
-    history.last_said(|event| {
-        let is_about = |pod: &&Pod| {
-            pod.state.name == event.name && event.namespace.as_ref() == Some(&pod.state.namespace)
-        };
-        event.message.starts_with("Failed to schedule pod") && pods.iter().any(is_about)
-    })
+    history.last_said(|event| pods.iter().any(|pod| is_refusal_of(event, pod)))
+}
+
+pub(super) fn is_refusal_of(event: &KubernetesEvent, pod: &Pod) -> bool {
+    pod.state.name == event.name
+        && event.namespace.as_ref() == Some(&pod.state.namespace)
+        && event.message.starts_with("Failed to schedule pod")
 }
 
 /// None if the default scheduler has yet to turn the pod down, or if it is a DaemonSet's and its node has room.

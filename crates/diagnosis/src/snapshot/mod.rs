@@ -147,20 +147,6 @@ impl<'a> ClusterSnapshot<'a> {
             .filter(|node| node.joined.is_some() && node.gone.is_none())
             .collect();
         nodes.sort_by_key(|node| &node.state.name);
-        let host = |node: &'a Node| {
-            let state = &node.state;
-            let taints = state.taints.iter().cloned();
-            let mut host = Host {
-                name: &state.name,
-                labels: Cow::Borrowed(&state.labels),
-                taints: taints.map(Taint::from).collect(),
-                free: state.status.allocatable.clone(),
-                pods: Vec::new(),
-                is_open: state.ready && !state.deleting,
-            };
-            pods_on(node).into_iter().for_each(|pod| host.add(self.workload(pod)));
-            host
-        };
         let mut held: BTreeMap<_, Resources> = BTreeMap::new();
         for claim in self.history.claims.values().filter(|claim| claim.leaving().is_none()) {
             add_resources(
@@ -168,7 +154,25 @@ impl<'a> ClusterSnapshot<'a> {
                 &self.footprint(claim),
             );
         }
-        Cluster { pools: &self.pools, hosts: nodes.into_iter().map(host).collect(), held }
+        Cluster {
+            pools: &self.pools,
+            hosts: nodes.into_iter().map(|node| self.host(node, pods_on(node))).collect(),
+            held,
+        }
+    }
+
+    pub(crate) fn host(&self, node: &'a Node, pods: Vec<&Pod>) -> Host<'_> {
+        let state = &node.state;
+        let mut host = Host {
+            name: &state.name,
+            labels: Cow::Borrowed(&state.labels),
+            taints: state.taints.iter().cloned().map(Taint::from).collect(),
+            free: state.status.allocatable.clone(),
+            pods: Vec::new(),
+            is_open: state.ready && !state.deleting,
+        };
+        pods.into_iter().for_each(|pod| host.add(self.workload(pod)));
+        host
     }
 
     /// What Karpenter counts it for against its pool's limits.

@@ -1,30 +1,11 @@
-//! Whether a violation is one that a scenario of the corpus shows already.
+//! Whether a violation has the cause of one that is known. In doubt, it is new.
 
 use std::collections::BTreeSet;
 
-use churnlab_plan::{Action, Cause, Condition, Op, Operand, Plan, Probe, Provider, Scenario};
+use churnlab_plan::{Cause, Condition, Op, Operand, Plan, Probe, Scenario};
 
-/// What a bug may need in order to show: the plan's faults, restarts, feature gates and provider.
-pub fn ingredients(plan: &Plan) -> BTreeSet<String> {
-    let faults = plan.faults().map(|fault| fault.effect.name());
-    let has_restart =
-        plan.all_steps().iter().any(|step| matches!(step.action, Action::Restart { .. }));
-    let gates = plan
-        .karpenter
-        .feature_gates
-        .iter()
-        .filter(|(_, is_on)| **is_on)
-        .map(|(gate, _)| gate.as_str());
-    // A bug that shows with the lab's provider is one of the core, which any provider has.
-    let provider =
-        (plan.cloud.provider != Provider::default()).then(|| plan.cloud.provider.profile().name);
-    faults
-        .chain(has_restart.then_some("restart"))
-        .chain(gates)
-        .chain(provider)
-        .map(str::to_owned)
-        .collect()
-}
+use crate::details::{Detail, details, ingredients};
+use crate::shrink::{Part, without};
 
 /// Holds the variants that expect a finding with a `cause`, which is their bug's signature.
 pub struct Corpus {
@@ -34,30 +15,46 @@ pub struct Corpus {
 struct Signature {
     scenario: String,
     cause: Cause,
-    ingredients: BTreeSet<String>,
+    /// All that the variant has.
+    has: BTreeSet<String>,
+    /// Its faults, restarts and options, and what one of its controls goes without.
+    needs: BTreeSet<String>,
 }
 
 impl Corpus {
     pub fn new(scenarios: &[Scenario]) -> Self {
-        let plans = scenarios.iter().flat_map(|it| &it.plans);
-        let signatures = plans.flat_map(|plan| {
-            plan.criteria.expect.iter().filter_map(signature).map(|cause| Signature {
-                scenario: plan.identity.name.clone(),
-                cause,
-                ingredients: ingredients(plan),
-            })
-        });
-        Self { signatures: signatures.collect() }
+        let causes =
+            |plan: &Plan| plan.criteria.expect.iter().filter_map(signature).collect::<Vec<_>>();
+        let mut signatures = Vec::new();
+        for Scenario { identity, plans, .. } in scenarios {
+            let controls = plans.iter().filter(|plan| causes(plan).is_empty());
+            for (plan, cause) in
+                plans.iter().flat_map(|plan| causes(plan).into_iter().map(move |it| (plan, it)))
+            {
+                let has = ingredients(plan);
+                let of_controls: BTreeSet<_> =
+                    controls.clone().flat_map(|control| &has - &ingredients(control)).collect();
+                let is_of_an_object =
+                    |it: &Detail| matches!(it.part, Some(Part::Field(..) | Part::Object(_)));
+                let events = details(plan).into_iter().filter(|it| !is_of_an_object(it));
+                let needs = events.filter_map(|it| it.name).chain(of_controls).collect();
+                signatures.push(Signature { scenario: identity.name.clone(), cause, has, needs });
+            }
+        }
+        Self { signatures }
     }
 
-    /// Names the scenario that shows this cause, and that needs nothing that the plan lacks.
+    /// Names the scenario with this cause that has all that the plan has, and needs nothing that the plan lacks.
     pub fn find(&self, plan: &Plan, cause: Cause) -> Option<&str> {
-        let at_hand = ingredients(plan);
-        let fitting = self
-            .signatures
+        let own = ingredients(plan);
+        let fits = |it: &&Signature| {
+            it.cause == cause && it.needs.is_subset(&own) && own.is_subset(&it.has)
+        };
+        self.signatures
             .iter()
-            .filter(|it| it.ingredients.is_subset(&at_hand) && it.cause == cause);
-        fitting.max_by_key(|it| it.ingredients.len()).map(|it| it.scenario.as_str())
+            .filter(fits)
+            .min_by_key(|it| it.has.len())
+            .map(|it| it.scenario.as_str())
     }
 }
 
@@ -65,4 +62,21 @@ fn signature(condition: &Condition) -> Option<Cause> {
     let expects_some = condition.op == Op::AtLeast && condition.operand == Operand::Number(1.0);
     let Probe::Finding { cause, .. } = condition.probe()? else { return None };
     cause.filter(|_| expects_some)
+}
+
+/// The plan less one of the things that an earlier violation needs. If it still breaks the promise, it does so for another reason.
+pub fn deprived(plan: &Plan, needs: &BTreeSet<String>) -> Option<Plan> {
+    let all = details(plan);
+    let parts_with = |name: &String| {
+        let named = all.iter().filter(|detail| detail.name.as_ref() == Some(name));
+        named.map(|detail| detail.part.clone()).collect::<Option<BTreeSet<_>>>()
+    };
+    // The smaller the cut, the less likely it is to end another bug too.
+    let smallness = |part: &Part| match part {
+        Part::Field(depth, ..) => *depth,
+        Part::Option(_) | Part::Fault(_) | Part::Step(_) => usize::MAX,
+        Part::Object(_) | Part::Flavor(_) | Part::FixedNode(_) | Part::StartingNode(_) => 0,
+    };
+    let cuts = needs.iter().filter_map(parts_with);
+    Some(without(plan, &cuts.max_by_key(|parts| parts.iter().map(smallness).min())?))
 }

@@ -1,6 +1,7 @@
 //! The seeded choices of one case.
 
 use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 pub(super) struct CaseRng(ChaCha8Rng);
@@ -28,6 +29,11 @@ impl CaseRng {
 
     pub(super) fn maybe<T: Clone>(&mut self, percent: u32, choices: &[T]) -> Option<T> {
         (!choices.is_empty() && self.chance(percent)).then(|| self.pick(choices))
+    }
+
+    /// So many different items, or all if there are fewer.
+    pub(super) fn some<T: Clone>(&mut self, choices: &[T], count: u32) -> Vec<T> {
+        choices.sample(&mut self.0, count as usize).cloned().collect()
     }
 
     /// In whole seconds.

@@ -7,8 +7,8 @@ use churnlab_k8s::kinds::{Kind, Size, pods_at_once};
 use churnlab_plan::{Effect, Feature, Plan, Provider};
 use serde_json::{Value, json};
 
-use super::cluster::without_nulls;
 use super::rng::CaseRng;
+use crate::details::without_nulls;
 
 /// Longer than the patience of the promises, by what the last change may take.
 const CALM: &str = "9m";
@@ -17,7 +17,7 @@ const CALM: &str = "9m";
 pub(super) struct StepTargets {
     provider: Provider,
     pools: Vec<String>,
-    /// Each with its replicas in `setup`.
+    /// Each with its first number of replicas.
     services: Vec<(String, u32)>,
     zones: Vec<String>,
 }
@@ -26,13 +26,22 @@ type Happening = fn(&mut CaseRng, &StepTargets) -> Option<Vec<Value>>;
 
 const CHANGES: [Happening; 7] =
     [rescale, rescale, rescale, roll_out, change_pool, delete_claim, protect_nodes];
-const FAULTS: [Happening; 7] =
-    [strike_instances, fail_launches, slow_cloud, restart, stale_view, fail_writes, trouble_aws];
+const FAULTS: [Happening; 9] = [
+    strike_instances,
+    fail_launches,
+    slow_cloud,
+    restart,
+    stale_view,
+    fail_writes,
+    strike_on_write,
+    strike_on_write,
+    trouble_aws,
+];
 
 impl StepTargets {
     pub(super) fn of(plan: &Plan) -> Self {
         let is_service = |kind: &Kind| kind.workload.is_some_and(|it| it.size == Size::Replicas);
-        let services = plan.setup.iter().filter(|it| Kind::find(it.kind()).is_some_and(is_service));
+        let services = plan.manifests().filter(|it| Kind::find(it.kind()).is_some_and(is_service));
         let offerings = plan.cloud.flavors.iter().flat_map(|it| &it.offerings);
         Self {
             provider: plan.cloud.provider,
@@ -92,7 +101,6 @@ fn newcomer(rng: &mut CaseRng, targets: &StepTargets) -> Value {
     let spec = json!({
         "containers": [{"name": "main", "image": "pause", "resources": {"requests": {"cpu": "1500m"}}}],
         "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}},
-        "tolerations": [{"operator": "Exists", "effect": "NoSchedule", "key": "example.com/team"}],
     });
     json!({"apply": {
         "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": labels["app"]},
@@ -195,14 +203,27 @@ fn fail_writes(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
         "probability": rng.pick(&[0.3, 1.0]),
         "count": rng.between(1, 8),
     });
-    Some(
-        [
-            vec![fault(failure)],
-            rng.pick(&[change_pool as Happening, delete_claim])(rng, targets)?,
-            vec![newcomer(rng, targets)],
-        ]
-        .concat(),
-    )
+    with_writes(rng, targets, failure)
+}
+
+/// At Karpenter's nth write of a kind.
+fn strike_on_write(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {
+    let mut mishap = match rng.between(0, 2) {
+        0 => json!({"type": "crash-on-write"}),
+        1 => json!({"type": "delete-on-write"}),
+        _ => json!({"type": "slow-write", "delay": rng.time(2, 45)}),
+    };
+    mishap["kind"] = rng.pick(&["NodeClaim", "NodeClaim", "Node"]).into();
+    (mishap["skip"], mishap["count"]) =
+        (rng.pick(&[0, 0, 1, 2, 3, 5, 8]).into(), rng.between(1, 2).into());
+    with_writes(rng, targets, mishap)
+}
+
+/// Arms a fault, and then gives Karpenter cause to write.
+fn with_writes(rng: &mut CaseRng, targets: &StepTargets, armed: Value) -> Option<Vec<Value>> {
+    let change = rng.maybe(65, &[change_pool as Happening, delete_claim]);
+    let change = change.and_then(|change| change(rng, targets)).unwrap_or_default();
+    Some([vec![fault(armed)], change, vec![newcomer(rng, targets)]].concat())
 }
 
 fn trouble_aws(rng: &mut CaseRng, targets: &StepTargets) -> Option<Vec<Value>> {

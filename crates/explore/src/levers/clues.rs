@@ -88,7 +88,8 @@ fn points_to(kind: FindingKind) -> &'static [&'static str] {
             "weight",
             "preference-policy",
         ],
-        PodUnschedulable | PodStranded | PoolMatchesNothing | PinnedPodWithoutRoom => &[
+        PodUnschedulable | PodStranded | NodeNotAccepted | MovedPodUnplaced
+        | PoolMatchesNothing | PinnedPodWithoutRoom => &[
             "nodeSelector",
             "affinity",
             "topologySpreadConstraints",

@@ -10,8 +10,10 @@ use churnlab_documents::{MemoryFiles, to_yaml};
 use churnlab_plan::{Plan, Scenario};
 use churnlab_scenario::{Overrides, load_from};
 
+use crate::details::details;
 use crate::predict::{Model, Outcome};
-use parts::{Part, parts, without};
+use parts::parts;
+pub(crate) use parts::{Part, without};
 
 /// What running a candidate showed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +23,14 @@ pub enum Trial {
     DoesNot,
     /// No more runs may be made.
     Stop,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Objects stay whole, as their owner would know them.
+    Objects,
+    /// Their fields go too, and Karpenter's options, so that what is left is what the bug needs.
+    Fields,
 }
 
 pub struct Shrunk {
@@ -46,33 +56,63 @@ pub fn alone(plan: &Plan) -> Plan {
 }
 
 /// `plan` must be known to show the bug. Each candidate that `run` gets was read back from the text that would be written.
-pub fn shrink(plan: Plan, run: &mut dyn FnMut(Scenario) -> Trial) -> Shrunk {
+pub fn shrink(plan: Plan, depth: Depth, run: &mut dyn FnMut(Scenario) -> Trial) -> Shrunk {
     let tried = HashSet::from([to_yaml(&plan.expand())]);
     let mut shrinker = Shrinker { best: plan, run, tried };
-    let finished = shrinker.all_passes().is_ok();
+    let finished = shrinker.all_passes(depth).is_ok();
     Shrunk { plan: shrinker.best, finished }
 }
 
 impl Shrinker<'_> {
-    fn all_passes(&mut self) -> Result<(), Stopped> {
+    fn all_passes(&mut self, depth: Depth) -> Result<(), Stopped> {
         if let Some(guess) = suspects_only(&self.best) {
             self.attempt(guess)?;
         }
-        // One cut can free another: a pool may go once its workload has.
-        loop {
-            let (base, mut removed) = (self.best.clone(), BTreeSet::new());
-            let all = parts(&base);
-            for sort in all.chunk_by(Part::is_like) {
-                self.remove(&base, &mut removed, sort, false)?;
-            }
-            if removed.is_empty() {
-                break;
-            }
+        if depth == Depth::Fields {
+            // The runs may give out, and flavors say least about a cause.
+            self.remove_all(|plan| {
+                parts(plan).into_iter().filter(|it| !matches!(it, Part::Flavor(_))).collect()
+            })?;
+            self.remove_details()?;
         }
+        // One cut can free another: a pool may go once its workload has.
+        while self.remove_all(parts)? && depth == Depth::Objects {}
         if !self.attempt(sizes::with_replicas(&self.best, |_| 1))? {
             while self.attempt(sizes::with_replicas(&self.best, |count| count.div_ceil(2)))? {}
         }
         while self.attempt(sizes::with_half_the_time(&self.best))? {}
+        Ok(())
+    }
+
+    /// Returns whether any went.
+    fn remove_all(&mut self, parts: impl Fn(&Plan) -> Vec<Part>) -> Result<bool, Stopped> {
+        let (base, mut removed) = (self.best.clone(), BTreeSet::new());
+        for sort in parts(&base).chunk_by(Part::is_like) {
+            self.remove(&base, &mut removed, sort, false)?;
+        }
+        Ok(!removed.is_empty())
+    }
+
+    /// Goes from the outside in, so that nothing is tried within a field that has gone.
+    fn remove_details(&mut self) -> Result<(), Stopped> {
+        let depth = |part: &Part| match part {
+            Part::Option(_) => Some(0),
+            Part::Field(depth, ..) => Some(*depth),
+            Part::StartingNode(_)
+            | Part::FixedNode(_)
+            | Part::Object(_)
+            | Part::Flavor(_)
+            | Part::Fault(_)
+            | Part::Step(_) => None,
+        };
+        let all = |plan: &Plan| -> BTreeSet<_> {
+            details(plan).into_iter().filter_map(|it| it.part).collect()
+        };
+        for level in all(&self.best).iter().filter_map(depth).collect::<BTreeSet<_>>() {
+            self.remove_all(|plan| {
+                all(plan).into_iter().filter(|it| depth(it) == Some(level)).collect()
+            })?;
+        }
         Ok(())
     }
 
@@ -130,7 +170,7 @@ fn suspects_only(plan: &Plan) -> Option<Plan> {
         },
         Part::Flavor(name) => *name != fate.flavor,
         Part::FixedNode(_) | Part::StartingNode(_) => true,
-        Part::Fault(_) | Part::Step(_) => false,
+        Part::Fault(_) | Part::Step(_) | Part::Option(_) | Part::Field(..) => false,
     };
     Some(without(plan, &parts(plan).into_iter().filter(is_bystander).collect()))
 }

@@ -5,10 +5,13 @@ use std::mem::discriminant;
 
 use churnlab_catalog::Flavor;
 use churnlab_plan::{Action, CloudPlan, Manifest, ObjectRef, Plan, Step};
+use serde_json::Value;
+
+use crate::details::without_nulls;
 
 /// In the order in which they are tried.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Part {
+pub(crate) enum Part {
     StartingNode(usize),
     FixedNode(usize),
     /// Every version of it, in the setup and in steps.
@@ -16,6 +19,10 @@ pub(super) enum Part {
     Flavor(String),
     Fault(usize),
     Step(usize),
+    /// A feature gate or a setting of Karpenter's.
+    Option(String),
+    /// How deep the field lies, its object, and a JSON pointer to it.
+    Field(usize, ObjectRef, String),
 }
 
 impl Part {
@@ -40,12 +47,15 @@ pub(super) fn parts(plan: &Plan) -> Vec<Part> {
 }
 
 /// What only refers to a removed part goes with it.
-pub(super) fn without(plan: &Plan, removed: &BTreeSet<Part>) -> Plan {
+pub(crate) fn without(plan: &Plan, removed: &BTreeSet<Part>) -> Plan {
     let mut plan = plan.clone();
     drop_positions(&mut plan.layout, Part::StartingNode, removed);
     drop_positions(&mut plan.nodes, Part::FixedNode, removed);
     drop_positions(&mut plan.cloud.faults, Part::Fault, removed);
     drop_positions(&mut plan.steps, Part::Step, removed);
+    plan.karpenter.feature_gates.retain(|name, _| !removed.contains(&Part::Option(name.clone())));
+    plan.karpenter.settings.retain(|name, _| !removed.contains(&Part::Option(name.clone())));
+    plan.setup.iter_mut().for_each(|manifest| trim_fields(manifest, removed));
     plan.setup.retain(|manifest| is_kept(manifest, removed));
     trim_steps(&mut plan.steps, removed);
     trim_cloud(&mut plan.cloud, removed);
@@ -82,7 +92,9 @@ fn is_gone(target: &ObjectRef, removed: &BTreeSet<Part>) -> bool {
         | Part::FixedNode(_)
         | Part::Flavor(_)
         | Part::Fault(_)
-        | Part::Step(_) => false,
+        | Part::Step(_)
+        | Part::Option(_)
+        | Part::Field(..) => false,
     };
     match target.namespace {
         Some(_) => removed.contains(&Part::Object(target.clone())),
@@ -90,9 +102,25 @@ fn is_gone(target: &ObjectRef, removed: &BTreeSet<Part>) -> bool {
     }
 }
 
+fn trim_fields(manifest: &mut Manifest, removed: &BTreeSet<Part>) {
+    let (own, mut is_trimmed) = (manifest.reference(), false);
+    for part in removed {
+        if let Part::Field(_, object, pointer) = part
+            && *object == own
+            && let Some(field) = manifest.object.pointer_mut(pointer)
+        {
+            (*field, is_trimmed) = (Value::Null, true);
+        }
+    }
+    if is_trimmed {
+        manifest.object = without_nulls(manifest.object.take());
+    }
+}
+
 fn trim_steps(steps: &mut Vec<Step>, removed: &BTreeSet<Part>) {
     steps.retain_mut(|step| match &mut step.action {
         Action::Apply(manifests) => {
+            manifests.iter_mut().for_each(|manifest| trim_fields(manifest, removed));
             manifests.retain(|manifest| is_kept(manifest, removed));
             !manifests.is_empty()
         }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use churnlab_explore::shrink::{Trial, shrink};
+use churnlab_explore::shrink::{Depth, Trial, shrink};
 use churnlab_plan::Plan;
 use serde_json::json;
 
@@ -28,7 +28,7 @@ fn shows(plan: &Plan) -> bool {
 #[test]
 fn only_the_cause_is_left() {
     let mut runs = 0;
-    let shrunk = shrink(crowded(), &mut |candidate| {
+    let shrunk = shrink(crowded(), Depth::Objects, &mut |candidate| {
         runs += 1;
         if shows(&candidate.plans[0]) { Trial::Shows } else { Trial::DoesNot }
     });
@@ -42,7 +42,7 @@ fn only_the_cause_is_left() {
 #[test]
 fn a_stop_keeps_the_smallest_that_showed() {
     let mut runs = 0;
-    let shrunk = shrink(crowded(), &mut |candidate| {
+    let shrunk = shrink(crowded(), Depth::Objects, &mut |candidate| {
         runs += 1;
         match shows(&candidate.plans[0]) {
             _ if runs > 8 => Trial::Stop,

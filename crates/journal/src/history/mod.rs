@@ -25,7 +25,7 @@ use regex::Regex;
 
 use crate::{
     ClaimState, Entry, Event, Instance, JobEnd, KubernetesEvent, NodeState, Panic, PodState,
-    PoolState, RemovalCause, Step,
+    PoolState, RemovalCause, Step, TakenPod,
 };
 pub use basis::{Basis, ESTIMATE_MARK, marked, price};
 pub use departure::{Departure, removal};
@@ -74,6 +74,8 @@ pub struct RunHistory {
     pub next_pods_refused: BTreeMap<String, String>,
     /// What the API server said when it last refused a claim as invalid.
     pub refused_claim: Option<String>,
+    /// None unless the scheduler was offered nodes for the waiting pods.
+    pub taken_on_trial: Option<Vec<TakenPod>>,
     pub steps: Vec<(u64, Step)>,
     pub phase: Option<(String, u64)>,
     pub past_phases: Vec<(String, Range<u64>)>,
@@ -155,6 +157,7 @@ impl RunHistory {
                 self.next_pods_refused.insert(workload.clone(), message.clone());
             }
             Event::ClaimRefused { message } => self.refused_claim = Some(message.clone()),
+            Event::NodesTried { taken } => self.taken_on_trial = Some(taken.clone()),
             Event::JobEnded(job) => self.ended_jobs.push((at, job.clone())),
             Event::Removed { instance, cause } => self.remove(instance, *cause),
             Event::Claim(state) => self.see_claim(state),
@@ -271,11 +274,16 @@ impl RunHistory {
 
     /// The names of the claims onto which Karpenter said it planned the pod.
     pub fn nominations(&self, pod: &Pod) -> &[String] {
+        self.timed_nominations(pod).1
+    }
+
+    /// The times of those nominations, and their claims.
+    pub fn timed_nominations(&self, pod: &Pod) -> (&[u64], &[String]) {
         let key = (pod.state.namespace.clone(), pod.state.name.clone());
-        let Some((times, claims)) = self.nominations.get(&key) else { return &[] };
+        let Some((times, claims)) = self.nominations.get(&key) else { return (&[], &[]) };
         let first = times.partition_point(|at| *at < pod.created);
-        &claims
-            [first..times.partition_point(|at| pod.gone.is_none_or(|gone| *at <= gone)).max(first)]
+        let end = times.partition_point(|at| pod.gone.is_none_or(|gone| *at <= gone)).max(first);
+        (&times[first..end], &claims[first..end])
     }
 
     /// Every pod that was ever bound to each node, by the node's name.

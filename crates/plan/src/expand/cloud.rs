@@ -110,6 +110,7 @@ pub(super) fn fault(fault: &Fault) -> Value {
         ("zone", json!(fault.scope.zones)),
         ("capacityType", json!(fault.scope.capacity_types)),
         ("count", json!(fault.count)),
+        ("skip", json!(Some(fault.skip).filter(|skip| *skip > 0))),
         ("for", fault.period.map(time).into()),
         ("probability", json!(fault.probability)),
         ("optional", json!(fault.is_optional.then_some(true))),

@@ -66,6 +66,19 @@ pub enum Effect {
         kinds: Vec<String>,
         takes_effect: bool,
     },
+    /// This happens after a write of Karpenter's to one of these kinds is made, and before it hears so.
+    AfterWrite {
+        kinds: Vec<String>,
+        mishap: Mishap,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mishap {
+    Crash,
+    /// The written object is deleted.
+    Deletion,
+    Delay(Duration),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -97,10 +110,11 @@ pub enum Timing {
 const DELAY: Key = Key("delay", Period, "how much longer it takes.");
 /// Only CreateFleet has a pool and a capacity type, and no call has one flavor or zone.
 const NOT_OF_A_CALL: &[&str] = &["flavor", "zone"];
+const NOT_OF_A_WRITE: &[&str] = &["pool", "flavor", "zone", "capacityType"];
 const KIND: Key = Key(
     "kind",
     NAMES,
-    "the kinds, such as NodeClaim. For write-error, the default is all but Events.",
+    "the kinds, such as NodeClaim. For a fault of writes, the default is all but Events.",
 );
 vocabulary!(Unreadiness, "status", { "False" => False, "Unknown" => Unknown });
 
@@ -143,7 +157,13 @@ pub const FAULT_TYPES: &[FaultType] = &[
         .without(&["pool", "flavor", "zone", "capacityType", "count", "probability"]),
     armed("write-error", "Karpenter's writes to the API server fail.", write_error)
         .with(&[KIND, Key("applied", Flag, "the write is made, and only its reply is lost.")])
-        .without(&["pool", "flavor", "zone", "capacityType"]),
+        .without(NOT_OF_A_WRITE),
+    armed("crash-on-write", "Karpenter is killed once a write of its is made, and started again.", |it, targets| after_write(it, targets, Mishap::Crash))
+        .with(&[KIND]).without(NOT_OF_A_WRITE),
+    armed("delete-on-write", "An object is deleted once Karpenter has written it.", |it, targets| after_write(it, targets, Mishap::Deletion))
+        .with(&[KIND]).without(NOT_OF_A_WRITE),
+    armed("slow-write", "A write of Karpenter's is made, and its reply comes late.", |it, targets| after_write(it, targets, Mishap::Delay(it.need("delay")?.duration()?)))
+        .with(&[KIND, DELAY]).without(NOT_OF_A_WRITE),
     armed("throttle", "Calls to AWS are throttled.", |it, _| aws::throttle(it).map(Effect::Aws)).with(&[aws::CALL]).without(NOT_OF_A_CALL),
     armed("slow-call", "Calls to AWS take longer.", |it, _| aws::slow_call(it).map(Effect::Aws)).with(&[aws::CALL, DELAY]).without(NOT_OF_A_CALL),
     armed("call-error", "Calls to AWS fail.", |it, _| aws::call_error(it).map(Effect::Aws)).with(&[aws::CALL, aws::CODE]).without(NOT_OF_A_CALL),
@@ -162,6 +182,11 @@ pub const FAULT_TYPES: &[FaultType] = &[
 impl Effect {
     /// EC2 gives this notice.
     pub const INTERRUPTION: Self = Self::Interrupt { notice: Duration::from_mins(2) };
+
+    /// Whether it strikes between Karpenter and the API server.
+    pub fn is_of_the_api(&self) -> bool {
+        matches!(self, Self::StaleView { .. } | Self::WriteError { .. } | Self::AfterWrite { .. })
+    }
 
     /// The word for it in a scenario.
     pub fn name(&self) -> &'static str {
@@ -205,6 +230,16 @@ impl Effect {
             Self::WriteError { kinds, takes_effect } => {
                 let kinds = Some(kinds).filter(|kinds| !kinds.is_empty());
                 ("write-error", json!({"kind": kinds, "applied": takes_effect.then_some(true)}))
+            }
+            Self::AfterWrite { kinds, mishap } => {
+                let kinds = Some(kinds).filter(|kinds| !kinds.is_empty());
+                match mishap {
+                    Mishap::Crash => ("crash-on-write", json!({"kind": kinds})),
+                    Mishap::Deletion => ("delete-on-write", json!({"kind": kinds})),
+                    Mishap::Delay(delay) => {
+                        ("slow-write", json!({"kind": kinds, "delay": time(delay)}))
+                    }
+                }
             }
         }
     }
@@ -298,6 +333,10 @@ fn stale_view(node: &Node, targets: &FaultTargets<'_>) -> Result<Effect> {
 fn write_error(node: &Node, targets: &FaultTargets<'_>) -> Result<Effect> {
     let takes_effect = node.read("applied", Node::flag)?.unwrap_or(false);
     Ok(Effect::WriteError { kinds: kinds(node, targets)?, takes_effect })
+}
+
+fn after_write(node: &Node, targets: &FaultTargets<'_>, mishap: Mishap) -> Result<Effect> {
+    Ok(Effect::AfterWrite { kinds: kinds(node, targets)?, mishap })
 }
 
 fn outage(node: &Node, _: &FaultTargets<'_>) -> Result<Effect> {

@@ -15,7 +15,7 @@ use churnlab_documents::word::Word;
 use indexmap::IndexMap;
 
 pub use aws::{AWS_CALLS, AwsEffect, CallTrouble};
-pub use effect::{Effect, Hiding};
+pub use effect::{Effect, Hiding, Mishap};
 pub use effect::{FAULT_TYPES, FaultTargets, FaultType, Timing};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +24,8 @@ pub struct Fault {
     pub scope: Scope,
     /// It strikes at most this many times.
     pub count: Option<u32>,
+    /// It lets this many opportunities pass first.
+    pub skip: u32,
     /// It is disarmed after this long. A `NotReady` node recovers then.
     pub period: Option<Duration>,
     /// The seeded chance that it strikes, at each opportunity.
@@ -55,6 +57,7 @@ const COMMON_KEYS: &[Key] = &[
     Key("zone", NAMES, "Only in these zones."),
     Key("capacityType", Many(&OneOf(CapacityType::words)), "Only for these capacity types."),
     Key("count", Count, "It strikes at most this many times."),
+    Key("skip", Count, "It lets this many opportunities pass first."),
     Key("for", Period, "It ends after this long."),
     Key("probability", Number, "The seeded chance that it strikes, above 0 and up to 1."),
     Key("optional", Flag, "The run stays valid if it never strikes."),
@@ -82,6 +85,7 @@ impl Fault {
             effect,
             scope,
             count: None,
+            skip: 0,
             period: None,
             probability: None,
             is_optional: true,
@@ -91,6 +95,14 @@ impl Fault {
 }
 
 impl Scope {
+    pub fn covers(&self, pool: &str, flavor: &str, zone: &str, capacity_type: &str) -> bool {
+        let admits = |list: &[String], value| list.is_empty() || list.iter().any(|it| it == value);
+        admits(&self.pools, pool)
+            && admits(&self.flavors, flavor)
+            && admits(&self.zones, zone)
+            && admits(&self.capacity_types, capacity_type)
+    }
+
     pub fn spot() -> Self {
         Self { capacity_types: vec![CapacityType::Spot.word().to_owned()], ..Self::default() }
     }
@@ -102,6 +114,8 @@ impl FaultType {
     }
 
     pub fn takes(&self, key: &str) -> bool {
-        COMMON_KEYS.iter().chain(self.keys).any(|it| it.0 == key) && !self.without.contains(&key)
+        // Both count opportunities.
+        let like = if key == "skip" { "count" } else { key };
+        COMMON_KEYS.iter().chain(self.keys).any(|it| it.0 == key) && !self.without.contains(&like)
     }
 }

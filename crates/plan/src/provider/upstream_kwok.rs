@@ -21,7 +21,11 @@ pub(super) const PROFILE: Profile = Profile {
         matches!(
             feature,
             Feature::AdvertiseRule
-                | Feature::Fault(Effect::StaleView { .. } | Effect::WriteError { .. })
+                | Feature::Fault(
+                    Effect::StaleView { .. }
+                        | Effect::WriteError { .. }
+                        | Effect::AfterWrite { .. }
+                )
         )
     },
 };

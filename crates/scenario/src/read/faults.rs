@@ -52,6 +52,7 @@ impl Reader<'_, '_> {
             effect,
             scope: self.scope(&node)?,
             count: node.read("count", Node::positive)?,
+            skip: node.read("skip", Node::whole)?.unwrap_or(0),
             period: node.read("for", Node::duration)?,
             probability: node.read("probability", probability)?,
             is_optional: node.read("optional", Node::flag)?.unwrap_or(false),

@@ -82,8 +82,17 @@ pub(crate) fn run(args: &[OsString]) -> anyhow::Result<ExitCode> {
 }
 
 fn hunt(binary: &Path, seed: &str, out: &Path, flags: Vec<OsString>) -> anyhow::Result<Hunt> {
-    let fixed = ["hunt", "--runs=60", "--no-shrink", "--format=json", "--seed", seed, "--out"]
-        .map(OsString::from);
+    let fixed = [
+        "hunt",
+        "--runs=60",
+        "--cases=long",
+        "--no-shrink",
+        "--format=json",
+        "--seed",
+        seed,
+        "--out",
+    ]
+    .map(OsString::from);
     let output = duct::cmd(binary, [&fixed[..], &[out.into()], &flags].concat())
         .stdout_capture()
         .unchecked()

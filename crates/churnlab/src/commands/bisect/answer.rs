@@ -6,9 +6,9 @@ use churnlab_toolchain::{KarpenterSource, Version};
 use serde::Serialize;
 use serde_json::json;
 
-use super::search::{self, Change, State};
 use crate::output;
 use crate::status::Status;
+use churnlab_explore::bisect::{self as search, Change, State};
 
 /// What one release said.
 #[derive(Serialize)]

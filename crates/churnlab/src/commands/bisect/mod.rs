@@ -1,10 +1,10 @@
 //! `churnlab bisect`.
 
 mod answer;
-mod search;
 
 use std::path::PathBuf;
 
+use churnlab_explore::bisect::{self as search, State};
 use churnlab_text::{experiment, printable};
 use churnlab_toolchain::{Codebase, Error as ToolError, KarpenterFlaw, KarpenterSource, Version};
 
@@ -14,7 +14,6 @@ use crate::sources::Selection;
 use crate::status::{Status, refuse};
 use crate::trials::Trials;
 use answer::{Answer, Probe};
-use search::State;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -112,7 +111,7 @@ fn releases(codebase: Codebase, from: &str, to: &str) -> anyhow::Result<Vec<Vers
 }
 
 /// Why to skip a release, if the error is one that another release might not have.
-fn reason_to_skip(error: &anyhow::Error, is_newest: bool) -> Option<String> {
+pub(super) fn reason_to_skip(error: &anyhow::Error, is_newest: bool) -> Option<String> {
     let cause: &ToolError = error.downcast_ref()?;
     match cause.karpenter_flaw()? {
         KarpenterFlaw::Unavailable | KarpenterFlaw::DoesNotBuild => Some(cause.to_string()),

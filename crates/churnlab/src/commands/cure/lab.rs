@@ -15,7 +15,7 @@ use crate::trials::Trials;
 const RUNS_TO_CONFIRM: u32 = 15;
 
 pub(super) struct Laboratory<'a> {
-    pub(super) trials: Trials,
+    pub(super) trials: &'a mut Trials,
     pub(super) source: Amendable<'a>,
     pub(super) budget: Duration,
     /// The time of the runs alone, since a release is built only once.
@@ -26,13 +26,13 @@ pub(super) struct Laboratory<'a> {
 }
 
 impl<'a> Laboratory<'a> {
-    pub(super) fn new(trials: Trials, source: Amendable<'a>, budget: Duration) -> Self {
+    pub(super) fn new(trials: &'a mut Trials, source: Amendable<'a>, budget: Duration) -> Self {
         Self { trials, source, budget, spent: Duration::ZERO, notes: Vec::new(), error: None }
     }
 
     pub(super) fn timed<T>(&mut self, work: impl FnOnce(&mut Trials) -> T) -> T {
         let started = Instant::now();
-        let outcome = work(&mut self.trials);
+        let outcome = work(self.trials);
         self.spent += started.elapsed();
         outcome
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use churnlab_cure::{Answer, BASELINE, Inquiry, clues};
-use churnlab_documents::to_yaml;
+use churnlab_documents::{Disk, to_yaml};
 use churnlab_explore::levers;
 use churnlab_journal::JOURNAL_FILE;
 use churnlab_k8s::parse_duration;
@@ -88,10 +88,10 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
     let subject = source.load(&Amendment::default())?;
     let settings =
         RunSettings { resume: args.resume, ..RunSettings::once(args.karpenter.as_deref()) };
-    let trials =
+    let mut trials =
         Trials::for_search(&args.lab, experiment::CURE, &subject.plan.identity.name, settings)?;
-    let mut lab = Laboratory::new(trials, source, args.budget);
-    let Some(mut answer) = investigate(args, &mut lab, subject)? else {
+    let mut lab = Laboratory::new(&mut trials, source, args.budget);
+    let Some(mut answer) = investigate(&args.lab, &mut lab, subject)? else {
         return Ok(Status::Interrupted);
     };
     (answer.runs, answer.notes) = (lab.trials.runs(), lab.notes);
@@ -106,6 +106,25 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         None if answer.causes.is_empty() => Ok(Status::Failed),
         None => Ok(Status::Passed),
     }
+}
+
+/// Describes each change that was confirmed to end the symptom of a file with one variant. None if it was interrupted.
+pub(super) fn causes(
+    trials: &mut Trials,
+    options: &LabOptions,
+    path: &Path,
+    budget: Duration,
+) -> anyhow::Result<Option<Vec<String>>> {
+    let overrides = Overrides::default();
+    let variant = &load_from(&Disk, path, &overrides)?.plans[0].variant;
+    let source =
+        Amendable { files: &Disk, path, overrides: &overrides, variant, symptom: Vec::new() };
+    let subject = source.load(&Amendment::default())?;
+    let mut lab = Laboratory::new(trials, source, budget);
+    let answer = investigate(options, &mut lab, subject)?.filter(|_| !lab.trials.is_interrupted());
+    lab.trials.settings.repeat = 1;
+    let causes = answer.map(|answer| answer.causes.into_iter().map(|it| it.description).collect());
+    lab.error.map_or(Ok(causes), Err)
 }
 
 fn expects_symptom(plan: &Plan) -> bool {
@@ -133,7 +152,7 @@ fn as_conditions(text: &str) -> String {
 
 /// Returns None if it was interrupted before any run had ended.
 fn investigate(
-    args: &Args,
+    options: &LabOptions,
     lab: &mut Laboratory<'_>,
     mut subject: Amended,
 ) -> anyhow::Result<Option<Answer>> {
@@ -170,7 +189,7 @@ fn investigate(
         "The symptom shows. There are {} to try.",
         counted(levers.len(), "lever")
     ));
-    let width = args.lab.clusters_at_most() * RUNS_PER_CLUSTER;
+    let width = options.clusters_at_most() * RUNS_PER_CLUSTER;
     Ok(Some(Inquiry::new(lab, &subject, &first, levers, clues).answer(width)))
 }
 

@@ -1,169 +1,202 @@
-//! Runs the cases of a hunt, a batch at a time.
+//! Runs the cases of a hunt, and notes each suspect as its cluster ends.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use churnlab_diagnosis::Finding;
-use churnlab_explore::hunt::{CaseSource, Corpus, case};
-use churnlab_journal::JOURNAL_FILE;
-use churnlab_plan::{FindingKind, Scenario};
-use churnlab_results::{Run, Shard, Summary};
+use churnlab_documents::read_documents;
+use churnlab_explore::hunt::{
+    CaseSource, Corpus, Figure, Generator, Release, Twist, all_fields, fields_of, is_of_case,
+};
+use churnlab_plan::{Plan, Scenario};
+use churnlab_results::Shard;
 
 use super::Args;
-use super::state::HuntState;
+use super::breach::Breach;
+use super::played::Played;
+use super::state::{HuntState, Suspect};
 use crate::output;
 use crate::session::RunSettings;
 use crate::sources::every_shipped;
 use crate::status::Status;
 use crate::trials::Trials;
 
+/// The cores idle while a batch ends, and its suspects wait until it has.
+const CLUSTERS_PER_CORE: usize = 3;
+
 pub(super) struct Hunter<'a> {
     pub(super) args: &'a Args,
     pub(super) corpus: Corpus,
-    case_source: CaseSource,
+    pub(super) generator: Generator,
     pub(super) trials: Trials,
-    started: Instant,
-    /// The real time that a resumed hunt had spent before.
-    seconds_before: f64,
 }
 
-/// One run of one scenario.
-pub(super) struct Played {
-    pub summary: Summary,
-    /// Each finding that breaks a promise, with the way in which it does. An invalid run has none.
-    pub violations: Vec<(Finding, String)>,
+/// The cases that share one cluster.
+struct Group {
+    cases: Vec<u64>,
+    twist: Option<Twist>,
+    scenario: Scenario,
 }
 
 impl<'a> Hunter<'a> {
     pub(super) fn new(
         args: &'a Args,
-        case_source: CaseSource,
+        source: CaseSource,
         state: &HuntState,
     ) -> anyhow::Result<Self> {
-        let corpus = Corpus::new(&every_shipped()?);
         // A hunt resumes by its own state. It runs one scenario several times, so no stored run may stand in for a new one.
-        let settings = RunSettings::once(args.karpenter.as_deref());
+        let settings = RunSettings { is_unordered: true, ..RunSettings::once(None) };
         let trials = Trials::open(&args.lab, state.directory.join("runs"), settings)?;
-        Ok(Self {
-            args,
-            corpus,
-            case_source,
-            trials,
-            started: Instant::now(),
-            seconds_before: state.wall_seconds,
+        let generator = Generator { source, release: Release::default(), seed: state.seed };
+        let mut this = Self { args, corpus: Corpus::new(&every_shipped()?), generator, trials };
+        let plan = this.generator.scenario(&[1])?.plans.remove(0);
+        this.generator.release = this.release(&plan, args.karpenter.as_deref())?;
+        if let Some(other) = &args.against {
+            let other = this.release(&plan, Some(other))?;
+            this.generator.release = this.generator.release.shared_with(other);
+        }
+        Ok(this)
+    }
+
+    fn release(&self, plan: &Plan, chosen: Option<&str>) -> anyhow::Result<Release> {
+        let karpenter = self.trials.session().karpenter(plan, chosen)?;
+        let mut definitions = Vec::new();
+        for path in &karpenter.crds {
+            definitions.extend(read_documents(&path.to_string_lossy(), &fs::read(path)?)?);
+        }
+        Ok(Release {
+            gates: karpenter.gates().clone(),
+            flags: karpenter.flags().clone(),
+            definitions,
         })
+    }
+
+    /// Chooses the builds of the runs to come.
+    pub(super) fn use_hunted_release(&mut self, plan: &Plan, with_other: bool) {
+        let other = self.args.against.clone().filter(|_| with_other);
+        let own = other.as_ref().map(|_| plan.karpenter.version.clone());
+        self.trials.settings.karpenter =
+            other.into_iter().chain(self.args.karpenter.clone().or(own)).collect();
     }
 
     /// Returns the highest status of its runs.
     pub(super) fn hunt(&mut self, state: &mut HuntState, last_case: u64) -> anyhow::Result<Status> {
+        let deadline = self.args.period.map(|period| Instant::now() + period);
+        let is_over = |state: &HuntState| {
+            deadline.is_some_and(|at| Instant::now() >= at)
+                || self.args.fail_fast && state.has_news()
+        };
+        if matches!(self.generator.source, CaseSource::Generated { .. }) {
+            state.unused_fields.get_or_insert_with(|| all_fields(&self.generator.release));
+        }
         let Shard { index, count } = self.args.shard.unwrap_or(Shard { index: 1, count: 1 });
-        let mut numbers = (state.last_case + 1..=last_case)
-            .filter(|it| (it - 1) % u64::from(count) + 1 == u64::from(index));
+        let clusters = self.generator.clusters().take_while(|cases| *cases.start() <= last_case);
+        let own = clusters.skip(index as usize - 1).step_by(count as usize);
+        let mut own = own.map(|cases| *cases.start()..=last_case.min(*cases.end()));
         let mut worst = Status::Passed;
-        while !self.is_over(state) {
-            // The cores idle while a batch ends, and nothing is looked at until it has.
-            let batch = Vec::from_iter(numbers.by_ref().take(4 * self.args.lab.clusters_at_most()));
-            let cases = batch
-                .iter()
-                .map(|number| case(&self.case_source, state.seed, *number))
-                .collect::<Result<Vec<_>, _>>()?;
-            if cases.is_empty() {
+        loop {
+            if !self.pursue_all(state)? {
+                return Ok(Status::Interrupted);
+            }
+            let open = own
+                .by_ref()
+                .map(|cases| cases.filter(|it| !state.is_done(*it)).collect::<Vec<_>>());
+            let open = open.filter(|cases| !cases.is_empty());
+            let batch: Vec<_> =
+                open.take(CLUSTERS_PER_CORE * self.args.lab.clusters_at_most()).collect();
+            if batch.is_empty() || is_over(state) {
                 break;
             }
-            let began = Instant::now();
-            let (status, played) = Played::all(&mut self.trials, cases.clone())?;
-            state.case_seconds += began.elapsed().as_secs_f64();
-            worst = worst.max(status);
-            for ((number, scenario), played) in batch.into_iter().zip(cases).zip(played) {
-                if !self.enter(state, number, &scenario, played)? {
-                    return Ok(Status::Interrupted);
-                }
-                if self.args.fail_fast && state.has_news() {
-                    break;
+            let mut groups = Vec::new();
+            for cases in batch {
+                match self.group(&cases) {
+                    Ok(group) => groups.push(group),
+                    Err(refusal) => state.enter(&cases, Some(&refusal.to_string())),
                 }
             }
+            self.trials.settings.deadline = deadline;
+            worst = worst.max(self.play(state, &groups)?);
+            self.trials.settings.deadline = None;
             output::note(&format!("Hunt: {}", state.progress()));
-            if status == Status::Interrupted || self.trials.is_interrupted() {
+            if self.trials.is_interrupted() {
                 return Ok(Status::Interrupted);
             }
         }
-        Ok(worst)
+        Ok(if self.args.no_shrink || self.trace_all(state)? { worst } else { Status::Interrupted })
     }
 
-    fn is_over(&self, state: &HuntState) -> bool {
-        self.args.period.is_some_and(|period| self.started.elapsed() >= period)
-            || (self.args.fail_fast && state.has_news())
+    fn group(&self, cases: &[u64]) -> Result<Group, churnlab_documents::Error> {
+        let mut scenario = self.generator.scenario(cases)?;
+        let twist = self.generator.twist(cases[0]).filter(|_| self.args.against.is_none());
+        scenario.plans.extend(twist.map(|twist| twist.of(&scenario.plans[0])));
+        Ok(Group { cases: cases.to_vec(), twist, scenario })
     }
 
-    /// False if it was interrupted before the case could be judged.
-    fn enter(
-        &mut self,
-        state: &mut HuntState,
-        number: u64,
-        scenario: &Scenario,
-        played: Played,
-    ) -> anyhow::Result<bool> {
-        for (finding, cause) in &played.violations {
-            if !self.pursue(state, number, scenario, &played, finding, cause)? {
-                return Ok(false);
+    fn play(&mut self, state: &mut HuntState, groups: &[Group]) -> anyhow::Result<Status> {
+        let Some(first) = groups.first() else { return state.save().map(|()| Status::BadInput) };
+        self.use_hunted_release(&first.scenario.plans[0], true);
+        let (began, before) = (Instant::now(), state.case_seconds);
+        self.trials.run(groups.iter().map(|group| group.scenario.clone()).collect(), |summary| {
+            let Some(group) =
+                groups.iter().find(|it| it.scenario.identity.name == summary.scenario)
+            else {
+                return Ok(());
+            };
+            let played = Played::read(summary)?;
+            let suspects = group.suspects(&played);
+            state.enter(&group.cases, played.why_invalid());
+            if played.why_invalid().is_none() {
+                played.discard();
+                let used = fields_of(&group.scenario.plans[0]);
+                used.for_each(|field| _ = state.unused_fields.as_mut().map(|it| it.remove(&field)));
             }
-        }
-        match played
-            .summary
-            .variants
-            .iter()
-            .flat_map(|it| &it.runs)
-            .find_map(|run| run.invalid.first())
-        {
-            Some(reason) => drop(state.invalid.insert(number, reason.clone())),
-            None if played.violations.is_empty() => played.discard(),
-            None => {}
-        }
-        (state.runs, state.last_case) = (state.runs + 1, number);
-        state.wall_seconds = self.seconds_before + self.started.elapsed().as_secs_f64();
-        state.save().map(|()| true)
+            state.suspects.extend(suspects);
+            state.case_seconds = before + began.elapsed().as_secs_f64();
+            state.save()
+        })
     }
 }
 
-impl Played {
-    /// Runs the scenarios. After an interruption, only the first of them have been played.
-    pub(super) fn all(
-        trials: &mut Trials,
-        scenarios: Vec<Scenario>,
-    ) -> anyhow::Result<(Status, Vec<Self>)> {
-        let mut played = Vec::new();
-        let status =
-            trials.run(scenarios, |summary| Self::read(summary).map(|run| played.push(run)))?;
-        Ok((status, played))
-    }
-
-    fn read(summary: Summary) -> anyhow::Result<Self> {
-        let name = summary.variants.first().map(|variant| variant.run_name(1)).unwrap_or_default();
-        let run = Run::read(&Path::new(&summary.directory).join(name).join(JOURNAL_FILE))?;
-        let diagnoses = run.diagnose();
-        let violations = diagnoses
-            .iter()
-            .filter_map(|it| Some((it.into(), it.violation()?.to_owned())))
-            .collect();
-        Ok(Self { summary, violations })
-    }
-
-    pub(super) fn folder(&self) -> PathBuf {
-        PathBuf::from(&self.summary.directory)
-    }
-
-    pub(super) fn shows(&self, kind: FindingKind, cause: &str) -> Option<&Finding> {
-        self.violations
-            .iter()
-            .find(|(it, its)| it.kind == kind && its == cause)
-            .map(|(finding, _)| finding)
-    }
-
-    /// A hunt makes thousands of runs, and its seed brings back any of them.
-    pub(super) fn discard(&self) {
-        let folder = self.folder();
-        let _ = fs::remove_dir_all(&folder)
-            .and_then(|()| folder.parent().map_or(Ok(()), fs::remove_dir));
+impl Group {
+    fn suspects(&self, played: &Played) -> Vec<Suspect> {
+        let mut suspects = Vec::new();
+        for (finding, cause) in played.violations() {
+            let is_named =
+                |case: &&u64| finding.evidence.objects.iter().any(|it| is_of_case(it, **case));
+            let mut named: Vec<_> =
+                self.cases.iter().filter(is_named).map(|case| vec![*case]).collect();
+            // A crash names no object, so the shrinking has to find its case.
+            named.extend(named.is_empty().then(|| self.cases.clone()));
+            let breach = Breach::Promise(finding.kind, cause.clone());
+            suspects.extend(named.into_iter().map(|cases| Suspect {
+                cases,
+                breach: breach.clone(),
+                message: finding.message.clone(),
+            }));
+        }
+        for case in &self.cases {
+            let Some(pair) = played.figures((self.cases.len() > 1).then_some(*case)) else {
+                continue;
+            };
+            let breaches = match self.twist {
+                Some(twist) => vec![Breach::Twist(twist)],
+                None => Figure::ALL.map(Breach::Release).into(),
+            };
+            let pairs = [pair];
+            let breach =
+                breaches.into_iter().find(|it| it.figure().is_some_and(|it| it.differs(&pairs)));
+            suspects.extend(breach.map(|breach| Suspect {
+                cases: vec![*case],
+                breach,
+                message: String::new(),
+            }));
+        }
+        // Several workloads of one case often break a promise in the same way.
+        let mut distinct: Vec<Suspect> = Vec::new();
+        for suspect in suspects {
+            let is_repeat =
+                distinct.iter().any(|it| it.cases == suspect.cases && it.breach == suspect.breach);
+            distinct.extend((!is_repeat).then_some(suspect));
+        }
+        distinct
     }
 }

@@ -1,17 +1,24 @@
 //! `churnlab hunt`.
 
+mod breach;
 mod hunter;
+pub(super) mod merge;
+mod played;
 mod pursuit;
 mod state;
+mod text;
+mod trace;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use churnlab_explore::hunt::CaseSource;
+use churnlab_explore::hunt::{CaseSource, Mix};
 use churnlab_k8s::parse_duration;
 use churnlab_plan::Provider;
 use churnlab_results::Shard;
 use churnlab_text::{experiment, printable};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
 
 use crate::output::{self, Format};
 use crate::own_provider::built_in_provider;
@@ -25,6 +32,7 @@ const EXAMPLES: &str = "\
 Examples:
   churnlab hunt --seed 7 --runs 100
   churnlab hunt --for 30m --karpenter ../karpenter
+  churnlab hunt --for 30m --karpenter v1.16.0 --against v1.14.1
   churnlab hunt prod/scenario.yaml --variant baseline --runs 20
 
 Exit status:
@@ -52,6 +60,12 @@ pub(crate) struct Args {
     /// Use this release, or build this checkout [default: latest, or the scenario's]
     #[arg(long, value_name = "VERSION|DIR")]
     karpenter: Option<String>,
+    /// Run each case on this release too, and report where the two clearly differ
+    #[arg(long, value_name = "VERSION|DIR")]
+    against: Option<String>,
+    /// `short` cases are about provisioning and share clusters, and `long` ones have changes and faults
+    #[arg(long, value_name = "SORT", default_value = "both", value_parser = mix(), conflicts_with = "path")]
+    cases: Mix,
     /// Whose provider code runs in the generated clusters
     #[arg(long, value_name = "NAME", default_value = "lab", value_parser = built_in_provider(), conflicts_with = "path")]
     provider: Provider,
@@ -61,9 +75,12 @@ pub(crate) struct Args {
     /// Go on with the newest hunt of the same kind, and keep what it has done
     #[arg(long)]
     resume: bool,
-    /// Keep each violation's scenario as it was generated
+    /// Keep each violation's scenario as it was generated, and look for neither its releases nor its causes
     #[arg(long)]
     no_shrink: bool,
+    /// How long `cure` may look for the causes of each new violation, or 0s for not at all
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = parse_duration)]
+    cure_for: Duration,
     /// Stop at the first violation that the corpus does not know
     #[arg(long)]
     fail_fast: bool,
@@ -72,6 +89,10 @@ pub(crate) struct Args {
     format: Format,
     #[command(flatten)]
     lab: LabOptions,
+}
+
+fn mix() -> impl TypedValueParser<Value = Mix> {
+    PossibleValuesParser::new(Mix::VARIANTS).try_map(|word| word.parse())
 }
 
 const USUAL_RUNS: u64 = 100;
@@ -83,6 +104,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         provider: args.path.is_none().then(|| args.provider.profile().name.to_owned()),
         karpenter: args.karpenter.clone(),
         shard: args.shard,
+        against: args.against.clone(),
+        cases: args.cases,
     };
     if args.shard.is_some() && args.seed.is_none() {
         refuse!("--shard needs --seed, so that all shards deal out the same cases");
@@ -97,24 +120,41 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<Status> {
         && state.runs == 0
         && error != Status::Interrupted
     {
+        // It is empty, unless it is of an earlier sitting.
+        let _ = std::fs::remove_dir(&state.directory);
         return outcome;
     }
-    match args.format {
-        Format::Json => output::print_json(&state)?,
-        Format::Text => output::print(&printable(&state.to_string()))?,
-    }
+    print(&state, args.format)?;
     let worst = outcome?;
-    Ok(if worst == Status::Interrupted {
+    if worst == Status::Interrupted {
         output::note("Add --resume to go on from here.");
-        worst
-    } else if state.has_news() {
-        Status::Failed
-    } else if state.invalid.len() * 2 > state.runs {
-        // A broken lab finds nothing either.
-        worst.max(Status::BadInput)
-    } else {
-        Status::Passed
-    })
+        return Ok(worst);
+    }
+    Ok(state.status(worst))
+}
+
+fn print(state: &HuntState, format: Format) -> anyhow::Result<()> {
+    match format {
+        Format::Json => output::print_json(state),
+        Format::Text => output::print(&printable(&state.to_string())),
+    }
+}
+
+impl HuntState {
+    /// `worst` is the highest status of its runs.
+    fn status(&self, worst: Status) -> Status {
+        if self.has_news() {
+            Status::Failed
+        } else if self.invalid.len() * 2 > self.runs {
+            // A broken lab finds nothing either.
+            worst.max(Status::BadInput)
+        } else if self.suspects.is_empty() {
+            Status::Passed
+        } else {
+            // The hunt was cut short before it could judge them.
+            Status::Interrupted
+        }
+    }
 }
 
 /// With the name and hash of the scenario, if there is one.
@@ -123,7 +163,7 @@ fn case_source(args: &Args) -> anyhow::Result<(CaseSource, Option<String>)> {
         if !args.selection.variants.is_empty() || !args.selection.set.is_empty() {
             refuse!("--variant and --set need a scenario to vary");
         }
-        return Ok((CaseSource::Generated { provider: args.provider }, None));
+        return Ok((CaseSource::Generated { provider: args.provider, mix: args.cases }, None));
     };
     let [scenario] = &args.selection.load(std::slice::from_ref(path))?[..] else {
         refuse!("{} holds several scenarios; name one", path.display());

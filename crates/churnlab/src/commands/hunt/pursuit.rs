@@ -1,167 +1,247 @@
-//! From a violation in one run to one that is ready to file.
+//! From a suspect in one run to a violation that is ready to file.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::Context;
-use churnlab_diagnosis::Finding;
 use churnlab_documents::to_yaml;
-use churnlab_explore::hunt::ingredients;
-use churnlab_explore::shrink::Trial;
-use churnlab_plan::{FindingKind, Plan, Scenario};
+use churnlab_explore::hunt::{Figures, deprived, ingredients};
+use churnlab_explore::shrink::{Depth, Trial};
+use churnlab_plan::Plan;
 use churnlab_report::RunFolder;
 use churnlab_text::printable;
+use itertools::Itertools;
 use serde_json::json;
 
-use super::hunter::{Hunter, Played};
-use super::state::{HuntState, Violation};
+use super::breach::Breach;
+use super::hunter::Hunter;
+use super::played::Played;
+use super::state::{HuntState, Suspect, Violation};
 use crate::commands::results::warn_of_exposed_variables;
 use crate::output;
-use crate::status::Status;
 use crate::trials::Trials;
 
 /// Many violations are races.
 const MOST_REPEATS: usize = 3;
-const MOST_SHRINKING_RUNS: usize = 30;
+/// Two sides that differ by chance alone stay apart for so many pairs in at most one case of a hundred.
+const PAIRS: usize = 5;
+const MOST_SHRINKING_RUNS: usize = 60;
 
 impl Hunter<'_> {
-    /// Adds the violation to the hunt's state. Returns false if it was interrupted first.
-    pub(super) fn pursue(
-        &mut self,
-        state: &mut HuntState,
-        number: u64,
-        case: &Scenario,
-        first: &Played,
-        finding: &Finding,
-        cause: &str,
-    ) -> anyhow::Result<bool> {
-        let (kind, plan) = (finding.kind, &case.plans[0]);
-        let known =
-            |plan, finding: &Finding| self.corpus.find(plan, finding.cause?).map(str::to_owned);
-        let (at_hand, seems_known) = (ingredients(plan), known(plan, finding));
-        let is_alike = |it: &&mut Violation| {
-            it.kind == kind
-                && it.cause == cause
-                && it.needs.is_subset(&at_hand)
-                && (it.known.is_none() || it.known == seems_known)
-        };
-        if let Some(alike) = state.violations.iter_mut().find(is_alike) {
-            alike.cases.extend((!alike.cases.contains(&number)).then_some(number));
-            return Ok(true);
+    /// Returns false if it was interrupted.
+    pub(super) fn pursue_all(&mut self, state: &mut HuntState) -> anyhow::Result<bool> {
+        while let Some(suspect) = state.suspects.first().cloned()
+            && !(self.args.fail_fast && state.has_news())
+        {
+            self.pursue(state, &suspect)?;
+            if self.trials.is_interrupted() {
+                return Ok(false);
+            }
+            state.suspects.remove(0);
+            state.save()?;
+        }
+        Ok(true)
+    }
+
+    fn pursue(&mut self, state: &mut HuntState, suspect: &Suspect) -> anyhow::Result<()> {
+        let (breach, case) = (&suspect.breach, suspect.cases[0]);
+        let mut plan = self.generator.scenario(&suspect.cases)?.plans.remove(0);
+        self.use_hunted_release(&plan, matches!(breach, Breach::Release(_)));
+        let mut pursuit = Pursuit { breach, best: None, message: suspect.message.clone() };
+        while let Some(alike) = state.violations.iter_mut().find(|it| it.may_explain(breach, &plan))
+        {
+            // If it goes wrong without what the earlier one needs, it has a cause of its own.
+            let rest = deprived(&plan, &alike.needs).filter(|_| alike.wants_proof());
+            match rest {
+                Some(rest) if pursuit.attempt(&mut self.trials, &rest)? == Trial::Shows => {
+                    plan = rest
+                }
+                _ => {
+                    pursuit.discard();
+                    alike.cases.extend((!alike.cases.contains(&case)).then_some(case));
+                    return Ok(());
+                }
+            }
         }
 
         output::note(&printable(&format!(
-            "Case {number}: {kind}. {} Running it again.",
-            finding.message
+            "Case {case}: {}. {} Running it again.",
+            breach.kind(),
+            suspect.message
         )));
-        let mut pursuit = Pursuit { kind, cause, best: None, is_interrupted: false };
-        for _ in 0..MOST_REPEATS {
-            if pursuit.attempt(&mut self.trials, case.clone())? != Trial::DoesNot {
-                break;
-            }
+        let is_confirmed = pursuit.confirm(&mut self.trials, &plan)?;
+        if !is_confirmed && breach.figure().is_some() {
+            // Runs differ by chance all the time.
+            pursuit.discard();
+            return Ok(());
         }
-        let mut plan = plan.clone();
-        let is_shrunk = pursuit.best.is_some() && !self.args.no_shrink;
+        let is_shrunk = is_confirmed && !self.args.no_shrink;
         if is_shrunk {
-            let attempt = |trials: &mut Trials, candidate| pursuit.attempt(trials, candidate);
-            let (shrunk, outcome) = self.trials.shrink(plan, MOST_SHRINKING_RUNS, attempt);
-            outcome?;
-            plan = shrunk.plan;
+            plan = pursuit.shrink(&mut self.trials, plan)?;
         }
-        if pursuit.is_interrupted && pursuit.best.is_none() {
-            return Ok(false);
+        if self.trials.is_interrupted() {
+            return Ok(());
         }
-
-        let shown = pursuit.best.as_ref().unwrap_or(first);
-        let finding = shown.shows(kind, cause).unwrap_or(finding);
         let folder = state.directory.join(format!(
-            "{kind}-{number}-{}",
+            "{}-{case}-{}",
+            breach.kind(),
             state.violations.len() + state.unconfirmed.len() + 1
         ));
-        let mut violation = Violation {
-            kind,
-            cause: cause.to_owned(),
-            needs: if is_shrunk { ingredients(&plan) } else { Default::default() },
-            message: finding.message.clone(),
-            karpenter: shown.summary.variants[0].karpenter.clone(),
-            cases: vec![number],
-            known: known(&plan, finding),
-            scenario: folder.join("scenario.yaml"),
-            run: shown.folder(),
-            bundle: None,
+        let known = breach.listed_cause().and_then(|cause| self.corpus.find(&plan, cause));
+        let karpenter = match &pursuit.best {
+            Some(played) => played.karpenter().to_owned(),
+            None => self.trials.karpenter(&plan)?.program.version,
         };
-        let written = fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(&violation.scenario, scenario_of(&plan, &violation)));
+        let mut violation = Violation {
+            kind: breach.kind().to_owned(),
+            cause: breach.cause().to_owned(),
+            // What an unshrunk case needs is not known, so all that look like it join it.
+            needs: if is_shrunk || known.is_some() { ingredients(&plan) } else { BTreeSet::new() },
+            message: pursuit.message.clone(),
+            karpenter,
+            cases: vec![case],
+            known: known.map(str::to_owned),
+            scenario: folder.join("scenario.yaml"),
+            run: pursuit.best.as_ref().map(Played::folder),
+            ..Violation::default()
+        };
+        let text = scenario_of(breach, &plan, &violation.karpenter);
+        let written =
+            fs::create_dir_all(&folder).and_then(|()| fs::write(&violation.scenario, text));
         written.with_context(|| format!("cannot write in {}", folder.display()))?;
-        if pursuit.best.is_none() {
+        let Some(shown) = pursuit.best.filter(|_| is_confirmed) else {
             state.unconfirmed.push(violation);
-            return Ok(true);
-        }
-        let bundle = folder.join("bundle");
-        let run = RunFolder::open(&violation.run)?;
+            return Ok(());
+        };
+        let (bundle, run) = (folder.join("bundle"), RunFolder::open(&shown.folder())?);
         match churnlab_bundle::export(&run, &shown.summary, None, &bundle) {
             Ok(files) => {
                 warn_of_exposed_variables(&run, &bundle, &files)?;
                 violation.bundle = Some(bundle);
             }
             Err(error) => {
-                output::note(&printable(&format!("There is no bundle for case {number}: {error}")))
+                output::note(&printable(&format!("There is no bundle for case {case}: {error}")))
             }
         }
-        state.violations.push(violation);
-        Ok(true)
+        state.add(violation);
+        Ok(())
     }
 }
 
-/// The runs that are made for one violation.
-struct Pursuit<'a> {
-    kind: FindingKind,
-    cause: &'a str,
-    /// The latest run that showed the violation.
-    best: Option<Played>,
-    is_interrupted: bool,
+/// The runs that are made for one suspect.
+pub(super) struct Pursuit<'a> {
+    pub(super) breach: &'a Breach,
+    /// The latest run that showed it.
+    pub(super) best: Option<Played>,
+    pub(super) message: String,
 }
 
 impl Pursuit<'_> {
-    fn attempt(&mut self, trials: &mut Trials, mut scenario: Scenario) -> anyhow::Result<Trial> {
-        scenario.plans.iter_mut().for_each(|plan| ask_about(plan, self.kind));
-        let (status, mut played) = Played::all(trials, vec![scenario])?;
-        Ok(match played.pop() {
-            Some(played) if played.shows(self.kind, self.cause).is_some() => {
-                self.best.replace(played).iter().for_each(Played::discard);
-                Trial::Shows
-            }
-            Some(played) if status != Status::Interrupted => {
-                played.discard();
-                Trial::DoesNot
-            }
-            Some(_) | None => {
-                self.is_interrupted = true;
-                Trial::Stop
-            }
-        })
+    /// Runs the plan on a fresh cluster. None if that was interrupted.
+    pub(super) fn play(&self, trials: &mut Trials, plan: &Plan) -> anyhow::Result<Option<Played>> {
+        let mut played = None;
+        trials.run(vec![self.breach.scenario(plan)], |summary| {
+            Played::read(summary).map(|run| played = Some(run))
+        })?;
+        Ok(played)
     }
-}
 
-/// Makes the finding the symptom.
-fn ask_about(plan: &mut Plan, finding: FindingKind) {
-    for condition in &mut plan.criteria.symptom {
-        if let churnlab_plan::Subject::Probe(churnlab_plan::Probe::Finding { kind, .. }) =
-            &mut condition.subject
-        {
-            *kind = finding;
+    /// Says what the run shows of the breach, if anything.
+    pub(super) fn shown_by(&self, played: &Played) -> Option<String> {
+        let Breach::Promise(kind, cause) = self.breach else {
+            return self.difference(played, &[played.figures(None)?]);
+        };
+        let mut violations = played.violations();
+        violations
+            .find(|(it, its)| it.kind == *kind && *its == cause)
+            .map(|(it, _)| it.message.clone())
+    }
+
+    fn difference(&self, played: &Played, pairs: &[[Figures; 2]]) -> Option<String> {
+        let figure = self.breach.figure().filter(|figure| figure.differs(pairs))?;
+        let side = |side: usize| {
+            let values = pairs.iter().map(|pair| (pair[side][&figure] * 1e4).round() / 1e4);
+            let values = values.sorted_by(f64::total_cmp).dedup().join(", ");
+            format!("{values} in `{}`", played.summary.variants[side].label)
+        };
+        Some(format!("`{}` is {}, and {}.", figure.name(), side(0), side(1)))
+    }
+
+    fn attempt(&mut self, trials: &mut Trials, plan: &Plan) -> anyhow::Result<Trial> {
+        let Some(played) = self.play(trials, plan)? else { return Ok(Trial::Stop) };
+        let shown = self.shown_by(&played);
+        Ok(if self.keep(played, shown) { Trial::Shows } else { Trial::DoesNot })
+    }
+
+    fn keep(&mut self, played: Played, shown: Option<String>) -> bool {
+        let Some(message) = shown else {
+            played.discard();
+            return false;
+        };
+        self.discard();
+        (self.best, self.message) = (Some(played), message);
+        true
+    }
+
+    fn discard(&mut self) {
+        self.best.take().iter().for_each(Played::discard);
+    }
+
+    fn confirm(&mut self, trials: &mut Trials, plan: &Plan) -> anyhow::Result<bool> {
+        if self.breach.figure().is_none() {
+            for _ in 0..MOST_REPEATS {
+                if self.best.is_some() || self.attempt(trials, plan)? == Trial::Stop {
+                    break;
+                }
+            }
+            return Ok(self.best.is_some());
         }
+        let mut pairs = Vec::new();
+        while pairs.len() < PAIRS {
+            let Some(played) = self.play(trials, plan)? else { return Ok(false) };
+            let shown = played.figures(None).and_then(|pair| {
+                pairs.push(pair);
+                self.difference(&played, &pairs)
+            });
+            if !self.keep(played, shown) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn shrink(&mut self, trials: &mut Trials, plan: Plan) -> anyhow::Result<Plan> {
+        let (whole, message) = (self.best.take(), self.message.clone());
+        let (shrunk, outcome) =
+            trials.shrink(plan.clone(), Depth::Fields, MOST_SHRINKING_RUNS, |trials, it| {
+                self.attempt(trials, &it.plans[0])
+            });
+        outcome?;
+        // A single pair of runs may have let a cut through by chance.
+        if self.best.is_some() && self.confirm(trials, &shrunk.plan)? {
+            whole.iter().for_each(Played::discard);
+            return Ok(shrunk.plan);
+        }
+        self.discard();
+        (self.best, self.message) = (whole, message);
+        Ok(plan)
     }
 }
 
-fn scenario_of(plan: &Plan, violation: &Violation) -> String {
-    let mut plan = plan.clone();
-    ask_about(&mut plan, violation.kind);
-    let mut document = plan.expand();
-    document["name"] = violation.kind.name().into();
-    document["expect"] = json!({"symptom": "present"});
+fn scenario_of(breach: &Breach, plan: &Plan, karpenter: &str) -> String {
+    let mut document = breach.scenario(plan).expand();
+    document["name"] = breach.kind().into();
+    match breach {
+        Breach::Promise(..) => document["expect"] = json!({"symptom": "present"}),
+        Breach::Twist(_) => {
+            document["variants"][1]["expect"] =
+                json!({"pods.running": format!("!= variants.{}", plan.variant)});
+        }
+        Breach::Release(_) => {}
+    }
     // A checkout's label is no version.
-    if violation.karpenter.trim_start_matches('v').parse::<churnlab_toolchain::Version>().is_ok() {
-        document["karpenter"]["version"] = violation.karpenter.as_str().into();
+    if karpenter.trim_start_matches('v').parse::<churnlab_toolchain::Version>().is_ok() {
+        document["karpenter"]["version"] = karpenter.into();
     }
     to_yaml(&document)
 }

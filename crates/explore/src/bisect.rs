@@ -1,7 +1,7 @@
 //! Which release to try next, and what the answers so far add up to. Releases are indices, oldest first.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
+pub enum State {
     Untried,
     Skipped,
     /// Whether the symptom was present.
@@ -10,31 +10,32 @@ pub(super) enum State {
 
 /// Two releases that differ, with none of known state between them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Change {
-    pub(super) before: usize,
-    pub(super) after: usize,
-    pub(super) appears: bool,
+pub struct Change {
+    pub before: usize,
+    pub after: usize,
+    pub appears: bool,
 }
 
 /// Tries the newest end, then the oldest, and halves what lies between if they differ.
 /// An end that is skipped gives way to its neighbour.
-pub(super) fn next(states: &[State]) -> Option<usize> {
+pub fn next(states: &[State]) -> Option<usize> {
     let newest = states.iter().rposition(|state| *state != State::Skipped)?;
     let oldest = states.iter().position(|state| *state != State::Skipped)?;
     let is_untried = |index: &usize| states[*index] == State::Untried;
     [newest, oldest].into_iter().find(is_untried).or_else(|| {
-        let Change { before, after, .. } = *changes(states).first()?;
-        let between: Vec<_> = (before..after).filter(is_untried).collect();
-        between.get(between.len().saturating_sub(1) / 2).copied()
+        changes(states).into_iter().find_map(|Change { before, after, .. }| {
+            let between: Vec<_> = (before..after).filter(is_untried).collect();
+            between.get(between.len().saturating_sub(1) / 2).copied()
+        })
     })
 }
 
 /// Tries everything, newest first.
-pub(super) fn next_of_all(states: &[State]) -> Option<usize> {
+pub fn next_of_all(states: &[State]) -> Option<usize> {
     states.iter().rposition(|state| *state == State::Untried)
 }
 
-pub(super) fn known(states: &[State]) -> Vec<(usize, bool)> {
+pub fn known(states: &[State]) -> Vec<(usize, bool)> {
     let known = |(index, state): (usize, &State)| match state {
         State::Known(present) => Some((index, *present)),
         State::Untried | State::Skipped => None,
@@ -42,7 +43,7 @@ pub(super) fn known(states: &[State]) -> Vec<(usize, bool)> {
     states.iter().enumerate().filter_map(known).collect()
 }
 
-pub(super) fn changes(states: &[State]) -> Vec<Change> {
+pub fn changes(states: &[State]) -> Vec<Change> {
     known(states)
         .windows(2)
         .filter(|pair| pair[0].1 != pair[1].1)

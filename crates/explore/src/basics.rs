@@ -1,0 +1,55 @@
+//! The fields without which their record is not whole. They are no feature of a case: it always has them, and cannot lose them.
+
+#[rustfmt::skip]
+const BASICS: &[(&str, &[&str])] = &[
+    ("Budget", &["nodes"]),
+    ("Container", &["name", "resources"]),
+    ("ContainerPort", &["containerPort", "hostPort"]),
+    ("DaemonSetSpec", &["selector", "template"]),
+    ("DeploymentSpec", &["replicas", "selector", "template"]),
+    ("Disruption", &["consolidateAfter"]),
+    ("EC2NodeClassSpec", &["amiSelectorTerms", "role", "securityGroupSelectorTerms", "subnetSelectorTerms"]),
+    ("EphemeralVolumeSource", &["volumeClaimTemplate"]),
+    ("JobSpec", &["completions", "parallelism", "template"]),
+    ("LabelSelector", &["matchLabels", "matchExpressions"]),
+    ("LabelSelectorRequirement", &["key", "operator", "values"]),
+    ("Lifecycle", &["preStop"]),
+    ("LifecycleHandler", &["sleep"]),
+    ("LimitRangeItem", &["type", "defaultRequest"]),
+    ("LimitRangeSpec", &["limits"]),
+    ("NodeClaimTemplateSpec", &["nodeClassRef", "requirements"]),
+    ("NodeClassReference", &["group", "kind", "name"]),
+    ("NodeOverlaySpec", &["requirements"]),
+    ("NodePoolSpec", &["template"]),
+    ("NodeSelector", &["nodeSelectorTerms"]),
+    ("NodeSelectorRequirement", &["key", "operator", "values"]),
+    ("NodeSelectorTerm", &["matchExpressions"]),
+    ("ObjectMeta", &["annotations", "labels", "name", "namespace"]),
+    ("Overhead", &["podFixed"]),
+    ("PersistentVolumeClaimSpec", &["accessModes", "resources", "storageClassName"]),
+    ("PersistentVolumeClaimVolumeSource", &["claimName"]),
+    ("PodAffinityTerm", &["labelSelector", "topologyKey"]),
+    ("PodDisruptionBudgetSpec", &["selector"]),
+    ("PodSpec", &["containers", "restartPolicy"]),
+    ("PreferredSchedulingTerm", &["preference", "weight"]),
+    ("PriorityClass", &["value"]),
+    ("Requirement", &["key", "operator", "values"]),
+    ("ResourceRequirements", &["requests"]),
+    ("RuntimeClass", &["handler"]),
+    ("SleepAction", &["seconds"]),
+    ("StatefulSetSpec", &["replicas", "selector", "template"]),
+    ("StorageClass", &["provisioner", "volumeBindingMode"]),
+    ("Taint", &["effect", "key", "value"]),
+    ("Toleration", &["effect", "key", "operator", "value"]),
+    ("TopologySelectorLabelRequirement", &["key", "values"]),
+    ("TopologySelectorTerm", &["matchLabelExpressions"]),
+    ("TopologySpreadConstraint", &["labelSelector", "maxSkew", "topologyKey", "whenUnsatisfiable"]),
+    ("Volume", &["name"]),
+    ("VolumeNodeAffinity", &["required"]),
+    ("WeightedPodAffinityTerm", &["podAffinityTerm", "weight"]),
+];
+
+pub(crate) fn is_basic(record: &str, field: &str) -> bool {
+    ["metadata", "spec"].contains(&field)
+        || BASICS.iter().any(|(name, fields)| *name == record && fields.contains(&field))
+}
