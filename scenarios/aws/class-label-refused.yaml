@@ -15,7 +15,7 @@ setup: [parts/pool.yaml]
 
 steps:
   - apply: parts/web.yaml
-  - wait: 1m
+  - wait: 5m30s
 
 symptom:
   nodeclaims.created: 0
@@ -26,7 +26,7 @@ variants:
   - name: reported
     patch:
       Deployment/web: {spec: {template: {spec: {nodeSelector: {karpenter.k8s.aws/ec2nodeclass: main}}}}}
-    expect: {symptom: present, finding: pod-unschedulable}
+    expect: {symptom: present, finding: [pod-unschedulable, {kind: pod-stranded, cause: refused}]}
   - name: pool-label
     description: The pod selects the pool, and gets a node with the label of the class.
     patch:

@@ -41,7 +41,7 @@ symptom: {pods.pending: 1}
 variants:
   - name: on-sidecar
     description: The sidecar has the port.
-    expect: {symptom: present, nodes.launched: 1, finding: pod-stranded}
+    expect: {symptom: present, nodes.launched: 1, finding: [pod-stranded, {kind: node-not-accepted, cause: host-port}]}
   - name: on-main
     description: The main container has the port.
     vars: {ON_SIDECAR: 0, ON_MAIN: 9000}

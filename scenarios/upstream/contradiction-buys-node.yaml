@@ -34,7 +34,7 @@ expect: {pods.pending: 1, finding: pod-unschedulable}
 variants:
   - name: reported
     description: The pool does not give the label, which Karpenter takes for a match.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: {kind: node-not-accepted, cause: labels}}
   - name: same-value
     description: Both want the same value. Karpenter sees that no pool gives it, and launches nothing.
     vars: {TEAM: red}

@@ -36,7 +36,7 @@ symptom: {flavor.small.launched: ">= 1", pods.pending: 1}
 variants:
   - name: reported
     description: The cheapest type does not have the label.
-    expect: {symptom: present, finding: pod-unschedulable}
+    expect: {symptom: present, finding: [pod-unschedulable, {kind: node-not-accepted, cause: labels}]}
   - name: exists-alone
     description: The pod excludes no value, and gets the type with the label.
     patch:

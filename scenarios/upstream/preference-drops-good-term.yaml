@@ -30,7 +30,7 @@ patch:
 
 steps:
   - apply: parts/web.yaml
-  - wait: 45s
+  - wait: 5m30s
 
 symptom:
   nodeclaims.created: 0
@@ -40,7 +40,7 @@ symptom:
 variants:
   - name: reported
     description: The pool's zone is in the first term.
-    expect: {symptom: present, finding: pod-unschedulable}
+    expect: {symptom: present, finding: [pod-unschedulable, {kind: pod-stranded, cause: refused}]}
   - name: terms-swapped
     description: The pool's zone is in the last term, which Karpenter never gives up.
     vars: {FIRST: zone-b, SECOND: zone-a}

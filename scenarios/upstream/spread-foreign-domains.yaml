@@ -38,14 +38,14 @@ patch:
 
 steps:
   - apply: parts/web.yaml
-  - wait: 45s
+  - wait: 5m30s
 
 symptom: {pods.running: 1, pods.pending: 2}
 
 variants:
   - name: reported
     description: The pods select the pool of slice 1, yet slices 2 and 3 count as empty domains.
-    expect: {symptom: present, nodes.launched: 1, finding: pod-unschedulable}
+    expect: {symptom: present, nodes.launched: 1, finding: [pod-unschedulable, {kind: pod-stranded, cause: refused}]}
   - name: no-foreign-pool
     description: Without the other team's pool, slice 1 is the only domain.
     omit: [NodePool/spare]

@@ -162,6 +162,7 @@ impl Trials {
         mut attempt: impl FnMut(&mut Self, Scenario) -> anyhow::Result<Trial>,
     ) -> (Shrunk, anyhow::Result<()>) {
         let (last_run, mut outcome) = (self.runs + most_runs, Ok(()));
+        self.settings.is_guessing = true;
         let shrunk = shrink(plan, depth, &mut |candidate| {
             if self.runs >= last_run {
                 return Trial::Stop;
@@ -171,6 +172,7 @@ impl Trials {
                 Trial::Stop
             })
         });
+        self.settings.is_guessing = false;
         (shrunk, outcome)
     }
 

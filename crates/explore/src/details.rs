@@ -1,5 +1,6 @@
 //! The details of a plan that a bug may need: its optional fields, faults and options, each with the part that holds it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use churnlab_fields::{Treatment, Type, record};
@@ -47,10 +48,29 @@ pub(crate) fn details(plan: &Plan) -> Vec<Detail> {
     if plan.cloud.provider != Provider::default() {
         add(plan.cloud.provider.profile().name, None);
     }
-    for manifest in plan.manifests() {
-        Walk { manifest, details: &mut all }.object();
-    }
+    all.extend(details_of_objects(plan.manifests()));
     all
+}
+
+pub(crate) fn details_of_objects<'a>(manifests: impl Iterator<Item = &'a Manifest>) -> Vec<Detail> {
+    let mut all = Vec::new();
+    manifests.for_each(|manifest| Walk { manifest, details: &mut all }.object());
+    all
+}
+
+/// The parts that hold one of the named details. The smaller the cut, the less likely it is to end another bug too.
+pub(crate) fn smallest_cut(all: &[Detail], names: &BTreeSet<String>) -> Option<BTreeSet<Part>> {
+    let parts_with = |name: &String| {
+        let named = all.iter().filter(|detail| detail.name.as_ref() == Some(name));
+        named.map(|detail| detail.part.clone()).collect::<Option<BTreeSet<_>>>()
+    };
+    let smallness = |part: &Part| match part {
+        Part::Field(depth, ..) => *depth,
+        Part::Option(_) | Part::Fault(_) | Part::Step(_) => usize::MAX,
+        Part::Object(_) | Part::Flavor(_) | Part::FixedNode(_) | Part::StartingNode(_) => 0,
+    };
+    let cuts = names.iter().filter_map(parts_with).filter(|parts| !parts.is_empty());
+    cuts.max_by_key(|parts| (parts.iter().map(smallness).min(), Reverse(parts.len())))
 }
 
 /// The names of the plan's details.

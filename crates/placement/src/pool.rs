@@ -134,10 +134,9 @@ impl<'a> Pool<'a> {
             let domain = key.split_once('/').map_or("", |(domain, _)| domain);
             let is_well_known =
                 [POOL, CAPACITY_TYPE].contains(&key.as_str()) || self.flavor_keys.contains(*key);
-            let class = self.spec.template.spec.node_class_ref.as_ref();
             // The AWS provider gives every node this label, and yet does not list it as well known.
             *key == HOSTNAME
-                || *key == AWS_NODE_CLASS && class.is_some_and(|class| class.group == domain)
+                || *key == AWS_NODE_CLASS && self.aws_class().is_some()
                 || !is_well_known && (domain == "karpenter.sh" || domain.ends_with(".karpenter.sh"))
         };
         let has_claims = workload.pod.resource_claims.iter().flatten().next().is_some();
@@ -148,6 +147,12 @@ impl<'a> Pool<'a> {
         } else {
             (has_claims && self.ignores_device_claims).then_some(Obstacle::DeviceClaims)
         }
+    }
+
+    /// The name of its class, if that is the AWS provider's own.
+    fn aws_class(&self) -> Option<&str> {
+        let class = self.spec.template.spec.node_class_ref.as_ref()?;
+        AWS_NODE_CLASS.starts_with(&format!("{}/", class.group)).then_some(&class.name)
     }
 
     pub fn flavors(&self) -> &'a [Flavor] {
@@ -285,6 +290,7 @@ impl<'a> Pool<'a> {
             POOL => Some(self.name),
             HOSTNAME => Some(""),
             REGISTERED | INITIALIZED => Some("true"),
+            AWS_NODE_CLASS if self.aws_class().is_some() => self.aws_class(),
             _ => flavor
                 .node_label(offering, key)
                 .or_else(|| self.spec.template.metadata.labels.get(key).map(String::as_str)),

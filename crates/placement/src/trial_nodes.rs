@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use churnlab_catalog::{Flavor, Offering};
-use churnlab_k8s::labels::{CAPACITY_TYPE, HOSTNAME, INITIALIZED, Labels, POOL, REGISTERED, ZONE};
+use churnlab_k8s::labels::{
+    AWS_NODE_CLASS, CAPACITY_TYPE, HOSTNAME, INITIALIZED, Labels, POOL, REGISTERED, ZONE,
+};
 use itertools::Itertools;
 
 use crate::machine::Offer;
+use crate::obstacle::Obstacle;
 use crate::pool::Pool;
 use crate::resources::copies;
 use crate::topology::{Cluster, topology_keys};
@@ -66,7 +69,9 @@ impl<'a> Cluster<'a> {
     fn is_willing(&self, pool: &Pool, pod: &Workload, topology_keys: &[&str]) -> bool {
         // Whether enough choice is left depends on the domain that Karpenter picks.
         let has_choice = || pool.options(pod, &self.constraints(pod, false), None).is_ok();
-        pool.refusal(pod).is_none()
+        // It also refuses a pod that selects the label of its node class, but says so nowhere.
+        let is_undocumented = |it| it == Obstacle::RestrictedLabel(AWS_NODE_CLASS.to_owned());
+        pool.refusal(pod).is_none_or(is_undocumented)
             && topology_keys.iter().all(|key| pool.knows_label(key))
             && (pool.min_values_rules().next().is_none() || has_choice())
     }
@@ -77,8 +82,10 @@ impl Pool<'_> {
     fn labellings(&self, Offer { machine, offering, .. }: Offer) -> impl Iterator<Item = Labels> {
         let mut labels = self.spec.template.metadata.labels.clone();
         labels.extend(machine.flavor.node_labels(offering));
-        let set = [(POOL, self.name), (REGISTERED, "true"), (INITIALIZED, "true")];
-        labels.extend(set.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        for key in [POOL, REGISTERED, INITIALIZED, AWS_NODE_CLASS] {
+            let value = self.label(key, machine.flavor, offering);
+            labels.extend(value.map(|value| (key.to_owned(), value.to_owned())));
+        }
         let keys = self.rules.iter().map(|rule| rule.standard_key()).unique();
         let choices: Vec<Vec<_>> = keys
             .filter(|key| !labels.contains_key(*key) && !self.flavor_keys.contains(*key))

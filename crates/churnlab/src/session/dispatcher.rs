@@ -8,6 +8,7 @@ use churnlab_runner::{Error, News, error_chain};
 use churnlab_text::shell_word;
 use churnlab_toolchain::Program;
 
+use super::RunSettings;
 use super::batch::{Folder, Job};
 use super::options::own_container;
 use super::progress::Display;
@@ -27,7 +28,7 @@ pub(super) struct Dispatcher<'a> {
     display: Display,
     kubectl: Option<Program>,
     deliver: Deliver<'a>,
-    is_unordered: bool,
+    settings: &'a RunSettings,
     /// The folders whose reports have yet to be handed over.
     undelivered: Vec<usize>,
     status: Status,
@@ -41,7 +42,7 @@ impl<'a> Dispatcher<'a> {
         folders: Vec<Folder>,
         display: Display,
         kubectl: Option<Program>,
-        is_unordered: bool,
+        settings: &'a RunSettings,
         deliver: Deliver<'a>,
     ) -> Self {
         Self {
@@ -51,7 +52,7 @@ impl<'a> Dispatcher<'a> {
             display,
             kubectl,
             deliver,
-            is_unordered,
+            settings,
             status: Status::Passed,
             kept: None,
         }
@@ -71,6 +72,12 @@ impl<'a> Dispatcher<'a> {
             }
             Message::Done(_) if is_kept => Ok(()),
             Message::Done(Err(Error::Interrupted)) => Ok(()),
+            Message::Done(Err(error))
+                if self.settings.is_guessing
+                    && (error.is_bad_input() || matches!(error, Error::NoPods { .. })) =>
+            {
+                self.complete(index)
+            }
             Message::Done(Err(error)) => {
                 let message = format!("{}: {}", job.title, error_chain(&error));
                 self.display.line(&output::error_line(&message));
@@ -128,7 +135,7 @@ impl<'a> Dispatcher<'a> {
     fn deliver_finished(&mut self) -> anyhow::Result<()> {
         while let Some(place) =
             self.undelivered.iter().position(|it| self.folders[*it].unfinished == 0)
-            && (place == 0 || self.is_unordered)
+            && (place == 0 || self.settings.is_unordered)
         {
             let summary = publish(&self.folders[self.undelivered.remove(place)].path)?;
             self.status = self.status.max(Status::from(&summary));

@@ -113,14 +113,8 @@ impl Session {
         let workers =
             self.options.jobs.map_or_else(|| capacity::clusters(&jobs, clock), usize::from);
         let display = Display::new(&jobs, workers, clock);
-        let mut dispatcher = Dispatcher::new(
-            &jobs,
-            folders,
-            display,
-            kubectl,
-            request.settings.is_unordered,
-            &mut deliver,
-        );
+        let mut dispatcher =
+            Dispatcher::new(&jobs, folders, display, kubectl, request.settings, &mut deliver);
 
         let (next, stop) = (AtomicUsize::new(0), self.stop.child_token());
         std::thread::scope(|scope| {

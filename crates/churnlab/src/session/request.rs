@@ -25,6 +25,8 @@ pub(crate) struct RunSettings {
     pub(crate) gate: Option<Gate>,
     /// Each summary is handed over as soon as it is written, and not in the order of the scenarios.
     pub(crate) is_unordered: bool,
+    /// The runs are guesses, so it is no news that one is refused.
+    pub(crate) is_guessing: bool,
     /// No scenario is begun after this.
     pub(crate) deadline: Option<Instant>,
 }
@@ -42,6 +44,7 @@ impl RunSettings {
             keep: false,
             gate: None,
             is_unordered: false,
+            is_guessing: false,
             deadline: None,
         }
     }

@@ -173,7 +173,7 @@ fn karpenter_chooses_among_ec2_types_by_their_labels() {
 
 #[test]
 fn karpenter_can_be_kept_from_seeing_and_from_writing() {
-    shows("api-faults", &[("default", 3..=3, 0, 3)]);
+    shows("api-faults", &[("default", 6..=6, 0, 6)]);
 }
 
 #[test]

@@ -134,3 +134,16 @@ pub(super) fn identity(fault: &Fault) -> String {
     let lists = [pools, flavors, zones, capacity_types].map(|list| list.join(","));
     format!("{} {} {}", fault.effect.name(), lists.join(" "), fault.probability.unwrap_or(1.0))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_lets_as_many_opportunities_pass_as_it_skips() {
+        let plain = Fault::optional(Effect::LaunchError, Scope::default(), "");
+        let mut armed =
+            Armed::new(&Fault { skip: 2, count: Some(1), ..plain }, Duration::ZERO, 0, 0);
+        assert_eq!([(); 4].map(|()| armed.roll("").is_some()), [false, false, true, false]);
+    }
+}

@@ -1,6 +1,6 @@
 //! What the cases of one cluster share: Karpenter's gates and settings, and the cloud.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_fields::options::SETTINGS;
 use churnlab_plan::{Feature, Provider};
@@ -13,7 +13,7 @@ use super::rng::CaseRng;
 use crate::details::without_nulls;
 
 /// It is longer than the patience of the promises, by what the launches take.
-const PROVISIONING: &str = "6m";
+const PROVISIONING: &str = "6m30s";
 
 /// Each case comes with its name and its own choices.
 pub(super) fn generate(
@@ -22,21 +22,24 @@ pub(super) fn generate(
     release: &Release,
     has_timeline: bool,
     cases: Vec<(String, CaseRng)>,
+    avoided: &[BTreeSet<String>],
 ) -> Value {
-    let gates = gates(rng, release);
+    let (gates, mut settings) = (gates(rng, release), settings(rng, release));
+    let options = gates.keys().map(String::as_str).chain(settings.keys().copied());
+    let options: Vec<_> = options.chain([provider.profile().name]).collect();
     let (terms, is_shared) = (Terms { release, gates: &gates, has_timeline }, cases.len() > 1);
     let (mut setup, mut workloads) = (Vec::new(), Vec::new());
     for (name, rng) in cases {
         let mut objects = objects::generate(rng, &name, &terms);
+        avoided.iter().for_each(|needs| objects.avoid(needs, &options));
         if is_shared {
             objects.fence(&name);
         }
-        setup.extend(objects.setup);
-        workloads.extend(objects.workloads);
+        setup.extend(objects.setup.into_iter().map(|it| it.object));
+        workloads.extend(objects.workloads.into_iter().map(|it| it.object));
     }
     let steps =
         json!([{"apply": workloads}, {"wait": if has_timeline { "90s" } else { PROVISIONING }}]);
-    let mut settings = settings(rng, release);
     // At debug level, Karpenter would spend its time on saying why each pod cannot use the pools of the other cases.
     settings.extend(is_shared.then_some(("log-level", "info")));
     let pods = json!({
@@ -91,7 +94,8 @@ fn cloud(rng: &mut CaseRng, provider: Provider, has_timeline: bool) -> Value {
         "provider": provider.profile().name,
         "catalog": "ec2",
         "flavors": flavors,
-        "boot": if has_timeline { rng.time(10, 45) } else { rng.time(5, 20) },
+        // A loop costs a launch for each boot.
+        "boot": if has_timeline { rng.time(10, 45) } else { rng.time(30, 40) },
         "bootJitter": rng.maybe(50, &["5s", "20s"]),
         "faults": (is_the_labs && rng.chance(15)).then_some([shortage]),
     })

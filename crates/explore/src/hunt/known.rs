@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_plan::{Cause, Condition, Op, Operand, Plan, Probe, Scenario};
 
-use crate::details::{Detail, details, ingredients};
+use crate::details::{Detail, details, ingredients, smallest_cut};
 use crate::shrink::{Part, without};
 
 /// Holds the variants that expect a finding with a `cause`, which is their bug's signature.
@@ -66,17 +66,5 @@ fn signature(condition: &Condition) -> Option<Cause> {
 
 /// The plan less one of the things that an earlier violation needs. If it still breaks the promise, it does so for another reason.
 pub fn deprived(plan: &Plan, needs: &BTreeSet<String>) -> Option<Plan> {
-    let all = details(plan);
-    let parts_with = |name: &String| {
-        let named = all.iter().filter(|detail| detail.name.as_ref() == Some(name));
-        named.map(|detail| detail.part.clone()).collect::<Option<BTreeSet<_>>>()
-    };
-    // The smaller the cut, the less likely it is to end another bug too.
-    let smallness = |part: &Part| match part {
-        Part::Field(depth, ..) => *depth,
-        Part::Option(_) | Part::Fault(_) | Part::Step(_) => usize::MAX,
-        Part::Object(_) | Part::Flavor(_) | Part::FixedNode(_) | Part::StartingNode(_) => 0,
-    };
-    let cuts = needs.iter().filter_map(parts_with);
-    Some(without(plan, &cuts.max_by_key(|parts| parts.iter().map(smallness).min())?))
+    Some(without(plan, &smallest_cut(&details(plan), needs)?))
 }

@@ -15,6 +15,7 @@ mod timeline;
 mod twins;
 mod values;
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -108,6 +109,10 @@ impl Generator {
         (CaseRng::new(self.seed, CLUSTER_STREAMS + first), place < long)
     }
 
+    pub fn has_timeline(&self, number: u64) -> bool {
+        self.cluster_of(number).1
+    }
+
     /// The second run with which that of the case's cluster must agree, if it gets one.
     pub fn twist(&self, number: u64) -> Option<Twist> {
         let (mut cluster, has_timeline) = self.cluster_of(number);
@@ -119,8 +124,12 @@ impl Generator {
         }
     }
 
-    /// The cases must be of one cluster, and at least one.
-    pub fn scenario(&self, numbers: &[u64]) -> Result<Scenario, Error> {
+    /// The cases must be of one cluster, and at least one. None has all of any set of needs that is `avoided`.
+    pub fn scenario(
+        &self,
+        numbers: &[u64],
+        avoided: &[BTreeSet<String>],
+    ) -> Result<Scenario, Error> {
         let (first, seed) = (numbers[0], self.seed);
         let (mut rng, has_timeline) = self.cluster_of(first);
         let own_seed = rng.between(1, u32::MAX);
@@ -128,7 +137,14 @@ impl Generator {
             CaseSource::Generated { provider, .. } => {
                 let cases =
                     numbers.iter().map(|number| (name(*number), CaseRng::new(seed, *number)));
-                cluster::generate(&mut rng, *provider, &self.release, has_timeline, cases.collect())
+                cluster::generate(
+                    &mut rng,
+                    *provider,
+                    &self.release,
+                    has_timeline,
+                    cases.collect(),
+                    avoided,
+                )
             }
             CaseSource::Given(plan) => crate::shrink::alone(plan).expand(),
         };

@@ -1,23 +1,25 @@
 //! The objects of one case: its pools and workloads, and whatever those refer to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use churnlab_k8s::kinds::Kind;
 use churnlab_k8s::labels::POOL;
+use churnlab_plan::Manifest;
 use serde_json::{Value, json};
 
 use super::draw::Draw;
 use super::labels;
 use super::release::Release;
 use super::rng::CaseRng;
-use crate::details::without_nulls;
+use crate::details::{details_of_objects, smallest_cut, without_nulls};
+use crate::shrink::trim_objects;
 
 /// Keeps the pods of the cases that share a cluster on their own pools.
 const FENCE: &str = "example.com/case";
 
 pub(super) struct Objects {
-    pub(super) setup: Vec<Value>,
-    pub(super) workloads: Vec<Value>,
+    pub(super) setup: Vec<Manifest>,
+    pub(super) workloads: Vec<Manifest>,
 }
 
 /// What the cluster settles for each of its cases.
@@ -64,15 +66,27 @@ pub(super) fn generate(mut rng: CaseRng, name: &str, terms: &Terms) -> Objects {
     }
     let pods: Vec<_> = setup.iter().chain(&workloads).map(|it| it["spec"].clone()).collect();
     setup.extend(draw.referred_to(&pods));
-    let [setup, workloads] =
-        [setup, workloads].map(|all| all.into_iter().map(without_nulls).collect());
+    let manifest = |object| Manifest { object: without_nulls(object), origin: String::new() };
+    let [setup, workloads] = [setup, workloads].map(|all| all.into_iter().map(manifest).collect());
     Objects { setup, workloads }
 }
 
 impl Objects {
+    /// Takes out one of these needs if the objects and Karpenter's `options` have them all.
+    pub(super) fn avoid(&mut self, needs: &BTreeSet<String>, options: &[&str]) {
+        let all = details_of_objects(self.setup.iter().chain(&self.workloads));
+        let is_met = |need: &String| {
+            options.contains(&need.as_str()) || all.iter().any(|it| it.name.as_ref() == Some(need))
+        };
+        if let Some(cut) = smallest_cut(&all, needs).filter(|_| needs.iter().all(is_met)) {
+            trim_objects(&mut self.setup, &cut);
+            trim_objects(&mut self.workloads, &cut);
+        }
+    }
+
     pub(super) fn fence(&mut self, name: &str) {
         let taint = json!({"key": FENCE, "value": name, "effect": "NoSchedule"});
-        for object in self.setup.iter_mut().chain(&mut self.workloads) {
+        for Manifest { object, .. } in self.setup.iter_mut().chain(&mut self.workloads) {
             let kind = object["kind"].as_str().and_then(Kind::find);
             let list = match kind {
                 Some(kind) if kind.name == "NodePool" => "taints",

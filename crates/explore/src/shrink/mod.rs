@@ -13,7 +13,7 @@ use churnlab_scenario::{Overrides, load_from};
 use crate::details::details;
 use crate::predict::{Model, Outcome};
 use parts::parts;
-pub(crate) use parts::{Part, without};
+pub(crate) use parts::{Part, trim_objects, without};
 
 /// What running a candidate showed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,15 +68,17 @@ impl Shrinker<'_> {
         if let Some(guess) = suspects_only(&self.best) {
             self.attempt(guess)?;
         }
-        if depth == Depth::Fields {
-            // The runs may give out, and flavors say least about a cause.
-            self.remove_all(|plan| {
-                parts(plan).into_iter().filter(|it| !matches!(it, Part::Flavor(_))).collect()
-            })?;
-            self.remove_details()?;
+        match depth {
+            // One cut can free another: a pool may go once its workload has.
+            Depth::Objects => while self.remove_all(parts)? {},
+            Depth::Fields => {
+                // Flavors take many runs, and say little about a cause.
+                self.remove_all(|plan| {
+                    parts(plan).into_iter().filter(|it| !matches!(it, Part::Flavor(_))).collect()
+                })?;
+                self.remove_details()?;
+            }
         }
-        // One cut can free another: a pool may go once its workload has.
-        while self.remove_all(parts)? && depth == Depth::Objects {}
         if !self.attempt(sizes::with_replicas(&self.best, |_| 1))? {
             while self.attempt(sizes::with_replicas(&self.best, |count| count.div_ceil(2)))? {}
         }

@@ -55,8 +55,7 @@ pub(crate) fn without(plan: &Plan, removed: &BTreeSet<Part>) -> Plan {
     drop_positions(&mut plan.steps, Part::Step, removed);
     plan.karpenter.feature_gates.retain(|name, _| !removed.contains(&Part::Option(name.clone())));
     plan.karpenter.settings.retain(|name, _| !removed.contains(&Part::Option(name.clone())));
-    plan.setup.iter_mut().for_each(|manifest| trim_fields(manifest, removed));
-    plan.setup.retain(|manifest| is_kept(manifest, removed));
+    trim_objects(&mut plan.setup, removed);
     trim_steps(&mut plan.steps, removed);
     trim_cloud(&mut plan.cloud, removed);
 
@@ -102,6 +101,11 @@ fn is_gone(target: &ObjectRef, removed: &BTreeSet<Part>) -> bool {
     }
 }
 
+pub(crate) fn trim_objects(manifests: &mut Vec<Manifest>, removed: &BTreeSet<Part>) {
+    manifests.retain(|manifest| is_kept(manifest, removed));
+    manifests.iter_mut().for_each(|manifest| trim_fields(manifest, removed));
+}
+
 fn trim_fields(manifest: &mut Manifest, removed: &BTreeSet<Part>) {
     let (own, mut is_trimmed) = (manifest.reference(), false);
     for part in removed {
@@ -120,8 +124,7 @@ fn trim_fields(manifest: &mut Manifest, removed: &BTreeSet<Part>) {
 fn trim_steps(steps: &mut Vec<Step>, removed: &BTreeSet<Part>) {
     steps.retain_mut(|step| match &mut step.action {
         Action::Apply(manifests) => {
-            manifests.iter_mut().for_each(|manifest| trim_fields(manifest, removed));
-            manifests.retain(|manifest| is_kept(manifest, removed));
+            trim_objects(manifests, removed);
             !manifests.is_empty()
         }
         Action::Repeat(rounds) => {

@@ -22,7 +22,11 @@ fn generator(provider: &str, mix: Mix, seed: u64) -> Generator {
 
 fn plan(generator: &Generator, cases: impl IntoIterator<Item = u64>) -> Plan {
     let cases: Vec<_> = cases.into_iter().collect();
-    generator.scenario(&cases).unwrap_or_else(|error| panic!("{cases:?}: {error}")).plans.remove(0)
+    generator
+        .scenario(&cases, &[])
+        .unwrap_or_else(|error| panic!("{cases:?}: {error}"))
+        .plans
+        .remove(0)
 }
 
 fn plans(generator: &Generator, clusters: usize) -> Vec<Plan> {
@@ -135,6 +139,18 @@ fn a_given_scenario_keeps_its_cluster_and_its_steps() {
     assert_eq!((&own["setup"], &own["cloud"]), (&varied["setup"], &varied["cloud"]));
     let [own, varied] = [&own, &varied].map(|it| it["steps"].as_array().unwrap());
     assert!(varied.len() > own.len() + 4 && varied[0] == own[0]);
+}
+
+#[test]
+fn later_cases_step_around_a_violation_that_keeps_coming_back() {
+    let generator = generator("lab", Mix::Short, 1);
+    let needs = BTreeSet::from(["DaemonSet", "ContainerPort.protocol"].map(str::to_owned));
+    let has = |number, avoided: &[_]| {
+        ingredients(&generator.scenario(&[number], avoided).unwrap().plans[0])
+    };
+    let case = (1..).find(|number| needs.is_subset(&has(*number, &[]))).unwrap();
+    let lost = &has(case, &[]) - &has(case, std::slice::from_ref(&needs));
+    assert_eq!(lost, ["ContainerPort.protocol".to_owned()].into());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Each broken promise beside controls in which Karpenter was within its rights.
 
 use churnlab_journal::{
-    Configuration, Event, KubernetesEvent, NodeState, Owner, Panic, RemovalCause, Spec,
+    Configuration, Event, KubernetesEvent, NodeState, Owner, Panic, RemovalCause, Spec, TakenPod,
 };
 use churnlab_plan::FindingKind;
 use serde_json::{Value, json};
@@ -239,6 +239,67 @@ fn a_pod_with_a_host_port_can_be_stranded_and_one_with_a_spread_is_not_judged() 
         script.push(Event::Shape { id: 3, template: json!({"metadata": {}, "spec": spec}) });
         create_pod(&mut script, 3).pod("web-1", |pod| pod.unschedulable = Some("no nodes".into()));
         check(script.wait(350), expected);
+    }
+}
+
+#[test]
+fn the_schedulers_answer_overrules_the_labs_own_rules() {
+    let node = TakenPod {
+        uid: "web-1".into(),
+        pool: "pool".into(),
+        flavor: "large".into(),
+        zone: "a".into(),
+    };
+    for (taken, expected) in [(vec![node], 1), (vec![], 0)] {
+        let mut script = cluster(json!({}), &[]);
+        create_pod(&mut script, PLAIN)
+            .pod("web-1", |pod| pod.unschedulable = Some("no nodes".into()));
+        script
+            .wait(350)
+            .push(Event::Ended { wall_seconds: 1.0 })
+            .wait(20)
+            .push(Event::NodesTried { taken });
+        let findings = script.summary().findings;
+        assert_eq!(
+            findings.iter().filter(|it| it.kind == FindingKind::PodStranded).count(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_node_is_not_accepted_only_if_it_had_its_chance_and_nothing_else_is_to_blame() {
+    let run = |ending: fn(&mut Script) -> &mut Script| {
+        let mut script = cluster(json!({}), &[]);
+        let spec =
+            json!({"containers": [{"name": "main"}], "nodeSelector": {"example.com/rack": "a"}});
+        script.push(Event::Shape { id: 3, template: json!({"metadata": {}, "spec": spec}) });
+        create_pod(&mut script, 3).pod("web-1", |pod| pod.unschedulable = Some("no match".into()));
+        ending(script.boot("a", "large", "cpu=3").nominate("web-1", "a"));
+        script.summary().findings.iter().any(|it| it.kind == FindingKind::NodeNotAccepted)
+    };
+    assert!(run(|script| script.wait(60)));
+    assert!(!run(|script| script.wait(5)));
+    assert!(!run(|script| script.wait(60).start("web-1", "a")));
+    assert!(!run(|script| script
+        .push(Event::Fault { effect: "taint".into(), target: "a".into() })
+        .wait(60)));
+}
+
+#[test]
+fn a_moved_pod_is_unplaced_only_after_consolidation() {
+    for (reason, expected) in [("Underutilized", true), ("Drifted", false)] {
+        let mut script = cluster(json!({"consolidateAfter": "0s"}), &["a"]);
+        create_pod(&mut script, PLAIN).start("web-1", "a").wait(60);
+        disrupt(&mut script, "a", reason).evict("web-1").pod("web-2", |pod| {
+            (pod.shape, pod.owner) = (Some(PLAIN), Some(Owner::new("Deployment", "web")))
+        });
+        let findings = script.remove("a", RemovalCause::Deleted).wait(350).summary().findings;
+        assert_eq!(
+            findings.iter().any(|it| it.kind == FindingKind::MovedPodUnplaced),
+            expected,
+            "{reason}"
+        );
     }
 }
 

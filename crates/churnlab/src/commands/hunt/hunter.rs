@@ -1,5 +1,6 @@
 //! Runs the cases of a hunt, and notes each suspect as its cluster ends.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::time::Instant;
 
@@ -9,6 +10,7 @@ use churnlab_explore::hunt::{
 };
 use churnlab_plan::{Plan, Scenario};
 use churnlab_results::Shard;
+use itertools::Itertools;
 
 use super::Args;
 use super::breach::Breach;
@@ -21,7 +23,7 @@ use crate::status::Status;
 use crate::trials::Trials;
 
 /// The cores idle while a batch ends, and its suspects wait until it has.
-const CLUSTERS_PER_CORE: usize = 3;
+const CLUSTERS_PER_CORE: usize = 2;
 
 pub(super) struct Hunter<'a> {
     pub(super) args: &'a Args,
@@ -33,6 +35,7 @@ pub(super) struct Hunter<'a> {
 /// The cases that share one cluster.
 struct Group {
     cases: Vec<u64>,
+    avoided: Vec<BTreeSet<String>>,
     twist: Option<Twist>,
     scenario: Scenario,
 }
@@ -48,7 +51,7 @@ impl<'a> Hunter<'a> {
         let trials = Trials::open(&args.lab, state.directory.join("runs"), settings)?;
         let generator = Generator { source, release: Release::default(), seed: state.seed };
         let mut this = Self { args, corpus: Corpus::new(&every_shipped()?), generator, trials };
-        let plan = this.generator.scenario(&[1])?.plans.remove(0);
+        let plan = this.generator.scenario(&[1], &[])?.plans.remove(0);
         this.generator.release = this.release(&plan, args.karpenter.as_deref())?;
         if let Some(other) = &args.against {
             let other = this.release(&plan, Some(other))?;
@@ -108,7 +111,7 @@ impl<'a> Hunter<'a> {
             }
             let mut groups = Vec::new();
             for cases in batch {
-                match self.group(&cases) {
+                match self.group(&cases, state.avoided()) {
                     Ok(group) => groups.push(group),
                     Err(refusal) => state.enter(&cases, Some(&refusal.to_string())),
                 }
@@ -124,11 +127,15 @@ impl<'a> Hunter<'a> {
         Ok(if self.args.no_shrink || self.trace_all(state)? { worst } else { Status::Interrupted })
     }
 
-    fn group(&self, cases: &[u64]) -> Result<Group, churnlab_documents::Error> {
-        let mut scenario = self.generator.scenario(cases)?;
+    fn group(
+        &self,
+        cases: &[u64],
+        avoided: Vec<BTreeSet<String>>,
+    ) -> Result<Group, churnlab_documents::Error> {
+        let mut scenario = self.generator.scenario(cases, &avoided)?;
         let twist = self.generator.twist(cases[0]).filter(|_| self.args.against.is_none());
         scenario.plans.extend(twist.map(|twist| twist.of(&scenario.plans[0])));
-        Ok(Group { cases: cases.to_vec(), twist, scenario })
+        Ok(Group { cases: cases.to_vec(), avoided, twist, scenario })
     }
 
     fn play(&mut self, state: &mut HuntState, groups: &[Group]) -> anyhow::Result<Status> {
@@ -157,46 +164,39 @@ impl<'a> Hunter<'a> {
 }
 
 impl Group {
+    /// Gives each case one at most. The run that confirms it shows what else the case has.
     fn suspects(&self, played: &Played) -> Vec<Suspect> {
+        let suspect = |cases, breach, message| Suspect {
+            cases,
+            avoided: self.avoided.clone(),
+            breach,
+            message,
+            is_second: false,
+        };
         let mut suspects = Vec::new();
-        for (finding, cause) in played.violations() {
+        for (finding, breach) in played.violations() {
             let is_named =
                 |case: &&u64| finding.evidence.objects.iter().any(|it| is_of_case(it, **case));
             let mut named: Vec<_> =
                 self.cases.iter().filter(is_named).map(|case| vec![*case]).collect();
             // A crash names no object, so the shrinking has to find its case.
             named.extend(named.is_empty().then(|| self.cases.clone()));
-            let breach = Breach::Promise(finding.kind, cause.clone());
-            suspects.extend(named.into_iter().map(|cases| Suspect {
-                cases,
-                breach: breach.clone(),
-                message: finding.message.clone(),
-            }));
+            suspects.extend(
+                named
+                    .into_iter()
+                    .map(|cases| suspect(cases, breach.clone(), finding.message.clone())),
+            );
         }
+        let breaches = self
+            .twist
+            .map_or(Figure::ALL.map(Breach::Release).into(), |it| vec![Breach::Twist(it)]);
         for case in &self.cases {
-            let Some(pair) = played.figures((self.cases.len() > 1).then_some(*case)) else {
-                continue;
-            };
-            let breaches = match self.twist {
-                Some(twist) => vec![Breach::Twist(twist)],
-                None => Figure::ALL.map(Breach::Release).into(),
-            };
-            let pairs = [pair];
+            let pairs = Vec::from_iter(played.figures((self.cases.len() > 1).then_some(*case)));
             let breach =
-                breaches.into_iter().find(|it| it.figure().is_some_and(|it| it.differs(&pairs)));
-            suspects.extend(breach.map(|breach| Suspect {
-                cases: vec![*case],
-                breach,
-                message: String::new(),
-            }));
+                breaches.iter().find(|it| it.figure().is_some_and(|it| it.differs(&pairs)));
+            suspects
+                .extend(breach.map(|breach| suspect(vec![*case], breach.clone(), String::new())));
         }
-        // Several workloads of one case often break a promise in the same way.
-        let mut distinct: Vec<Suspect> = Vec::new();
-        for suspect in suspects {
-            let is_repeat =
-                distinct.iter().any(|it| it.cases == suspect.cases && it.breach == suspect.breach);
-            distinct.extend((!is_repeat).then_some(suspect));
-        }
-        distinct
+        suspects.into_iter().unique_by(|suspect| suspect.cases.clone()).collect()
     }
 }

@@ -9,6 +9,8 @@ use churnlab_journal::JOURNAL_FILE;
 use churnlab_journal::history::RunHistory;
 use churnlab_results::{Run, Summary, VariantSummary};
 
+use super::breach::Breach;
+
 pub(super) struct Played {
     pub(super) summary: Summary,
     /// The hunted run and the one with which it must agree, if there is such a one.
@@ -38,9 +40,11 @@ impl Played {
     }
 
     /// Each finding that breaks a promise, with the way in which it does. An invalid run has none.
-    pub(super) fn violations(&self) -> impl Iterator<Item = (&Finding, &String)> {
+    pub(super) fn violations(&self) -> impl Iterator<Item = (&Finding, Breach)> {
         let findings = self.summary.variants[0].runs.iter().flat_map(|run| &run.findings);
-        findings.filter_map(|finding| Some((finding, finding.violation.as_ref()?)))
+        findings.filter_map(|finding| {
+            Some((finding, Breach::Promise(finding.kind, finding.violation.clone()?)))
+        })
     }
 
     /// Of both runs, if there are two valid ones. `case` picks one of several that share the cluster.

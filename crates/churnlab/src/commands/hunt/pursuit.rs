@@ -21,7 +21,7 @@ use crate::commands::results::warn_of_exposed_variables;
 use crate::output;
 use crate::trials::Trials;
 
-/// Many violations are races.
+/// With a timeline, many violations are races.
 const MOST_REPEATS: usize = 3;
 /// Two sides that differ by chance alone stay apart for so many pairs in at most one case of a hundred.
 const PAIRS: usize = 5;
@@ -45,14 +45,13 @@ impl Hunter<'_> {
 
     fn pursue(&mut self, state: &mut HuntState, suspect: &Suspect) -> anyhow::Result<()> {
         let (breach, case) = (&suspect.breach, suspect.cases[0]);
-        let mut plan = self.generator.scenario(&suspect.cases)?.plans.remove(0);
+        let mut plan = self.generator.scenario(&suspect.cases, &suspect.avoided)?.plans.remove(0);
         self.use_hunted_release(&plan, matches!(breach, Breach::Release(_)));
-        let mut pursuit = Pursuit { breach, best: None, message: suspect.message.clone() };
+        let mut pursuit = Pursuit::new(breach, &suspect.message);
         while let Some(alike) = state.violations.iter_mut().find(|it| it.may_explain(breach, &plan))
         {
             // If it goes wrong without what the earlier one needs, it has a cause of its own.
-            let rest = deprived(&plan, &alike.needs).filter(|_| alike.wants_proof());
-            match rest {
+            match deprived(&plan, &alike.needs) {
                 Some(rest) if pursuit.attempt(&mut self.trials, &rest)? == Trial::Shows => {
                     plan = rest
                 }
@@ -69,7 +68,22 @@ impl Hunter<'_> {
             breach.kind(),
             suspect.message
         )));
-        let is_confirmed = pursuit.confirm(&mut self.trials, &plan)?;
+        pursuit.others.clear();
+        let repeats = if self.generator.has_timeline(case) { MOST_REPEATS } else { 1 };
+        let is_confirmed = pursuit.confirm(&mut self.trials, &plan, repeats)?;
+        let others = std::mem::take(&mut pursuit.others).into_iter().filter(|_| !suspect.is_second);
+        let others = others.map(|(breach, message)| Suspect {
+            breach,
+            message,
+            is_second: true,
+            ..suspect.clone()
+        });
+        let queued = state.suspects.len();
+        state.suspects.extend(others);
+        // Among other cases it may have shown as something else.
+        if !is_confirmed && state.suspects.len() > queued {
+            return Ok(());
+        }
         if !is_confirmed && breach.figure().is_some() {
             // Runs differ by chance all the time.
             pursuit.discard();
@@ -130,13 +144,19 @@ impl Hunter<'_> {
 
 /// The runs that are made for one suspect.
 pub(super) struct Pursuit<'a> {
-    pub(super) breach: &'a Breach,
+    breach: &'a Breach,
     /// The latest run that showed it.
-    pub(super) best: Option<Played>,
-    pub(super) message: String,
+    best: Option<Played>,
+    message: String,
+    /// The other promises that the runs broke, each with its message.
+    others: Vec<(Breach, String)>,
 }
 
-impl Pursuit<'_> {
+impl<'a> Pursuit<'a> {
+    pub(super) fn new(breach: &'a Breach, message: &str) -> Self {
+        Self { breach, best: None, message: message.to_owned(), others: Vec::new() }
+    }
+
     /// Runs the plan on a fresh cluster. None if that was interrupted.
     pub(super) fn play(&self, trials: &mut Trials, plan: &Plan) -> anyhow::Result<Option<Played>> {
         let mut played = None;
@@ -148,13 +168,10 @@ impl Pursuit<'_> {
 
     /// Says what the run shows of the breach, if anything.
     pub(super) fn shown_by(&self, played: &Played) -> Option<String> {
-        let Breach::Promise(kind, cause) = self.breach else {
+        if self.breach.figure().is_some() {
             return self.difference(played, &[played.figures(None)?]);
-        };
-        let mut violations = played.violations();
-        violations
-            .find(|(it, its)| it.kind == *kind && *its == cause)
-            .map(|(it, _)| it.message.clone())
+        }
+        played.violations().find(|(_, it)| it == self.breach).map(|(it, _)| it.message.clone())
     }
 
     fn difference(&self, played: &Played, pairs: &[[Figures; 2]]) -> Option<String> {
@@ -169,6 +186,10 @@ impl Pursuit<'_> {
 
     fn attempt(&mut self, trials: &mut Trials, plan: &Plan) -> anyhow::Result<Trial> {
         let Some(played) = self.play(trials, plan)? else { return Ok(Trial::Stop) };
+        for (finding, breach) in played.violations().filter(|(_, it)| it != self.breach) {
+            let is_new = self.others.iter().all(|(other, _)| *other != breach);
+            self.others.extend(is_new.then(|| (breach, finding.message.clone())));
+        }
         let shown = self.shown_by(&played);
         Ok(if self.keep(played, shown) { Trial::Shows } else { Trial::DoesNot })
     }
@@ -187,9 +208,14 @@ impl Pursuit<'_> {
         self.best.take().iter().for_each(Played::discard);
     }
 
-    fn confirm(&mut self, trials: &mut Trials, plan: &Plan) -> anyhow::Result<bool> {
+    fn confirm(
+        &mut self,
+        trials: &mut Trials,
+        plan: &Plan,
+        repeats: usize,
+    ) -> anyhow::Result<bool> {
         if self.breach.figure().is_none() {
-            for _ in 0..MOST_REPEATS {
+            for _ in 0..repeats {
                 if self.best.is_some() || self.attempt(trials, plan)? == Trial::Stop {
                     break;
                 }
@@ -218,7 +244,7 @@ impl Pursuit<'_> {
             });
         outcome?;
         // A single pair of runs may have let a cut through by chance.
-        if self.best.is_some() && self.confirm(trials, &shrunk.plan)? {
+        if self.best.is_some() && self.confirm(trials, &shrunk.plan, 1)? {
             whole.iter().for_each(Played::discard);
             return Ok(shrunk.plan);
         }

@@ -18,8 +18,8 @@ use crate::session::run_id;
 use crate::status::refuse;
 
 pub(super) const FILE: &str = "hunt.json";
-/// After so many cases, those that look like a new violation join it without a run of their own.
-const PROVEN_CASES: usize = 6;
+/// A violation that comes back so often would take up the hunt, and hide what else its cases have.
+const CASES_UNTIL_AVOIDED: usize = 3;
 
 /// Two hunts with the same terms and seed run the same cases.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -79,8 +79,12 @@ pub(super) struct Sitting {
 pub(super) struct Suspect {
     /// One case, or all of a cluster if the finding names none.
     pub cases: Vec<u64>,
+    /// The cases were made without these.
+    pub avoided: Vec<BTreeSet<String>>,
     pub breach: Breach,
     pub message: String,
+    /// It comes from the run that was to confirm another.
+    pub is_second: bool,
 }
 
 /// The cases that break one promise in one way, with the same ingredients.
@@ -115,11 +119,6 @@ impl Violation {
 
     pub(super) fn may_explain(&self, breach: &Breach, plan: &Plan) -> bool {
         self.breach().as_ref() == Some(breach) && self.needs.is_subset(&ingredients(plan))
-    }
-
-    /// A case that wrongly joins a known violation would go unreported.
-    pub(super) fn wants_proof(&self) -> bool {
-        self.known.is_some() || self.cases.len() < PROVEN_CASES
     }
 }
 
@@ -229,6 +228,12 @@ impl HuntState {
             Some(same) => same.cases.extend(violation.cases),
             None => self.violations.push(violation),
         }
+    }
+
+    /// What each frequent violation needs.
+    pub(super) fn avoided(&self) -> Vec<BTreeSet<String>> {
+        let frequent = self.violations.iter().filter(|it| it.cases.len() >= CASES_UNTIL_AVOIDED);
+        frequent.map(|violation| violation.needs.clone()).collect()
     }
 
     pub(super) fn has_news(&self) -> bool {

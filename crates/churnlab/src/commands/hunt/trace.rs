@@ -76,7 +76,7 @@ impl Hunter<'_> {
     }
 
     fn probe(&mut self, breach: &Breach, plan: &Plan) -> anyhow::Result<State> {
-        let pursuit = Pursuit { breach, best: None, message: String::new() };
+        let pursuit = Pursuit::new(breach, "");
         for _ in 0..RUNS_TO_MISS {
             let Some(played) = pursuit.play(&mut self.trials, plan)? else {
                 return Ok(State::Skipped);

@@ -3,7 +3,7 @@ kind: Scenario
 name: api-faults
 summary: Faults between Karpenter and the API server. Each is over before the next begins.
 
-karpenter: {version: v1.14.1}
+karpenter: {version: latest}
 cloud:
   boot: 2s
   flavors: [{name: small, price: 1, capacity: {cpu: 2, memory: 4Gi}}]
@@ -28,6 +28,20 @@ steps:
   - scale: {Deployment/web: 3}
   - until: {pods.running: 3}
 
+  - fault: {type: delete-on-write, kind: NodeClaim, count: 1}
+  - scale: {Deployment/web: 4}
+  - until: {nodeclaims.created: 5, pods.running: 4}
+
+  - fault: {type: slow-write, kind: NodeClaim, for: 20s, delay: 40s}
+  - scale: {Deployment/web: 5}
+  - until: {nodeclaims.created: 6, timeout: 10s}
+  - always: {pods.running: 4, for: 30s}
+  - until: {pods.running: 5}
+
+  - fault: {type: crash-on-write, kind: NodeClaim, count: 1}
+  - scale: {Deployment/web: 6}
+  - until: {pods.running: 6}
+
 expect:
-  log: [{matches: the write failed}, {matches: the reply was lost}]
-  nodeclaims.created: 3
+  log: [{matches: the write failed}, {matches: the reply was lost}, {matches: discovered karpenter version, count: 2}]
+  nodeclaims.created: 7
