@@ -9,9 +9,14 @@ export CHURNLAB_IMAGE=localhost/churnlab:ci
 unset DOCKER_CONTEXT DOCKER_TLS_VERIFY
 
 prepare() {
-    "$CHURNLAB_BIN" tools fetch --kubectl --karpenter "$karpenter" >/dev/null
-    { cached etcd; cached kwok; cached kubectl; cached kubernetes "v$kubernetes"; cached karpenter "$karpenter"; } \
-        >"$store/programs"
+    # A hunt runs the latest release.
+    local latest
+    latest=$("$CHURNLAB_BIN" --version | awk '$1 == "karpenter" { print $2 }')
+    "$CHURNLAB_BIN" tools fetch --kubectl --karpenter "$karpenter" --karpenter "$latest" >/dev/null
+    {
+        cached etcd; cached kwok; cached kubectl; cached kubernetes "v$kubernetes"
+        cached karpenter "$karpenter"; cached karpenter "$latest"
+    } >"$store/programs"
     debian_tarball "$system"
 }
 

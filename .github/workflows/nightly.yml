@@ -164,6 +164,8 @@ jobs:
       - run: "cargo test --workspace --test lab -- --ignored backends::container::"
         env:
           CHURNLAB_TEST_ENGINE: container
+      - run: docker save --output "$RUNNER_TEMP/image.tar" churnlab:0.1.0
+      - run: .ci/shards "$RUNNER_TEMP/image.tar"
 
   # kind runs in real time, hence the many shards.
   kind:
