@@ -54,7 +54,7 @@ fn scheduler_config(needs: &Needs) -> Value {
         "apiVersion": "kubescheduler.config.k8s.io/v1",
         "kind": "KubeSchedulerConfiguration",
         "clientConnection": {"kubeconfig": "kubeconfig", "qps": QPS, "burst": BURST},
-        "profiles": (!needs.default_spreads.is_empty()).then(|| [profile]),
+        "profiles": (!needs.default_spreads.is_empty()).then_some([profile]),
     })
 }
 

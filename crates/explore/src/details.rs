@@ -19,7 +19,7 @@ const NOTABLE_CHOICES: [&str; 4] =
     ["consolidationPolicy", "effect", "operator", "whenUnsatisfiable"];
 
 pub(crate) struct Detail {
-    /// Such as `PodSpec.nodeSelector`. A mere item of a list has none.
+    /// Such as `PodSpec.nodeSelector`. The first item of a list has none.
     pub(crate) name: Option<String>,
     /// The plan loses the detail with this part. None if it cannot lose it.
     pub(crate) part: Option<Part>,
@@ -128,7 +128,7 @@ impl Walk<'_> {
                         // Only a pool's requirements may be empty.
                         let may_go = items.len() > 1 || inner == "Requirement";
                         if may_go {
-                            self.add(None, &at);
+                            self.add((index > 0).then(|| format!("{row}[several]")), &at);
                         }
                         self.record(item, inner, &at, if may_go { &at } else { holder });
                     }

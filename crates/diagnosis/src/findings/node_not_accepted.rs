@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use churnlab_journal::history::{Claim, Node, Pod, RunHistory};
+use churnlab_journal::history::{Claim, JOIN_MILLIS, Node, Pod, RunHistory};
 use churnlab_placement::{Objection, Source, Workload};
 use churnlab_plan::{Cause, FindingKind};
 use churnlab_text::listed;
@@ -18,6 +18,17 @@ use crate::snapshot::ClusterSnapshot;
 /// These say more of a node that lacks room.
 const OF_ROOM: [FindingKind; 2] =
     [FindingKind::AllocatableOverestimated, FindingKind::DaemonSetOverheadMissed];
+
+const WHY: [(Cause, &str); 8] = [
+    (Cause::Room, "The node lacks the room."),
+    (Cause::Taint, "The pod does not tolerate a taint of the node."),
+    (Cause::Labels, "The node's labels do not meet the pod's selector or affinity."),
+    (Cause::Volume, "A volume of the pod cannot be used there."),
+    (Cause::Devices, "The pod claims devices, which the node may lack."),
+    (Cause::HostPort, "A host port of the pod is taken there."),
+    (Cause::Spread, "The pod would break its spread there."),
+    (Cause::Affinity, "An affinity or anti-affinity between pods rules it out."),
+];
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct NodeNotAccepted {
@@ -69,20 +80,25 @@ impl Rule for NodeNotAccepted {
     }
 }
 
-/// Karpenter's last word is that the pod belongs on a node which had long been there.
+/// Karpenter's last word is that the pod belongs on a node which has long been there.
 fn insisted_on<'a>(history: &'a RunHistory, pod: &Pod, since: u64) -> Option<&'a Claim> {
     let (times, claims) = history.timed_nominations(pod);
     let (at, claim) = (*times.last()?, history.claims.get(claims.last()?)?);
-    let has_given_up =
-        history.events.iter().any(|(event, when)| *when > at && is_refusal_of(event, pod));
+    let refusals = history.events.iter().filter(|(event, _)| is_refusal_of(event, pod));
+    let last_refusal = refusals.map(|(_, when)| *when).max();
     // The pod may be waiting for others, whose nodes had yet to come.
     let pools_claims = history.claims.values().filter(|other| other.state.pool == claim.state.pool);
     let last_ready =
         pools_claims.filter(|other| other.gone.is_none()).map(|other| other.initialized);
     let last_ready = last_ready.collect::<Option<Vec<_>>>()?.into_iter().max()?;
-    let is_settled = since.max(pod.shaped).max(last_ready) + BINDING_MILLIS <= at;
-    let stands = claim.leaving().is_none() && at + 2 * BINDING_MILLIS <= history.now;
-    (is_settled && stands && !has_given_up).then_some(claim)
+    let settled = since.max(pod.shaped).max(last_ready);
+    let said_since = settled + BINDING_MILLIS <= at && at + 2 * BINDING_MILLIS <= history.now;
+    // The journal has no repeat of an Event, but within this time it would have any other word about the pod.
+    let said_nothing_else = last_refusal.is_none()
+        && claim.registered.is_some_and(|registered| registered <= at)
+        && settled.max(at) + JOIN_MILLIS <= history.now;
+    let stands = claim.leaving().is_none() && last_refusal < Some(at);
+    (stands && (said_since || said_nothing_else)).then_some(claim)
 }
 
 /// A node came for the pod and ran nothing. Where other pods have a say, the scheduler's order may be to blame, but not twice.
@@ -126,24 +142,25 @@ fn cause<'a>(snapshot: &ClusterSnapshot<'a>, pod: &Workload, node: &'a Node) -> 
         Some(Objection::Unmet(_)) => Cause::Labels,
         None if snapshot.volume_trouble(pod).is_some() => Cause::Volume,
         None if pod.pod.resource_claims.is_some() => Cause::Devices,
+        // The scheduler counts only a pod that matches all of the terms, where the lab's rules follow Karpenter.
+        None if required_affinities(pod) > 1 => Cause::Affinity,
         None => Cause::Unexplained,
     }
+}
+
+fn required_affinities(pod: &Workload) -> usize {
+    let affinities = pod.pod.affinity.iter().flat_map(|affinity| &affinity.pod_affinity);
+    affinities
+        .flat_map(|it| &it.required_during_scheduling_ignored_during_execution)
+        .flatten()
+        .count()
 }
 
 impl Display for NodeNotAccepted {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Self { pods, claim, cause, scheduler_said } = self;
-        let why = match cause {
-            Cause::Room => "The node lacks the room.",
-            Cause::Taint => "The pod does not tolerate a taint of the node.",
-            Cause::Labels => "The node's labels do not meet the pod's selector or affinity.",
-            Cause::Volume => "A volume of the pod cannot be used there.",
-            Cause::Devices => "The pod claims devices, which the node may lack.",
-            Cause::HostPort => "A host port of the pod is taken there.",
-            Cause::Spread => "The pod would break its spread there.",
-            Cause::Affinity => "An affinity or anti-affinity between pods rules it out.",
-            _ => "The lab's own rules do not say why.",
-        };
+        let why = WHY.iter().find(|(listed, _)| listed == cause);
+        let why = why.map_or("The lab's own rules do not say why.", |(_, words)| words);
         write!(
             f,
             "Karpenter planned {} onto {claim}, and the scheduler does not accept its node. {why}{}",

@@ -46,7 +46,8 @@ const OF_CHOICE: &[(&str, &[&str])] = &[
     ("NodeClaimTemplateSpec", &["taints"]),
     ("PodAffinity", &["requiredDuringSchedulingIgnoredDuringExecution"]),
     ("NodeAffinity", &["requiredDuringSchedulingIgnoredDuringExecution"]),
-    ("PodSpec", &["nodeSelector"]),
+    ("PodSpec", &["nodeSelector", "volumes"]),
+    ("Container", &["ports"]),
 ];
 
 pub(super) struct Draw<'a> {

@@ -12,13 +12,13 @@ pub struct Corpus {
     signatures: Vec<Signature>,
 }
 
-struct Signature {
-    scenario: String,
+pub struct Signature {
+    pub scenario: String,
     cause: Cause,
     /// All that the variant has.
     has: BTreeSet<String>,
     /// Its faults, restarts and options, and what one of its controls goes without.
-    needs: BTreeSet<String>,
+    pub needs: BTreeSet<String>,
 }
 
 impl Corpus {
@@ -44,17 +44,23 @@ impl Corpus {
         Self { signatures }
     }
 
-    /// Names the scenario with this cause that has all that the plan has, and needs nothing that the plan lacks.
-    pub fn find(&self, plan: &Plan, cause: Cause) -> Option<&str> {
+    /// Finds the scenario with this cause that needs nothing that the plan lacks, and that has the most of what the plan has.
+    pub fn nearest(&self, plan: &Plan, cause: Cause) -> Option<&Signature> {
         let own = ingredients(plan);
-        let fits = |it: &&Signature| {
-            it.cause == cause && it.needs.is_subset(&own) && own.is_subset(&it.has)
-        };
-        self.signatures
-            .iter()
-            .filter(fits)
-            .min_by_key(|it| it.has.len())
-            .map(|it| it.scenario.as_str())
+        let fitting =
+            self.signatures.iter().filter(|it| it.cause == cause && it.needs.is_subset(&own));
+        fitting.min_by_key(|it| own.difference(&it.has).count())
+    }
+}
+
+impl Signature {
+    /// The plan without all that the known scenario lacks. If that still breaks the promise, the known bug is enough to explain it.
+    pub fn reduce(&self, plan: &Plan) -> Option<Plan> {
+        let extras = details(plan)
+            .into_iter()
+            .filter(|it| it.name.as_ref().is_some_and(|it| !self.has.contains(it)));
+        let reduced = without(plan, &extras.filter_map(|detail| detail.part).collect());
+        self.needs.is_subset(&ingredients(&reduced)).then_some(reduced)
     }
 }
 

@@ -28,7 +28,7 @@ use serde_json::{Value, json};
 pub use crate::details::ingredients;
 pub use agreement::{Figure, Figures};
 pub use coverage::{all_fields, fields_of};
-pub use known::{Corpus, deprived};
+pub use known::{Corpus, Signature, deprived};
 pub use release::Release;
 use rng::CaseRng;
 use timeline::StepTargets;

@@ -73,10 +73,13 @@ impl Shrinker<'_> {
             Depth::Objects => while self.remove_all(parts)? {},
             Depth::Fields => {
                 // Flavors take many runs, and say little about a cause.
-                self.remove_all(|plan| {
+                let whole = |plan: &Plan| {
                     parts(plan).into_iter().filter(|it| !matches!(it, Part::Flavor(_))).collect()
-                })?;
+                };
+                self.remove_all(whole)?;
                 self.remove_details()?;
+                // A field that has gone may have been all that referred to an object.
+                self.remove_all(whole)?;
             }
         }
         if !self.attempt(sizes::with_replicas(&self.best, |_| 1))? {

@@ -109,8 +109,15 @@ pub(crate) fn trim_objects(manifests: &mut Vec<Manifest>, removed: &BTreeSet<Par
 fn trim_fields(manifest: &mut Manifest, removed: &BTreeSet<Part>) {
     let (own, mut is_trimmed) = (manifest.reference(), false);
     for part in removed {
-        if let Part::Field(_, object, pointer) = part
-            && *object == own
+        let Part::Field(_, object, pointer) = part else { continue };
+        // An empty list of rules has a meaning of its own, but for a pool.
+        let is_last = |list: &str| {
+            let items = manifest.object.pointer(list).and_then(Value::as_array);
+            !list.ends_with("/requirements")
+                && items.is_some_and(|it| it.iter().filter(|it| !it.is_null()).count() == 1)
+        };
+        if *object == own
+            && !pointer.rsplit_once('/').is_some_and(|(list, _)| is_last(list))
             && let Some(field) = manifest.object.pointer_mut(pointer)
         {
             (*field, is_trimmed) = (Value::Null, true);

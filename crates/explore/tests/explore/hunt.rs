@@ -199,16 +199,15 @@ fn a_case_shrinks_to_the_fields_that_its_bug_needs() {
 }
 
 #[test]
-fn a_violation_is_known_only_if_it_needs_what_the_corpus_scenario_does_and_no_more() {
+fn a_case_is_compared_with_a_known_bug_only_if_it_has_its_needs_and_then_without_the_rest() {
     let leak = shipped("restart-leaks-instance");
     let corpus = Corpus::new(std::slice::from_ref(&leak));
-    assert_eq!(corpus.find(&leak.plans[0], Cause::LaunchedTwice), Some("restart-leaks-instance"));
     let (mut more, mut less) = (leak.plans[0].clone(), leak.plans[0].clone());
     more.karpenter.feature_gates.insert("NodeRepair".to_owned(), true);
     less.steps.clear();
-    for other in [more, less] {
-        assert_eq!(corpus.find(&other, Cause::LaunchedTwice), None);
-    }
+    assert!(corpus.nearest(&less, Cause::LaunchedTwice).is_none());
+    let known = corpus.nearest(&more, Cause::LaunchedTwice).unwrap();
+    assert_eq!(known.reduce(&more).unwrap().expand(), leak.plans[0].expand());
 }
 
 #[test]
@@ -220,7 +219,7 @@ fn a_violation_of_the_same_kind_with_another_cause_is_new() {
     ] {
         let shown = shipped(name);
         let corpus = Corpus::new(std::slice::from_ref(&shown));
-        assert_eq!(corpus.find(&shown.plans[0], known), Some(name));
-        assert_eq!(corpus.find(&shown.plans[0], new), None, "{name}");
+        assert_eq!(corpus.nearest(&shown.plans[0], known).unwrap().scenario, name);
+        assert!(corpus.nearest(&shown.plans[0], new).is_none(), "{name}");
     }
 }

@@ -67,3 +67,18 @@ fn a_cluster_without_an_ec2_node_class_is_refused() {
     let without = DUMP.replace("EC2NodeClass", "OtherNodeClass");
     assert!(matches!(for_aws(&without, false), Err(Error::NotAws(_))));
 }
+
+#[test]
+fn a_class_with_an_expression_is_imported_and_shapes_the_flavors_that_do_not_run() {
+    let mut objects = eks::objects();
+    for class in objects.iter_mut().filter(|it| it["kind"] == "EC2NodeClass") {
+        class["spec"]["kubelet"] = json!({"maxPods": "vcpus * 7"});
+    }
+    let real = for_aws(&json!({"kind": "List", "items": objects}).to_string(), false).unwrap();
+    for imported in [real, import_objects(&objects, false).unwrap()] {
+        let plan = plans(&imported).remove(0);
+        let flavor = plan.cloud.pool_flavors.values().flatten().find(|it| it.estimated).unwrap();
+        let [cpus, pods] = ["cpu", "pods"].map(|it| amount(&flavor.actual.capacity, it).as_f64());
+        assert_eq!(pods, cpus * 7.0, "{}", flavor.name);
+    }
+}

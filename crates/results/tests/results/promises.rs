@@ -1,5 +1,7 @@
 //! Each broken promise beside controls in which Karpenter was within its rights.
 
+use churnlab_diagnosis::Blocker;
+use churnlab_diagnosis::snapshot::ClusterSnapshot;
 use churnlab_journal::{
     Configuration, Event, KubernetesEvent, NodeState, Owner, Panic, RemovalCause, Spec, TakenPod,
 };
@@ -362,4 +364,42 @@ fn crashes_are_told_apart_by_their_place() {
     check(&script, &["controller-crashed/disruption.launch", "controller-crashed/state.Add"]);
     let said = &script.summary().findings[0].message;
     assert_eq!(said, "Karpenter crashed 2 times in disruption.launch: nil map");
+}
+
+fn with_gates<'a>(script: &'a mut Script, gates: &[&str]) -> &'a Script {
+    let Event::Started(header) = &mut script.entries[0].event else { unreachable!() };
+    let feature_gates = gates.iter().map(|gate| (gate.to_string(), true)).collect();
+    header.configuration = Some(Configuration { feature_gates, ..Configuration::default() });
+    script
+}
+
+#[test]
+fn a_static_pools_limit_is_no_reason_for_a_stuck_drift_if_it_may_terminate_first() {
+    let mut script = cluster(json!({}), &["a"]);
+    let ready = json!({"conditions": [{"type": "Ready", "status": "True"}]});
+    spec(
+        &mut script,
+        "NodePool",
+        "pool",
+        json!({"spec": {"replicas": 1, "limits": {"nodes": "1"}}, "status": ready}),
+    );
+    script.mark("a", "Drifted", "NodePoolDrifted").wait(400);
+    for (gates, expected) in [(&[][..], true), (&["TerminateFirstDrift"], false)] {
+        let findings = with_gates(&mut script, gates).summary().findings;
+        assert_eq!(findings.iter().any(|it| it.message.contains("limit")), expected);
+    }
+}
+
+#[test]
+fn a_node_that_karpenter_keeps_for_a_buffer_is_blocked_by_it() {
+    let mut script = cluster(json!({}), &["a"]);
+    spec(&mut script, "CapacityBuffer", "spare", json!({"spec": {}}));
+    let (name, message) = ("a".into(), "Node \"a\" has buffer pods".into());
+    script.push(Event::Kubernetes(KubernetesEvent { name, message, ..Default::default() }));
+    for (gates, expected) in [(&["CapacityBuffer"][..], true), (&[], false)] {
+        let run = with_gates(&mut script, gates).run();
+        let snapshot = ClusterSnapshot::of(run.history()).unwrap();
+        let blockers = snapshot.standing_blockers(&run.history().claims["a"]);
+        assert_eq!(blockers.contains(&Blocker::Buffer), expected);
+    }
 }

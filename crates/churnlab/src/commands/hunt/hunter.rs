@@ -124,7 +124,13 @@ impl<'a> Hunter<'a> {
                 return Ok(Status::Interrupted);
             }
         }
-        Ok(if self.args.no_shrink || self.trace_all(state)? { worst } else { Status::Interrupted })
+        if !self.args.no_shrink && !self.trace_all(state)? {
+            return Ok(Status::Interrupted);
+        }
+        if std::mem::take(&mut state.unfinished) {
+            state.save()?;
+        }
+        Ok(worst)
     }
 
     fn group(

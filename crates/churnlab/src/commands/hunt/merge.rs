@@ -39,6 +39,9 @@ pub(crate) fn merge(folders: &[PathBuf], out: &Path, format: Format) -> anyhow::
             "{one} and {other} differ in their seed or flags, so they are no shards of one hunt"
         );
     }
+    if let Some(shard) = shards.iter().find(|hunt| hunt.unfinished) {
+        refuse!("the hunt in {} has not finished; end it with --resume", shard.directory.display());
+    }
     let times = shards.iter().filter_map(|hunt| hunt.terms.shard).counts_by(|shard| shard.index);
     let amiss: Vec<_> =
         (1..=count.unwrap_or(0)).filter(|index| times.get(index) != Some(&1)).collect();

@@ -148,11 +148,8 @@ impl HuntState {
         } else if self.invalid.len() * 2 > self.runs {
             // A broken lab finds nothing either.
             worst.max(Status::BadInput)
-        } else if self.suspects.is_empty() {
-            Status::Passed
         } else {
-            // The hunt was cut short before it could judge them.
-            Status::Interrupted
+            Status::Passed
         }
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 
 use anyhow::Context;
 use churnlab_documents::to_yaml;
-use churnlab_explore::hunt::{Figures, deprived, ingredients};
+use churnlab_explore::hunt::{Corpus, Figures, Signature, deprived, ingredients};
 use churnlab_explore::shrink::{Depth, Trial};
 use churnlab_plan::Plan;
 use churnlab_report::RunFolder;
@@ -89,9 +89,14 @@ impl Hunter<'_> {
             pursuit.discard();
             return Ok(());
         }
-        let is_shrunk = is_confirmed && !self.args.no_shrink;
+        let mut known = None;
+        if is_confirmed {
+            known = pursuit.recognise(&mut self.trials, &self.corpus, &mut plan)?;
+        }
+        let is_shrunk = is_confirmed && known.is_none() && !self.args.no_shrink;
         if is_shrunk {
             plan = pursuit.shrink(&mut self.trials, plan)?;
+            known = pursuit.recognise(&mut self.trials, &self.corpus, &mut plan)?;
         }
         if self.trials.is_interrupted() {
             return Ok(());
@@ -101,7 +106,6 @@ impl Hunter<'_> {
             breach.kind(),
             state.violations.len() + state.unconfirmed.len() + 1
         ));
-        let known = breach.listed_cause().and_then(|cause| self.corpus.find(&plan, cause));
         let karpenter = match &pursuit.best {
             Some(played) => played.karpenter().to_owned(),
             None => self.trials.karpenter(&plan)?.program.version,
@@ -109,12 +113,16 @@ impl Hunter<'_> {
         let mut violation = Violation {
             kind: breach.kind().to_owned(),
             cause: breach.cause().to_owned(),
-            // What an unshrunk case needs is not known, so all that look like it join it.
-            needs: if is_shrunk || known.is_some() { ingredients(&plan) } else { BTreeSet::new() },
+            needs: match known {
+                Some(known) if !known.needs.is_empty() => known.needs.clone(),
+                // What an unshrunk case needs is not known, so all that look like it join it.
+                None if !is_shrunk => BTreeSet::new(),
+                _ => ingredients(&plan),
+            },
             message: pursuit.message.clone(),
             karpenter,
             cases: vec![case],
-            known: known.map(str::to_owned),
+            known: known.map(|it| it.scenario.clone()),
             scenario: folder.join("scenario.yaml"),
             run: pursuit.best.as_ref().map(Played::folder),
             ..Violation::default()
@@ -234,6 +242,32 @@ impl<'a> Pursuit<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// Tries whether a bug of the corpus is all that the plan shows. The plan becomes the last that showed the breach.
+    fn recognise<'c>(
+        &mut self,
+        trials: &mut Trials,
+        corpus: &'c Corpus,
+        plan: &mut Plan,
+    ) -> anyhow::Result<Option<&'c Signature>> {
+        let Some(known) = self.breach.listed_cause().and_then(|cause| corpus.nearest(plan, cause))
+        else {
+            return Ok(None);
+        };
+        if let Some(rest) = deprived(plan, &known.needs)
+            && self.attempt(trials, &rest)? == Trial::Shows
+        {
+            *plan = rest;
+            return Ok(None);
+        }
+        let Some(reduced) = known.reduce(plan) else { return Ok(None) };
+        let is_enough = ingredients(&reduced) == ingredients(plan)
+            || self.attempt(trials, &reduced)? == Trial::Shows;
+        Ok(is_enough.then(|| {
+            *plan = reduced;
+            known
+        }))
     }
 
     fn shrink(&mut self, trials: &mut Trials, plan: Plan) -> anyhow::Result<Plan> {

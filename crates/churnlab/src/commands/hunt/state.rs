@@ -63,6 +63,9 @@ pub(super) struct HuntState {
     /// The fields, gates and settings that no valid case had. None if the hunt varies a scenario.
     #[serde(default)]
     pub unused_fields: Option<BTreeSet<String>>,
+    /// It is still at work, or was interrupted.
+    #[serde(default)]
+    pub unfinished: bool,
     #[serde(skip)]
     pub(super) sitting: Option<Sitting>,
 }
@@ -117,8 +120,11 @@ impl Violation {
         Breach::named(&self.kind, &self.cause)
     }
 
+    /// A known violation explains nothing by likeness, since a case that wrongly joins it would go unreported.
     pub(super) fn may_explain(&self, breach: &Breach, plan: &Plan) -> bool {
-        self.breach().as_ref() == Some(breach) && self.needs.is_subset(&ingredients(plan))
+        self.known.is_none()
+            && self.breach().as_ref() == Some(breach)
+            && self.needs.is_subset(&ingredients(plan))
     }
 }
 
@@ -199,6 +205,7 @@ impl HuntState {
     }
 
     pub(super) fn enter(&mut self, cases: &[u64], why_invalid: Option<&String>) {
+        self.unfinished = true;
         for case in cases {
             self.runs += usize::from(self.invalid.remove(case).is_none());
             self.invalid.extend(why_invalid.map(|why| (*case, why.clone())));
@@ -218,16 +225,19 @@ impl HuntState {
         self.last_case = done.last().map_or(0, |[_, last]| *last);
     }
 
-    /// Violations that need the very same things are one.
-    pub(super) fn add(&mut self, violation: Violation) {
-        let is_same = |it: &&mut Violation| {
-            (&it.kind, &it.cause, &it.needs, &it.karpenter)
-                == (&violation.kind, &violation.cause, &violation.needs, &violation.karpenter)
+    /// A violation stands for any other of its sort that is known as the same, or is new and needs all that it does.
+    pub(super) fn add(&mut self, mut violation: Violation) {
+        let stands_for = |one: &Violation, other: &Violation| {
+            (&one.kind, &one.cause, &one.known) == (&other.kind, &other.cause, &other.known)
+                && (one.known.is_some() || one.needs.is_subset(&other.needs))
         };
-        match self.violations.iter_mut().find(is_same) {
-            Some(same) => same.cases.extend(violation.cases),
-            None => self.violations.push(violation),
+        if let Some(simpler) = self.violations.iter_mut().find(|it| stands_for(it, &violation)) {
+            return simpler.cases.extend(violation.cases);
         }
+        let others: Vec<_> =
+            self.violations.extract_if(.., |it| stands_for(&violation, it)).collect();
+        violation.cases.extend(others.into_iter().flat_map(|other| other.cases));
+        self.violations.push(violation);
     }
 
     /// What each frequent violation needs.
