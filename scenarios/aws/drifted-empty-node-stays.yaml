@@ -30,7 +30,7 @@ symptom:
 
 variants:
   - name: reported
-    expect: {symptom: present, finding: drift-stuck}
+    expect: {symptom: present, finding: [drift-stuck, node-not-consolidated]}
   - name: fixed
     description: Run a release that has the fix.
     karpenter: {version: v1.14.4}

@@ -28,7 +28,7 @@ variants:
           userData: |
             [settings.kubernetes.eviction-hard]
             "memory.available" = "10%"
-    expect: {symptom: present, finding: allocatable-overestimated}
+    expect: {symptom: present, finding: [allocatable-overestimated, never-settles]}
   - name: in-the-kubelet-block
     description: State the threshold under `spec.kubelet`, where the provider reads it.
     patch:

@@ -41,7 +41,7 @@ expect: {pods.pending: 1, finding: pod-unschedulable}
 variants:
   - name: reported
     description: Karpenter keeps nominating the node, and the scheduler keeps refusing it.
-    expect: {symptom: present}
+    expect: {symptom: present, finding: node-not-accepted}
   - name: fixed
     description: Karpenter launches nothing, and says why.
     karpenter: {version: v1.8.2}

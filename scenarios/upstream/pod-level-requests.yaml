@@ -28,7 +28,7 @@ symptom: {flavor.small.launched: ">= 1", pods.pending: 1}
 variants:
   - name: reported
     description: The pod asks for 3 CPUs, and its container for nothing.
-    expect: {symptom: present, nodes.launched: 1}
+    expect: {symptom: present, nodes.launched: 1, finding: node-not-accepted}
   - name: fixed
     description: Karpenter reads pod-level requests.
     karpenter: {version: v1.8.2}

@@ -44,7 +44,9 @@ expect: {pods.pending: 1}
 variants:
   - name: reported
     description: Karpenter looks only at whether the claim names a volume.
-    expect: {symptom: present, finding: {kind: pod-unschedulable, message: unbound immediate PersistentVolumeClaims}}
+    expect:
+      symptom: present
+      finding: [{kind: pod-unschedulable, message: unbound immediate PersistentVolumeClaims}, node-not-accepted]
   - name: fixed
     description: Karpenter waits for the binding, as the scheduler does.
     karpenter: {version: v1.8.2}

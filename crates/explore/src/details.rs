@@ -58,8 +58,8 @@ pub(crate) fn details_of_objects<'a>(manifests: impl Iterator<Item = &'a Manifes
     all
 }
 
-/// The parts that hold one of the named details. The smaller the cut, the less likely it is to end another bug too.
-pub(crate) fn smallest_cut(all: &[Detail], names: &BTreeSet<String>) -> Option<BTreeSet<Part>> {
+/// For each named detail, the parts that hold it. The smallest cut comes first, as it is the least likely to end another bug too.
+pub(crate) fn cuts(all: &[Detail], names: &BTreeSet<String>) -> Vec<BTreeSet<Part>> {
     let parts_with = |name: &String| {
         let named = all.iter().filter(|detail| detail.name.as_ref() == Some(name));
         named.map(|detail| detail.part.clone()).collect::<Option<BTreeSet<_>>>()
@@ -69,8 +69,9 @@ pub(crate) fn smallest_cut(all: &[Detail], names: &BTreeSet<String>) -> Option<B
         Part::Option(_) | Part::Fault(_) | Part::Step(_) => usize::MAX,
         Part::Object(_) | Part::Flavor(_) | Part::FixedNode(_) | Part::StartingNode(_) => 0,
     };
-    let cuts = names.iter().filter_map(parts_with).filter(|parts| !parts.is_empty());
-    cuts.max_by_key(|parts| (parts.iter().map(smallness).min(), Reverse(parts.len())))
+    let mut cuts: Vec<_> = names.iter().filter_map(parts_with).collect();
+    cuts.sort_by_key(|parts| (Reverse(parts.iter().map(smallness).min()), parts.len()));
+    cuts
 }
 
 /// The names of the plan's details.

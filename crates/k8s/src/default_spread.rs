@@ -4,10 +4,9 @@ use k8s_openapi::api::core::v1::{PodSpec, TopologySpreadConstraint};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::{Kind, Size};
 use crate::labels::Labels;
 
-/// The scheduler takes the selector from the pod's owner, and passes over the pods of any other kind.
-const OWNERS: [&str; 4] = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"];
 const OF_ONE_REPLICA: [&str; 3] = [
     "statefulset.kubernetes.io/pod-name",
     "apps.kubernetes.io/pod-index",
@@ -30,7 +29,9 @@ pub fn add_default_spreads(
     defaults: &[DefaultSpread],
 ) {
     let has_none = pod.topology_spread_constraints.iter().all(Vec::is_empty);
-    if has_none && !defaults.is_empty() && OWNERS.contains(&owner_kind) {
+    // The scheduler takes the selector from an owner that keeps replicas, and passes over any other pod.
+    let workload = Kind::find(owner_kind).and_then(|kind| kind.workload);
+    if has_none && !defaults.is_empty() && workload.is_some_and(|it| it.size == Size::Replicas) {
         let mut shared = labels.clone();
         shared.retain(|key, _| !OF_ONE_REPLICA.contains(&key.as_str()));
         let selector = LabelSelector { match_labels: Some(shared), match_expressions: None };

@@ -12,8 +12,8 @@ use crate::constraint::{Constraint, Source};
 use crate::machine::Offer;
 use crate::pool::{Pool, footprint};
 use crate::resources::copies;
-use crate::topology::{Cluster, Host, topology_keys};
-use crate::workload::Workload;
+use crate::topology::{Cluster, Host};
+use crate::workload::{Workload, topology_keys};
 
 /// Those of Karpenter's rules that a packing can do without, and still hold the pods.
 #[derive(Debug, Clone, Copy, PartialEq)]

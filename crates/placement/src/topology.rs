@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use churnlab_k8s::Resources;
 use churnlab_k8s::karpenter::Requirement;
 use churnlab_k8s::labels::{HOSTNAME, Labels, standard_label};
-use k8s_openapi::api::core::v1::{PodAffinityTerm, PodSpec, Taint, TopologySpreadConstraint};
+use k8s_openapi::api::core::v1::{PodAffinityTerm, Taint, TopologySpreadConstraint};
 
 use crate::constraint::{Constraint, Source};
 use crate::obstacle::Obstacle;
@@ -240,13 +240,6 @@ impl<'a> Cluster<'a> {
             (if counts.is_empty() { "Exists" } else { "In" }, open.map(|(it, _)| it.as_str()));
         on(key, operator, open, source(counts.clone()))
     }
-}
-
-/// The labels by which the pod's own constraints tell domains apart.
-pub(crate) fn topology_keys(pod: &PodSpec) -> impl Iterator<Item = &str> {
-    let spreads = pod.topology_spread_constraints.iter().flatten().map(|it| &it.topology_key);
-    let terms = attractions(pod).chain(repulsions(pod)).map(|(term, _)| &term.topology_key);
-    spreads.chain(terms).map(|key| standard_label(key))
 }
 
 fn on<'v>(

@@ -12,8 +12,8 @@ use crate::machine::Offer;
 use crate::obstacle::Obstacle;
 use crate::pool::Pool;
 use crate::resources::copies;
-use crate::topology::{Cluster, topology_keys};
-use crate::workload::Workload;
+use crate::topology::Cluster;
+use crate::workload::{Workload, topology_keys};
 
 /// A pool's own labels multiply its nodes. Trying fewer can only miss a node that would do.
 const MOST_LABELLINGS: usize = 12;

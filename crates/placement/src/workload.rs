@@ -110,7 +110,7 @@ impl Workload {
 
     /// Whether it has a spread, or an affinity to or against pods.
     pub fn minds_other_pods(&self) -> bool {
-        crate::topology::topology_keys(&self.pod).next().is_some()
+        topology_keys(&self.pod).next().is_some()
     }
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
@@ -274,6 +274,13 @@ fn hard_and_soft<'p>(
 ) -> impl Iterator<Item = (&'p PodAffinityTerm, bool)> {
     let soft = preferred.iter().flatten().map(|it| (&it.pod_affinity_term, true));
     required.iter().flatten().map(|term| (term, false)).chain(soft)
+}
+
+/// The labels by which the pod's own constraints tell domains apart.
+pub(crate) fn topology_keys(pod: &PodSpec) -> impl Iterator<Item = &str> {
+    let spreads = pod.topology_spread_constraints.iter().flatten().map(|it| &it.topology_key);
+    let terms = attractions(pod).chain(repulsions(pod)).map(|(term, _)| &term.topology_key);
+    spreads.chain(terms).map(|key| standard_label(key))
 }
 
 #[cfg(test)]

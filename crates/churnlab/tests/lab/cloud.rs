@@ -144,7 +144,8 @@ fn a_layout_is_ready_at_time_zero_and_leaves_no_trace() {
 }
 
 #[test]
-fn the_start_decides_whether_a_scheduled_budget_holds() {
+#[ignore = "slow; the nightly run has it"]
+fn nightly_the_start_decides_whether_a_scheduled_budget_holds() {
     shows(
         "start",
         &[

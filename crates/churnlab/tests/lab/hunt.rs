@@ -18,19 +18,18 @@ fn violations(book: &Value) -> Vec<Value> {
 #[test]
 fn a_new_violation_arrives_ready_to_file() {
     let lab = Lab::new();
-    let looping = ["ovh-spin-up-loop", "--variant=baseline", "--runs=1", "--no-shrink"];
-    let book = hunt(&lab, &looping).exits(1).summaries().remove(0);
-    assert_eq!(violations(&book), [json!(["never-settles", null])]);
+    let file = scenario("leak.yaml");
+    let leaking = [&file, "--runs=1", "--no-shrink"];
+    let book = hunt(&lab, &leaking).exits(1).summaries().remove(0);
+    assert_eq!(violations(&book), [json!(["instance-leaked", null])]);
     let [scenario, bundle] =
         ["scenario", "bundle"].map(|key| book["violations"][0][key].as_str().unwrap());
     lab.churnlab(&["scenario", "lint", scenario]).exits(0);
-    assert!(
-        fs::read_to_string(lab.path(bundle).join("ISSUE.md")).unwrap().contains("achieved nothing")
-    );
+    assert!(fs::read_to_string(lab.path(bundle).join("ISSUE.md")).unwrap().contains("instance"));
 
     // All is done, so this runs nothing, and keeps the answer.
     let resumed =
-        hunt(&lab, &[&looping[..], &["--resume"]].concat()).exits(1).summaries().remove(0);
+        hunt(&lab, &[&leaking[..], &["--resume"]].concat()).exits(1).summaries().remove(0);
     assert_eq!(resumed, book);
 }
 
@@ -60,7 +59,7 @@ fn an_interrupted_hunt_keeps_the_cases_that_are_done() {
     wait_for("the second case to start", || {
         second_case().filter(|it| it.join("hunted/1/events.jsonl").exists())
     });
-    let same = ["--karpenter=v1.14.1", "--cases=long", "--resume"];
+    let same = ["--karpenter=v1.14.1", "--cases=long", "--resume", "--for=0s"];
     hunt(&lab, &same).exits(2).says("another hunt is at work");
     running.signal(Signal::INT);
     let book = running.ends().exits(130).says("--resume").summaries().remove(0);

@@ -119,7 +119,8 @@ fn a_rollout_passes_a_deleted_pool_does_not_and_no_file_holds_a_secret() {
 }
 
 #[test]
-fn karpenter_runs_with_the_settings_of_its_changed_deployment() {
+#[ignore = "slow; the nightly run has it"]
+fn nightly_karpenter_runs_with_the_settings_of_its_changed_deployment() {
     let lab = imported();
     let windows =
         "env: [{name: BATCH_IDLE_DURATION, value: 8m}, {name: BATCH_MAX_DURATION, value: 8m}]";

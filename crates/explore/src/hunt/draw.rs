@@ -115,8 +115,8 @@ impl Draw<'_> {
         let rivals = record(name).iter().filter(|it| it.treatment == Treatment::Honoured);
         let rivals = rivals.filter(|it| !is_basic(name, it.name)).count().max(1) as u32;
         let weight = if field.of.record().is_some() || is_in(OF_CHOICE) { 2 } else { 1 };
-        // Most of what Karpenter must get right about a pod lies below this one field.
-        let weight = if field.name == "affinity" { 5 } else { weight };
+        // Most of what Karpenter must get right about a pod or a class lies below one of these.
+        let weight = if ["affinity", "kubelet"].contains(&field.name) { 5 } else { weight };
         let odds = (100 * FEATURES_OF_A_RECORD * weight / (rivals + 3)).min(ODDS_OF_A_FEATURE);
         self.has(name, field.name, odds) && self.rng.chance(ODDS_OF_A_FEATURE)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use churnlab_plan::{Cause, Condition, Op, Operand, Plan, Probe, Scenario};
 
-use crate::details::{Detail, details, ingredients, smallest_cut};
+use crate::details::{Detail, cuts, details, ingredients};
 use crate::shrink::{Part, without};
 
 /// Holds the variants that expect a finding with a `cause`, which is their bug's signature.
@@ -72,5 +72,6 @@ fn signature(condition: &Condition) -> Option<Cause> {
 
 /// The plan less one of the things that an earlier violation needs. If it still breaks the promise, it does so for another reason.
 pub fn deprived(plan: &Plan, needs: &BTreeSet<String>) -> Option<Plan> {
-    Some(without(plan, &smallest_cut(&details(plan), needs)?))
+    let mut lesser = cuts(&details(plan), needs).into_iter().map(|cut| without(plan, &cut));
+    lesser.find(|plan| !needs.is_subset(&ingredients(plan)))
 }

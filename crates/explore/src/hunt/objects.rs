@@ -11,12 +11,13 @@ use super::draw::Draw;
 use super::labels;
 use super::release::Release;
 use super::rng::CaseRng;
-use crate::details::{details_of_objects, smallest_cut, without_nulls};
+use crate::details::{cuts, details_of_objects, without_nulls};
 use crate::shrink::trim_objects;
 
 /// Keeps the pods of the cases that share a cluster on their own pools.
 const FENCE: &str = "example.com/case";
 
+#[derive(Clone)]
 pub(super) struct Objects {
     pub(super) setup: Vec<Manifest>,
     pub(super) workloads: Vec<Manifest>,
@@ -74,13 +75,22 @@ pub(super) fn generate(mut rng: CaseRng, name: &str, terms: &Terms) -> Objects {
 impl Objects {
     /// Takes out one of these needs if the objects and Karpenter's `options` have them all.
     pub(super) fn avoid(&mut self, needs: &BTreeSet<String>, options: &[&str]) {
-        let all = details_of_objects(self.setup.iter().chain(&self.workloads));
-        let is_met = |need: &String| {
-            options.contains(&need.as_str()) || all.iter().any(|it| it.name.as_ref() == Some(need))
+        let details =
+            |objects: &Self| details_of_objects(objects.setup.iter().chain(&objects.workloads));
+        let has_all = |objects: &Self| {
+            let names: BTreeSet<_> =
+                details(objects).into_iter().filter_map(|it| it.name).collect();
+            needs.iter().all(|need| options.contains(&need.as_str()) || names.contains(need))
         };
-        if let Some(cut) = smallest_cut(&all, needs).filter(|_| needs.iter().all(is_met)) {
-            trim_objects(&mut self.setup, &cut);
-            trim_objects(&mut self.workloads, &cut);
+        let cuts = if has_all(self) { cuts(&details(self), needs) } else { Vec::new() };
+        let mut lesser = cuts.iter().map(|cut| {
+            let mut objects = self.clone();
+            trim_objects(&mut objects.setup, cut);
+            trim_objects(&mut objects.workloads, cut);
+            objects
+        });
+        if let Some(objects) = lesser.find(|objects| !has_all(objects)) {
+            *self = objects;
         }
     }
 

@@ -75,7 +75,7 @@ fn cases_are_sound_scenarios_and_hold_every_sort_of_trouble() {
             .flat_map(ingredients)
             .collect::<BTreeSet<_>>()
     };
-    let (lab, aws) = (of("lab", 30), of("aws", 6));
+    let (lab, aws) = (of("lab", 50), of("aws", 6));
     for wanted in
         ["stale-view", "crash-on-write", "restart", "insufficient-capacity", "StaticCapacity"]
     {
@@ -92,7 +92,7 @@ fn the_fields_that_decide_placement_are_all_drawn_and_the_rest_are_listed() {
     for field in [
         "Container.restartPolicy",
         "ContainerPort.hostPort",
-        "Kubelet.maxPods",
+        "EC2NodeClassSpec.kubelet",
         "NodeAffinity.preferredDuringSchedulingIgnoredDuringExecution",
         "NodeOverlaySpec.priceAdjustment",
         "PersistentVolumeSpec.nodeAffinity",

@@ -356,11 +356,11 @@ fn an_option_of_karpenters_is_applied_or_is_an_unknown() {
     deployment["spec"]["template"]["spec"]["containers"][0]["envFrom"] =
         json!([{"configMapRef": {"name": "more"}}]);
     for (provider, settings, unapplied) in [
-        (Provider::Aws, 4, &["Teleport", "SCHEDULER_CONFIG", "envFrom"][..]),
+        (Provider::Aws, 4, &["Teleport", "envFrom", "SCHEDULER_CONFIG"][..]),
         (
             Provider::Lab,
             2,
-            &["Teleport", "SCHEDULER_CONFIG", "RESERVED_ENIS", "AWS_FEATURE_GATES", "envFrom"],
+            &["Teleport", "RESERVED_ENIS", "AWS_FEATURE_GATES", "envFrom", "SCHEDULER_CONFIG"],
         ),
     ] {
         let reading = karpenter_of(&deployment, provider, |_, tag| tag.clone()).unwrap();

@@ -91,6 +91,11 @@ impl<'a> Hunter<'a> {
         if matches!(self.generator.source, CaseSource::Generated { .. }) {
             state.unused_fields.get_or_insert_with(|| all_fields(&self.generator.release));
         }
+        // A second process must find the hunt, and so its lock, before the first case ends.
+        if state.runs == 0 {
+            state.unfinished = true;
+            state.save()?;
+        }
         let Shard { index, count } = self.args.shard.unwrap_or(Shard { index: 1, count: 1 });
         let clusters = self.generator.clusters().take_while(|cases| *cases.start() <= last_case);
         let own = clusters.skip(index as usize - 1).step_by(count as usize);

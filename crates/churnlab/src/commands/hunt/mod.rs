@@ -1,6 +1,7 @@
 //! `churnlab hunt`.
 
 mod breach;
+mod filing;
 mod hunter;
 pub(super) mod merge;
 mod played;

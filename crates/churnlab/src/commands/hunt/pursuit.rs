@@ -1,23 +1,18 @@
 //! From a suspect in one run to a violation that is ready to file.
 
 use std::collections::BTreeSet;
-use std::fs;
 
-use anyhow::Context;
-use churnlab_documents::to_yaml;
 use churnlab_explore::hunt::{Corpus, Figures, Signature, deprived, ingredients};
 use churnlab_explore::shrink::{Depth, Trial};
 use churnlab_plan::Plan;
-use churnlab_report::RunFolder;
 use churnlab_text::printable;
 use itertools::Itertools;
-use serde_json::json;
 
 use super::breach::Breach;
+use super::filing::file;
 use super::hunter::Hunter;
 use super::played::Played;
 use super::state::{HuntState, Suspect, Violation};
-use crate::commands::results::warn_of_exposed_variables;
 use crate::output;
 use crate::trials::Trials;
 
@@ -101,16 +96,11 @@ impl Hunter<'_> {
         if self.trials.is_interrupted() {
             return Ok(());
         }
-        let folder = state.directory.join(format!(
-            "{}-{case}-{}",
-            breach.kind(),
-            state.violations.len() + state.unconfirmed.len() + 1
-        ));
         let karpenter = match &pursuit.best {
             Some(played) => played.karpenter().to_owned(),
             None => self.trials.karpenter(&plan)?.program.version,
         };
-        let mut violation = Violation {
+        let violation = Violation {
             kind: breach.kind().to_owned(),
             cause: breach.cause().to_owned(),
             needs: match known {
@@ -123,29 +113,14 @@ impl Hunter<'_> {
             karpenter,
             cases: vec![case],
             known: known.map(|it| it.scenario.clone()),
-            scenario: folder.join("scenario.yaml"),
-            run: pursuit.best.as_ref().map(Played::folder),
             ..Violation::default()
         };
-        let text = scenario_of(breach, &plan, &violation.karpenter);
-        let written =
-            fs::create_dir_all(&folder).and_then(|()| fs::write(&violation.scenario, text));
-        written.with_context(|| format!("cannot write in {}", folder.display()))?;
-        let Some(shown) = pursuit.best.filter(|_| is_confirmed) else {
+        let violation = file(violation, breach, &plan, pursuit.best.as_ref(), &state.directory)?;
+        if is_confirmed {
+            state.add(violation);
+        } else {
             state.unconfirmed.push(violation);
-            return Ok(());
-        };
-        let (bundle, run) = (folder.join("bundle"), RunFolder::open(&shown.folder())?);
-        match churnlab_bundle::export(&run, &shown.summary, None, &bundle) {
-            Ok(files) => {
-                warn_of_exposed_variables(&run, &bundle, &files)?;
-                violation.bundle = Some(bundle);
-            }
-            Err(error) => {
-                output::note(&printable(&format!("There is no bundle for case {case}: {error}")))
-            }
         }
-        state.add(violation);
         Ok(())
     }
 }
@@ -286,22 +261,4 @@ impl<'a> Pursuit<'a> {
         (self.best, self.message) = (whole, message);
         Ok(plan)
     }
-}
-
-fn scenario_of(breach: &Breach, plan: &Plan, karpenter: &str) -> String {
-    let mut document = breach.scenario(plan).expand();
-    document["name"] = breach.kind().into();
-    match breach {
-        Breach::Promise(..) => document["expect"] = json!({"symptom": "present"}),
-        Breach::Twist(_) => {
-            document["variants"][1]["expect"] =
-                json!({"pods.running": format!("!= variants.{}", plan.variant)});
-        }
-        Breach::Release(_) => {}
-    }
-    // A checkout's label is no version.
-    if karpenter.trim_start_matches('v').parse::<churnlab_toolchain::Version>().is_ok() {
-        document["karpenter"]["version"] = karpenter.into();
-    }
-    to_yaml(&document)
 }

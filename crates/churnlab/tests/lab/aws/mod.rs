@@ -47,7 +47,8 @@ vars: {{CLUSTER_NAME: shop, ALIAS_VERSION: latest}}\nsetup: [pool.yaml, web.yaml
 }
 
 #[test]
-fn the_provider_decides_on_fall_back_interruption_and_drift() {
+#[ignore = "slow; the nightly run has it"]
+fn nightly_the_provider_decides_on_fall_back_interruption_and_drift() {
     let outcome = passes(&lab(), "decisions", 6);
     for variant in ["calm", "no-spot", "interrupted", "new-image"] {
         assert_eq!(outcome.run_of(variant)["findings"], json!([]), "{variant}");

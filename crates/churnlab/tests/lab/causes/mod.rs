@@ -217,7 +217,8 @@ fn a_pod_that_waits_gets_a_finding_where_no_flavor_is_to_blame() {
 }
 
 #[test]
-fn churn_that_a_cron_job_sets_off_is_named_in_the_run_and_in_its_log() {
+#[ignore = "slow; the nightly run has it"]
+fn nightly_churn_that_a_cron_job_sets_off_is_named_in_the_run_and_in_its_log() {
     let lab = Lab::new();
     lab.run(&[&scenario("causes/cron-churn.yaml")]).exits(0);
     let log = lab.run_folders()[0].join("eager/1/karpenter.log");
