@@ -10,7 +10,7 @@ use churnlab_plan::{Action, Manifest, Plan, Provider};
 use serde_json::Value;
 
 use crate::basics::is_basic;
-use crate::shrink::Part;
+use crate::parts::Part;
 
 /// Karpenter treats each of these in a way of its own.
 const NOTABLE_LABELS: [&str; 4] = [AWS_NODE_CLASS, INITIALIZED, POOL, REGISTERED];
@@ -165,18 +165,4 @@ fn is_notable_entry(field: &str, key: &str) -> bool {
         "nodeSelector" => NOTABLE_LABELS.contains(&key),
         _ => false,
     }
-}
-
-pub(crate) fn without_nulls(mut value: Value) -> Value {
-    fn prune(value: &mut Value) {
-        if let Some(fields) = value.as_object_mut() {
-            fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(prune);
-        } else if let Some(items) = value.as_array_mut() {
-            items.retain(|item| !item.is_null());
-            items.iter_mut().for_each(prune);
-        }
-    }
-    prune(&mut value);
-    value
 }

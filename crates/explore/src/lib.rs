@@ -6,6 +6,7 @@ mod details;
 pub mod ghost;
 pub mod hunt;
 pub mod levers;
+mod parts;
 pub mod predict;
 pub mod shrink;
 pub mod sweep;

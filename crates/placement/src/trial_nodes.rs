@@ -1,6 +1,6 @@
 //! The nodes that the real scheduler is offered, to learn whether Karpenter could have helped a waiting pod.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use churnlab_catalog::{Flavor, Offering};
 use churnlab_k8s::labels::{
@@ -39,10 +39,13 @@ impl<'a> Cluster<'a> {
         let mut best = BTreeMap::new();
         for pool in self.pools.iter().filter(|pool| !pool.is_static() && pool.not_ready.is_none()) {
             let offers = pool.options(pod, &[], Some(self.held_by(pool))).unwrap_or_default();
+            let fitting: HashSet<_> =
+                offers.iter().map(|it| std::ptr::from_ref(it.offering)).collect();
             let is_willing = self.is_willing(pool, pod, &own_keys);
             for offer in pool.offers() {
-                let is_it = |other: &Offer| std::ptr::eq(other.offering, offer.offering);
-                let is_open = is_willing && offers.iter().any(is_it) && is_on_sale(pool, offer);
+                let is_open = is_willing
+                    && fitting.contains(&std::ptr::from_ref(offer.offering))
+                    && is_on_sale(pool, offer);
                 if !is_open && own_keys.is_empty() {
                     continue;
                 }

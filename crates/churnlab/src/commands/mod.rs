@@ -7,6 +7,7 @@ pub(crate) mod clean;
 pub(crate) mod cure;
 pub(crate) mod doctor;
 pub(crate) mod explain;
+mod exposure;
 pub(crate) mod hunt;
 pub(crate) mod import;
 pub(crate) mod results;

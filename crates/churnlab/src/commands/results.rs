@@ -10,6 +10,7 @@ use churnlab_results::{Batch, ExpectMode, Summary};
 use churnlab_scenario::Overrides;
 use churnlab_text::{printable, shell_word};
 
+use super::exposure::warn_of_exposed_variables;
 use super::hunt;
 use crate::output::{self, Format};
 use crate::status::{Status, refuse};
@@ -266,17 +267,4 @@ fn export(
             output::print(&printable(&lines.collect::<String>()))
         }
     }
-}
-
-pub(super) fn warn_of_exposed_variables(
-    folder: &RunFolder,
-    bundle: &Path,
-    files: &[&'static str],
-) -> anyhow::Result<()> {
-    for (variable, file) in churnlab_bundle::exposed_variables(folder, bundle, files)? {
-        output::note(&printable(&format!(
-            "warning: the value of {variable} is still in {file}, as the scenario needs the same text for something else."
-        )));
-    }
-    Ok(())
 }

@@ -9,6 +9,8 @@ setup: [../../../../scenarios/upstream/parts/main-pool.yaml, ../../../../scenari
 steps:
   - restart: karpenter
   - until: {pods.running: 1}
+  # Karpenter would put the finalizer back.
+  - fault: {type: stale-view, kind: NodeClaim, for: 20s}
   - patch: {of: NodeClaim, with: {metadata: {finalizers: null}}}
   - delete: NodeClaim
   - wait: 2m

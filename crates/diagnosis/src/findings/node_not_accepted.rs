@@ -58,6 +58,7 @@ impl Rule for NodeNotAccepted {
                 insisted_on(history, pod, since).or_else(|| left_empty(snapshot, pod, since))?;
             Some((pod, claim, history.node_of(history.machine_of(claim)?)?))
         });
+        let refused = refused.filter(|(pod, ..)| !may_be_outranked(snapshot, pod));
         let found = grouped(refused, |(pod, ..)| pod.workload_key()).into_iter().map(|alike| {
             let (pod, claim, node) = alike[0];
             Self {
@@ -78,6 +79,16 @@ impl Rule for NodeNotAccepted {
     fn cause(&self) -> Option<Cause> {
         Some(self.cause)
     }
+}
+
+/// The scheduler keeps a node for a waiting pod that has preempted this one, and Karpenter cannot know of that.
+fn may_be_outranked(snapshot: &ClusterSnapshot, pod: &Pod) -> bool {
+    let pods =
+        || snapshot.history.pods.values().filter(|it| it.state.namespace == pod.state.namespace);
+    let priority = |pod| snapshot.workload(pod).priority;
+    let was_replaced =
+        pods().any(|it| it.workload_key() == pod.workload_key() && it.gone.is_some());
+    was_replaced && pods().any(|it| it.bound.or(it.gone).is_none() && priority(it) > priority(pod))
 }
 
 /// Karpenter's last word is that the pod belongs on a node which has long been there.

@@ -10,7 +10,7 @@ use super::labels::{FLAVORS, ZONES};
 use super::objects::{self, Terms};
 use super::release::Release;
 use super::rng::CaseRng;
-use crate::details::without_nulls;
+use crate::parts::without_nulls;
 
 /// It is longer than the patience of the promises, by what the launches take.
 const PROVISIONING: &str = "6m30s";

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use churnlab_plan::{Cause, Condition, Op, Operand, Plan, Probe, Scenario};
 
 use crate::details::{Detail, cuts, details, ingredients};
-use crate::shrink::{Part, without};
+use crate::parts::{Part, without};
 
 /// Holds the variants that expect a finding with a `cause`, which is their bug's signature.
 pub struct Corpus {

@@ -11,8 +11,8 @@ use super::draw::Draw;
 use super::labels;
 use super::release::Release;
 use super::rng::CaseRng;
-use crate::details::{cuts, details_of_objects, without_nulls};
-use crate::shrink::trim_objects;
+use crate::details::{cuts, details_of_objects};
+use crate::parts::{trim_objects, without_nulls};
 
 /// Keeps the pods of the cases that share a cluster on their own pools.
 const FENCE: &str = "example.com/case";

@@ -8,7 +8,7 @@ use churnlab_plan::{Effect, Feature, Plan, Provider};
 use serde_json::{Value, json};
 
 use super::rng::CaseRng;
-use crate::details::without_nulls;
+use crate::parts::without_nulls;
 
 /// Longer than the patience of the promises, by what the last change may take.
 const CALM: &str = "9m";

@@ -1,6 +1,5 @@
 //! Makes a variant smaller for as long as it still shows its bug.
 
-mod parts;
 mod sizes;
 
 use std::collections::{BTreeSet, HashSet};
@@ -11,9 +10,8 @@ use churnlab_plan::{Plan, Scenario};
 use churnlab_scenario::{Overrides, load_from};
 
 use crate::details::details;
+use crate::parts::{Part, parts, without};
 use crate::predict::{Model, Outcome};
-use parts::parts;
-pub(crate) use parts::{Part, trim_objects, without};
 
 /// What running a candidate showed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -86,7 +86,7 @@ fn cases_are_sound_scenarios_and_hold_every_sort_of_trouble() {
 
 #[test]
 fn the_fields_that_decide_placement_are_all_drawn_and_the_rest_are_listed() {
-    let generator = generator("lab", Mix::Short, 1);
+    let generator = generator("aws", Mix::Short, 1);
     let used: BTreeSet<_> = plans(&generator, 8).iter().flat_map(fields_of).collect();
     let unused = &all_fields(&generator.release) - &used;
     for field in [

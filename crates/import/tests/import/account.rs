@@ -379,7 +379,11 @@ fn an_option_of_karpenters_is_applied_or_is_an_unknown() {
         let spread =
             json!({"topologyKey": "rack", "maxSkew": 2, "whenUnsatisfiable": "ScheduleAnyway"});
         assert_eq!(plan.expand()["kubernetes"]["defaultSpreads"], json!([spread]));
-        assert!(reading.unapplied.iter().all(|sentence| plan.unknowns.contains(sentence)));
+        // An import gives the scheduler its spreads, which a change cannot.
+        let is_unknown = |sentence: &String| plan.unknowns.contains(sentence);
+        assert!(
+            reading.unapplied.iter().all(|it| is_unknown(it) != it.contains("SCHEDULER_CONFIG"))
+        );
     }
     assert_eq!(
         karpenter_of(&pool("default", "m6i.xlarge"), Provider::Aws, |_, tag| tag.clone()),

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::breach::Breach;
 use super::played::Played;
 use super::state::Violation;
-use crate::commands::results::warn_of_exposed_variables;
+use crate::commands::exposure::warn_of_exposed_variables;
 use crate::output;
 
 /// Without a run that has `shown` it again, it gets no bundle.

@@ -73,7 +73,7 @@ impl Display for Violation {
             ("needs", self.needs.iter().join(", ")),
             ("present", releases(true)),
             ("absent", releases(false)),
-            ("ended by", self.causes.iter().flatten().join("\n            ")),
+            ("ended by", self.causes.as_deref().map(causes).unwrap_or_default()),
             ("scenario", word(&self.scenario)),
             ("to file", self.bundle.as_deref().map(word).unwrap_or_default()),
         ];
@@ -81,6 +81,13 @@ impl Display for Violation {
             writeln!(f, "  {:<10}{text}", format!("{title}:"))?;
         }
         Ok(())
+    }
+}
+
+fn causes(found: &[String]) -> String {
+    match found {
+        [] => "no change that `cure` could confirm in its time".to_owned(),
+        _ => found.join("\n            "),
     }
 }
 

@@ -7,8 +7,6 @@ use churnlab_catalog::Flavor;
 use churnlab_plan::{Action, CloudPlan, Manifest, ObjectRef, Plan, Step};
 use serde_json::Value;
 
-use crate::details::without_nulls;
-
 /// In the order in which they are tried.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Part {
@@ -26,12 +24,12 @@ pub(crate) enum Part {
 }
 
 impl Part {
-    pub(super) fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         discriminant(self) == discriminant(other)
     }
 }
 
-pub(super) fn parts(plan: &Plan) -> Vec<Part> {
+pub(crate) fn parts(plan: &Plan) -> Vec<Part> {
     let flavors = plan.cloud.flavors.iter().chain(plan.cloud.pool_flavors.values().flatten());
     // An `apply` goes with its last object.
     let steps = plan.steps.iter().enumerate();
@@ -170,4 +168,18 @@ fn trim_cloud(cloud: &mut CloudPlan, removed: &BTreeSet<Part>) {
         flavors.retain(is_kept);
         !flavors.is_empty() && !removed.contains(&pool(name))
     });
+}
+
+pub(crate) fn without_nulls(mut value: Value) -> Value {
+    fn prune(value: &mut Value) {
+        if let Some(fields) = value.as_object_mut() {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(prune);
+        } else if let Some(items) = value.as_array_mut() {
+            items.retain(|item| !item.is_null());
+            items.iter_mut().for_each(prune);
+        }
+    }
+    prune(&mut value);
+    value
 }
